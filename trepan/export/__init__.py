@@ -1,0 +1,1 @@
+"""A tree as text, as code, and as scored rows."""

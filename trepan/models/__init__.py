@@ -1,0 +1,1 @@
+"""Models to explain: opened from a file, or trained in the application."""

@@ -1,0 +1,1 @@
+"""Immutable values that describe a tree, and the routing of rows through it."""
