@@ -1,0 +1,99 @@
+"""What each column of a table is good for."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from trepan.tree.columns import Column, Kind
+
+# Enough rows to tell an identifier from a category, however long the table is.
+SAMPLE_ROWS = 20_000
+# In fewer rows, all values can differ by chance.
+FEWEST_TO_JUDGE = 20
+
+_UNNAMED = re.compile(r"(column |Unnamed: )\d+|index|row ?(names|number|no)?|#", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|uuid)$|^id[\W_])|[a-z]I[Dd]$")
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WORDY_DAY = rf"\d\d?\.?[- ]{_MONTH}[- ,]+(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}}"
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
+_DATE = rf"(?i)({_DAY}|{_WORDY_DAY})([ t,]+{_TIME})?|{_TIME}"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    column: Column
+    reason: str = ""
+    """Why the column is proposed as ignored."""
+
+
+def propose_columns(frame: pd.DataFrame) -> tuple[Proposal, ...]:
+    """A kind for each column, in the table's order."""
+    return tuple(_propose(str(name), values) for name, values in frame.items())
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    return types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
+
+
+def _propose(name: str, values: pd.Series) -> Proposal:
+    if reason := _reason_to_ignore(name, values):
+        return Proposal(Column(name, Kind.IGNORED), reason)
+    return Proposal(Column(name, Kind.NUMBER if holds_numbers(values) else Kind.CATEGORY))
+
+
+def _reason_to_ignore(name: str, values: pd.Series) -> str:
+    sample = _sample(values)
+    if sample.nunique() < 2:
+        # A rare value can hide from the sample.
+        distinct = values.nunique()
+        if distinct == 0:
+            return "Every cell is empty."
+        if distinct == 1 and not values.hasnans:
+            return "Every row has the same value."
+    if holds_numbers(values):
+        return _reason_to_ignore_numbers(name, values, sample)
+    if values.dtype.kind in "mM":
+        return "It holds dates or times."
+    return _reason_to_ignore_text(sample.astype("str"))
+
+
+def _sample(values: pd.Series) -> pd.Series:
+    """Filled cells from the whole length of the column."""
+    if len(values) <= SAMPLE_ROWS:
+        return values.dropna()
+    # At random, since even steps would fall in with a table that repeats itself.
+    rows = np.random.default_rng(0).choice(len(values), SAMPLE_ROWS, replace=False)
+    sample = values.iloc[np.sort(rows)].dropna()
+    return sample if len(sample) >= FEWEST_TO_JUDGE else values.dropna().iloc[:SAMPLE_ROWS]
+
+
+def _reason_to_ignore_numbers(name: str, values: pd.Series, sample: pd.Series) -> str:
+    if len(sample) < 3 or not sample.is_unique or (sample % 1 != 0).any():
+        return ""
+    if _IDENTIFIER.search(name):
+        return "It is an identifier: every row has its own value."
+    first, last = values.iloc[0], values.iloc[-1]
+    if values.hasnans or not values.is_monotonic_increasing:
+        # pandas and R write the row numbers that a shuffle has left, under no name.
+        return "It numbers the rows." if name in ("", "Unnamed: 0") else ""
+    counts_rows = first in (0, 1) and last - first == len(values) - 1
+    if counts_rows and (len(values) >= FEWEST_TO_JUDGE or _UNNAMED.fullmatch(name)):
+        return "It numbers the rows."
+    return ""
+
+
+def _reason_to_ignore_text(sample: pd.Series) -> str:
+    if sample.str.fullmatch(_DATE).mean() >= 0.9:
+        return "It holds dates or times."
+    distinct = sample.nunique()
+    if len(sample) < FEWEST_TO_JUDGE or distinct <= len(sample) / 2:
+        return ""
+    if sample.str.count(" ").mean() >= 3:
+        return "It is free text: few rows share a value."
+    if distinct >= 0.95 * len(sample):
+        return "It is an identifier: nearly every row has its own value."
+    return "Most of its values occur only once." if distinct > 100 else ""
