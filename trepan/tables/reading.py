@@ -26,7 +26,6 @@ def load_table(path: Path, options: ReadOptions = GUESS, progress: Progress = un
             path,
             keep_default_na=False,
             na_values=["", *options.missing_marks],
-            float_precision="round_trip",
             index_col=False,
             low_memory=False,
         )
