@@ -1,0 +1,42 @@
+"""A share that keeps its count, so that it can say how sure it is."""
+
+import math
+from dataclasses import dataclass
+
+_Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    total: int
+
+    @property
+    def value(self) -> float:
+        return self.count / self.total
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The Wilson 95% interval."""
+        z_squared = _Z_95**2
+        centre = (self.count + z_squared / 2) / (self.total + z_squared)
+        variance = self.count * (1 - self.value) + z_squared / 4
+        margin = _Z_95 * math.sqrt(variance) / (self.total + z_squared)
+        return (
+            0.0 if self.count == 0 else centre - margin,
+            1.0 if self.count == self.total else centre + margin,
+        )
+
+    @property
+    def interval_text(self) -> str:
+        low, high = self.interval
+        return f"{percent(low).removesuffix('%')}–{percent(high).removesuffix('%')}"
+
+
+def percent(share: float) -> str:
+    """One decimal, but never rounded up to "all" or down to "none"."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if share < 0.0005:
+        return "<0.1%"
+    return f"{min(share, 0.999):.1%}"

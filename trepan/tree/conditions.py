@@ -1,0 +1,74 @@
+"""Conditions, the m-of-n tests made of them, and how both read."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Value = str | bool | int | float
+"""A category, a threshold or a class."""
+
+
+class Comparison(StrEnum):
+    AT_MOST = "≤"
+    ABOVE = ">"
+    IS = "is"
+    IS_NOT = "is not"
+    IS_EMPTY = "is empty"
+    IS_NOT_EMPTY = "is not empty"
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """One comparison on one column. It is false on a missing cell unless it says otherwise."""
+
+    column: str
+    comparison: Comparison
+    value: Value | None = None
+    or_empty: bool = False
+
+    @property
+    def holds_when_empty(self) -> bool:
+        return self.or_empty or self.comparison is Comparison.IS_EMPTY
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.column} {self.comparison}"
+        ending = " or empty" if self.or_empty else ""
+        return f"{self.column} {self.comparison} {_unmistakable(self.value)}{ending}"
+
+
+@dataclass(frozen=True, slots=True)
+class MOfN:
+    """A node's test: it holds where at least `m` of the conditions do."""
+
+    m: int
+    conditions: tuple[Condition, ...]
+
+    @property
+    def heading(self) -> str:
+        """The words above the checklist. A single condition needs none."""
+        if len(self.conditions) == 1:
+            return ""
+        if self.m == 1:
+            return "any of"
+        return "all of" if self.m == len(self.conditions) else f"at least {self.m} of"
+
+    def __str__(self) -> str:
+        listed = "; ".join(map(str, self.conditions))
+        return f"{self.heading} ({listed})" if self.heading else listed
+
+
+def value_text(value: Value) -> str:
+    """A value as people write it. A number keeps every digit, so it reads back the same."""
+    if isinstance(value, str | bool):
+        return str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        value = int(value)
+    # Years and codes of four digits look wrong with a thousands mark.
+    return f"{value:,}" if abs(value) >= 10_000 else str(value)
+
+
+def _unmistakable(value: Value) -> str:
+    """Quotes a category that could be taken for part of the condition's own wording."""
+    text = value_text(value)
+    confusing = text in ("", "empty") or text.startswith("not ") or text.endswith(" or empty")
+    return f'"{text}"' if confusing or text != text.strip() else text

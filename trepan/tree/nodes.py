@@ -1,0 +1,109 @@
+"""A tree and its nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from trepan.tree.columns import Column
+from trepan.tree.conditions import MOfN, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    test: MOfN
+    yes: "Node"
+    no: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A node, which is a leaf when it has no split. Classes are positions in `Tree.classes`."""
+
+    id: int
+    label: int
+    reach: float
+    """The estimated share of all rows that arrive here."""
+    class_shares: tuple[float, ...]
+    """The model's classes among the rows behind the node, real and made-up."""
+    real_counts: tuple[int, ...]
+    """The model's classes among the real rows that arrive here."""
+    made_up_rows: int
+    split: Split | None = None
+
+    @property
+    def real_rows(self) -> int:
+        return sum(self.real_counts)
+
+    @property
+    def fidelity(self) -> float:
+        return self.class_shares[self.label]
+
+    @property
+    def children(self) -> tuple["Node", ...]:
+        return (self.split.yes, self.split.no) if self.split else ()
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it: parents first, and "yes" before "no"."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(node.children))
+
+    @property
+    def leaves(self) -> list["Node"]:
+        return [node for node in self.walk() if not node.split]
+
+    @property
+    def tests(self) -> list[MOfN]:
+        return [node.split.test for node in self.walk() if node.split]
+
+    @property
+    def size(self) -> int:
+        """The number of conditions at and below this node."""
+        return sum(len(test.conditions) for test in self.tests)
+
+    @property
+    def depth(self) -> int:
+        return 1 + max(child.depth for child in self.children) if self.split else 0
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Node
+    columns: tuple[Column, ...]
+    classes: tuple[Value, ...]
+
+    @cached_property
+    def nodes(self) -> dict[int, Node]:
+        return {node.id: node for node in self.root.walk()}
+
+    @property
+    def size(self) -> int:
+        return self.root.size
+
+    def share_of_rows(self, node: Node) -> float:
+        """The share of the real rows used that arrive at a node."""
+        return node.real_rows / self.root.real_rows
+
+
+def collapsed(node: Node) -> Node:
+    """The same answers from fewer nodes: a subtree that gives one class becomes a leaf."""
+    if not node.split:
+        return node
+    yes, no = collapsed(node.split.yes), collapsed(node.split.no)
+    if not yes.split and not no.split and yes.label == no.label:
+        return replace(node, label=yes.label, split=None)
+    return replace(node, split=Split(node.split.test, yes, no))
+
+
+def with_node(root: Node, new: Node) -> Node:
+    """The tree with `new` in place of the node that has its id."""
+    if root.id == new.id:
+        return new
+    if not root.split:
+        return root
+    yes, no = with_node(root.split.yes, new), with_node(root.split.no, new)
+    if yes is root.split.yes and no is root.split.no:
+        return root
+    return replace(root, split=Split(root.split.test, yes, no))

@@ -1,0 +1,121 @@
+"""Sends a table's rows down a tree."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.tree.columns import Kind
+from trepan.tree.conditions import Comparison, Condition, MOfN, Value
+from trepan.tree.nodes import Tree
+
+
+class UnroutableRows(ValueError):
+    """The rows lack a column that the tree tests, or hold another kind of value in it."""
+
+
+def leaf_ids(tree: Tree, rows: pd.DataFrame) -> NDArray[np.intp]:
+    """The id of the leaf at which each row arrives."""
+    cells = _Cells(tree, rows)
+    arrived = np.empty(len(rows), np.intp)
+    waiting = [(tree.root, np.arange(len(rows)))]
+    while waiting:
+        node, here = waiting.pop()
+        if node.split:
+            passed = cells.pass_test(node.split.test, here)
+            waiting += [(node.split.yes, here[passed]), (node.split.no, here[~passed])]
+        else:
+            arrived[here] = node.id
+    return arrived
+
+
+def predict(tree: Tree, rows: pd.DataFrame) -> NDArray[Any]:
+    """The tree's class for each row."""
+    labels = np.zeros(max(tree.nodes) + 1, np.intp)
+    labels[list(tree.nodes)] = [node.label for node in tree.nodes.values()]
+    return class_array(tree.classes)[labels[leaf_ids(tree, rows)]]
+
+
+def class_shares(tree: Tree, rows: pd.DataFrame) -> NDArray[np.float64]:
+    """For each row, the shares of the model's classes at its leaf."""
+    shares = np.zeros((max(tree.nodes) + 1, len(tree.classes)))
+    shares[list(tree.nodes)] = [node.class_shares for node in tree.nodes.values()]
+    return shares[leaf_ids(tree, rows)]
+
+
+def class_array(classes: Sequence[Value]) -> NDArray[Any]:
+    """Text stays in an object array, where NumPy would turn numbers beside it into text too."""
+    has_text = any(isinstance(label, str) for label in classes)
+    return np.array(classes, dtype=object if has_text else None)
+
+
+class _Cells:
+    """The tested columns of a table, each converted once."""
+
+    def __init__(self, tree: Tree, rows: pd.DataFrame) -> None:
+        self._values: dict[str, NDArray[np.float64]] = {}
+        self._codes: dict[str, dict[object, int]] = {}
+        kinds = {column.name: column.kind for column in tree.columns}
+        for condition in (c for test in tree.root.tests for c in test.conditions):
+            name = condition.column
+            if name not in rows.columns:
+                raise UnroutableRows(
+                    f'The tree tests the column "{name}", and these rows have none. '
+                    "Give rows with the columns that the tree was grown on."
+                )
+            if name not in self._values and kinds[name] is Kind.NUMBER:
+                self._values[name] = _numbers(name, rows[name])
+            elif name not in self._values:
+                codes, categories = pd.factorize(rows[name])
+                self._values[name] = np.where(codes < 0, np.nan, codes)
+                self._codes[name] = {value: code for code, value in enumerate(categories.tolist())}
+            self._check_comparable(condition)
+
+    def _check_comparable(self, condition: Condition) -> None:
+        """The text "3" would otherwise pass as an unseen category where the tree knows 3."""
+        categories = self._codes.get(condition.column)
+        if not categories or condition.value is None:
+            return
+        wants_text = isinstance(condition.value, str)
+        if not any(isinstance(category, str) == wants_text for category in categories):
+            wanted, found = ("text", "numbers") if wants_text else ("numbers or booleans", "text")
+            raise UnroutableRows(
+                f'The tree was grown on {wanted} in the column "{condition.column}", and these '
+                f"rows hold {found} there. Convert the column."
+            )
+
+    def pass_test(self, test: MOfN, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        met = np.zeros(len(rows), np.int16)
+        for condition in test.conditions:
+            met += self._meet(condition, rows)
+        return met >= test.m
+
+    def _meet(self, condition: Condition, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        cells = self._values[condition.column][rows]
+        value: Any = condition.value
+        if condition.column in self._codes:
+            value = self._codes[condition.column].get(value, -1)
+        match condition.comparison:
+            case Comparison.AT_MOST:
+                met = cells <= value
+            case Comparison.ABOVE:
+                met = cells > value
+            case Comparison.IS:
+                met = cells == value
+            case Comparison.IS_NOT:
+                met = cells != value
+            case comparison:
+                met = np.full(len(rows), comparison is Comparison.IS_NOT_EMPTY)
+        return np.where(np.isnan(cells), condition.holds_when_empty, met)
+
+
+def _numbers(name: str, cells: "pd.Series[Any]") -> NDArray[np.float64]:
+    try:
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise UnroutableRows(
+            f'The tree compares the column "{name}" with numbers, and these rows hold something '
+            f"else there ({error}). Correct the cell, or leave it empty."
+        ) from error

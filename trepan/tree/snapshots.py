@@ -1,0 +1,49 @@
+"""What a run shows after each of its steps."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from trepan.tree.nodes import Tree
+
+
+class Event(StrEnum):
+    START = "start"
+    SPLIT = "split"
+    END = "end"
+    """Growth stopped with nothing more to split; the tree is as it was."""
+    CHOICE = "choice"
+    """The most faithful of the trees so far was chosen on the validation rows."""
+    POLISH = "polish"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: Tree
+    step: int
+    event: Event
+    story: str
+    """One sentence on what this step did."""
+    newest: int | None
+    """The id of the node just split, or of the leaf that hides it while both sides agree."""
+    estimated_fidelity: float
+    """Fidelity over the real and made-up rows, each leaf weighted by its reach."""
+    validation_fidelity: float | None
+    validation_rows: int
+    queries: int
+    """The distinct rows that the run has put to the model so far."""
+    finished: bool
+    remark: str = ""
+    """What the user should know about the run, such as why it ended."""
+
+    @property
+    def size(self) -> int:
+        return self.tree.size
+
+    @property
+    def real_rows(self) -> int:
+        """How many real rows the tree was grown from."""
+        return self.tree.root.real_rows
+
+    @property
+    def real_rows_agreeing(self) -> int:
+        return sum(leaf.real_counts[leaf.label] for leaf in self.tree.root.leaves)
