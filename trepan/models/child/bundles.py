@@ -1,0 +1,163 @@
+"""Finding the model in what was saved: the model itself, or a dict or tuple that holds it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .encoders import inputs_of, steps_of
+from .estimators import as_fitted, from_estimator
+from .predictor import Predictor, Refusal, Source
+
+_PIPELINE = "Put the steps and the model in one scikit-learn Pipeline, and save that."
+
+
+def predictor_for(saved: Any, source: Source) -> Predictor:
+    if isinstance(saved, (list, tuple)):
+        saved = dict(enumerate(saved))
+    if not isinstance(saved, dict):
+        return from_estimator(saved, source)
+
+    parts = {str(key): part for key, part in saved.items()}
+    models = {key: part for key, part in parts.items() if hasattr(part, "predict")}
+    if len(models) != 1:
+        found = (
+            f"several models ({', '.join(models)})" if models else "no model with a predict method"
+        )
+        raise Refusal(f"{source.path.name} holds {found}. Save the one classifier by itself.")
+    (model,) = models.values()
+    predictor = from_estimator(model, source)
+
+    own_steps = [id(step) for step in steps_of(model)]
+    helpers = {
+        key: part for key, part in parts.items() if _transforms(part) and id(part) not in own_steps
+    }
+    decoders = [key for key, part in helpers.items() if _decodes_classes(key, part, predictor)]
+    steps = {key: part for key, part in helpers.items() if key not in decoders}
+    for key in reversed(_in_order(steps, source)):
+        predictor = _behind(steps[key], predictor, source)
+        source.notices.append(
+            f'The {type(steps[key]).__name__} saved with the model ("{key}") is applied before it.'
+        )
+    _name_inputs(predictor, parts)
+    predictor = _with_threshold(predictor, parts, source)
+    return _decoded(predictor, parts[decoders[0]].classes_) if decoders else predictor
+
+
+def _transforms(part: Any) -> bool:
+    if isinstance(part, dict):
+        return any(map(_transforms, part.values()))
+    # A DataFrame has a transform method too.
+    return hasattr(part, "transform") and hasattr(part, "fit")
+
+
+def _decodes_classes(key: str, part: Any, predictor: Predictor) -> bool:
+    """A LabelEncoder may as well have coded a column, so its key must speak of the label."""
+    return (
+        type(part).__name__ == "LabelEncoder"
+        and predictor.classes == list(range(len(part.classes_)))
+        and bool(
+            re.fullmatch(
+                r"(?i)\d|le|encoder|label_?enc\w*r|(\w+_)?(y|target|class|label)(_enc\w*|_le)?", key
+            )
+        )
+    )
+
+
+def _in_order(steps: dict[str, Any], source: Source) -> list[str]:
+    """Gaps are filled first. Any further order would be a guess."""
+    keys = sorted(steps, key=lambda key: "Imputer" not in type(steps[key]).__name__)
+    kinds = [type(steps[key]).__name__ for key in keys]
+    n_imputers = sum("Imputer" in kind for kind in kinds)
+    per_column = any(isinstance(step, dict) for step in steps.values()) or "LabelEncoder" in kinds
+    if per_column or n_imputers > 1 or len(keys) - n_imputers > 1:
+        raise Refusal(
+            f"{source.path.name} holds preparation steps ({', '.join(keys)}), and does not say "
+            f"in which order or on which columns they act. {_PIPELINE}"
+        )
+    return keys
+
+
+def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
+    """`inner` with `step` in front, on all its columns or on those that the step names."""
+    inputs, later = inputs_of(step), inner.inputs or []
+    names, later_names = [each.name for each in inputs or []], [each.name for each in later]
+    in_place = hasattr(step, "get_feature_names_out") and None not in names
+    if in_place and set(names) <= set(later_names) and list(step.get_feature_names_out()) == names:
+        inputs = later
+
+        def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+            frame[names] = np.asarray(step.transform(frame[names]))
+            return frame
+
+    else:
+        if "Scaler" in type(step).__name__ and later and len(names) != len(later):
+            raise Refusal(
+                f"The scaler in {source.path.name} takes {len(names)} columns and the model "
+                f"{len(later)}, and the file does not say which. {_PIPELINE}"
+            )
+        if None in names and len(names) == len(later) and "Scaler" in type(step).__name__:
+            inputs = later
+
+        def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+            out = step.transform(as_fitted(step, frame))
+            out = pd.DataFrame(out.toarray() if hasattr(out, "toarray") else out)
+            return out.set_axis(later_names, axis=1) if later and None not in later_names else out
+
+    probabilities = inner.probabilities
+    return replace(
+        inner,
+        inputs=inputs,
+        predict=lambda frame: inner.predict(prepare(frame)),
+        probabilities=probabilities and (lambda frame: probabilities(prepare(frame))),
+    )
+
+
+def _name_inputs(predictor: Predictor, parts: dict[str, Any]) -> None:
+    """Give a model that was fitted on an array the column names that were saved beside it."""
+    inputs = predictor.inputs or []
+    lists = {
+        tuple(part)
+        for key, part in parts.items()
+        if re.search(r"(?i)feature|col|^\d$", key)
+        and isinstance(part, (list, tuple, np.ndarray, pd.Index))
+        and len(part) == len(inputs)
+        and all(isinstance(name, str) for name in part)
+    }
+    if len(lists) == 1 and all(each.name is None for each in inputs):
+        for each, name in zip(inputs, lists.pop()):
+            each.name = str(name)
+
+
+def _with_threshold(predictor: Predictor, parts: dict[str, Any], source: Source) -> Predictor:
+    cuts = {
+        key: float(part)
+        for key, part in parts.items()
+        if re.search(r"(?i)thresh|cut_?off", key)
+        and isinstance(part, (float, np.floating))
+        and 0 < part < 1
+    }
+    probabilities, classes = predictor.probabilities, predictor.classes
+    if len(cuts) != 1 or probabilities is None or len(classes) != 2:
+        return predictor
+    ((key, cut),) = cuts.items()
+    source.notices.append(
+        f'The "{key}" saved with the model is applied: a row is in the second class where its '
+        f"probability is at least {cut:g}."
+    )
+    return replace(
+        predictor,
+        predict=lambda frame: np.where(probabilities(frame)[:, 1] >= cut, classes[1], classes[0]),
+    )
+
+
+def _decoded(predictor: Predictor, names: Any) -> Predictor:
+    return replace(
+        predictor,
+        classes=list(names),
+        predict=lambda frame: names[np.asarray(predictor.predict(frame), dtype=int)],
+    )

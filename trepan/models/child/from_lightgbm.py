@@ -1,0 +1,61 @@
+"""LightGBM's own text files."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .predictor import Predictor, Source, named_inputs, per_class, plain
+
+_CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
+
+
+def load(source: Source) -> Predictor:
+    import lightgbm
+
+    # LightGBM finds its trees by byte offset, so CRLF line ends or a cut would abort the process.
+    text = source.path.read_text(encoding="utf-8-sig", errors="replace")
+    if not re.search(
+        r"\nend of parameters\s*(pandas_categorical:(null|\[\]|\[\[.*\]\])\s*)?\Z", text
+    ):
+        raise source.cut()
+    return from_booster(lightgbm.Booster(model_str=text), source)
+
+
+def from_booster(booster: Any, source: Source) -> Predictor:
+    stated = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.M)
+    objective = stated[1] if stated else "custom"
+    if objective not in _CLASSIFYING:
+        raise source.regressor(f"LightGBM with the objective {objective}")
+
+    def probabilities(frame: pd.DataFrame) -> Any:
+        return per_class(booster.predict(frame))
+
+    predictor = Predictor(
+        description="LightGBM",
+        inputs=None,
+        predict=lambda frame: np.argmax(probabilities(frame), axis=1),
+        classes=list(range(max(2, booster.num_model_per_iteration()))),
+        probabilities=probabilities,
+    )
+    describe_inputs(booster, predictor)
+    return predictor
+
+
+def describe_inputs(booster: Any, predictor: Predictor) -> None:
+    names = booster.feature_name()
+    nameless = names == [f"Column_{at}" for at in range(len(names))]
+    predictor.inputs = named_inputs(None if nameless else names, len(names), "number")
+    predictor.sanitises_names = True
+    text = booster.model_to_string(num_iteration=1)
+    if declared := re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.M):
+        for at in declared[1].split(","):
+            predictor.inputs[int(at)].categorical = True
+    # The file lists the categories of each pandas category column, but not which columns those
+    # were: an ordered one is not declared above, and a declared one may have held plain integers.
+    predictor.unplaced_categories = [
+        [plain(value) for value in categories] for categories in booster.pandas_categorical or []
+    ]

@@ -1,0 +1,120 @@
+"""What each format's module turns its file into."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Scorer = Callable[[pd.DataFrame], Any]
+
+
+class Refusal(Exception):
+    """A sentence for the user: the cause, then the way out."""
+
+
+class Changed(Refusal):
+    """The file is no longer the one that the user trusted."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    trusted_fingerprint: str | None
+    notices: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    """The scikit-learn that wrote the file and the one that reads it, where they differ."""
+
+    def note_writer(self, version: str) -> None:
+        import sklearn
+
+        if version != sklearn.__version__:
+            self.versions.update(written=version, running=sklearn.__version__)
+
+    def trusted_content(self) -> bytes:
+        """The bytes that the user agreed to run. Load from these, never from the path again."""
+        content = self.path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.trusted_fingerprint:
+            raise Changed(
+                f"{self.path.name} has changed since you trusted it, so none of it was run. "
+                "Open it again, and trust it only if you expected the change."
+            )
+        return content
+
+    def cut(self) -> Refusal:
+        return Refusal(f"{self.path.name} is cut short or damaged. Copy or download it again.")
+
+    def several_labels(self) -> Refusal:
+        return Refusal(
+            f"{self.path.name} predicts several labels for each row, and a tree explains one. "
+            "Write a .py file whose predict(frame) returns the one to explain."
+        )
+
+    def regressor(self, what: str) -> Refusal:
+        return Refusal(
+            f"{self.path.name} holds a regressor ({what}), which predicts numbers, and Trepan "
+            "explains classifiers. Choose a classifier, or write a .py file whose predict(frame) "
+            "turns the numbers into classes."
+        )
+
+
+@dataclass
+class Input:
+    """One column as the model takes it. `trepan.models.signature.Input` explains the fields."""
+
+    name: str | None = None
+    takes: str = "any"
+    categorical: bool = False
+    categories: list[Any] | None = None
+    knows_missing: bool = True
+
+    def encode_with(self, categories: Any, takes: str | None = None) -> None:
+        """Record that an encoder which knows `categories` reads this column."""
+        known = np.asarray(categories)
+        self.categorical = True
+        self.categories = [plain(value) for value in known if not pd.isna(value)]
+        self.knows_missing = len(self.categories) < len(known)
+        self.takes = takes or ("number" if known.dtype.kind in "biuf" else "object")
+
+
+@dataclass
+class Predictor:
+    description: str
+    inputs: list[Input] | None
+    """None where the model takes whatever columns it is given."""
+    predict: Scorer
+    classes: list[Any] = field(default_factory=list)
+    probabilities: Scorer | None = None
+    unplaced_categories: list[list[Any]] = field(default_factory=list)
+    sanitises_names: bool = False
+
+
+def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:
+    if names is None:
+        return [Input(takes=takes) for _ in range(count)]
+    return [Input(str(name), takes) for name in names]
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON can carry it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, (str, int, float)) else str(value)
+
+
+def per_class(scores: Any) -> NDArray[np.float64]:
+    """Probabilities with a column for each class, also from the second class's alone."""
+    table = np.asarray(scores, dtype=np.float64).reshape(len(scores), -1)
+    return np.hstack([1 - table, table]) if table.shape[1] == 1 else table
+
+
+def from_logits(logits: Any) -> NDArray[np.float64]:
+    table = np.asarray(logits, dtype=np.float64).reshape(len(logits), -1)
+    if table.shape[1] == 1:
+        table = np.hstack([np.zeros_like(table), table])
+    odds = np.exp(table - table.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

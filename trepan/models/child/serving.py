@@ -1,0 +1,128 @@
+"""The child's loop: load one model, then answer requests until the application goes."""
+
+from __future__ import annotations
+
+import importlib
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from .predictor import Changed, Predictor, Refusal, Source, plain
+from .wire import Cells, receive, send
+
+Reply = tuple[dict[str, Any], list[Cells]]
+
+
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    send(replies, {})
+    server = _Server()
+    while True:
+        try:
+            request, columns = receive(requests)
+        except EOFError:
+            return
+        send(replies, *server.answer(request, columns))
+
+
+class _Server:
+    source: Source
+    predictor: Predictor
+
+    def answer(self, request: dict[str, Any], columns: list[Cells]) -> Reply:
+        try:
+            if request["do"] == "load":
+                return self._load(request), []
+            frame = _frame(request, columns)
+            if request["do"] == "predict":
+                return {}, [_labels(self.predictor.predict(frame), len(frame))]
+            return {}, [self._probabilities(frame)]
+        except (Exception, SystemExit) as error:
+            return self._failure(error), []
+
+    def _load(self, request: dict[str, Any]) -> dict[str, Any]:
+        self.source = Source(Path(request["path"]), request["trusted_fingerprint"])
+        module = importlib.import_module(f".from_{request['format']}", __package__)
+        self.predictor = predictor = module.load(self.source)
+        return {
+            "description": predictor.description,
+            "inputs": predictor.inputs and [asdict(each) for each in predictor.inputs],
+            "classes": [plain(value) for value in predictor.classes],
+            "has_probabilities": predictor.probabilities is not None,
+            "unplaced_categories": predictor.unplaced_categories,
+            "sanitises_names": predictor.sanitises_names,
+            "notices": self.source.notices,
+            "versions": self.source.versions,
+        }
+
+    def _probabilities(self, frame: pd.DataFrame) -> Cells:
+        assert self.predictor.probabilities is not None
+        table = np.asarray(self.predictor.probabilities(frame), dtype=np.float64)
+        expected = (len(frame), len(self.predictor.classes))
+        if table.shape != expected or not np.isfinite(table).all():
+            raise Refusal(
+                "The model did not give a probability for each row and each of its "
+                f"{expected[1]} classes. Explain its own label instead."
+            )
+        return Cells(table)
+
+    def _failure(self, error: BaseException) -> dict[str, Any]:
+        kinds = {
+            Changed: "changed",
+            Refusal: "refusal",
+            MemoryError: "memory",
+            ModuleNotFoundError: "absent package",
+        }
+        first_line = str(error).strip().partition("\n")[0]
+        return {
+            "failure": next((kinds[kind] for kind in kinds if isinstance(error, kind)), "error"),
+            "message": str(error) if isinstance(error, Refusal) else first_line[:300],
+            "type": type(error).__name__,
+            "package": getattr(error, "name", None),
+            "details": traceback.format_exc(),
+            "versions": self.source.versions,
+        }
+
+
+def _frame(request: dict[str, Any], columns: list[Cells]) -> pd.DataFrame:
+    series = {}
+    for position, (takes, cells) in enumerate(zip(request["takes"], columns)):
+        if takes == "category":
+            series[position] = pd.Series(
+                pd.Categorical.from_codes(cells.array, pd.Index(cells.values or []))
+            )
+        else:
+            array = cells.decoded()
+            # Left to itself, pandas 3 would turn an object column into its string type.
+            series[position] = pd.Series(array, dtype=array.dtype, copy=False)
+    frame = pd.DataFrame(series)
+    if request["names"]:
+        frame.columns = request["names"]
+    return frame
+
+
+def _labels(answer: Any, n_rows: int) -> Cells:
+    labels = np.asarray(answer)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise Refusal(
+            f"The model was given {n_rows:,} rows and answered with the shape {labels.shape}, "
+            "not with one class for each row. Write a .py file whose predict(frame) returns "
+            "one class for each row."
+        )
+    labels = labels.reshape(n_rows)
+    if labels.dtype.kind not in "biuf":
+        codes, values = pd.factorize(labels.astype(object))
+        if (codes >= 0).all() and any(isinstance(plain(value), str) for value in values):
+            return Cells(codes, [str(value) for value in values])
+        labels = np.array([*map(plain, values)] + [np.nan] * bool((codes < 0).any()), dtype=object)[
+            codes
+        ]
+    if pd.isna(labels).any():
+        raise Refusal(
+            "The model gave no class for some rows. If they have empty cells, fill those in as "
+            "was done for its training."
+        )
+    return Cells(np.array(labels.tolist()) if labels.dtype == object else labels)

@@ -1,0 +1,45 @@
+"""The script that the child process starts with. It uses the standard library alone."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_MEMORY_SHARE = 0.75
+
+
+def _limit_memory() -> None:
+    """Make a greedy model fail before the machine swaps or the kernel ends the application."""
+    if sys.platform == "linux":
+        import resource
+
+        limit = int(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * _MEMORY_SHARE)
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > limit:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _main() -> None:
+    # Models print and prompt, also from native code, so the pipes leave descriptors 0 and 1.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if sys.version_info < (3, 9):
+        sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
+    _limit_memory()
+
+    # The folder is imported under a private name, so that it hides none of the model's modules.
+    folder = Path(__file__).resolve().parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != folder]
+    spec = importlib.util.spec_from_file_location("_trepan_child", folder / "__init__.py")
+    assert spec is not None
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    importlib.import_module("_trepan_child.serving").serve(requests, replies)
+
+
+if __name__ == "__main__":
+    _main()

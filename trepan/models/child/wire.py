@@ -1,0 +1,58 @@
+"""Messages between the application and the child: a JSON header, then raw column buffers.
+
+Nothing that is read here can run code, whatever the other side sends.
+"""
+
+from __future__ import annotations
+
+import json
+import struct
+from typing import IO, Any, NamedTuple, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_START = struct.Struct("<4sI")
+_MARK = b"TRPN"
+
+
+class Cells(NamedTuple):
+    """A column: plain numbers, or indices into `values` in which -1 means missing."""
+
+    array: NDArray[Any]
+    values: list[Any] | None = None
+
+    def decoded(self) -> NDArray[Any]:
+        if self.values is None:
+            return self.array
+        return np.array([*self.values, np.nan], dtype=object)[self.array]
+
+
+def send(pipe: IO[bytes], header: dict[str, Any], columns: Sequence[Cells] = ()) -> None:
+    layout = [[cells.array.dtype.str, cells.array.shape, cells.values] for cells in columns]
+    text = json.dumps([header, layout]).encode("ascii")
+    pipe.write(_START.pack(_MARK, len(text)) + text)
+    for cells in columns:
+        pipe.write(cells.array.tobytes())
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], list[Cells]]:
+    """The next message. Raises EOFError if the other side has gone."""
+    mark, length = _START.unpack(_read(pipe, _START.size))
+    if mark != _MARK:
+        raise ValueError(f"not the start of a message: {mark!r}")
+    header, layout = json.loads(_read(pipe, length))
+    columns = []
+    for dtype, shape, values in layout:
+        buffer = _read(pipe, np.dtype(dtype).itemsize * int(np.prod(shape)))
+        # frombuffer refuses object arrays. The copy is for models that write to their input.
+        columns.append(Cells(np.frombuffer(buffer, dtype).reshape(shape).copy(), values))
+    return header, columns
+
+
+def _read(pipe: IO[bytes], size: int) -> bytes:
+    data = pipe.read(size)
+    if len(data) < size:
+        raise EOFError
+    return data

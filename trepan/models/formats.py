@@ -1,0 +1,168 @@
+"""Telling from a file's content what kind of model it holds. No code from the file runs."""
+
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from trepan.errors import TrepanError
+from trepan.models.child.compression import decompressor_for
+from trepan.models.mlflow import model_file_in
+
+# bzip2 yields nothing until it has read a whole block, of up to 900 kB.
+_HEAD_BYTES = 1_000_000
+
+
+class Format(StrEnum):
+    """Each is opened by the module `child/from_<value>.py`."""
+
+    PICKLE = "pickle"
+    SKOPS = "skops"
+    ONNX = "onnx"
+    XGBOOST = "xgboost"
+    LIGHTGBM = "lightgbm"
+    SCRIPT = "script"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    format: Format
+
+
+_EXPORT = "Export the model to ONNX, or write a .py file whose predict(frame) runs it."
+_WRAP = "Write a .py file whose predict(frame) runs the model, and open that."
+_FORMATS = "Choose a joblib, pickle, skops, ONNX, XGBoost, LightGBM or .py file."
+_TABLE = f"looks like a table, not a model. Open it as the table. For the model: {_FORMATS}"
+_PYTORCH = f"is a PyTorch checkpoint, which cannot run without the code that made it. {_EXPORT}"
+_KERAS = f"is a Keras or TensorFlow model, which needs that library to run. {_EXPORT}"
+_CUT = "is cut short or damaged. Copy or download it again."
+
+_REFUSED = {
+    rb"\Z": "is empty. Copy or download it again.",
+    rb"version https://git-lfs": (
+        'is a Git LFS pointer, not the model itself. Run "git lfs pull" in its repository, or '
+        "download the real file."
+    ),
+    rb"\x80\x02\x8a\x0al\xfc\x9cF\xf9": _PYTORCH,
+    rb'.{4}\x00{4}\{"': f"holds safetensors weights, without the network around them. {_EXPORT}",
+    rb"\x89HDF": _KERAS,
+    rb"CBM1": f"is a CatBoost model, which is not built in. {_WRAP}",
+    rb"\s*<.{0,2000}?\bPMML\b": f"is a PMML file, which is not built in. {_EXPORT}",
+    rb"(RD[XA]\d\n)?X\n\x00\x00\x00": f"was saved by R. {_EXPORT}",
+    rb"binf": (
+        "is in XGBoost's old binary format. Load it in the XGBoost that wrote it, and save it "
+        'with save_model("model.json").'
+    ),
+    rb'booster\[0\]|\[\s*\{\s*"nodeid"|\{\s*"name":\s*"tree"': (
+        "is a dump of boosted trees, which their library cannot load again. Save the model with "
+        "save_model in place of dump_model."
+    ),
+    rb"\x04\x22\x4d\x18|\x28\xb5\x2f\xfd": (
+        "is compressed with LZ4 or Zstandard. Unpack it, or save it again with "
+        "joblib.dump(model, path, compress=3)."
+    ),
+    rb"PAR1|ARROW1|\xd0\xcf\x11\xe0": _TABLE,
+}
+_OPENED = {
+    # Protocols 0 and 1 have no header, and start with a class, a dict, a list or a tuple.
+    rb"\x80[\x02-\x05]|\(?c[\w.]+\n\w+\n[pq]|\([dl]p\d+\n|[}\]]q\x00": Format.PICKLE,
+    rb'\{\s*"learner"\s*:|\{(L\x00{7}|[iU])\x07learner': Format.XGBOOST,
+    rb"tree\r?\nversion=": Format.LIGHTGBM,
+    # Protocol buffers have no header either: this is ir_version, then another field of a model.
+    rb"\x08[\x01-\x3f][\x12\x1a\x22\x28\x32\x3a\x42]": Format.ONNX,
+}
+
+
+def recognise(path: str | os.PathLike[str]) -> ModelFile:
+    """The file to open, which for an MLflow folder lies inside it, and its format."""
+    file = locate(path)
+    try:
+        return ModelFile(file, _format_of(file))
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise TrepanError(f"{file.name} {_CUT}", str(error)) from error
+    except OSError as error:
+        raise unreadable(file, error) from error
+
+
+def locate(path: str | os.PathLike[str]) -> Path:
+    given = Path(path).expanduser().absolute()
+    if given.name == "MLmodel" and os.path.isfile(given):  # noqa: PTH113 (never raises)
+        return model_file_in(given.parent)
+    if not os.path.isdir(given):  # noqa: PTH112
+        return given
+    if os.path.isfile(given / "saved_model.pb"):  # noqa: PTH113
+        raise TrepanError(f"{given.name} {_KERAS}")
+    return model_file_in(given)
+
+
+def unreadable(file: Path, error: OSError) -> TrepanError:
+    return TrepanError(
+        f"{file} cannot be read: {error.strerror or error}. Check the file, or choose another."
+    )
+
+
+def _format_of(file: Path) -> Format:
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    if head.startswith(b"PK\x03\x04"):
+        return _format_of_archive(file)
+    if decompressor := decompressor_for(head):
+        head = decompressor.decompress(head, 4096)
+        if not head:
+            raise TrepanError(f"{file.name} {_CUT}")
+    for pattern, refusal in _REFUSED.items():
+        if re.match(pattern, head, re.DOTALL):
+            raise TrepanError(f"{file.name} {refusal}")
+    for pattern, format_ in _OPENED.items():
+        if re.match(pattern, head):
+            if decompressor and format_ != Format.PICKLE:
+                raise TrepanError(f"{file.name} is compressed. Unpack it, and open what it holds.")
+            return format_
+    if not decompressor and _is_script(file, head):
+        return Format.SCRIPT
+    if _is_table(head):
+        raise TrepanError(f"{file.name} {_TABLE}")
+    raise TrepanError(f"{file.name} is not a model in a format that Trepan knows. {_FORMATS}")
+
+
+def _format_of_archive(file: Path) -> Format:
+    with zipfile.ZipFile(file) as archive:
+        names = {name.rpartition("/")[2] for name in archive.namelist()}
+    if "schema.json" in names:
+        return Format.SKOPS
+    if names & {"data.pkl", "archive_format"}:
+        raise TrepanError(f"{file.name} {_PYTORCH}")
+    if names & {"model.weights.h5", "model.weights.npz", "saved_model.pb"}:
+        raise TrepanError(f"{file.name} {_KERAS}")
+    if names & {"workbook.xml", "workbook.bin", "content.xml"}:
+        raise TrepanError(f"{file.name} {_TABLE}")
+    raise TrepanError(f"{file.name} is a zip archive. Unpack it, and open the model inside.")
+
+
+def _is_script(file: Path, head: bytes) -> bool:
+    """Whether this is Python that binds `predict`. Its syntax is for its own Python to judge."""
+    if re.search(
+        rb"^[ \t]*(def predict\(|predict *(:.*)?=|from .* import .*\bpredict\b)", head, re.M
+    ):
+        return True
+    if file.suffix.lower() == ".py":
+        raise TrepanError(
+            f"{file.name} has no function named predict. Add predict(frame), which takes a "
+            "DataFrame and returns one class for each row."
+        )
+    return False
+
+
+def _is_table(head: bytes) -> bool:
+    lines = head[:20_000].splitlines()[:20]
+    if head.lstrip().startswith((b"{", b"<")) or b"\x01" in head[:1_000]:
+        return False
+    return b"@relation" in head.lower() or any(
+        sum(separator in line for line in lines) > max(1, len(lines) // 2)
+        for separator in (b",", b";", b"\t", b"|")
+    )

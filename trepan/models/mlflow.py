@@ -1,0 +1,43 @@
+"""Finding the model's own file in an MLflow folder."""
+
+from pathlib import Path
+
+from trepan.errors import TrepanError
+from trepan.models.wording import quoted
+
+# For each flavour, the key of MLmodel that names its file.
+_FILE_KEYS = {"sklearn": "pickled_model", "xgboost": "data", "lightgbm": "data", "onnx": "data"}
+
+
+def model_file_in(folder: Path) -> Path:
+    """The folder only points at a file, which is then recognised and trusted like any other."""
+    import yaml
+
+    try:
+        flavours = dict(yaml.safe_load((folder / "MLmodel").read_bytes())["flavors"])
+        files = [
+            folder / flavours[name][key] for name, key in _FILE_KEYS.items() if name in flavours
+        ]
+    except FileNotFoundError as error:
+        raise TrepanError(
+            f"{folder.name} is a folder with no MLmodel file, so it is not an MLflow model. "
+            "Choose the model's file, or the folder that holds MLmodel."
+        ) from error
+    except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError) as error:
+        raise TrepanError(
+            f"The MLmodel file in {folder.name} is damaged or names no model. Copy the folder "
+            "again, or choose the model's own file inside it.",
+            repr(error),
+        ) from error
+    if not files:
+        raise TrepanError(
+            f"{folder.name} is an MLflow model of the flavour {quoted(flavours)}, which is not "
+            "built in. Write a .py file whose predict(frame) loads it with mlflow.pyfunc, and "
+            "open that under a Python that has MLflow."
+        )
+    if not files[0].resolve().is_relative_to(folder.resolve()):
+        raise TrepanError(
+            f"The MLmodel file in {folder.name} points at a file outside its folder. "
+            "Choose the model's own file instead."
+        )
+    return files[0]

@@ -1,0 +1,60 @@
+"""What the rest of the product knows of a model, wherever it came from."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+from trepan.errors import TrepanError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+Value = str | int | float | bool
+"""A class, or a category of a column."""
+
+
+class ModelStopped(TrepanError):
+    """The model's process has ended: it crashed, hung, ran out of memory or was closed.
+
+    The file may well be sound, so opening it again is worth offering.
+    """
+
+
+class Model(Protocol):
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns that `predict` needs."""
+
+    @property
+    def categorical_columns(self) -> list[str]:
+        """Those of `columns` that the model treats as categories, even if they hold numbers."""
+
+    @property
+    def description(self) -> str:
+        """A word or two, such as "MLPClassifier"."""
+
+    @property
+    def notices(self) -> list[str]:
+        """What the user should know before believing the model's answers, as sentences."""
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        """The model's class for each row."""
+
+    def close(self) -> None:
+        """Free what the model holds. May be called twice, and from any thread."""
+
+
+class Classifier(Model, Protocol):
+    """A model as it was opened or trained, before the choice of what to explain."""
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """In the order of `probabilities`. Empty where the model does not list them."""
+
+    @property
+    def has_probabilities(self) -> bool: ...
+
+    def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """One row for each row of `frame`, and one column for each of `classes`."""

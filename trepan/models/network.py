@@ -1,0 +1,107 @@
+"""A network that was trained in the application."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.models.model import Value
+from trepan.models.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedNetwork:
+    pipeline: Any
+    """Made of scikit-learn's own parts alone, so that a saved one opens without Trepan."""
+    columns: list[str]
+    categorical_columns: list[str]
+    text_columns: list[str]
+    notices: list[str]
+    losses: tuple[float, ...]
+    """The training loss of each epoch."""
+
+    description = "MLPClassifier"
+    has_probabilities = True
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        return tuple(self.pipeline.classes_.tolist())
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        inputs = network_inputs(frame, self.columns, self.text_columns)
+        labels: NDArray[Any] = (
+            self.pipeline.predict(inputs) if len(frame) else self.pipeline.classes_[:0]
+        )
+        return labels.astype(object) if labels.dtype.kind == "U" else labels
+
+    def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        if not len(frame):
+            return np.empty((0, len(self.classes)))
+        inputs = network_inputs(frame, self.columns, self.text_columns)
+        return np.asarray(self.pipeline.predict_proba(inputs), dtype=np.float64)
+
+    def close(self) -> None:
+        """It lives in this process, so there is nothing to end."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a joblib file. A failure leaves whatever was at `path` as it was."""
+        import joblib
+
+        target = Path(path)
+        try:
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+                draft = Path(folder, target.name)
+                joblib.dump(self.pipeline, draft)
+                draft.replace(target)
+        except OSError as error:
+            raise TrepanError(
+                f"The network could not be saved as {target}: {error.strerror}. "
+                "Choose another place."
+            ) from error
+
+
+def network_inputs(
+    frame: pd.DataFrame, columns: Sequence[str], text_columns: Sequence[str]
+) -> pd.DataFrame:
+    """Floats and plain text, since scikit-learn's encoders cannot compare pandas' own NA."""
+    if absent := [name for name in columns if name not in frame.columns]:
+        raise TrepanError(
+            f"The network needs {quoted(absent)}, which these rows lack. "
+            "Use a table with the columns that it was trained on."
+        )
+    return pd.DataFrame(
+        {
+            name: _text(frame[name]) if name in text_columns else _numbers(frame[name])
+            for name in columns
+        }
+    )
+
+
+def _text(cells: pd.Series[Any]) -> pd.Series[Any]:
+    return pd.Series(cells.astype("str").to_numpy(dtype=object, na_value=np.nan), dtype=object)
+
+
+def _numbers(cells: pd.Series[Any]) -> NDArray[np.float64]:
+    try:
+        numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise TrepanError(
+            f'The network needs numbers in "{cells.name}", which holds something else. '
+            "Correct the column, make it a category, or ignore it.",
+            str(error),
+        ) from error
+    if np.isinf(numbers).any():
+        raise TrepanError(
+            f'"{cells.name}" holds an infinite number, which a network cannot take. '
+            "Empty those cells, or ignore the column."
+        )
+    return numbers

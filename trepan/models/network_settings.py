@@ -1,0 +1,54 @@
+"""What the user may set when training a network."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from trepan.errors import TrepanError
+
+MAX_LAYERS = 8
+MAX_UNITS = 2_000
+MAX_EPOCHS = 10_000
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    hidden_layers: tuple[int, ...] = (32, 16)
+    """The number of units in each hidden layer."""
+    epochs: int = 60
+    learning_rate: float = 0.003
+    regularisation: float = 0.1
+    """The strength of the L2 penalty on the weights."""
+
+    def __post_init__(self) -> None:
+        layers = self.hidden_layers
+        if not (
+            isinstance(layers, tuple | list)
+            and 1 <= len(layers) <= MAX_LAYERS
+            and all(_is_count(units, MAX_UNITS) for units in layers)
+        ):
+            raise TrepanError(
+                f"The hidden layers must be 1 to {MAX_LAYERS} whole numbers, each from 1 to "
+                f"{MAX_UNITS:,}, such as (32, 16), not {layers!r}."
+            )
+        object.__setattr__(self, "hidden_layers", tuple(layers))
+        if not _is_count(self.epochs, MAX_EPOCHS):
+            raise TrepanError(
+                f"The epochs must be a whole number from 1 to {MAX_EPOCHS:,}, not {self.epochs!r}."
+            )
+        if not (_is_finite(self.learning_rate) and 0 < self.learning_rate <= 1):
+            raise TrepanError(
+                f"The learning rate must be above 0 and at most 1, not {self.learning_rate!r}."
+            )
+        if not (_is_finite(self.regularisation) and self.regularisation >= 0):
+            raise TrepanError(
+                f"The regularisation must be a number, 0 or more, not {self.regularisation!r}."
+            )
+
+
+def _is_count(value: object, most: int) -> bool:
+    return isinstance(value, Integral) and 1 <= int(value) <= most
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)

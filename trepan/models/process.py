@@ -1,0 +1,170 @@
+"""The application's end of the child process: starting it, asking it, and ending it."""
+
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, cast
+
+from trepan.errors import TrepanError
+from trepan.models import lifeline
+from trepan.models.child.wire import Cells, receive, send
+from trepan.models.model import ModelStopped
+
+Reply = tuple[dict[str, Any], list[Cells]]
+
+_START = Path(__file__).with_name("child") / "start.py"
+_POLL_SECONDS = 0.05
+_CLOSED = "The model has been closed. Open it again to go on."
+
+
+class ChildProcess:
+    """Answers one request at a time. Any fault in an exchange ends it for good."""
+
+    def __init__(self, python: str | os.PathLike[str] | None) -> None:
+        try:
+            self._process = _start(python)
+            cut_lifeline = lifeline.tie(self._process.pid)
+        except OSError as error:
+            raise TrepanError(
+                f"The Python at {python or sys.executable} cannot be started: {error.strerror}. "
+                "Choose the python program of the environment that the model was made in."
+            ) from error
+        self._output: deque[bytes] = deque(maxlen=16)
+        self._drain = threading.Thread(
+            target=_drain,
+            args=(self._process.stderr, self._output),
+            name="model output",
+            daemon=True,
+        )
+        self._drain.start()
+        self._turn = threading.Lock()
+        self._ending = threading.Lock()
+        self._why_ended = ""
+        self._end = weakref.finalize(self, _end, self._process, cut_lifeline, self._drain)
+
+    @property
+    def output(self) -> str:
+        """The last of what the child has printed."""
+        return b"".join(self._output.copy()).decode(errors="replace")[-8_000:]
+
+    def ask(
+        self,
+        request: dict[str, Any] | None,
+        columns: Sequence[Cells] = (),
+        *,
+        patience: float,
+        while_waiting: Callable[[], None],
+    ) -> Reply:
+        """Send a request, if any, and wait for the reply. `while_waiting` cancels by raising."""
+        with self._turn:
+            if self._why_ended:
+                raise ModelStopped(self._why_ended, self.output)
+            reply: Future[Reply] = Future()
+            # Pipes cannot be polled on Windows, so a thread does the blocking.
+            threading.Thread(
+                target=self._exchange,
+                args=(request, columns, reply),
+                name="model pipe",
+                daemon=True,
+            ).start()
+            try:
+                self._await(reply, patience, while_waiting)
+            except BaseException:
+                self.close()
+                raise
+            if reply.done() and reply.exception() is None:
+                return reply.result()
+            if not self._why_ended:
+                self.close(self._cause_of_death())
+            raise ModelStopped(self._why_ended, self.output)
+
+    def close(self, why: str = _CLOSED) -> None:
+        with self._ending:
+            self._why_ended = self._why_ended or why
+            self._end()
+
+    def _await(
+        self, reply: Future[Reply], patience: float, while_waiting: Callable[[], None]
+    ) -> None:
+        # Counted in polls, so that a laptop's sleep is not taken for a hang.
+        for _ in range(int(patience / _POLL_SECONDS)):
+            if wait([reply], _POLL_SECONDS).done or self._process.poll() is not None:
+                return
+            while_waiting()
+        self.close(
+            f"The model gave no answer for {patience:,.0f} seconds, so it was stopped. "
+            "Reload it to try again."
+        )
+
+    def _exchange(
+        self, request: dict[str, Any] | None, columns: Sequence[Cells], reply: Future[Reply]
+    ) -> None:
+        try:
+            if request is not None:
+                send(cast(IO[bytes], self._process.stdin), request, columns)
+            reply.set_result(receive(cast(IO[bytes], self._process.stdout)))
+        except Exception as error:
+            reply.set_exception(error)
+
+    def _cause_of_death(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        code = self._process.returncode
+        if code is None:
+            cause = "sent something that is not an answer"
+        elif code == -9:
+            cause = "was ended by the system, most likely for using too much memory"
+        else:
+            cause = f"crashed ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})"
+        return f"The model {cause}. Reload it to try again."
+
+
+def _start(python: str | os.PathLike[str] | None) -> subprocess.Popen[bytes]:
+    # The path is not resolved: a virtual environment's python is a link, and its packages are
+    # found from where the link is.
+    command = [os.fspath(python or sys.executable), "-X", "faulthandler", "-u"]
+    if python is None and sys.flags.isolated:
+        command.append("-I")
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", "PYTHONIOENCODING": "utf-8"}
+    # Warnings that the application's own environment makes errors would fail a sound model.
+    environment.pop("PYTHONWARNINGS", None)
+    if python is not None:
+        environment.pop("PYTHONHOME", None)
+    return subprocess.Popen(
+        [*command, str(_START)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=environment,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _drain(pipe: io.BufferedReader, output: deque[bytes]) -> None:
+    """A model that prints would block for ever once the pipe was full."""
+    with pipe:
+        while chunk := pipe.read1(4_096):
+            output.append(chunk)
+
+
+def _end(
+    process: subprocess.Popen[bytes], cut_lifeline: Callable[[], None], drain: threading.Thread
+) -> None:
+    cut_lifeline()
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout):
+        with suppress(OSError):
+            cast(IO[bytes], pipe).close()
+    if drain is not threading.current_thread():
+        drain.join(1)

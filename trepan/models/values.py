@@ -1,0 +1,86 @@
+"""Telling when a value in the table and a value in a model are the same one, spelt differently.
+
+The model was trained on its maker's reading of the data, in which 7 may have been "7", " 7",
+7.0 or "007", and an empty cell may have been "?".
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trepan.models.child.predictor import plain
+from trepan.models.model import Value
+
+_MISSING_MARKS = frozenset(["", "?", "na", "n/a", "nan", "null", "<na>"])
+
+
+def meaning(value: Value) -> Value:
+    """What is left of a value when spaces and the spelling of numbers and truth are set aside."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    if "_" in text or not math.isfinite(number):
+        return text
+    # As floats, long codes that differ only at the end would be equal.
+    return int(text) if text.isdecimal() else number
+
+
+class Vocabulary:
+    """The values that a model knows, looked up by the table's spelling."""
+
+    def __init__(self, known: Iterable[Value]) -> None:
+        self.known = tuple(known)
+        self._exact = {value: at for at, value in enumerate(self.known)}
+        self._loose: dict[Value, int | None] = {}
+        for at, value in enumerate(self.known):
+            key = meaning(value)
+            self._loose[key] = None if key in self._loose else at
+
+    def find(self, value: Value) -> int | None:
+        """The position of `value` among the known ones. None if it is new, or could be several."""
+        return self._exact[value] if value in self._exact else self._loose.get(meaning(value))
+
+    def missing_mark(self, present: Iterable[Value]) -> Value | None:
+        """The one known value, such as "?", that reading the table would have made an empty cell."""
+        taken = {self.find(value) for value in present}
+        marks = [
+            value
+            for at, value in enumerate(self.known)
+            if isinstance(value, str)
+            and value.strip().lower() in _MISSING_MARKS
+            and at not in taken
+        ]
+        return marks[0] if len(marks) == 1 else None
+
+
+def coded(cells: pd.Series[Any]) -> tuple[np.ndarray[Any, Any], list[Value]]:
+    """Each cell's index into the column's distinct values, with -1 for an empty cell."""
+    codes, values = pd.factorize(cells)
+    return codes.astype(np.int32), [plain(value) for value in values.tolist()]
+
+
+def distinct(cells: pd.Series[Any]) -> list[Value]:
+    return [plain(value) for value in cells.dropna().unique().tolist()]
+
+
+def is_text(cells: pd.Series[Any]) -> bool:
+    """Whether the column holds anything that cannot be read as a number."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return False
+    return any(isinstance(meaning(value), str) for value in distinct(cells))
+
+
+def spelt(value: Value) -> str:
+    """A value as text, without the ".0" that an empty cell elsewhere in its column has added."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
