@@ -1,5 +1,8 @@
 """From a file to a table."""
 
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,29 +11,132 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
+from trepan.tables.converting import frame_from_text
+from trepan.tables.delimited import read_delimited
+from trepan.tables.formats import Format, recognise
+from trepan.tables.grid import body_of
+from trepan.tables.job import Job
 from trepan.tables.table import GUESS, ReadOptions, Table
+from trepan.tree.columns import Kind
 
-__all__ = ["ReadOptions", "Table", "load_table", "read_table"]
+__all__ = ["ReadOptions", "Table", "list_sheets", "load_table", "preview_table", "read_table"]
+
+_log = logging.getLogger(__name__)
 
 
-def read_table(path: str | PathLike[str]) -> pd.DataFrame:
-    """Read a table: numbers numeric, categories text, empty cells missing."""
-    return load_table(Path(path)).frame
+def read_table(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+    missing_marks: Iterable[str] | None = None,
+    kinds: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Read delimited text, Excel, ODS, Parquet or ARFF.
+
+    Numbers come back numeric, categories as text and empty cells as missing. An option that is
+    left out is guessed. What was assumed is logged as a warning, and a file that can be read in
+    two ways raises `TrepanError`.
+
+    Args:
+        encoding: A name that Python knows, such as "windows-1252".
+        separator: One character. A space stands for any run of spaces and tabs.
+        decimal: "." or ",".
+        header_row: The row with the column names, counted from 1. 0 means that there is none.
+        sheet: The name of a workbook's sheet.
+        missing_marks: What means "missing", in place of the usual "?", "NA" and the like.
+        kinds: "number", "category" or "ignored", by column name.
+    """
+    if isinstance(missing_marks, str):
+        missing_marks = [missing_marks]
+    options = ReadOptions(
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header_row=header_row,
+        sheet=sheet,
+        missing_marks=None if missing_marks is None else tuple(map(str, missing_marks)),
+        kinds={name: _kind(kind) for name, kind in (kinds or {}).items()},
+    )
+    table = load_table(Path(path), options)
+    for notice in table.notices:
+        _log.warning("%s: %s", table.path.name, notice)
+    return table.frame
 
 
 def load_table(path: Path, options: ReadOptions = GUESS, progress: Progress = unwatched) -> Table:
-    progress(f"Reading {path.name}", None)
-    options = replace(options, encoding="utf-8", separator=",", decimal=".", header_row=1)
+    """The whole table. Raises `Doubt` where other options may help."""
+    return _read(Job(path, options, progress))
+
+
+def preview_table(
+    path: Path, options: ReadOptions = GUESS, rows: int = 100, progress: Progress = unwatched
+) -> Table:
+    """The first rows as `load_table` reads them, with its doubts listed in place of a refusal."""
+    table = _read(Job(path, options, progress, preview_rows=max(rows, 1)))
+    return replace(table, frame=table.frame.head(rows))
+
+
+def list_sheets(path: Path) -> tuple[str, ...]:
+    """A workbook's sheets, even where none of them can be read. Other files have none."""
+    with _explained(path):
+        if recognise(path) is not Format.WORKBOOK:
+            return ()
+        from trepan.tables.workbook import sheet_names
+
+        return sheet_names(Job(path, GUESS, unwatched))
+
+
+def _kind(name: str) -> Kind:
     try:
-        frame = pd.read_csv(
-            path,
-            keep_default_na=False,
-            na_values=["", *options.missing_marks],
-            index_col=False,
-            low_memory=False,
-        )
-    except (OSError, ValueError) as error:
+        return Kind(name)
+    except ValueError:
         raise TrepanError(
-            f"{path.name} could not be read as a table. Save it as CSV and open that.", str(error)
+            f'A column\'s kind cannot be {name!r}. Give "number", "category" or "ignored".'
+        ) from None
+
+
+def _read(job: Job) -> Table:
+    job.report(None)
+    with _explained(job.path):
+        frame = _frame(job)
+    return Table(frame, job.path, job.options, tuple(job.notices), job.sheets, tuple(job.doubts))
+
+
+def _frame(job: Job) -> pd.DataFrame:
+    match recognise(job.path):
+        case Format.DELIMITED:
+            job.settle(sheet=None)
+            return frame_from_text(job, body_of(job, read_delimited(job)))
+        case Format.WORKBOOK:
+            from trepan.tables.workbook import read_workbook
+
+            return frame_from_text(job, body_of(job, read_workbook(job)))
+        case Format.PARQUET:
+            from trepan.tables.parquet import read_parquet
+
+            return read_parquet(job)
+        case Format.ARFF:
+            from trepan.tables.arff import read_arff
+
+            return read_arff(job)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise TrepanError(f"There is no file {path}. Check its name and folder.") from error
+    except OSError as error:
+        raise TrepanError(
+            f"{path.name} cannot be opened ({error.strerror or error}). Close it in any other "
+            "program, and check that you may read it."
         ) from error
-    return Table(frame, path, options)
+    except MemoryError as error:
+        raise TrepanError(
+            f"There is not enough memory for {path.name}. Save a sample of its rows and open that."
+        ) from error

@@ -6,10 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from trepan.errors import TrepanError
 from trepan.tree.columns import Kind
 
 NO_HEADER = 0
-MISSING_MARKS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+SPACES = " "
+"""As a separator: any run of spaces and tabs."""
+MISSING_MARKS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+
+
+class Doubt(TrepanError):
+    """The file can be read in more than one way. Other `ReadOptions` may settle it."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +29,28 @@ class ReadOptions:
     header_row: int | None = None
     """The row with the column names, counted from 1 as an editor does, or `NO_HEADER`."""
     sheet: str | None = None
-    missing_marks: tuple[str, ...] = MISSING_MARKS
-    """What stands for a missing value. An empty cell always does."""
+    missing_marks: tuple[str, ...] | None = None
+    """What stands for a missing value, in place of the usual marks. An empty cell always does."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     """The columns whose kind the user has chosen, by name."""
+
+    def __post_init__(self) -> None:
+        if self.separator is not None and (
+            len(self.separator) != 1 or self.separator in '"\r\n' or self.separator.isalnum()
+        ):
+            raise TrepanError(
+                f"The separator cannot be {self.separator!r}. "
+                "Give one character such as a comma, a semicolon, a tab or a space."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise TrepanError(f'The decimal mark cannot be {self.decimal!r}. Give "." or ",".')
+        if self.header_row is not None and (
+            type(self.header_row) is not int or self.header_row < 0
+        ):
+            raise TrepanError(
+                f"The header row cannot be {self.header_row!r}. "
+                "Give its number, counted from 1, or 0 for a table without one."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +63,8 @@ class Table:
     """Sentences on what was assumed or left out."""
     sheets: tuple[str, ...] = ()
     """The names of a workbook's sheets."""
+    doubts: tuple[str, ...] = ()
+    """In a preview: what a full read with these options would refuse."""
 
 
 GUESS = ReadOptions()

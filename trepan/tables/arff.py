@@ -1,0 +1,173 @@
+"""Weka's ARFF, dense or sparse. SciPy's reader takes neither string columns nor sparse rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from trepan.errors import TrepanError
+from trepan.tables import limits
+from trepan.tables.cells import ColumnReader
+from trepan.tables.converting import convert_columns
+from trepan.tables.grid import Body, Grid, Row, no_rows, unique_names
+from trepan.tables.job import Job
+from trepan.tables.numerals import are_numbers
+from trepan.tables.parquet import convert_typed
+from trepan.tables.table import ReadOptions
+from trepan.tables.text import open_text, share_read
+from trepan.tables.wording import counted, quoted
+from trepan.tree.columns import Kind
+
+BLOCK_CELLS = 100_000
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
+_BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)\s*")
+_BETWEEN_SPACES = re.compile(rf"{_QUOTED}|\S+")
+_WEIGHT = re.compile(r",\s*\{\s*[\d.]+\s*\}$")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    is_number: bool
+    unlisted: str
+    """The value where a sparse row gives none."""
+
+
+def read_arff(job: Job) -> pd.DataFrame:
+    with open_text(job) as file:
+        lines = _content(file)
+        attributes = _attributes(job, lines)
+        grid = Grid(None, len(attributes))
+        block: list[Row] = []
+        for line, text in lines:
+            block.append(Row(line, _cells(job, line, text, attributes)))
+            if len(block) >= max(100, BLOCK_CELLS // grid.width):
+                job.report(0.7 * share_read(job, file))
+                grid.add_rows(job, block)
+                block = []
+                if job.has_enough(grid.height):
+                    break
+        grid.add_rows(job, block)
+    if not grid.height:
+        raise no_rows(job)
+    options = job.options
+    job.options = ReadOptions(
+        encoding=options.encoding, missing_marks=options.missing_marks or (), kinds=options.kinds
+    )
+    names = unique_names(job, [attribute.name for attribute in attributes])
+    numbers = {name for name, kind in zip(names, attributes, strict=True) if kind.is_number}
+    columns = dict(zip(names, pa.concat_tables(grid.blocks).columns, strict=True))
+    grid.blocks.clear()
+
+    def convert(reader: ColumnReader, cells: pa.ChunkedArray) -> pd.Series:
+        if reader.name not in numbers:
+            return convert_typed(reader, cells)
+        reader.kind = reader.kind or _declared_number(reader, cells)
+        return reader.read(cells)
+
+    return convert_columns(job, Body(columns, np.concatenate(grid.lines), numbers), convert)
+
+
+def _declared_number(reader: ColumnReader, cells: pa.ChunkedArray) -> Kind:
+    """The file says that these are numbers, so 007 is seven and any word is a fault."""
+    for row in np.flatnonzero(~are_numbers(cells.fill_null("0"), ".")):
+        if (text := cells[row].as_py()) not in (*reader.marks, "NaN"):
+            reader.doubts.append(reader.stray(f"{quoted(text)} in line {reader.lines[row]:,}"))
+            return Kind.CATEGORY
+    return Kind.NUMBER
+
+
+def _content(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    for line, text in enumerate(lines, 1):
+        if "%" in text and (before := _BEFORE_COMMENT.match(text)):
+            text = before[0]
+        if text := text.strip():
+            yield line, text
+
+
+def _attributes(job: Job, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+    declarations: list[tuple[int, str]] = []
+    for line, text in lines:
+        if text.lower().startswith("@data") and declarations:
+            limits.check_shape(job.name, columns=len(declarations))
+            return [_attribute(job, *declaration) for declaration in declarations]
+        if text.lower().startswith("@attribute"):
+            declarations.append((line, text))
+        elif declarations and "{" in (last := declarations[-1])[1] and "}" not in last[1]:
+            declarations[-1] = (last[0], f"{last[1]} {text}")
+        elif not text.startswith("@"):
+            break
+    raise TrepanError(
+        f"{job.name} does not start as an ARFF file does, with @attribute lines and then @data. "
+        "Save it again, or give it the ending of its real format."
+    )
+
+
+def _attribute(job: Job, line: int, text: str) -> _Attribute:
+    if match := _ATTRIBUTE.match(text):
+        name, kind = _unquoted(match[1]), match[2]
+        if kind.startswith("{"):
+            return _Attribute(name, False, _unquoted(_split(kind.strip("{} \t"))[0]))
+        if re.match(r"(?i)numeric|real|integer", kind):
+            return _Attribute(name, True, "0")
+        if re.match(r"(?i)string|date", kind):
+            return _Attribute(name, False, "")
+    raise TrepanError(
+        f"Line {line:,} of {job.name} declares a column that is not numeric, nominal, string or "
+        f"date: {quoted(text)}. Save the table without it."
+    )
+
+
+def _split(text: str) -> list[str]:
+    if "'" in text or '"' in text:
+        return [cell.strip() for cell in _BETWEEN_COMMAS.findall(text)]
+    return [cell.strip() for cell in text.split(",")]
+
+
+def _cells(job: Job, line: int, text: str, attributes: list[_Attribute]) -> list[str]:
+    if text.endswith("}") and _WEIGHT.search(text):
+        text = _WEIGHT.sub("", text)
+        if (notice := "The rows' weights were left out.") not in job.notices:
+            job.notices.append(notice)
+    if text.startswith("{"):
+        return _sparse_cells(job, line, text, attributes)
+    cells = _split(text)
+    if len(cells) == 1 < len(attributes):
+        cells = _BETWEEN_SPACES.findall(text)
+    if len(cells) == len(attributes) + 1 and not cells[-1]:
+        cells.pop()
+    if len(cells) != len(attributes):
+        raise TrepanError(
+            f"Line {line:,} of {job.name} has {counted(len(cells), 'value')}, and the file "
+            f"declares {counted(len(attributes), 'column')}. Correct that line."
+        )
+    return [_unquoted(cell) for cell in cells]
+
+
+def _sparse_cells(job: Job, line: int, text: str, attributes: list[_Attribute]) -> list[str]:
+    cells = [attribute.unlisted for attribute in attributes]
+    for entry in filter(None, _split(text[1:].removesuffix("}"))):
+        match = re.fullmatch(r"(\d{1,9})\s+(.+)", entry)
+        if not match or int(match[1]) >= len(cells) or not text.endswith("}"):
+            raise TrepanError(
+                f"Line {line:,} of {job.name} is cut short, or {quoted(entry)} in it is not a "
+                "column's number and a value. Correct that line."
+            )
+        cells[int(match[1])] = _unquoted(match[2])
+    return cells
+
+
+def _unquoted(cell: str) -> str:
+    """Empty for the bare question mark, which is the format's missing value."""
+    if len(cell) < 2 or cell[0] not in "'\"" or cell[-1] != cell[0]:
+        return "" if cell == "?" else cell
+    if "\\" not in cell:
+        return cell[1:-1]
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), cell[1:-1])

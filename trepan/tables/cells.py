@@ -1,0 +1,270 @@
+"""From a column of text to numbers, booleans or categories."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.tables import numerals
+from trepan.tables.numerals import OTHER_MARK
+from trepan.tables.wording import counted, listed, quoted
+from trepan.tree.columns import Kind
+
+Mask = NDArray[np.bool_]
+
+# More different words than this make a column of codes such as 536365 and C536379.
+MOST_STRAY_WORDS = 5
+# Up to this many different numbers can be categories beside a word: 0, 1, 2, "3+".
+MOST_NUMBERED_CATEGORIES = 20
+MOST_COMPARED_CATEGORIES = 2_000
+
+_BLANKS = " \t\n\r\v\f\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+# Among numbers these can only mean that there is none: SAS's dot, and spreadsheets' errors.
+_NO_NUMBER = r"^(\.|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))$"
+
+
+@dataclass
+class ColumnReader:
+    """Reads one column. It only collects its remarks, so that columns can be read side by side."""
+
+    name: str
+    lines: NDArray[np.int64]
+    marks: tuple[str, ...] = ()
+    decimal: str = "."
+    decimal_is_certain: bool = False
+    kind: Kind | None = None
+    row_word: str = "row"
+    notices: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def read(self, cells: pa.ChunkedArray) -> pd.Series:
+        if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
+            return pd.Series(quick, copy=False)
+        column = _Distinct.of(cells, self.marks)
+        if self.kind is not Kind.CATEGORY and (numbers := self._numbers(column)) is not None:
+            return pd.Series(numbers, copy=False)
+        self._remark_on_marks(column)
+        if self.kind is not Kind.CATEGORY and (booleans := _booleans(column)) is not None:
+            return booleans
+        self._remark_on_lookalikes(column)
+        return text_series(column.kept(column.filled).cast(pa.large_string()).take(column.codes))
+
+    def stray(self, example: str) -> str:
+        return (
+            f"The number column {quoted(self.name)} has {example}. Correct the file, add that to "
+            "the missing-value marks, or choose the column's kind."
+        )
+
+    def _quick(self, cells: pa.ChunkedArray) -> numerals.Numbers | None:
+        """Most columns of numbers need no more than this, and most of the rest fail at once."""
+        marks = pa.array(["", *self.marks])
+
+        def cleaned(part: pa.ChunkedArray) -> pa.ChunkedArray:
+            if numerals.holds_any(part, " \t"):
+                part = pc.ascii_trim_whitespace(part)
+            return pc.if_else(pc.is_in(part, marks), None, part)
+
+        start = pa.chunked_array([pa.concat_arrays(cells[:200].chunks)])
+        if not any(map(numerals.looks_like_number, self.marks)):
+            as_it_is = numerals.quick_numbers(start, self.decimal) is not None
+            if as_it_is and (numbers := numerals.quick_numbers(cells, self.decimal)) is not None:
+                return numbers
+        if numerals.quick_numbers(cleaned(start), self.decimal) is None:
+            return None
+        return numerals.quick_numbers(cleaned(cells), self.decimal)
+
+    def _numbers(self, column: "_Distinct") -> numerals.Numbers | None:
+        texts = column.texts
+        if self.kind is Kind.NUMBER:
+            texts = numerals.undressed(texts)
+        folded_marks = pa.array([mark.lower() for mark in self.marks], pa.string())
+        no_number = column.filled & _mask(
+            pc.or_(
+                pc.match_substring_regex(texts, _NO_NUMBER),
+                pc.is_in(pc.utf8_lower(texts), folded_marks),
+            )
+        )
+        filled = column.filled & ~no_number
+        decimal, fits = self._best_decimal(column, texts, filled)
+        words = filled & ~fits
+        if self.kind is Kind.NUMBER and words.any() and not fits.any():
+            raise TrepanError(
+                f"The column {quoted(self.name)} holds no numbers: it has "
+                f"{self._example(column, words)}. Make it a category, or ignore it."
+            )
+        if self.kind is not Kind.NUMBER and (words.any() or (no_number.any() and not fits.any())):
+            self._remark_on_words(column, fits, words)
+            return None
+        plain = numerals.plain(pc.if_else(pa.array(fits), texts, None), decimal)
+        numbers = self._parsed(column, plain)
+        if numbers is not None:
+            self._remark_on_numbers(column, decimal, lost=words | no_number)
+        return numbers
+
+    def _best_decimal(self, column: "_Distinct", texts: pa.Array, filled: Mask) -> tuple[str, Mask]:
+        """The file's mark, unless more of this column can be read with the other."""
+        fits = filled & numerals.are_numbers(texts, self.decimal)
+        if self.decimal_is_certain or not (filled & ~fits).any():
+            return self.decimal, fits
+        other = OTHER_MARK[self.decimal]
+        fits_other = filled & numerals.are_numbers(texts, other)
+        if column.cells(fits_other) > column.cells(fits):
+            return other, fits_other
+        return self.decimal, fits
+
+    def _parsed(self, column: "_Distinct", plain: pa.Array) -> numerals.Numbers | None:
+        """None for whole numbers that are codes: those with leading zeros or too many digits."""
+        floats = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
+        whole = pc.all(pc.match_substring_regex(plain, r"^-?\d+$")).as_py()
+        if whole and self.kind is not Kind.NUMBER and numerals.are_codes(plain).any():
+            return None
+        if whole and not plain.null_count and (np.abs(floats) < 2.0**63).all():
+            return np.asarray(pc.cast(plain, pa.int64()).to_numpy()[column.codes])
+        too_long = np.abs(floats) >= numerals.LARGEST_EXACT_WHOLE
+        if whole and self.kind is not Kind.NUMBER and too_long.any():
+            self.notices.append(
+                f"The column {quoted(self.name)} was read as text, since a number would lose "
+                f"digits of {self._example(column, too_long)}."
+            )
+            return None
+        if (infinite := np.isinf(floats)).any():
+            self.notices.append(
+                f"The column {quoted(self.name)} has {self._example(column, infinite)}, which is "
+                "infinite. If the model cannot take that, add it to the missing-value marks."
+            )
+        return np.asarray(floats[column.codes])
+
+    def _remark_on_numbers(self, column: "_Distinct", decimal: str, lost: Mask) -> None:
+        if decimal != self.decimal:
+            self.notices.append(
+                f'The column {quoted(self.name)} was read with "{decimal}" as its decimal mark, '
+                f'since its numbers make no sense with "{self.decimal}".'
+            )
+        if lost.any():
+            self.notices.append(
+                f"In the column {quoted(self.name)}, what is not a number was read as missing: "
+                f"{counted(column.cells(lost), 'cell')}, first {self._example(column, lost)}."
+            )
+
+    def _remark_on_words(self, column: "_Distinct", numbers: Mask, words: Mask) -> None:
+        """Tell a number column with something stray in it from a column of categories."""
+        if self.kind is Kind.IGNORED or not words.any():
+            return
+        bare = numerals.undressed(column.texts)
+        dressed = words & (numerals.are_numbers(bare, ".") | numerals.are_numbers(bare, ","))
+        number_cells, word_cells = column.cells(numbers), column.cells(words)
+        name, example = quoted(self.name), self._example(column, words)
+        if number_cells <= word_cells:
+            if numbers.sum() > MOST_NUMBERED_CATEGORIES or column.cells(dressed) > word_cells / 2:
+                self._remark_on_text(example)
+            return
+        rare = word_cells <= max(1, number_cells / 100)
+        measured = numbers.sum() > MOST_NUMBERED_CATEGORIES or bool(
+            pc.any(pc.match_substring_regex(column.kept(numbers), r"[.,]\d")).as_py()
+        )
+        if numerals.are_codes(column.texts).any() and not measured:
+            return
+        if (dressed == words).all():
+            self.doubts.append(
+                f"The number column {name} has {example}, which is not written like its other "
+                "numbers. Correct the file, or choose the column's kind."
+            )
+        elif words.sum() <= MOST_STRAY_WORDS and (rare or measured):
+            more = f", and {counted(word_cells - 1, 'more such cell')}" if word_cells > 1 else ""
+            self.doubts.append(self.stray(example + more))
+        elif measured:
+            self._remark_on_text(example)
+
+    def _remark_on_text(self, example: str) -> None:
+        self.notices.append(
+            f"The column {quoted(self.name)} was read as text, since it has {example}. "
+            "If it holds amounts, set its kind to number."
+        )
+
+    def _remark_on_marks(self, column: "_Distinct") -> None:
+        words = column.marked & _mask(pc.utf8_is_alpha(column.texts))
+        if words.any():
+            self.notices.append(
+                f"In the text column {quoted(self.name)}, "
+                f"{listed(sorted(set(column.texts.filter(words).to_pylist())))} was read as "
+                f"missing ({counted(column.cells(words), 'cell')}). If it is a value, take it off "
+                "the missing-value marks."
+            )
+
+    def _remark_on_lookalikes(self, column: "_Distinct") -> None:
+        if self.kind is Kind.IGNORED or len(column.texts) > MOST_COMPARED_CATEGORIES:
+            return
+        seen: dict[str, str] = {}
+        for text in column.texts.filter(column.filled).to_pylist():
+            # Single letters in two cases are usually meant to differ.
+            if len(text) > 1 and (first := seen.setdefault(folded(text), text)) != text:
+                self.notices.append(
+                    f"The column {quoted(self.name)} has both {quoted(first)} and {quoted(text)}, "
+                    "which count as two categories. If they are one, correct the file."
+                )
+                return
+
+    def _example(self, column: "_Distinct", which: Mask) -> str:
+        row = int(np.argmax(which[column.codes]))
+        text = column.texts[int(column.codes[row])].as_py()
+        return f"{quoted(text)} in {self.row_word} {self.lines[row]:,}"
+
+
+@dataclass(frozen=True)
+class _Distinct:
+    """A column as its different texts, so that each is looked at once."""
+
+    texts: pa.Array
+    codes: NDArray[np.int32]
+    counts: NDArray[np.intp]
+    marked: Mask
+    filled: Mask
+
+    @staticmethod
+    def of(cells: pa.ChunkedArray, marks: tuple[str, ...]) -> "_Distinct":
+        encoded = pc.dictionary_encode(cells, null_encoding="encode")
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+        texts = pc.utf8_trim(encoded.chunks[-1].dictionary.fill_null(""), _BLANKS)
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            # macOS stores an accent apart from its letter, and the two spellings look the same.
+            texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
+        marked = _mask(pc.is_in(texts, pa.array(marks, pa.string())))
+        filled = ~marked & _mask(pc.not_equal(texts, ""))
+        return _Distinct(texts, codes, np.bincount(codes, minlength=len(texts)), marked, filled)
+
+    def cells(self, which: Mask) -> int:
+        return int(self.counts[which].sum())
+
+    def kept(self, which: Mask) -> pa.Array:
+        return pc.if_else(pa.array(which), self.texts, None)
+
+
+def folded(text: str) -> str:
+    """What is left of a text without its letter case, letter width, spacing and final point."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
+
+
+def text_series(texts: pa.Array | pa.ChunkedArray) -> pd.Series:
+    return pd.Series(pd.array(texts, dtype="str"), copy=False)
+
+
+def _mask(found: pa.Array) -> Mask:
+    return np.asarray(found.to_numpy(zero_copy_only=False), bool)
+
+
+def _booleans(column: _Distinct) -> pd.Series | None:
+    """As pandas holds them, since that is what a model was trained on."""
+    lower = pc.utf8_lower(column.texts)
+    true, false = _mask(pc.equal(lower, "true")), _mask(pc.equal(lower, "false"))
+    if not column.filled.any() or (column.filled & ~true & ~false).any():
+        return None
+    if column.filled.all():
+        return pd.Series(true[column.codes])
+    values = true.astype(object)
+    values[~column.filled] = np.nan
+    return pd.Series(values[column.codes], dtype=object)

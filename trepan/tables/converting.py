@@ -1,0 +1,72 @@
+"""From a file's columns to a frame."""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pyarrow as pa
+
+from trepan.tables.cells import ColumnReader
+from trepan.tables.decimal_mark import guess_decimal
+from trepan.tables.grid import Body
+from trepan.tables.job import Job
+from trepan.tables.table import MISSING_MARKS
+from trepan.tables.wording import closest, quoted
+
+Convert = Callable[[ColumnReader, pa.ChunkedArray], pd.Series]
+
+# Arrow and NumPy work outside the interpreter's lock. More threads would only wait for memory.
+THREADS = min(4, pa.cpu_count())
+
+
+def frame_from_text(job: Job, body: Body) -> pd.DataFrame:
+    """For formats that say nothing of their columns' kinds."""
+    if job.options.missing_marks is None:
+        job.settle(missing_marks=MISSING_MARKS)
+    if job.options.decimal is None:
+        job.settle(decimal=guess_decimal(job, body))
+    return convert_columns(job, body, ColumnReader.read)
+
+
+def convert_columns(job: Job, body: Body, convert: Convert) -> pd.DataFrame:
+    """Empties `body`."""
+    _check_chosen_names(job, body.columns)
+    readers = [
+        ColumnReader(
+            name,
+            body.lines,
+            marks=job.options.missing_marks or (),
+            decimal="." if name in body.stored_fractions else job.options.decimal or ".",
+            decimal_is_certain=name in body.stored_fractions,
+            kind=job.options.kinds.get(name),
+            row_word=job.row_word,
+        )
+        for name in body.columns
+    ]
+
+    def converted(reader: ColumnReader) -> pd.Series:
+        return convert(reader, body.columns.pop(reader.name))
+
+    columns: dict[str, pd.Series] = {}
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        for reader, values in zip(readers, pool.map(converted, readers), strict=True):
+            columns[reader.name] = values
+            job.notices += reader.notices
+            for doubt in reader.doubts:
+                job.doubt(f"{job.name}: {doubt}")
+            job.report(0.7 + 0.3 * len(columns) / len(readers))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    # Otherwise Arrow keeps the memory of all that text for later.
+    pa.default_memory_pool().release_unused()
+    return pd.DataFrame(columns, copy=False)
+
+
+def _check_chosen_names(job: Job, names: Collection[str]) -> None:
+    for name in job.options.kinds:
+        if name not in names:
+            job.doubt(
+                f"A kind was chosen for the column {quoted(name)}, and {job.name} has none of "
+                f"that name.{closest(name, names)} Correct the name, or leave the kind out."
+            )

@@ -1,0 +1,44 @@
+"""One reading of one file: what was asked for, and what has come up so far."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from trepan.progress import Progress
+from trepan.tables.table import Doubt, ReadOptions
+
+
+@dataclass
+class Job:
+    path: Path
+    options: ReadOptions
+    progress: Progress
+    preview_rows: int | None = None
+    """A preview may stop once it has this many rows."""
+    row_word: str = "line"
+    """What the program that shows this kind of file calls a row."""
+    sheets: tuple[str, ...] = ()
+    notices: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def settle(self, **guesses: Any) -> None:
+        self.options = replace(self.options, **guesses)
+
+    def doubt(self, message: str) -> None:
+        """Stop a full read. A preview goes on, since the user needs to see the rows to decide."""
+        if self.preview_rows is None:
+            raise Doubt(message)
+        self.doubts.append(message)
+
+    def has_enough(self, rows: int) -> bool:
+        return self.preview_rows is not None and rows >= self.preview_rows
+
+    def report(self, share_done: float | None) -> None:
+        self.progress(f"Reading {self.name}", share_done)
+
+    def place(self, line: int) -> str:
+        return f"{self.row_word} {line:,}"

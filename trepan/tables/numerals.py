@@ -1,0 +1,108 @@
+"""Numbers as people write them. Arrow's parser gives the same float as Python's `float`."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Numbers = NDArray[Any]
+"""int64 where all are whole and none is missing, otherwise float64."""
+
+OTHER_MARK = {".": ",", ",": "."}
+LARGEST_EXACT_WHOLE = 2**53
+
+_GAPS = " \u00a0\u202f\u2009'’"
+_UNITS = "$€£¥₹%"
+
+
+def _pattern(decimal: str) -> str:
+    point, group = re.escape(decimal), re.escape(OTHER_MARK[decimal])
+    # Groups of two are how India writes 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}(({group}\d{{3}})+|([{_GAPS}]\d{{3}})+)|[1-9]\d?(,\d\d)+,\d{{3}}"
+    if decimal == ",":
+        grouped = grouped.rpartition("|")[0]
+    plain = rf"(\d+({point}\d*)?|{point}\d+)([eE][-+]?\d+)?"
+    return rf"[-+−]?({plain}|({grouped})({point}\d*)?|(?i:inf|infinity))"
+
+
+_NUMBER = {mark: _pattern(mark) for mark in OTHER_MARK}
+_ANY_NUMBER = re.compile(rf"[(\-−]?[{_UNITS}]? ?({_NUMBER['.']}|{_NUMBER[',']})\s?[{_UNITS}]?[)-]?")
+
+
+def looks_like_number(cell: str) -> bool:
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    found = pc.match_substring_regex(texts, f"^({pattern})$").fill_null(False)
+    return np.asarray(found.to_numpy(zero_copy_only=False), bool)
+
+
+def are_numbers(texts: pa.Array, decimal: str) -> NDArray[np.bool_]:
+    return _matches(texts, _NUMBER[decimal])
+
+
+def are_ambiguous(texts: pa.Array) -> NDArray[np.bool_]:
+    """1.234 and 1,234 are about one with one decimal mark, and over a thousand with the other."""
+    return _matches(texts, r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def are_codes(texts: pa.Array) -> NDArray[np.bool_]:
+    return _matches(texts, r"0\d+")
+
+
+def undressed(texts: pa.Array) -> pa.Array:
+    """Without currency and percent signs, and with an accountant's (5) and 5- as -5."""
+    texts = pc.replace_substring_regex(texts, rf"[{_GAPS}]?[{_UNITS}][{_GAPS}]?", "")
+    return pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+
+
+def plain(texts: pa.Array, decimal: str) -> pa.Array:
+    """Texts that `are_numbers`, as a program would write them."""
+    texts = pc.replace_substring_regex(texts, rf"[{_GAPS}{OTHER_MARK[decimal]}]|^\+", "")
+    return pc.replace_substring(pc.replace_substring(texts, "−", "-"), decimal, ".")
+
+
+def holds_any(cells: pa.ChunkedArray, characters: str) -> bool:
+    """A search of the raw bytes. It may also see cells that were sliced off or made missing."""
+    wanted = characters.encode()
+    for chunk in cells.chunks:
+        raw = bytes(chunk.buffers()[2] or b"")
+        if any(byte in raw for byte in wanted):
+            return True
+    return False
+
+
+def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
+    """The column, if it holds only plain finite numbers and nothing that needs a closer look."""
+    if decimal == ",":
+        if holds_any(cells, "."):
+            return None
+        if holds_any(cells, ","):
+            cells = pc.replace_substring(cells, ",", ".")
+    # Arrow would read 0x10 as sixteen.
+    whole = not holds_any(cells, ".eExX")
+    exact = whole and not cells.null_count
+    numbers = np.empty(len(cells), np.int64 if exact else np.float64)
+    start = 0
+    for chunk in cells.chunks:
+        try:
+            parsed = pc.cast(chunk, pa.int64() if whole else pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        if whole and _has_leading_zero(chunk):
+            return None
+        numbers[start : start + len(chunk)] = parsed.to_numpy(zero_copy_only=False)
+        start += len(chunk)
+    if exact:
+        return numbers
+    sound = np.abs(numbers) < LARGEST_EXACT_WHOLE if whole else np.isfinite(numbers)
+    return numbers if np.count_nonzero(sound) == len(cells) - cells.null_count else None
+
+
+def _has_leading_zero(chunk: pa.Array) -> bool:
+    zeros = chunk.filter(pc.starts_with(chunk, "0"))
+    return (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1

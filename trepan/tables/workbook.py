@@ -1,0 +1,150 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from xml.etree import ElementTree
+
+import python_calamine as calamine
+
+from trepan.errors import TrepanError
+from trepan.tables import limits
+from trepan.tables.formats import damaged
+from trepan.tables.grid import Grid, Row, no_rows
+from trepan.tables.header import HEAD_ROWS, find_header
+from trepan.tables.job import Job
+from trepan.tables.numerals import LARGEST_EXACT_WHOLE
+from trepan.tables.table import Doubt
+from trepan.tables.wording import listed, quoted
+
+BLOCK_CELLS = 100_000
+
+
+def read_workbook(job: Job) -> Grid:
+    job.row_word = "row"
+    job.settle(encoding=None, separator=None)
+    sheet = _load_sheet(job)
+    if sheet.start is None:
+        raise no_rows(job)
+    limits.check_shape(job.name, rows=sheet.height - 1, columns=sheet.width)
+    fractions: set[int] = set()
+    rows = _rows(sheet, fractions)
+    head = list(islice(rows, (job.options.header_row or 0) + HEAD_ROWS))
+    grid, first_line = find_header(job, head)
+    grid.stored_fractions = fractions
+    rows = chain((row for row in head if row.line >= first_line), rows)
+    while block := list(islice(rows, max(100, BLOCK_CELLS // grid.width))):
+        if job.has_enough(grid.height):
+            grid.complete = False
+            break
+        job.report(0.7 * min(1, grid.height / sheet.height))
+        grid.add_rows(job, block)
+    return grid
+
+
+def sheet_names(job: Job) -> tuple[str, ...]:
+    with _open(job) as book:
+        return tuple(sheet.name for sheet in _worksheets(book))
+
+
+def _open(job: Job) -> calamine.CalamineWorkbook:
+    try:
+        # From an open file calamine goes by the content, and from a path by the name's ending.
+        with job.path.open("rb") as file:
+            return calamine.CalamineWorkbook.from_filelike(file)
+    except calamine.PasswordError as error:
+        raise TrepanError(
+            f"{job.name} is protected by a password. Save a copy without one and open that."
+        ) from error
+    except calamine.CalamineError as error:
+        raise TrepanError(
+            f"{job.name} cannot be opened as a workbook: it is damaged, protected by a password "
+            "or another kind of document. Save the table as .xlsx or CSV and open that.",
+            str(error),
+        ) from error
+
+
+def _worksheets(book: calamine.CalamineWorkbook) -> list[calamine.SheetMetadata]:
+    return [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+
+
+def _load_sheet(job: Job) -> calamine.CalamineSheet:
+    """The chosen sheet, or the first visible one that has more than a title on it."""
+    chosen = job.options.sheet
+    with _open(job) as book:
+        sheets = _worksheets(book)
+        job.sheets = tuple(sheet.name for sheet in sheets)
+        if not sheets:
+            raise no_rows(job)
+        if chosen is not None and chosen not in job.sheets:
+            raise Doubt(
+                f"{job.name} has no sheet {quoted(chosen)}. Choose from {listed(job.sheets, 10)}."
+            )
+        visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
+        best = None
+        for name in [chosen] if chosen is not None else visible or job.sheets:
+            job.report(None)
+            _check_extent(job, name)
+            try:
+                sheet = book.get_sheet_by_name(name)
+            except calamine.CalamineError as error:
+                raise damaged(job.path, error) from error
+            is_table = sheet.height > 1 and sheet.width > 1
+            if best is None or is_table or sheet.height > best.height:
+                best = sheet
+            if is_table:
+                break
+    assert best is not None
+    job.settle(sheet=best.name)
+    if chosen is None and len(visible) > 1:
+        others = listed(name for name in visible if name != best.name)
+        job.notices.append(f"The sheet {quoted(best.name)} was read. There is also {others}.")
+    return best
+
+
+def _check_extent(job: Job, name: str) -> None:
+    """One cell in a far corner would make calamine ask for more memory than there is, and abort."""
+    rows, columns = _declared_extent(job, name)
+    if rows * columns > limits.MOST_SHEET_CELLS:
+        raise TrepanError(
+            f"The sheet {quoted(name)} of {job.name} spans {rows:,} rows and {columns:,} columns, "
+            f"and Trepan reads up to {limits.MOST_SHEET_CELLS:,} cells of a sheet. Delete stray "
+            "cells outside the table, or save it as CSV."
+        )
+
+
+def _declared_extent(job: Job, name: str) -> tuple[int, int]:
+    """What an .xlsx sheet says of itself in its first bytes. Other workbooks give (0, 0)."""
+    try:
+        with zipfile.ZipFile(job.path) as archive:
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+            sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == name)
+            link = next(value for key, value in sheet.items() if key.endswith("}id"))
+            target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
+            with archive.open(target[1:] if target.startswith("/") else f"xl/{target}") as file:
+                start = file.read(4096)
+    except (KeyError, StopIteration, zipfile.BadZipFile, ElementTree.ParseError):
+        return 0, 0
+    if not (corner := re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', start)):
+        return 0, 0
+    letters = enumerate(reversed(corner[1]))
+    return int(corner[2]), sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
+
+
+def _rows(sheet: calamine.CalamineSheet, fractions: set[int]) -> Iterator[Row]:
+    """Every cell as a CSV would have it, so that both are read alike. Fills `fractions`."""
+    for line, values in enumerate(sheet.iter_rows(), 1):
+        cells = []
+        for position, value in enumerate(values):
+            if isinstance(value, float):
+                if value.is_integer() and abs(value) < LARGEST_EXACT_WHOLE:
+                    value = int(value)
+                else:
+                    fractions.add(position)
+            elif isinstance(value, datetime.datetime) and value.time() == datetime.time():
+                value = value.date()
+            cells.append(str(value))
+        yield Row(line, cells)
