@@ -1,0 +1,156 @@
+"""Best-first growth: which leaf is split next, and by what."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trepan.extraction.costs import entropy
+from trepan.extraction.encoding import RankTest
+from trepan.extraction.labelling import Labeller
+from trepan.extraction.marginal_sampler import MarginalSampler
+from trepan.extraction.pool import Pool
+from trepan.extraction.rows import Rows
+from trepan.extraction.search import MOST_LITERALS, Search
+from trepan.extraction.settings import Settings
+from trepan.extraction.state import Growth, Leaf, Setup
+from trepan.extraction.stopping import is_final
+from trepan.extraction.topping_up import topped_up
+from trepan.tree.nodes import Node, Split, collapsed, with_node
+
+PRICE = 0.12
+"""What one more condition must gain: this share of the root's entropy, over the size limit."""
+HIDDEN_ALLOWANCE = 1.0
+"""Splits hidden in same-class subtrees may hold this many times the size limit."""
+
+
+def node_for(node_id: int, rows: Rows, reach: float, tie_label: int = 0) -> Node:
+    """A leaf that gives the commonest class of its rows."""
+    weights = rows.class_weights(tie_label + 1)
+    label = tie_label if weights[tie_label] == weights.max() else int(weights.argmax())
+    real = rows.real
+    return Node(
+        id=node_id,
+        label=label,
+        reach=reach,
+        class_shares=tuple((weights / weights.sum()).tolist()),
+        real_counts=tuple(np.bincount(real.labels, minlength=len(weights)).tolist()),
+        made_up_rows=len(rows) - len(real),
+    )
+
+
+def first_growth(setup: Setup, labeller: Labeller) -> Growth:
+    source = setup.source
+    rows = source.block.rows if isinstance(source, Pool) else setup.real_rows
+    root = Leaf(node_for(1, rows, 1.0), rows)
+    if isinstance(source, MarginalSampler):
+        root = replace(root, distribution=source.distribution_of(rows.parents))
+        [root] = _filled([root], setup, labeller)
+    return Growth(root.node, _not_final([root], setup.settings), labeller.ledger)
+
+
+def shown(root: Node, settings: Settings) -> Node:
+    return collapsed(root) if settings.prune else root
+
+
+def limit_reached(growth: Growth, settings: Settings) -> bool:
+    splits, conditions = settings.max_internal_nodes, settings.max_feature_references
+    if splits is not None and len(growth.expansion_order) >= splits:
+        return True
+    return conditions is not None and shown(growth.root, settings).size >= conditions
+
+
+def split_next(growth: Growth, setup: Setup, labeller: Labeller) -> Growth:
+    """Splits the first leaf in line that can be split. Those that cannot leave the line."""
+    waiting = sorted(growth.waiting, key=lambda leaf: (-leaf.priority, leaf.node.id))
+    while waiting:
+        leaf = waiting.pop(0)
+        room = _room(leaf, growth, setup.settings)
+        if room < 1:
+            continue
+        if isinstance(setup.source, Pool):
+            [leaf] = topped_up([leaf], setup, labeller)
+        if is_final(leaf.rows, setup.settings) or np.ptp(leaf.rows.labels) == 0:
+            continue
+        test = _search(leaf, room, setup).best_test(leaf.rows, labeller.progress)
+        if test is None:
+            continue
+        order = (*growth.expansion_order, leaf.node.id)
+        yes, no = _children(leaf, test, 2 * len(order), setup, labeller)
+        parent = replace(leaf.node, split=Split(setup.encoding.readable(test), yes.node, no.node))
+        root = with_node(growth.root, parent)
+        if _is_dead_end(root, len(test.literals), room, parent, setup.settings):
+            continue
+        waiting += _not_final([yes, no], setup.settings)
+        return Growth(root, tuple(waiting), labeller.ledger, order)
+    return replace(growth, waiting=(), ledger=labeller.ledger)
+
+
+def _room(leaf: Leaf, growth: Growth, settings: Settings) -> int:
+    """How many conditions the leaf's test may have.
+
+    The limit is on the tree that is shown, and a split can bring its hidden ancestors into view.
+    """
+    room, limit = settings.max_literals or MOST_LITERALS, settings.max_feature_references
+    if limit is None:
+        return room
+    root = node = shown(growth.root, settings)
+    hidden = 0
+    for test, turn in zip(leaf.path, leaf.turns, strict=True):
+        if node.split:
+            node = node.split.yes if turn else node.split.no
+        else:
+            hidden += len(test.literals)
+    if growth.root.size - root.size > HIDDEN_ALLOWANCE * limit:
+        return 0
+    return min(room, limit - root.size - hidden)
+
+
+def _is_dead_end(root: Node, used: int, room: int, parent: Node, settings: Settings) -> bool:
+    """Whether a split changes no answer, and leaves no room for one below it that would."""
+    limit = settings.max_feature_references
+    if limit is None or not settings.prune or collapsed(parent).split:
+        return False
+    return used >= room and room < (settings.max_literals or MOST_LITERALS)
+
+
+def _search(leaf: Leaf, room: int, setup: Setup) -> Search:
+    settings = setup.settings
+    search = Search(settings.criterion, settings.beam_width, room, 0, settings.split_significance)
+    if isinstance(setup.source, Pool):
+        everything = setup.source.block.rows.class_weights()
+        # Rows that topped the leaf up make every gain look larger than it is in the pool.
+        inflation = leaf.rows.weights.sum() / (leaf.node.reach * everything.sum())
+        price = PRICE / (settings.max_feature_references or 30) * entropy(everything) * inflation
+        return replace(search, price=float(price), replaces=True)
+    several = (test.literals for test in leaf.path if len(test.literals) > 1)
+    return replace(search, single_only=frozenset(l.column for ls in several for l in ls))
+
+
+def _children(
+    leaf: Leaf, test: RankTest, first_id: int, setup: Setup, labeller: Labeller
+) -> list[Leaf]:
+    children = []
+    for turn, rows in zip((True, False), leaf.rows.parted(test), strict=True):
+        # Reach is fixed here, from the parent's rows, so that topping up cannot inflate it.
+        reach = leaf.node.reach * float(rows.weights.sum() / leaf.rows.weights.sum())
+        node = node_for(first_id + (not turn), rows, reach, leaf.node.label)
+        path = (*leaf.path, test if turn else test.negation())
+        child = Leaf(node, rows, path, (*leaf.turns, turn))
+        if isinstance(setup.source, MarginalSampler) and leaf.distribution:
+            distribution = setup.source.distribution_at(path, rows.real.parents, leaf.distribution)
+            child = replace(child, distribution=distribution)
+        children.append(child)
+    # The pool fills most leaves by itself, so its leaves are topped up only when their turn comes.
+    return children if isinstance(setup.source, Pool) else _filled(children, setup, labeller)
+
+
+def _filled(leaves: list[Leaf], setup: Setup, labeller: Labeller) -> list[Leaf]:
+    """The leaves topped up, each with the class that its rows now give."""
+    return [
+        replace(leaf, node=node_for(leaf.node.id, leaf.rows, leaf.node.reach, leaf.node.label))
+        for leaf in topped_up(leaves, setup, labeller)
+    ]
+
+
+def _not_final(leaves: list[Leaf], settings: Settings) -> tuple[Leaf, ...]:
+    return tuple(leaf for leaf in leaves if not is_final(leaf.rows, settings))

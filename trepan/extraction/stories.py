@@ -1,0 +1,66 @@
+"""The sentences in which a run tells what it did."""
+
+from collections.abc import Sequence
+
+from trepan.extraction.labelling import Ledger
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.nodes import Node, Tree
+
+
+def of_start(tree: Tree) -> str:
+    return f'One leaf, with the model\'s commonest class, "{_root_class(tree)}".'
+
+
+def of_split(node: Node, classes: Sequence[Value]) -> str:
+    story = (
+        f"Split leaf {node.id}: an estimated {_about(node.reach)} of rows, "
+        f"{_about(1 - node.fidelity)} of them wrong."
+    )
+    yes, no = node.children
+    if yes.label == no.label:
+        story += f' Both sides give "{value_text(classes[yes.label])}" so far.'
+    return story
+
+
+def of_choice(splits: int, validation_rows: int) -> str:
+    return (
+        f"Chose the tree of step {splits}, the most faithful on the "
+        f"{validation_rows:,} validation rows."
+    )
+
+
+def of_polish(size_before: int, size: int, gain: float) -> str:
+    if size == size_before and not gain:
+        return "Polish found no better tree of this size."
+    smaller = f", with {size} conditions in place of {size_before}" * (size < size_before)
+    return (
+        f"Polished: {100 * gain:.1f} points more faithful on the real and made-up rows "
+        f"used{smaller}."
+    )
+
+
+def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
+    remarks = []
+    if finished and len(tree.classes) == 1:
+        remarks.append(
+            f'The model gave "{_root_class(tree)}" for every row that it was asked about, so the '
+            "tree is a single leaf. Check that the table suits the model."
+        )
+    elif finished and not tree.root.split:
+        remarks.append(
+            f'No tree within the limits agrees with the model more often than always answering "'
+            f'{_root_class(tree)}". A larger size may find one.'
+        )
+    if ledger.rows_left <= 0:
+        remarks.append(
+            f"The budget of {ledger.budget:,} questions is spent, so no more rows are made up."
+        )
+    return " ".join(remarks)
+
+
+def _root_class(tree: Tree) -> str:
+    return value_text(tree.classes[tree.root.label])
+
+
+def _about(share: float) -> str:
+    return "under 1%" if share < 0.005 else f"{share:.0%}"
