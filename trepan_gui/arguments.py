@@ -1,0 +1,119 @@
+"""The command line."""
+
+import argparse
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NoReturn
+
+from trepan import __version__
+from trepan.errors import TrepanError
+from trepan.extraction.parameters import METHODS, PARAMETERS
+from trepan.samples import SAMPLE_NAMES
+from trepan.tree.conditions import Value
+from trepan_gui.state.choices import Choices
+from trepan_gui.steps.exports import FORMATS, check_format, check_target
+from trepan_gui.steps.request import MODEL_SUFFIXES, Request, request_for
+
+_SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    request: Request
+    choices: Choices
+    python: Path | None
+    targets: tuple[Path, ...]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise TrepanError(f"{message[0].upper()}{message[1:]}. See trepan-gui --help.")
+
+
+def parse(words: list[str]) -> Arguments:
+    """Refuses all that can be refused before any work is done."""
+    given = _parser().parse_intermixed_args(words)
+    request = _request(given)
+    targets = tuple(dict.fromkeys(given.save))
+    for target in targets:
+        check_format(target)
+        check_target(target, given.files)
+    if targets and not (request.table or request.sample):
+        raise TrepanError(
+            "--save needs a table. Give MODEL TABLE, a TABLE and --label, or --sample."
+        )
+    if targets and not (request.model or request.sample or request.label is not None):
+        raise TrepanError(
+            "A table alone has no model to explain. Put a model file before it, or name the "
+            "column to train a network on with --label."
+        )
+    return Arguments(request, _choices(given), given.python, targets)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="trepan-gui",
+        usage="%(prog)s [MODEL TABLE | TABLE | --sample NAME] [options]",
+        description="Explain a trained classifier with a small decision tree.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="a model and its table, or a table")
+    add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
+    add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
+    add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
+    add("--python", type=Path, metavar="PATH", help="the Python to run the model under")
+    add("--method", choices=METHODS, help="how the tree is grown (default: recommended)")
+    add("--conditions", metavar="N", help="the most conditions that the tree may have")
+    add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")
+    add(
+        "--save",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help=f"open no window, and write the tree as {' '.join(FORMATS)}; may be repeated",
+    )
+    add("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser
+
+
+def _request(given: argparse.Namespace) -> Request:
+    files: list[Path] = given.files
+    if len(files) > 2:
+        raise TrepanError(f"There are {len(files)} files. Give a model and a table, or a table.")
+    if files and given.sample:
+        raise TrepanError("--sample brings its own table and model. Give files or a sample.")
+    for file in files:
+        try:
+            file.stat()
+        except OSError as error:
+            raise TrepanError(
+                f"{file} cannot be opened: {error.strerror}. Check its name."
+            ) from None
+    if len(files) == 2:
+        request = Request(model=files[0], table=files[1])
+        if request_for(files[:1]).table and files[1].suffix.lower() in MODEL_SUFFIXES:
+            request = request_for(files)
+    elif files and (files[0].is_dir() or files[0].suffix.lower() in MODEL_SUFFIXES):
+        request = Request(model=files[0])
+    else:
+        request = Request(table=next(iter(files), None), sample=given.sample)
+    if given.label is not None and not (request.table or request.sample):
+        raise TrepanError("--label names a column of a table, and there is none. Give the table.")
+    return replace(request, label=given.label, trusted=given.trust)
+
+
+def _choices(given: argparse.Namespace) -> Choices:
+    values: dict[str, Value] = {"method": given.method} if given.method else {}
+    for option, name in _SETTINGS.items():
+        parameter, text = PARAMETERS[name], getattr(given, option)
+        try:
+            if text is not None:
+                values[name] = parameter.checked(int(text))
+        except (ValueError, OverflowError):
+            raise TrepanError(
+                f"--{option} must be a whole number from {parameter.low:,.0f} to "
+                f'{parameter.high:,.0f}, not "{text}".'
+            ) from None
+    return Choices(values)

@@ -1,0 +1,1 @@
+"""Lays out and draws a tree, on the screen and in a picture."""

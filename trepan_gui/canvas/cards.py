@@ -1,0 +1,120 @@
+"""How one node looks: a test as a checklist, a leaf as its class over a bar."""
+
+from collections.abc import Sequence
+
+from trepan.evaluation.shares import percent
+from trepan.tree.conditions import MOfN, value_text
+from trepan.tree.nodes import Node, Tree
+from trepan_gui.canvas.figures import (
+    Figure,
+    Mark,
+    Shape,
+    Text,
+    Type,
+    paragraph,
+    text_width,
+    widest,
+    wrapped,
+)
+from trepan_gui.look.theme import Theme, tint
+
+CONDITION = Type(14)
+HEADING = Type(13, bold=True)
+CLASS_NAME = Type(15, bold=True)
+SMALL = Type(12)
+
+_PAD, _PAD_ABOVE, _RADIUS = 10, 7, 7
+_TICK_BOX, _INDENT = 8, 15
+_BAR = 7
+_CONDITION_WRAP, _CLASS_WRAP = 270, 170
+# An SVG is drawn in the reader's font, which may run a little wider.
+_SLACK = 1.04
+_MOST_CLASSES_TOLD = 8
+
+
+def checklist_card(test: MOfN, theme: Theme, *, newest: bool) -> Figure:
+    marks: list[Mark] = []
+    top: float = _PAD_ABOVE
+    indent = _INDENT if test.heading else 0
+    inner = text_width(test.heading, HEADING)
+    if test.heading:
+        marks.append(Text(_PAD, top, test.heading, HEADING, theme.accent))
+        top += HEADING.line_height + 1
+    for condition in test.conditions:
+        lines = wrapped(str(condition), CONDITION, _CONDITION_WRAP)
+        if test.heading:
+            box_top = top + (CONDITION.line_height - _TICK_BOX) / 2
+            marks.append(Shape(_PAD + 0.5, box_top, _TICK_BOX, _TICK_BOX, None, 2, theme.muted))
+        marks += paragraph(_PAD + indent, top, lines, CONDITION, theme.text)
+        top += len(lines) * CONDITION.line_height
+        inner = max(inner, indent + widest(lines, CONDITION))
+    width, height = max(inner * _SLACK + 2 * _PAD, 64), top + _PAD_ABOVE
+    frame = _frame(width, height, theme.card, theme.edge, theme, newest)
+    return Figure(width, height, (*frame, *marks))
+
+
+def leaf_card(
+    tree: Tree, leaf: Node, colours: Sequence[str], theme: Theme, *, newest: bool
+) -> Figure:
+    lines = wrapped(value_text(tree.classes[leaf.label]), CLASS_NAME, _CLASS_WRAP)
+    name = f"Leaf {leaf.id}"
+    share = f"{percent(tree.share_of_rows(leaf))} of rows" if leaf.real_rows else "no real rows"
+    inner = max(widest(lines, CLASS_NAME), widest((name, share), SMALL), 76) * _SLACK
+
+    top: float = _PAD_ABOVE - 1
+    marks: list[Mark] = [Text(_PAD, top, name, SMALL, theme.muted)]
+    top += SMALL.line_height
+    marks += paragraph(_PAD, top, lines, CLASS_NAME, theme.text)
+    top += len(lines) * CLASS_NAME.line_height
+    marks.append(Text(_PAD, top, share, SMALL, theme.muted))
+    top += SMALL.line_height + 3
+    left: float = _PAD
+    for label, part in _class_parts(leaf):
+        marks.append(Shape(left, top, part * inner, _BAR, colours[label]))
+        left += part * inner
+
+    width, height = inner + 2 * _PAD, top + _BAR + _PAD
+    colour = colours[leaf.label]
+    frame = _frame(width, height, tint(theme.paper, colour, 0.14), colour, theme, newest)
+    return Figure(width, height, (*frame, *marks))
+
+
+def node_story(tree: Tree, node: Node) -> str:
+    """The counts behind a card."""
+    if node.split:
+        lines = [str(node.split.test)]
+    else:
+        lines = [f"Leaf {node.id}: {value_text(tree.classes[node.label])}"]
+    if node.real_rows:
+        lines.append(
+            f"{node.real_rows:,} of the {tree.root.real_rows:,} real rows used arrive here. "
+            "The model says:"
+        )
+    else:
+        lines.append("No real rows arrive here. Of the made-up rows, the model says:")
+    parts = _class_parts(node)
+    for label, part in parts[:_MOST_CLASSES_TOLD]:
+        count = f" ({node.real_counts[label]:,})" if node.real_rows else ""
+        lines.append(f"    {value_text(tree.classes[label])}: {percent(part)}{count}")
+    if len(parts) > _MOST_CLASSES_TOLD:
+        lines.append(f"    and {len(parts) - _MOST_CLASSES_TOLD} more")
+    return "\n".join(lines)
+
+
+def _class_parts(node: Node) -> list[tuple[int, float]]:
+    """The classes present and their shares, the largest first."""
+    rows = node.real_rows
+    shares = [count / rows for count in node.real_counts] if rows else node.class_shares
+    return sorted((part for part in enumerate(shares) if part[1]), key=lambda part: -part[1])
+
+
+def _frame(
+    width: float, height: float, fill: str, border: str, theme: Theme, newest: bool
+) -> list[Shape]:
+    if not newest:
+        return [Shape(0, 0, width, height, fill, _RADIUS, border, 1.2)]
+    glow = tint(theme.paper, theme.accent, 0.22)
+    return [
+        Shape(-4, -4, width + 8, height + 8, glow, _RADIUS + 4),
+        Shape(0, 0, width, height, fill, _RADIUS, theme.accent, 1.8),
+    ]

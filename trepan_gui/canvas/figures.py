@@ -1,0 +1,134 @@
+"""Text and shapes with a known size, painted alike on the screen and in every kind of picture."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontDatabase,
+    QFontMetricsF,
+    QPainter,
+    QPen,
+    QTextLayout,
+    QTextOption,
+)
+
+# These share their letter widths, so an SVG fits its boxes on whichever one the reader has.
+FAMILIES = ("Arial", "Liberation Sans", "Helvetica")
+# XML cannot hold most of these, and no font draws them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+
+
+class Type(NamedTuple):
+    pixels: int
+    bold: bool = False
+
+    @property
+    def line_height(self) -> int:
+        return round(self.pixels * 1.36)
+
+
+@cache
+def _font(style: Type) -> QFont:
+    font = QFont()
+    for family in FAMILIES:
+        if QFontDatabase.hasFamily(family):
+            font.setFamily(family)
+            break
+    font.setPixelSize(style.pixels)
+    font.setBold(style.bold)
+    # Hinted letters change width with the zoom, and would leave their boxes.
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font
+
+
+@lru_cache(maxsize=20_000)
+def text_width(text: str, style: Type) -> float:
+    return QFontMetricsF(_font(style)).horizontalAdvance(text)
+
+
+@lru_cache(maxsize=20_000)
+def wrapped(text: str, style: Type, width: float) -> tuple[str, ...]:
+    """Every character of the text, in lines no wider than `width`."""
+    text = _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+    if text_width(text, style) <= width:
+        return (text,)
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout = QTextLayout(text, _font(style))
+    layout.setTextOption(option)
+    # Qt counts in UTF-16, where an emoji takes two places.
+    units = text.encode("utf-16-le")
+    lines = []
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        start, end = line.textStart(), line.textStart() + line.textLength()
+        lines.append(units[2 * start : 2 * end].decode("utf-16-le").rstrip(" "))
+    layout.endLayout()
+    return tuple(lines)
+
+
+def widest(lines: Iterable[str], style: Type) -> float:
+    return max((text_width(line, style) for line in lines), default=0)
+
+
+class Text(NamedTuple):
+    left: float
+    top: float
+    text: str
+    style: Type
+    colour: str
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setFont(_font(self.style))
+        painter.setPen(QColor(self.colour))
+        baseline = self.top + self.style.line_height / 2 + self.style.pixels * 0.35
+        painter.drawText(QPointF(self.left, baseline), self.text)
+
+
+class Shape(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+    fill: str | None
+    radius: float = 0
+    border: str | None = None
+    border_width: float = 1
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setBrush(QColor(self.fill) if self.fill else Qt.BrushStyle.NoBrush)
+        if self.border:
+            painter.setPen(QPen(QColor(self.border), self.border_width))
+        else:
+            painter.setPen(Qt.PenStyle.NoPen)
+        area = QRectF(self.left, self.top, self.width, self.height)
+        painter.drawRoundedRect(area, self.radius, self.radius)
+
+
+Mark = Text | Shape
+
+
+@dataclass(frozen=True)
+class Figure:
+    width: float
+    height: float
+    marks: tuple[Mark, ...]
+
+    def paint(self, painter: QPainter) -> None:
+        for mark in self.marks:
+            mark.paint(painter)
+
+
+def paragraph(left: float, top: float, lines: Iterable[str], style: Type, ink: str) -> list[Text]:
+    return [
+        Text(left, top + row * style.line_height, line, style, ink)
+        for row, line in enumerate(lines)
+    ]

@@ -1,0 +1,93 @@
+"""Where each node goes: a tidy tree of boxes of any size.
+
+As in Reingold and Tilford's layout, two subtrees are pushed together until their outlines meet.
+Children hang directly below their own parent and not in rows, so that one long checklist does not
+stretch the whole tree.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from trepan.tree.nodes import Node
+
+SIDE_GAP = 16.0
+LEVEL_GAP = 38.0
+# The "yes" and "no" of an edge stand beside it, in the gap between two levels.
+_EDGE_ROOM = 26.0
+
+_Outline = list[tuple[float, float]]
+"""One side of a subtree from the top down: where each band ends, and how far out it reaches."""
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> float:
+        return self.left + self.width / 2
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+
+def tidy_layout(root: Node, sizes: Mapping[int, tuple[float, float]]) -> dict[int, Box]:
+    """A box for each node id. The middle of the root's top is at (0, 0), and "yes" is left."""
+    nodes = list(root.walk())
+    spreads = _spreads(nodes, sizes)
+    anchors = {root.id: (0.0, 0.0)}
+    boxes = {}
+    for node in nodes:
+        (centre, top), (width, height) = anchors[node.id], sizes[node.id]
+        boxes[node.id] = Box(centre - width / 2, top, width, height)
+        for child, side in zip(node.children, (-1, 1), strict=False):
+            anchors[child.id] = (centre + side * spreads[node.id], top + height + LEVEL_GAP)
+    return boxes
+
+
+def _spreads(nodes: list[Node], sizes: Mapping[int, tuple[float, float]]) -> dict[int, float]:
+    """How far to either side of each test its two children stand."""
+    spreads = {}
+    outlines: dict[int, tuple[_Outline, _Outline]] = {}
+    for node in reversed(nodes):
+        width, height = sizes[node.id]
+        own = [(height + SIDE_GAP, width / 2)]
+        if not node.split:
+            outlines[node.id] = (own, own)
+            continue
+        yes_left, yes_right = outlines.pop(node.split.yes.id)
+        no_left, no_right = outlines.pop(node.split.no.id)
+        spread = spreads[node.id] = (_clearance(yes_right, no_left) + SIDE_GAP) / 2
+        drop = height + LEVEL_GAP
+        # Nothing else may enter the band that the two edges cross.
+        fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
+        outlines[node.id] = (
+            fork + _joined(yes_left, no_left, spread, drop),
+            fork + _joined(no_right, yes_right, spread, drop),
+        )
+    return spreads
+
+
+def _clearance(left: _Outline, right: _Outline) -> float:
+    """The least distance between the centres of two subtrees that face with these outlines."""
+    needed, i, j = 0.0, 0, 0
+    while i < len(left) and j < len(right):
+        (left_end, left_reach), (right_end, right_reach) = left[i], right[j]
+        needed = max(needed, left_reach + right_reach)
+        i += left_end <= right_end
+        j += right_end <= left_end
+    return needed
+
+
+def _joined(near: _Outline, far: _Outline, spread: float, drop: float) -> _Outline:
+    """One side of two siblings: the far one shows only below the end of the near one."""
+    return [(end + drop, reach + spread) for end, reach in near] + [
+        (end + drop, reach - spread) for end, reach in far if end > near[-1][0]
+    ]

@@ -1,0 +1,36 @@
+"""Opens the window."""
+
+import signal
+import sys
+
+from PySide6.QtWidgets import QApplication
+
+from trepan_gui.arguments import Arguments
+from trepan_gui.faults import FaultReporter
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.preferences import Preferences
+from trepan_gui.session import Session
+from trepan_gui.window import Window
+
+
+def open_window(application: QApplication, arguments: Arguments) -> Window:
+    preferences = Preferences()
+    appearance = Appearance(application, preferences)
+    window = Window(Session(preferences, arguments.choices, arguments.python), appearance)
+    window.show()
+    request = arguments.request
+    if request.table or request.model or request.sample:
+        window.session.open(request)
+    return window
+
+
+def run_window(application: QApplication, arguments: Arguments) -> int:
+    window = open_window(application, arguments)
+    sys.excepthook = FaultReporter(window).report
+    # Python would raise KeyboardInterrupt in whichever slot runs next, as if it were a fault.
+    signal.signal(signal.SIGINT, lambda *_: application.exit(130))
+    try:
+        return application.exec()
+    finally:
+        window.session.close()
+        sys.excepthook = sys.__excepthook__

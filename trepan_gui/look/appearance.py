@@ -1,0 +1,91 @@
+"""Dresses the application in the light or the dark theme, following the system's by default."""
+
+from dataclasses import asdict
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFontDatabase, QFontInfo, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from trepan_gui.look.theme import DARK, LIGHT, RESOURCES, Theme, tint
+from trepan_gui.preferences import Preferences
+
+SCHEMES = ("System", "Light", "Dark")
+_NARROWER_FONTS = ("Inter", "Noto Sans", "Cantarell", "Liberation Sans")
+
+
+class Appearance(QObject):
+    changed = Signal()
+
+    def __init__(self, application: QApplication, preferences: Preferences) -> None:
+        super().__init__()
+        self._application = application
+        self._preferences = preferences
+        self.theme = LIGHT
+        application.setStyle("Fusion")
+        application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        _replace_last_resort_font(application)
+        application.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
+
+    @property
+    def scheme(self) -> str:
+        return self._preferences.scheme
+
+    def choose(self, scheme: str) -> None:
+        self._preferences.scheme = scheme
+        self._apply()
+
+    def _apply(self) -> None:
+        system_is_dark = self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.theme = {"Light": LIGHT, "Dark": DARK}.get(
+            self.scheme, DARK if system_is_dark else LIGHT
+        )
+        self._application.setPalette(_palette(self.theme))
+        points = QFontInfo(self._application.font()).pointSizeF()
+        self._application.setStyleSheet(_style_sheet(self.theme, points))
+        self.changed.emit()
+
+
+def _replace_last_resort_font(application: QApplication) -> None:
+    """A desktop that names no font gets DejaVu Sans, which is too wide for the side panel."""
+    font = application.font()
+    if QFontInfo(font).family() == "DejaVu Sans":
+        for family in filter(QFontDatabase.hasFamily, _NARROWER_FONTS):
+            font.setFamily(family)
+            font.setPointSizeF(max(font.pointSizeF(), 10))
+            application.setFont(font)
+            return
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.card), QColor(theme.window))
+    inks = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
+    for colour, roles in (
+        (theme.text, inks),
+        (theme.card, (role.Base, role.ToolTipBase)),
+        (theme.window, (role.AlternateBase,)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Accent, role.Link)),
+        (theme.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in inks:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.disabled))
+    return palette
+
+
+def _style_sheet(theme: Theme, points: float) -> str:
+    return Template((RESOURCES / "window.qss").read_text(encoding="utf-8")).substitute(
+        asdict(theme),
+        accent_hover=tint(theme.accent, theme.text, 0.2),
+        accent_ground=tint(theme.paper, theme.accent, 0.05),
+        accent_line=tint(theme.paper, theme.accent, 0.35),
+        error_ground=tint(theme.card, theme.error, 0.1),
+        warning_ground=tint(theme.card, "#f0b030", 0.15),
+        resources=RESOURCES.as_posix(),
+        large=round(points * 1.25, 1),
+        title=round(points * 2, 1),
+    )

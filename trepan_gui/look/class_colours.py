@@ -1,0 +1,43 @@
+"""A colour for each class, drawn from its name so that it is the same from tree to tree."""
+
+import colorsys
+import zlib
+
+from trepan.tree.conditions import value_text
+from trepan.tree.nodes import Tree
+
+# From Okabe and Ito's set, which people with any common colour blindness can tell apart.
+SAFE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+_YES_NO = {"no": 0, "false": 0, "yes": 1, "true": 1}
+
+
+def class_colours(tree: Tree) -> tuple[str, ...]:
+    """In the order of `tree.classes`. Of two names that draw one colour, the later moves on."""
+    names = [value_text(label) for label in tree.classes]
+    # A class met only in made-up rows comes and goes with the seed, so it must displace none.
+    order = sorted(range(len(names)), key=lambda i: (not tree.root.real_counts[i], names[i]))
+    colours: dict[int, str] = {}
+    for wishes in (1, len(SAFE_COLOURS)):
+        for label in order:
+            free = [c for c in _wishes(names[label])[:wishes] if c not in colours.values()]
+            if free and label not in colours:
+                colours[label] = free[0]
+    return tuple(colours.get(label) or _spare_colour(name) for label, name in enumerate(names))
+
+
+def _wishes(name: str) -> tuple[str, ...]:
+    counted = len(name) < 4 and name.isdecimal()
+    number = int(name) if counted else _YES_NO.get(name.lower(), _checksum(name))
+    first = number % len(SAFE_COLOURS)
+    return SAFE_COLOURS[first:] + SAFE_COLOURS[:first]
+
+
+def _spare_colour(name: str) -> str:
+    """No set tells a hundred classes apart, which is why every leaf names its class too."""
+    number = _checksum(name)
+    channels = colorsys.hls_to_rgb(number % 997 / 997, 0.38 + number % 7 * 0.045, 0.5)
+    return "#" + "".join(f"{round(channel * 255):02x}" for channel in channels)
+
+
+def _checksum(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))

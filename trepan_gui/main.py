@@ -1,0 +1,41 @@
+"""The `trepan-gui` command: the window, or --save."""
+
+import io
+import sys
+
+from trepan.errors import TrepanError
+from trepan_gui.arguments import parse
+from trepan_gui.batch import save_all
+from trepan_gui.log import LOG, log_path, start_log
+from trepan_gui.system import start_qt
+
+
+def main(words: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console's code page may lack "≤", or the letters of a class's name.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        arguments = parse(sys.argv[1:] if words is None else words)
+        start_log()
+        if arguments.targets:
+            save_all(arguments)
+            return 0
+        application = start_qt(screen=True)
+        # Only now is it known that Qt can be imported.
+        from trepan_gui.launch import run_window
+
+        return run_window(application, arguments)
+    except TrepanError as error:
+        if error.details:
+            LOG.info("%s\n%s", error, error.details)
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        LOG.exception("Unexpected %s", type(error).__name__)
+        return _fail(f"Trepan met a fault of its own ({error!r}). The details are in {log_path()}")
+
+
+def _fail(sentence: str) -> int:
+    print(sentence, file=sys.stderr)
+    return 1

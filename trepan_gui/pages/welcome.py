@@ -1,0 +1,80 @@
+"""What the window offers while nothing is loaded."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
+
+from trepan.samples import SAMPLE_DESCRIPTIONS, SAMPLE_NAMES, SAMPLE_TITLES
+from trepan_gui.actions import Actions
+from trepan_gui.look.theme import APART, NEAR, RESOURCES, TIGHT, WIDE
+from trepan_gui.session import Session
+from trepan_gui.steps.request import Request
+from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
+from trepan_gui.widgets.plain import Label, Paragraph
+
+_WIDTH = 640
+
+
+class WelcomePage(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        logo = QLabel()
+        logo.setPixmap(QIcon(str(RESOURCES / "icon.svg")).pixmap(56, 56))
+        promise = (
+            "Trepan grows a small tree that answers as it does, and shows how often it agrees."
+        )
+        words = column(
+            Label("See what your model does", "title"), Paragraph(promise, "muted"), gap=2
+        )
+        heading = row(logo, words, gap=APART)
+        heading.setStretch(1, 1)
+
+        invitation = Label("Drop a model and its table here", "headline")
+        alone = Paragraph("With a table alone, you can train a network and explain that.", "muted")
+        for label in (invitation, alone):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = row(
+            STRETCH,
+            button("Open a table…", actions.open_table.trigger, "primary"),
+            button("Open a model…", actions.open_model.trigger),
+            STRETCH,
+        )
+        drop = frame(column(invitation, alone, NEAR, buttons, margins=(WIDE, WIDE + NEAR)), "drop")
+
+        self.samples = {name: self._sample(name) for name in SAMPLE_NAMES}
+        grid = QGridLayout()
+        grid.setSpacing(NEAR)
+        for place, sample in enumerate(self.samples.values()):
+            grid.addWidget(sample, *divmod(place, 2))
+        private = Label("Your files stay on this computer.", "muted")
+        private.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        content = frame(
+            column(
+                heading,
+                APART,
+                drop,
+                APART,
+                Label("Or try a sample", "section"),
+                grid,
+                NEAR,
+                private,
+            )
+        )
+        content.setMaximumWidth(_WIDTH)
+        centred = row(STRETCH, content, STRETCH)
+        centred.setStretchFactor(content, 100)
+        self.setLayout(column(STRETCH, centred, STRETCH, margins=(WIDE, NEAR)))
+
+    def _sample(self, name: str) -> QPushButton:
+        card = button("", partial(self._session.open, Request(sample=name)), "sample")
+        card.setAccessibleName(SAMPLE_TITLES[name])
+        card.setAccessibleDescription(SAMPLE_DESCRIPTIONS[name])
+        card.setCursor(Qt.CursorShape.PointingHandCursor)
+        title = Label(SAMPLE_TITLES[name], "strong")
+        about = Paragraph(SAMPLE_DESCRIPTIONS[name], "muted")
+        card.setLayout(column(title, about, STRETCH, gap=TIGHT, margins=(APART, NEAR + TIGHT)))
+        card.setMinimumHeight(3 * card.fontMetrics().lineSpacing() + 2 * APART + TIGHT)
+        return card

@@ -1,0 +1,49 @@
+"""What the application remembers from one launch to the next."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+
+PNG_SCALES = (1, 2, 3, 4)
+DEFAULT_PNG_SCALE = 2
+
+
+class Preferences:
+    def __init__(self) -> None:
+        self._store = QSettings(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "trepan-gui", "preferences"
+        )
+
+    @property
+    def scheme(self) -> str:
+        return str(self._store.value("scheme", "System"))
+
+    @scheme.setter
+    def scheme(self, scheme: str) -> None:
+        self._store.setValue("scheme", scheme)
+
+    @property
+    def png_scale(self) -> int:
+        stored = str(self._store.value("png_scale"))
+        return next((scale for scale in PNG_SCALES if str(scale) == stored), DEFAULT_PNG_SCALE)
+
+    @png_scale.setter
+    def png_scale(self, scale: int) -> None:
+        self._store.setValue("png_scale", scale)
+
+    @property
+    def folder(self) -> Path:
+        """Where the file dialogs start."""
+        return Path(str(self._store.value("folder", ".")))
+
+    @folder.setter
+    def folder(self, folder: Path) -> None:
+        self._store.setValue("folder", str(folder.absolute()))
+
+    @property
+    def trusted(self) -> frozenset[str]:
+        """The fingerprints of the model files that may run their code."""
+        return frozenset(str(self._store.value("trusted", "")).split())
+
+    def trust(self, fingerprint: str) -> None:
+        self._store.setValue("trusted", " ".join(sorted({*self.trusted, fingerprint})))

@@ -1,0 +1,1 @@
+"""The parts of the session. Only the session creates them."""

@@ -1,0 +1,66 @@
+"""Which commands can work now, and what each of the others waits for."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trepan_gui.session import Session
+
+
+class Command(Enum):
+    GROW = auto()
+    PAUSE = auto()
+    POLISH = auto()
+    RESTART = auto()
+    LOOK = auto()
+    SAVE = auto()
+    TRAIN = auto()
+    SAVE_MODEL = auto()
+
+
+_NO_TREE = "Waits for a tree: press Grow."
+
+
+def waits_for(session: Session, command: Command) -> str:
+    """Empty where the command can work."""
+    inputs, shown = session.inputs, session.shown
+    at_work = _first(
+        (session.is_opening, "Waits for the files to open."),
+        (session.is_training, "Waits for the network to be trained."),
+        (session.is_growing, "Waits for the run to end or be paused."),
+    )
+    no_table = (not inputs.table, "Waits for a table: open one, or try a sample.")
+    no_run = at_work or _first(
+        no_table,
+        (not inputs.model, "Waits for a model: open one, or train a network."),
+        (session.choices.fault, f"Waits for a valid setting. {session.choices.fault}"),
+    )
+    finished = session.timeline and session.timeline.finished and not session.out_of_date
+    saving = (session.is_saving, "Waits for the last file to be saved.")
+    reasons = {
+        Command.GROW: no_run
+        or _first((finished, "The tree is finished. Change a setting, or press Restart.")),
+        Command.PAUSE: _first((not session.is_growing, "Waits for a run: press Grow.")),
+        Command.POLISH: at_work
+        or _first(
+            (not shown, _NO_TREE),
+            (shown and shown.polished, "This tree is polished. Choose another on the curve."),
+            (shown and not shown.snapshot.size, "Waits for a tree with at least one test."),
+        ),
+        Command.RESTART: no_run or _first((not shown, _NO_TREE)),
+        Command.LOOK: _first((not shown, _NO_TREE)),
+        Command.SAVE: _first((not shown, _NO_TREE), saving),
+        Command.TRAIN: at_work
+        or _first(no_table, (inputs.label is None, "Waits for a label: choose its column.")),
+        Command.SAVE_MODEL: _first(
+            (not (inputs.model and inputs.model.network), "Waits for a network trained here."),
+            saving,
+        ),
+    }
+    return reasons[command]
+
+
+def _first(*cases: tuple[object, str]) -> str:
+    return next((reason for holds, reason in cases if holds), "")

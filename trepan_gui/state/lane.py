@@ -1,0 +1,75 @@
+"""One kind of work on the worker, and where its errors are shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+from trepan.errors import TrepanError
+from trepan.progress import Progress
+from trepan_gui.worker import Job, Worker
+
+T = TypeVar("T")
+
+
+class Place(Enum):
+    TABLE = auto()
+    MODEL = auto()
+    TRAINING = auto()
+    TREE = auto()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error's words alone: its traceback would keep a whole table alive."""
+
+    sentence: str
+    details: str = ""
+
+
+class Problems(dict[Place, Problem]):
+    def report(self, place: Place, error: TrepanError, advice: str = "") -> None:
+        self[place] = Problem(f"{error} {advice}".strip(), error.details)
+
+    def forget(self, *places: Place) -> None:
+        for place in places:
+            self.pop(place, None)
+
+
+class Lane:
+    """Has one job at a time: a new one cancels the old, whose result is then dropped."""
+
+    def __init__(self, worker: Worker, problems: Problems) -> None:
+        self._worker = worker
+        self._problems = problems
+        self._job: Job[Any] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._job in self._worker.jobs
+
+    def run(
+        self,
+        place: Place,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None],
+        *,
+        discard: Callable[[T], None] | None = None,
+        advice: str = "",
+    ) -> None:
+        def failed(error: Exception) -> None:
+            if isinstance(error, MemoryError):
+                error = TrepanError("The memory ran out. Close other programs, or use fewer rows.")
+            if not isinstance(error, TrepanError):
+                raise error
+            self._problems.report(place, error, advice)
+
+        self.cancel()
+        self._problems.forget(place)
+        self._job = Job(work, done, failed, discard)
+        self._worker.submit(self._job)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancelled.set()
+        self._job = None

@@ -1,0 +1,59 @@
+"""Saving the tree that is shown, and a network that was trained here."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from trepan.progress import Progress
+from trepan_gui.canvas.pictures import Picture, picture_file
+from trepan_gui.state.lane import Lane, Place
+from trepan_gui.steps import exports
+from trepan_gui.steps.inputs import LoadedModel
+from trepan_gui.steps.timeline import Point, Run
+
+
+class Saving:
+    def __init__(self, lane: Lane, tell: Callable[[str], None]) -> None:
+        self._lane = lane
+        self._tell = tell
+
+    @property
+    def busy(self) -> bool:
+        return self._lane.busy
+
+    def save_tree(
+        self, path: Path, run: Run, point: Point, png_scale: int, inputs: list[Path]
+    ) -> None:
+        tree, suffix = point.snapshot.tree, path.suffix.lower()
+        picture, notice = b"", ""
+        if exports.is_picture(path):
+            # Drawn here, since no Qt object may live on the worker.
+            picture, notice = picture_file(tree, point.fidelity.headline, suffix, png_scale)
+
+        def work(progress: Progress) -> str:
+            exports.check_format(path)
+            exports.check_target(path, inputs)
+            content = picture or exports.text_file(run, tree, suffix, progress)
+            exports.write_file(path, content, progress)
+            return f"Saved {path.name}. {notice}".strip()
+
+        self._lane.run(Place.TREE, work, self._tell)
+
+    def save_network(self, path: Path, model: LoadedModel, inputs: list[Path]) -> None:
+        def work(progress: Progress) -> str:
+            assert model.network
+            exports.check_target(path, inputs)
+            progress(f"Saving {path.name}", None)
+            model.network.save(path)
+            return f"Saved {path.name}."
+
+        self._lane.run(Place.TRAINING, work, self._tell)
+
+    def copy_picture(self, point: Point, png_scale: int) -> None:
+        raster = Picture(point.snapshot.tree, point.fidelity.headline).raster(png_scale)
+        QGuiApplication.clipboard().setImage(raster.image)
+        self._tell(f"Copied the picture. {raster.notice}".strip())
+
+    def cancel(self) -> None:
+        self._lane.cancel()

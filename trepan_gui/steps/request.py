@@ -1,0 +1,45 @@
+"""What the user has asked to open, by dialog, by drop or on the command line."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from trepan.errors import TrepanError
+
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet"),
+    *(".xlsx", ".xlsm", ".xls", ".ods"),
+)
+MODEL_SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".onnx", ".json", ".ubj", ".py")
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path | None = None
+    sample: str | None = None
+    model: Path | None = None
+    label: str | None = None
+    trusted: bool = False
+    """The user has vouched for `model` already."""
+
+
+def request_for(paths: Sequence[Path]) -> Request:
+    """Which of the files is the table and which the model, going by their names."""
+    tables = [path for path in paths if _looks_like_table(path)]
+    models = [path for path in paths if path not in tables]
+    if len(tables) > 1 or len(models) > 1:
+        kind, many = ("tables", tables) if len(tables) > 1 else ("models", models)
+        raise TrepanError(
+            f"{many[0].name} and {many[1].name} both look like {kind}. Open one table and one "
+            "model, each with its own button if their names mislead."
+        )
+    return Request(table=next(iter(tables), None), model=next(iter(models), None))
+
+
+def _looks_like_table(path: Path) -> bool:
+    if path.suffix.lower() == ".txt":
+        # LightGBM saves its models under this ending too.
+        with suppress(OSError), path.open("rb") as file:
+            return not file.read(16).startswith((b"tree\nversion=", b"tree\r\nversion="))
+    return path.suffix.lower() in TABLE_SUFFIXES

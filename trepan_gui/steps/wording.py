@@ -1,0 +1,14 @@
+"""Phrases that the window and the command line share."""
+
+from trepan.tree.nodes import Tree
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size_text(tree: Tree) -> str:
+    tests = len(tree.root.tests)
+    if not tests:
+        return "One leaf, with no conditions"
+    return f"{counted(tree.size, 'condition')} in {counted(tests, 'test')}"

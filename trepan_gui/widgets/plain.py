@@ -1,0 +1,76 @@
+"""Labels and tooltips that show text as it was typed. Qt's own guess whether it is markup."""
+
+import html
+import re
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStyle, QStylePainter, QWidget
+
+_LONG_WORD = re.compile(r"\S{28}(?=\S)")
+
+
+def plain_tip(text: str) -> str:
+    if not text:
+        return ""
+    wrap = "pre" if max(map(len, text.split("\n"))) < 70 else "pre-wrap"
+    return f'<p style="white-space: {wrap}">{html.escape(text)}</p>'
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Gives a widget one of the looks that window.qss defines."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setText(text)
+
+
+class Paragraph(Label):
+    """Wraps, and never widens the panel that it is in."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text, role)
+        self.setWordWrap(True)
+        self.setMinimumWidth(40)
+
+    def setText(self, text: str) -> None:
+        # QLabel cuts off a word that is wider than itself, such as a path, unless it may break.
+        super().setText(_LONG_WORD.sub("\\g<0>\u200b", text))
+
+    def say(self, text: str) -> None:
+        """Takes no room while there is nothing to say."""
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+class Line(Label):
+    """One line, shortened to fit, with the whole text in its tooltip."""
+
+    def __init__(self, role: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
+        super().__init__("", role)
+        self._cut = cut
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def setText(self, text: str) -> None:
+        super().setText(text.replace("\n", " "))
+        self.setToolTip(plain_tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        fitting = self.fontMetrics().elidedText(self.text(), self._cut, self.width())
+        flags = QStyle.visualAlignment(self.layoutDirection(), self.alignment()).value
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawItemText(
+                self.rect(), flags, self.palette(), self.isEnabled(), fitting, self.foregroundRole()
+            )
