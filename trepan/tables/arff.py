@@ -15,9 +15,8 @@ from trepan.tables.converting import convert_columns
 from trepan.tables.grid import Body, Grid, Row, no_rows, unique_names
 from trepan.tables.job import Job
 from trepan.tables.numerals import are_numbers
-from trepan.tables.parquet import convert_typed
-from trepan.tables.table import ReadOptions
 from trepan.tables.text import open_text, share_read
+from trepan.tables.typed import convert_typed, settle_typed
 from trepan.tables.wording import counted, quoted
 from trepan.tree.columns import Kind
 
@@ -57,10 +56,7 @@ def read_arff(job: Job) -> pd.DataFrame:
         grid.add_rows(job, block)
     if not grid.height:
         raise no_rows(job)
-    options = job.options
-    job.options = ReadOptions(
-        encoding=options.encoding, missing_marks=options.missing_marks or (), kinds=options.kinds
-    )
+    settle_typed(job)
     names = unique_names(job, [attribute.name for attribute in attributes])
     numbers = {name for name, kind in zip(names, attributes, strict=True) if kind.is_number}
     columns = dict(zip(names, pa.concat_tables(grid.blocks).columns, strict=True))
@@ -68,7 +64,7 @@ def read_arff(job: Job) -> pd.DataFrame:
 
     def convert(reader: ColumnReader, cells: pa.ChunkedArray) -> pd.Series:
         if reader.name not in numbers:
-            return convert_typed(reader, cells)
+            return convert_typed(job, reader, cells)
         reader.kind = reader.kind or _declared_number(reader, cells)
         return reader.read(cells)
 

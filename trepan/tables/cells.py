@@ -46,11 +46,12 @@ class ColumnReader:
         if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
             return pd.Series(quick, copy=False)
         column = _Distinct.of(cells, self.marks)
-        if self.kind is not Kind.CATEGORY and (numbers := self._numbers(column)) is not None:
-            return pd.Series(numbers, copy=False)
+        if self.kind is not Kind.CATEGORY:
+            if (booleans := _booleans(column)) is not None:
+                return zeros_and_ones(booleans) if self.kind is Kind.NUMBER else booleans
+            if (numbers := self._numbers(column)) is not None:
+                return pd.Series(numbers, copy=False)
         self._remark_on_marks(column)
-        if self.kind is not Kind.CATEGORY and (booleans := _booleans(column)) is not None:
-            return booleans
         self._remark_on_lookalikes(column)
         return text_series(column.kept(column.filled).cast(pa.large_string()).take(column.codes))
 
@@ -69,7 +70,7 @@ class ColumnReader:
                 part = pc.ascii_trim_whitespace(part)
             return pc.if_else(pc.is_in(part, marks), None, part)
 
-        start = pa.chunked_array([pa.concat_arrays(cells[:200].chunks)])
+        start = cells[:200]
         if not any(map(numerals.looks_like_number, self.marks)):
             as_it_is = numerals.quick_numbers(start, self.decimal) is not None
             if as_it_is and (numbers := numerals.quick_numbers(cells, self.decimal)) is not None:
@@ -158,11 +159,11 @@ class ColumnReader:
         bare = numerals.undressed(column.texts)
         dressed = words & (numerals.are_numbers(bare, ".") | numerals.are_numbers(bare, ","))
         number_cells, word_cells = column.cells(numbers), column.cells(words)
-        name, example = quoted(self.name), self._example(column, words)
         if number_cells <= word_cells:
             if numbers.sum() > MOST_NUMBERED_CATEGORIES or column.cells(dressed) > word_cells / 2:
-                self._remark_on_text(example)
+                self._remark_on_text(self._example(column, words))
             return
+        name, example = quoted(self.name), self._example(column, words)
         rare = word_cells <= max(1, number_cells / 100)
         measured = numbers.sum() > MOST_NUMBERED_CATEGORIES or bool(
             pc.any(pc.match_substring_regex(column.kept(numbers), r"[.,]\d")).as_py()
@@ -177,7 +178,7 @@ class ColumnReader:
         elif words.sum() <= MOST_STRAY_WORDS and (rare or measured):
             more = f", and {counted(word_cells - 1, 'more such cell')}" if word_cells > 1 else ""
             self.doubts.append(self.stray(example + more))
-        elif measured:
+        else:
             self._remark_on_text(example)
 
     def _remark_on_text(self, example: str) -> None:
@@ -251,6 +252,10 @@ def folded(text: str) -> str:
 
 def text_series(texts: pa.Array | pa.ChunkedArray) -> pd.Series:
     return pd.Series(pd.array(texts, dtype="str"), copy=False)
+
+
+def zeros_and_ones(booleans: pd.Series) -> pd.Series:
+    return booleans.astype("float64" if booleans.hasnans else "int64")
 
 
 def _mask(found: pa.Array) -> Mask:

@@ -1,7 +1,6 @@
 """From a file's columns to a frame."""
 
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pyarrow as pa
@@ -9,14 +8,11 @@ import pyarrow as pa
 from trepan.tables.cells import ColumnReader
 from trepan.tables.decimal_mark import guess_decimal
 from trepan.tables.grid import Body
-from trepan.tables.job import Job
+from trepan.tables.job import Job, helpers
 from trepan.tables.table import MISSING_MARKS
 from trepan.tables.wording import closest, quoted
 
 Convert = Callable[[ColumnReader, pa.ChunkedArray], pd.Series]
-
-# Arrow and NumPy work outside the interpreter's lock. More threads would only wait for memory.
-THREADS = min(4, pa.cpu_count())
 
 
 def frame_from_text(job: Job, body: Body) -> pd.DataFrame:
@@ -48,16 +44,13 @@ def convert_columns(job: Job, body: Body, convert: Convert) -> pd.DataFrame:
         return convert(reader, body.columns.pop(reader.name))
 
     columns: dict[str, pd.Series] = {}
-    pool = ThreadPoolExecutor(THREADS)
-    try:
+    with helpers() as pool:
         for reader, values in zip(readers, pool.map(converted, readers), strict=True):
             columns[reader.name] = values
             job.notices += reader.notices
             for doubt in reader.doubts:
                 job.doubt(f"{job.name}: {doubt}")
             job.report(0.7 + 0.3 * len(columns) / len(readers))
-    finally:
-        pool.shutdown(cancel_futures=True)
     # Otherwise Arrow keeps the memory of all that text for later.
     pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)

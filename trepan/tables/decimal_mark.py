@@ -1,5 +1,6 @@
 """Whether a file writes one and a half as 1.5 or as 1,5."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -7,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trepan.tables import numerals
 from trepan.tables.grid import Body
 from trepan.tables.job import Job
-from trepan.tables.table import MISSING_MARKS
+from trepan.tables.numerals import are_ambiguous, are_numbers, holds_any, undressed
+from trepan.tables.table import MISSING_MARKS, Doubt
 from trepan.tables.wording import quoted
 from trepan.tree.columns import Kind
 
 HEAD_ROWS = 500
+ENOUGH_COLUMNS = 100
 
 
 def guess_decimal(job: Job, body: Body) -> str | None:
@@ -25,49 +27,66 @@ def guess_decimal(job: Job, body: Body) -> str | None:
         if job.options.kinds.get(name, Kind.NUMBER) is Kind.NUMBER
         and name not in body.stored_fractions
     }
-    if mark := shown_mark(cells[:HEAD_ROWS] for cells in columns.values()):
-        return mark
-    columns = {name: cells for name, cells in columns.items() if numerals.holds_any(cells, ".,")}
-    if mark := shown_mark(columns.values()):
-        return mark
-    for name, cells in columns.items():
-        job.report(None)
-        texts = _bare(cells)
-        ambiguous = numerals.are_ambiguous(texts)
-        if not ambiguous.any() or numerals.are_numbers(texts, ".").sum() <= _filled(texts) / 2:
-            continue
-        row = int(np.argmax(ambiguous))
-        text = texts[row].as_py()
-        # Where commas separate the cells, a point is a decimal point.
-        if "," in text or job.options.separator != ",":
-            job.doubt(
-                f"In {job.place(body.lines[row])} of {job.name}, {quoted(text)} in the column "
-                f"{quoted(name)} can mean {_both_meanings(text)}, and no other number in the file "
-                "tells which. Choose the decimal mark."
-            )
-            return None
-    return "."
+    votes = _votes(cells[:HEAD_ROWS] for cells in columns.values())
+    if len(votes) != 1:
+        columns = {name: cells for name, cells in columns.items() if holds_any(cells, ".,")}
+        votes = votes or _votes(columns.values())
+    if len(votes) != 1:
+        # The file does not tell, or tells both, so each column has to speak for itself.
+        for name, cells in columns.items():
+            job.report(None)
+            # Where commas separate the cells and nothing else, a point is a decimal point.
+            trusted = job.options.separator == "," and not votes
+            if (row := _unsettled_row(cells, trust_points=trusted)) is not None:
+                job.doubt(_doubt(f"{job.place(body.lines[row])} of {job.name}", name, cells[row]))
+                return None
+    if votes[","] <= votes["."]:
+        return "."
+    if job.options.separator == ",":
+        job.notices.append(
+            "Commas between digits were read as decimal marks. If a column holds lists such as "
+            '"1,2", make it a category.'
+        )
+    return ","
 
 
-def shown_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
+def own_decimal(name: str, cells: pa.ChunkedArray) -> str:
+    """The mark of a text column that is to become numbers, in a table that has shown none."""
+    if (row := _unsettled_row(cells, trust_points=True)) is not None:
+        raise Doubt(_doubt(f"row {row + 1:,}", name, cells[row]))
+    return "," if _votes([cells])[","] else "."
+
+
+def _votes(columns: Iterable[pa.ChunkedArray]) -> Counter[str]:
+    """How many of the columns can only be read with each mark."""
     votes = Counter[str]()
     for cells in columns:
-        if not numerals.holds_any(cells, ".,"):
+        if not holds_any(cells, ".,"):
             continue
         texts = _bare(pc.unique(cells))
-        point, comma = numerals.are_numbers(texts, "."), numerals.are_numbers(texts, ",")
-        if (point | comma).sum() > _filled(texts) / 2:
-            lead = int(point.sum()) - int(comma.sum())
-            votes["."] += lead > 0
-            votes[","] += lead < 0
-        # Enough to know, in a table with thousands of columns.
-        if votes.total() >= 25:
+        point, comma = are_numbers(texts, "."), are_numbers(texts, ",")
+        if (point | comma).sum() > _filled(texts) / 2 and point.sum() != comma.sum():
+            votes["." if point.sum() > comma.sum() else ","] += 1
+        if votes.total() >= ENOUGH_COLUMNS:
             break
-    return None if not votes.total() else "," if votes[","] > votes["."] else "."
+    return votes
+
+
+def _unsettled_row(cells: pa.ChunkedArray, *, trust_points: bool) -> int | None:
+    """The first row like 1,234 in a number column that does not show its mark."""
+    if not holds_any(cells, "," if trust_points else ".,"):
+        return None
+    if _votes([cells[:HEAD_ROWS]]) or _votes([cells]):
+        return None
+    texts = _bare(cells)
+    ambiguous = are_ambiguous(texts)
+    if ambiguous.any() and are_numbers(texts, ".").sum() > _filled(texts) / 2:
+        return int(np.argmax(ambiguous))
+    return None
 
 
 def _bare(cells: pa.Array) -> pa.Array:
-    return numerals.undressed(pc.utf8_trim_whitespace(cells))
+    return undressed(pc.utf8_trim_whitespace(cells))
 
 
 def _filled(texts: pa.Array) -> int:
@@ -75,6 +94,10 @@ def _filled(texts: pa.Array) -> int:
     return len(texts) - int(pc.sum(empty).as_py() or 0)
 
 
-def _both_meanings(text: str) -> str:
-    digits = text.replace(",", "").replace(".", "")
-    return f"{digits} or about {digits[:-3]}"
+def _doubt(place: str, name: str, cell: pa.Scalar) -> str:
+    digits = re.sub(r"\D", "", cell.as_py())
+    return (
+        f"In {place}, {quoted(cell.as_py().strip())} in the column {quoted(name)} can mean "
+        f"{digits} or {digits[:-3]} and a fraction, and the other numbers do not tell which. "
+        "Choose the decimal mark."
+    )

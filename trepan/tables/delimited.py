@@ -2,32 +2,23 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
 from io import TextIOWrapper
-from itertools import chain, islice
+from itertools import islice
 from statistics import median_low
-from typing import TYPE_CHECKING
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from trepan.tables import limits
-from trepan.tables.grid import MOST_NOTES, Grid, Row
+from trepan.tables.grid import Grid
 from trepan.tables.header import HEAD_ROWS, find_header
 from trepan.tables.job import Job
+from trepan.tables.splitting import fill_grid, split_rows
 from trepan.tables.table import SPACES, Doubt
-from trepan.tables.text import open_text, share_read
+from trepan.tables.text import open_text
 from trepan.tables.wording import quoted
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 # Commas come last: they also stand inside numbers and sentences.
 SEPARATORS = "\t;|,"
 LONGEST_LINE = 16 * 1024**2
-BLOCK_CHARACTERS = 4 * 1024**2
-PREVIEW_CHARACTERS = 512 * 1024
+HEAD_CHARACTERS = 1024**2
 
 
 def read_delimited(job: Job) -> Grid:
@@ -42,17 +33,19 @@ def read_delimited(job: Job) -> Grid:
         job.settle(separator=_guess_separator(job, head))
     with open_text(job) as file:
         # The rest of the file is there for a quoted cell that runs past the head.
-        rows = list(_rows(job, head, 1, islice(file, len(head), None)))
+        more = ([line] for line in islice(file, len(head), None))
+        rows = list(split_rows(job, head, 1, more))
     grid, first_line = find_header(job, rows)
-    if guessed and grid.width == 1 and any(mark in rows[0].cells[0] for mark in SEPARATORS):
+    top = "".join(grid.header or ())
+    if guessed and grid.width == 1 and any(mark in top for mark in SEPARATORS):
         job.doubt(
             f"It is unclear what separates the cells of {job.name}: it reads as the one column "
-            f"{quoted(rows[0].cells[0])}. Choose the separator."
+            f"{quoted(top)}. Choose the separator."
         )
     with open_text(job) as file:
         for _ in range(first_line - 1):
             file.readline()
-        _fill(job, grid, file, first_line)
+        fill_grid(job, grid, file, first_line)
     return grid
 
 
@@ -67,7 +60,7 @@ def _head_lines(job: Job, file: TextIOWrapper) -> list[str]:
             )
         lines.append(line)
         size += len(line)
-        if size > BLOCK_CHARACTERS // 4 and len(lines) > wanted + 10:
+        if size > HEAD_CHARACTERS and len(lines) > wanted + 10:
             break
     return lines
 
@@ -79,7 +72,7 @@ def _check_line_count(job: Job, head: list[str]) -> None:
         return
     lines = 0
     with job.path.open("rb") as file:
-        while block := file.read(BLOCK_CHARACTERS):
+        while block := file.read(4 * 1024**2):
             job.report(None)
             lines += block.count(b"\n") or block.count(b"\r")
             limits.check_shape(job.name, rows=lines - len(head))
@@ -91,113 +84,22 @@ def _guess_separator(job: Job, head: list[str]) -> str:
     bare = re.sub(r"""(?<![^\s,;|])"[^"]*(""[^"]*)*"|["']""", "x", below_title)
     lines = [line for line in bare.split("\n") if line.strip(SEPARATORS + " ")]
     counts = [sum(map(line.count, SEPARATORS)) for line in lines]
-    if sum(map(bool, counts)) < len(counts) / 3 or not counts:
-        return "," if job.path.suffix.lower() in (".csv", ".tsv") else SPACES
+    has_marks = sum(map(bool, counts)) > len(lines) / 4
+    lined_up = sum(bool(re.search(r"\d  +[-\d]", line)) for line in lines) > len(lines) / 2
+    if job.path.suffix.lower() not in (".csv", ".tsv") and (lined_up or not has_marks):
+        return SPACES
+    if not has_marks:
+        return ","
     usual = median_low(filter(None, counts))
-    sample = [line for line, count in zip(lines, counts, strict=True) if count > usual / 2]
+    alike = [index for index, count in enumerate(counts) if count > usual / 2][:40]
+    # Beside rows with lists or decimal commas the header has few marks, but the right ones.
+    above, top = lines[max(0, alike[0] - 1)], lines[alike[0]]
+    marks = "".join(mark for mark in SEPARATORS if 0 < above.count(mark) == top.count(mark))
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     try:
-        return sniffer.sniff("\n".join(sample[:40]), SEPARATORS).delimiter
+        sample = "\n".join(lines[index] for index in alike)
+        return sniffer.sniff(sample, marks if alike[0] and marks else SEPARATORS).delimiter
     except csv.Error:
         # The rows are not alike. Reading them with the commonest mark will name the odd one.
         return max(SEPARATORS, key=bare.count)
-
-
-def _fill(job: Job, grid: Grid, file: TextIOWrapper, line: int) -> None:
-    # Each column of each block has a fixed cost, so wide tables take longer blocks.
-    size = max(BLOCK_CHARACTERS, 8192 * grid.width)
-    if job.preview_rows is not None:
-        size = PREVIEW_CHARACTERS
-    while text := file.read(size):
-        if job.has_enough(grid.height) or len(grid.misfits) > MOST_NOTES:
-            grid.complete = False
-            return
-        job.report(share_read(job, file) * 0.7)
-        text += file.readline()
-        if (block := _regular_block(job, grid, text)) is not None:
-            grid.add_block(job, block, np.arange(line, line + len(block)))
-            line += len(block)
-        else:
-            lines = [f"{part}\n" for part in text.removesuffix("\n").split("\n")]
-            rows = _rows(job, lines, line, iter(file.readline, ""))
-            grid.add_rows(job, [row for row in rows if any(map(str.strip, row.cells))])
-            line += len(lines)
-
-
-def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
-    """The block, if each line is one full row. Arrow splits those ten times as fast as `csv`."""
-    separator = job.options.separator or ","
-    if separator == SPACES or not separator.isascii():
-        return None
-    has_quotes = '"' in text
-    last_line = text[text.rfind("\n", 0, -1) + 1 :]
-    # Arrow sees no opening quote after a space, and closes one that is open at the block's end.
-    if has_quotes and not _is_closed(job, [last_line]):
-        return None
-    if has_quotes and ' "' in text and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text):
-        return None
-    data = text.encode()
-    try:
-        block = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=grid.schema.names, block_size=len(data) + 1, use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=grid.schema,
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if has_quotes and len(block) != text.count("\n", 0, -1) + 1:
-        return None
-    return block
-
-
-def _rows(job: Job, lines: list[str], first_line: int, more: Iterable[str]) -> Iterator[Row]:
-    """The rows that start in `lines`. Lines that the last of them takes from `more` are added."""
-    count = len(lines)
-
-    def borrowed() -> Iterator[str]:
-        for line in more:
-            lines.append(line)
-            yield line
-
-    reader = _reader(job, chain(lines[:count], borrowed()))
-    while (start := reader.line_num) < count:
-        try:
-            cells = next(reader)
-        except csv.Error as error:
-            raise _open_quote(job, first_line + start) from error
-        spans_lines = reader.line_num > start + 1 or (cells and cells[-1].endswith("\n"))
-        if spans_lines and not _is_closed(job, lines[start : reader.line_num]):
-            raise _open_quote(job, first_line + start)
-        yield Row(first_line + start, cells)
-
-
-def _reader(job: Job, lines: Iterable[str], *, strict: bool = False) -> "Reader":
-    separator = job.options.separator or ","
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _is_closed(job: Job, lines: list[str]) -> bool:
-    """Whether every quoted cell ends with a quote. A stray quote swallows the rows after it."""
-    try:
-        list(_reader(job, lines, strict=True))
-    except csv.Error:
-        return False
-    return True
-
-
-def _open_quote(job: Job, line: int) -> Doubt:
-    return Doubt(
-        f"A quote in line {line:,} of {job.name} is not closed, or its cell is over "
-        f"{csv.field_size_limit():,} characters long. Correct that line."
-    )

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from enum import Enum, auto
 from pathlib import Path
 
@@ -15,6 +16,8 @@ class Format(Enum):
     PARQUET = auto()
     ARFF = auto()
 
+
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, UnicodeError)
 
 _MODEL = "is a model file, not a table. Open it as the model, and choose its rows as the table."
 _ARCHIVE = "is a compressed file. Unpack it and open the table inside."
@@ -68,7 +71,7 @@ def _check_zipped_workbook(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-    except zipfile.BadZipFile as error:
+    except ZIP_FAULTS as error:
         raise damaged(path, error) from error
     names = {member.filename for member in members}
     if "schema.json" in names or any(name.endswith(("data.pkl", ".h5")) for name in names):

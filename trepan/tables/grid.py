@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ class Row(NamedTuple):
 class Grid:
     header: list[str] | None
     width: int
+    spare: int = 0
+    """How many empty cells the data rows have beyond the header's end."""
     blocks: list[pa.Table] = field(default_factory=list)
     lines: list[NDArray[np.int64]] = field(default_factory=list)
     """For each block, where its rows stand in the file."""
@@ -41,7 +44,7 @@ class Grid:
     stored_fractions: set[int] = field(default_factory=set)
     """Columns in which a workbook stores fractions as numbers. Those are spelled with a point."""
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([(str(position), pa.string()) for position in range(self.width)])
 
@@ -88,18 +91,20 @@ def body_of(job: Job, grid: Grid) -> Body:
     lines = np.concatenate([np.empty(0, np.int64), *grid.lines])
     keep = np.ones(len(lines), bool)
     keep[_rows_equal_to([""] * grid.width, columns)] = False
-    if grid.header and grid.width > 1 and len(repeats := _rows_equal_to(grid.header, columns)):
+    # A header of numbers could equal a true row.
+    wordy = grid.width > 1 and not all(map(looks_like_number, filter(None, grid.header or ())))
+    if grid.header and wordy and len(repeats := _rows_equal_to(grid.header, columns)):
         keep[repeats] = False
         job.notices.append(
             f"The column names stand again in {job.place(lines[repeats[0]])}. "
             "Such rows were left out."
         )
+    footer = []
     if grid.complete and grid.width > 1:
-        keep[_footer(job, grid, columns, lines, np.flatnonzero(keep))] = False
-    for row in grid.misfits:
-        if keep[np.searchsorted(lines, row.line)]:
-            job.doubt(_misfit_sentence(job, grid, row))
-            break
+        footer = _footer(job, grid, columns, lines, np.flatnonzero(keep))
+    keep[footer] = False
+    if grid.misfits and grid.misfits[0].line not in lines[footer]:
+        job.doubt(_misfit_sentence(job, grid, grid.misfits[0]))
     if not keep.any():
         raise no_rows(job)
     if not keep.all():

@@ -44,13 +44,13 @@ def find_header(job: Job, head: list[Row]) -> tuple[Grid, int]:
         raise no_rows(job)
     header = _header_cells(job, first, below)
     limits.check_shape(job.name, columns=len(header))
-    if len(below) > 2 and _is_units(below[0], columns):
+    if len(below) > 2 and _is_units(below[0], columns) and not _recurring(below, columns):
         job.notices.append(
             f"{job.place(below[0].line).capitalize()} was left out, as units or a second row of "
             f"names ({listed(filter(None, below[0].cells))})."
         )
         below = below[1:]
-    return Grid(header, len(header)), below[0].line
+    return Grid(header, len(header), max(0, _usual_width(below) - len(header))), below[0].line
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,19 @@ def _is_units(row: Row, columns: _Columns) -> bool:
     return len(words) > 1 and not numbers
 
 
+def _recurring(rows: list[Row], columns: _Columns) -> list[str]:
+    """The first row's words that stand again below them. Values do that, and names do not."""
+    first = rows[0].cells
+    others = [row.cells for row in rows if row.cells != first]
+    return [
+        cell
+        for position, cell in enumerate(first)
+        if cell not in columns.marks
+        and not looks_like_number(cell)
+        and any(cells[position : position + 1] == [cell] for cells in others)
+    ]
+
+
 def _is_series(numbers: list[str]) -> bool:
     """Whether the numbers are years, or the 0, 1, 2 that pandas writes for unnamed columns."""
     if not all(cell.isascii() and cell.isdigit() and len(cell) < 5 for cell in numbers):
@@ -164,23 +177,14 @@ def _is_series(numbers: list[str]) -> bool:
 
 def _is_header(job: Job, first: Row, below: list[Row], columns: _Columns) -> bool:
     words, numbers = columns.over_numbers(first)
-    others = [row.cells for row in below if row.cells != first.cells]
-    texts = [
-        (position, cell)
-        for position, cell in enumerate(first.cells)
-        if position not in columns.numeric and cell not in columns.marks
-    ]
-    recurring = [
-        cell
-        for position, cell in texts
-        if any(cells[position : position + 1] == [cell] for cells in others)
-    ]
+    texts = [cell for cell in first.cells if cell not in columns.marks]
+    recurring = _recurring([first, *below], columns)
     place, choose = job.place(first.line), "If that is wrong, choose the header row."
     if not below:
-        return not all(map(looks_like_number, filter(None, first.cells)))
+        numbers = [cell for cell in texts if looks_like_number(cell)]
     if words and len(words) >= len(numbers) and not (numbers and recurring):
         return True
-    if numbers and not recurring and (_is_series(numbers) or _is_scale(numbers, words)):
+    if below and numbers and not recurring and (_is_series(numbers) or _is_scale(numbers, words)):
         job.notices.append(f"The numbers in {place} were taken as column names. {choose}")
         return True
     if words:
@@ -210,7 +214,7 @@ def _is_scale(numbers: list[str], words: list[str]) -> bool:
     except ValueError:
         return False
     steps = {round(after - before, 6) for before, after in pairwise(values)}
-    return len(values) >= (2 if words else 6) and len(steps) == 1 and min(steps) > 0
+    return len(values) >= (3 if words else 6) and len(steps) == 1 and min(steps) > 0
 
 
 def _header_cells(job: Job, first: Row, below: list[Row]) -> list[str]:

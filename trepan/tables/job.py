@@ -1,11 +1,18 @@
 """One reading of one file: what was asked for, and what has come up so far."""
 
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from trepan.progress import Progress
 from trepan.tables.table import Doubt, ReadOptions
+
+# Arrow and NumPy work outside the interpreter's lock, so threads do run side by side.
+THREADS = min(8, os.cpu_count() or 1)
 
 
 @dataclass
@@ -42,3 +49,13 @@ class Job:
 
     def place(self, line: int) -> str:
         return f"{self.row_word} {line:,}"
+
+
+@contextmanager
+def helpers() -> Iterator[Executor]:
+    """Threads whose waiting work is dropped on a refusal or a cancel."""
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)

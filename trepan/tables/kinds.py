@@ -1,12 +1,14 @@
 """What each column of a table is good for."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from trepan.tables.numerals import looks_like_number
 from trepan.tree.columns import Column, Kind
 
 # Enough rows to tell an identifier from a category, however long the table is.
@@ -30,9 +32,15 @@ class Proposal:
     """Why the column is proposed as ignored."""
 
 
-def propose_columns(frame: pd.DataFrame) -> tuple[Proposal, ...]:
-    """A kind for each column, in the table's order."""
-    return tuple(_propose(str(name), values) for name, values in frame.items())
+def propose_columns(
+    frame: pd.DataFrame, chosen: Mapping[str, Kind] | None = None
+) -> tuple[Proposal, ...]:
+    """A kind for each column, in the table's order. Kinds that the user has `chosen` stand."""
+    chosen = chosen or {}
+    return tuple(
+        Proposal(Column(name, chosen[name])) if name in chosen else _propose(name, values)
+        for name, values in ((str(label), values) for label, values in frame.items())
+    )
 
 
 def holds_numbers(values: pd.Series) -> bool:
@@ -76,14 +84,13 @@ def _reason_to_ignore_numbers(name: str, values: pd.Series, sample: pd.Series) -
         return ""
     if _IDENTIFIER.search(name):
         return "It is an identifier: every row has its own value."
-    first, last = values.iloc[0], values.iloc[-1]
-    if values.hasnans or not values.is_monotonic_increasing:
-        # pandas and R write the row numbers that a shuffle has left, under no name.
-        return "It numbers the rows." if name in ("", "Unnamed: 0") else ""
-    counts_rows = first in (0, 1) and last - first == len(values) - 1
-    if counts_rows and (len(values) >= FEWEST_TO_JUDGE or _UNNAMED.fullmatch(name)):
+    # pandas and R write the row numbers that a filter or a shuffle has left, under no name.
+    if name in ("", "Unnamed: 0"):
         return "It numbers the rows."
-    return ""
+    if values.hasnans or not (len(values) >= FEWEST_TO_JUDGE or _UNNAMED.fullmatch(name)):
+        return ""
+    counting = np.arange(len(values)) + values.iloc[0]
+    return "It numbers the rows." if counting[0] in (0, 1) and (values == counting).all() else ""
 
 
 def _reason_to_ignore_text(sample: pd.Series) -> str:
@@ -92,6 +99,8 @@ def _reason_to_ignore_text(sample: pd.Series) -> str:
     distinct = sample.nunique()
     if len(sample) < FEWEST_TO_JUDGE or distinct <= len(sample) / 2:
         return ""
+    if sample.iloc[:200].map(looks_like_number).mean() >= 0.9 and not sample.str.isdigit().all():
+        return "It holds amounts written as text. Make it a number to use it."
     if sample.str.count(" ").mean() >= 3:
         return "It is free text: few rows share a value."
     if distinct >= 0.95 * len(sample):

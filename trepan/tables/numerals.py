@@ -67,13 +67,16 @@ def plain(texts: pa.Array, decimal: str) -> pa.Array:
 
 
 def holds_any(cells: pa.ChunkedArray, characters: str) -> bool:
-    """A search of the raw bytes. It may also see cells that were sliced off or made missing."""
-    wanted = characters.encode()
-    for chunk in cells.chunks:
-        raw = bytes(chunk.buffers()[2] or b"")
-        if any(byte in raw for byte in wanted):
-            return True
-    return False
+    """A search of the raw bytes, many times quicker than one of the cells."""
+
+    def holds(chunk: pa.Array) -> bool:
+        _, offsets, data = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        raw = bytes(data[ends[0] : ends[-1]]) if data else b""
+        return any(byte in raw for byte in characters.encode())
+
+    # A cell that was made missing can keep its bytes.
+    return any(len(chunk) and holds(chunk) and holds(chunk.drop_null()) for chunk in cells.chunks)
 
 
 def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:

@@ -11,7 +11,7 @@ import python_calamine as calamine
 
 from trepan.errors import TrepanError
 from trepan.tables import limits
-from trepan.tables.formats import damaged
+from trepan.tables.formats import ZIP_FAULTS, damaged
 from trepan.tables.grid import Grid, Row, no_rows
 from trepan.tables.header import HEAD_ROWS, find_header
 from trepan.tables.job import Job
@@ -126,7 +126,8 @@ def _declared_extent(job: Job, name: str) -> tuple[int, int]:
             target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
             with archive.open(target[1:] if target.startswith("/") else f"xl/{target}") as file:
                 start = file.read(4096)
-    except (KeyError, StopIteration, zipfile.BadZipFile, ElementTree.ParseError):
+    except (KeyError, StopIteration, ElementTree.ParseError, *ZIP_FAULTS):
+        # Where the file is damaged, calamine will say so.
         return 0, 0
     if not (corner := re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', start)):
         return 0, 0
