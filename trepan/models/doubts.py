@@ -12,7 +12,7 @@ from trepan.errors import TrepanError
 from trepan.models.feeds import Feed
 from trepan.models.model import Value
 from trepan.models.signature import Takes
-from trepan.models.values import distinct, spelt
+from trepan.models.values import distinct, in_order, spelt
 from trepan.models.wording import counted, quoted
 
 
@@ -76,35 +76,22 @@ def _about_encoder(feed: Feed, cells: pd.Series[Any]) -> Iterator[str]:
 
 
 def _about_dummies(values: list[Value | None], cells: pd.Series[Any]) -> Iterator[str]:
-    known = [value for value in values if value is not None]
-    held = distinct(cells)
-    without_input = sorted(
-        set(held) - set(known), key=lambda value: (isinstance(value, str), value)
-    )
-    without_rows = [value for value in known if value not in held]
-    # drop_first leaves one value without an input, which is the first in sorted order.
-    baseline = without_input[:1] if known and without_input[:1] == _first(held) else []
-    if unseen := (without_input if without_rows else without_input[len(baseline) :]):
-        if len(without_input) == 1 and not without_rows:
-            yield (
-                f'The model has no input for "{spelt(unseen[0])}" in "{cells.name}". That is right '
-                "only if it was the category left out in training."
-            )
-        else:
-            yield (
-                f"The model has no input for {quoted(map(spelt, without_input))} in "
-                f'"{cells.name}", so it cannot tell them from a category left out in training.'
-                f"{_hint(without_input, without_rows)} Check the table's spelling."
-            )
+    held = in_order(distinct(cells))
+    known = {value for value in values if value is not None}
+    without_input = [value for value in held if value not in known]
+    without_rows = in_order(known.difference(held))
+    # drop_first leaves the first value without an input, and that needs no word.
+    if without_input not in ([], held[:1]) or (without_input and without_rows):
+        yield (
+            f'The model has no input for {quoted(map(spelt, without_input))} in "{cells.name}". '
+            "That is right for one category left out in training, and any other is mistaken for "
+            f"that one.{_hint(without_input, without_rows)} Check the table's spelling."
+        )
     if without_rows:
         yield (
-            f'No row has {quoted(map(spelt, without_rows))} in "{cells.name}", so the model\'s '
-            "input for it is always 0."
+            f'No row has {quoted(map(spelt, without_rows))} in "{cells.name}", so the model is '
+            "always given 0 for that."
         )
-
-
-def _first(values: list[Value]) -> list[Value]:
-    return sorted(values, key=lambda value: (isinstance(value, str), value))[:1]
 
 
 def _never_saw(unseen: list[Value], known: Sequence[Value], cells: pd.Series[Any]) -> str:

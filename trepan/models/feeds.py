@@ -60,10 +60,10 @@ class Feed:
         takes = self.input.takes
         if takes in (Takes.NUMBER, Takes.INTEGER):
             return Cells(self._numbers(column))
-        if takes == Takes.ANY and pd.api.types.is_numeric_dtype(column):
-            # True, False and gaps are an object column wherever pandas has read them from a file.
-            if not (pd.api.types.is_bool_dtype(column) and column.hasnans):
-                return Cells(self._numbers(column))
+        # True, False and gaps make an object column wherever pandas reads them from a file.
+        gappy_truth = pd.api.types.is_bool_dtype(column) and column.hasnans
+        if takes == Takes.ANY and pd.api.types.is_numeric_dtype(column) and not gappy_truth:
+            return Cells(self._numbers(column))
         if takes == Takes.ANY and column.dtype.kind in "Mm" and isinstance(column.dtype, np.dtype):
             return Cells(column.to_numpy())
         return self._categories(*coded(column))
@@ -83,7 +83,7 @@ class Feed:
             known[at] if at is not None else spelt(value) if as_text else value
             for value, at in zip(values, places, strict=True)
         ]
-        if self.missing_as is not None:
+        if self.missing_as is not None or self.input.missing_is_none:
             return Cells(np.where(codes < 0, len(values), codes), [*values, self.missing_as])
         return Cells(codes, values)
 
@@ -119,4 +119,4 @@ def _indicate(indicator: Indicator, codes: NDArray[Any], values: list[Value]) ->
     wanted = indicator.value
     if wanted is None:
         return (codes < 0).astype(np.uint8)
-    return np.array([*(value == wanted for value in values), False], dtype=np.uint8)[codes]
+    return np.array([*(value == wanted for value in values), False], dtype=np.uint8).take(codes)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from trepan.errors import TrepanError
 from trepan.models.child.compression import decompressor_for
-from trepan.models.mlflow import model_file_in
+from trepan.models.mlflow import read_folder
 
 # bzip2 yields nothing until it has read a whole block, of up to 900 kB.
 _HEAD_BYTES = 1_000_000
@@ -32,6 +32,8 @@ class Format(StrEnum):
 class ModelFile:
     path: Path
     format: Format
+    declared_columns: tuple[tuple[str, str], ...] = ()
+    """Names and types from an MLflow signature."""
 
 
 _EXPORT = "Export the model to ONNX, or write a .py file whose predict(frame) runs it."
@@ -70,7 +72,7 @@ _REFUSED = {
 }
 _OPENED = {
     # Protocols 0 and 1 have no header, and start with a class, a dict, a list or a tuple.
-    rb"\x80[\x02-\x05]|\(?c[\w.]+\n\w+\n[pq]|\([dl]p\d+\n|[}\]]q\x00": Format.PICKLE,
+    rb"\x80[\x02-\x05]|\(?c[\w.]+\n\w+\n(p\d+\n|q\x00)|\([dl]p\d+\n|[}\]]q\x00": Format.PICKLE,
     rb'\{\s*"learner"\s*:|\{(L\x00{7}|[iU])\x07learner': Format.XGBOOST,
     rb"tree\r?\nversion=": Format.LIGHTGBM,
     # Protocol buffers have no header either: this is ir_version, then another field of a model.
@@ -80,24 +82,25 @@ _OPENED = {
 
 def recognise(path: str | os.PathLike[str]) -> ModelFile:
     """The file to open, which for an MLflow folder lies inside it, and its format."""
-    file = locate(path)
+    file, declared_columns = locate(path)
     try:
-        return ModelFile(file, _format_of(file))
+        return ModelFile(file, _format_of(file), declared_columns)
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
         raise TrepanError(f"{file.name} {_CUT}", str(error)) from error
     except OSError as error:
         raise unreadable(file, error) from error
 
 
-def locate(path: str | os.PathLike[str]) -> Path:
+def locate(path: str | os.PathLike[str]) -> tuple[Path, tuple[tuple[str, str], ...]]:
     given = Path(path).expanduser().absolute()
-    if given.name == "MLmodel" and os.path.isfile(given):  # noqa: PTH113 (never raises)
-        return model_file_in(given.parent)
-    if not os.path.isdir(given):  # noqa: PTH112
-        return given
-    if os.path.isfile(given / "saved_model.pb"):  # noqa: PTH113
-        raise TrepanError(f"{given.name} {_KERAS}")
-    return model_file_in(given)
+    try:
+        if not given.is_dir():
+            return read_folder(given.parent) if given.name == "MLmodel" else (given, ())
+        if (given / "saved_model.pb").exists():
+            raise TrepanError(f"{given.name} {_KERAS}")
+    except OSError as error:
+        raise unreadable(given, error) from error
+    return read_folder(given)
 
 
 def unreadable(file: Path, error: OSError) -> TrepanError:
@@ -146,9 +149,9 @@ def _format_of_archive(file: Path) -> Format:
 
 def _is_script(file: Path, head: bytes) -> bool:
     """Whether this is Python that binds `predict`. Its syntax is for its own Python to judge."""
-    if re.search(
-        rb"^[ \t]*(def predict\(|predict *(:.*)?=|from .* import .*\bpredict\b)", head, re.M
-    ):
+    if re.search(rb"^def predict\(|^predict =|^from .* import .*\bpredict\b", head, re.M):
+        return True
+    if file.suffix.lower() == ".py" and re.search(rb"\bpredict\b", head):
         return True
     if file.suffix.lower() == ".py":
         raise TrepanError(

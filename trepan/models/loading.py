@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.child.wire import Cells
-from trepan.models.formats import recognise
+from trepan.models.formats import ModelFile, recognise
 from trepan.models.model import ModelStopped
 from trepan.models.process import ChildProcess
 from trepan.models.signature import Input, Signature
@@ -45,9 +45,9 @@ class Versions:
 
 
 class LoadedModel:
-    def __init__(self, name: str, process: ChildProcess, reply: dict[str, Any]) -> None:
-        self.name = name
-        self.signature = Signature.from_reply(reply)
+    def __init__(self, file: ModelFile, process: ChildProcess, reply: dict[str, Any]) -> None:
+        self.name = name = file.path.name
+        self.signature = Signature.from_reply(reply).completed_by(file.declared_columns)
         self.versions = Versions(**reply["versions"]) if reply["versions"] else None
         self.notices: list[str] = reply["notices"]
         if self.versions:
@@ -74,7 +74,7 @@ class LoadedModel:
             while_waiting=lambda: progress("Asking the model", None),
         )
         if "failure" in reply:
-            raise _failure(reply, self.name, "failed on these rows", self._process)
+            raise _failure(reply, self.name, self._process, loading=False)
         self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
         return answer[0].decoded()
 
@@ -108,19 +108,19 @@ def load_model(
     except ModelStopped as error:
         last_line = error.details.strip().rpartition("\n")[2] or "it did not answer"
         raise NeedsOtherPython(
-            f"{python or 'This Python'} cannot run models: {last_line.rstrip('.')}. Choose a Python, 3.9 or "
-            "later, that has numpy, pandas and the model's own library.",
+            f"{python or 'This Python'} cannot run models: {last_line.rstrip('.')}. Choose a "
+            "Python, 3.9 or later, that has numpy, pandas and the model's own library.",
             error.details,
         ) from error
     reply, _ = process.ask(request, patience=LOADING_PATIENCE, while_waiting=report)
     if "failure" in reply:
         process.close()
-        raise _failure(reply, file.path.name, "could not be loaded", process)
-    return LoadedModel(file.path.name, process, reply)
+        raise _failure(reply, file.path.name, process, loading=True)
+    return LoadedModel(file, process, reply)
 
 
 def _failure(
-    reply: dict[str, Any], name: str, what_happened: str, process: ChildProcess
+    reply: dict[str, Any], name: str, process: ChildProcess, *, loading: bool
 ) -> TrepanError:
     details = f"{reply['details']}\n{process.output}".strip()
     match reply["failure"]:
@@ -132,18 +132,20 @@ def _failure(
             message = "The model ran out of memory. Close other programs, then reload it."
             process.close(message)
             return ModelStopped(message, details)
+    what_happened = "could not be loaded" if loading else "failed on these rows"
     cause = f"{name} {what_happened} ({reply['type']}: {reply['message'].rstrip('.')})."
     package = (reply["package"] or "").partition(".")[0]
-    if reply["failure"] == "absent package" and package not in ("", "sklearn", "numpy", "pandas"):
+    # Part of a library that is installed can be absent too, when the library has been rearranged.
+    if reply["failure"] == "absent package" and not (package == "sklearn" and reply["versions"]):
         return NeedsOtherPython(
             f'{name} needs the package "{reply["package"]}", which this Python does not have. '
             f"Install it, or {_OWN_PYTHON}.",
             details,
         )
-    if reply["versions"]:
-        return NeedsOtherPython(
-            f"{cause} It {Versions(**reply['versions'])}: {_OWN_PYTHON}.", details
-        )
-    if "rows" in what_happened:
-        return ModelFailed(cause, details)
-    return NeedsOtherPython(f"{cause} Check the file, or {_OWN_PYTHON}.", details)
+    # A ValueError from a model that has loaded is about the rows, whichever release it runs under.
+    if reply["versions"] and (loading or reply["type"] != "ValueError"):
+        versions = Versions(**reply["versions"])
+        return NeedsOtherPython(f"{cause} It {versions}: {_OWN_PYTHON}.", details)
+    if loading:
+        return NeedsOtherPython(f"{cause} Check the file, or {_OWN_PYTHON}.", details)
+    return ModelFailed(cause, details)

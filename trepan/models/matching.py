@@ -11,11 +11,12 @@ from typing import Any
 import pandas as pd
 
 from trepan.errors import TrepanError
+from trepan.models.category_orders import with_category_orders
 from trepan.models.doubts import doubts_about, faults_of
 from trepan.models.dummies import find_dummies
 from trepan.models.feeds import Feed
 from trepan.models.signature import Input, Signature, Takes
-from trepan.models.values import Vocabulary, distinct, is_text, meaning
+from trepan.models.values import Vocabulary, distinct, is_text
 from trepan.models.wording import counted, quoted
 
 
@@ -56,6 +57,10 @@ def match(
     notices: list[str] = []
     if signature.inputs is None:
         feeds = [Feed(each, at, others[at]) for at, each in enumerate(inputs)]
+        notices.append(
+            f"The model does not list its columns, so it is given all {len(others):,}"
+            f"{'' if label is None else ' besides the label'}."
+        )
     elif by_position:
         feeds = _by_position(signature, table, label, notices)
     else:
@@ -68,7 +73,7 @@ def match(
     problems = list(_gaps(feeds, others, label, by_position))
     if not problems:
         try:
-            feeds = _with_categories(feeds, signature, table, notices)
+            feeds = with_category_orders(feeds, signature, table, notices)
         except TrepanError as error:
             problems.append(str(error))
     if not problems:
@@ -160,7 +165,7 @@ def _gaps(
 ) -> Iterator[str]:
     gaps = [feed.title for feed in feeds if feed.column is None]
     if not feeds:
-        yield "The table has no column besides the label. Choose the table that the model was made for."
+        yield "The table has no column besides the label. Choose the one the model was made for."
     elif gaps and by_position:
         yield (
             f"The model takes {counted(len(feeds), 'column')} and has no names for them, and the "
@@ -182,54 +187,6 @@ def _closest(name: str, columns: Any) -> str:
     folded = {str(column).lower(): column for column in columns}
     close = difflib.get_close_matches(str(name).lower(), folded, n=1)
     return f' The closest is "{folded[close[0]]}".' if close else ""
-
-
-def _with_categories(
-    feeds: list[Feed], signature: Signature, table: pd.DataFrame, notices: list[str]
-) -> list[Feed]:
-    """Complete the inputs whose categories the model's file leaves open."""
-    orders = _placed(signature, feeds, table) if signature.unplaced_categories else {}
-    guessed = [
-        feed for feed in feeds if feed.input.takes == Takes.CATEGORY and not feed.input.categories
-    ]
-    for feed in guessed:
-        values = distinct(table[feed.column])
-        orders[feed.position] = tuple(
-            sorted(values, key=str if is_text(table[feed.column]) else meaning)
-        )
-    if guessed:
-        notices.append(
-            f"The file does not record the categories of {quoted(feed.column for feed in guessed)}, so "
-            "they are taken to be the table's, in sorted order. If training had others, the "
-            "answers are wrong: train it with XGBoost 3.1 or later, which records them."
-        )
-    return [
-        replace(feed, input=Input(feed.input.name, Takes.CATEGORY, True, orders[at]))
-        if at in orders
-        else feed
-        for at, feed in enumerate(feeds)
-    ]
-
-
-def _placed(signature: Signature, feeds: list[Feed], table: pd.DataFrame) -> dict[int, Any]:
-    """The position of the input that each of LightGBM's category lists belongs to."""
-    lists = signature.unplaced_categories
-    direct = [feed for feed in feeds if feed.indicator is None]
-    text = {feed.position for feed in direct if is_text(table[feed.column])}
-    declared = {feed.position for feed in feeds if feed.input.categorical}
-
-    def fits(at: int, known: Sequence[Any]) -> bool:
-        values = [meaning(value) for value in distinct(table[feeds[at].column])]
-        return at in text or not values or bool(set(values) & set(map(meaning, known)))
-
-    for positions in (sorted(text | declared), sorted(text)):
-        if len(positions) == len(lists) and all(map(fits, positions, lists)):
-            return dict(zip(positions, lists, strict=True))
-    raise TrepanError(
-        f"The model was trained on {counted(len(lists), 'category column')}, such as one with "
-        f"{quoted(lists[0], most=3)}, and the table's columns do not show which they are. Use the "
-        "table as it was for training, or a .py file whose predict(frame) sets the column types."
-    )
 
 
 def _with_missing_mark(feed: Feed, cells: pd.Series[Any]) -> Feed:

@@ -1,5 +1,6 @@
 """Finding the model's own file in an MLflow folder."""
 
+import json
 from pathlib import Path
 
 from trepan.errors import TrepanError
@@ -9,21 +10,31 @@ from trepan.models.wording import quoted
 _FILE_KEYS = {"sklearn": "pickled_model", "xgboost": "data", "lightgbm": "data", "onnx": "data"}
 
 
-def model_file_in(folder: Path) -> Path:
-    """The folder only points at a file, which is then recognised and trusted like any other."""
+def read_folder(folder: Path) -> tuple[Path, tuple[tuple[str, str], ...]]:
+    """The model's file, and the name and type of each column in its signature.
+
+    The folder only points at the file, which is then recognised and trusted like any other.
+    """
     import yaml
 
     try:
-        flavours = dict(yaml.safe_load((folder / "MLmodel").read_bytes())["flavors"])
+        description = yaml.safe_load((folder / "MLmodel").read_bytes())
+        flavours = dict(description["flavors"])
         files = [
             folder / flavours[name][key] for name, key in _FILE_KEYS.items() if name in flavours
         ]
+        inputs = json.loads((description.get("signature") or {}).get("inputs") or "[]")
+        columns = tuple(
+            (str(each["name"]), each["type"])
+            for each in inputs
+            if "name" in each and each["type"] != "tensor"
+        )
     except FileNotFoundError as error:
         raise TrepanError(
             f"{folder.name} is a folder with no MLmodel file, so it is not an MLflow model. "
             "Choose the model's file, or the folder that holds MLmodel."
         ) from error
-    except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError) as error:
+    except (OSError, yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise TrepanError(
             f"The MLmodel file in {folder.name} is damaged or names no model. Copy the folder "
             "again, or choose the model's own file inside it.",
@@ -40,4 +51,4 @@ def model_file_in(folder: Path) -> Path:
             f"The MLmodel file in {folder.name} points at a file outside its folder. "
             "Choose the model's own file instead."
         )
-    return files[0]
+    return files[0], columns

@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.doubts import unseen_values
 from trepan.models.loading import LoadedModel, ModelFailed, load_model
 from trepan.models.matching import Matching, match
-from trepan.models.model import Value
+from trepan.models.model import ModelStopped, Value
 from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
 
@@ -52,7 +52,7 @@ def connect(
     if matching.problems:
         raise TrepanError(matching.problems[0], "\n".join(matching.problems[1:]))
     model = OpenModel(loaded, matching)
-    model._ask("predict", _trial_rows(matching, table), progress)
+    model._try_on(_trial_rows(matching, table), progress)
     return model
 
 
@@ -62,6 +62,8 @@ class OpenModel:
     def __init__(self, loaded: LoadedModel, matching: Matching) -> None:
         self._loaded = loaded
         self._matching = matching
+        self._has_probabilities = loaded.signature.has_probabilities
+        self._notices = [*loaded.notices, *matching.notices]
 
     @property
     def columns(self) -> list[str]:
@@ -80,7 +82,7 @@ class OpenModel:
     @property
     def notices(self) -> list[str]:
         """What to know before believing the model's answers, as sentences."""
-        return [*self._loaded.notices, *self._matching.notices]
+        return list(self._notices)
 
     @property
     def classes(self) -> tuple[Value, ...]:
@@ -89,7 +91,7 @@ class OpenModel:
 
     @property
     def has_probabilities(self) -> bool:
-        return self._loaded.signature.has_probabilities
+        return self._has_probabilities
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """The model's own label for each row, which need not be its most probable class."""
@@ -114,11 +116,24 @@ class OpenModel:
     def __repr__(self) -> str:
         return f"<OpenModel {self._loaded.name}: {self.description}>"
 
+    def _try_on(self, rows: pd.DataFrame, progress: Progress) -> None:
+        self._ask("predict", rows, progress)
+        try:
+            if self._has_probabilities:
+                self._ask("probabilities", rows, progress)
+        except ModelStopped:
+            raise
+        except TrepanError:
+            self._has_probabilities = False
+            self._notices.append(
+                "The model's scores are not probabilities, so only its own label can be explained."
+            )
+
     def _ask(self, what: str, frame: pd.DataFrame, progress: Progress = unwatched) -> NDArray[Any]:
         if not isinstance(frame, pd.DataFrame):
             raise TrepanError(
-                f"The model takes a DataFrame with the table's columns, not {type(frame).__name__}. "
-                "Give it table[model.columns]."
+                "The model takes a DataFrame with the table's columns, not "
+                f"{type(frame).__name__}. Give it table[model.columns]."
             )
         if unclear := [name for name in self.columns if not _has_one(frame, name)]:
             raise TrepanError(
@@ -149,9 +164,9 @@ class OpenModel:
             and (answer % 1).any()
         ):
             raise TrepanError(
-                f"{self._loaded.name} answers with numbers such as {answer[answer % 1 != 0][0]:.4g}, as a "
-                "regressor or a score does, and Trepan explains classes. Write a .py file whose "
-                "predict(frame) turns the numbers into classes."
+                f"{self._loaded.name} answers with numbers such as {answer[answer % 1 != 0][0]:.4g}"
+                ", as a regressor or a score does, and Trepan explains classes. Write a .py file "
+                "whose predict(frame) turns the numbers into classes."
             )
         return answer
 

@@ -1,6 +1,7 @@
 """What a model's file says about the columns that it takes and the classes that it gives."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -19,6 +20,9 @@ class Takes(StrEnum):
     """A pandas category column, whose codes follow the order of `Input.categories`."""
 
 
+_MLFLOW_TYPES = {"string": Takes.TEXT, "double": Takes.NUMBER, "float": Takes.NUMBER}
+
+
 @dataclass(frozen=True)
 class Input:
     name: str | None = None
@@ -28,6 +32,8 @@ class Input:
     """The values that the model met in training, where the file records them."""
     knows_missing: bool = True
     """False where an encoder reads the column and never met an empty cell."""
+    missing_is_none: bool = False
+    """An encoder that was trained on None takes NaN for a new category."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,22 @@ class Signature:
             unplaced_categories=tuple(map(tuple, reply["unplaced_categories"])),
             sanitises_names=reply["sanitises_names"],
         )
+
+    def completed_by(self, declared: Sequence[tuple[str, str]]) -> Self:
+        """With the column names and types of an MLflow signature, where the file has none."""
+        inputs = self.inputs or tuple(Input() for _ in declared)
+        if inputs and len(inputs) == len(declared) and inputs[0].name is None:
+            inputs = tuple(
+                replace(each, name=name) for each, (name, _) in zip(inputs, declared, strict=True)
+            )
+        takes = {name: _MLFLOW_TYPES.get(kind, Takes.ANY) for name, kind in declared}
+        inputs = tuple(
+            replace(each, takes=takes[each.name])
+            if each.takes == Takes.ANY and each.name in takes
+            else each
+            for each in inputs
+        )
+        return replace(self, inputs=inputs or None)
 
 
 def _input(fields: dict[str, Any]) -> Input:

@@ -46,7 +46,7 @@ def train_network(
     from sklearn.pipeline import Pipeline
 
     progress("Preparing the rows", None)
-    answers = pd.Series(labels)  # type: ignore[arg-type]
+    answers = pd.Series(labels)
     if len(answers) != len(rows):
         raise TrepanError(
             f"There are {counted(len(rows), 'row')} and {counted(len(answers), 'label')}. "
@@ -138,7 +138,7 @@ def _encoder(columns: Sequence[Column]) -> Any:
     for column in columns:
         if column.kind == Kind.NUMBER:
             numbers.setdefault(column.special_values, []).append(column.name)
-    parts = []
+    parts: list[tuple[str, Any, list[str]]] = []
     for special_values, names in numbers.items():
         # A code such as −999 would swamp the scale, so it is flagged and filled like a gap.
         fillers = [

@@ -18,7 +18,7 @@ def needs_trust(path: str | os.PathLike[str]) -> bool:
 
 def fingerprint(path: str | os.PathLike[str]) -> str:
     """The SHA-256 of the file's content; for an MLflow folder, that of the model's file in it."""
-    file = locate(path)
+    file, _ = locate(path)
     try:
         with file.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -52,7 +52,7 @@ class Vocabulary:
         return self._exact[value] if value in self._exact else self._loose.get(meaning(value))
 
     def missing_mark(self, present: Iterable[Value]) -> Value | None:
-        """The one known value, such as "?", that reading the table would have made an empty cell."""
+        """The one known value, such as "?", that reading the table turns into an empty cell."""
         taken = {self.find(value) for value in present}
         marks = [
             value
@@ -72,6 +72,11 @@ def coded(cells: pd.Series[Any]) -> tuple[np.ndarray[Any, Any], list[Value]]:
 
 def distinct(cells: pd.Series[Any]) -> list[Value]:
     return [plain(value) for value in cells.dropna().unique().tolist()]
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Sorted as pandas sorts categories: numbers by size, then text."""
+    return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
 def is_text(cells: pd.Series[Any]) -> bool:

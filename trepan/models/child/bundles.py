@@ -43,14 +43,22 @@ def predictor_for(saved: Any, source: Source) -> Predictor:
         source.notices.append(
             f'The {type(steps[key]).__name__} saved with the model ("{key}") is applied before it.'
         )
-    _name_inputs(predictor, parts)
-    predictor = _with_threshold(predictor, parts, source)
+    names = _name_inputs(predictor, parts)
+    predictor, thresholds = _with_threshold(predictor, parts, source)
+    # Such as means and deviations that its maker applied by hand.
+    if unused := [key for key in parts if key not in (*models, *helpers, *names, *thresholds)]:
+        source.notices.append(
+            f"{source.path.name} holds more than the model ({', '.join(unused)}), which is not "
+            "used. If the model needs any of it, write a .py file whose predict(frame) applies it."
+        )
     return _decoded(predictor, parts[decoders[0]].classes_) if decoders else predictor
 
 
 def _transforms(part: Any) -> bool:
     if isinstance(part, dict):
-        return any(map(_transforms, part.values()))
+        part = list(part.values())
+    if isinstance(part, (list, tuple)):
+        return any(map(_transforms, part))
     # A DataFrame has a transform method too.
     return hasattr(part, "transform") and hasattr(part, "fit")
 
@@ -73,7 +81,10 @@ def _in_order(steps: dict[str, Any], source: Source) -> list[str]:
     keys = sorted(steps, key=lambda key: "Imputer" not in type(steps[key]).__name__)
     kinds = [type(steps[key]).__name__ for key in keys]
     n_imputers = sum("Imputer" in kind for kind in kinds)
-    per_column = any(isinstance(step, dict) for step in steps.values()) or "LabelEncoder" in kinds
+    per_column = (
+        any(isinstance(step, (dict, list, tuple)) for step in steps.values())
+        or "LabelEncoder" in kinds
+    )
     if per_column or n_imputers > 1 or len(keys) - n_imputers > 1:
         raise Refusal(
             f"{source.path.name} holds preparation steps ({', '.join(keys)}), and does not say "
@@ -85,13 +96,15 @@ def _in_order(steps: dict[str, Any], source: Source) -> list[str]:
 def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
     """`inner` with `step` in front, on all its columns or on those that the step names."""
     inputs, later = inputs_of(step), inner.inputs or []
-    names, later_names = [each.name for each in inputs or []], [each.name for each in later]
+    names: list[Any] = [each.name for each in inputs or []]
+    later_names = [each.name for each in later]
     in_place = hasattr(step, "get_feature_names_out") and None not in names
     if in_place and set(names) <= set(later_names) and list(step.get_feature_names_out()) == names:
-        inputs = later
+        own = dict(zip(names, inputs or []))
+        inputs = [own.get(each.name, each) for each in later]
 
         def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-            frame[names] = np.asarray(step.transform(frame[names]))
+            frame[names] = pd.DataFrame(np.asarray(step.transform(frame[names]))).infer_objects()
             return frame
 
     else:
@@ -117,23 +130,28 @@ def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
     )
 
 
-def _name_inputs(predictor: Predictor, parts: dict[str, Any]) -> None:
-    """Give a model that was fitted on an array the column names that were saved beside it."""
+def _name_inputs(predictor: Predictor, parts: dict[str, Any]) -> list[str]:
+    """Name a nameless model's columns by a list saved beside it. Returns that list's keys."""
     inputs = predictor.inputs or []
     lists = {
-        tuple(part)
+        key: tuple(part)
         for key, part in parts.items()
         if re.search(r"(?i)feature|col|^\d$", key)
         and isinstance(part, (list, tuple, np.ndarray, pd.Index))
         and len(part) == len(inputs)
         and all(isinstance(name, str) for name in part)
     }
-    if len(lists) == 1 and all(each.name is None for each in inputs):
-        for each, name in zip(inputs, lists.pop()):
-            each.name = str(name)
+    if len(set(lists.values())) != 1:
+        return []
+    for each, name in zip(inputs, next(iter(lists.values()))):
+        each.name = each.name or str(name)
+    return list(lists)
 
 
-def _with_threshold(predictor: Predictor, parts: dict[str, Any], source: Source) -> Predictor:
+def _with_threshold(
+    predictor: Predictor, parts: dict[str, Any], source: Source
+) -> tuple[Predictor, list[str]]:
+    """`predictor` deciding by a threshold that was saved beside it, and that threshold's key."""
     cuts = {
         key: float(part)
         for key, part in parts.items()
@@ -143,16 +161,17 @@ def _with_threshold(predictor: Predictor, parts: dict[str, Any], source: Source)
     }
     probabilities, classes = predictor.probabilities, predictor.classes
     if len(cuts) != 1 or probabilities is None or len(classes) != 2:
-        return predictor
+        return predictor, []
     ((key, cut),) = cuts.items()
     source.notices.append(
         f'The "{key}" saved with the model is applied: a row is in the second class where its '
         f"probability is at least {cut:g}."
     )
-    return replace(
-        predictor,
-        predict=lambda frame: np.where(probabilities(frame)[:, 1] >= cut, classes[1], classes[0]),
-    )
+
+    def predict(frame: pd.DataFrame) -> Any:
+        return np.where(probabilities(frame)[:, 1] >= cut, classes[1], classes[0])
+
+    return replace(predictor, predict=predict), [key]
 
 
 def _decoded(predictor: Predictor, names: Any) -> Predictor:

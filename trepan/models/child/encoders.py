@@ -56,6 +56,7 @@ def _follow(model: Any, columns: Columns, filled: bool) -> Columns | None:
         kind = type(step).__name__
         if library_of(step) != "sklearn" and step != "passthrough":
             return None
+        after: Columns | None
         if kind == "SimpleImputer":
             after, filled = _through_imputer(step, columns), True
         elif kind == "ColumnTransformer":
@@ -135,7 +136,7 @@ def _branches(transformer: Any) -> list[tuple[tuple[str, Any], list[int]]]:
             start = names.index(chosen.start) if isinstance(chosen.start, str) else chosen.start
             stop = names.index(chosen.stop) + 1 if isinstance(chosen.stop, str) else chosen.stop
             chosen = positions[start : stop : chosen.step]
-        keys = [chosen] if np.isscalar(chosen) else list(chosen)
+        keys: list[Any] = [chosen] if np.isscalar(chosen) else list(chosen)
         if keys and branch != "drop":
             keys = [names.index(key) if isinstance(key, str) else key for key in keys]
             branches.append(((name, branch), positions[keys].tolist()))

@@ -48,7 +48,7 @@ def _unpickle(content: bytes, source: Source) -> Any:
             name = needed[1] or needed[2]
             raise Refusal(
                 f'{source.path.name} needs "{name}" from the script or notebook that saved it '
-                f'(__main__), and the file holds only its name. Write a .py file that defines "{name}", '
-                "loads the model and has a predict(frame), and open that."
+                "(__main__), and the file holds only its name. Write a .py file that defines "
+                f'"{name}", loads the model and has a predict(frame), and open that.'
             ) from error
         raise

@@ -59,27 +59,34 @@ def from_booster(booster: Any, source: Source) -> Predictor:
 
 
 def inputs_of(booster: Any) -> list[Input]:
-    inputs = named_inputs(booster.feature_names, booster.num_features(), "number")
+    names, count = booster.feature_names, booster.num_features()
+    if names == [str(at) for at in range(count)]:
+        names = None
+    inputs = named_inputs(names, count, "number")
     coded = [at for at, kind in enumerate(booster.feature_types or []) if kind == "c"]
     trained = _trained_categories(booster) if coded else []
     for at in coded:
-        inputs[at].takes, inputs[at].categorical = "category", True
-        if trained:
-            inputs[at].encode_with(np.array(trained[at], dtype=object), "category")
-            inputs[at].knows_missing = True
+        inputs[at].categorical = True
+        # Trained on an array, it takes the numbers in the column as the codes themselves.
+        if trained or booster.feature_names:
+            inputs[at].takes = "category"
+        if trained and trained[at]:
+            inputs[at].categories = trained[at]
     return inputs
 
 
 def _trained_categories(booster: Any) -> list[list[Any]]:
-    """Each column's categories in the order of training. Files from before XGBoost 3.1 have none."""
+    """Each column's categories in the order of training, which XGBoost records from 3.1 on."""
     # Booster.get_categories would need pyarrow.
-    trees = json.loads(booster.save_raw("json").decode(errors="replace"))["learner"][
-        "gradient_booster"
-    ]
+    learner = json.loads(booster.save_raw("json").decode(errors="replace"))["learner"]
+    trees = learner["gradient_booster"]
     columns = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc", [])
     return [_decoded(column) if "offsets" in column else column["values"] for column in columns]
 
 
 def _decoded(column: dict[str, list[int]]) -> list[str]:
     text, offsets = bytes(byte % 256 for byte in column["values"]), column["offsets"]
-    return [text[start:end].decode(errors="replace") for start, end in zip(offsets, offsets[1:])]
+    # XGBoost counts characters and cuts bytes, so beyond ASCII the recorded names are garbled.
+    if not text.isascii():
+        return []
+    return [text[offsets[at] : offsets[at + 1]].decode() for at in range(len(offsets) - 1)]

@@ -72,6 +72,7 @@ class Input:
     categorical: bool = False
     categories: list[Any] | None = None
     knows_missing: bool = True
+    missing_is_none: bool = False
 
     def encode_with(self, categories: Any, takes: str | None = None) -> None:
         """Record that an encoder which knows `categories` reads this column."""
@@ -79,6 +80,7 @@ class Input:
         self.categorical = True
         self.categories = [plain(value) for value in known if not pd.isna(value)]
         self.knows_missing = len(self.categories) < len(known)
+        self.missing_is_none = any(value is None for value in known)
         self.takes = takes or ("number" if known.dtype.kind in "biuf" else "object")
 
 

@@ -16,6 +16,8 @@ from .wire import Cells, receive, send
 
 Reply = tuple[dict[str, Any], list[Cells]]
 
+_ROUNDING = 1e-4
+
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     send(replies, {})
@@ -62,12 +64,12 @@ class _Server:
         assert self.predictor.probabilities is not None
         table = np.asarray(self.predictor.probabilities(frame), dtype=np.float64)
         expected = (len(frame), len(self.predictor.classes))
-        if table.shape != expected or not np.isfinite(table).all():
+        if table.shape != expected or not (np.abs(table - 0.5) <= 0.5 + _ROUNDING).all():
             raise Refusal(
-                "The model did not give a probability for each row and each of its "
+                "The model's scores are not a probability from 0 to 1 for each of its "
                 f"{expected[1]} classes. Explain its own label instead."
             )
-        return Cells(table)
+        return Cells(table.clip(0, 1))
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
         kinds = {
@@ -113,16 +115,15 @@ def _labels(answer: Any, n_rows: int) -> Cells:
             "one class for each row."
         )
     labels = labels.reshape(n_rows)
-    if labels.dtype.kind not in "biuf":
-        codes, values = pd.factorize(labels.astype(object))
-        if (codes >= 0).all() and any(isinstance(plain(value), str) for value in values):
-            return Cells(codes, [str(value) for value in values])
-        labels = np.array([*map(plain, values)] + [np.nan] * bool((codes < 0).any()), dtype=object)[
-            codes
-        ]
     if pd.isna(labels).any():
         raise Refusal(
             "The model gave no class for some rows. If they have empty cells, fill those in as "
             "was done for its training."
         )
-    return Cells(np.array(labels.tolist()) if labels.dtype == object else labels)
+    if labels.dtype.kind in "biuf":
+        return Cells(labels)
+    codes, distinct = pd.factorize(labels.astype(object))
+    values = [plain(value) for value in distinct]
+    if any(isinstance(value, str) for value in values):
+        return Cells(codes, [str(value) for value in values])
+    return Cells(np.array(values)[codes])

@@ -25,7 +25,7 @@ class Cells(NamedTuple):
     def decoded(self) -> NDArray[Any]:
         if self.values is None:
             return self.array
-        return np.array([*self.values, np.nan], dtype=object)[self.array]
+        return np.array([*self.values, np.nan], dtype=object).take(self.array)
 
 
 def send(pipe: IO[bytes], header: dict[str, Any], columns: Sequence[Cells] = ()) -> None:

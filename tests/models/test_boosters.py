@@ -1,0 +1,180 @@
+import json
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from numpy.testing import assert_allclose, assert_array_equal
+
+from trepan import TrepanError, open_model
+
+TEXT = ["employment", "home", "purpose", "guarantor"]
+
+
+@pytest.fixture
+def rows(loans):
+    """As the model's maker had them: category columns, one of them in an order of its own."""
+    homes = pd.CategoricalDtype(["rented", "owned", "mortgaged"])
+    kinds = {**dict.fromkeys([*TEXT, "term in months"], "category"), "home": homes}
+    return loans.drop(columns="decision").astype(kinds)
+
+
+@pytest.fixture
+def declined(loans):
+    return (loans["decision"] == "decline").astype(int)
+
+
+def xgb(**options):
+    return xgboost.XGBClassifier(
+        **{"n_estimators": 8, "enable_categorical": True, "n_jobs": 1, **options}
+    )
+
+
+def lgbm(**options):
+    return lightgbm.LGBMClassifier(n_estimators=15, verbose=-1, n_jobs=1, **options)
+
+
+def assert_same(path, table, fitted, rows, **options):
+    with open_model(path, table, **options) as model:
+        assert_array_equal(model.predict(table), fitted.predict(rows))
+        assert_allclose(model.probabilities(table), fitted.predict_proba(rows), atol=1e-6)
+        return model
+
+
+def test_xgboost_answers_in_the_child(loans, rows, declined, tmp_path):
+    fitted = xgb().fit(rows, declined)
+    fitted.save_model(tmp_path / "model.ubj")
+    path = (tmp_path / "model.ubj").rename(tmp_path / "model.json")
+    model = assert_same(path, loans.iloc[:, ::-1], fitted, rows)
+    assert set(model.categorical_columns) == {*TEXT, "term in months"}
+    assert model.notices == []
+
+
+def test_lightgbm_answers_in_the_child_even_with_crlf(loans, rows, declined, tmp_path):
+    fitted = lgbm().fit(rows, declined)
+    (tmp_path / "model.txt").write_text(fitted.booster_.model_to_string(), newline="\r\n")
+    model = assert_same(tmp_path / "model.txt", loans.iloc[:, ::-1], fitted, rows)
+    assert set(model.categorical_columns) == {*TEXT, "term in months"}
+    assert model.columns == list(rows.columns)
+
+
+@pytest.mark.usefixtures("same_process")
+class TestXGBoost:
+    def test_early_stopping_is_honoured(self, loans, rows, declined, tmp_path):
+        fitted = xgb(n_estimators=200, early_stopping_rounds=20, learning_rate=1)
+        fitted.fit(
+            rows[:200], declined[:200], eval_set=[(rows[200:], declined[200:])], verbose=False
+        )
+        assert fitted.best_iteration + 1 < fitted.get_booster().num_boosted_rounds()
+        fitted.save_model(tmp_path / "model.json")
+        assert_same(tmp_path / "model.json", loans, fitted, rows)
+
+    @pytest.mark.parametrize(
+        "options",
+        [{}, {"objective": "multi:softmax"}, {"booster": "gblinear"}, {"booster": "dart"}],
+    )
+    def test_several_classes_from_an_array(self, iris, tmp_path, options):
+        array = iris.iloc[:, :4].to_numpy()
+        fitted = xgb(**options).fit(array, pd.factorize(iris["species"])[0])
+        fitted.save_model(tmp_path / "model.json")
+        assert_same(tmp_path / "model.json", iris, fitted, array, label="species")
+
+    def test_pickled(self, loans, rows, declined, saved):
+        fitted = xgb().fit(rows, declined)
+        assert_same(saved(fitted), loans, fitted, rows, trusted=True)
+        assert_same(saved(fitted.get_booster()), loans, fitted, rows, trusted=True)
+
+    def test_codes_in_an_array_are_not_recoded(self, loans, declined, tmp_path):
+        table = loans[["late payments", "income"]] * [3, 1]
+        fitted = xgb(feature_types=["c", "q"]).fit(table.to_numpy(), declined)
+        fitted.save_model(tmp_path / "model.json")
+        assert_same(tmp_path / "model.json", table, fitted, table.to_numpy())
+
+    def test_categories_beyond_ascii(self, loans, declined, tmp_path):
+        table = loans[["home", "income"]].replace({"rented": "loué", "owned": "持家"})
+        rows = table.astype({"home": "category"})
+        fitted = xgb().fit(rows, declined)
+        fitted.save_model(tmp_path / "model.ubj")
+        assert_same(tmp_path / "model.ubj", table, fitted, rows)
+
+    def test_unrecorded_categories_are_said_to_be_assumed(self, loans, declined, tmp_path):
+        rows = loans[["home", "income"]].astype({"home": "category"})
+        fitted = xgb().fit(rows, declined)
+        content = json.loads(fitted.get_booster().save_raw("json"))
+        del content["learner"]["gradient_booster"]["model"]["cats"]
+        (tmp_path / "model.json").write_text(json.dumps(content))
+        model = assert_same(tmp_path / "model.json", loans, fitted, rows)
+        assert "in sorted order" in model.notices[0]
+
+    def test_a_regressor_is_refused(self, iris, tmp_path):
+        xgboost.XGBRegressor(n_estimators=2).fit(iris.iloc[:, :3], iris.iloc[:, 3]).save_model(
+            tmp_path / "model.json"
+        )
+        with pytest.raises(TrepanError, match="regressor"):
+            open_model(tmp_path / "model.json", iris)
+
+    def test_an_unfitted_one_is_refused(self, iris, saved):
+        with pytest.raises(TrepanError, match="not been fitted"):
+            open_model(saved(xgb()), iris, trusted=True)
+
+
+@pytest.mark.parametrize("kind", ["json", "ubj"])
+def test_a_cut_xgboost_file_is_refused(loans, rows, declined, tmp_path, kind):
+    content = xgb().fit(rows, declined).get_booster().save_raw(kind)
+    (tmp_path / "model").write_bytes(content[: len(content) // 2])
+    with pytest.raises(TrepanError, match="cut short"):
+        open_model(tmp_path / "model", loans)
+
+
+@pytest.mark.usefixtures("same_process")
+class TestLightGBM:
+    def test_several_classes_from_an_array(self, iris, tmp_path):
+        array = iris.iloc[:, :4].to_numpy()
+        fitted = lgbm().fit(array, pd.factorize(iris["species"])[0])
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        with open_model(tmp_path / "model.txt", iris) as model:
+            assert_array_equal(model.predict(iris), fitted.booster_.predict(array).argmax(axis=1))
+
+    def test_pickled(self, loans, rows, saved):
+        fitted = lgbm().fit(rows, loans["decision"])
+        assert_same(saved(fitted), loans, fitted, rows, trusted=True)
+
+    def test_ordered_categories(self, loans, rows, declined, tmp_path):
+        rows["home"] = rows["home"].cat.as_ordered()
+        fitted = lgbm().fit(rows, declined)
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        assert_same(tmp_path / "model.txt", loans, fitted, rows)
+
+    def test_integers_declared_as_categories(self, loans, declined, tmp_path):
+        rows = loans[["late payments", "home", "income"]].astype({"home": "category"})
+        fitted = lgbm().fit(rows, declined, categorical_feature=["late payments", "home"])
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        model = assert_same(tmp_path / "model.txt", loans, fitted, rows)
+        assert model.categorical_columns == ["late payments", "home"]
+
+    def test_dummies_whose_spaces_became_underscores(self, loans, declined, tmp_path):
+        table = loans[["late payments", "home"]].replace({"rented": "rented flat"})
+        table = table.rename(columns={"home": "kind of home"})
+        fitted = lgbm().fit(pd.get_dummies(table), declined)
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        assert_same(tmp_path / "model.txt", table, fitted, pd.get_dummies(table))
+
+    def test_a_file_cut_anywhere_is_refused(self, loans, rows, declined, tmp_path):
+        text = lgbm().fit(rows, declined).booster_.model_to_string().rstrip()
+        for length in [
+            *np.linspace(30, len(text) - 400, 20, dtype=int),
+            len(text) - 1,
+            len(text) - 9,
+        ]:
+            (tmp_path / "model.txt").write_text(text[:length])
+            with pytest.raises(TrepanError, match="cut short"):
+                open_model(tmp_path / "model.txt", loans)
+
+    def test_a_regressor_is_refused(self, iris, tmp_path):
+        fitted = lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(
+            iris.iloc[:, :3], iris.iloc[:, 3]
+        )
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        with pytest.raises(TrepanError, match="regressor"):
+            open_model(tmp_path / "model.txt", iris)

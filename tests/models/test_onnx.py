@@ -1,0 +1,156 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from onnx import TensorProto, helper, numpy_helper
+from scipy.special import expit, softmax
+from skl2onnx import to_onnx
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+
+from trepan import TrepanError, open_model
+
+WEIGHTS = np.array([[0.4, 0.5, -0.9], [1, -0.3, -0.7], [-2, -0.2, 2], [-1, -0.9, 2]], "float32")
+
+
+@pytest.fixture
+def array(iris):
+    return iris.iloc[:, :4].to_numpy("float32")
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def export(fitted, example, **options):
+        onnx.save(to_onnx(fitted, example[:1], options=options or None), tmp_path / "model.onnx")
+        return tmp_path / "model.onnx"
+
+    return export
+
+
+@pytest.fixture
+def network(tmp_path):
+    """A graph as PyTorch and Keras export them: one float tensor in, one of scores out."""
+
+    def build(width, last="Identity", shape=("rows", 4), **options):
+        graph = helper.make_graph(
+            [helper.make_node("MatMul", ["x", "w"], ["z"]), helper.make_node(last, ["z"], ["y"])],
+            "network",
+            [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
+            [helper.make_tensor_value_info("y", TensorProto.FLOAT, [*shape[:-1], width])],
+            [numpy_helper.from_array(WEIGHTS[:, :width].copy(), "w")],
+        )
+        model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+        onnx.save(model, tmp_path / "model.onnx", **options)
+        return tmp_path / "model.onnx"
+
+    return build
+
+
+def test_one_input_a_column_answers_in_the_child(loans, exported):
+    rows = loans[["late payments", "home", "purpose", "term in months", "income"]]
+    rows = rows.astype(
+        {"home": object, "purpose": object, "income": "float32", "late payments": "float32"}
+    )
+    prepare = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["home"]),
+        (OrdinalEncoder(), ["purpose"]),
+        (OneHotEncoder(), ["term in months"]),
+        (StandardScaler(), ["income", "late payments"]),
+    )
+    fitted = make_pipeline(prepare, LogisticRegression()).fit(rows, loans["decision"])
+    path = exported(fitted, rows)
+    feed = {name.replace(" ", "_"): rows[[name]].to_numpy() for name in rows}
+    expected = onnxruntime.InferenceSession(path).run(None, feed)[0]
+    table = loans.copy()
+    table.loc[0, "home"] = "Rented"
+    with open_model(path, table) as model:
+        assert_array_equal(model.predict(loans), expected)
+        assert_allclose(model.probabilities(loans), fitted.predict_proba(rows), atol=1e-5)
+        assert model.columns == list(rows.columns)
+        assert model.categorical_columns == ["home", "purpose", "term in months"]
+        assert 'never saw "Rented"' in model.notices[0]
+
+
+@pytest.mark.usefixtures("same_process")
+class TestFromScikitLearn:
+    @pytest.mark.parametrize("zipmap", [True, False])
+    @pytest.mark.parametrize("classes", [["a", "b", "c"], [-1, 5, 300]])
+    @pytest.mark.parametrize(
+        "make",
+        [
+            lambda: LogisticRegression(max_iter=500),
+            lambda: RandomForestClassifier(5, random_state=0),
+            lambda: MLPClassifier((5,), learning_rate_init=0.05, tol=0.01, random_state=0),
+        ],
+    )
+    def test_one_tensor(self, iris, array, exported, make, classes, zipmap):
+        fitted = make().fit(array, np.repeat(classes, 50))
+        path = exported(fitted, array, zipmap=zipmap)
+        with open_model(path, iris, label="species") as model:
+            expected = onnxruntime.InferenceSession(path).run(None, {"X": array})[0]
+            assert_array_equal(model.predict(iris), expected)
+            assert model.classes == tuple(classes)
+            assert_allclose(model.probabilities(iris), fitted.predict_proba(array), atol=1e-4)
+
+    def test_raw_scores_are_not_taken_for_probabilities(self, iris, array, exported):
+        fitted = LinearSVC().fit(array, iris["species"])
+        with open_model(exported(fitted, array), iris, label="species") as model:
+            assert_array_equal(model.predict(iris), fitted.predict(array))
+            assert not model.has_probabilities
+
+    @pytest.mark.parametrize("n_targets", [1, 2])
+    def test_a_regressor_is_refused(self, iris, array, exported, n_targets):
+        path = exported(LinearRegression().fit(array, array[:, :n_targets]), array)
+        with pytest.raises(TrepanError, match="regressor"):
+            open_model(path, iris)
+
+
+@pytest.mark.usefixtures("same_process")
+class TestNetworks:
+    @pytest.mark.parametrize("shape", [("rows", 4), (1, 4), (32, 4), (4,), ("rows", 1, 4)])
+    @pytest.mark.parametrize("last", ["Identity", "Softmax", "LogSoftmax"])
+    def test_several_logits(self, iris, array, network, last, shape):
+        with open_model(network(3, last, shape), iris) as model:
+            assert_array_equal(model.predict(iris), (array @ WEIGHTS).argmax(axis=1))
+            assert_allclose(model.probabilities(iris), softmax(array @ WEIGHTS, axis=1), atol=1e-5)
+
+    def test_one_sigmoid(self, iris, array, network):
+        logit = array @ WEIGHTS[:, 0]
+        with open_model(network(1, "Sigmoid"), iris, label="species") as model:
+            assert_array_equal(model.predict(iris), logit > 0)
+            assert_allclose(model.probabilities(iris)[:, 1], expit(logit), atol=1e-5)
+
+    def test_one_unbounded_number_is_refused(self, iris, network):
+        with pytest.raises(TrepanError, match="regressor or ends in a bare logit"):
+            open_model(network(1), iris)
+
+    def test_an_image_input_is_refused(self, iris, network):
+        with pytest.raises(TrepanError, match=r"shape \[rows, columns\]"):
+            open_model(network(3, shape=("rows", 4, 4)), iris)
+
+    def test_an_empty_cell_is_not_answered_with_the_first_class(self, iris, network):
+        iris.iloc[7, 2] = np.nan
+        with open_model(network(3), iris) as model, pytest.raises(TrepanError, match="empty cells"):
+            model.predict(iris)
+
+    def test_weights_in_a_second_file(self, iris, array, network):
+        path = network(3, save_as_external_data=True, size_threshold=0, location="weights")
+        with open_model(path, iris) as model:
+            assert_array_equal(model.predict(iris), (array @ WEIGHTS).argmax(axis=1))
+        path.with_name("weights").unlink()
+        with pytest.raises(TrepanError, match="weights in a second file"):
+            open_model(path, iris)
+
+    def test_a_file_cut_anywhere_is_refused(self, iris, network):
+        path = network(3)
+        content = path.read_bytes()
+        for length in range(3, len(content), 3):
+            path.write_bytes(content[:length])
+            with pytest.raises(TrepanError, match="cut short"):
+                open_model(path, iris)

@@ -1,0 +1,91 @@
+import ast
+import json
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+import sklearn
+import skops.io
+from sklearn.linear_model import LogisticRegression
+
+from trepan import TrepanError, open_model
+from trepan.models import child
+from trepan.models.loading import NeedsOtherPython, Versions, load_model
+
+OLD_PYTHON = os.environ.get("TREPAN_TEST_OLD_PYTHON")
+TRAIN = """
+import json, sys
+import joblib, pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+rows = pd.read_csv("loans.csv")
+labels = rows.pop("decision")
+encoder = OneHotEncoder(), ["employment", "home", "purpose", "guarantor", "term in months"]
+prepare = make_column_transformer(encoder, remainder=SimpleImputer())
+model = make_pipeline(prepare, GradientBoostingClassifier(n_estimators=20)).fit(rows, labels)
+joblib.dump(model, "old.joblib", compress=3)
+json.dump(model.predict(rows).tolist(), sys.stdout)
+"""
+
+
+@pytest.mark.skipif(not OLD_PYTHON, reason="TREPAN_TEST_OLD_PYTHON names no Python")
+def test_an_old_pickle_works_under_the_python_that_wrote_it(loans, tmp_path):
+    loans.to_csv(tmp_path / "loans.csv", index=False)
+    expected = json.loads(subprocess.check_output([OLD_PYTHON, "-c", TRAIN], cwd=tmp_path))
+    with pytest.raises(NeedsOtherPython, match=r"saved with scikit-learn 1\.\d.*--python"):
+        open_model(tmp_path / "old.joblib", loans, trusted=True)
+    with open_model(tmp_path / "old.joblib", loans, trusted=True, python=OLD_PYTHON) as model:
+        assert model.predict(loans).tolist() == expected
+        assert "term in months" in model.categorical_columns
+        assert model.has_probabilities
+        assert model.notices == []
+
+
+@pytest.mark.usefixtures("same_process")
+@pytest.mark.parametrize("how", ["joblib", "compressed", "skops"])
+def test_another_writers_version_is_noticed(saved, tmp_path, how):
+    fitted, path = LogisticRegression().fit([[0], [1]], [0, 1]), tmp_path / "model.joblib"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "1.3.2")
+        skops.io.dump(fitted, path) if how == "skops" else saved(
+            fitted, compress=how == "compressed"
+        )
+    loaded = load_model(path, trusted=True)
+    assert loaded.versions == Versions("1.3.2", sklearn.__version__)
+    assert "wrong answers" in loaded.notices[0]
+    assert "--python" in loaded.notices[0]
+
+
+def test_a_python_without_the_libraries(script, iris, tmp_path):
+    venv.create(tmp_path / "bare", symlinks=os.name != "nt")
+    python = tmp_path / "bare" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    with pytest.raises(NeedsOtherPython, match="No module named 'numpy'"):
+        open_model(script("def predict(frame): ..."), iris, trusted=True, python=python)
+
+
+def test_a_python_that_is_not_there(script, iris, tmp_path):
+    with pytest.raises(TrepanError, match="cannot be started"):
+        open_model(script("def predict(frame): ..."), iris, trusted=True, python=tmp_path / "no")
+
+
+@pytest.mark.parametrize(
+    "file", sorted(Path(child.__file__).parent.glob("*.py")), ids=lambda file: file.name
+)
+def test_the_childs_code_stands_alone_on_python_3_9(file):
+    module = ast.parse(file.read_bytes(), feature_version=(3, 9))
+    imported = {
+        name.partition(".")[0]
+        for node in module.body
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
+        for name in (
+            [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+        )
+    }
+    assert imported <= {"numpy", "pandas", *sys.stdlib_module_names}

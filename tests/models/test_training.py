@@ -1,0 +1,184 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from trepan import TrepanError, open_model
+from trepan.models import training
+from trepan.models.network_settings import NetworkSettings
+from trepan.models.training import train_network
+from trepan.progress import Cancelled
+from trepan.tree.columns import Column, Kind
+
+QUICK = NetworkSettings(hidden_layers=(8,), epochs=8, learning_rate=0.02)
+COLUMNS = [
+    Column("number", Kind.NUMBER, special_values=(-999.0,)),
+    Column("count", Kind.NUMBER),
+    Column("empty", Kind.NUMBER),
+    Column("when", Kind.IGNORED),
+    *(
+        Column(name, Kind.CATEGORY)
+        for name in ["text", "flag", "maybe", "code", "mixed", "town", "kind"]
+    ),
+]
+
+
+@pytest.fixture
+def rows():
+    """Every awkward kind of column at once."""
+    random, n = np.random.default_rng(0), 3_000
+    return pd.DataFrame(
+        {
+            "number": np.where(random.random(n) < 0.1, -999, random.normal(size=n)),
+            "count": pd.array(random.choice([1, 2, None], n), dtype="Int64"),
+            "empty": np.nan,
+            "when": pd.Timestamp("2020-01-01"),
+            "text": pd.array(random.choice(["a", "b", None], n), dtype="str"),
+            "flag": random.random(n) < 0.5,
+            "maybe": pd.array(random.choice([True, False, None], n), dtype="boolean"),
+            "code": random.choice([10, 20, 30], n),
+            "mixed": random.choice(np.array([1, "one", None], dtype=object), n),
+            "town": [f"town {at}" for at in random.integers(0, 5_000, n)],
+            "kind": pd.Categorical(random.choice([3, 4], n)),
+        }
+    )
+
+
+@pytest.fixture
+def labels(rows):
+    return pd.Series(np.where((rows["number"] > 0.5) | (rows["code"] == 20), "yes", "no"))
+
+
+def train(rows, labels, columns=COLUMNS, seed=0, **options):
+    return train_network(rows, labels, columns, QUICK, seed=seed, **options)
+
+
+def test_it_learns_from_awkward_columns(rows, labels):
+    curve = []
+    network = train(rows[:2_000], labels[:2_000], on_epoch=lambda *point: curve.append(point))
+    assert (network.predict(rows[2_000:]) == labels[2_000:]).mean() > 0.93
+    assert curve == list(enumerate(network.losses, 1))
+    assert len(curve) == 8
+    assert network.losses[-1] < network.losses[0] / 2
+    assert "when" not in network.columns
+    assert '"town"' in network.notices[0]
+    assert len(network.predict(rows[:0])) == 0
+
+
+def test_the_seed_decides_everything(rows, labels):
+    assert (
+        train(rows, labels).losses
+        == train(rows, labels).losses
+        != train(rows, labels, seed=1).losses
+    )
+
+
+def test_a_saved_network_is_plain_scikit_learn_and_answers_the_same(rows, labels, tmp_path):
+    network = train(rows, labels)
+    network.save(tmp_path / "network.joblib")
+    assert [path.name for path in tmp_path.iterdir()] == ["network.joblib"]
+    assert b"trepan" not in (tmp_path / "network.joblib").read_bytes()
+    with open_model(tmp_path / "network.joblib", rows, trusted=True) as model:
+        assert_array_equal(model.predict(rows), network.predict(rows))
+        assert_allclose(model.probabilities(rows), network.probabilities(rows))
+        assert model.columns == network.columns
+        assert model.categorical_columns == network.categorical_columns
+
+
+def test_a_failed_save_leaves_the_old_file(rows, labels, tmp_path, monkeypatch):
+    def disk_full(model, path):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "network.joblib").write_text("old")
+    monkeypatch.setattr(joblib, "dump", disk_full)
+    with pytest.raises(TrepanError, match="No space left"):
+        train(rows, labels).save(tmp_path / "network.joblib")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("given", "dtype", "classes"),
+    [
+        ([0, 1], "float", (0, 1)),
+        ([False, True], "boolean", (False, True)),
+        (["a", "b"], "category", ("a", "b")),
+    ],
+)
+def test_rows_with_no_label_are_left_out(rows, given, dtype, classes):
+    network = train(rows[:60], pd.Series([*given, None] * 20, dtype=dtype))
+    assert repr(network.classes) == repr(classes)
+    assert "20 rows with no label" in network.notices[0]
+
+
+def test_a_big_table_is_sampled_without_losing_a_class(rows, labels, monkeypatch):
+    monkeypatch.setattr(training, "MAX_ROWS", 100)
+    labels[2_999] = "rare"
+    network = train(rows, labels)
+    assert network.classes == ("no", "rare", "yes")
+    assert "of the 3,000 rows" in network.notices[0]
+
+
+def test_the_label_is_not_an_input(rows):
+    assert "code" not in train(rows, rows["code"]).columns
+
+
+def test_it_can_be_cancelled(rows, labels):
+    def cancel(activity, share):
+        if share and share > 0.2:
+            raise Cancelled
+
+    curve = []
+    with pytest.raises(Cancelled):
+        train(rows, labels, progress=cancel, on_epoch=lambda *point: curve.append(point))
+    assert len(curve) == 2
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda rows: ["same"] * len(rows), '"same" in every row'),
+        (lambda rows: rows["empty"], "empty in every row"),
+        (lambda rows: rows["number"], "continuous"),
+        (lambda rows: np.arange(len(rows)) % 400, "continuous"),
+        (lambda rows: rows["town"], "free text"),
+        (lambda rows: ["a", "b"], "one label for each row"),
+    ],
+)
+def test_a_label_that_is_no_class_is_refused(rows, make, cause):
+    with pytest.raises(TrepanError, match=cause):
+        train(rows, make(rows))
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [
+        (Column("when", Kind.IGNORED), "no column to learn from"),
+        (Column("text", Kind.NUMBER), 'numbers in "text"'),
+        (Column("endless", Kind.NUMBER), "infinite"),
+        (Column("absent", Kind.CATEGORY), '"absent"'),
+    ],
+)
+def test_columns_that_cannot_be_learnt_from(rows, labels, column, cause):
+    with pytest.raises(TrepanError, match=cause):
+        train(rows.assign(endless=np.inf), labels, [column])
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("hidden_layers", ()),
+        ("hidden_layers", (8, 0)),
+        ("hidden_layers", 8),
+        ("epochs", 2.5),
+        ("learning_rate", 0),
+        ("learning_rate", "fast"),
+        ("regularisation", float("nan")),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_value(setting, value):
+    with pytest.raises(TrepanError) as caught:
+        NetworkSettings(**{setting: value})
+    assert setting.replace("_", " ") in str(caught.value)
+    assert f"not {value!r}" in str(caught.value)

@@ -1,0 +1,63 @@
+"""The order of categories for boosted trees, which see only each category's code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.models.feeds import Feed
+from trepan.models.model import Value
+from trepan.models.signature import Input, Signature, Takes
+from trepan.models.values import distinct, in_order, is_text, meaning
+from trepan.models.wording import counted, quoted
+
+
+def with_category_orders(
+    feeds: list[Feed], signature: Signature, table: pd.DataFrame, notices: list[str]
+) -> list[Feed]:
+    """Complete the inputs whose categories the model's file leaves open."""
+    orders = _placed(signature, feeds, table) if signature.unplaced_categories else {}
+    guessed = [
+        feed for feed in feeds if feed.input.takes == Takes.CATEGORY and not feed.input.categories
+    ]
+    for feed in guessed:
+        orders[feed.position] = tuple(in_order(distinct(table[feed.column])))
+    if guessed:
+        notices.append(
+            f"The categories of {quoted(feed.column for feed in guessed)} cannot be read from the "
+            "file, so they are taken to be the table's, in sorted order. If training had others "
+            "or another order, the answers are wrong: use the table that it was trained on."
+        )
+    return [
+        replace(feed, input=Input(feed.input.name, Takes.CATEGORY, True, orders[at]))
+        if at in orders
+        else feed
+        for at, feed in enumerate(feeds)
+    ]
+
+
+def _placed(
+    signature: Signature, feeds: list[Feed], table: pd.DataFrame
+) -> dict[int, tuple[Value, ...]]:
+    """The position of the input that each of LightGBM's category lists belongs to."""
+    lists = signature.unplaced_categories
+    text = {feed.position for feed in feeds if not feed.indicator and is_text(table[feed.column])}
+    declared = {feed.position for feed in feeds if feed.input.categorical}
+
+    def fits(at: int, known: Sequence[Value]) -> bool:
+        values = {meaning(value) for value in distinct(table[feeds[at].column])}
+        if at in text:
+            return any(isinstance(meaning(value), str) for value in known)
+        return not values or not values.isdisjoint(map(meaning, known))
+
+    for positions in (sorted(text | declared), sorted(text)):
+        if len(positions) == len(lists) and all(map(fits, positions, lists)):
+            return dict(zip(positions, lists, strict=True))
+    raise TrepanError(
+        f"The model was trained on {counted(len(lists), 'category column')}, such as one with "
+        f"{quoted(lists[0], most=3)}, and the table's columns do not show which they are. Use the "
+        "table as it was for training, or a .py file whose predict(frame) sets the column types."
+    )

@@ -1,0 +1,161 @@
+"""Trying a model on the real table, so that a mismatch shows before a tree is grown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.models.model import Classifier, Value
+from trepan.models.values import Vocabulary, coded, distinct, in_order, spelt
+from trepan.models.wording import quoted
+from trepan.progress import Progress, unwatched
+
+MAX_ROWS = 50_000
+MAX_CLASSES = 1_000
+_BATCH_ROWS = 2_000
+# Cohen's kappa: 0 for answers that have nothing to do with the label, and 1 for perfect ones.
+_NEAR_CHANCE = 0.1
+_NEARLY_ALL = 0.95
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    n_correct: int
+    n_rows: int
+    """The rows that have a label."""
+    n_commonest: int
+    """How many would be correct if the label's commonest class were always given."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCheck:
+    n_rows: int
+    """The whole table, or a fixed random sample of a big one."""
+    class_counts: tuple[tuple[Value, int], ...]
+    accuracy: Accuracy | None
+    """None without a label, or where the model's classes are not the label's values."""
+    warnings: tuple[str, ...]
+    suggested_names: tuple[tuple[Value, str], ...]
+    """The label's value for each class that is a bare index, for the user to confirm."""
+    scores: tuple[tuple[Value, NDArray[np.float64]], ...]
+    """Each class's probability on each row, for a histogram. Empty if the model gives none."""
+
+
+def check_model(
+    model: Classifier, table: pd.DataFrame, label: str | None = None, progress: Progress = unwatched
+) -> ModelCheck:
+    if table.empty or (label is not None and label not in table.columns):
+        lack = "no rows" if table.empty else f'no column "{label}"'
+        raise TrepanError(f"The table has {lack} to check the model on. Choose another.")
+    rows = table.sample(MAX_ROWS, random_state=0) if len(table) > MAX_ROWS else table
+    predicted, scores = _answers(model, rows, progress)
+    counts = predicted.value_counts().to_dict()
+    classes = [*model.classes, *in_order(set(distinct(predicted)) - set(model.classes))]
+    if len(classes) > MAX_CLASSES:
+        raise TrepanError(
+            f"The model gives {len(classes):,} different answers, and at most {MAX_CLASSES:,} "
+            "classes can be explained. Write a .py file whose predict(frame) groups them."
+        )
+    warnings = list(_about_shares(counts, model.has_probabilities))
+    accuracy, names = None, ()
+    if label is not None and rows[label].notna().any():
+        accuracy, names, doubts = _against_label(predicted, classes, rows[label])
+        warnings += doubts
+    return ModelCheck(
+        n_rows=len(rows),
+        class_counts=tuple((value, counts.get(value, 0)) for value in classes),
+        accuracy=accuracy,
+        warnings=tuple(warnings),
+        suggested_names=names,
+        scores=scores,
+    )
+
+
+def _answers(
+    model: Classifier, rows: pd.DataFrame, progress: Progress
+) -> tuple[pd.Series[Any], tuple[tuple[Value, NDArray[np.float64]], ...]]:
+    labels, scores = [], []
+    for start in range(0, len(rows), _BATCH_ROWS):
+        progress("Checking the model on the table", start / len(rows))
+        batch = rows.iloc[start : start + _BATCH_ROWS]
+        labels.append(model.predict(batch))
+        if model.has_probabilities:
+            scores.append(model.probabilities(batch))
+    predicted = pd.Series(np.concatenate(labels))
+    if not scores:
+        return predicted, ()
+    table = np.concatenate(scores)
+    table.flags.writeable = False
+    return predicted, tuple(zip(model.classes, table.T, strict=True))
+
+
+def _about_shares(counts: dict[Any, int], has_probabilities: bool) -> Iterator[str]:
+    commonest = max(counts, key=counts.__getitem__)
+    share = counts[commonest] / sum(counts.values())
+    cut_off = " If the other classes are just rare, explain a probability cut-off instead."
+    if len(counts) == 1:
+        yield (
+            f'The model gives "{commonest}" for every row. Check that the columns are matched, '
+            f"and scaled and coded as in its training.{cut_off if has_probabilities else ''}"
+        )
+    elif share >= _NEARLY_ALL and has_probabilities:
+        yield f'The model gives "{commonest}" for all but {1 - share:.1%} of the rows.{cut_off}'
+
+
+def _against_label(
+    predicted: pd.Series[Any], classes: list[Value], labels: pd.Series[Any]
+) -> tuple[Accuracy | None, Any, list[str]]:
+    """The accuracy if there is one, names for class indices, and warnings."""
+    codes, values = coded(labels)
+    truth, given = codes[codes >= 0], pd.Index(classes).get_indexer(pd.Index(predicted))[codes >= 0]
+    vocabulary = Vocabulary(classes)
+    places = [vocabulary.find(value) for value in values]
+    strange = in_order(value for value, at in zip(values, places, strict=True) if at is None)
+    # With a label of 1, 2 and 3, the indices 0, 1 and 2 match in part, and all wrongly.
+    if strange and classes == list(range(len(values))):
+        doubt = (
+            f'The model knows its classes only by number, and "{labels.name}" holds '
+            f"{quoted(map(spelt, in_order(values)))}. Name the classes to compare the two."
+        )
+        return None, _names_for_indices(given, truth, values), [doubt]
+    doubts = []
+    if strange:
+        doubts.append(
+            f'"{labels.name}" holds {quoted(map(spelt, strange))}, and the model\'s classes are '
+            f"{quoted(classes)}. Check that this is the right label."
+        )
+    if len(strange) == len(values):
+        return None, (), doubts
+
+    expected = np.array([len(classes) if at is None else at for at in places])[truth]
+    accuracy = Accuracy(int((expected == given).sum()), len(truth), int(np.bincount(truth).max()))
+    share = accuracy.n_correct / len(truth)
+    by_luck = float(np.mean(np.bincount(expected, minlength=len(classes))[given] / len(truth)))
+    if len(set(given)) > 1 and len(values) > 1 and share - by_luck < _NEAR_CHANCE * (1 - by_luck):
+        doubts.append(
+            f"The model is correct on {share:.0%} of the rows, and guessing would reach "
+            f"{by_luck:.0%}. Check the label, and that the columns are matched, scaled and coded "
+            "as in its training."
+        )
+    return accuracy, (), doubts
+
+
+def _names_for_indices(
+    given: NDArray[Any], truth: NDArray[Any], values: list[Value]
+) -> tuple[tuple[Value, str], ...]:
+    """Sorted order, as LabelEncoder numbers classes, unless another plainly fits better."""
+    from scipy.optimize import linear_sum_assignment
+
+    together = np.zeros((len(values), len(values)))
+    np.add.at(together, (given, truth), 1)
+    indices, best = linear_sum_assignment(together, maximize=True)
+    order = [values.index(value) for value in in_order(values)]
+    if together[indices, best].sum() > together[indices, order].sum() + 0.1 * len(truth):
+        order = best
+    return tuple((index, spelt(values[at])) for index, at in enumerate(order))

@@ -1,0 +1,50 @@
+"""A .py file with `predict(frame)`, and perhaps `COLUMNS`, `CLASSES` and `predict_proba(frame)`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import types
+import warnings
+from typing import Any
+
+from .predictor import Input, Predictor, Refusal, Source, per_class
+
+
+def load(source: Source) -> Predictor:
+    script = _run(source)
+    name = source.path.name
+    if not callable(script.get("predict")):
+        raise Refusal(
+            f"{name} has no function named predict. Add predict(frame), which takes a DataFrame "
+            "and returns one class for each row."
+        )
+    predictor = Predictor("Python script", None, script["predict"], list(script.get("CLASSES", [])))
+    if "COLUMNS" in script:
+        predictor.inputs = [Input(str(column)) for column in script["COLUMNS"]]
+    if "predict_proba" in script and predictor.classes:
+        predictor.probabilities = lambda frame: per_class(script["predict_proba"](frame))
+    elif "predict_proba" in script:
+        source.notices.append(
+            f"{name} has predict_proba and no CLASSES, so its probabilities are not used. "
+            "List the classes in CLASSES, in the order of the probabilities."
+        )
+    return predictor
+
+
+def _run(source: Source) -> dict[str, Any]:
+    code = compile(source.trusted_content(), source.path, "exec", dont_inherit=True)
+    module = types.ModuleType("_model_script")
+    module.__file__ = str(source.path)
+    # A pickle made in a notebook looks for its functions in __main__, so the script stands in for
+    # that. It keeps another name, or its own `if __name__ == "__main__"` block would run.
+    sys.modules["__main__"] = sys.modules[module.__name__] = module
+    # Its author expects to find the weights and the modules that lie beside it.
+    os.chdir(source.path.parent)
+    sys.path.insert(0, str(source.path.parent))
+    with warnings.catch_warnings(record=True) as caught:
+        exec(code, vars(module))
+    for warning in caught:
+        if writer := getattr(warning.message, "original_sklearn_version", None):
+            source.note_writer(writer)
+    return vars(module)

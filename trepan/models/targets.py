@@ -1,0 +1,134 @@
+"""The choice of what to explain: the model's own label, a probability cut-off, or score bands."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.models.model import Classifier, Model, Value
+from trepan.models.wording import counted, quoted
+
+
+@dataclass(frozen=True)
+class ScoreBands:
+    """Bands of one class's probability. With a single edge, this is a cut-off.
+
+    A probability that equals an edge is in the band below it.
+    """
+
+    of_class: Value
+    edges: tuple[float, ...]
+    names: tuple[str, ...] = ()
+    """One for each band, from the lowest. Left empty, they are made from the edges."""
+
+    def __post_init__(self) -> None:
+        if not self.edges or not all(low < high for low, high in pairwise((0, *self.edges, 1))):
+            raise TrepanError(
+                "Cut-offs must be probabilities between 0 and 1 in rising order, such as "
+                f"(0.08, 0.2), not {self.edges!r}."
+            )
+        if self.names:
+            _check_names(self.names, len(self.edges) + 1, "band")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        edges = [f"{edge * 100:.12g}%" for edge in self.edges]
+        between = [f"{low} to {high}" for low, high in pairwise(edges)]
+        spans = [f"up to {edges[0]}", *between, f"above {edges[-1]}"]
+        return self.names or tuple(f"{self.of_class}: {span}" for span in spans)
+
+    def of(self, scores: NDArray[np.float64]) -> NDArray[Any]:
+        """The band of each score."""
+        return np.array(self.labels, dtype=object)[np.searchsorted(self.edges, scores)]
+
+
+def in_bands(model: Classifier, bands: ScoreBands) -> Model:
+    """A model whose class is the band that `model`'s probability falls in."""
+    if not model.has_probabilities:
+        raise TrepanError("This model gives no probabilities. Explain its own label instead.")
+    if bands.of_class not in model.classes:
+        raise TrepanError(
+            f'The model has no class "{bands.of_class}". Choose among {quoted(model.classes)}.'
+        )
+    return _Banded(model, bands)
+
+
+def with_class_names(model: Classifier, names: Mapping[Value, str]) -> Classifier:
+    """`model` with the user's name for each of its classes, which are usually bare indices."""
+    if model.classes and set(names) != set(model.classes):
+        raise TrepanError(
+            f"Give one name for each of the model's classes: {quoted(model.classes)}."
+        )
+    _check_names(tuple(names.values()), len(names), "class")
+    return _Named(model, dict(names))
+
+
+def _check_names(names: tuple[str, ...], count: int, noun: str) -> None:
+    if len(names) != count or len({name.strip() for name in names} - {""}) != count:
+        raise TrepanError(
+            f"Each {noun} needs a name of its own. Give {counted(count, 'different name')}, "
+            f"not {quoted(names)}."
+        )
+
+
+@dataclass(frozen=True)
+class _Wrapper:
+    model: Classifier
+
+    @property
+    def columns(self) -> list[str]:
+        return self.model.columns
+
+    @property
+    def categorical_columns(self) -> list[str]:
+        return self.model.categorical_columns
+
+    @property
+    def description(self) -> str:
+        return self.model.description
+
+    @property
+    def notices(self) -> list[str]:
+        return self.model.notices
+
+    def close(self) -> None:
+        self.model.close()
+
+
+@dataclass(frozen=True)
+class _Banded(_Wrapper):
+    bands: ScoreBands
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        column = self.model.classes.index(self.bands.of_class)
+        return self.bands.of(self.model.probabilities(frame)[:, column])
+
+
+@dataclass(frozen=True, eq=False)
+class _Named(_Wrapper):
+    names: dict[Value, str]
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        return tuple(self.names[value] for value in self.model.classes)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.model.has_probabilities
+
+    def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        return self.model.probabilities(frame)
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        codes, values = pd.factorize(self.model.predict(frame))
+        # A model that lists no classes may give one that nobody has seen yet.
+        return np.array([self.names.get(value, str(value)) for value in values], dtype=object)[
+            codes
+        ]
