@@ -9,7 +9,7 @@ from trepan.extraction.encoding import RankTest
 from trepan.extraction.labelling import Labeller
 from trepan.extraction.marginal_sampler import MarginalSampler
 from trepan.extraction.pool import Pool
-from trepan.extraction.rows import Rows
+from trepan.extraction.rows import Block, Rows
 from trepan.extraction.search import MOST_LITERALS, Search
 from trepan.extraction.settings import Settings
 from trepan.extraction.state import Growth, Leaf, Setup
@@ -36,6 +36,10 @@ def node_for(node_id: int, rows: Rows, reach: float, tie_label: int = 0) -> Node
         real_counts=tuple(np.bincount(real.labels, minlength=len(weights)).tolist()),
         made_up_rows=len(rows) - len(real),
     )
+
+
+def condition_price(pool: Block, size_limit: int) -> float:
+    return PRICE / size_limit * float(entropy(np.bincount(pool.labels, pool.weights)))
 
 
 def first_growth(setup: Setup, labeller: Labeller) -> Growth:
@@ -117,11 +121,11 @@ def _search(leaf: Leaf, room: int, setup: Setup) -> Search:
     settings = setup.settings
     search = Search(settings.criterion, settings.beam_width, room, 0, settings.split_significance)
     if isinstance(setup.source, Pool):
-        everything = setup.source.block.rows.class_weights()
+        pool = setup.source.block
         # Rows that topped the leaf up make every gain look larger than it is in the pool.
-        inflation = leaf.rows.weights.sum() / (leaf.node.reach * everything.sum())
-        price = PRICE / (settings.max_feature_references or 30) * entropy(everything) * inflation
-        return replace(search, price=float(price), replaces=True)
+        inflation = float(leaf.rows.weights.sum() / (leaf.node.reach * pool.weights.sum()))
+        price = condition_price(pool, settings.max_feature_references or 30) * inflation
+        return replace(search, price=price, replaces=True)
     several = (test.literals for test in leaf.path if len(test.literals) > 1)
     return replace(search, single_only=frozenset(l.column for ls in several for l in ls))
 

@@ -10,7 +10,7 @@ from trepan.extraction import stories
 from trepan.extraction.growth import first_growth, limit_reached, shown, split_next
 from trepan.extraction.labelling import Labeller
 from trepan.extraction.oracle import Oracle
-from trepan.extraction.polishing import polished
+from trepan.extraction.polish.polishing import polished
 from trepan.extraction.pool import Pool, draw_pool
 from trepan.extraction.preparing import prepare
 from trepan.extraction.settings import Settings
@@ -108,7 +108,10 @@ def _with_step(
     state: State, growth: Growth, event: Event, story: str, newest: int | None = None
 ) -> State:
     snapshot = snapshot_of(growth, state.setup, state.snapshot.step + 1, event, story, newest)
-    return _settled(replace(state, growth=growth, snapshot=snapshot))
+    pruned = state.pruned_splits
+    if event is not Event.POLISH:
+        pruned = len(growth.expansion_order) - len(snapshot.tree.root.tests)
+    return _settled(replace(state, growth=growth, snapshot=snapshot, pruned_splits=pruned))
 
 
 def _settled(state: State) -> State:

@@ -15,6 +15,7 @@ from trepan.extraction.scoring import NOISE, Scored, Scorer
 from trepan.progress import Progress, unwatched
 
 MOST_LITERALS = 100
+SEARCH_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,18 @@ class Search:
         if not rows.block.bins.candidate_count or not len(rows):
             return None
         scorer = Scorer(rows, rows.labels, rows.weights, CRITERIA[self.criterion])
+        if self.replaces and self.significance is None and len(rows) > 1.5 * SEARCH_ROWS:
+            # A sample finds the test's shape, and all the rows then settle each condition.
+            few, weights = _thinned(rows)
+            shape = self._cheapest_test(Scorer(few, few.labels, weights, scorer.cost), progress)
+            best = scorer.replaced(scorer.scored(shape.test))
+        else:
+            best = self._cheapest_test(scorer, progress)
+        best = self._without_idle_conditions(scorer, scorer.sharpened(best))
+        unsplit = float(scorer.costs(scorer.total))
+        return best.test if best.cost < unsplit - NOISE else None
+
+    def _cheapest_test(self, scorer: Scorer, progress: Progress) -> Scored:
         singles = scorer.costs(scorer.weights_with_each_offer(1, scorer.met(())))
         found = list(_cheapest(scorer, singles.copy(), 1, (), 1))
         if self.max_literals > 1:
@@ -43,10 +56,7 @@ class Search:
             # its negation, so the complement's extensions part the rows just as the seed's do.
             for seed in _cheapest(scorer, singles, 1, (), 1):
                 found.append(self._grown(scorer, seed, progress))
-        best = scorer.sharpened(min(found, key=self._priced))
-        best = self._without_idle_conditions(scorer, best)
-        unsplit = float(scorer.costs(scorer.total))
-        return best.test if best.cost < unsplit - NOISE else None
+        return min(found, key=self._priced)
 
     def _priced(self, scored: Scored) -> float:
         return scored.cost + (self.price + NOISE) * len(scored.test.literals)
@@ -97,6 +107,17 @@ class Search:
             if best is scored:
                 return scored
             scored = best
+
+
+def _thinned(rows: Rows) -> tuple[Rows, Floats]:
+    """About SEARCH_ROWS rows, weighted to stand for all. Rare classes keep more of theirs."""
+    labels = rows.labels
+    counts = np.bincount(labels)
+    quotas = SEARCH_ROWS * np.sqrt(counts) / np.sqrt(counts).sum()
+    strides = np.rint(counts / np.maximum(quotas, 1)).clip(min=1).astype(np.int64).take(labels)
+    # A scramble of each row's number, since a plain stride could fall in step with the table.
+    kept = (rows.at.astype(np.int64) * 2654435761 >> 16) % strides == 0
+    return rows.where(kept), (rows.weights * strides).compress(kept)
 
 
 def _cheapest(

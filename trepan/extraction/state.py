@@ -78,3 +78,5 @@ class State:
     """What is still to do once growth has ended."""
     validation_curve: tuple[float, ...] = ()
     """Fidelity on the validation rows before the first split and after each."""
+    pruned_splits: int = 0
+    """How many splits were made and then collapsed, or left out by the choice of a tree."""

@@ -1,0 +1,206 @@
+"""The scikit-learn face of the engine."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from trepan.errors import TrepanError
+from trepan.export.dot import tree_dot
+from trepan.export.python import tree_python
+from trepan.export.sql import tree_sql
+from trepan.export.text import tree_text
+from trepan.extraction import run
+from trepan.extraction.oracle import Oracle
+from trepan.extraction.parameters import PARAMETERS
+from trepan.extraction.settings import Settings, settings_for
+from trepan.extraction.state import State
+from trepan.frames import Form, FormedModel, columns_of, named_categories
+from trepan.tree import routing
+from trepan.tree.snapshots import Snapshot
+
+
+class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A small decision tree with m-of-n tests that answers as a trained model does.
+
+    `oracle` is anything with `predict`, or a plain function. It is given rows in the form that
+    `fit` was given. A parameter left at None takes its method's value; docs/python.md lists them.
+    """
+
+    def __init__(
+        self,
+        oracle: Any,
+        *,
+        method: str = "recommended",
+        max_feature_references: int | None = None,
+        max_internal_nodes: int | None = None,
+        categorical_features: Sequence[str] | Sequence[int] | Sequence[bool] | None = None,
+        min_sample: int | None = None,
+        epsilon: float | None = None,
+        delta: float | None = None,
+        stopping_rule: str | None = None,
+        criterion: str | None = None,
+        beam_width: int | None = None,
+        max_literals: int | None = None,
+        split_significance: float | None = None,
+        distribution_test_alpha: float | None = None,
+        kde_bandwidth: str | float | None = None,
+        validation_fraction: float | None = None,
+        prune: bool | None = None,
+        polish: bool | None = None,
+        max_queries: int | None = None,
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    ) -> None:
+        self.oracle = oracle
+        self.method = method
+        self.max_feature_references = max_feature_references
+        self.max_internal_nodes = max_internal_nodes
+        self.categorical_features = categorical_features
+        self.min_sample = min_sample
+        self.epsilon = epsilon
+        self.delta = delta
+        self.stopping_rule = stopping_rule
+        self.criterion = criterion
+        self.beam_width = beam_width
+        self.max_literals = max_literals
+        self.split_significance = split_significance
+        self.distribution_test_alpha = distribution_test_alpha
+        self.kde_bandwidth = kde_bandwidth
+        self.validation_fraction = validation_fraction
+        self.prune = prune
+        self.polish = polish
+        self.max_queries = max_queries
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, X_validation: Any = None) -> Self:
+        """Grows the tree. `y` is ignored, since every label comes from the model."""
+        for _ in self.grow(X, X_validation=X_validation):
+            pass
+        return self
+
+    def grow(self, X: Any, *, X_validation: Any = None) -> Iterator[Snapshot]:
+        """The same tree as `fit`, one step at a time. The estimator holds the latest step's."""
+        settings, form = self._settings(), Form.of(X)
+        oracle, rows = Oracle(FormedModel(self.oracle, form)), form.frame(X)
+        categories = named_categories(self.categorical_features, form)
+        categories.update(getattr(self.oracle, "categorical_columns", ()))
+        validation_rows = None if X_validation is None else form.frame(X_validation)
+        if validation_rows is not None and not len(validation_rows):
+            raise TrepanError("X_validation has no rows. Give some, or leave it out.")
+        columns = columns_of(rows, categories)
+        first = run.start(oracle, rows, columns, settings, validation_rows=validation_rows)
+        return (self._adopt(state, form) for state in run.steps(first, oracle))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        rows = self._frame(X)
+        return routing.predict(self._tree, rows)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The shares of the model's classes at each row's leaf, in the order of `classes_`."""
+        rows = self._frame(X)
+        return routing.class_shares(self._tree, rows)
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The number of each row's leaf, as the pictures and `export_text` show it."""
+        rows = self._frame(X)
+        return routing.leaf_ids(self._tree, rows)
+
+    def fidelity(self, X: Any) -> float:
+        """The share of these rows on which the tree agrees with the model, which it asks."""
+        rows = self._frame(X)
+        if not len(rows):
+            raise TrepanError("Fidelity needs at least one row, and these rows are empty.")
+        answers = Oracle(FormedModel(self.oracle, self._form)).labels(rows)
+        return float(np.mean(routing.predict(self._tree, rows) == answers))
+
+    def export_text(self, class_names: Sequence[str] | None = None) -> str:
+        names = self._class_names(class_names)
+        return tree_text(self._tree, names)
+
+    def export_dot(self, class_names: Sequence[str] | None = None) -> str:
+        names = self._class_names(class_names)
+        return tree_dot(self._tree, names)
+
+    def export_sql(self) -> str:
+        """One CASE expression, with no semicolon."""
+        check_is_fitted(self)
+        return tree_sql(self._tree)
+
+    def export_python(self) -> str:
+        """A module whose `predict(row)` takes a dict, in which None and NaN mean missing."""
+        check_is_fitted(self)
+        return tree_python(self._tree)
+
+    def to_graphviz(self, class_names: Sequence[str] | None = None) -> Any:
+        try:
+            import graphviz
+        except ImportError as error:
+            raise ImportError(
+                "to_graphviz needs the graphviz package: pip install graphviz. "
+                "export_dot gives the same text without it."
+            ) from error
+        return graphviz.Source(self.export_dot(class_names))
+
+    def __sklearn_clone__(self) -> Self:
+        """A clone shares the oracle, which scikit-learn's own cloning would leave unfitted."""
+        parameters = self.get_params(deep=False)
+        return type(self)(parameters.pop("oracle"), **deepcopy(parameters))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.target_tags.required = False
+        return tags
+
+    def _settings(self) -> Settings:
+        chosen = {name: getattr(self, name) for name in PARAMETERS}
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            chosen["random_state"] = int(seed.randint(2**31))
+        elif seed is None or isinstance(seed, np.random.Generator):
+            chosen["random_state"] = int(np.random.default_rng(seed).integers(2**31))
+        return settings_for(**chosen)
+
+    def _adopt(self, state: State, form: Form) -> Snapshot:
+        snapshot, growth = state.snapshot, state.growth
+        self._tree, self._form = snapshot.tree, form
+        root = self.root_ = snapshot.tree.root
+        self.classes_ = routing.class_array(snapshot.tree.classes)
+        self.feature_names_ = form.names
+        self.n_features_in_ = len(form.names)
+        self.n_internal_nodes_ = len(root.tests)
+        self.n_leaves_ = len(root.leaves)
+        self.depth_ = root.depth
+        self.n_feature_references_ = root.size
+        self.n_generated_instances_ = growth.ledger.made_up_rows
+        self.n_oracle_queries_ = growth.ledger.queries
+        self.n_pruned_nodes_ = state.pruned_splits
+        self.expansion_order_ = list(growth.expansion_order)
+        self.validation_fidelity_curve_ = list(state.validation_curve)
+        self.remark_ = snapshot.remark
+        return snapshot
+
+    def _frame(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return self._form.frame(X)
+
+    def _class_names(self, class_names: Sequence[str] | None) -> list[str] | None:
+        check_is_fitted(self)
+        if class_names is None:
+            return None
+        classes = self._tree.classes
+        if len(class_names) == len(classes):
+            return [str(name) for name in class_names]
+        # The model may never have given some of its classes, which the names still cover.
+        model_classes = list(getattr(self.oracle, "classes_", ()))
+        if len(class_names) == len(model_classes) and set(classes) <= set(model_classes):
+            return [str(class_names[model_classes.index(label)]) for label in classes]
+        raise TrepanError(
+            f"class_names has {len(class_names)} names, and the tree has {len(classes)} classes: "
+            f"{list(classes)}. Give one name for each, in that order."
+        )

@@ -1,0 +1,93 @@
+"""Routes the pool through a draft."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trepan.extraction.arrays import Flags
+from trepan.extraction.costs import net_harm
+from trepan.extraction.encoding import RankTest
+from trepan.extraction.polish.draft import Draft, Fork, Turns
+from trepan.extraction.rows import Block, Rows
+from trepan.extraction.scoring import Scorer
+
+_CACHE_BYTES = 32_000_000
+
+
+class Router:
+    """Sets of rows are flags over the whole pool, so that combining two takes a microsecond.
+
+    On flags, `a > b` is "a and not b" in one operation.
+    """
+
+    def __init__(self, pool: Block) -> None:
+        self.pool = pool
+        self.everything = np.ones(len(pool), bool)
+        self._passes: dict[RankTest, Flags] = {}
+        self._right: dict[Draft, Flags] = {}
+
+    def rows(self, chosen: Flags) -> Rows:
+        return Rows(self.pool, chosen.nonzero()[0])
+
+    def weight(self, chosen: Flags) -> float:
+        return float(np.einsum("i,i", self.pool.weights, chosen))
+
+    def passes(self, test: RankTest) -> Flags:
+        if test not in self._passes:
+            self._forget_if_full()
+            self._passes[test] = self.pool.bins.encoding.passes(test, self.pool.ranks)
+        return self._passes[test]
+
+    def right(self, draft: Draft) -> Flags:
+        """The rows for which a subtree would give the model's class, were they all sent to it."""
+        right = self._right.get(draft)
+        if right is None:
+            if isinstance(draft, int):
+                right = self.pool.labels == draft
+            else:
+                passed = self.passes(draft.test)
+                right = (passed & self.right(draft.yes)) | (self.right(draft.no) > passed)
+            self._forget_if_full()
+            self._right[draft] = right
+        return right
+
+    def agreement(self, draft: Draft) -> float:
+        return self.weight(self.right(draft))
+
+    def best_label(self, reach: Flags, on_a_tie: int = 0) -> int:
+        weights = self.rows(reach).class_weights(on_a_tie + 1)
+        return on_a_tie if weights[on_a_tie] == weights.max() else int(weights.argmax())
+
+    def walk(self, draft: Draft) -> Iterator[tuple[Turns, Draft, Flags]]:
+        """Each subtree, parents first, with the way to it and the rows that reach it."""
+        waiting: list[tuple[Turns, Draft, Flags]] = [((), draft, self.everything)]
+        while waiting:
+            turns, draft, reach = waiting.pop()
+            yield turns, draft, reach
+            if isinstance(draft, Fork):
+                passed = self.passes(draft.test)
+                waiting.append(((*turns, False), draft.no, reach > passed))
+                waiting.append(((*turns, True), draft.yes, reach & passed))
+
+    def scorer(self, fork: Fork, reach: Flags) -> Scorer | None:
+        """Scores tests on the rows for which exactly one side gives the model's class, if any."""
+        right_on_yes = self.right(fork.yes)
+        rows = self.rows(reach & (right_on_yes ^ self.right(fork.no)))
+        if not len(rows):
+            return None
+        harm = rows.weights * (1 - 2 * right_on_yes.take(rows.at).view(np.int8))
+        return Scorer(rows, np.zeros(len(rows), np.intp), harm, net_harm)
+
+    def stakes(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
+        """A key that stays the same for as long as a test and the rows that it decides do."""
+        yes, no = self.right(fork.yes), self.right(fork.no)
+        return fork.test, key_of(reach & (yes > no)), key_of(reach & (no > yes))
+
+    def _forget_if_full(self) -> None:
+        if (len(self._passes) + len(self._right)) * len(self.pool) > _CACHE_BYTES:
+            self._passes.clear()
+            self._right.clear()
+
+
+def key_of(chosen: Flags) -> int:
+    return hash(np.packbits(chosen).tobytes())

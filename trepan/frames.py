@@ -1,0 +1,151 @@
+"""What a notebook user passes as rows and as a model, in the forms that the engine takes."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.tree.columns import Column, Kind
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
+
+
+@dataclass(frozen=True)
+class Form:
+    """The form of the rows given to `fit`, in which the model is given its rows too."""
+
+    labels: tuple[Hashable, ...]
+    array_dtype: np.dtype[Any] | None
+    """None for a DataFrame."""
+
+    @staticmethod
+    def of(rows: object) -> "Form":
+        if not isinstance(rows, pd.DataFrame):
+            array = _as_array(rows)
+            return Form(tuple(f"x{at}" for at in range(array.shape[1])), array.dtype)
+        for name, count in Counter(map(str, rows.columns)).items():
+            if count > 1:
+                raise TrepanError(f'{count} columns are named "{name}". Give each its own name.')
+        return Form(tuple(rows.columns), None)
+
+    @property
+    def names(self) -> list[str]:
+        return [str(label) for label in self.labels]
+
+    def frame(self, rows: object) -> pd.DataFrame:
+        """Rows under this form's names: matched by name where both have names, else by position."""
+        if isinstance(rows, pd.DataFrame):
+            frame = rows.set_axis([str(label) for label in rows.columns], axis=1)
+            if self.array_dtype is None:
+                return self._named_columns(frame)
+        else:
+            array = _as_array(rows)
+            frame = pd.DataFrame(array, copy=False, dtype=object if array.dtype == object else None)
+        if frame.shape[1] != len(self.labels):
+            raise TrepanError(
+                f"The tree was grown on {len(self.labels)} columns, and these rows have "
+                f"{frame.shape[1]}. Give the same columns in the same order."
+            )
+        return frame.set_axis(self.names, axis=1)
+
+    def for_model(self, frame: pd.DataFrame) -> object:
+        if self.array_dtype is None:
+            return frame.set_axis(list(self.labels), axis=1)
+        dtype = None if self.array_dtype.kind == "U" else self.array_dtype
+        array = np.array(frame.to_numpy(dtype), order="C")
+        return array.astype(str) if dtype is None else array
+
+    def _named_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
+        found = Counter(frame.columns)
+        for name in self.names:
+            if found[name] != 1:
+                raise TrepanError(
+                    f'The tree was grown with one column "{name}", and these rows have '
+                    f"{found[name] or 'none'}. Give rows with the columns that fit was given."
+                )
+        return frame[self.names]
+
+
+@dataclass(frozen=True)
+class FormedModel:
+    """A model, or a plain function, that is given its rows in the form that it knows."""
+
+    model: Any
+    form: Form
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.model, "predict") and not callable(self.model):
+            raise TrepanError(
+                "oracle must have a predict method or be a function, "
+                f"and this {type(self.model).__name__} is neither."
+            )
+
+    def predict(self, rows: pd.DataFrame) -> object:
+        return getattr(self.model, "predict", self.model)(self.form.for_model(rows))
+
+
+def columns_of(frame: pd.DataFrame, categories: set[str]) -> list[Column]:
+    return [
+        Column(str(name), Kind.CATEGORY if name in categories else _kind(cells))
+        for name, cells in frame.items()
+    ]
+
+
+def named_categories(categorical_features: object, form: Form) -> set[str]:
+    """The names of the columns given by name, by position or by a mask."""
+    if categorical_features is None:
+        return set()
+    names = form.names
+    if isinstance(categorical_features, str) or not isinstance(categorical_features, Iterable):
+        raise TrepanError(
+            "categorical_features must be a list of column names or positions, or a mask, "
+            f"not {categorical_features!r}."
+        )
+    given = list(categorical_features)
+    if given and all(isinstance(entry, bool | np.bool_) for entry in given):
+        if len(given) != len(names):
+            raise TrepanError(
+                f"categorical_features is a mask of {len(given)} entries, for {len(names)} columns."
+            )
+        return {name for name, chosen in zip(names, given, strict=True) if chosen}
+    return {_column_name(entry, names) for entry in given}
+
+
+def _column_name(entry: object, names: list[str]) -> str:
+    if isinstance(entry, str) and entry in names:
+        return entry
+    if isinstance(entry, int | np.integer) and 0 <= entry < len(names):
+        return names[entry]
+    raise TrepanError(
+        f"categorical_features holds {entry!r}, which is neither a column's name nor a position "
+        f"from 0 to {len(names) - 1}."
+    )
+
+
+def _kind(cells: "pd.Series[Any]") -> Kind:
+    holds = pd.api.types.infer_dtype(cells, skipna=True)
+    if holds in _NUMBERS:
+        return Kind.NUMBER
+    return Kind.IGNORED if holds in _TIMES else Kind.CATEGORY
+
+
+def _as_array(rows: object) -> np.ndarray[Any, Any]:
+    if hasattr(rows, "toarray"):
+        raise TrepanError("The rows are a sparse matrix. Give rows.toarray() in its place.")
+    try:
+        array = np.asarray(rows)
+    except ValueError as error:
+        raise TrepanError("The rows differ in length. Give every row the same columns.") from error
+    if array.dtype.kind == "U" and not isinstance(rows, np.ndarray):
+        array = np.array(rows, dtype=object)  # Or the numbers beside the text would become text.
+    if array.ndim != 2:
+        raise TrepanError(
+            "The rows must be a DataFrame or a two-dimensional array, and this "
+            f"{type(rows).__name__} has {array.ndim} dimension{'s' * (array.ndim != 1)}."
+        )
+    return array
