@@ -38,6 +38,7 @@ def test_a_first_row_of_data_is_kept(load, content, rows):
         ("a,a,a.1,a\n1,2,3,4\n5,6,7,8\n", ["a", "a.2", "a.1", "a.3"]),
         ("NA,K\n1,2\n3,5\n", ["NA", "K"]),
         ('"x"\t"y"\n"r1"\t1\t2\n"r2"\t3\t5\n', ["Unnamed: 0", "x", "y"]),
+        ('"x","y"\n"1",1,2\n"2",3,5\n', ["Unnamed: 0", "x", "y"]),
     ],
 )
 def test_the_first_row_names_the_columns(load, content, names):

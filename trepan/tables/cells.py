@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ MOST_NUMBERED_CATEGORIES = 20
 MOST_COMPARED_CATEGORIES = 2_000
 
 _BLANKS = " \t\n\r\v\f\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_NUMBER_START = r"^[^A-Za-z]*[0-9]"
 # Among numbers these can only mean that there is none: SAS's dot, and spreadsheets' errors.
 _NO_NUMBER = r"^(\.|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))$"
 
@@ -49,11 +51,14 @@ class ColumnReader:
         if self.kind is not Kind.CATEGORY:
             if (booleans := _booleans(column)) is not None:
                 return zeros_and_ones(booleans) if self.kind is Kind.NUMBER else booleans
-            if (numbers := self._numbers(column)) is not None:
+            if self._may_hold_numbers(column) and (numbers := self._numbers(column)) is not None:
                 return pd.Series(numbers, copy=False)
         self._remark_on_marks(column)
         self._remark_on_lookalikes(column)
-        return text_series(column.kept(column.filled).cast(pa.large_string()).take(column.codes))
+        texts = column.kept(column.filled)
+        if texts.equals(column.as_written):
+            return text_series(cells.cast(pa.large_string()).combine_chunks())
+        return text_series(texts.cast(pa.large_string()).take(column.codes))
 
     def stray(self, example: str) -> str:
         return (
@@ -71,6 +76,8 @@ class ColumnReader:
             return pc.if_else(pc.is_in(part, marks), None, part)
 
         start = cells[:200]
+        if start.null_count < len(start) and not numerals.holds_any(start, "0123456789"):
+            return None
         if not any(map(numerals.looks_like_number, self.marks)):
             as_it_is = numerals.quick_numbers(start, self.decimal) is not None
             if as_it_is and (numbers := numerals.quick_numbers(cells, self.decimal)) is not None:
@@ -78,6 +85,13 @@ class ColumnReader:
         if numerals.quick_numbers(cleaned(start), self.decimal) is None:
             return None
         return numerals.quick_numbers(cleaned(cells), self.decimal)
+
+    def _may_hold_numbers(self, column: "_Distinct") -> bool:
+        """One look that spares plain text the many patterns of a number."""
+        if self.kind is Kind.NUMBER:
+            return True
+        hopeful = _mask(pc.match_substring_regex(column.texts, _NUMBER_START))
+        return bool((hopeful & column.filled).any() or not column.filled.any())
 
     def _numbers(self, column: "_Distinct") -> numerals.Numbers | None:
         texts = column.texts
@@ -188,8 +202,9 @@ class ColumnReader:
         )
 
     def _remark_on_marks(self, column: "_Distinct") -> None:
-        words = column.marked & _mask(pc.utf8_is_alpha(column.texts))
-        if words.any():
+        if not column.marked.any():
+            return
+        if (words := column.marked & _mask(pc.utf8_is_alpha(column.texts))).any():
             self.notices.append(
                 f"In the text column {quoted(self.name)}, "
                 f"{listed(sorted(set(column.texts.filter(words).to_pylist())))} was read as "
@@ -220,9 +235,9 @@ class ColumnReader:
 class _Distinct:
     """A column as its different texts, so that each is looked at once."""
 
+    as_written: pa.Array
     texts: pa.Array
     codes: NDArray[np.int32]
-    counts: NDArray[np.intp]
     marked: Mask
     filled: Mask
 
@@ -230,13 +245,18 @@ class _Distinct:
     def of(cells: pa.ChunkedArray, marks: tuple[str, ...]) -> "_Distinct":
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-        texts = pc.utf8_trim(encoded.chunks[-1].dictionary.fill_null(""), _BLANKS)
+        as_written = encoded.chunks[-1].dictionary
+        texts = pc.utf8_trim(as_written.fill_null(""), _BLANKS)
         if not pc.all(pc.string_is_ascii(texts)).as_py():
             # macOS stores an accent apart from its letter, and the two spellings look the same.
             texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
         marked = _mask(pc.is_in(texts, pa.array(marks, pa.string())))
         filled = ~marked & _mask(pc.not_equal(texts, ""))
-        return _Distinct(texts, codes, np.bincount(codes, minlength=len(texts)), marked, filled)
+        return _Distinct(as_written, texts, codes, marked, filled)
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes, minlength=len(self.texts))
 
     def cells(self, which: Mask) -> int:
         return int(self.counts[which].sum())

@@ -35,7 +35,8 @@ def read_delimited(job: Job) -> Grid:
         # The rest of the file is there for a quoted cell that runs past the head.
         more = ([line] for line in islice(file, len(head), None))
         rows = list(split_rows(job, head, 1, more))
-    grid, first_line = find_header(job, rows)
+    quoted_rows = all(line.startswith('"') for line in head if line.strip())
+    grid, first_line = find_header(job, rows, quoted_rows=quoted_rows)
     top = "".join(grid.header or ())
     if guessed and grid.width == 1 and any(mark in top for mark in SEPARATORS):
         job.doubt(

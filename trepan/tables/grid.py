@@ -161,7 +161,8 @@ def _is_blank(cells: pa.ChunkedArray) -> bool:
 
 def _rows_equal_to(wanted: list[str], columns: list[pa.ChunkedArray]) -> NDArray[np.intp]:
     rows = None
-    for text, cells in zip(wanted, columns, strict=True):
+    # The fullest column rules out the most rows.
+    for text, cells in sorted(zip(wanted, columns, strict=True), key=lambda c: c[1].null_count):
         candidates = cells if rows is None else cells.take(rows)
         same = pc.equal(pc.utf8_trim_whitespace(candidates), text).fill_null(not text)
         found = np.flatnonzero(same.to_numpy())

@@ -17,8 +17,11 @@ HEAD_ROWS = 300
 MOST_TITLE_ROWS = 100
 
 
-def find_header(job: Job, head: list[Row]) -> tuple[Grid, int]:
-    """An empty grid with the table's header and width, and the line of its first data row."""
+def find_header(job: Job, head: list[Row], *, quoted_rows: bool = False) -> tuple[Grid, int]:
+    """An empty grid with the table's header and width, and the line of its first data row.
+
+    `quoted_rows` says that each row starts with a quoted cell.
+    """
     rows = [Row(line, [cell.strip() for cell in cells]) for line, cells in head]
     rows = [row for row in rows if any(row.cells)]
     if not rows:
@@ -42,7 +45,7 @@ def find_header(job: Job, head: list[Row]) -> tuple[Grid, int]:
     job.settle(header_row=first.line)
     if not below:
         raise no_rows(job)
-    header = _header_cells(job, first, below)
+    header = _header_cells(job, first, below, quoted_rows)
     limits.check_shape(job.name, columns=len(header))
     if len(below) > 2 and _is_units(below[0], columns) and not _recurring(below, columns):
         job.notices.append(
@@ -217,12 +220,12 @@ def _is_scale(numbers: list[str], words: list[str]) -> bool:
     return len(values) >= (3 if words else 6) and len(steps) == 1 and min(steps) > 0
 
 
-def _header_cells(job: Job, first: Row, below: list[Row]) -> list[str]:
+def _header_cells(job: Job, first: Row, below: list[Row], quoted_rows: bool) -> list[str]:
     header = [unicodedata.normalize("NFC", cell) for cell in first.cells]
-    # R's write.table has no cell above its row names. Between commas, a surplus cell in every
-    # row is more likely half of a number.
+    # R's write.table has no cell above its row names. Between commas and without quotes,
+    # a surplus cell in every row is more likely half of a number.
     if (
-        job.options.separator != ","
+        (quoted_rows or job.options.separator != ",")
         and all(len(row.cells) == len(header) + 1 for row in below)
         and any(row.cells[-1] for row in below)
         and len({row.cells[0] for row in below}) == len(below) > 1

@@ -70,13 +70,12 @@ def holds_any(cells: pa.ChunkedArray, characters: str) -> bool:
     """A search of the raw bytes, many times quicker than one of the cells."""
 
     def holds(chunk: pa.Array) -> bool:
-        _, offsets, data = chunk.buffers()
-        ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-        raw = bytes(data[ends[0] : ends[-1]]) if data else b""
+        ends, data = _raw(chunk)
+        raw = data[ends[0] : ends[-1]].tobytes()
         return any(byte in raw for byte in characters.encode())
 
     # A cell that was made missing can keep its bytes.
-    return any(len(chunk) and holds(chunk) and holds(chunk.drop_null()) for chunk in cells.chunks)
+    return any(holds(chunk) and holds(chunk.drop_null()) for chunk in cells.chunks)
 
 
 def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
@@ -88,24 +87,29 @@ def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
             cells = pc.replace_substring(cells, ",", ".")
     # Arrow would read 0x10 as sixteen.
     whole = not holds_any(cells, ".eExX")
-    exact = whole and not cells.null_count
-    numbers = np.empty(len(cells), np.int64 if exact else np.float64)
-    start = 0
-    for chunk in cells.chunks:
-        try:
-            parsed = pc.cast(chunk, pa.int64() if whole else pa.float64())
-        except pa.ArrowInvalid:
-            return None
-        if whole and _has_leading_zero(chunk):
-            return None
-        numbers[start : start + len(chunk)] = parsed.to_numpy(zero_copy_only=False)
-        start += len(chunk)
-    if exact:
+    try:
+        parsed = pc.cast(cells, pa.int64() if whole else pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    if whole and any(map(_has_leading_zero, cells.chunks)):
+        return None
+    numbers = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in parsed.chunks])
+    if whole and not cells.null_count:
         return numbers
     sound = np.abs(numbers) < LARGEST_EXACT_WHOLE if whole else np.isfinite(numbers)
     return numbers if np.count_nonzero(sound) == len(cells) - cells.null_count else None
 
 
 def _has_leading_zero(chunk: pa.Array) -> bool:
-    zeros = chunk.filter(pc.starts_with(chunk, "0"))
-    return (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1
+    ends, data = _raw(chunk.drop_null() if chunk.null_count else chunk)
+    starts = ends[:-1]
+    return bool(((data.take(starts) == ord("0")) & (ends[1:] - starts > 1)).any())
+
+
+def _raw(chunk: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Where each cell starts and ends, and the bytes of all cells."""
+    if not len(chunk):
+        return np.zeros(1, np.int32), np.empty(0, np.uint8)
+    _, offsets, data = chunk.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+    return ends, np.frombuffer(data or b"", np.uint8)

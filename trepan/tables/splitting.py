@@ -21,7 +21,7 @@ from trepan.tables.text import share_read
 if TYPE_CHECKING:
     from _csv import Reader
 
-BLOCK_CHARACTERS = 2 * 1024**2
+BLOCK_CHARACTERS = 3 * 1024**2
 # Each column of each block has a fixed cost, so wide tables take longer blocks.
 CHARACTERS_PER_COLUMN = 4096
 PREVIEW_CHARACTERS = 512 * 1024
@@ -60,7 +60,7 @@ def _blocks(
     """Runs of whole lines. The next few are split while this one is used."""
     size, ahead = max(BLOCK_CHARACTERS, CHARACTERS_PER_COLUMN * grid.width), THREADS
     if job.preview_rows is not None:
-        size, ahead = PREVIEW_CHARACTERS, 0
+        size, ahead = max(PREVIEW_CHARACTERS, size // 8), 0
     waiting: deque[tuple[str, Future[pa.Table | None]]] = deque()
     while text := file.read(size):
         text += file.readline()
