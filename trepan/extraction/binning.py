@@ -1,6 +1,6 @@
 """Groups each column's ranks into a few bins, and lists the conditions that bins can score."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,8 @@ class Bins:
         """From weights by class and bin, the weights by class and candidate."""
         running = np.zeros((len(histogram), self.count + 1))
         np.cumsum(histogram, axis=1, out=running[:, 1:])
-        weights = running.take(self._past_bin, axis=1) - running.take(self._first_bin, axis=1)
+        weights: Floats = running.take(self._past_bin, axis=1)
+        weights -= running.take(self._first_bin, axis=1)
         if self._any_or_empty:
             weights += histogram.take(self._added_bin, axis=1)
         return weights
@@ -86,6 +87,11 @@ class Bins:
     def span(self, column: int) -> slice:
         """The candidates on one column."""
         return self._spans.get(column, slice(0, 0))
+
+    def offers_on(self, columns: Collection[int]) -> Indices | None:
+        if not columns:
+            return None
+        return np.flatnonzero(np.tile(np.isin(self.column, list(columns)), 2))
 
     def ranks_near(self, literal: Literal) -> tuple[int, int]:
         """The ranks in the bins on either side of a threshold."""

@@ -1,14 +1,18 @@
 """Best-first growth: which leaf is split next, and by what."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
+from trepan.extraction.arrays import weight_by
 from trepan.extraction.costs import entropy
 from trepan.extraction.encoding import RankTest
 from trepan.extraction.labelling import Labeller
 from trepan.extraction.marginal_sampler import MarginalSampler
 from trepan.extraction.pool import Pool
+from trepan.extraction.probing import barred_after, unheeded_columns
+from trepan.extraction.randomness import Purpose, generator
 from trepan.extraction.rows import Block, Rows
 from trepan.extraction.search import MOST_LITERALS, Search
 from trepan.extraction.settings import Settings
@@ -39,7 +43,7 @@ def node_for(node_id: int, rows: Rows, reach: float, tie_label: int = 0) -> Node
 
 
 def condition_price(pool: Block, size_limit: int) -> float:
-    return PRICE / size_limit * float(entropy(np.bincount(pool.labels, pool.weights)))
+    return PRICE / size_limit * float(entropy(weight_by(pool.labels, pool.weights)))
 
 
 def first_growth(setup: Setup, labeller: Labeller) -> Growth:
@@ -75,7 +79,7 @@ def split_next(growth: Growth, setup: Setup, labeller: Labeller) -> Growth:
             [leaf] = topped_up([leaf], setup, labeller)
         if is_final(leaf.rows, setup.settings) or np.ptp(leaf.rows.labels) == 0:
             continue
-        test = _search(leaf, room, setup).best_test(leaf.rows, labeller.progress)
+        test = _test_for(leaf, room, setup, labeller)
         if test is None:
             continue
         order = (*growth.expansion_order, leaf.node.id)
@@ -117,6 +121,20 @@ def _is_dead_end(root: Node, used: int, room: int, parent: Node, settings: Setti
     return used >= room and room < (settings.max_literals or MOST_LITERALS)
 
 
+def _test_for(leaf: Leaf, room: int, setup: Setup, labeller: Labeller) -> RankTest | None:
+    search, settings = _search(leaf, room, setup), setup.settings
+    rng = generator(settings, Purpose.PROBING, leaf.turns)
+    for attempt in count(1):
+        test = search.best_test(leaf.rows, labeller.progress)
+        if test is None or settings.as_published or not settings.min_sample:
+            break
+        unheeded = unheeded_columns([(test, leaf.rows)], labeller, rng)
+        if not unheeded:
+            break
+        search = replace(search, barred=search.barred | barred_after(attempt, unheeded, labeller))
+    return test
+
+
 def _search(leaf: Leaf, room: int, setup: Setup) -> Search:
     settings = setup.settings
     search = Search(settings.criterion, settings.beam_width, room, 0, settings.split_significance)
@@ -126,8 +144,8 @@ def _search(leaf: Leaf, room: int, setup: Setup) -> Search:
         inflation = float(leaf.rows.weights.sum() / (leaf.node.reach * pool.weights.sum()))
         price = condition_price(pool, settings.max_feature_references or 30) * inflation
         return replace(search, price=price, replaces=True)
-    several = (test.literals for test in leaf.path if len(test.literals) > 1)
-    return replace(search, single_only=frozenset(l.column for ls in several for l in ls))
+    taken = (x.column for test in leaf.path if len(test.literals) > 1 for x in test.literals)
+    return replace(search, single_only=frozenset(taken))
 
 
 def _children(

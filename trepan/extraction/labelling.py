@@ -21,6 +21,9 @@ class Ledger:
     real_rows: int = 0
     made_up_rows: int = 0
     queries: int = 0
+    heeded_columns: frozenset[int] = frozenset()
+    """Those seen to change the model's answer by themselves (probing.py)."""
+    unheeded_columns: frozenset[int] = frozenset()
 
     @property
     def rows_left(self) -> int:

@@ -29,7 +29,8 @@ class Scale:
         """Within the real range, and whole where the column is: a model may refuse the rest."""
         cells = drawn.clip(self.quantities[0], self.quantities[-1])
         if self.whole:
-            return np.rint(cells) + 0.0  # Adding zero turns −0 into 0.
+            whole: Floats = np.rint(cells) + 0.0  # Adding zero turns −0 into 0.
+            return whole
         stored: Any = getattr(self.levels.cells.dtype, "numpy_dtype", self.levels.cells.dtype)
         return cells.astype(stored).astype(np.float64) if stored.kind == "f" else cells
 

@@ -71,7 +71,8 @@ class NeighbourSampler:
 
     def _neighbours_of(self, rows: Indices, rng: np.random.Generator) -> Indices:
         width = self._nearest.shape[1]
-        return self._nearest.take(rows * width + rng.integers(width, size=len(rows)))
+        neighbours: Indices = self._nearest.take(rows * width + rng.integers(width, size=len(rows)))
+        return neighbours
 
     def _moved(
         self, column: int, ranks: Ranks, first: Indices, second: Indices, stride: np.ndarray

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepan.extraction.arrays import Flags, Floats, Indices, Ranks
+from trepan.extraction.arrays import Flags, Floats, Indices, Ranks, weight_by
 from trepan.extraction.binning import Bins
 from trepan.extraction.encoding import RankTest, Unlabelled
 from trepan.extraction.levels import Literal
@@ -71,7 +71,7 @@ class Rows:
         return Rows(self.block, self.at.compress(chosen))
 
     def class_weights(self, class_count: int = 0) -> Floats:
-        return np.bincount(self.labels, self.weights, class_count).astype(np.float64)
+        return weight_by(self.labels, self.weights, class_count)
 
     def ranks(self, column: int) -> Ranks:
         ranks: Ranks = self.block.ranks[column].take(self.at)

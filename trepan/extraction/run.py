@@ -64,7 +64,7 @@ def polish(state: State, oracle: Oracle, progress: Progress = unwatched) -> Stat
     if not isinstance(pool, Pool):
         pool = draw_pool(setup.real_rows.labels, setup.settings, labeller)
     before = shown(growth.root, setup.settings)
-    root, gain = polished(before, pool.block, setup.settings, progress)
+    root, gain = polished(before, pool.block, setup.settings, labeller)
     growth = replace(growth, root=root, waiting=(), ledger=labeller.ledger)
     story = stories.of_polish(before.size, root.size, gain)
     return _with_step(replace(state, closing_steps=()), growth, Event.POLISH, story)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trepan.extraction.arrays import Flags, Floats, Indices, Ranks
+from trepan.extraction.arrays import Flags, Floats, Indices, Ranks, weight_by
 from trepan.extraction.costs import Cost
 from trepan.extraction.encoding import RankTest
 from trepan.extraction.levels import Literal
@@ -31,7 +31,16 @@ class Scored(NamedTuple):
 class Scorer:
     """Scores tests on some rows, against a target class and a weight for each."""
 
-    def __init__(self, rows: Rows, targets: Indices, weights: Floats, cost: Cost) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        targets: Indices,
+        weights: Floats,
+        cost: Cost,
+        barred: Indices | None = None,
+    ) -> None:
+        """`barred` lists offers that are never to be taken."""
+        self._barred = barred
         self.rows, self.bins, self.cost = rows, rows.block.bins, cost
         present = np.bincount(targets) > 0
         self._class_count = int(present.sum())
@@ -71,7 +80,7 @@ class Scorer:
         binned = self.rows.block.binned.take(self.rows.at.take(margin), axis=0)
         targets, weights = self._targets.take(margin), self._weights.take(margin)
         cells = binned + (targets * self.bins.count)[:, None] if self._class_count > 1 else binned
-        histogram = np.bincount(
+        histogram = weight_by(
             cells.ravel(), weights.repeat(binned.shape[1]), self._class_count * self.bins.count
         )
         decided = self.bins.weight_where_true(histogram.reshape(self._class_count, -1))
@@ -82,6 +91,8 @@ class Scorer:
     def offer_costs(self, yes: Floats, beside: Sequence[Literal]) -> Floats:
         """The cost of each offer; infinite for one that says little new beside the others."""
         costs = self.costs(yes).copy()
+        if self._barred is not None:
+            costs[self._barred] = np.inf
         for literal in beside:
             costs[self.bins.overlapping(literal)] = np.inf
         return costs
@@ -158,5 +169,5 @@ class Scorer:
 
     def _class_weights(self, weights: Floats) -> Floats:
         if self._class_count == 1:
-            return weights.sum(keepdims=True)
-        return np.bincount(self._targets, weights, self._class_count).astype(np.float64)
+            return np.array([weights.sum()])
+        return weight_by(self._targets, weights, self._class_count)

@@ -30,16 +30,21 @@ class Search:
     """Whether each extension is followed by the best replacement for each condition."""
     single_only: frozenset[int] = frozenset()
     """Columns that may stand alone, and not in a test of several conditions."""
+    barred: frozenset[int] = frozenset()
+    """Columns that may not be tested at all."""
 
     def best_test(self, rows: Rows, progress: Progress = unwatched) -> RankTest | None:
         """The best test on these rows, or None where no test tells their classes apart."""
-        if not rows.block.bins.candidate_count or not len(rows):
+        barred = rows.block.bins.offers_on(self.barred)
+        offers = 2 * rows.block.bins.candidate_count - (0 if barred is None else len(barred))
+        if not offers or not len(rows):
             return None
-        scorer = Scorer(rows, rows.labels, rows.weights, CRITERIA[self.criterion])
+        cost = CRITERIA[self.criterion]
+        scorer = Scorer(rows, rows.labels, rows.weights, cost, barred)
         if self.replaces and self.significance is None and len(rows) > 1.5 * SEARCH_ROWS:
             # A sample finds the test's shape, and all the rows then settle each condition.
             few, weights = _thinned(rows)
-            shape = self._cheapest_test(Scorer(few, few.labels, weights, scorer.cost), progress)
+            shape = self._cheapest_test(Scorer(few, few.labels, weights, cost, barred), progress)
             best = scorer.replaced(scorer.scored(shape.test))
         else:
             best = self._cheapest_test(scorer, progress)
@@ -48,7 +53,7 @@ class Search:
         return best.test if best.cost < unsplit - NOISE else None
 
     def _cheapest_test(self, scorer: Scorer, progress: Progress) -> Scored:
-        singles = scorer.costs(scorer.weights_with_each_offer(1, scorer.met(())))
+        singles = scorer.offer_costs(scorer.weights_with_each_offer(1, scorer.met(())), ())
         found = list(_cheapest(scorer, singles.copy(), 1, (), 1))
         if self.max_literals > 1:
             self._bar_columns(scorer, singles)

@@ -42,6 +42,17 @@ def grafted(draft: Draft, turns: Turns, new: Draft) -> Draft:
     return Fork(draft.test, draft.yes, grafted(draft.no, turns[1:], new))
 
 
+def without_columns(draft: Draft, columns: frozenset[int]) -> Draft:
+    """The draft with no condition on these columns. A fork left bare gives way to one side."""
+    if isinstance(draft, int):
+        return draft
+    yes, no = without_columns(draft.yes, columns), without_columns(draft.no, columns)
+    kept = tuple(literal for literal in draft.test.literals if literal.column not in columns)
+    if not kept:
+        return max(yes, no, key=size_of)
+    return Fork(RankTest(min(draft.test.m, len(kept)), kept), yes, no)
+
+
 def draft_of(node: Node, encoding: Encoding) -> Draft:
     if not node.split:
         return node.label

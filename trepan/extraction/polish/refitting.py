@@ -21,7 +21,7 @@ class Refitter:
     def refitted(self, draft: Draft, passes: int = 1) -> Draft:
         """Every test refitted at its own size, from the top down, and every leaf relabelled."""
         for _ in range(passes):
-            before, draft = draft, self._refitted_below(draft, self._router.everything)
+            before, draft = draft, self._router.rebuilt(draft, self.refitted_test)
             if draft == before:
                 break
         return draft
@@ -53,17 +53,6 @@ class Refitter:
                 break
             draft = grafted(draft, turns, fork._replace(test=test))
         return draft
-
-    def _refitted_below(self, draft: Draft, reach: Flags) -> Draft:
-        if isinstance(draft, int):
-            return self._router.best_label(reach, draft)
-        test = self.refitted_test(draft, reach)
-        passed = self._router.passes(test)
-        passing, failing = reach & passed, reach > passed
-        if not passing.any() or not failing.any():
-            return self._refitted_below(draft.yes if passing.any() else draft.no, reach)
-        yes, no = self._refitted_below(draft.yes, passing), self._refitted_below(draft.no, failing)
-        return yes if yes == no else Fork(test, yes, no)
 
     def _longer_test(self, fork: Fork, reach: Flags) -> tuple[float, RankTest]:
         stakes = self._router.stakes(fork, reach)

@@ -1,6 +1,6 @@
 """Routes the pool through a draft."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -20,8 +20,9 @@ class Router:
     On flags, `a > b` is "a and not b" in one operation.
     """
 
-    def __init__(self, pool: Block) -> None:
-        self.pool = pool
+    def __init__(self, pool: Block, barred: frozenset[int] = frozenset()) -> None:
+        self.pool, self.barred = pool, barred
+        self._barred_offers = pool.bins.offers_on(barred)
         self.everything = np.ones(len(pool), bool)
         self._passes: dict[RankTest, Flags] = {}
         self._right: dict[Draft, Flags] = {}
@@ -58,6 +59,21 @@ class Router:
         weights = self.rows(reach).class_weights(on_a_tie + 1)
         return on_a_tie if weights[on_a_tie] == weights.max() else int(weights.argmax())
 
+    def rebuilt(self, draft: Draft, test_for: Callable[[Fork, Flags], RankTest]) -> Draft:
+        """The draft with new tests from the top down, its leaves relabelled, and no idle fork."""
+
+        def below(draft: Draft, reach: Flags) -> Draft:
+            if isinstance(draft, int):
+                return self.best_label(reach, draft)
+            test = test_for(draft, reach)
+            passing, failing = reach & self.passes(test), reach > self.passes(test)
+            if not passing.any() or not failing.any():
+                return below(draft.yes if passing.any() else draft.no, reach)
+            yes, no = below(draft.yes, passing), below(draft.no, failing)
+            return yes if yes == no else Fork(test, yes, no)
+
+        return below(draft, self.everything)
+
     def walk(self, draft: Draft) -> Iterator[tuple[Turns, Draft, Flags]]:
         """Each subtree, parents first, with the way to it and the rows that reach it."""
         waiting: list[tuple[Turns, Draft, Flags]] = [((), draft, self.everything)]
@@ -76,7 +92,7 @@ class Router:
         if not len(rows):
             return None
         harm = rows.weights * (1 - 2 * right_on_yes.take(rows.at).view(np.int8))
-        return Scorer(rows, np.zeros(len(rows), np.intp), harm, net_harm)
+        return Scorer(rows, np.zeros(len(rows), np.intp), harm, net_harm, self._barred_offers)
 
     def stakes(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
         """A key that stays the same for as long as a test and the rows that it decides do."""
