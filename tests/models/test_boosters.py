@@ -160,6 +160,21 @@ class TestLightGBM:
         fitted.booster_.save_model(tmp_path / "model.txt")
         assert_same(tmp_path / "model.txt", table, fitted, pd.get_dummies(table))
 
+    @pytest.mark.parametrize("n_rows", [3, 1])
+    def test_dummies_that_differ_only_in_a_sign(self, tmp_path, n_rows):
+        table = pd.DataFrame({"age band": ["< 30", "> 30", "not told"] * 50})
+        rows = pd.get_dummies(table)
+        fitted = lgbm().fit(rows, [0, 1, 2] * 50)
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        assert_same(tmp_path / "model.txt", table[:n_rows], fitted, rows[:n_rows])
+
+    def test_dummies_from_a_file_with_a_space_after_each_comma(self, tmp_path):
+        rows = pd.get_dummies(pd.DataFrame({" job": [" cook", " ?", " bus driver"] * 50}))
+        fitted = lgbm().fit(rows, [0, 1, 2] * 50)
+        fitted.booster_.save_model(tmp_path / "model.txt")
+        table = pd.DataFrame({"job": ["cook", None, "bus driver"] * 50})
+        assert_same(tmp_path / "model.txt", table, fitted, rows)
+
     def test_a_file_cut_anywhere_is_refused(self, loans, rows, declined, tmp_path):
         text = lgbm().fit(rows, declined).booster_.model_to_string().rstrip()
         for length in [

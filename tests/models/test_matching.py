@@ -135,6 +135,16 @@ class TestDummies:
             with pytest.raises(TrepanError, match=f'needs a column "{name}"'):
                 open_model(path, loans, trusted=True)
 
+    def test_a_power_of_an_input_is_not_taken_for_a_dummy(self, fit):
+        table = pd.DataFrame({"age": [1, 2, 3]})
+        with pytest.raises(TrepanError, match='needs a column "age_2"'):
+            open_model(fit(table.assign(age_2=[1, 4, 9])), table, trusted=True)
+
+    def test_later_rows_may_hold_numbers_as_text(self, loans, opened):
+        table = loans[["term in months"]]
+        model = opened(pd.get_dummies(table.astype("category")), table)
+        assert_array_equal(model.probabilities(table.astype("str")), model.probabilities(table))
+
     def test_another_spelling_is_noticed(self, loans, fit):
         path = fit(pd.get_dummies(loans[["home"]]))
         model = open_model(path, loans.replace({"rented": "Rented"}), trusted=True)

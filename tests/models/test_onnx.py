@@ -98,6 +98,16 @@ class TestFromScikitLearn:
             assert model.classes == tuple(classes)
             assert_allclose(model.probabilities(iris), fitted.predict_proba(array), atol=1e-4)
 
+    @pytest.mark.parametrize("zipmap", [True, False])
+    def test_an_empty_cell_is_not_answered_with_the_first_class(
+        self, iris, array, exported, zipmap
+    ):
+        fitted = LogisticRegression(max_iter=500).fit(array, iris["species"])
+        iris.iloc[140, 2] = np.nan
+        model = open_model(exported(fitted, array, zipmap=zipmap), iris)
+        with pytest.raises(TrepanError, match="empty cells"):
+            model.predict(iris)
+
     def test_raw_scores_are_not_taken_for_probabilities(self, iris, array, exported):
         fitted = LinearSVC().fit(array, iris["species"])
         with open_model(exported(fitted, array), iris, label="species") as model:

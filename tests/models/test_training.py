@@ -157,12 +157,13 @@ def test_a_label_that_is_no_class_is_refused(rows, make, cause):
         (Column("when", Kind.IGNORED), "no column to learn from"),
         (Column("text", Kind.NUMBER), 'numbers in "text"'),
         (Column("endless", Kind.NUMBER), "infinite"),
+        (Column("vast", Kind.NUMBER), "enormous"),
         (Column("absent", Kind.CATEGORY), '"absent"'),
     ],
 )
 def test_columns_that_cannot_be_learnt_from(rows, labels, column, cause):
     with pytest.raises(TrepanError, match=cause):
-        train(rows.assign(endless=np.inf), labels, [column])
+        train(rows.assign(endless=np.inf, vast=-1e300), labels, [column])
 
 
 @pytest.mark.parametrize(
@@ -175,6 +176,7 @@ def test_columns_that_cannot_be_learnt_from(rows, labels, column, cause):
         ("learning_rate", 0),
         ("learning_rate", "fast"),
         ("regularisation", float("nan")),
+        ("regularisation", 1e300),
     ],
 )
 def test_a_bad_setting_is_named_with_its_value(setting, value):

@@ -113,8 +113,10 @@ def _against_label(
 ) -> tuple[Accuracy | None, Any, list[str]]:
     """The accuracy if there is one, names for class indices, and warnings."""
     codes, values = coded(labels)
-    truth, given = codes[codes >= 0], pd.Index(classes).get_indexer(pd.Index(predicted))[codes >= 0]
     vocabulary = Vocabulary(classes)
+    answers, answered = coded(predicted)
+    given = np.array([vocabulary.find(value) for value in answered])[answers[codes >= 0]]
+    truth = codes[codes >= 0]
     places = [vocabulary.find(value) for value in values]
     strange = in_order(value for value, at in zip(values, places, strict=True) if at is None)
     # With a label of 1, 2 and 3, the indices 0, 1 and 2 match in part, and all wrongly.

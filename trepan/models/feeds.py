@@ -56,7 +56,10 @@ class Feed:
         if self.indicator is not None:
             if column.name not in codings:
                 codings[column.name] = coded(column)
-            column = pd.Series(_indicate(self.indicator, *codings[column.name]), name=column.name)
+            flags = _indicate(self.indicator, *codings[column.name])
+            if self.input.takes in (Takes.ANY, Takes.NUMBER):
+                return Cells(flags)
+            column = pd.Series(flags, name=column.name)
         takes = self.input.takes
         if takes in (Takes.NUMBER, Takes.INTEGER):
             return Cells(self._numbers(column))
@@ -89,11 +92,9 @@ class Feed:
 
     def _numbers(self, column: pd.Series[Any]) -> NDArray[Any]:
         if pd.api.types.is_numeric_dtype(column):
-            numbers = (
-                column.to_numpy(np.float64, na_value=np.nan)
-                if column.hasnans
-                else column.to_numpy()
-            )
+            # pandas' own number types hold a gap as NA, which no NumPy array can.
+            masked = not isinstance(column.dtype, np.dtype) and column.hasnans
+            numbers = column.to_numpy(np.float64, na_value=np.nan) if masked else column.to_numpy()
         else:
             codes, values = coded(column)
             meanings = [meaning(value) for value in values]
@@ -119,4 +120,11 @@ def _indicate(indicator: Indicator, codes: NDArray[Any], values: list[Value]) ->
     wanted = indicator.value
     if wanted is None:
         return (codes < 0).astype(np.uint8)
-    return np.array([*(value == wanted for value in values), False], dtype=np.uint8).take(codes)
+    # Later rows may hold as text what the table held as numbers, or the other way round.
+    hits = [
+        value == wanted
+        if isinstance(value, str) == isinstance(wanted, str)
+        else meaning(value) == meaning(wanted)
+        for value in values
+    ]
+    return np.array([*hits, False], dtype=np.uint8).take(codes)

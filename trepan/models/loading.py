@@ -134,9 +134,8 @@ def _failure(
             return ModelStopped(message, details)
     what_happened = "could not be loaded" if loading else "failed on these rows"
     cause = f"{name} {what_happened} ({reply['type']}: {reply['message'].rstrip('.')})."
-    package = (reply["package"] or "").partition(".")[0]
-    # Part of a library that is installed can be absent too, when the library has been rearranged.
-    if reply["failure"] == "absent package" and not (package == "sklearn" and reply["versions"]):
+    # A dotted name is part of a library that is installed, in a release that has moved that part.
+    if reply["failure"] == "absent package" and (reply["package"] or ".").isidentifier():
         return NeedsOtherPython(
             f'{name} needs the package "{reply["package"]}", which this Python does not have. '
             f"Install it, or {_OWN_PYTHON}.",

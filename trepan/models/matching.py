@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +15,7 @@ from trepan.models.doubts import doubts_about, faults_of
 from trepan.models.dummies import find_dummies
 from trepan.models.feeds import Feed
 from trepan.models.signature import Input, Signature, Takes
+from trepan.models.spelling import pair_off, spellings
 from trepan.models.values import Vocabulary, distinct, is_text
 from trepan.models.wording import counted, quoted
 
@@ -107,24 +107,13 @@ def _check_table(table: pd.DataFrame, named: Sequence[str]) -> None:
 
 
 def _by_name(signature: Signature, table: pd.DataFrame, label: str | None) -> list[Feed]:
-    def spell(name: Any) -> str:
-        text = str(name).strip()
-        return re.sub(r"[\W_]+", "_", text).strip("_") if signature.sanitises_names else text
-
     inputs = signature.inputs or ()
     names = [str(each.name) for each in inputs]
-    spellings: dict[str, list[str]] = {}
-    for column in table.columns:
-        if column not in names:
-            spellings.setdefault(spell(column), []).append(column)
-    columns = {name: name for name in names if name in table.columns}
-    for name in names:
-        if name not in columns and len(alike := spellings.get(spell(name), [])) == 1:
-            columns[name] = alike.pop()
-    rest = [name for name in names if name not in columns]
-    dummies = find_dummies(
-        rest, table, [column for column in table.columns if column != label], spell
-    )
+    ways = spellings(signature.respells)
+    columns: dict[str, Any] = pair_off(names, table.columns, ways)
+    # get_dummies removes the column that it expands, so beside `age`, `age_2` is something else.
+    spare = table.drop(columns=[*columns.values(), label], errors="ignore")
+    dummies = find_dummies([name for name in names if name not in columns], spare, ways)
     return [
         Feed(each, at, *dummies[name]) if name in dummies else Feed(each, at, columns.get(name))
         for at, (each, name) in enumerate(zip(inputs, names, strict=True))

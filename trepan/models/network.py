@@ -17,6 +17,9 @@ from trepan.errors import TrepanError
 from trepan.models.model import Value
 from trepan.models.wording import quoted
 
+# Scaling squares each number, which overflows not far above this.
+_LARGEST = 1e150
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedNetwork:
@@ -99,9 +102,9 @@ def _numbers(cells: pd.Series[Any]) -> NDArray[np.float64]:
             "Correct the column, make it a category, or ignore it.",
             str(error),
         ) from error
-    if np.isinf(numbers).any():
+    if (np.abs(numbers) > _LARGEST).any():
         raise TrepanError(
-            f'"{cells.name}" holds an infinite number, which a network cannot take. '
+            f'"{cells.name}" holds an infinite or enormous number, which a network cannot take. '
             "Empty those cells, or ignore the column."
         )
     return numbers

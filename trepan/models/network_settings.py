@@ -9,6 +9,7 @@ from trepan.errors import TrepanError
 MAX_LAYERS = 8
 MAX_UNITS = 2_000
 MAX_EPOCHS = 10_000
+MAX_REGULARISATION = 1_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class NetworkSettings:
             raise TrepanError(
                 f"The learning rate must be above 0 and at most 1, not {self.learning_rate!r}."
             )
-        if not (_is_finite(self.regularisation) and self.regularisation >= 0):
+        if not (_is_finite(self.regularisation) and 0 <= self.regularisation <= MAX_REGULARISATION):
             raise TrepanError(
-                f"The regularisation must be a number, 0 or more, not {self.regularisation!r}."
+                f"The regularisation must be from 0 to {MAX_REGULARISATION:,}, "
+                f"not {self.regularisation!r}."
             )
 
 

@@ -1,18 +1,17 @@
 """The application's end of the child process: starting it, asking it, and ending it."""
 
-import io
 import os
 import signal
 import subprocess
 import sys
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 from trepan.errors import TrepanError
 from trepan.models import lifeline
@@ -23,6 +22,7 @@ Reply = tuple[dict[str, Any], list[Cells]]
 
 _START = Path(__file__).with_name("child") / "start.py"
 _POLL_SECONDS = 0.05
+_OUTPUT_BYTES = 16_000
 _CLOSED = "The model has been closed. Open it again to go on."
 
 
@@ -38,7 +38,7 @@ class ChildProcess:
                 f"The Python at {python or sys.executable} cannot be started: {error.strerror}. "
                 "Choose the python program of the environment that the model was made in."
             ) from error
-        self._output: deque[bytes] = deque(maxlen=16)
+        self._output = bytearray()
         self._drain = threading.Thread(
             target=_drain,
             args=(self._process.stderr, self._output),
@@ -54,7 +54,7 @@ class ChildProcess:
     @property
     def output(self) -> str:
         """The last of what the child has printed."""
-        return b"".join(self._output.copy()).decode(errors="replace")[-8_000:]
+        return self._output.copy().decode(errors="replace")
 
     def ask(
         self,
@@ -110,8 +110,8 @@ class ChildProcess:
     ) -> None:
         try:
             if request is not None:
-                send(cast(IO[bytes], self._process.stdin), request, columns)
-            reply.set_result(receive(cast(IO[bytes], self._process.stdout)))
+                send(cast(BufferedIOBase, self._process.stdin), request, columns)
+            reply.set_result(receive(cast(BufferedIOBase, self._process.stdout)))
         except Exception as error:
             reply.set_exception(error)
 
@@ -150,11 +150,12 @@ def _start(python: str | os.PathLike[str] | None) -> subprocess.Popen[bytes]:
     )
 
 
-def _drain(pipe: io.BufferedReader, output: deque[bytes]) -> None:
+def _drain(pipe: BufferedIOBase, output: bytearray) -> None:
     """A model that prints would block for ever once the pipe was full."""
     with pipe:
-        while chunk := pipe.read1(4_096):
-            output.append(chunk)
+        while chunk := pipe.read1(65_536):
+            output += chunk
+            del output[:-_OUTPUT_BYTES]
 
 
 def _end(
@@ -165,6 +166,6 @@ def _end(
     process.wait()
     for pipe in (process.stdin, process.stdout):
         with suppress(OSError):
-            cast(IO[bytes], pipe).close()
+            cast(BufferedIOBase, pipe).close()
     if drain is not threading.current_thread():
         drain.join(1)

@@ -45,8 +45,8 @@ class Signature:
     has_probabilities: bool = False
     unplaced_categories: tuple[tuple[Value, ...], ...] = ()
     """LightGBM's category lists, in column order, which its files do not tie to columns."""
-    sanitises_names: bool = False
-    """Whether the format writes `_` for spaces and signs in column names."""
+    respells: str = "nothing"
+    """What the format turns into `_` in column names: "nothing", "spaces", or all "signs"."""
 
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:
@@ -56,7 +56,7 @@ class Signature:
             classes=tuple(reply["classes"]),
             has_probabilities=reply["has_probabilities"],
             unplaced_categories=tuple(map(tuple, reply["unplaced_categories"])),
-            sanitises_names=reply["sanitises_names"],
+            respells=reply["respells"],
         )
 
     def completed_by(self, declared: Sequence[tuple[str, str]]) -> Self:

@@ -49,7 +49,7 @@ def describe_inputs(booster: Any, predictor: Predictor) -> None:
     names = booster.feature_name()
     nameless = names == [f"Column_{at}" for at in range(len(names))]
     predictor.inputs = named_inputs(None if nameless else names, len(names), "number")
-    predictor.sanitises_names = True
+    predictor.respells = "spaces"
     text = booster.model_to_string(num_iteration=1)
     if declared := re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.M):
         for at in declared[1].split(","):

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .graphs import Graph
-from .predictor import Input, Predictor, Refusal, Source, from_logits, per_class
+from .predictor import NO_CLASS, Input, Predictor, Refusal, Source, from_logits, per_class
 
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
 _FLOATS = ("tensor(float)", "tensor(double)", "tensor(float16)")
@@ -39,7 +39,7 @@ def load(source: Source) -> Predictor:
     else:
         raise source.several_labels()
     predictor.inputs = _inputs(runner.slots, graph)
-    predictor.sanitises_names = True
+    predictor.respells = "signs"
     return predictor
 
 
@@ -138,7 +138,15 @@ def _inputs(slots: list[_Slot], graph: Graph) -> list[Input]:
 
 def _with_labels(runner: _Runner, graph: Graph, label: Any, scores: list[Any]) -> Predictor:
     """A graph that gives its own label, as those from scikit-learn do."""
-    predictor = Predictor("ONNX", None, lambda frame: runner.run(label.name, frame))
+
+    def predict(frame: pd.DataFrame) -> Any:
+        # Where an empty cell has made the scores NaN, the graph still gives its first class.
+        gappy = frame[frame.isna().any(axis=1)]
+        if scores and len(gappy) and _any_nan(runner.run(scores[0].name, gappy)):
+            raise Refusal(NO_CLASS)
+        return runner.run(label.name, frame)
+
+    predictor = Predictor("ONNX", None, predict)
     _, maker = graph.origin(label.name)
     width = scores[0].shape[-1] if scores and scores[0].shape else None
     listings = [node for node in graph.nodes if node.op == "ZipMap"] + [maker]
@@ -183,9 +191,13 @@ def _from_scores(runner: _Runner, graph: Graph, output: Any, source: Source) -> 
     def predict(frame: pd.DataFrame) -> Any:
         # A network turns an empty cell into NaN scores, whose argmax would be the first class.
         table = probabilities(frame)
-        broken = np.isnan(table).any(axis=1)
-        return (
-            np.where(broken, np.nan, table.argmax(axis=1)) if broken.any() else table.argmax(axis=1)
-        )
+        if _any_nan(table):
+            raise Refusal(NO_CLASS)
+        return table.argmax(axis=1)
 
     return Predictor("ONNX", None, predict, list(range(max(2, width))), probabilities)
+
+
+def _any_nan(scores: NDArray[Any]) -> bool:
+    rows = [list(row.values()) for row in scores[:, 0]] if scores.dtype == object else scores
+    return bool(np.isnan(rows).any())

@@ -13,6 +13,11 @@ from numpy.typing import NDArray
 
 Scorer = Callable[[pd.DataFrame], Any]
 
+NO_CLASS = (
+    "The model gave no class for some rows. If they have empty cells, fill those in as was done "
+    "for its training."
+)
+
 
 class Refusal(Exception):
     """A sentence for the user: the cause, then the way out."""
@@ -93,7 +98,7 @@ class Predictor:
     classes: list[Any] = field(default_factory=list)
     probabilities: Scorer | None = None
     unplaced_categories: list[list[Any]] = field(default_factory=list)
-    sanitises_names: bool = False
+    respells: str = "nothing"
 
 
 def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import importlib
 import traceback
 from dataclasses import asdict
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .predictor import Changed, Predictor, Refusal, Source, plain
+from .predictor import NO_CLASS, Changed, Predictor, Refusal, Source, plain
 from .wire import Cells, receive, send
 
 Reply = tuple[dict[str, Any], list[Cells]]
@@ -19,7 +20,7 @@ Reply = tuple[dict[str, Any], list[Cells]]
 _ROUNDING = 1e-4
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+def serve(requests: BufferedIOBase, replies: BufferedIOBase) -> None:
     send(replies, {})
     server = _Server()
     while True:
@@ -55,7 +56,7 @@ class _Server:
             "classes": [plain(value) for value in predictor.classes],
             "has_probabilities": predictor.probabilities is not None,
             "unplaced_categories": predictor.unplaced_categories,
-            "sanitises_names": predictor.sanitises_names,
+            "respells": predictor.respells,
             "notices": self.source.notices,
             "versions": self.source.versions,
         }
@@ -90,20 +91,19 @@ class _Server:
 
 
 def _frame(request: dict[str, Any], columns: list[Cells]) -> pd.DataFrame:
-    series = {}
-    for position, (takes, cells) in enumerate(zip(request["takes"], columns)):
-        if takes == "category":
-            series[position] = pd.Series(
-                pd.Categorical.from_codes(cells.array, pd.Index(cells.values or []))
-            )
-        else:
-            array = cells.decoded()
-            # Left to itself, pandas 3 would turn an object column into its string type.
-            series[position] = pd.Series(array, dtype=array.dtype, copy=False)
-    frame = pd.DataFrame(series)
+    frame = pd.DataFrame(dict(enumerate(map(_column, request["takes"], columns))), copy=False)
     if request["names"]:
         frame.columns = request["names"]
     return frame
+
+
+def _column(takes: str, cells: Cells) -> Any:
+    if cells.values is None:
+        return cells.array
+    if takes == "category":
+        return pd.Categorical.from_codes(cells.array, pd.Index(cells.values))
+    # Left to itself, pandas 3 would turn an object column into its string type.
+    return pd.Series(cells.decoded(), dtype=object, copy=False)
 
 
 def _labels(answer: Any, n_rows: int) -> Cells:
@@ -115,14 +115,16 @@ def _labels(answer: Any, n_rows: int) -> Cells:
             "one class for each row."
         )
     labels = labels.reshape(n_rows)
-    if pd.isna(labels).any():
-        raise Refusal(
-            "The model gave no class for some rows. If they have empty cells, fill those in as "
-            "was done for its training."
-        )
-    if labels.dtype.kind in "biuf":
+    numbered = labels.dtype.kind in "biuf"
+    if labels.dtype.kind == "U":
+        # Sorting fixed-width text is quicker than making a Python string of every cell.
+        distinct, codes = np.unique(labels, return_inverse=True)
+    else:
+        codes, distinct = pd.factorize(labels.astype(np.float64) if numbered else labels)
+    if (codes < 0).any():
+        raise Refusal(NO_CLASS)
+    if numbered:
         return Cells(labels)
-    codes, distinct = pd.factorize(labels.astype(object))
     values = [plain(value) for value in distinct]
     if any(isinstance(value, str) for value in values):
         return Cells(codes, [str(value) for value in values])

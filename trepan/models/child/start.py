@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _MEMORY_SHARE = 0.75
+_F_SETPIPE_SZ = 1031  # fcntl names it only from Python 3.10.
 
 
 def _limit_memory() -> None:
@@ -23,6 +24,15 @@ def _limit_memory() -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
+def _widen(pipe: int) -> None:
+    """At the usual 64 kB, the two processes take turns sixty times over one big batch."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, _F_SETPIPE_SZ, 2**20)
+
+
 def _main() -> None:
     # Models print and prompt, also from native code, so the pipes leave descriptors 0 and 1.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -31,6 +41,7 @@ def _main() -> None:
     if sys.version_info < (3, 9):
         sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
     _limit_memory()
+    _widen(requests.fileno())
 
     # The folder is imported under a private name, so that it hides none of the model's modules.
     folder = Path(__file__).resolve().parent

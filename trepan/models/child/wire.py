@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import json
 import struct
-from typing import IO, Any, NamedTuple, Sequence
+from io import BufferedIOBase
+from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,16 +29,16 @@ class Cells(NamedTuple):
         return np.array([*self.values, np.nan], dtype=object).take(self.array)
 
 
-def send(pipe: IO[bytes], header: dict[str, Any], columns: Sequence[Cells] = ()) -> None:
+def send(pipe: BufferedIOBase, header: dict[str, Any], columns: Sequence[Cells] = ()) -> None:
     layout = [[cells.array.dtype.str, cells.array.shape, cells.values] for cells in columns]
     text = json.dumps([header, layout]).encode("ascii")
     pipe.write(_START.pack(_MARK, len(text)) + text)
     for cells in columns:
-        pipe.write(cells.array.tobytes())
+        pipe.write(np.ascontiguousarray(cells.array).reshape(-1).view(np.uint8).data)
     pipe.flush()
 
 
-def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], list[Cells]]:
+def receive(pipe: BufferedIOBase) -> tuple[dict[str, Any], list[Cells]]:
     """The next message. Raises EOFError if the other side has gone."""
     mark, length = _START.unpack(_read(pipe, _START.size))
     if mark != _MARK:
@@ -45,13 +46,15 @@ def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], list[Cells]]:
     header, layout = json.loads(_read(pipe, length))
     columns = []
     for dtype, shape, values in layout:
-        buffer = _read(pipe, np.dtype(dtype).itemsize * int(np.prod(shape)))
-        # frombuffer refuses object arrays. The copy is for models that write to their input.
-        columns.append(Cells(np.frombuffer(buffer, dtype).reshape(shape).copy(), values))
+        array = np.empty(shape, dtype)
+        # The view fails for an object array, whose bytes would be pointers.
+        if pipe.readinto(array.reshape(-1).view(np.uint8).data) < array.nbytes:
+            raise EOFError
+        columns.append(Cells(array, values))
     return header, columns
 
 
-def _read(pipe: IO[bytes], size: int) -> bytes:
+def _read(pipe: BufferedIOBase, size: int) -> bytes:
     data = pipe.read(size)
     if len(data) < size:
         raise EOFError

@@ -1,0 +1,45 @@
+"""Pairing the names in a model's file with the table's, which a format may have respelt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from trepan.models.model import Value
+from trepan.models.values import meaning, spelt
+
+Spelling = Callable[[Value], Hashable]
+
+
+def spellings(respells: str) -> list[Spelling]:
+    """From the strictest to the loosest that a format with this `Signature.respells` calls for."""
+    loose = {"spaces": [_without_spaces], "signs": [_without_spaces, _without_signs]}
+    return [spelt, meaning, *loose.get(respells, [])]
+
+
+def pair_off(
+    names: Iterable[str], values: Iterable[Value], ways: Sequence[Spelling]
+) -> dict[str, Value]:
+    """The value for each name. Of two that are spelt alike, neither is guessed at."""
+    pairs: dict[str, Value] = {}
+    names, values = list(names), list(values)
+    for spell in ways:
+        alike: dict[Hashable, tuple[list[str], list[Value]]] = defaultdict(lambda: ([], []))
+        taken = set(pairs.values())
+        for name in names:
+            if name not in pairs:
+                alike[spell(name)][0].append(name)
+        for value in values:
+            if value not in taken:
+                alike[spell(value)][1].append(value)
+        pairs |= {
+            ours[0]: theirs[0] for ours, theirs in alike.values() if len(ours) == len(theirs) == 1
+        }
+    return pairs
+
+
+def _without_spaces(value: Value) -> str:
+    return spelt(value).replace(" ", "_").strip("_")
+
+
+def _without_signs(value: Value) -> str:
+    return re.sub(r"[\W_]+", "_", spelt(value)).lstrip("_")
