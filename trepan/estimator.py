@@ -1,6 +1,6 @@
 """The scikit-learn face of the engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ from trepan.extraction.settings import Settings, settings_for
 from trepan.extraction.state import State
 from trepan.frames import Form, FormedModel, columns_of, named_categories
 from trepan.tree import routing
+from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
 
 
@@ -97,26 +98,25 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return (self._adopt(state, form) for state in run.steps(first, oracle))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        rows = self._frame(X)
-        return routing.predict(self._tree, rows)
+        return self._routed(routing.predict, X)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The shares of the model's classes at each row's leaf, in the order of `classes_`."""
-        rows = self._frame(X)
-        return routing.class_shares(self._tree, rows)
+        return self._routed(routing.class_shares, X)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of each row's leaf, as the pictures and `export_text` show it."""
-        rows = self._frame(X)
-        return routing.leaf_ids(self._tree, rows)
+        return self._routed(routing.leaf_ids, X)
 
     def fidelity(self, X: Any) -> float:
         """The share of these rows on which the tree agrees with the model, which it asks."""
         rows = self._frame(X)
         if not len(rows):
             raise TrepanError("Fidelity needs at least one row, and these rows are empty.")
-        answers = Oracle(FormedModel(self.oracle, self._form)).labels(rows)
-        return float(np.mean(routing.predict(self._tree, rows) == answers))
+        predicted = self.predict(rows)
+        return float(
+            np.mean(predicted == Oracle(FormedModel(self.oracle, self._form)).labels(rows))
+        )
 
     def export_text(self, class_names: Sequence[str] | None = None) -> str:
         names = self._class_names(class_names)
@@ -188,6 +188,13 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         return self._form.frame(X)
+
+    def _routed(self, route: Callable[[Tree, pd.DataFrame], NDArray[Any]], X: Any) -> NDArray[Any]:
+        rows = self._frame(X)
+        try:
+            return route(self._tree, rows)
+        except routing.UnroutableRows as error:
+            raise TrepanError(str(error)) from error
 
     def _class_names(self, class_names: Sequence[str] | None) -> list[str] | None:
         check_is_fitted(self)

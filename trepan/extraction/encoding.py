@@ -13,7 +13,7 @@ from trepan.extraction.arrays import Indices, Keys, Ranks
 from trepan.extraction.levels import Levels, Literal, rank_column
 from trepan.extraction.row_keys import cell_keys, row_keys
 from trepan.tree.columns import Column
-from trepan.tree.conditions import MOfN
+from trepan.tree.conditions import Comparison, MOfN
 
 
 class RankTest(NamedTuple):
@@ -97,8 +97,13 @@ class Encoding:
         return row_keys(by_column, len(rows))
 
     def readable(self, test: RankTest) -> MOfN:
-        conditions = (self.levels[literal.column].condition(literal) for literal in test.literals)
+        """The conditions stand in the order of the table's columns."""
+        conditions = (self.levels[x.column].condition(x) for x in sorted(test.literals))
         return MOfN(test.m, tuple(conditions))
+
+    def plainer_way_round(self, test: RankTest) -> RankTest:
+        """The test or its negation, which part the rows alike: whichever is easier to read."""
+        return min(test, test.negation(), key=lambda way: _awkwardness(self.readable(way)))
 
     def on_ranks(self, test: MOfN) -> RankTest:
         positions = [self._positions[condition.column] for condition in test.conditions]
@@ -114,3 +119,14 @@ class Encoding:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
+
+
+def _awkwardness(test: MOfN) -> tuple[int, int, int]:
+    """Negative wording counts most, then a large m short of "all of", then ">"."""
+    negatives = sum(
+        (c.comparison in (Comparison.IS_NOT, Comparison.IS_NOT_EMPTY) or c.value is False)
+        + c.or_empty
+        for c in test.conditions
+    )
+    above = sum(condition.comparison is Comparison.ABOVE for condition in test.conditions)
+    return negatives, test.m % len(test.conditions), above

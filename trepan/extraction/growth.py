@@ -82,6 +82,7 @@ def split_next(growth: Growth, setup: Setup, labeller: Labeller) -> Growth:
         test = _test_for(leaf, room, setup, labeller)
         if test is None:
             continue
+        test = setup.encoding.plainer_way_round(test)
         order = (*growth.expansion_order, leaf.node.id)
         yes, no = _children(leaf, test, 2 * len(order), setup, labeller)
         parent = replace(leaf.node, split=Split(setup.encoding.readable(test), yes.node, no.node))

@@ -18,7 +18,7 @@ from trepan.tree.routing import class_array
 
 MOST_CLASSES = 1000
 BATCH_SECONDS = 0.25
-_SMALLEST_BATCH, _LARGEST_BATCH, _FASTEST_GROWTH = 2, 50_000, 16
+_FIRST_BATCH, _LARGEST_BATCH, _FASTEST_GROWTH = 2, 50_000, 16
 
 
 class Classifier(Protocol):
@@ -33,8 +33,8 @@ class Oracle:
         self._codes: dict[Value, int] = {}
         self._known_keys = np.empty(0, np.uint64)
         self._known_codes = np.empty(0, np.int16)
-        self._batch_size = _SMALLEST_BATCH
-        self._quickest_call = float("inf")
+        self._batch_size = _FIRST_BATCH
+        self._quickest_call = (float("inf"), 0)
         self.queries = 0
 
     @property
@@ -69,8 +69,8 @@ class Oracle:
         row_count = len(rows)
         started = perf_counter()
         answer = self._model.predict(rows)
-        self._resize_batch(row_count, perf_counter() - started)
         self.queries += row_count
+        self._resize_batch(row_count, perf_counter() - started)
         positions, classes = classes_in(answer, row_count)
         if len(self._codes.keys() | classes) > MOST_CLASSES:
             raise TrepanError(
@@ -81,13 +81,20 @@ class Oracle:
         return np.array(codes, np.intp)[positions]
 
     def _resize_batch(self, row_count: int, seconds: float) -> None:
-        self._quickest_call = min(self._quickest_call, seconds)
+        """Takes a call's time as an overhead and a time a row, judged against the quickest call."""
+        quickest, its_rows = self._quickest_call = min(self._quickest_call, (seconds, row_count))
+        a_row = seconds / row_count
+        if row_count > its_rows:
+            a_row = min(a_row, (seconds - quickest) / (row_count - its_rows))
+        overhead = seconds - a_row * row_count
         # Where any call at all is slow, as with a service, smaller batches would only add calls.
-        wanted = max(BATCH_SECONDS, 2 * self._quickest_call)
-        size = int(row_count * min(_FASTEST_GROWTH, wanted / max(seconds, 1e-9)))
+        wanted = max(BATCH_SECONDS, 2 * overhead)
+        size = int(min(_FASTEST_GROWTH * row_count, (wanted - overhead) / max(a_row, 1e-12)))
         if seconds < wanted:
             size = max(size, self._batch_size)
-        self._batch_size = min(max(size, _SMALLEST_BATCH), _LARGEST_BATCH)
+        # Two sizes of call are needed to tell the overhead from the time a row.
+        smallest = 2 * _FIRST_BATCH if self.queries <= _FIRST_BATCH else _FIRST_BATCH
+        self._batch_size = min(max(size, smallest), _LARGEST_BATCH)
 
     def _remember(self, keys: Keys, codes: Indices) -> None:
         order = keys.argsort()

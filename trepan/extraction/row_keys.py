@@ -16,6 +16,8 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def cell_keys(cells: "pd.Series[Any]") -> Keys:
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
+        cells = cells.map(repr, na_action="ignore")  # pandas would hash 1 as it does "1".
     return hash_array(cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array)
 
 

@@ -26,7 +26,7 @@ class Snapshot:
     newest: int | None
     """The id of the node just split, or of the leaf that hides it while both sides agree."""
     estimated_fidelity: float
-    """Fidelity over the real and made-up rows, each leaf weighted by its reach."""
+    """Over the real and made-up rows used; for the published methods, over the real ones."""
     validation_fidelity: float | None
     validation_rows: int
     queries: int

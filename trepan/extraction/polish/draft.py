@@ -70,6 +70,9 @@ def _node_of(draft: Draft, rows: Rows, ids: Iterator[int], whole: float) -> Node
     if isinstance(draft, int):
         return node_for(next(ids), rows, reach, draft)
     node = node_for(next(ids), rows, reach)
+    encoding = rows.block.bins.encoding
+    if encoding.plainer_way_round(draft.test) != draft.test:
+        draft = Fork(draft.test.negation(), draft.no, draft.yes)
     passing, failing = rows.parted(draft.test)
     yes, no = _node_of(draft.yes, passing, ids, whole), _node_of(draft.no, failing, ids, whole)
-    return replace(node, split=Split(rows.block.bins.encoding.readable(draft.test), yes, no))
+    return replace(node, split=Split(encoding.readable(draft.test), yes, no))

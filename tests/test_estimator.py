@@ -1,0 +1,176 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+import trepan
+from tests.problems import METHODS, Recorder, mixed_model, mixed_table, normal_table, slanted
+from trepan import Trepan, TrepanError
+
+QUICK = {"min_sample": 100, "max_feature_references": 8, "random_state": 0}
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return Trepan(mixed_model, **QUICK).fit(mixed_table())
+
+
+def test_the_public_names_load_lazily():
+    assert all(callable(getattr(trepan, name)) for name in trepan.__all__)
+    check = "import sys, trepan; sys.exit('pandas' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", check]) == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_same_seed_gives_the_same_tree_stepped_or_not(method):
+    rows = mixed_table()
+    snapshots = list(Trepan(mixed_model, method=method, **QUICK).grow(rows))
+    assert snapshots[-1].tree.root == Trepan(mixed_model, method=method, **QUICK).fit(rows).root_
+    assert [snapshot.step for snapshot in snapshots] == list(range(len(snapshots)))
+    assert [snapshot.finished for snapshot in snapshots] == [False] * (len(snapshots) - 1) + [True]
+    with pytest.raises(AttributeError):
+        snapshots[0].tree.root.label = 1
+
+
+def test_the_attributes_describe_the_tree(fitted):
+    text = fitted.export_text()
+    assert fitted.n_leaves_ == text.count("(leaf ") == fitted.n_internal_nodes_ + 1
+    assert fitted.n_internal_nodes_ == text.count("yes: ")
+    assert fitted.n_feature_references_ == sum(len(test.conditions) for test in fitted.root_.tests)
+    assert np.log2(fitted.n_leaves_) <= fitted.depth_ <= fitted.n_internal_nodes_
+    assert fitted.classes_.tolist() == ["approve", "decline", "refer"]
+    assert fitted.feature_names_ == ["age", "income", "home", "insured", "debts"]
+
+
+def test_the_counts_of_rows_match_what_the_model_was_asked():
+    model, rows = Recorder(slanted), normal_table()
+    tree = Trepan(model, **QUICK).fit(rows)
+    assert tree.n_oracle_queries_ == len(model.rows)
+    assert 0 < tree.n_oracle_queries_ - len(rows) <= tree.n_generated_instances_
+
+
+def test_the_expansion_order_starts_at_the_root_and_names_each_split_once():
+    tree = Trepan(slanted, method="paper", prune=False, max_internal_nodes=5, random_state=0)
+    splits = {node.id for node in tree.fit(normal_table()).root_.walk() if node.split}
+    assert tree.expansion_order_[0] == tree.root_.id
+    assert sorted(tree.expansion_order_) == sorted(splits)
+
+
+def test_predictions_probabilities_leaves_and_scores_agree(fitted):
+    rows = mixed_table(seed=1)
+    predicted, shares = fitted.predict(rows), fitted.predict_proba(rows)
+    assert np.allclose(shares.sum(axis=1), 1)
+    assert (fitted.classes_[shares.argmax(axis=1)] == predicted).all()
+    labels = {leaf.id: fitted.classes_[leaf.label] for leaf in fitted.root_.leaves}
+    assert [labels[leaf] for leaf in fitted.apply(rows)] == predicted.tolist()
+    agreement = np.mean(predicted == mixed_model(rows))
+    assert fitted.fidelity(rows) == fitted.score(rows, mixed_model(rows)) == agreement
+
+
+def test_rows_are_matched_by_name(fitted):
+    rows = mixed_table(seed=1)
+    shuffled = rows[rows.columns[::-1]].assign(extra=1)
+    assert (fitted.predict(shuffled) == fitted.predict(rows)).all()
+    with pytest.raises(TrepanError, match='"income"'):
+        fitted.predict(rows.drop(columns="income"))
+    with pytest.raises(TrepanError, match='"age"'):
+        fitted.predict(rows.assign(age="old"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_model_gets_the_columns_and_dtypes_that_fit_got(method):
+    rows = mixed_table().astype({"home": "category", "debts": "float32", "age": "Int16"})
+    rows[7] = pd.date_range("2020-01-01", periods=len(rows))
+    model = Recorder(lambda rows: mixed_model(rows.astype({"age": int})))
+    Trepan(model, method=method, **QUICK).fit(rows)
+    assert all(batch.dtypes.equals(rows.dtypes) for batch in model.batches)
+    assert model.rows.isna().any().equals(rows.isna().any())
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64, object, bool])
+def test_the_model_gets_an_array_where_fit_got_one(dtype):
+    rows = np.random.default_rng(0).integers(0, 3, (100, 3)).astype(dtype)
+    model = Recorder(lambda rows: rows[:, 0] > 0)
+    assert Trepan(model, **QUICK).fit(rows).fidelity(rows) == 1
+    assert {(type(batch), batch.dtype) for batch in model.batches} == {(np.ndarray, rows.dtype)}
+
+
+def test_an_array_may_mix_text_numbers_and_missing_cells():
+    rows = [["red", 1.5], ["blue", 2.5], [None, 3.5], ["red", None], ["blue", 0.5]] * 10
+    tree = Trepan(lambda rows: rows[:, 0] == "red", **QUICK).fit(rows)
+    assert tree.predict([["red", 9.0], ["green", 9.0], [None, None]]).tolist() == [1, 0, 0]
+
+
+def test_a_model_that_changes_its_rows_leaves_the_table_and_the_tree_alone():
+    def careless(rows):
+        answer = slanted(rows)
+        rows.iloc[:, 0] = 0.0
+        return answer
+
+    rows = normal_table()
+    assert Trepan(careless, **QUICK).fit(rows).root_ == Trepan(slanted, **QUICK).fit(rows).root_
+    assert rows.equals(normal_table())
+
+
+def test_a_clone_shares_the_fitted_oracle_so_that_a_search_works():
+    rows = normal_table()
+    model = LogisticRegression().fit(rows, slanted(rows))
+    tree = Trepan(model, **QUICK)
+    assert clone(tree).oracle is model
+    search = GridSearchCV(tree, {"max_feature_references": [1, 8]}, cv=2)
+    assert search.fit(rows, model.predict(rows)).best_params_ == {"max_feature_references": 8}
+
+
+def test_a_fitted_tree_can_be_pickled(fitted):
+    rows = mixed_table(seed=1)
+    assert (pickle.loads(pickle.dumps(fitted)).predict(rows) == fitted.predict(rows)).all()
+
+
+def test_to_graphviz_holds_the_dot_text(fitted):
+    assert fitted.to_graphviz().source == fitted.export_dot()
+
+
+@pytest.mark.parametrize("use", ["export_text", "export_dot", "export_sql", "export_python"])
+def test_an_unfitted_tree_says_so(use):
+    with pytest.raises(NotFittedError):
+        getattr(Trepan(slanted), use)()
+
+
+def test_class_names_must_match_the_classes(fitted):
+    assert "Yes please" in fitted.export_text(class_names=["Yes please", "No", "Ask"])
+    with pytest.raises(TrepanError, match="2 names, and the tree has 3 classes"):
+        fitted.export_text(class_names=["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (np.zeros((0, 3)), "0 rows"),
+        (np.zeros(5), "1 dimension"),
+        ([[1, 2], [3]], "differ in length"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), '2 columns are named "a"'),
+        (pd.DataFrame({"a": [[1], [2]]}), 'column "a" cannot be used'),
+        (np.zeros((2, 5001)), "limit is 5,000"),
+    ],
+)
+def test_rows_that_cannot_be_used_are_refused_with_the_cause(rows, cause):
+    with pytest.raises(TrepanError, match=cause):
+        Trepan(lambda rows: np.zeros(len(rows))).fit(rows)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "column",
+    [[1.0], [1.0, 2.0], [np.nan] * 3, [5, 5, 5], [-np.inf, 0, 1, np.inf], [2, 1e300, -1e300]],
+)
+def test_odd_columns_still_give_a_faithful_tree(method, column):
+    rows = pd.DataFrame({"odd": column})
+    tree = Trepan(lambda rows: rows["odd"] > 1, method=method, **QUICK).fit(rows)
+    assert tree.fidelity(rows) == 1
