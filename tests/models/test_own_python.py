@@ -15,6 +15,7 @@ from trepan import TrepanError, open_model
 from trepan.models import child
 from trepan.models.loading import NeedsOtherPython, Versions, load_model
 
+# The python of an environment made from old-requirements.txt.
 OLD_PYTHON = os.environ.get("TREPAN_TEST_OLD_PYTHON")
 TRAIN = """
 import json, sys
@@ -46,6 +47,14 @@ def test_an_old_pickle_works_under_the_python_that_wrote_it(loans, tmp_path):
         assert "term in months" in model.categorical_columns
         assert model.has_probabilities
         assert model.notices == []
+
+
+@pytest.mark.skipif(not OLD_PYTHON, reason="TREPAN_TEST_OLD_PYTHON names no Python")
+def test_a_script_runs_under_the_chosen_python(script, iris):
+    path = script("import sklearn\ndef predict(frame): return [sklearn.__version__] * len(frame)")
+    pins = Path(__file__).with_name("old-requirements.txt").read_text().split()
+    with open_model(path, iris, trusted=True, python=OLD_PYTHON) as model:
+        assert f"scikit-learn=={model.predict(iris)[0]}" in pins
 
 
 @pytest.mark.usefixtures("same_process")

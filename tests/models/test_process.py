@@ -17,13 +17,15 @@ TABLE = pd.DataFrame({"x": [0, 1, 2]})
 FATAL_ROW = pd.DataFrame({"x": [99]})
 # Backtracking that holds the interpreter's lock, so that no Python in the child can run.
 STUCK = "open('stuck', 'w').close(); re.match('(a+)+$', 'a' * 99 + 'b')"
+# Under a small limit of its own, so that the test is no danger to the machine.
+GREEDY = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**29, 2**29)); np.ones(2**30, 'u1')"
 
 
 @pytest.fixture
 def model_that(script):
     def write(on_fatal_row):
         return script(f"""
-            import ctypes, os, re, subprocess, sys
+            import os, re, subprocess, sys
             import numpy as np
             def predict(frame):
                 if 99 in frame["x"].to_numpy():
@@ -77,8 +79,7 @@ def test_a_model_may_print_and_prompt(script):
         ("print('last words'); os.abort()", "crashed"),
         ("print('last words'); os._exit(3)", r"crashed \(exit code 3\)"),
         pytest.param(
-            # Pages that are never touched count against the limit and cost the machine nothing.
-            "print('last words'); [np.empty(2**30, 'u1') for _ in range(10_000)]",
+            f"print('last words'); {GREEDY}",
             "ran out of memory",
             marks=pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's"),
         ),
@@ -90,6 +91,17 @@ def test_a_model_that_dies_costs_a_message(model_that, act, cause):
             with pytest.raises(ModelStopped, match=rf"{cause}.*[Rr]eload") as caught:
                 model.predict(rows)
         assert "last words" in caught.value.details
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")
+def test_a_model_cannot_take_all_of_the_memory(script):
+    path = script("""
+        import resource
+        def predict(frame):
+            return [resource.getrlimit(resource.RLIMIT_DATA)[0]] * len(frame)
+    """)
+    with open_model(path, TABLE, trusted=True) as model:
+        assert 0 < model.predict(TABLE)[0] <= 0.75 * psutil.virtual_memory().total
 
 
 def test_a_model_that_raises_stays_open(model_that):
@@ -112,19 +124,26 @@ def test_closing_from_another_thread_frees_a_blocked_predict(model_that, tmp_pat
     with ThreadPoolExecutor(1) as pool, open_model(model_that(STUCK), TABLE, trusted=True) as model:
         blocked = pool.submit(model.predict, FATAL_ROW)
         wait_until((tmp_path / "stuck").exists)
+        family, asked = psutil.Process().children(recursive=True), time.monotonic()
         model.close()
         with pytest.raises(ModelStopped, match="closed"):
             blocked.result(timeout=20)
+        assert time.monotonic() - asked < 2
+        assert sum(map(has_ended, family)) >= 1
 
 
 def test_a_cancel_ends_a_model_that_is_stuck_in_loading(script, tmp_path):
+    asked = []
+
     def cancel_once_stuck(activity, share):
         if (tmp_path / "stuck").exists():
+            asked.append(time.monotonic())
             raise Cancelled
 
     path = script(f"import re; {STUCK}\ndef predict(frame): ...")
     with pytest.raises(Cancelled):
         open_model(path, TABLE, trusted=True, progress=cancel_once_stuck)
+    assert time.monotonic() - asked[0] < 2
 
 
 def test_a_model_outlives_the_thread_that_opened_it_and_not_its_last_user(model_that):

@@ -1,5 +1,9 @@
+import bz2
+import gzip
 import hashlib
+import lzma
 import pickle
+import zlib
 from pathlib import Path
 
 import pytest
@@ -54,6 +58,15 @@ def test_a_pickle_runs_only_once_it_is_trusted(trap, proof, iris, tmp_path):
     with pytest.raises(TrepanError, match="no predict"):
         open_model(path, iris, trusted=fingerprint(path))
     assert proof.exists()
+
+
+@pytest.mark.parametrize("packer", [bz2, gzip, lzma, zlib])
+@pytest.mark.parametrize("name", ["model.json", "model.skops", "model.txt"])
+def test_a_compressed_pickle_needs_trust_under_any_name(trap, proof, iris, tmp_path, packer, name):
+    (tmp_path / name).write_bytes(packer.compress(trap))
+    with pytest.raises(NotTrusted):
+        open_model(tmp_path / name, iris)
+    assert not proof.exists()
 
 
 def test_a_script_does_not_run_before_trust(script, proof, iris):
