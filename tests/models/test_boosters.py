@@ -1,4 +1,5 @@
 import json
+import re
 
 import lightgbm
 import numpy as np
@@ -6,6 +7,11 @@ import pandas as pd
 import pytest
 import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import VotingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from trepan import TrepanError, open_model
 
@@ -193,3 +199,56 @@ class TestLightGBM:
         fitted.booster_.save_model(tmp_path / "model.txt")
         with pytest.raises(TrepanError, match="regressor"):
             open_model(tmp_path / "model.txt", iris)
+
+
+def behind_a_scaler(booster):
+    scale = make_column_transformer(
+        (StandardScaler(), ["income"]), remainder="passthrough", verbose_feature_names_out=False
+    )
+    return make_pipeline(scale.set_output(transform="pandas"), booster)
+
+
+@pytest.mark.usefixtures("same_process")
+@pytest.mark.parametrize("make", [xgb, lgbm])
+class TestEitherBooster:
+    @pytest.mark.parametrize(
+        "wrap",
+        [
+            behind_a_scaler,
+            lambda booster: CalibratedClassifierCV(booster, cv=2),
+            lambda booster: VotingClassifier([("a", booster), ("b", xgb())], voting="soft"),
+        ],
+    )
+    def test_category_columns_inside_another_model(self, loans, rows, declined, saved, make, wrap):
+        fitted = wrap(make()).fit(rows, declined)
+        model = assert_same(saved(fitted), loans, fitted, rows, trusted=True)
+        assert set(model.categorical_columns) == {*TEXT, "term in months"}
+
+    def test_numbered_columns_are_matched_by_position(self, loans, declined, saved, make):
+        table = loans[["income", "late payments"]]
+        rows = pd.DataFrame(table.to_numpy())
+        fitted = make().fit(rows, declined)
+        assert_same(saved(fitted), table, fitted, rows, trusted=True)
+
+    @pytest.mark.parametrize(
+        ("signs", "instead"), [(r"[\[\]<]", "_"), (r"[\[\]<]", ""), (r"\W", ""), (r"\W+", "_")]
+    )
+    def test_names_that_were_cleaned_for_it(self, saved, make, signs, instead):
+        table = pd.DataFrame({"cash [DM]": ["<0", "0<=X<200", ">=200", "no account"] * 50})
+        rows = pd.get_dummies(table).rename(columns=lambda name: re.sub(signs, instead, name))
+        fitted = make().fit(rows, [0, 1, 2, 3] * 50)
+        assert len(assert_same(saved(fitted), table, fitted, rows, trusted=True).notices) == 1
+
+
+@pytest.mark.usefixtures("same_process")
+@pytest.mark.parametrize("dense", [False, True])
+def test_xgboost_saved_beside_a_sparse_encoder(loans, declined, saved, dense):
+    encoder = OneHotEncoder().fit(loans[TEXT])
+    rows = encoder.transform(loans[TEXT])
+    if dense:
+        rows = pd.DataFrame(rows.toarray(), columns=encoder.get_feature_names_out())
+    fitted = xgb().fit(rows, declined)
+    for part in (fitted, fitted.get_booster()):
+        path = saved({"encoder": encoder, "model": part})
+        model = assert_same(path, loans, fitted, rows, trusted=True)
+        assert any("sparse output" in notice for notice in model.notices) != dense

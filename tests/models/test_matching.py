@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -135,6 +137,19 @@ class TestDummies:
             with pytest.raises(TrepanError, match=f'needs a column "{name}"'):
                 open_model(path, loans, trusted=True)
 
+    def test_an_absent_column_is_not_taken_for_one_more_dummy(self, loans, fit):
+        table = loans[["income", "home"]]
+        path = fit(pd.get_dummies(table.assign(home_value=1.0).iloc[:, [2, 0, 1]]))
+        with pytest.raises(TrepanError, match='needs a column "home_value"'):
+            open_model(path, table, trusted=True)
+
+    @pytest.mark.parametrize("values", [["<30", ">30"], ["-1", "1"], ["1.5", "15"]])
+    def test_a_dropped_value_is_not_taken_for_its_look_alike(self, fit, values):
+        table = pd.DataFrame({"band": values})
+        path = fit(pd.get_dummies(table, drop_first=True))
+        with pytest.raises(TrepanError, match="needs a column"):
+            open_model(path, table[:1], trusted=True)
+
     def test_a_power_of_an_input_is_not_taken_for_a_dummy(self, fit):
         table = pd.DataFrame({"age": [1, 2, 3]})
         with pytest.raises(TrepanError, match='needs a column "age_2"'):
@@ -170,6 +185,8 @@ class TestTypes:
             ([True, False, np.nan], pd.array([True, False, None], dtype="boolean")),
             ([" a", " b", " ?"], ["a", "b", None]),
             (["a", "b", np.nan], pd.Categorical(["a", "b", None], categories=["b", "z", "a"])),
+            (["a", "b", np.nan], ["a", "b", "None"]),
+            (["a", "None", np.nan], ["a", "None", None]),
             (["01", "1", "x"], ["01", "1", "x"]),
             (pd.Series(["a", "b", None], dtype=object), ["a", "b", None]),
         ],
@@ -182,6 +199,24 @@ class TestTypes:
         model = opened(rows, table, first=OneHotEncoder)
         assert model.categorical_columns == ["c"]
         assert not any("never saw" in notice for notice in model.notices)
+
+    @pytest.mark.parametrize(("mark", "in_table"), [("?", None), (None, None), ("odd", "odd")])
+    def test_an_imputer_gets_its_own_mark_for_an_empty_cell(self, opened, mark, in_table):
+        def fill_then_encode():
+            imputer = SimpleImputer(missing_values=mark, strategy="most_frequent")
+            return make_pipeline(make_column_transformer((imputer, ["c"])), OneHotEncoder())
+
+        rows = pd.DataFrame({"c": ["a", "b", "b", mark] * 5}, dtype=object)
+        table = pd.DataFrame({"c": ["a", "b", "b", in_table] * 5})
+        model = opened(rows, table, first=fill_then_encode)
+        assert not any("never saw" in notice for notice in model.notices)
+
+    def test_the_first_empty_cell_may_come_after_the_matching(self, saved):
+        rows = pd.DataFrame({"c": ["a", "b", "?"] * 5})
+        labels = ["no", "no", "yes"] * 5
+        fitted = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(rows, labels)
+        model = open_model(saved(fitted), rows[:2], trusted=True)
+        assert model.predict(rows.mask(rows == "?")).tolist() == labels
 
     def test_categories_that_the_encoder_never_saw_are_noticed(self, pipeline, loans, saved):
         table = loans.replace({"rented": "Rented"})

@@ -156,7 +156,9 @@ class TestAModelSavedWithItsHelpers:
         fitted = tree().fit(scaler.transform(array), coder.transform(iris["species"]))
         bundle = {"model": fitted, "scaler": scaler, "label_encoder": coder}
         path = saved({**bundle, "features": list(iris.columns[:4]), "accuracy": 0.9})
-        assert_array_equal(answers(path, iris.iloc[:, ::-1]), iris["species"])
+        with open_model(path, iris.iloc[:, ::-1], trusted=True) as model:
+            assert_array_equal(model.predict(iris), iris["species"])
+            assert '("label_encoder") is taken to name its classes' in model.notices[-1]
 
     def test_an_imputer_goes_before_the_other_step(self, loans, saved):
         rows = loans[["savings", "income", "late payments"]]

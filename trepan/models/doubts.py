@@ -60,13 +60,16 @@ def doubts_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None) 
 def unseen_values(feed: Feed, cells: pd.Series[Any]) -> list[Value]:
     if feed.indicator or feed.input.categories is None:
         return []
-    return [value for value in distinct(cells) if feed.vocabulary.find(value) is None]
+    new = [value for value in distinct(cells) if feed.vocabulary.find(value) is None]
+    return [value for value in new if not feed.takes_as_empty(value)]
 
 
 def _about_encoder(feed: Feed, cells: pd.Series[Any]) -> Iterator[str]:
     if unseen := unseen_values(feed, cells):
         yield _never_saw(unseen, feed.vocabulary.known, cells)
-    if feed.missing_as is not None:
+    if feed.takes_as_empty("None") and "None" in distinct(cells):
+        yield f'"None" in "{feed.column}" goes to the model as an empty cell, as pandas reads it.'
+    if cells.hasnans and feed.missing_as is not None:
         yield f'Empty cells of "{feed.column}" go to the model as its category "{feed.missing_as}".'
     elif cells.hasnans and not feed.input.knows_missing:
         yield (

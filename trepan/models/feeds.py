@@ -51,6 +51,12 @@ class Feed:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.input.categories or ())
 
+    def takes_as_empty(self, value: Value) -> bool:
+        """Whether this is the text "None", which pandas read as an empty cell for the training."""
+        knows_missing = self.input.knows_missing or self.missing_as == "nan"
+        known = self.vocabulary
+        return value == "None" and knows_missing and bool(known.known) and known.find(value) is None
+
     def cells(self, column: pd.Series[Any], codings: dict[Any, Any]) -> Cells:
         """The input for these rows. `codings` lets the indicators of one column share work."""
         if self.indicator is not None:
@@ -73,6 +79,8 @@ class Feed:
 
     def _categories(self, codes: NDArray[Any], values: list[Value]) -> Cells:
         known = self.vocabulary.known
+        if "None" in values and self.takes_as_empty("None"):
+            codes = np.where(codes == values.index("None"), -1, codes)
         places = (
             [self.vocabulary.find(value) for value in values] if known else [None] * len(values)
         )

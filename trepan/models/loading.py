@@ -138,7 +138,8 @@ def _failure(
     if reply["failure"] == "absent package" and (reply["package"] or ".").isidentifier():
         return NeedsOtherPython(
             f'{name} needs the package "{reply["package"]}", which this Python does not have. '
-            f"Install it, or {_OWN_PYTHON}.",
+            f"Install it, or {_OWN_PYTHON}. If it is a module of your own, put a .py file beside "
+            "it that loads the model and has a predict(frame), and open that.",
             details,
         )
     # A ValueError from a model that has loaded is about the rows, whichever release it runs under.

@@ -113,7 +113,7 @@ def _by_name(signature: Signature, table: pd.DataFrame, label: str | None) -> li
     columns: dict[str, Any] = pair_off(names, table.columns, ways)
     # get_dummies removes the column that it expands, so beside `age`, `age_2` is something else.
     spare = table.drop(columns=[*columns.values(), label], errors="ignore")
-    dummies = find_dummies([name for name in names if name not in columns], spare, ways)
+    dummies = find_dummies(names, columns, spare, ways)
     return [
         Feed(each, at, *dummies[name]) if name in dummies else Feed(each, at, columns.get(name))
         for at, (each, name) in enumerate(zip(inputs, names, strict=True))
@@ -179,6 +179,6 @@ def _closest(name: str, columns: Any) -> str:
 
 
 def _with_missing_mark(feed: Feed, cells: pd.Series[Any]) -> Feed:
-    if feed.indicator or not feed.input.categories or not cells.hasnans:
+    if feed.indicator or not feed.input.categories:
         return feed
     return replace(feed, missing_as=feed.vocabulary.missing_mark(distinct(cells)))

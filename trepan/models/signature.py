@@ -46,7 +46,7 @@ class Signature:
     unplaced_categories: tuple[tuple[Value, ...], ...] = ()
     """LightGBM's category lists, in column order, which its files do not tie to columns."""
     respells: str = "nothing"
-    """What the format turns into `_` in column names: "nothing", "spaces", or all "signs"."""
+    """Is "signs" where the format or its users take these out of column names, or "nothing"."""
 
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:

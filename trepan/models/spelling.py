@@ -12,8 +12,7 @@ Spelling = Callable[[Value], Hashable]
 
 def spellings(respells: str) -> list[Spelling]:
     """From the strictest to the loosest that a format with this `Signature.respells` calls for."""
-    loose = {"spaces": [_without_spaces], "signs": [_without_spaces, _without_signs]}
-    return [spelt, meaning, *loose.get(respells, [])]
+    return [*_STRICT, *(_LOOSE if respells == "signs" else ())]
 
 
 def pair_off(
@@ -32,9 +31,21 @@ def pair_off(
             if value not in taken:
                 alike[spell(value)][1].append(value)
         pairs |= {
-            ours[0]: theirs[0] for ours, theirs in alike.values() if len(ours) == len(theirs) == 1
+            ours[0]: theirs[0]
+            for ours, theirs in alike.values()
+            if len(ours) == len(theirs) == 1
+            and (spell in _STRICT or _is_cleaned(ours[0], theirs[0]))
         }
     return pairs
+
+
+def _is_cleaned(name: str, value: Value) -> bool:
+    """Whether `name` is `value` with signs dropped or turned into `_`. So "<30" is not ">30"."""
+    if not isinstance(meaning(value), str):
+        return False
+    parts = re.split(r"([\W_]+)", spelt(value))
+    pattern = "".join(f"[{re.escape(part)}_]*" if at % 2 else part for at, part in enumerate(parts))
+    return bool(re.fullmatch(f"[ _]*{pattern}[ _]*", name))
 
 
 def _without_spaces(value: Value) -> str:
@@ -43,3 +54,16 @@ def _without_spaces(value: Value) -> str:
 
 def _without_signs(value: Value) -> str:
     return re.sub(r"[\W_]+", "_", spelt(value)).lstrip("_")
+
+
+def _without_brackets(value: Value) -> str:
+    """XGBoost refuses just these in a name, so ">" may be what is left to tell two apart."""
+    return re.sub(r"[\[\]<_]", "", spelt(value))
+
+
+def _letters_and_digits(value: Value) -> str:
+    return re.sub(r"[\W_]+", "", spelt(value))
+
+
+_STRICT = (spelt, meaning)
+_LOOSE = (_without_spaces, _without_brackets, _without_signs, _letters_and_digits)

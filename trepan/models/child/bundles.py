@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .encoders import inputs_of, steps_of
+from .encoders import inputs_of, library_of, steps_of, takers_of
 from .estimators import as_fitted, from_estimator
 from .predictor import Predictor, Refusal, Source
 
 _PIPELINE = "Put the steps and the model in one scikit-learn Pipeline, and save that."
+_SPARSE_FLAGS = ("sparse_output_", "sparse_output")
 
 
 def predictor_for(saved: Any, source: Source) -> Predictor:
@@ -38,11 +39,22 @@ def predictor_for(saved: Any, source: Source) -> Predictor:
     }
     decoders = [key for key, part in helpers.items() if _decodes_classes(key, part, predictor)]
     steps = {key: part for key, part in helpers.items() if key not in decoders}
+    # XGBoost takes the zeros that a sparse matrix leaves out for empty cells. Names show that it
+    # was trained on a DataFrame, and so on a dense one.
+    named = any(each.name for each in predictor.inputs or [])
+    sparse = "xgboost" in map(library_of, takers_of(model)) and not named
     for key in reversed(_in_order(steps, source)):
-        predictor = _behind(steps[key], predictor, source)
+        predictor = _behind(steps[key], predictor, source, sparse)
         source.notices.append(
             f'The {type(steps[key]).__name__} saved with the model ("{key}") is applied before it.'
         )
+        last = steps_of(steps[key])[-1]
+        if sparse and any(getattr(last, flag, False) for flag in _SPARSE_FLAGS):
+            source.notices.append(
+                "XGBoost is given that step's sparse output as it is. If it was trained on a dense "
+                f"copy (toarray), its answers here are wrong. {_PIPELINE}"
+            )
+        sparse = False
     names = _name_inputs(predictor, parts)
     predictor, thresholds = _with_threshold(predictor, parts, source)
     # Such as means and deviations that its maker applied by hand.
@@ -51,7 +63,12 @@ def predictor_for(saved: Any, source: Source) -> Predictor:
             f"{source.path.name} holds more than the model ({', '.join(unused)}), which is not "
             "used. If the model needs any of it, write a .py file whose predict(frame) applies it."
         )
-    return _decoded(predictor, parts[decoders[0]].classes_) if decoders else predictor
+    if not decoders:
+        return predictor
+    source.notices.append(
+        f'The LabelEncoder saved with the model ("{decoders[0]}") is taken to name its classes.'
+    )
+    return _decoded(predictor, parts[decoders[0]].classes_)
 
 
 def _transforms(part: Any) -> bool:
@@ -93,7 +110,7 @@ def _in_order(steps: dict[str, Any], source: Source) -> list[str]:
     return keys
 
 
-def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
+def _behind(step: Any, inner: Predictor, source: Source, sparse: bool) -> Predictor:
     """`inner` with `step` in front, on all its columns or on those that the step names."""
     inputs, later = inputs_of(step), inner.inputs or []
     names: list[Any] = [each.name for each in inputs or []]
@@ -103,7 +120,7 @@ def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
         own = dict(zip(names, inputs or []))
         inputs = [own.get(each.name, each) for each in later]
 
-        def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+        def prepare(frame: pd.DataFrame) -> Any:
             frame[names] = pd.DataFrame(np.asarray(step.transform(frame[names]))).infer_objects()
             return frame
 
@@ -116,8 +133,10 @@ def _behind(step: Any, inner: Predictor, source: Source) -> Predictor:
         if None in names and len(names) == len(later) and "Scaler" in type(step).__name__:
             inputs = later
 
-        def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+        def prepare(frame: pd.DataFrame) -> Any:
             out = step.transform(as_fitted(step, frame))
+            if sparse and hasattr(out, "toarray"):
+                return out
             out = pd.DataFrame(out.toarray() if hasattr(out, "toarray") else out)
             return out.set_axis(later_names, axis=1) if later and None not in later_names else out
 

@@ -6,6 +6,7 @@ from typing import Any, Optional
 
 import numpy as np
 
+from . import from_lightgbm, from_xgboost
 from .predictor import Input, named_inputs
 
 # The model's input at each position of a step's table. None where a step has changed the values.
@@ -35,14 +36,24 @@ def steps_of(model: Any) -> list[Any]:
     return [model]
 
 
+def takers_of(model: Any) -> list[Any]:
+    """The steps that are given the model's table as it is: several, in an ensemble."""
+    first = steps_of(model)[0]
+    return [taker for member in _members(first) for taker in takers_of(member)] or [first]
+
+
 def inputs_of(model: Any) -> list[Input] | None:
     steps = steps_of(model)
     first = steps[0]
     names = getattr(first, "feature_names_in_", None)
+    # An ensemble takes its names from its first member, and LightGBM has respelt them.
+    if library_of(takers_of(model)[0]) == "lightgbm":
+        others = [each for each in takers_of(model) if library_of(each) != "lightgbm"]
+        names = getattr(others[0], "feature_names_in_", names) if others else names
     if names is None and not getattr(first, "n_features_in_", 0):
         return None
     inputs = named_inputs(names, getattr(first, "n_features_in_", 0))
-    _follow(model, list(inputs), filled=False)
+    _follow(model, list(inputs))
     if names is not None and type(first).__name__ == "ColumnTransformer":
         # It asks only for the columns that it uses. The rest often include the label.
         used = {at for _, positions in _branches(first) for at in positions}
@@ -50,21 +61,22 @@ def inputs_of(model: Any) -> list[Input] | None:
     return inputs
 
 
-def _follow(model: Any, columns: Columns, filled: bool) -> Columns | None:
+def _follow(model: Any, columns: Columns) -> Columns | None:
     """Note on each input what `model` does with it. Returns what comes out, if that is known."""
     for step in steps_of(model):
         kind = type(step).__name__
         if library_of(step) != "sklearn" and step != "passthrough":
+            _note_booster(step, columns)
             return None
         after: Columns | None
         if kind == "SimpleImputer":
-            after, filled = _through_imputer(step, columns), True
+            after = _through_imputer(step, columns)
         elif kind == "ColumnTransformer":
-            after = _through_branches(step, columns, filled)
+            after = _through_branches(step, columns)
         elif step == "passthrough" or (kind == "FunctionTransformer" and step.func is None):
             after = columns
         else:
-            _note_use(step, columns, filled)
+            _note_use(step, columns)
             after = None
         if after is None:
             return None
@@ -72,16 +84,29 @@ def _follow(model: Any, columns: Columns, filled: bool) -> Columns | None:
     return columns
 
 
-def _note_use(step: Any, columns: Columns, filled: bool) -> None:
+def _note_booster(step: Any, columns: Columns) -> None:
+    """A booster that was trained on pandas category columns must be given them."""
+    inputs = []
+    if library_of(step) == "xgboost":
+        inputs = from_xgboost.inputs_of(step.get_booster())
+    if library_of(step) == "lightgbm":
+        inputs = from_lightgbm.inputs_of(step.booster_)
+    for column, own in zip(columns, inputs):
+        if column and (own.takes == "category" or column.takes == "any"):
+            column.takes, column.categories = own.takes, own.categories
+        if column and own.categorical:
+            column.categorical = True
+
+
+def _note_use(step: Any, columns: Columns) -> None:
     kind = type(step).__name__
     if kind in _ENCODERS:
         for column, categories in zip(columns, step.categories_):
             if column:
                 column.encode_with(categories)
-                column.knows_missing |= filled
     elif members := _members(step):
         for member in members:
-            _follow(member, columns, filled)
+            _follow(member, columns)
     elif kind not in _TAKES_ANYTHING and "Vectorizer" not in kind:
         for column in columns:
             if column and column.takes == "any":
@@ -108,6 +133,8 @@ def _through_imputer(imputer: Any, columns: Columns) -> Columns:
     for column, fill in zip(columns, imputer.statistics_):
         if column and column.takes == "any":
             column.takes = "number" if numeric else "object"
+        if column:
+            column.imputed.append(imputer.missing_values)
         # A column that was empty in training is dropped.
         if fill == fill or getattr(imputer, "keep_empty_features", False):
             kept.append(column)
@@ -115,11 +142,11 @@ def _through_imputer(imputer: Any, columns: Columns) -> Columns:
     return kept + [None] * (len(indicator.features_) if indicator else 0)
 
 
-def _through_branches(transformer: Any, columns: Columns, filled: bool) -> Columns | None:
+def _through_branches(transformer: Any, columns: Columns) -> Columns | None:
     spans = getattr(transformer, "output_indices_", {})
     out: Columns = [None] * max((span.stop for span in spans.values()), default=0)
     for (name, branch), positions in _branches(transformer):
-        after = _follow(branch, [columns[at] for at in positions], filled)
+        after = _follow(branch, [columns[at] for at in positions])
         if after is not None and name in spans and len(after) == len(out[spans[name]]):
             out[spans[name]] = after
     return out or None

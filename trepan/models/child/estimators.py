@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import from_lightgbm, from_xgboost
-from .encoders import inputs_of, library_of, steps_of
+from .encoders import inputs_of, library_of, steps_of, takers_of
 from .predictor import Predictor, Refusal, Source
 
 
@@ -25,7 +25,7 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         raise source.several_labels()
     predictor = Predictor(
         description=type(last).__name__,
-        inputs=inputs_of(model),
+        inputs=None,
         predict=lambda frame: model.predict(as_fitted(model, frame)),
         classes=list(classes),
     )
@@ -33,13 +33,19 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         predictor.probabilities = lambda frame: model.predict_proba(as_fitted(model, frame))
     if len(steps_of(model)) == 1 and library_of(last) == "xgboost":
         predictor.inputs = from_xgboost.inputs_of(last.get_booster())
-    if len(steps_of(model)) == 1 and library_of(last) == "lightgbm":
+    elif len(steps_of(model)) == 1 and library_of(last) == "lightgbm":
         from_lightgbm.describe_inputs(last.booster_, predictor)
+    else:
+        predictor.inputs = inputs_of(model)
+    if {"xgboost", "lightgbm"}.intersection(map(library_of, takers_of(model))):
+        predictor.respells = "signs"
     return predictor
 
 
-def as_fitted(model: Any, frame: pd.DataFrame) -> Any:
+def as_fitted(model: Any, frame: Any) -> Any:
     """An array for a scikit-learn model that was fitted on one, and otherwise the frame."""
+    if not isinstance(frame, pd.DataFrame):
+        return frame
     first = steps_of(model)[0]
     on_array = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
     return frame.to_numpy() if on_array and library_of(first) == "sklearn" else frame

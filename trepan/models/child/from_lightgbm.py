@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .predictor import Predictor, Source, named_inputs, per_class, plain
+from .predictor import Input, Predictor, Source, booster_inputs, per_class, plain
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
 
@@ -46,16 +46,33 @@ def from_booster(booster: Any, source: Source) -> Predictor:
 
 
 def describe_inputs(booster: Any, predictor: Predictor) -> None:
-    names = booster.feature_name()
-    nameless = names == [f"Column_{at}" for at in range(len(names))]
-    predictor.inputs = named_inputs(None if nameless else names, len(names), "number")
-    predictor.respells = "spaces"
+    predictor.inputs = _declared_inputs(booster)
+    predictor.respells = "signs"
+    # The file lists the categories of each pandas category column, but not which columns those
+    # were: an ordered one is not declared, and a declared one may have held plain integers.
+    predictor.unplaced_categories = _category_lists(booster)
+
+
+def inputs_of(booster: Any) -> list[Input]:
+    """For a booster inside another model, whose category lists no table can help to place."""
+    inputs, lists = _declared_inputs(booster), _category_lists(booster)
+    declared = [each for each in inputs if each.categorical]
+    if len(declared) == len(lists):
+        for each, categories in zip(declared, lists):
+            each.takes, each.categories = "category", categories
+    elif lists:
+        return [Input(each.name, categorical=each.categorical) for each in inputs]
+    return inputs
+
+
+def _declared_inputs(booster: Any) -> list[Input]:
+    inputs = booster_inputs(booster.feature_name(), booster.num_feature())
     text = booster.model_to_string(num_iteration=1)
     if declared := re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.M):
         for at in declared[1].split(","):
-            predictor.inputs[int(at)].categorical = True
-    # The file lists the categories of each pandas category column, but not which columns those
-    # were: an ordered one is not declared above, and a declared one may have held plain integers.
-    predictor.unplaced_categories = [
-        [plain(value) for value in categories] for categories in booster.pandas_categorical or []
-    ]
+            inputs[int(at)].categorical = True
+    return inputs
+
+
+def _category_lists(booster: Any) -> list[list[Any]]:
+    return [[*map(plain, categories)] for categories in booster.pandas_categorical or []]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .predictor import Input, Predictor, Source, from_logits, named_inputs, per_class
+from .predictor import Input, Predictor, Source, booster_inputs, from_logits, per_class
 
 _CLASSIFYING = ("binary:", "multi:", "reg:logistic")
 
@@ -55,14 +55,12 @@ def from_booster(booster: Any, source: Source) -> Predictor:
         predict=lambda frame: np.argmax(probabilities(frame), axis=1),
         classes=list(range(max(2, int(shape["num_class"])))),
         probabilities=None if objective == "binary:hinge" else probabilities,
+        respells="signs",
     )
 
 
 def inputs_of(booster: Any) -> list[Input]:
-    names, count = booster.feature_names, booster.num_features()
-    if names == [str(at) for at in range(count)]:
-        names = None
-    inputs = named_inputs(names, count, "number")
+    inputs = booster_inputs(booster.feature_names, booster.num_features())
     coded = [at for at, kind in enumerate(booster.feature_types or []) if kind == "c"]
     trained = _trained_categories(booster) if coded else []
     for at in coded:

@@ -78,15 +78,22 @@ class Input:
     categories: list[Any] | None = None
     knows_missing: bool = True
     missing_is_none: bool = False
+    imputed: list[Any] = field(default_factory=list)
+    """What the imputers met so far take for an empty cell, which a later encoder never sees."""
 
     def encode_with(self, categories: Any, takes: str | None = None) -> None:
         """Record that an encoder which knows `categories` reads this column."""
         known = np.asarray(categories)
+        marks = [mark for mark in self.imputed if pd.isna(mark) or mark not in known.tolist()]
+        met = [*known, *marks]
         self.categorical = True
-        self.categories = [plain(value) for value in known if not pd.isna(value)]
-        self.knows_missing = len(self.categories) < len(known)
-        self.missing_is_none = any(value is None for value in known)
+        self.categories = [plain(value) for value in met if not pd.isna(value)]
+        self.knows_missing = len(self.categories) < len(met)
+        self.missing_is_none = any(value is None for value in met)
         self.takes = takes or ("number" if known.dtype.kind in "biuf" else "object")
+
+    def described(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "imputed"}
 
 
 @dataclass
@@ -105,6 +112,12 @@ def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:
     if names is None:
         return [Input(takes=takes) for _ in range(count)]
     return [Input(str(name), takes) for name in names]
+
+
+def booster_inputs(names: list[str] | None, count: int) -> list[Input]:
+    """Boosters number the columns of an array, or of a DataFrame that was made from one."""
+    numbered = any(names == [f"{stem}{at}" for at in range(count)] for stem in ("", "Column_"))
+    return named_inputs(None if numbered else names, count, "number")
 
 
 def plain(value: Any) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import traceback
-from dataclasses import asdict
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -52,7 +51,7 @@ class _Server:
         self.predictor = predictor = module.load(self.source)
         return {
             "description": predictor.description,
-            "inputs": predictor.inputs and [asdict(each) for each in predictor.inputs],
+            "inputs": predictor.inputs and [each.described() for each in predictor.inputs],
             "classes": [plain(value) for value in predictor.classes],
             "has_probabilities": predictor.probabilities is not None,
             "unplaced_categories": predictor.unplaced_categories,
