@@ -134,6 +134,11 @@ def test_the_first_accent_may_come_late(load, monkeypatch, encoding):
     assert load(content.encode(encoding)).frame["town"].iloc[-1] == "Zürich Süd"
 
 
+@pytest.mark.parametrize("name", ["t °C", "Größe", "it’s"])
+def test_one_windows_letter_is_enough(load, name):
+    assert load(f"{name};n\n1;2\n".encode("cp1252")).frame.columns[0] == name
+
+
 def test_the_encoding_can_be_chosen(load):
     content = "город,n\nОмск,1\n".encode("koi8-r")
     assert load(content, encoding="koi8-r").frame["город"][0] == "Омск"

@@ -29,10 +29,10 @@ def test_a_second_table_gets_the_names_order_and_kinds_of_the_first(second, cell
 
 
 def test_a_table_without_a_header_is_matched_by_position(second):
-    table = second("120,3.5,own,no.\n120,4.5,own,yes.\n")
+    table = second("120,3.5,own,No\n120,4.5,own,Yes\n")
     assert table.frame["Income"].tolist() == [3.5, 4.5]
     assert "by position" in table.notices[1]
-    assert '"label" has a value that the first table lacks: "no." and "yes."' in table.notices[2]
+    assert '"label" has a value that the first table lacks: "No" and "Yes"' in table.notices[2]
     with pytest.raises(TrepanError, match=r"has 3 columns and table\.csv has 4"):
         second("120,3.5,own\n120,4.5,own\n")
 

@@ -133,3 +133,14 @@ def test_a_workbook_with_garbled_bytes_is_refused(book, saved):
     content[start : start + 8] = b"\xff" * 8
     with pytest.raises(TrepanError, match="damaged"):
         read_table(saved(bytes(content), "garbled.xlsx"))
+
+
+def test_sheets_of_contents_and_notes_are_passed_over(book):
+    front = [["Table", "Title"], [1, "Loans"]]
+    path = book({"Contents": front, "1. Notes": front, "Table 1": ROWS})
+    pd.testing.assert_frame_equal(read_table(path), TABLE)
+    assert len(read_table(book({"Summary": front}))) == 1
+
+
+def test_whole_rows_in_one_column_have_a_notice(book):
+    assert "Text to Columns" in load_table(book({"Data": [["a;b"], ["1;x"], ["2;y"]]})).notices[0]

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trepan.errors import TrepanError
 from trepan.tables import limits
+from trepan.tables.body import Body
 from trepan.tables.cells import ColumnReader
 from trepan.tables.converting import convert_columns
-from trepan.tables.grid import Body, Grid, Row, no_rows, unique_names
+from trepan.tables.grid import Grid, Row, no_rows, unique_names
 from trepan.tables.job import Job
 from trepan.tables.numerals import are_numbers
-from trepan.tables.text import open_text, share_read
+from trepan.tables.text import check_line_count, open_text, share_read
 from trepan.tables.typed import convert_typed, settle_typed
 from trepan.tables.wording import counted, quoted
 from trepan.tree.columns import Kind
@@ -37,6 +40,7 @@ class _Attribute:
     is_number: bool
     unlisted: str
     """The value where a sparse row gives none."""
+    categories: tuple[str, ...] = ()
 
 
 def read_arff(job: Job) -> pd.DataFrame:
@@ -44,8 +48,10 @@ def read_arff(job: Job) -> pd.DataFrame:
         lines = _content(file)
         attributes = _attributes(job, lines)
         grid = Grid(None, len(attributes))
+        head = list(islice(lines, 1000))
+        check_line_count(job, [text for _, text in head], grid.width)
         block: list[Row] = []
-        for line, text in lines:
+        for line, text in chain(head, lines):
             block.append(Row(line, _cells(job, line, text, attributes)))
             if len(block) >= max(100, BLOCK_CELLS // grid.width):
                 job.report(0.7 * share_read(job, file))
@@ -59,16 +65,30 @@ def read_arff(job: Job) -> pd.DataFrame:
     settle_typed(job)
     names = unique_names(job, [attribute.name for attribute in attributes])
     numbers = {name for name, kind in zip(names, attributes, strict=True) if kind.is_number}
+    declared = {name: kind.categories for name, kind in zip(names, attributes, strict=True)}
     columns = dict(zip(names, pa.concat_tables(grid.blocks).columns, strict=True))
     grid.blocks.clear()
 
     def convert(reader: ColumnReader, cells: pa.ChunkedArray) -> pd.Series:
         if reader.name not in numbers:
+            _remark_on_undeclared(reader, cells, declared[reader.name])
             return convert_typed(job, reader, cells)
         reader.kind = reader.kind or _declared_number(reader, cells)
         return reader.read(cells)
 
     return convert_columns(job, Body(columns, np.concatenate(grid.lines), numbers), convert)
+
+
+def _remark_on_undeclared(
+    reader: ColumnReader, cells: pa.ChunkedArray, categories: tuple[str, ...]
+) -> None:
+    known = pc.is_in(cells, pa.array([None, *categories, *reader.marks], pa.string()))
+    if categories and (row := pc.index(known, False).as_py()) >= 0:
+        reader.notices.append(
+            f"The column {quoted(reader.name)} has {quoted(cells[row].as_py())} in line "
+            f"{reader.lines[row]:,}, which the file does not declare. If that is a slip or the "
+            "file is cut short, correct it."
+        )
 
 
 def _declared_number(reader: ColumnReader, cells: pa.ChunkedArray) -> Kind:
@@ -110,7 +130,8 @@ def _attribute(job: Job, line: int, text: str) -> _Attribute:
     if match := _ATTRIBUTE.match(text):
         name, kind = _unquoted(match[1]), match[2]
         if kind.startswith("{"):
-            return _Attribute(name, False, _unquoted(_split(kind.strip("{} \t"))[0]))
+            categories = tuple(map(_unquoted, _split(kind.strip("{} \t"))))
+            return _Attribute(name, False, categories[0], categories)
         if re.match(r"(?i)numeric|real|integer", kind):
             return _Attribute(name, True, "0")
         if re.match(r"(?i)string|date", kind):
@@ -161,9 +182,9 @@ def _sparse_cells(job: Job, line: int, text: str, attributes: list[_Attribute]) 
 
 
 def _unquoted(cell: str) -> str:
-    """Empty for the bare question mark, which is the format's missing value."""
+    """Empty for a missing value: the bare question mark, or <null> in KEEL's dialect."""
     if len(cell) < 2 or cell[0] not in "'\"" or cell[-1] != cell[0]:
-        return "" if cell == "?" else cell
+        return "" if cell in ("?", "<null>") else cell
     if "\\" not in cell:
         return cell[1:-1]
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), cell[1:-1])

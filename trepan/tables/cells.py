@@ -2,7 +2,6 @@
 
 import unicodedata
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,10 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.tables import numerals
+from trepan.tables.distinct import Distinct, Mask, mask
 from trepan.tables.numerals import OTHER_MARK
 from trepan.tables.wording import counted, listed, quoted
 from trepan.tree.columns import Kind
-
-Mask = NDArray[np.bool_]
 
 # More different words than this make a column of codes such as 536365 and C536379.
 MOST_STRAY_WORDS = 5
@@ -24,10 +22,10 @@ MOST_STRAY_WORDS = 5
 MOST_NUMBERED_CATEGORIES = 20
 MOST_COMPARED_CATEGORIES = 2_000
 
-_BLANKS = " \t\n\r\v\f\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _NUMBER_START = r"^[^A-Za-z]*[0-9]"
-# Among numbers these can only mean that there is none: SAS's dot, and spreadsheets' errors.
-_NO_NUMBER = r"^(\.|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))$"
+# Among numbers these can only mean that there is none: the signs of SAS, statistics offices
+# and databases, and spreadsheets' errors. A dash is not among them, since it often means zero.
+_NO_NUMBER = r"^(\.{1,3}|…|:|\\N|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))$"
 
 
 @dataclass
@@ -47,7 +45,7 @@ class ColumnReader:
     def read(self, cells: pa.ChunkedArray) -> pd.Series:
         if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
             return pd.Series(quick, copy=False)
-        column = _Distinct.of(cells, self.marks)
+        column = Distinct.of(cells, self.marks)
         if self.kind is not Kind.CATEGORY:
             if (booleans := _booleans(column)) is not None:
                 return zeros_and_ones(booleans) if self.kind is Kind.NUMBER else booleans
@@ -86,19 +84,19 @@ class ColumnReader:
             return None
         return numerals.quick_numbers(cleaned(cells), self.decimal)
 
-    def _may_hold_numbers(self, column: "_Distinct") -> bool:
+    def _may_hold_numbers(self, column: Distinct) -> bool:
         """One look that spares plain text the many patterns of a number."""
         if self.kind is Kind.NUMBER:
             return True
-        hopeful = _mask(pc.match_substring_regex(column.texts, _NUMBER_START))
+        hopeful = mask(pc.match_substring_regex(column.texts, _NUMBER_START))
         return bool((hopeful & column.filled).any() or not column.filled.any())
 
-    def _numbers(self, column: "_Distinct") -> numerals.Numbers | None:
+    def _numbers(self, column: Distinct) -> numerals.Numbers | None:
         texts = column.texts
         if self.kind is Kind.NUMBER:
             texts = numerals.undressed(texts)
         folded_marks = pa.array([mark.lower() for mark in self.marks], pa.string())
-        no_number = column.filled & _mask(
+        no_number = column.filled & mask(
             pc.or_(
                 pc.match_substring_regex(texts, _NO_NUMBER),
                 pc.is_in(pc.utf8_lower(texts), folded_marks),
@@ -121,7 +119,7 @@ class ColumnReader:
             self._remark_on_numbers(column, decimal, lost=words | no_number)
         return numbers
 
-    def _best_decimal(self, column: "_Distinct", texts: pa.Array, filled: Mask) -> tuple[str, Mask]:
+    def _best_decimal(self, column: Distinct, texts: pa.Array, filled: Mask) -> tuple[str, Mask]:
         """The file's mark, unless more of this column can be read with the other."""
         fits = filled & numerals.are_numbers(texts, self.decimal)
         if self.decimal_is_certain or not (filled & ~fits).any():
@@ -132,7 +130,7 @@ class ColumnReader:
             return other, fits_other
         return self.decimal, fits
 
-    def _parsed(self, column: "_Distinct", plain: pa.Array) -> numerals.Numbers | None:
+    def _parsed(self, column: Distinct, plain: pa.Array) -> numerals.Numbers | None:
         """None for whole numbers that are codes: those with leading zeros or too many digits."""
         floats = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
         whole = pc.all(pc.match_substring_regex(plain, r"^-?\d+$")).as_py()
@@ -154,7 +152,7 @@ class ColumnReader:
             )
         return np.asarray(floats[column.codes])
 
-    def _remark_on_numbers(self, column: "_Distinct", decimal: str, lost: Mask) -> None:
+    def _remark_on_numbers(self, column: Distinct, decimal: str, lost: Mask) -> None:
         if decimal != self.decimal:
             self.notices.append(
                 f'The column {quoted(self.name)} was read with "{decimal}" as its decimal mark, '
@@ -166,7 +164,7 @@ class ColumnReader:
                 f"{counted(column.cells(lost), 'cell')}, first {self._example(column, lost)}."
             )
 
-    def _remark_on_words(self, column: "_Distinct", numbers: Mask, words: Mask) -> None:
+    def _remark_on_words(self, column: Distinct, numbers: Mask, words: Mask) -> None:
         """Tell a number column with something stray in it from a column of categories."""
         if self.kind is Kind.IGNORED or not words.any():
             return
@@ -191,7 +189,8 @@ class ColumnReader:
             )
         elif words.sum() <= MOST_STRAY_WORDS and (rare or measured):
             more = f", and {counted(word_cells - 1, 'more such cell')}" if word_cells > 1 else ""
-            self.doubts.append(self.stray(example + more))
+            names = " If that row names the columns, choose it as the header row."
+            self.doubts.append(self.stray(example + more) + names * bool(words[column.codes[0]]))
         else:
             self._remark_on_text(example)
 
@@ -201,10 +200,10 @@ class ColumnReader:
             "If it holds amounts, set its kind to number."
         )
 
-    def _remark_on_marks(self, column: "_Distinct") -> None:
+    def _remark_on_marks(self, column: Distinct) -> None:
         if not column.marked.any():
             return
-        if (words := column.marked & _mask(pc.utf8_is_alpha(column.texts))).any():
+        if (words := column.marked & mask(pc.utf8_is_alpha(column.texts))).any():
             self.notices.append(
                 f"In the text column {quoted(self.name)}, "
                 f"{listed(sorted(set(column.texts.filter(words).to_pylist())))} was read as "
@@ -212,7 +211,7 @@ class ColumnReader:
                 "the missing-value marks."
             )
 
-    def _remark_on_lookalikes(self, column: "_Distinct") -> None:
+    def _remark_on_lookalikes(self, column: Distinct) -> None:
         if self.kind is Kind.IGNORED or len(column.texts) > MOST_COMPARED_CATEGORIES:
             return
         seen: dict[str, str] = {}
@@ -225,44 +224,10 @@ class ColumnReader:
                 )
                 return
 
-    def _example(self, column: "_Distinct", which: Mask) -> str:
+    def _example(self, column: Distinct, which: Mask) -> str:
         row = int(np.argmax(which[column.codes]))
         text = column.texts[int(column.codes[row])].as_py()
         return f"{quoted(text)} in {self.row_word} {self.lines[row]:,}"
-
-
-@dataclass(frozen=True)
-class _Distinct:
-    """A column as its different texts, so that each is looked at once."""
-
-    as_written: pa.Array
-    texts: pa.Array
-    codes: NDArray[np.int32]
-    marked: Mask
-    filled: Mask
-
-    @staticmethod
-    def of(cells: pa.ChunkedArray, marks: tuple[str, ...]) -> "_Distinct":
-        encoded = pc.dictionary_encode(cells, null_encoding="encode")
-        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-        as_written = encoded.chunks[-1].dictionary
-        texts = pc.utf8_trim(as_written.fill_null(""), _BLANKS)
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            # macOS stores an accent apart from its letter, and the two spellings look the same.
-            texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
-        marked = _mask(pc.is_in(texts, pa.array(marks, pa.string())))
-        filled = ~marked & _mask(pc.not_equal(texts, ""))
-        return _Distinct(as_written, texts, codes, marked, filled)
-
-    @cached_property
-    def counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.codes, minlength=len(self.texts))
-
-    def cells(self, which: Mask) -> int:
-        return int(self.counts[which].sum())
-
-    def kept(self, which: Mask) -> pa.Array:
-        return pc.if_else(pa.array(which), self.texts, None)
 
 
 def folded(text: str) -> str:
@@ -278,14 +243,10 @@ def zeros_and_ones(booleans: pd.Series) -> pd.Series:
     return booleans.astype("float64" if booleans.hasnans else "int64")
 
 
-def _mask(found: pa.Array) -> Mask:
-    return np.asarray(found.to_numpy(zero_copy_only=False), bool)
-
-
-def _booleans(column: _Distinct) -> pd.Series | None:
+def _booleans(column: Distinct) -> pd.Series | None:
     """As pandas holds them, since that is what a model was trained on."""
     lower = pc.utf8_lower(column.texts)
-    true, false = _mask(pc.equal(lower, "true")), _mask(pc.equal(lower, "false"))
+    true, false = mask(pc.equal(lower, "true")), mask(pc.equal(lower, "false"))
     if not column.filled.any() or (column.filled & ~true & ~false).any():
         return None
     if column.filled.all():

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 import pandas as pd
 import pyarrow as pa
 
+from trepan.tables.body import Body
 from trepan.tables.cells import ColumnReader
 from trepan.tables.decimal_mark import guess_decimal
-from trepan.tables.grid import Body
 from trepan.tables.job import Job, helpers
 from trepan.tables.table import MISSING_MARKS
 from trepan.tables.wording import closest, quoted

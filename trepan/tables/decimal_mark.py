@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trepan.tables.grid import Body
+from trepan.tables.body import Body
 from trepan.tables.job import Job
 from trepan.tables.numerals import are_ambiguous, are_numbers, holds_any, undressed
 from trepan.tables.table import MISSING_MARKS, Doubt

@@ -34,6 +34,7 @@ _NOT_TABLES = (
     (rb"(?i)\s*<(\?xml|!doctype|html|table)", f"is a web page or XML, not a table. {_SAVE_AS}"),
     (rb"\s*(\[\s*)?\{\s*\"|\s*\[\s*\[", f"holds JSON, which Trepan does not read. {_SAVE_AS}"),
     (rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a", f"is a document or a picture. {_SAVE_AS}"),
+    (rb"[-+]?[\d.]+( \d+:[-+.\deE]+){3}", f"is in LIBSVM's sparse format. {_SAVE_AS}"),
     (rb"SQLite format 3|ARROW1|\$FL[23]|<stata_dta>", f"is in another data format. {_SAVE_AS}"),
 )
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from trepan.tables.numerals import looks_like_number
+from trepan.tables.numerals import DATE, looks_like_number
 from trepan.tree.columns import Column, Kind
 
 # Enough rows to tell an identifier from a category, however long the table is.
@@ -18,11 +18,6 @@ FEWEST_TO_JUDGE = 20
 
 _UNNAMED = re.compile(r"(column |Unnamed: )\d+|index|row ?(names|number|no)?|#", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|uuid)$|^id[\W_])|[a-z]I[Dd]$")
-_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_WORDY_DAY = rf"\d\d?\.?[- ]{_MONTH}[- ,]+(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}}"
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
-_DATE = rf"(?i)({_DAY}|{_WORDY_DAY})([ t,]+{_TIME})?|{_TIME}"
 
 
 @dataclass(frozen=True)
@@ -94,7 +89,7 @@ def _reason_to_ignore_numbers(name: str, values: pd.Series, sample: pd.Series) -
 
 
 def _reason_to_ignore_text(sample: pd.Series) -> str:
-    if sample.str.fullmatch(_DATE).mean() >= 0.9:
+    if sample.str.fullmatch(DATE).mean() >= 0.9:
         return "It holds dates or times."
     distinct = sample.nunique()
     if len(sample) < FEWEST_TO_JUDGE or distinct <= len(sample) / 2:

@@ -1,4 +1,4 @@
-"""Numbers as people write them. Arrow's parser gives the same float as Python's `float`."""
+"""Numbers and dates as people write them. Arrow parses to the same float as Python."""
 
 import re
 from typing import Any
@@ -17,6 +17,12 @@ LARGEST_EXACT_WHOLE = 2**53
 _GAPS = " \u00a0\u202f\u2009'’"
 _UNITS = "$€£¥₹%"
 
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WORDY_DAY = rf"\d\d?\.?[- ]{_MONTH}[- ,]+(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}}"
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
+DATE = rf"(?i)({_DAY}|{_WORDY_DAY})([ t,]+{_TIME})?|{_TIME}"
+
 
 def _pattern(decimal: str) -> str:
     point, group = re.escape(decimal), re.escape(OTHER_MARK[decimal])
@@ -34,6 +40,10 @@ _ANY_NUMBER = re.compile(rf"[(\-−]?[{_UNITS}]? ?({_NUMBER['.']}|{_NUMBER[',']}
 
 def looks_like_number(cell: str) -> bool:
     return _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def looks_like_date(cell: str) -> bool:
+    return re.fullmatch(DATE, cell) is not None
 
 
 def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """Parquet files."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import types
 
+from trepan.errors import TrepanError
 from trepan.tables import limits
+from trepan.tables.body import Body
 from trepan.tables.converting import convert_columns
 from trepan.tables.formats import damaged
-from trepan.tables.grid import Body, no_rows, unique_names
+from trepan.tables.grid import no_rows, unique_names
 from trepan.tables.job import Job
 from trepan.tables.typed import convert_typed, settle_typed
 from trepan.tables.wording import listed
@@ -29,18 +32,23 @@ def read_parquet(job: Job) -> pd.DataFrame:
             table = _read(job, pq.ParquetFile(file, page_checksum_verification=True))
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise damaged(job.path, error) from error
-    named, nested = [], []
-    for name, cells in zip(table.column_names, table.columns, strict=True):
-        if not _has_plain_values(cells.type):
-            nested.append(name)
+    named, left_out = [], []
+    for name, cells in _flat_columns(table):
+        if (plain := _plain(cells)) is None:
+            left_out.append(name)
         elif not re.fullmatch(r"__index_level_\d+__", name):
-            named.append((name, cells))
-    if nested:
-        job.notices.append(f"Columns of lists, records or bytes were left out: {listed(nested)}.")
+            named.append((name, plain))
     if not named:
-        raise no_rows(job)
+        raise TrepanError(
+            f"{job.name} has no column of plain numbers or text. Save it with one value a cell."
+        )
+    if left_out:
+        job.notices.append(
+            f"Columns that hold neither plain numbers nor text were left out: {listed(left_out)}."
+        )
     names = unique_names(job, [name for name, _ in named])
     columns = {name: cells for name, (_, cells) in zip(names, named, strict=True)}
+    limits.check_shape(job.name, columns=len(columns))
     body = Body(columns, np.arange(1, len(table) + 1), set())
     del table, named
     return convert_columns(job, body, partial(convert_typed, job))
@@ -62,6 +70,23 @@ def _read(job: Job, file: pq.ParquetFile) -> pa.Table:
     if done != rows and not job.has_enough(done):
         raise pa.ArrowInvalid(f"It promises {rows} rows and holds {done}.")
     return pa.Table.from_batches(blocks)
+
+
+def _flat_columns(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
+    """A record's fields as columns. pandas stores its index last, where a label is expected."""
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    while any(map(types.is_struct, table.schema.types)):
+        table = table.flatten()
+    columns = zip(table.column_names, table.columns, strict=True)
+    return sorted(columns, key=lambda column: column[0] not in index)
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    # Impala and older Hive and Spark store text as bytes.
+    if types.is_binary(cells.type) or types.is_large_binary(cells.type):
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.large_string())
+    return cells if _has_plain_values(cells.type) else None
 
 
 def _has_plain_values(kind: pa.DataType) -> bool:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
+from trepan.tables.body import body_of
 from trepan.tables.converting import frame_from_text
 from trepan.tables.delimited import read_delimited
 from trepan.tables.formats import Format, recognise
-from trepan.tables.grid import body_of
 from trepan.tables.job import Job
 from trepan.tables.table import GUESS, ReadOptions, Table
 from trepan.tree.columns import Kind

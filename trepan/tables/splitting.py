@@ -36,6 +36,7 @@ def fill_grid(job: Job, grid: Grid, file: TextIOWrapper, line: int) -> None:
                 grid.complete = False
                 return
             job.report(0.7 * share_read(job, file))
+            grid.ends_in_mid_line = not text.endswith("\n")
             if (block := regular.result()) is not None:
                 grid.add_block(job, block, np.arange(line, line + len(block)))
                 line += len(block)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 
 from trepan.errors import TrepanError
+from trepan.tables import limits
 from trepan.tables.job import Job
 from trepan.tables.table import Doubt
 
@@ -30,7 +31,7 @@ def open_text(job: Job) -> Iterator[TextIOWrapper]:
             yield file
         except UnicodeError as error:
             raise Doubt(
-                f"{job.name} is not {encoding} text throughout. "
+                f"{job.name} is not {encoding} text throughout, or is cut short. "
                 "Choose another encoding, or save the file as UTF-8.",
                 str(error),
             ) from error
@@ -38,6 +39,20 @@ def open_text(job: Job) -> Iterator[TextIOWrapper]:
 
 def share_read(job: Job, file: TextIOWrapper) -> float:
     return min(1.0, os.lseek(file.fileno(), 0, os.SEEK_CUR) / job.path.stat().st_size)
+
+
+def check_line_count(job: Job, head: list[str], columns: int = 1) -> None:
+    """Counting lines is many times quicker than reading them, but not free: only when in doubt."""
+    expected = job.path.stat().st_size * len(head) / max(1, sum(map(len, head)))
+    most = min(limits.MOST_ROWS, limits.MOST_CELLS / columns)
+    if job.preview_rows is not None or expected < most / 2:
+        return
+    lines = 0
+    with job.path.open("rb") as file:
+        while block := file.read(4 * 1024**2):
+            job.report(None)
+            lines += block.count(b"\n") or block.count(b"\r")
+            limits.check_shape(job.name, rows=lines - len(head), columns=columns)
 
 
 def _guess_encoding(job: Job) -> str:
@@ -52,7 +67,9 @@ def _guess_encoding(job: Job) -> str:
 
     import chardet
 
-    encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+    # Among all its encodings, a table's few accents often fit a DOS or mainframe one best.
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
     if encoding is None:
         raise TrepanError(
             f"{job.name} is neither text nor a kind of table that Trepan reads. "

@@ -21,6 +21,13 @@ from trepan.tables.wording import listed, quoted
 
 BLOCK_CELLS = 100_000
 
+# Statistics offices put such sheets before their tables.
+_FRONT_MATTER = re.compile(
+    r"(?i)[\W\d_]*((table[ _]of[ _])?contents?|cover([ _]?(sheet|page))?|notes?|read[ _]?me|index"
+    r"|about|info(rmation)?|intro(duction)?|meta[ _]?data|summary|description|definitions"
+    r"|(data[ _])?dictionary|codebook|inhalt|titel|impressum|sommaire|índice)\W*"
+)
+
 
 def read_workbook(job: Job) -> Grid:
     job.row_word = "row"
@@ -34,6 +41,11 @@ def read_workbook(job: Job) -> Grid:
     head = list(islice(rows, (job.options.header_row or 0) + HEAD_ROWS))
     grid, first_line = find_header(job, head)
     grid.stored_fractions = fractions
+    if grid.header and sheet.width == 1 and re.search(r"\S[,;\t|]\S", "".join(grid.header)):
+        job.notices.append(
+            f"The sheet has the one column {quoted(''.join(grid.header))}. If each cell holds a "
+            "whole row, split it with Text to Columns, or open the CSV that it came from."
+        )
     rows = chain((row for row in head if row.line >= first_line), rows)
     while block := list(islice(rows, max(100, BLOCK_CELLS // grid.width))):
         if job.has_enough(grid.height):
@@ -83,8 +95,9 @@ def _load_sheet(job: Job) -> calamine.CalamineSheet:
                 f"{job.name} has no sheet {quoted(chosen)}. Choose from {listed(job.sheets, 10)}."
             )
         visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
+        likely = sorted(visible or job.sheets, key=lambda name: bool(_FRONT_MATTER.fullmatch(name)))
         best = None
-        for name in [chosen] if chosen is not None else visible or job.sheets:
+        for name in likely if chosen is None else [chosen]:
             job.report(None)
             _check_extent(job, name)
             try:

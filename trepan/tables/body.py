@@ -1,0 +1,140 @@
+"""The data rows of a grid, without what stands between and below them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trepan.tables.footer import find_footer
+from trepan.tables.grid import Grid, Row, no_rows, unique_names
+from trepan.tables.job import Job
+from trepan.tables.numerals import looks_like_number
+from trepan.tables.wording import quoted
+
+# The UCI repository's oldest files end each row with a full stop, and some add a comment.
+_FULL_STOP = r"\.\s*(\|.*)?$"
+
+
+@dataclass
+class Body:
+    """The data rows. A column is taken out when it is converted, so that its text can be freed."""
+
+    columns: dict[str, pa.ChunkedArray]
+    lines: NDArray[np.int64]
+    stored_fractions: set[str]
+
+
+def body_of(job: Job, grid: Grid) -> Body:
+    """The grid's named columns, without empty rows, repeated headers, totals and notes."""
+    columns = pa.concat_tables(grid.blocks or [grid.schema.empty_table()]).columns
+    grid.blocks.clear()
+    lines = np.concatenate([np.empty(0, np.int64), *grid.lines])
+    keep = np.ones(len(lines), bool)
+    keep[_rows_equal_to([""] * grid.width, columns)] = False
+    # A header of numbers could equal a true row.
+    wordy = grid.width > 1 and not all(map(looks_like_number, filter(None, grid.header or ())))
+    if grid.header and wordy and len(repeats := _rows_equal_to(grid.header, columns)):
+        keep[repeats] = False
+        job.notices.append(
+            f"The column names stand again in {job.place(lines[repeats[0]])}. "
+            "Such rows were left out."
+        )
+    footer = []
+    if grid.complete and grid.width > 1:
+        footer = find_footer(job, grid, columns, lines, np.flatnonzero(keep))
+    keep[footer] = False
+    if grid.misfits and grid.misfits[0].line not in lines[footer]:
+        job.doubt(_misfit_sentence(job, grid, grid.misfits[0]))
+    if not keep.any():
+        raise no_rows(job)
+    if not keep.all():
+        mask = pa.array(keep)
+        for position, cells in enumerate(columns):
+            columns[position] = cells.filter(mask)
+    kept = lines[keep]
+    if grid.width == 1 and (gaps := np.flatnonzero(np.diff(kept) > 1)).size:
+        job.notices.append(
+            f"Empty rows were left out, the first below {job.place(kept[gaps[0]])}. "
+            "If they are missing values, write NA in them."
+        )
+    if grid.ends_in_mid_line and grid.complete and keep[-1]:
+        _remark_on_cut(job, columns[-1], kept[-1])
+    if grid.header is None and grid.width > 1 and job.options.separator:
+        columns[-1] = _without_full_stops(job, columns[-1])
+    names = _names(job, grid, columns)
+    return Body(
+        {name: columns[position] for position, name in names.items()},
+        kept,
+        {name for position, name in names.items() if position in grid.stored_fractions},
+    )
+
+
+def _without_full_stops(job: Job, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    for part in (cells[:100], cells):
+        if not pc.all(pc.match_substring_regex(part, "." + _FULL_STOP), skip_nulls=False).as_py():
+            return cells
+    job.notices.append("The full stop at the end of every row was left out.")
+    return pc.replace_substring_regex(cells, _FULL_STOP, "")
+
+
+def _remark_on_cut(job: Job, cells: pa.ChunkedArray, line: int) -> None:
+    """A file that is cut in its last cell has no short row, only a category of its own."""
+    last = cells[-1].as_py()
+    if not last or looks_like_number(last.strip()) or pc.sum(pc.equal(cells, last)).as_py() > 1:
+        return
+    longer = cells.filter(pc.starts_with(cells, last))
+    if len(longer) > 1:
+        job.notices.append(
+            f"{job.place(line).capitalize()} ends in {quoted(last)}, where other rows have "
+            f"{quoted(longer[0].as_py())}. If the file is cut short, save or download it again."
+        )
+
+
+def _names(job: Job, grid: Grid, columns: list[pa.ChunkedArray]) -> dict[int, str]:
+    if grid.header is None:
+        filled = [position for position, cells in enumerate(columns) if not _is_blank(cells)]
+        span = range(filled[0], filled[-1] + 1)
+        return {position: f"column {count}" for count, position in enumerate(span, 1)}
+    names = {
+        position: name or f"Unnamed: {position}"
+        for position, name in enumerate(grid.header)
+        if name or not _is_blank(columns[position])
+    }
+    return dict(zip(names, unique_names(job, list(names.values())), strict=True))
+
+
+def _is_blank(cells: pa.ChunkedArray) -> bool:
+    return not any(
+        pc.any(pc.not_equal(pc.utf8_trim_whitespace(chunk), "")).as_py() for chunk in cells.chunks
+    )
+
+
+def _rows_equal_to(wanted: list[str], columns: list[pa.ChunkedArray]) -> NDArray[np.intp]:
+    rows = None
+    # The fullest column rules out the most rows.
+    for text, cells in sorted(zip(wanted, columns, strict=True), key=lambda c: c[1].null_count):
+        candidates = cells if rows is None else cells.take(rows)
+        same = pc.equal(pc.utf8_trim_whitespace(candidates), text).fill_null(not text)
+        found = np.flatnonzero(same.to_numpy())
+        rows = found if rows is None else rows[found]
+        if not len(rows):
+            break
+    assert rows is not None
+    return rows
+
+
+def _misfit_sentence(job: Job, grid: Grid, row: Row) -> str:
+    count = len(row.cells)
+    cause = (
+        "A cell that holds the separator needs quotes around it."
+        if count > grid.width
+        else "A cell may be lost, or the file cut short."
+    )
+    return (
+        f"{job.place(row.line).capitalize()} of {job.name} has {count:,} "
+        f"{'cell' if count == 1 else 'cells'}, and the table has {grid.width:,} "
+        f"{'column' if grid.width == 1 else 'columns'}. {cause} "
+        f"Correct that {job.row_word}, or choose another separator or header row."
+    )
