@@ -18,6 +18,8 @@ from trepan_gui.state.availability import Command
 from trepan_gui.steps.request import Request
 from trepan_gui.widgets.plain import plain_tip
 
+_MNEMONICS = {"Polish": "Po&lish"}
+
 
 @dataclass(frozen=True)
 class _About:
@@ -61,7 +63,7 @@ class Actions(QObject):
         self.save_model = add("Save mode&l…", dialogs.save_model, "", Command.SAVE_MODEL)
         preferences = session.preferences
         self.png_scales = self._one_of(
-            (f"{scale}×", scale == preferences.png_scale, partial(self._choose_scale, scale))
+            (f"&{scale}×", scale == preferences.png_scale, partial(self._choose_scale, scale))
             for scale in PNG_SCALES
         )
         self.quit = add("&Quit", self._window.close, "Ctrl+Q")
@@ -73,7 +75,14 @@ class Actions(QObject):
         def add(
             name: str, run: Callable[[], None], keys: str, needs: Command, purpose: str
         ) -> QAction:
-            return self._add(name, run, keys, needs, icon=name.lower(), purpose=purpose)
+            return self._add(
+                _MNEMONICS.get(name, f"&{name}"),
+                run,
+                keys,
+                needs,
+                icon=name.lower(),
+                purpose=purpose,
+            )
 
         self.grow = add("Grow", session.grow, "Ctrl+G", Command.GROW, "Grow the tree to its end")
         self.step = add("Step", session.step, "Ctrl+T", Command.GROW, "Split one more leaf")
@@ -95,7 +104,7 @@ class Actions(QObject):
         self.earlier = add("&Earlier tree", partial(move, -1), "Ctrl+[", Command.LOOK)
         self.later = add("&Later tree", partial(move, 1), "Ctrl+]", Command.LOOK)
         self.schemes = self._one_of(
-            (scheme, scheme == appearance.scheme, partial(appearance.choose, scheme))
+            (f"&{scheme}", scheme == appearance.scheme, partial(appearance.choose, scheme))
             for scheme in SCHEMES
         )
 

@@ -3,6 +3,7 @@
 import signal
 import sys
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from trepan_gui.arguments import Arguments
@@ -27,6 +28,8 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
 def run_window(application: QApplication, arguments: Arguments) -> int:
     window = open_window(application, arguments)
     sys.excepthook = FaultReporter(window).report
+    # Once the window is painted, since importing holds the interpreter's lock.
+    QTimer.singleShot(300, window.session.warm_up)
     # Python would raise KeyboardInterrupt in whichever slot runs next, as if it were a fault.
     signal.signal(signal.SIGINT, lambda *_: application.exit(130))
     try:

@@ -16,10 +16,10 @@ from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.state.opening import Opening, TrustQuestion
 from trepan_gui.state.saving import Saving
 from trepan_gui.state.training import Training
-from trepan_gui.steps.inputs import Inputs, LoadedModel
+from trepan_gui.steps.inputs import Inputs, LoadedModel, load_libraries
 from trepan_gui.steps.request import Request, request_for
 from trepan_gui.steps.timeline import Point, Timeline
-from trepan_gui.worker import Worker
+from trepan_gui.worker import Job, Worker
 
 
 class Session(QObject):
@@ -115,15 +115,19 @@ class Session(QObject):
     @property
     def activity(self) -> tuple[str, float | None] | None:
         """What the worker is doing and the share done, or None while it rests."""
-        if not self._worker.jobs:
+        job = next((job for job in self._worker.jobs if not job.quiet), None)
+        if job is None:
             return None
-        job = self._worker.jobs[0]
         return ("Stopping", None) if job.cancelled.is_set() else (job.activity, job.share_done)
 
     def waits_for(self, command: Command) -> str:
         return waits_for(self, command)
 
     # Inputs and settings
+
+    def warm_up(self) -> None:
+        # An import that fails here fails again, and is reported, when it is really needed.
+        self._worker.submit(Job(load_libraries, lambda _: None, lambda _: None, quiet=True))
 
     def open(self, request: Request) -> None:
         self._growing.pause()
@@ -151,6 +155,10 @@ class Session(QObject):
     def remove_model(self) -> None:
         self._opening.use_model(None)
         self._announce()
+
+    def reload_model(self, place: Place) -> None:
+        self.problems.forget(place)
+        self.open(Request())
 
     def choose(self, name: str, value: Value | None, fault: str = "") -> None:
         self._set_choices(self.choices.having(name, value, fault))

@@ -50,7 +50,7 @@ def start_qt(*, screen: bool) -> QApplication:
         _check_linux(screen=screen)
     try:
         from PySide6.QtCore import qInstallMessageHandler
-        from PySide6.QtGui import QFontDatabase
+        from PySide6.QtGui import QFontMetrics
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise TrepanError(
@@ -63,7 +63,8 @@ def start_qt(*, screen: bool) -> QApplication:
         offscreen = ["-platform", "offscreen"] if on_linux and not screen else []
         application = QApplication(["trepan-gui", *offscreen])
         application.setApplicationName("trepan-gui")
-    if not QFontDatabase.families():
+    # With no font installed, Qt still lists its three generic families.
+    if not QFontMetrics(application.font()).inFont("a"):
         raise TrepanError(
             "This computer has no font to draw the tree with. Install one; on Debian or Ubuntu: "
             "sudo apt install fonts-liberation"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QMainWindow,
     QMenu,
@@ -28,8 +28,8 @@ from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.plain import set_role
 
-_FIRST_SIZE = QSize(1440, 900)
-_SIDE_WIDTH, _CURVE_HEIGHT = 310, 176
+_FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
+_SIDE_WIDTH = 310
 _TREE_TAB, _TRAINING_TAB = 0, 1
 
 
@@ -46,13 +46,13 @@ class Window(QMainWindow):
         self.tree = TreePage(session, commands, appearance)
         self.training = TrainingPage(session, commands, appearance)
 
+        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         self.setCentralWidget(
             _splitter(Qt.Orientation.Horizontal, self._side(), self._centre(), _SIDE_WIDTH, 0)
         )
         self._add_menus()
         self._add_tool_bar()
         self.setAcceptDrops(True)
-        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 32)))
         self.setFocus()
         session.changed.connect(self._refresh)
         session.changed.emit()
@@ -76,7 +76,7 @@ class Window(QMainWindow):
             self._pages.addWidget(page)
         tabbed = frame(column(self.tabs, self._pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
-        return _splitter(Qt.Orientation.Vertical, tabbed, self.curve, _CURVE_HEIGHT, 1)
+        return _splitter(Qt.Orientation.Vertical, tabbed, self.curve, self.height() // 4 - 12, 1)
 
     def _add_menus(self) -> None:
         commands = self.commands
@@ -106,7 +106,7 @@ class Window(QMainWindow):
         self.tool_bar = bar = self.addToolBar("Run")
         bar.setMovable(False)
         bar.toggleViewAction().setVisible(False)
-        bar.setIconSize(QSize(16, 16))
+        bar.setIconSize(QSize(20, 16))
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.addActions(self._run_actions)
         bar.addWidget(self.activity)
@@ -119,14 +119,27 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         session = self.session
         table, training = session.inputs.table, session.training_in_view
-        self.setWindowTitle(f"{table.name} – Trepan" if table else "Trepan")
+        # Qt takes a single "[*]" for its mark of unsaved changes.
+        self.setWindowTitle(
+            f"{table.name} – Trepan".replace("[*]", "[*][*]") if table else "Trepan"
+        )
         self.tabs.blockSignals(True)
         self.tabs.setCurrentIndex(_TRAINING_TAB if training else _TREE_TAB)
         self.tabs.blockSignals(False)
         self.tabs.setVisible(session.offers_training)
         page = self.training if training else self.tree
-        self._pages.setCurrentWidget(page if table else self.welcome)
+        self._turn_to(page if table else self.welcome)
         self.curve.setVisible(bool(session.timeline) and not training)
+
+    def _turn_to(self, page: QWidget) -> None:
+        if page is not self._pages.currentWidget():
+            # Qt would hand a hidden page's focus to the first field of the next.
+            if self._pages.isAncestorOf(self.focusWidget() or self):
+                self.setFocus()
+            self._pages.setCurrentWidget(page)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.curve.keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _files(event):

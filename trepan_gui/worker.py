@@ -28,6 +28,8 @@ class Job(Generic[T]):
     failed: Callable[[Exception], None]
     discard: Callable[[T], None] | None = None
     """Frees a result that came too late to be wanted."""
+    quiet: bool = False
+    """Nobody asked for it, so it shows no progress."""
     activity: str = ""
     share_done: float | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)

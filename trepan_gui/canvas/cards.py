@@ -1,5 +1,6 @@
 """How one node looks: a test as a checklist, a leaf as its class over a bar."""
 
+import math
 from collections.abc import Sequence
 
 from trepan.evaluation.shares import percent
@@ -32,25 +33,38 @@ _SLACK = 1.04
 _MOST_CLASSES_TOLD = 8
 
 
-def checklist_card(test: MOfN, theme: Theme, *, newest: bool) -> Figure:
+def checklist_card(test: MOfN, theme: Theme, *, newest: bool, columns: int = 1) -> Figure:
+    entries = [wrapped(str(condition), CONDITION, _CONDITION_WRAP) for condition in test.conditions]
     marks: list[Mark] = []
-    top: float = _PAD_ABOVE
-    indent = _INDENT if test.heading else 0
-    inner = text_width(test.heading, HEADING)
-    if test.heading:
-        marks.append(Text(_PAD, top, test.heading, HEADING, theme.accent))
-        top += HEADING.line_height + 1
-    for condition in test.conditions:
-        lines = wrapped(str(condition), CONDITION, _CONDITION_WRAP)
-        if test.heading:
-            box_top = top + (CONDITION.line_height - _TICK_BOX) / 2
-            marks.append(Shape(_PAD + 0.5, box_top, _TICK_BOX, _TICK_BOX, None, 2, theme.muted))
-        marks += paragraph(_PAD + indent, top, lines, CONDITION, theme.text)
-        top += len(lines) * CONDITION.line_height
-        inner = max(inner, indent + widest(lines, CONDITION))
-    width, height = max(inner * _SLACK + 2 * _PAD, 64), top + _PAD_ABOVE
+    if not test.heading:
+        inner = widest(entries[0], CONDITION)
+        width = inner * _SLACK + 2 * _PAD
+        marks += paragraph((width - inner) / 2, _PAD_ABOVE, entries[0], CONDITION, theme.text)
+        bottom: float = _PAD_ABOVE + len(entries[0]) * CONDITION.line_height
+    else:
+        marks.append(Text(_PAD, _PAD_ABOVE, test.heading, HEADING, theme.accent))
+        width, bottom = 0, 0
+        length = math.ceil(len(entries) / columns)
+        for first in range(0, len(entries), length):
+            width, end = _add_list(marks, entries[first : first + length], width + _PAD, theme)
+            bottom = max(bottom, end)
+        width = max(width, _PAD + text_width(test.heading, HEADING) * _SLACK) + _PAD
+    height = bottom + _PAD_ABOVE
     frame = _frame(width, height, theme.card, theme.edge, theme, newest)
     return Figure(width, height, (*frame, *marks))
+
+
+def _add_list(
+    marks: list[Mark], entries: Sequence[Sequence[str]], left: float, theme: Theme
+) -> tuple[float, float]:
+    """One column of a checklist. Gives its right and its bottom."""
+    top = _PAD_ABOVE + HEADING.line_height + 2
+    for lines in entries:
+        box_top = top + (CONDITION.line_height - _TICK_BOX) / 2
+        marks.append(Shape(left + 0.5, box_top, _TICK_BOX, _TICK_BOX, None, 1.5, theme.muted))
+        marks += paragraph(left + _INDENT, top, lines, CONDITION, theme.text)
+        top += len(lines) * CONDITION.line_height
+    return left + _INDENT + max(widest(lines, CONDITION) for lines in entries) * _SLACK, top
 
 
 def leaf_card(
@@ -59,14 +73,17 @@ def leaf_card(
     lines = wrapped(value_text(tree.classes[leaf.label]), CLASS_NAME, _CLASS_WRAP)
     name = f"Leaf {leaf.id}"
     share = f"{percent(tree.share_of_rows(leaf))} of rows" if leaf.real_rows else "no real rows"
-    inner = max(widest(lines, CLASS_NAME), widest((name, share), SMALL), 76) * _SLACK
+    # The leaf's number stands beside the shorter of the two, since height costs a tree most.
+    class_width, share_width = widest(lines, CLASS_NAME), text_width(share, SMALL)
+    number_width = text_width(name, SMALL)
+    inner = max(class_width, share_width, min(class_width, share_width) + 8 + number_width) * _SLACK
 
-    top: float = _PAD_ABOVE - 1
-    marks: list[Mark] = [Text(_PAD, top, name, SMALL, theme.muted)]
-    top += SMALL.line_height
-    marks += paragraph(_PAD, top, lines, CLASS_NAME, theme.text)
+    top: float = _PAD_ABOVE
+    marks: list[Mark] = [*paragraph(_PAD, top, lines, CLASS_NAME, theme.text)]
     top += len(lines) * CLASS_NAME.line_height
     marks.append(Text(_PAD, top, share, SMALL, theme.muted))
+    number_top = _PAD_ABOVE + 3 if class_width < share_width else top
+    marks.append(Text(_PAD + inner - number_width, number_top, name, SMALL, theme.muted))
     top += SMALL.line_height + 3
     left: float = _PAD
     for label, part in _class_parts(leaf):
@@ -82,22 +99,22 @@ def leaf_card(
 def node_story(tree: Tree, node: Node) -> str:
     """The counts behind a card."""
     if node.split:
-        lines = [str(node.split.test)]
+        test = node.split.test
+        listed = [f"  • {condition}" for condition in test.conditions]
+        lines = [test.heading, *listed, ""] if test.heading else [str(test), ""]
     else:
-        lines = [f"Leaf {node.id}: {value_text(tree.classes[node.label])}"]
+        lines = [f"Leaf {node.id}: {value_text(tree.classes[node.label])}", ""]
     if node.real_rows:
-        lines.append(
-            f"{node.real_rows:,} of the {tree.root.real_rows:,} real rows used arrive here. "
-            "The model says:"
-        )
+        lines.append(f"Real rows here: {node.real_rows:,} of the {tree.root.real_rows:,} used")
+        lines.append("The model says:")
     else:
         lines.append("No real rows arrive here. Of the made-up rows, the model says:")
     parts = _class_parts(node)
     for label, part in parts[:_MOST_CLASSES_TOLD]:
         count = f" ({node.real_counts[label]:,})" if node.real_rows else ""
-        lines.append(f"    {value_text(tree.classes[label])}: {percent(part)}{count}")
+        lines.append(f"  {value_text(tree.classes[label])}: {percent(part)}{count}")
     if len(parts) > _MOST_CLASSES_TOLD:
-        lines.append(f"    and {len(parts) - _MOST_CLASSES_TOLD} more")
+        lines.append(f"  and {len(parts) - _MOST_CLASSES_TOLD} more")
     return "\n".join(lines)
 
 
@@ -115,6 +132,6 @@ def _frame(
         return [Shape(0, 0, width, height, fill, _RADIUS, border, 1.2)]
     glow = tint(theme.paper, theme.accent, 0.22)
     return [
-        Shape(-4, -4, width + 8, height + 8, glow, _RADIUS + 4),
+        Shape(-3, -3, width + 6, height + 6, glow, _RADIUS + 3),
         Shape(0, 0, width, height, fill, _RADIUS, theme.accent, 1.8),
     ]

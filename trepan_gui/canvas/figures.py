@@ -30,7 +30,7 @@ class Type(NamedTuple):
 
     @property
     def line_height(self) -> int:
-        return round(self.pixels * 1.36)
+        return round(self.pixels * 1.3)
 
 
 @cache

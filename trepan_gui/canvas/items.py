@@ -5,13 +5,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QStyleOptionGraphicsItem, QWidget
 
 from trepan.tree.nodes import Tree
-from trepan_gui.canvas.cards import SMALL, checklist_card, leaf_card
+from trepan_gui.canvas.arrangement import arranged
+from trepan_gui.canvas.cards import SMALL
 from trepan_gui.canvas.figures import Figure, Text, text_width
-from trepan_gui.canvas.layout import Box, tidy_layout
-from trepan_gui.look.class_colours import class_colours
+from trepan_gui.canvas.layout import Box
 from trepan_gui.look.theme import Theme
 
-THINNEST_EDGE, THICKEST_EDGE = 1.3, 11.0
+THINNEST_EDGE, THICKEST_EDGE = 1.3, 9.0
 # Room for the glow around the newest split.
 _BLEED = 5
 
@@ -44,7 +44,7 @@ class EdgeItem(QGraphicsItem):
         side = -1 if child.centre < parent.centre else 1
         self._path = _elbow(parent, child, side)
         word = "yes" if side < 0 else "no"
-        left = child.centre + side * (self.width / 2 + 4)
+        left = child.centre + side * (self.width / 2 + 5)
         left -= text_width(word, SMALL) if side < 0 else 0
         self._word = Text(left, child.top - SMALL.line_height - 3, word, SMALL, theme.muted)
         self._bounds = self._path.boundingRect().adjusted(-32, 0, 32, 0)
@@ -72,7 +72,7 @@ def _elbow(parent: Box, child: Box, side: int) -> QPainterPath:
         path.lineTo(child.centre, child.top)
         return path
     start = parent.centre + side * min(parent.width / 4, abs(child.centre - parent.centre) / 3)
-    level = parent.bottom + (child.top - parent.bottom) * 0.42
+    level = parent.bottom + (child.top - parent.bottom) * 0.4
     bend = min(12, abs(child.centre - start) / 2)
     path = QPainterPath()
     path.moveTo(start, parent.bottom)
@@ -86,19 +86,10 @@ def _elbow(parent: Box, child: Box, side: int) -> QPainterPath:
 
 def draw_tree(scene: QGraphicsScene, tree: Tree, theme: Theme, newest: int | None = None) -> QRectF:
     """Adds the tree's items to the scene, and gives the area that they cover."""
-    colours = class_colours(tree)
-    cards = {
-        node.id: checklist_card(node.split.test, theme, newest=node.id == newest)
-        if node.split
-        else leaf_card(tree, node, colours, theme, newest=node.id == newest)
-        for node in tree.nodes.values()
-    }
-    boxes = tidy_layout(tree.root, {id_: (card.width, card.height) for id_, card in cards.items()})
-    area = QRectF()
+    cards, boxes, area = arranged(tree, theme, newest)
     for node in tree.nodes.values():
         box = boxes[node.id]
         scene.addItem(FigureItem(cards[node.id], box.left, box.top, node.id))
-        area = area.united(QRectF(*box))
         for child in node.children:
             scene.addItem(EdgeItem(box, boxes[child.id], tree.share_of_rows(child), theme))
-    return area
+    return QRectF(*area)

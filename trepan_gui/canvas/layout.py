@@ -11,7 +11,7 @@ from typing import NamedTuple
 from trepan.tree.nodes import Node
 
 SIDE_GAP = 16.0
-LEVEL_GAP = 38.0
+LEVEL_GAP = 34.0
 # The "yes" and "no" of an edge stand beside it, in the gap between two levels.
 _EDGE_ROOM = 26.0
 

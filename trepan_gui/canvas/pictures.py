@@ -31,7 +31,7 @@ MOST_PIXELS = 64_000_000
 LONGEST_PAGE = 14_400
 
 _CAPTION = Type(14)
-_LEAST_WIDTH = 420
+_LEAST_WIDTH, _SLIDE_WIDTH = 420, 1000
 _MOST_CLASSES = 24
 _TITLE = "Decision tree"
 
@@ -52,16 +52,21 @@ class Picture:
         drawn = draw_tree(self._scene, tree, LIGHT)
         width = max(drawn.width(), _LEAST_WIDTH)
         left, top = drawn.center().x() - width / 2, drawn.bottom() + APART + NEAR
-        lines = wrapped(caption, _CAPTION, width / 1.04)
+        # On a slide a wide tree is shrunk, and its caption must still be read from the back row.
+        scale = max(1, width / _SLIDE_WIDTH)
+        room = width / scale
+        lines = wrapped(caption, _CAPTION, room / 1.04)
         words = paragraph(0, 0, lines, _CAPTION, LIGHT.text)
         for figure in (
-            Figure(width, 1, (Shape(0, 0, width, 1, LIGHT.line),)),
+            Figure(room, 1, (Shape(0, 0, room, 1, LIGHT.line),)),
             Figure(widest(lines, _CAPTION), len(lines) * _CAPTION.line_height, tuple(words)),
-            legend(tree, LIGHT, width, _MOST_CLASSES),
+            legend(tree, LIGHT, room, _MOST_CLASSES),
         ):
-            self._scene.addItem(FigureItem(figure, left, top))
-            top += figure.height + NEAR
-        area = QRectF(left, drawn.top(), width, top - NEAR - drawn.top())
+            item = FigureItem(figure, left, top)
+            item.setScale(scale)
+            self._scene.addItem(item)
+            top += (figure.height + NEAR) * scale
+        area = QRectF(left, drawn.top(), width, top - NEAR * scale - drawn.top())
         self._area = QRectF(area.adjusted(-WIDE, -WIDE, WIDE, WIDE).toAlignedRect())
 
     def raster(self, scale: float) -> Raster:

@@ -115,10 +115,14 @@ class TreeView(QGraphicsView):
         super().mouseMoveEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.fit()
+        if self._fitting and self.zoom < 1:
+            self._zoom_at(event.position(), 1 / self.zoom)
+        else:
+            self.fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if direction := _PAN_KEYS.get(Qt.Key(event.key())):
+        # While the whole tree is in view there is nowhere to pan to, and the curve takes the keys.
+        if not self._fitting and (direction := _PAN_KEYS.get(Qt.Key(event.key()))):
             self._pan(60 * direction[0], 60 * direction[1])
         else:
             event.ignore()

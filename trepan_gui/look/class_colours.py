@@ -1,21 +1,33 @@
 """A colour for each class, drawn from its name so that it is the same from tree to tree."""
 
 import colorsys
+import re
 import zlib
+from collections.abc import Sequence
 
 from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Tree
 
 # From Okabe and Ito's set, which people with any common colour blindness can tell apart.
 SAFE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-_YES_NO = {"no": 0, "false": 0, "yes": 1, "true": 1}
+# Common verdicts take blue and orange, since a green "decline" would mislead.
+_VERDICTS = (
+    re.compile(r"no|false|negative|good|benign|healthy|(accept|approv|pass)(e|ed)?", re.I),
+    re.compile(r"yes|true|positive|bad|malignant|fraud|(declin|reject|default|fail)(e|ed)?", re.I),
+)
+# So do the two sides of a threshold, such as "<=50K" and ">50K", and the outer score bands.
+_SIDES = (re.compile(r"[<≤].*|.*: up to [\d.]+%"), re.compile(r"[>≥].*|.*: above [\d.]+%"))
 
 
 def class_colours(tree: Tree) -> tuple[str, ...]:
-    """In the order of `tree.classes`. Of two names that draw one colour, the later moves on."""
-    names = [value_text(label) for label in tree.classes]
+    """In the order of `tree.classes`."""
+    return colours_for([value_text(label) for label in tree.classes], tree.root.real_counts)
+
+
+def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, ...]:
+    """Of two names that draw one colour, the later moves on."""
     # A class met only in made-up rows comes and goes with the seed, so it must displace none.
-    order = sorted(range(len(names)), key=lambda i: (not tree.root.real_counts[i], names[i]))
+    order = sorted(range(len(names)), key=lambda i: (not real_counts[i], names[i]))
     colours: dict[int, str] = {}
     for wishes in (1, len(SAFE_COLOURS)):
         for label in order:
@@ -26,8 +38,9 @@ def class_colours(tree: Tree) -> tuple[str, ...]:
 
 
 def _wishes(name: str) -> tuple[str, ...]:
-    counted = len(name) < 4 and name.isdecimal()
-    number = int(name) if counted else _YES_NO.get(name.lower(), _checksum(name))
+    number = int(name) if len(name) < 4 and name.isdecimal() else _checksum(name)
+    for pair in (_VERDICTS, _SIDES):
+        number = next((i for i, words in enumerate(pair) if words.fullmatch(name)), number)
     first = number % len(SAFE_COLOURS)
     return SAFE_COLOURS[first:] + SAFE_COLOURS[:first]
 

@@ -1,10 +1,10 @@
 """Training a network on the table, for the user who has no model."""
 
 import re
-from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from trepan.errors import TrepanError
@@ -16,11 +16,11 @@ from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
 from trepan_gui.steps.wording import counted
-from trepan_gui.widgets.boxes import STRETCH, button, column, row
+from trepan_gui.widgets.boxes import button, column, row
 from trepan_gui.widgets.notice import Notice
 from trepan_gui.widgets.numbers import number_text, typed_number
-from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
-from trepan_gui.widgets.plot import dress_plot, new_plot
+from trepan_gui.widgets.plain import Label, Line, Paragraph, plain_tip
+from trepan_gui.widgets.plot import dress_plot, new_plot, plot_pen
 
 _FIELDS = {
     "hidden_layers": ("Hidden layers", "The units in each hidden layer, such as 32, 16."),
@@ -35,7 +35,7 @@ class TrainingPage(QWidget):
         super().__init__()
         self._session, self._appearance = session, appearance
         self.title, self._about = Paragraph(role="headline"), Paragraph(role="muted")
-        self.notice = Notice(partial(session.dismiss, Place.TRAINING))
+        self.notice = Notice(session, Place.TRAINING)
         self.fault = Paragraph(role="error")
         self.fields = {name: QLineEdit() for name in _FIELDS}
         self.train = button("Train", self._train)
@@ -59,10 +59,12 @@ class TrainingPage(QWidget):
         self._plot = new_plot("Training loss by epoch", "{:g}".format, "{:.4g}".format)
         self.curve = pg.PlotCurveItem(antialias=True)
         self._plot.addItem(self.curve)
-        self._latest = Label(role="muted")
+        self._latest = Line("muted")
+        self._latest.setAlignment(Qt.AlignmentFlag.AlignRight)
         head = row(column(self.title, self._about, gap=2), self.grow, gap=APART)
         head.setStretch(0, 1)
-        over_plot = row(Label("Training loss by epoch", "section"), STRETCH, self._latest)
+        over_plot = row(Label("Training loss by epoch", "section"), self._latest)
+        over_plot.setStretch(1, 1)
         layout = column(
             *(head, self.notice, NEAR, form, self.fault, APART, over_plot, self._plot, NEAR),
             margins=(APART, NEAR),
@@ -87,7 +89,7 @@ class TrainingPage(QWidget):
 
     def _dress(self) -> None:
         dress_plot(self._plot, self._appearance.theme)
-        self.curve.setPen(pg.mkPen(self._appearance.theme.accent, width=2))
+        self.curve.setPen(plot_pen(self._plot, self._appearance.theme.accent, 2))
 
     def _refresh(self) -> None:
         session = self._session
@@ -97,7 +99,6 @@ class TrainingPage(QWidget):
         except TrepanError as error:
             fault = str(error)
         self.fault.say(fault)
-        self.notice.show_problem(session.problems.get(Place.TRAINING))
         for control, waits in (
             (self.train, fault or session.waits_for(Command.TRAIN)),
             (self.save, session.waits_for(Command.SAVE_MODEL)),
@@ -105,7 +106,6 @@ class TrainingPage(QWidget):
             control.setEnabled(not waits)
             control.setToolTip(plain_tip(waits))
         self.grow.setVisible(not session.waits_for(Command.GROW))
-        self.train.setText("Train again" if session.inputs.model else "Train")
         self._describe()
         self._draw_losses()
 
@@ -114,10 +114,12 @@ class TrainingPage(QWidget):
         table, label, model = session.inputs.table, session.inputs.label, session.inputs.model
         if not table:
             return
+        trained = model is not None and model.predicts == label
+        self.train.setText("Train again" if trained else "Train")
         if session.is_training:
             title = f'Training a network to predict "{label}"'
-        elif model:
-            title = f"{model.name} is ready to be explained"
+        elif trained:
+            title = f'The network that predicts "{label}" is ready to be explained'
         elif label is None:
             title = "Choose the column to predict under Label, on the left"
         else:

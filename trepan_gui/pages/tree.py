@@ -1,7 +1,5 @@
 """The tree under its headline, or what is still needed to grow one."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -31,9 +29,9 @@ class TreePage(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
-        self.notice = Notice(partial(session.dismiss, Place.TREE))
+        self.notices = {place: Notice(session, place) for place in (Place.TREE, Place.SAVING)}
         self.stale = Paragraph(role="warning")
-        self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning")
+        self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning box")
         self.headline = Paragraph(role="headline")
         self.headline.setToolTip(plain_tip(_HEADLINE_HELP))
         self.baseline = Paragraph(role="muted")
@@ -50,7 +48,8 @@ class TreePage(QWidget):
         foot = row(self._legend, self._zoom, TIGHT, *zooms, gap=0, margins=(APART, 2))
         self._result = frame(column(self.view, foot, gap=0))
         words = column(self.headline, self.baseline, gap=2)
-        head = column(self.notice, self._stale_frame, words, margins=(APART, NEAR))
+        head = column(*self.notices.values(), self._stale_frame, words)
+        head.setContentsMargins(APART, NEAR, APART, 0)
         layout = column(head, self._result, self.next_step, gap=0)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
@@ -64,7 +63,6 @@ class TreePage(QWidget):
     def _refresh(self) -> None:
         session, theme = self._session, self._appearance.theme
         shown = session.shown
-        self.notice.show_problem(session.problems.get(Place.TREE))
         self.next_step.setVisible(not shown)
         for part in (self._result, self.headline, self.baseline):
             part.setVisible(bool(shown))
@@ -84,7 +82,7 @@ class TreePage(QWidget):
         agreement, _, baseline = shown.fidelity.headline.partition("). ")
         self.headline.setText(f"{agreement}).")
         size = size_text(snapshot.tree) + (", polished." if shown.polished else ".")
-        self.baseline.setText(f"{baseline}  {size}  {snapshot.remark}".strip())
+        self.baseline.setText(f"{baseline} {size} {snapshot.remark}".strip())
         self.view.show_tree(snapshot.tree, snapshot.newest, theme)
         self._legend.show_tree(snapshot.tree, theme)
 

@@ -52,6 +52,7 @@ class ActivityPanel(QWidget):
             self.text.setText(self._news)
             return
         doing, share_done = activity
+        # Between two links of a chain, the last words stay, or they would flicker.
         if self._news or doing:
             self.text.setText(" ".join(filter(None, (self._news, doing and f"{doing}…"))))
         self.bar.setRange(0, 0 if share_done is None else _STEPS)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
@@ -11,13 +12,13 @@ from PySide6.QtWidgets import QFrame, QLabel, QToolTip
 from trepan.evaluation.shares import percent
 from trepan.tree.snapshots import Event
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.look.theme import APART, NEAR, TIGHT, tint
+from trepan_gui.look.theme import APART, TIGHT, tint
 from trepan_gui.session import Session
 from trepan_gui.steps.timeline import Point, Timeline
 from trepan_gui.steps.wording import counted, size_text
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
-from trepan_gui.widgets.plot import dress_plot, new_plot
+from trepan_gui.widgets.plot import dress_plot, new_plot, plot_pen
 
 _FAR = 10**6
 _MOVES = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Home: -_FAR, Qt.Key.Key_End: _FAR}
@@ -29,12 +30,12 @@ class CurvePanel(QFrame):
         super().__init__()
         self._session, self._appearance = session, appearance
         self._drawn: Timeline | None = None
-        self.setProperty("role", "paper")
+        self.setProperty("role", "curve")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Fidelity curve. The arrow keys show earlier and later trees.")
 
         self.plot = new_plot("Fidelity against size", "{:g}".format, _percent_tick)
-        self.plot.setMinimumHeight(84)
+        self.plot.setMinimumHeight(80)
         self.plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.plot.viewport().installEventFilter(self)
         self._low, self._high = pg.PlotCurveItem(), pg.PlotCurveItem()
@@ -61,7 +62,7 @@ class CurvePanel(QFrame):
         self.story = Paragraph(role="muted")
         title = Label("Agreement by size, in conditions", "section")
         heading = row(title, self._key, STRETCH, self.suggestion, gap=APART)
-        layout = column(heading, self.plot, self.story, gap=TIGHT, margins=(APART, NEAR))
+        layout = column(heading, self.plot, self.story, gap=0, margins=(APART, TIGHT + 2))
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         self._dress()
@@ -89,7 +90,7 @@ class CurvePanel(QFrame):
         if move := _MOVES.get(Qt.Key(event.key())):
             self._session.show_neighbour(move)
         else:
-            super().keyPressEvent(event)
+            event.ignore()
 
     def _nearest(self, pointer: QPointF) -> Point:
         def distance(point: Point) -> float:
@@ -108,22 +109,23 @@ class CurvePanel(QFrame):
     def _dress(self) -> None:
         theme = self._appearance.theme
         dress_plot(self.plot, theme)
+        pen = partial(plot_pen, self.plot)
         soft = tint(theme.paper, theme.accent, 0.35)
         band = QColor(theme.accent)
-        band.setAlpha(36)
+        band.setAlpha(48)
         self._band.setBrush(band)
-        self._cursor.setPen(pg.mkPen(soft))
-        self.held_back.setPen(pg.mkPen(theme.accent, width=2))
-        self.rows_used.setPen(pg.mkPen(theme.muted, width=1.3, style=Qt.PenStyle.DashLine))
-        self._leaps.setPen(pg.mkPen(theme.accent, width=1.3, style=Qt.PenStyle.DotLine))
-        self._intervals.setPen(pg.mkPen(band, width=6))
+        self._cursor.setPen(pen(soft, 1))
+        self.held_back.setPen(pen(theme.accent, 2))
+        self.rows_used.setPen(pen(theme.muted, 1.2, Qt.PenStyle.DashLine))
+        self._leaps.setPen(pen(theme.accent, 1.2, Qt.PenStyle.DotLine))
+        self._intervals.setPen(pen(band, 6))
         keys = (
             (theme.accent, "●", "held-back rows, with 95% interval"),
             (theme.muted, "– –", "rows used"),
             (theme.accent, "◇", "polished"),
         )
         self._key.setText(
-            "&emsp;".join(
+            ("&nbsp;" * 5).join(
                 f'<span style="color: {colour}">{sign}</span> '
                 f'<span style="color: {theme.muted}">{meaning}</span>'
                 for colour, sign, meaning in keys
@@ -140,10 +142,12 @@ class CurvePanel(QFrame):
             self._drawn = timeline
             self._draw(timeline)
         theme = self._appearance.theme
-        ring = pg.mkPen(theme.accent, width=1.5)
+        ring = plot_pen(self.plot, theme.accent, 1.4)
         self._ring.setData(pos=[_spot(shown)], size=19, pen=ring, brush=theme.paper)
         self._cursor.setValue(shown.snapshot.size)
-        self.story.setText(f"Step {shown.snapshot.step}. {shown.snapshot.story}")
+        origin, snapshot = shown.origin, shown.snapshot
+        when = f"From step {origin.snapshot.step}" if origin else f"Step {snapshot.step}"
+        self.story.setText(f"{when}. {snapshot.story}")
 
     def _draw(self, timeline: Timeline) -> None:
         theme = self._appearance.theme
@@ -160,11 +164,12 @@ class CurvePanel(QFrame):
         _set_pairs(self._intervals, ends)
         plain = [p for p in timeline.points if _spot(p) != _spot(timeline.suggested)]
         self.dots.setData(
-            pos=[_spot(point) for point in plain] or None,
+            x=[point.snapshot.size for point in plain],
+            y=[point.fidelity.agreement.value for point in plain],
             symbol=["d" if point.polished else "o" for point in plain],
             size=[12 if point.polished else 6 for point in plain],
             brush=[pg.mkBrush(theme.paper if point.polished else theme.accent) for point in plain],
-            pen=pg.mkPen(theme.accent, width=1.4),
+            pen=plot_pen(self.plot, theme.accent, 1.2),
         )
         star = [_spot(timeline.suggested)]
         self.star.setData(pos=star, symbol="star", size=14, pen=pg.mkPen(_STAR), brush=_STAR)

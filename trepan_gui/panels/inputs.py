@@ -1,7 +1,6 @@
 """The table, the model and the label."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -42,6 +41,7 @@ class InputCard(QFrame):
         top.setStretchFactor(self.name, 1)
         layout = column(top, self.facts, self.notes, self._more, gap=2)
         layout.setContentsMargins(NEAR + 2, TIGHT, TIGHT, NEAR)
+        self.notes.setContentsMargins(0, TIGHT, TIGHT, 0)
         self.setLayout(layout)
 
     def describe(self, name: str | None, facts: str, notes: Sequence[str] = ()) -> None:
@@ -57,7 +57,7 @@ class InputCard(QFrame):
 
     def _show_notes(self) -> None:
         notes = self._all_notes
-        self.notes.say("\n".join(notes if self._unfolded else notes[:_NOTES_IN_VIEW]))
+        self.notes.say("\n\n".join(notes if self._unfolded else notes[:_NOTES_IN_VIEW]))
         self._more.setText("Fewer" if self._unfolded else f"{len(notes) - _NOTES_IN_VIEW} more")
         self._more.setVisible(len(notes) > _NOTES_IN_VIEW)
 
@@ -69,9 +69,7 @@ class InputsPanel(QWidget):
         self._listed: LoadedTable | None = None
         self.table = InputCard("Table", actions.open_table)
         self.model = InputCard("Model", actions.remove_model, actions.open_model)
-        self.notices = {
-            place: Notice(partial(session.dismiss, place)) for place in (Place.TABLE, Place.MODEL)
-        }
+        self.notices = {place: Notice(session, place) for place in (Place.TABLE, Place.MODEL)}
         self.label = QComboBox()
         self.label.setAccessibleName("Label")
         self.label.setSizeAdjustPolicy(
@@ -103,23 +101,20 @@ class InputsPanel(QWidget):
         session = self._session
         if table := session.inputs.table:
             rows, columns = table.frame.shape
-            facts = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
-            self.table.describe(
-                table.name, f"{facts} · {len(table.held_back):,} held back", table.notices
-            )
+            size = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
+            held_back = f"{len(table.held_back):,} rows are held back"
+            self.table.describe(table.name, f"{size}\n{held_back}", table.notices)
         else:
             self.table.describe(None, "The rows that the model answers for")
         self._describe_model()
         self._list_labels()
-        for place, notice in self.notices.items():
-            notice.show_problem(session.problems.get(place))
 
     def _describe_model(self) -> None:
         session = self._session
         loaded, waiting = session.inputs.model, session.waiting_model
         if loaded:
             columns = counted(len(loaded.model.columns), "column")
-            source = "trained here on" if loaded.network else "matched to"
+            source = "trained on" if loaded.network else "matched to"
             facts = f"{loaded.model.description} · {source} {columns}"
             self.model.describe(loaded.name, facts, loaded.notices)
         elif waiting:

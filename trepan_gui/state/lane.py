@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, TypeVar
 
 from trepan.errors import TrepanError
+from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan_gui.worker import Job, Worker
 
@@ -17,6 +18,7 @@ class Place(Enum):
     MODEL = auto()
     TRAINING = auto()
     TREE = auto()
+    SAVING = auto()
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,14 @@ class Problem:
 
     sentence: str
     details: str = ""
+    model_stopped: bool = False
 
 
 class Problems(dict[Place, Problem]):
     def report(self, place: Place, error: TrepanError, advice: str = "") -> None:
-        self[place] = Problem(f"{error} {advice}".strip(), error.details)
+        self[place] = Problem(
+            f"{error} {advice}".strip(), error.details, isinstance(error, ModelStopped)
+        )
 
     def forget(self, *places: Place) -> None:
         for place in places:

@@ -51,6 +51,7 @@ class Opening:
         return self._lane.busy or self.question is not None
 
     def open(self, request: Request) -> None:
+        """What the request does not name stays. A model from a file is opened anew."""
         if self.busy:
             request = _together(self._request, request)
         self.cancel()
@@ -159,7 +160,7 @@ def _together(earlier: Request, later: Request) -> Request:
         return later
     if later.table:
         return replace(later, model=earlier.model, trusted=earlier.trusted)
-    return replace(earlier, model=later.model, trusted=later.trusted)
+    return replace(earlier, model=later.model, trusted=later.trusted) if later.model else earlier
 
 
 def _close(model: LoadedModel) -> None:

@@ -38,7 +38,7 @@ class Saving:
             exports.write_file(path, content, progress)
             return f"Saved {path.name}. {notice}".strip()
 
-        self._lane.run(Place.TREE, work, self._tell)
+        self._lane.run(Place.SAVING, work, self._tell)
 
     def save_network(self, path: Path, model: LoadedModel, inputs: list[Path]) -> None:
         def work(progress: Progress) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,8 @@ class LoadedModel:
     notices: tuple[str, ...]
     path: Path | None = None
     network: TrainedNetwork | None = None
+    predicts: str | None = None
+    """The label that the network was trained on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,13 @@ class Inputs:
     @property
     def paths(self) -> list[Path]:
         return [each.path for each in (self.table, self.model) if each and each.path]
+
+
+def load_libraries(progress: Progress) -> None:
+    """Done while the user looks for a file, so that the first one opens as fast as the rest."""
+    for module in ("trepan.tables.reading", "trepan.models.opening", "trepan.extraction.run"):
+        progress("", None)
+        import_module(module)
 
 
 def read_table(path: Path, progress: Progress) -> LoadedTable:
@@ -166,4 +176,5 @@ def train(
     )
     unused = [f'The network leaves out "{p.column.name}". {p.reason}' for p in others if p.reason]
     notices = (*network.notices, *unused)
-    return LoadedModel(f"Network for {label}", network, Oracle(network), notices, network=network)
+    name = f"Network for {label}"
+    return LoadedModel(name, network, Oracle(network), notices, network=network, predicts=label)

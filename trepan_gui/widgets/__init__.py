@@ -1,1 +1,1 @@
-"""Small controls that know nothing of the session."""
+"""Small controls that panels and pages share."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from trepan_gui.look.theme import Theme, tint
 
@@ -46,6 +47,13 @@ def new_plot(name: str, x_text: Callable[[float], str], y_text: Callable[[float]
     axes["bottom"].setStyle(tickLength=0, tickTextOffset=5)
     plot.getPlotItem().layout.setContentsMargins(0, 6, 8, 0)
     return plot
+
+
+def plot_pen(
+    plot: Any, colour: str | QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+) -> Any:
+    """pyqtgraph counts a line's width in the screen's own pixels, so it would halve at 200%."""
+    return pg.mkPen(colour, width=width * plot.devicePixelRatioF(), style=style)
 
 
 def dress_plot(plot: Any, theme: Theme) -> None:

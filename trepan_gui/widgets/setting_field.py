@@ -1,7 +1,7 @@
 """The editor for one of the engine's parameters."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit
 
 from trepan.errors import TrepanError
 from trepan.extraction.parameters import Parameter
@@ -38,6 +38,8 @@ class SettingField(QObject):
             self._list.addItems([name for _, name in parameter.choices])
             if self._box:
                 self._list.setLineEdit(self._box)
+                # An empty one: the usual one finishes a word without reporting the edit.
+                self._list.setCompleter(QCompleter(self))
                 self._list.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             self._list.activated.connect(self._take_choice)
             self._list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -79,7 +81,7 @@ class SettingField(QObject):
         try:
             typed = named.get(text.strip().lower(), typed_number(text, parameter.number))
             return parameter.checked(typed), ""
-        except TrepanError:
+        except (TrepanError, OverflowError):
             listed = "one from the list or " if named else ""
             return None, f"{parameter.label} must be {listed}{valid_range(parameter)}."
 

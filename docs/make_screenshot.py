@@ -1,0 +1,56 @@
+"""Makes screenshot.png from the `loans` sample, in the real window.
+
+python docs/make_screenshot.py              # on a desktop
+xvfb-run python docs/make_screenshot.py     # without one
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
+
+from trepan_gui.arguments import parse
+from trepan_gui.launch import open_window
+from trepan_gui.preferences import Preferences
+from trepan_gui.session import Session
+from trepan_gui.system import start_qt
+
+PICTURE = Path(__file__).with_name("screenshot.png")
+
+
+def wait(milliseconds: int) -> None:
+    # QTest.qWait would keep the interpreter's lock from the worker.
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def finish(session: Session) -> None:
+    while session.activity:
+        wait(50)
+    if session.problems:
+        raise SystemExit(next(iter(session.problems.values())).sentence)
+
+
+def main() -> None:
+    os.environ.setdefault("QT_SCALE_FACTOR", "2")
+    application = start_qt(screen=True)
+    with tempfile.TemporaryDirectory() as folder:
+        # The user's own preferences neither show in the picture nor change.
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        Preferences().scheme = "Light"
+        window = open_window(application, parse(["--sample", "loans", "--conditions", "10"]))
+        window.resize(1280, 800)
+        finish(window.session)
+        window.session.grow()
+        finish(window.session)
+        wait(300)
+        saved = window.grab().save(str(PICTURE))
+        window.close()
+    if not saved:
+        raise SystemExit(f"{PICTURE} could not be written.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+import gc
+import os
+import threading
+
+import joblib
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView, QMessageBox
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+from trepan.tree.columns import Column, Kind
+from trepan.tree.conditions import Comparison, Condition, MOfN
+from trepan.tree.nodes import Node, Split, Tree
+from trepan_gui.arguments import parse
+from trepan_gui.launch import open_window
+from trepan_gui.log import LOG
+
+PATIENCE = 60_000
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.chdir(tmp_path)
+    QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, str(tmp_path / "config"))
+    yield
+    for handler in LOG.handlers[:]:
+        LOG.removeHandler(handler)
+        handler.close()
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks():
+    threads, children = set(threading.enumerate()), set(psutil.Process().children())
+    yield
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(5)
+        assert not thread.is_alive(), f"{thread.name} was left running"
+    assert set(psutil.Process().children()) <= children
+
+
+class User:
+    """Works the window with the mouse and the keyboard."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.session = qtbot, window, window.session
+
+    def wait(self, until=None):
+        self.qtbot.waitUntil(until or (lambda: self.session.activity is None), timeout=PATIENCE)
+
+    def click(self, button, wait=True):
+        assert button.isVisible()
+        assert button.isEnabled(), button.toolTip()
+        self.qtbot.mouseClick(button, Qt.LeftButton)
+        if wait:
+            self.wait()
+
+    def press(self, command, wait=True):
+        action = getattr(self.window.commands, command)
+        self.click(self.window.tool_bar.widgetForAction(action), wait)
+
+    def type(self, field, text):
+        field.selectAll()
+        self.qtbot.keyClick(field, Qt.Key_Delete)
+        self.qtbot.keyClicks(field, text)
+
+    def pick(self, combo, text):
+        assert combo.isEnabled()
+        combo.setCurrentIndex(combo.findText(text))
+        combo.activated.emit(combo.currentIndex())
+        self.wait()
+
+    def set(self, name, text):
+        field = self.window.settings.fields[name].widget
+        (self.type if isinstance(field, QLineEdit) else self.pick)(field, text)
+
+    def choose_file(self, command, path):
+        getattr(self.window.commands, command).trigger()
+        dialog = self.dialog(QFileDialog)
+        # Typing would do this. A selected file counts for more than the name in the box.
+        dialog.findChild(QListView, "listView").clearSelection()
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.wait()
+
+    def dialog(self, kind=QMessageBox):
+        return next((d for d in self.window.findChildren(kind) if d.isVisible()), None)
+
+    def answer(self, text):
+        self.click(next(button for button in self.dialog().buttons() if button.text() == text))
+
+    @property
+    def tree(self):
+        return self.session.shown.snapshot.tree
+
+
+@pytest.fixture
+def launch(qtbot, qapp, nothing_leaks):
+    windows = []
+
+    def launch(*words):
+        windows.append(open_window(qapp, parse([str(word) for word in words])))
+        windows[-1].resize(1280, 720)
+        user = User(qtbot, windows[-1])
+        user.wait()
+        return user
+
+    yield launch
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.DeferredDelete)
+    gc.collect()
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    """A table, and a model of it that says "risky" on at least 2 of 3 signs."""
+
+    class Files:
+        folder = tmp_path_factory.mktemp("inputs")
+        table, other_table = folder / "people.csv", folder / "cars.csv"
+        model = folder / "risk.joblib"
+
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "age": random.integers(18, 80, 600),
+            "debt": random.integers(0, 10, 600),
+            "home": random.choice(["rented", "owned"], 600),
+            "height": random.integers(150, 200, 600),
+        }
+    )
+    signs = (rows.age <= 40) * 1 + (rows.debt > 5) + (rows.home == "rented")
+    outcome = np.where(signs >= 2, "risky", "safe")
+    encoder = make_column_transformer((OneHotEncoder(), ["home"]), remainder="passthrough")
+    model = make_pipeline(encoder, DecisionTreeClassifier(random_state=0)).fit(rows, outcome)
+    joblib.dump(model, Files.model)
+    rows.assign(outcome=outcome).to_csv(Files.table, index=False)
+    rows.set_axis(["doors", "seats", "make", "length"], axis=1).to_csv(
+        Files.other_table, index=False
+    )
+    return Files
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Writes a model of the table in `files`. It starts faster than one from scikit-learn."""
+
+    def script(first="pass", answer='(frame["age"] % 7 + frame["debt"] > 7).map(str)'):
+        path = tmp_path / "model.py"
+        body = f"def predict(frame):\n    {first}\n    return {answer}\n"
+        path.write_text(f"import os, time\n\n{body}", encoding="utf-8")
+        return path
+
+    return script
+
+
+@pytest.fixture
+def random_tree():
+    def random_tree(seed, tests, names=("age", "income"), classes=("a", "b"), chain=False):
+        random = np.random.default_rng(seed)
+        ids = iter(range(1, 2 * tests + 2))
+
+        def condition():
+            return Condition(names[random.integers(len(names))], Comparison.ABOVE, 7)
+
+        def node(tests):
+            own_id, split = next(ids), None
+            counts = random.integers(1, 50, len(classes))
+            if tests:
+                left = 0 if chain else int(random.integers(tests))
+                conditions = tuple(condition() for _ in range(random.choice([1, 1, 2, 4, 10])))
+                test = MOfN(int(random.integers(len(conditions))) + 1, conditions)
+                split = Split(test, node(left), node(tests - 1 - left))
+                counts = np.add(split.yes.real_counts, split.no.real_counts)
+            shares = tuple((counts / counts.sum()).tolist())
+            return Node(own_id, int(counts.argmax()), 0.5, shares, tuple(counts.tolist()), 0, split)
+
+        return Tree(node(tests), tuple(Column(name, Kind.NUMBER) for name in names), tuple(classes))
+
+    return random_tree

@@ -1,0 +1,156 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PySide6.QtGui import QGuiApplication, QImage
+
+from trepan_gui import system
+from trepan_gui.faults import FaultReporter
+from trepan_gui.log import log_path, start_log
+from trepan_gui.main import main
+from trepan_gui.steps import growth
+from trepan_gui.steps.exports import FORMATS
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Other systems bring what Qt needs.")
+
+
+def python(*words, **environment):
+    """A process of its own, with no screen."""
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    kept = {name: value for name, value in os.environ.items() if name not in screens}
+    kept["PYTHONPATH"] = str(Path(__file__).parents[2])
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(
+        command,
+        env=kept | environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=120,
+    )
+
+
+def test_every_format_is_saved_without_a_screen(files, tmp_path):
+    saves = [word for suffix in FORMATS for word in ("--save", f"tree{suffix}")]
+    words = (files.model, files.table, "--trust", *saves)
+    done = python("-m", "trepan_gui", *words, PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "of 150 held-back rows" in done.stdout
+    assert all((tmp_path / f"tree{suffix}").stat().st_size for suffix in FORMATS)
+    assert QImage("tree.png").width() > 800
+    assert "at least 2 of" in (tmp_path / "tree.txt").read_text(encoding="utf-8")
+    rows, table = pd.read_csv("tree.csv"), pd.read_csv(files.table)
+    assert list(rows.columns) == [*table.columns, "model", "tree", "leaf"]
+    assert rows.model.tolist() == table.outcome.tolist()
+
+
+def test_a_sample_gives_the_same_tree_in_the_window_and_with_save(launch, tmp_path):
+    assert main(["--sample", "wine", "--seed", "5", "--conditions", "6", "--save", "a.txt"]) == 0
+    user = launch("--sample", "wine", "--conditions", 6)
+    user.set("random_state", "5")
+    user.press("grow")
+    user.choose_file("export", tmp_path / "b.txt")
+    assert (tmp_path / "a.txt").read_bytes() == (tmp_path / "b.txt").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("MODEL TABLE --save t.txt", "--trust"),
+        ("MODEL TABLE --trust --save t.txt --save t.gif", "t.gif does not end in"),
+        ("MODEL TABLE --trust --save TABLE", "would overwrite the input people.csv"),
+        ("MODEL TABLE --trust --save no/t.txt", "no folder no"),
+        ("MODEL TABLE --trust --python no-such-python --save t.txt", "no-such-python"),
+        ("MODEL OTHER --trust --save t.txt", '"age"'),
+        ("TABLE TABLE --save t.txt", "looks like a table"),
+        ("absent.csv --label y --save t.txt", "absent.csv cannot be opened"),
+        ("TABLE --save t.txt", "--label"),
+        ("TABLE --label outcom --save t.txt", 'The closest is "outcome"'),
+        ("MODEL --save t.txt", "needs a table"),
+        ("TABLE --sample iris", "files or a sample"),
+        ("--sample tulips", "tulips"),
+        ("--sample iris --conditions 0", "--conditions must be a whole number from 1"),
+        ("--sample iris --seed x", "--seed must be"),
+        ("--colour red", "--colour"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(files, capsys, tmp_path, words, cause):
+    names = {"MODEL": files.model, "TABLE": files.table, "OTHER": files.other_table}
+    assert main([str(names.get(word, word)) for word in words.split()]) == 1
+    printed = capsys.readouterr()
+    assert cause in printed.err
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert not (tmp_path / "t.txt").exists()
+
+
+def test_an_input_is_known_under_another_name(files, script, tmp_path, capsys):
+    (tmp_path / "alias.py").hardlink_to(script())
+    assert main(["model.py", str(files.table), "--trust", "--save", "alias.py"]) == 1
+    assert "would overwrite the input model.py" in capsys.readouterr().err
+
+
+def test_the_first_window_waits_for_no_heavy_library():
+    done = python(
+        "-c",
+        "import sys; from trepan_gui.main import parse, start_qt;"
+        "from trepan_gui.launch import open_window;"
+        "window = open_window(start_qt(screen=False), parse([])); window.grab(); window.close();"
+        "print({'pandas', 'sklearn', 'scipy'} & set(sys.modules))",
+    )
+    assert (done.returncode, done.stdout.strip()) == (0, "set()")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("environment", "cause"),
+    [({}, "There is no screen"), ({"QT_QPA_PLATFORM": "absent"}, "cannot be reached")],
+)
+def test_no_screen_is_a_sentence_and_not_an_abort(environment, cause):
+    done = python("-m", "trepan_gui", **environment)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert cause in done.stderr
+
+
+@on_linux
+def test_no_font_is_a_sentence(tmp_path):
+    folders = f"<dir>{tmp_path}</dir><cachedir>{tmp_path}</cachedir>"
+    (tmp_path / "fonts.conf").write_text(f"<fontconfig>{folders}</fontconfig>")
+    words = ("--sample", "iris", "--save", "t.png")
+    done = python("-m", "trepan_gui", *words, FONTCONFIG_FILE=str(tmp_path / "fonts.conf"))
+    assert done.returncode == 1
+    assert "apt install fonts-liberation" in done.stderr
+
+
+@on_linux
+def test_a_missing_library_is_named_by_its_package(monkeypatch, capsys):
+    monkeypatch.setitem(system.BASIC_LIBRARIES, "libabsent.so.9", "libabsent9")
+    assert main(["--sample", "iris", "--save", "t.png"]) == 1
+    assert capsys.readouterr().err.endswith("sudo apt install libabsent9\n")
+
+
+def test_an_unexpected_fault_is_logged_without_a_traceback_on_stderr(monkeypatch, capsys):
+    monkeypatch.setattr(growth, "begin", lambda *_: 1 / 0)
+    assert main(["--sample", "iris", "--save", "t.txt"]) == 1
+    assert capsys.readouterr().err.count("\n") == 1
+    assert "ZeroDivisionError" in log_path().read_text(encoding="utf-8")
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_unexpected_fault_on_the_worker_gives_a_dialog_and_the_window_goes_on(
+    launch, monkeypatch
+):
+    start_log()
+    user = launch("--sample", "iris")
+    monkeypatch.setattr(sys, "excepthook", FaultReporter(user.window).report)
+    with monkeypatch.context() as broken:
+        broken.setattr(growth, "next_step", lambda *_: 1 / 0)
+        user.press("step")
+    user.answer("Copy details")
+    assert "ZeroDivisionError" in QGuiApplication.clipboard().text()
+    QGuiApplication.clipboard().clear()
+    assert "ZeroDivisionError" in log_path().read_text(encoding="utf-8")
+    user.press("step")
+    assert user.tree.size > 0

@@ -1,0 +1,204 @@
+"""Growing, pausing, polishing and walking the curve."""
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QImage
+
+from trepan.evaluation.suggestion import suggested
+from trepan.export.text import tree_text
+from trepan.tree.routing import predict
+from trepan_gui.main import main
+from trepan_gui.state.lane import Place
+
+# Lets the first rows through, and then holds the run for as long as the file "gate" exists.
+GATE = 'while os.path.exists({gate!r}): open({gate!r} + "-reached", "w").close(); time.sleep(0.01)'
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return tmp_path / "gate"
+
+
+@pytest.fixture
+def user(launch, files, script, gate):
+    model = script(GATE.format(gate=str(gate)))
+    return launch(model, files.table, "--trust", "--label", "outcome", "--conditions", 10)
+
+
+def hold_the_run(user, gate):
+    gate.touch()
+    user.press("grow", wait=False)
+    user.wait(gate.with_name("gate-reached").exists)
+
+
+def test_from_a_sample_to_saved_pictures(launch, tmp_path):
+    user = launch()
+    window = user.window
+    assert not window.commands.grow.isEnabled()
+    assert "Waits for a table" in window.commands.grow.toolTip()
+    user.click(window.welcome.samples["iris"])
+    user.click(window.training.grow)
+
+    assert window.tree.isVisible()
+    assert "of 38 held-back rows" in window.tree.headline.text()
+    assert user.session.shown.fidelity.agreement.value > 0.85
+    assert len(window.curve.held_back.getData()[0]) > 2
+    for name in ("tree.png", "tree.svg", "tree.pdf"):
+        user.choose_file("save_image", tmp_path / name)
+    assert window.activity.text.text() == "Saved tree.pdf."
+    assert "virginica" in (tmp_path / "tree.svg").read_text(encoding="utf-8")
+    assert (tmp_path / "tree.pdf").read_bytes().startswith(b"%PDF")
+
+    saved = QImage(str(tmp_path / "tree.png"))
+    window.commands.png_scales[0].trigger()
+    window.commands.schemes[2].trigger()
+    user.press("copy")
+    copied = QGuiApplication.clipboard().image()
+    assert copied.size() * 2 == saved.size()
+    assert copied.pixelColor(0, 0).name() == "#ffffff"
+    assert window.tree.view.backgroundBrush().color().lightness() < 50
+    QGuiApplication.clipboard().clear()
+
+
+def test_the_headline_counts_only_held_back_rows(user, files):
+    user.press("grow")
+    table = pd.read_csv(files.table)
+    held = table.iloc[user.session.inputs.table.held_back]
+    answers = (held.age % 7 + held.debt > 7).map(str)
+    agreeing = (predict(user.tree, held) == answers).mean()
+    assert f"{agreeing:.1%} of 150 held-back rows" in user.window.tree.headline.text()
+    assert user.tree.root.real_rows == 450
+
+
+def test_a_paused_and_stepped_run_ends_in_the_tree_of_the_command_line(user, gate, files, tmp_path):
+    user.set("random_state", "3")
+    hold_the_run(user, gate)
+    user.press("pause", wait=False)
+    gate.unlink()
+    user.wait()
+    assert user.session.timeline is None
+
+    user.press("step")
+    user.press("step")
+    assert user.session.shown.snapshot.step == 2
+    user.press("grow", wait=False)
+    user.press("pause")
+    assert user.session.shown.snapshot.step == 2
+    user.press("polish")
+    user.press("grow")
+    assert not user.window.commands.grow.isEnabled()
+    user.choose_file("export", tmp_path / "window.txt")
+
+    words = [tmp_path / "model.py", files.table, "--trust", "--label", "outcome"]
+    assert main([*map(str, words), "--conditions", "10", "--seed", "3", "--save", "cli.txt"]) == 0
+    assert (tmp_path / "window.txt").read_bytes() == (tmp_path / "cli.txt").read_bytes()
+
+
+def test_closing_in_the_middle_of_a_run_ends_the_worker_and_the_model(user, gate):
+    hold_the_run(user, gate)
+    assert user.session.is_growing
+    user.window.close()
+    assert user.session.activity is None
+
+
+def test_the_curve_is_a_timeline_and_polish_and_save_act_on_the_tree_shown(user, qtbot, tmp_path):
+    user.press("grow")
+    curve, session = user.window.curve, user.session
+    steps = session.timeline.steps
+    assert steps[-1].polished
+    assert not user.window.commands.polish.isEnabled()
+
+    qtbot.mouseClick(
+        curve.plot.viewport(), Qt.LeftButton, pos=curve.position_of(steps[0]).toPoint()
+    )
+    assert session.shown is steps[0]
+    qtbot.keyClick(curve, Qt.Key_Right)
+    assert session.shown is steps[1]
+    assert steps[1].snapshot.story in curve.story.text()
+    assert steps[1].fidelity.headline.startswith(user.window.tree.headline.text())
+    user.choose_file("export", tmp_path / "early.txt")
+    saved = (tmp_path / "early.txt").read_text(encoding="utf-8")
+    assert saved.strip() == tree_text(steps[1].snapshot.tree).strip()
+
+    user.press("polish")
+    assert session.shown.origin is steps[1]
+    assert session.timeline.steps == steps
+    best = suggested([point.snapshot for point in session.timeline.points])
+    assert curve.star.getData()[0].tolist() == [best.size]
+    user.click(curve.suggestion)
+    assert session.shown.snapshot is best
+
+
+def test_a_changed_setting_marks_the_tree_and_loses_nothing(user):
+    user.press("step")
+    tree, stale = user.tree, user.window.tree.stale
+    user.set("max_feature_references", "4")
+    assert stale.isVisible()
+    assert user.tree is tree
+    user.set("max_feature_references", "10")
+    assert not stale.isVisible()
+
+    user.set("max_feature_references", "4")
+    user.press("grow")
+    assert not stale.isVisible()
+    assert 0 < user.tree.size <= 4
+    user.press("restart")
+    assert (user.tree.size, len(user.session.timeline.points)) == (0, 1)
+
+
+def test_a_tree_whose_model_was_removed_still_scores_its_rows(user, tmp_path):
+    user.press("step")
+    user.click(user.window.inputs.model.buttons[0])
+    assert "model changed" in user.window.tree.stale.text()
+    user.choose_file("export", tmp_path / "rows.csv")
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert rows.model.tolist() == (rows.age % 7 + rows.debt > 7).tolist()
+    assert set(rows.leaf) <= {leaf.id for leaf in user.tree.root.leaves}
+
+
+def test_the_window_does_not_save_over_its_table(user, files):
+    user.press("step")
+    before = files.table.read_bytes()
+    user.session.save(files.table)
+    user.wait()
+    assert "would overwrite" in user.window.tree.notices[Place.SAVING].sentence.text()
+    assert files.table.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "method"), [("Paper (1995)", "paper"), ("Thesis (1996)", "thesis")]
+)
+def test_the_published_methods_run(user, name, method):
+    user.set("method", name)
+    user.set("min_sample", "300")
+    user.press("grow")
+    assert user.session.timeline.run.settings.method == method
+    assert user.session.timeline.finished
+    assert user.tree.size > 0
+
+
+def test_a_model_that_dies_costs_a_sentence_and_not_the_tree(launch, files, script, gate):
+    model = script(f"if os.path.exists({str(gate)!r}): os._exit(3)")
+    user = launch(model, files.table, "--trust")
+    user.press("step")
+    tree = user.tree
+    gate.touch()
+    user.set("random_state", "1")
+    user.press("grow")
+    assert user.window.tree.notices[Place.TREE].isVisible()
+    assert user.tree is tree
+
+    gate.unlink()
+    user.click(user.window.tree.notices[Place.TREE].reload)
+    user.press("step")
+    assert user.session.timeline.run.settings.random_state == 1
+
+
+def test_a_model_with_one_answer_gives_one_leaf_and_a_remark(launch, files, script):
+    user = launch(script(answer='["<b>yes"] * len(frame)'), files.table, "--trust")
+    user.press("grow")
+    assert user.tree.size == 0
+    assert user.session.shown.snapshot.remark
+    assert user.session.shown.snapshot.remark in user.window.tree.baseline.text()
+    assert 'Always "<b>yes"' in user.window.tree.baseline.text()

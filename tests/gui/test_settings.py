@@ -1,0 +1,82 @@
+import pytest
+from PySide6.QtWidgets import QLineEdit
+
+from trepan.extraction.parameters import PARAMETERS
+from trepan.extraction.settings import settings_for
+from trepan_gui.widgets.numbers import typed_number
+
+
+@pytest.fixture
+def user(launch):
+    user = launch()
+    user.click(user.window.settings.unfold)
+    return user
+
+
+def test_every_parameter_can_be_set_and_reset(user):
+    user.set("method", "Thesis (1996)")
+    defaults = settings_for("thesis")
+    for name, parameter in PARAMETERS.items():
+        field = user.window.settings.fields[name].widget
+        assert field.isVisible()
+        assert parameter.help[:20] in field.toolTip()
+        if name == "method":
+            continue
+        if isinstance(field, QLineEdit):
+            value = parameter.number(parameter.high)
+            user.type(field, str(value))
+        else:
+            value, text = next(c for c in parameter.choices if c[0] != getattr(defaults, name))
+            user.pick(field, text)
+        assert getattr(user.session.choices.settings, name) == value
+    user.click(user.window.settings.reset)
+    assert user.session.choices.settings == defaults
+    assert user.window.settings.fields["min_sample"].widget.text() == ""
+
+
+def test_an_unset_field_shows_its_methods_value(user):
+    fields = user.window.settings.fields
+    size, score = fields["max_feature_references"].widget, fields["criterion"].widget
+    assert (size.placeholderText(), score.currentText()) == ("30", "Information gain")
+    user.set("method", "Paper (1995)")
+    assert (size.placeholderText(), score.currentText()) == ("No limit", "Gain ratio")
+
+
+def test_a_setting_without_effect_is_disabled_with_the_reason(user):
+    field = user.window.settings.fields["kde_bandwidth"].widget
+    assert not field.isEnabled()
+    assert "only with the method Paper (1995) or Thesis (1996)" in field.toolTip()
+    user.set("method", "Paper (1995)")
+    user.type(field.lineEdit(), "0,25")
+    assert user.session.choices.settings.kde_bandwidth == 0.25
+    user.set("method", "Recommended")
+    assert user.session.choices.settings == settings_for()
+
+
+@pytest.mark.parametrize("text", ["0", "1001", "2.5", "ten", "9" * 400])
+def test_a_bad_value_is_named_and_stops_grow(launch, text):
+    user = launch("--sample", "iris")
+    field = user.window.settings.fields["max_feature_references"].widget
+    field.setText(text)
+    field.textEdited.emit(text)
+    fault = user.window.settings.faults["max_feature_references"]
+    assert fault.text() == "Size must be a whole number from 1 to 1,000."
+    assert (field.text(), user.window.commands.grow.isEnabled()) == (text, False)
+    user.type(field, "")
+    assert (fault.isVisible(), user.window.commands.grow.isEnabled()) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "number"),
+    [
+        ("10,000", int, 10_000),
+        ("10 000", int, 10_000),
+        ("1,5", int, "1,5"),
+        ("0,005", float, 0.005),
+        ("1.500", float, 1.5),
+        ("1,500", float, "1,500"),
+        ("1e-3", float, 0.001),
+    ],
+)
+def test_numbers_are_read_as_people_type_them(text, kind, number):
+    assert typed_number(text, kind) == number
