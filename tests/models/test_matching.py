@@ -6,7 +6,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from trepan import TrepanError, open_model
 from trepan.models.loading import load_model
@@ -37,6 +37,10 @@ def fit(saved):
         return saved(make_pipeline(StandardScaler(), LogisticRegression()).fit(rows, labels))
 
     return fit_and_save
+
+
+def in_bands(frame):
+    return frame.assign(age=frame["age"] // 2)
 
 
 class TestByName:
@@ -210,6 +214,13 @@ class TestTypes:
         table = pd.DataFrame({"c": ["a", "b", "b", in_table] * 5})
         model = opened(rows, table, first=fill_then_encode)
         assert not any("never saw" in notice for notice in model.notices)
+
+    def test_an_encoder_behind_the_users_own_step(self, opened):
+        table = pd.DataFrame({"age": range(30), "branch": [1, 5, 9] * 10})
+        model = opened(
+            table, table, lambda: make_pipeline(FunctionTransformer(in_bands), OneHotEncoder())
+        )
+        assert model.categorical_columns == ["branch"]
 
     def test_the_first_empty_cell_may_come_after_the_matching(self, saved):
         rows = pd.DataFrame({"c": ["a", "b", "?"] * 5})

@@ -19,6 +19,8 @@ from trepan.models.spelling import pair_off, spellings
 from trepan.models.values import Vocabulary, distinct, is_text
 from trepan.models.wording import counted, quoted
 
+_NEARLY_ALL = 0.99
+
 
 @dataclass(frozen=True)
 class Matching:
@@ -78,6 +80,7 @@ def match(
             problems.append(str(error))
     if not problems:
         feeds = [_with_missing_mark(feed, table[feed.column]) for feed in feeds]
+        feeds = [_with_later_encoder(feed, signature, table[feed.column]) for feed in feeds]
         problems = list(faults_of(feeds, table))
         notices += doubts_about(feeds, table, label)
         if by_position:
@@ -176,6 +179,21 @@ def _closest(name: str, columns: Any) -> str:
     folded = {str(column).lower(): column for column in columns}
     close = difflib.get_close_matches(str(name).lower(), folded, n=1)
     return f' The closest is "{folded[close[0]]}".' if close else ""
+
+
+def _with_later_encoder(feed: Feed, signature: Signature, cells: pd.Series[Any]) -> Feed:
+    """A category if an encoder behind the user's own step knows the column's values as they are.
+
+    Otherwise that step has changed them, perhaps from an age into its band.
+    """
+    known = dict(signature.encoded_later).get(feed.title)
+    if not known or feed.input.categorical:
+        return feed
+    vocabulary = Vocabulary(known)
+    kept = cells.isin([value for value in distinct(cells) if vocabulary.find(value) is not None])
+    if kept.sum() < _NEARLY_ALL * cells.count():
+        return feed
+    return replace(feed, input=replace(feed.input, categorical=True))
 
 
 def _with_missing_mark(feed: Feed, cells: pd.Series[Any]) -> Feed:

@@ -47,6 +47,8 @@ class Signature:
     """LightGBM's category lists, in column order, which its files do not tie to columns."""
     respells: str = "nothing"
     """Is "signs" where the format or its users take these out of column names, or "nothing"."""
+    encoded_later: tuple[tuple[str, tuple[Value, ...]], ...] = ()
+    """Names and categories known to encoders behind a step that may have changed the values."""
 
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:
@@ -57,6 +59,9 @@ class Signature:
             has_probabilities=reply["has_probabilities"],
             unplaced_categories=tuple(map(tuple, reply["unplaced_categories"])),
             respells=reply["respells"],
+            encoded_later=tuple(
+                (name, tuple(known)) for name, known in reply["encoded_later"].items()
+            ),
         )
 
     def completed_by(self, declared: Sequence[tuple[str, str]]) -> Self:

@@ -61,6 +61,17 @@ def inputs_of(model: Any) -> list[Input] | None:
     return inputs
 
 
+def encoded_later(model: Any) -> dict[str, list[Any]]:
+    """The categories that later steps know by a column's name, whatever came before them."""
+    found: dict[str, list[Any]] = {}
+    for step in steps_of(model)[1:]:
+        if (names := getattr(step, "feature_names_in_", None)) is not None:
+            inputs = named_inputs(names, len(names))
+            _follow(step, list(inputs))
+            found |= {str(each.name): each.categories for each in inputs if each.categories}
+    return found
+
+
 def _follow(model: Any, columns: Columns) -> Columns | None:
     """Note on each input what `model` does with it. Returns what comes out, if that is known."""
     for step in steps_of(model):

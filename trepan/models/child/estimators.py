@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import from_lightgbm, from_xgboost
-from .encoders import inputs_of, library_of, steps_of, takers_of
+from .encoders import encoded_later, inputs_of, library_of, steps_of, takers_of
 from .predictor import Predictor, Refusal, Source
 
 
@@ -28,6 +28,7 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         inputs=None,
         predict=lambda frame: model.predict(as_fitted(model, frame)),
         classes=list(classes),
+        encoded_later=encoded_later(model),
     )
     if len(classes) and hasattr(model, "predict_proba"):
         predictor.probabilities = lambda frame: model.predict_proba(as_fitted(model, frame))

@@ -106,6 +106,7 @@ class Predictor:
     probabilities: Scorer | None = None
     unplaced_categories: list[list[Any]] = field(default_factory=list)
     respells: str = "nothing"
+    encoded_later: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:

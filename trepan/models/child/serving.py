@@ -56,6 +56,7 @@ class _Server:
             "has_probabilities": predictor.probabilities is not None,
             "unplaced_categories": predictor.unplaced_categories,
             "respells": predictor.respells,
+            "encoded_later": predictor.encoded_later,
             "notices": self.source.notices,
             "versions": self.source.versions,
         }
