@@ -28,8 +28,10 @@ class Columns:
             for position, cell in enumerate(row.cells):
                 if cell not in marks:
                     filled[position] += 1
-                    numbers[position] += looks_like_number(cell)
-                    dates[position] += looks_like_date(cell)
+                    if looks_like_number(cell):
+                        numbers[position] += 1
+                    elif looks_like_date(cell):
+                        dates[position] += 1
         numeric, dated = (
             frozenset(position for position in filled if found[position] > filled[position] / 2)
             for found in (numbers, dates)

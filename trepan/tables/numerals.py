@@ -95,15 +95,19 @@ def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
             return None
         if holds_any(cells, ","):
             cells = pc.replace_substring(cells, ",", ".")
-    # Arrow would read 0x10 as sixteen.
-    whole = not holds_any(cells, ".eExX")
+    whole = not holds_any(cells[:200], ".")
+    if whole:
+        # One long search costs less than one in each of hundreds of blocks.
+        cells = pa.table({"cells": cells}).combine_chunks()[0]
+        # Arrow would read 0x10 as sixteen.
+        whole = not holds_any(cells, ".eExX")
     try:
         parsed = pc.cast(cells, pa.int64() if whole else pa.float64())
     except pa.ArrowInvalid:
         return None
     if whole and any(map(_has_leading_zero, cells.chunks)):
         return None
-    numbers = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in parsed.chunks])
+    numbers: Numbers = np.require(parsed.to_numpy(), requirements="W")
     if whole and not cells.null_count:
         return numbers
     sound = np.abs(numbers) < LARGEST_EXACT_WHOLE if whole else np.isfinite(numbers)
@@ -112,8 +116,8 @@ def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
 
 def _has_leading_zero(chunk: pa.Array) -> bool:
     ends, data = _raw(chunk.drop_null() if chunk.null_count else chunk)
-    starts = ends[:-1]
-    return bool(((data.take(starts) == ord("0")) & (ends[1:] - starts > 1)).any())
+    zeros = np.flatnonzero(data.take(ends[:-1]) == ord("0"))
+    return bool((ends[zeros + 1] - ends[zeros] > 1).any())
 
 
 def _raw(chunk: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

@@ -21,7 +21,8 @@ from trepan.tables.text import share_read
 if TYPE_CHECKING:
     from _csv import Reader
 
-BLOCK_CHARACTERS = 3 * 1024**2
+# Longer blocks are slower to split, and shorter ones to convert.
+BLOCK_CHARACTERS = 2 * 1024**2
 # Each column of each block has a fixed cost, so wide tables take longer blocks.
 CHARACTERS_PER_COLUMN = 4096
 PREVIEW_CHARACTERS = 512 * 1024
