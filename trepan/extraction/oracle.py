@@ -14,9 +14,9 @@ from trepan.extraction.arrays import Indices, Keys
 from trepan.extraction.row_keys import cell_keys, row_keys
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
+from trepan.tree.nodes import MOST_CLASSES
 from trepan.tree.routing import class_array
 
-MOST_CLASSES = 1000
 BATCH_SECONDS = 0.25
 _FIRST_BATCH, _LARGEST_BATCH, _FASTEST_GROWTH = 2, 50_000, 16
 

@@ -15,9 +15,10 @@ from trepan.models.model import Classifier, Value
 from trepan.models.values import Vocabulary, coded, distinct, in_order, spelt
 from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
+from trepan.tree.nodes import MOST_CLASSES
 
 MAX_ROWS = 50_000
-MAX_CLASSES = 1_000
+
 _BATCH_ROWS = 2_000
 # Cohen's kappa: 0 for answers that have nothing to do with the label, and 1 for perfect ones.
 _NEAR_CHANCE = 0.1
@@ -57,9 +58,9 @@ def check_model(
     predicted, scores = _answers(model, rows, progress)
     counts = predicted.value_counts().to_dict()
     classes = [*model.classes, *in_order(set(distinct(predicted)) - set(model.classes))]
-    if len(classes) > MAX_CLASSES:
+    if len(classes) > MOST_CLASSES:
         raise TrepanError(
-            f"The model gives {len(classes):,} different answers, and at most {MAX_CLASSES:,} "
+            f"The model gives {len(classes):,} different answers, and at most {MOST_CLASSES:,} "
             "classes can be explained. Write a .py file whose predict(frame) groups them."
         )
     warnings = list(_about_shares(counts, model.has_probabilities))

@@ -16,10 +16,11 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.wording import counted, quoted
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column, Kind
+from trepan.tree.nodes import MOST_CLASSES
 
 __all__ = ["NetworkSettings", "TrainedNetwork", "train_network"]
 
-MAX_CLASSES = 1_000
+
 MAX_NUMBERED_CLASSES = 100
 MAX_CATEGORIES = 50
 MAX_ROWS = 100_000
@@ -109,7 +110,7 @@ def _classes_of(labels: pd.Series[Any]) -> NDArray[Any]:
     numbered = _holds_numbers(labels)
     values = np.array(labels.tolist()) if numbered else labels.astype("str").to_numpy(dtype=object)
     fractional = numbered and not np.array_equal(values, np.round(np.nan_to_num(values * 1.0)))
-    most = min(MAX_NUMBERED_CLASSES if numbered else MAX_CLASSES, max(20, len(labels) // 3))
+    most = min(MAX_NUMBERED_CLASSES if numbered else MOST_CLASSES, max(20, len(labels) // 3))
     if fractional or count > most:
         kind = "a continuous quantity" if numbered else "a name or free text"
         raise TrepanError(

@@ -7,6 +7,8 @@ from functools import cached_property
 from trepan.tree.columns import Column
 from trepan.tree.conditions import MOfN, Value
 
+MOST_CLASSES = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Split:
