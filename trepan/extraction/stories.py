@@ -30,13 +30,11 @@ def of_choice(splits: int, validation_rows: int) -> str:
 
 
 def of_polish(size_before: int, size: int, gain: float) -> str:
-    if size == size_before and not gain:
-        return "Polish found no better tree of this size."
+    if size == size_before and gain < 0.0005:
+        return "Polish found no clearly better tree of this size."
+    change = f"{100 * gain:.1f} points more faithful" if gain >= 0.0005 else "as faithful"
     smaller = f", with {size} conditions in place of {size_before}" * (size < size_before)
-    return (
-        f"Polished: {100 * gain:.1f} points more faithful on the real and made-up rows "
-        f"used{smaller}."
-    )
+    return f"Polished: {change} on the real and made-up rows used{smaller}."
 
 
 def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
