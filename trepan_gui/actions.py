@@ -9,12 +9,13 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from trepan.samples import SAMPLE_TITLES
-from trepan_gui.dialogs import Dialogs
+from trepan_gui.dialogs.asking import Dialogs
 from trepan_gui.look.appearance import SCHEMES, Appearance
 from trepan_gui.look.icons import icon
 from trepan_gui.preferences import PNG_SCALES
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
+from trepan_gui.state.view import View
 from trepan_gui.steps.request import Request
 from trepan_gui.widgets.plain import plain_tip
 
@@ -33,22 +34,50 @@ class Actions(QObject):
         super().__init__(window)
         self._session, self._appearance, self._window = session, appearance, window
         self._about: dict[QAction, _About] = {}
-        self._add_files(Dialogs(session, window))
+        dialogs = Dialogs(session, appearance, window)
+        self._add_inputs(dialogs)
+        self._add_saving(dialogs)
         self._add_run()
         self._add_view()
         self._dress()
         session.changed.connect(self._refresh)
         appearance.changed.connect(self._dress)
 
-    def _add_files(self, dialogs: Dialogs) -> None:
+    def _add_inputs(self, dialogs: Dialogs) -> None:
         session, add = self._session, self._add
         self.open_table = add("Open &table…", dialogs.open_table, "Ctrl+O", icon="open")
+        self.open_with_options = add(
+            "Open table with &options…", partial(dialogs.open_table, with_options=True)
+        )
+        self.read_again = add(
+            *("&Reading options…", session.read_again, "Ctrl+I", Command.READ_AGAIN),
+            icon="options",
+            purpose="Change how the file is read: separator, decimal mark, header and more",
+        )
+        self.hold_back = add(
+            *("Open &held-back table…", dialogs.hold_back, "", Command.ADJUST),
+            icon="open",
+            purpose="Judge the tree on a second table, and learn from all of the first",
+        )
+        self.read_held_back_again = add(
+            *("Change how this file is read", session.read_held_back_again, "", Command.ADJUST),
+            icon="options",
+        )
+        self.remove_held_back = add(
+            *("Hold back rows of the first table", partial(session.hold_back, None), ""),
+            Command.ADJUST,
+            icon="remove",
+        )
+        self.choose_python = add("Model's P&ython…", dialogs.choose_python)
         self.open_model = add("Open &model…", dialogs.open_model, "Ctrl+Shift+O", icon="open")
         self.remove_model = add("Remove the model", session.remove_model, icon="remove")
         self.samples = [
             add(title, partial(session.open, Request(sample=name)))
             for name, title in SAMPLE_TITLES.items()
         ]
+
+    def _add_saving(self, dialogs: Dialogs) -> None:
+        session, add = self._session, self._add
         self.copy = add(
             *("&Copy image", session.copy_picture, "Ctrl+Shift+C", Command.LOOK),
             icon="copy",
@@ -103,6 +132,11 @@ class Actions(QObject):
         self.fit = add("&Fit the tree", None, "Ctrl+0", Command.LOOK, icon="fit")
         self.earlier = add("&Earlier tree", partial(move, -1), "Ctrl+[", Command.LOOK)
         self.later = add("&Later tree", partial(move, 1), "Ctrl+]", Command.LOOK)
+        self.views = {
+            view: add(view.value, partial(self._session.turn_to, view), f"Ctrl+{place}")
+            for place, view in enumerate(View, 1)
+        }
+        self.cancel = add("&Cancel", self._session.cancel, "Esc", Command.CANCEL)
         self.schemes = self._one_of(
             (f"&{scheme}", scheme == appearance.scheme, partial(appearance.choose, scheme))
             for scheme in SCHEMES
@@ -148,6 +182,8 @@ class Actions(QObject):
                 action.setIcon(icon(about.icon, colour, theme.disabled))
 
     def _refresh(self) -> None:
+        for view, action in self.views.items():
+            action.setVisible(self._session.offers(view))
         for action, about in self._about.items():
             waits = self._session.waits_for(about.needs) if about.needs else ""
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)

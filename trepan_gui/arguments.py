@@ -12,6 +12,7 @@ from trepan.samples import SAMPLE_NAMES
 from trepan.tree.conditions import Value
 from trepan_gui.state.choices import Choices
 from trepan_gui.steps.exports import FORMATS, check_format, check_target
+from trepan_gui.steps.host import python_at
 from trepan_gui.steps.request import MODEL_SUFFIXES, Request, request_for
 
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
@@ -62,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
-    add("--python", type=Path, metavar="PATH", help="the Python to run the model under")
+    add("--python", type=python_at, metavar="PATH", help="the Python to run the model under")
     add("--method", choices=METHODS, help="how the tree is grown (default: recommended)")
     add("--conditions", metavar="N", help="the most conditions that the tree may have")
     add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")

@@ -1,12 +1,20 @@
 """--save: the window's steps, one after another, with no screen."""
 
-from contextlib import closing
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
 
+from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import unwatched
 from trepan_gui.arguments import Arguments
-from trepan_gui.steps import exports, growth, inputs
-from trepan_gui.steps.inputs import LoadedModel, LoadedTable
+from trepan_gui.steps import exports, growth
+from trepan_gui.steps.host import Host
+from trepan_gui.steps.inputs import Inputs, settled
+from trepan_gui.steps.model import LoadedModel, Target, train
+from trepan_gui.steps.preview import is_doubt
+from trepan_gui.steps.request import Request
+from trepan_gui.steps.table import LoadedTable, check_label, read_sample, read_table
 from trepan_gui.steps.timeline import Timeline
 from trepan_gui.steps.wording import size_text
 from trepan_gui.system import start_qt
@@ -16,8 +24,10 @@ def save_all(arguments: Arguments) -> None:
     if any(map(exports.is_picture, arguments.targets)):
         # First, so that a missing library or font costs no wait.
         start_qt(screen=False)
-    table, model = _open(arguments)
-    with closing(model.model):
+    table = _table(arguments.request)
+    _note(table.notices)
+    with ExitStack() as at_the_end:
+        model = _model(arguments, table, at_the_end)
         timeline = growth.begin(table, model, arguments.choices.settings, unwatched)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, unwatched))
@@ -29,30 +39,43 @@ def save_all(arguments: Arguments) -> None:
     last = timeline.latest
     print(last.fidelity.headline)
     print(f"{size_text(last.snapshot.tree)}. {last.snapshot.remark}".strip())
-    for notice in (*table.notices, *model.notices):
-        print(f"Note: {notice}")
     for path, (_, notice) in files.items():
         print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
 
 
-def _open(arguments: Arguments) -> tuple[LoadedTable, LoadedModel]:
+def _table(request: Request) -> LoadedTable:
+    if not request.table:
+        return read_sample(str(request.sample), unwatched)
+    try:
+        return read_table(request.table, {}, unwatched)
+    except TrepanError as error:
+        if is_doubt(error):
+            advice = "Without --save, the window shows the rows and lets you choose."
+            raise TrepanError(f"{error} {advice}", error.details) from error
+        raise
+
+
+def _model(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> LoadedModel:
     request = arguments.request
-    if request.table:
-        table = inputs.read_table(request.table, unwatched)
-    else:
-        table = inputs.read_sample(str(request.sample), unwatched)
     label = table.own_label if request.label is None else request.label
-    inputs.check_label(table, label)
-    if not request.model:
-        return table, inputs.train(table, str(label), NetworkSettings(), unwatched)
-    return table, inputs.open_model_file(
-        request.model,
-        table,
-        unwatched,
-        label=label,
-        trusted=request.trusted,
-        python=arguments.python,
-    )
+    check_label(table, label)
+    if request.model:
+        host = Host(request.model, request.trusted, arguments.python, unwatched)
+        at_the_end.callback(host.stop)
+        inputs, error = settled(Inputs(), Inputs(table, label, host=host), unwatched)
+        if error:
+            raise error
+    else:
+        network = train(table, str(label), NetworkSettings(), Target(), unwatched)
+        inputs = Inputs(table, label, network)
+    _note(inputs.warnings)
+    assert inputs.model
+    return inputs.model
+
+
+def _note(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(f"Note: {notice}", file=sys.stderr)
 
 
 def _content(timeline: Timeline, suffix: str) -> tuple[bytes, str]:

@@ -17,6 +17,9 @@ from PySide6.QtWidgets import (
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART
+from trepan_gui.pages.columns import ColumnsPage
+from trepan_gui.pages.model.page import ModelPage
+from trepan_gui.pages.rows import RowsPage
 from trepan_gui.pages.training import TrainingPage
 from trepan_gui.pages.tree import TreePage
 from trepan_gui.pages.welcome import WelcomePage
@@ -25,12 +28,12 @@ from trepan_gui.panels.curve import CurvePanel
 from trepan_gui.panels.inputs import InputsPanel
 from trepan_gui.panels.settings import SettingsPanel
 from trepan_gui.session import Session
+from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.plain import set_role
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
-_SIDE_WIDTH = 310
-_TREE_TAB, _TRAINING_TAB = 0, 1
+_SIDE_WIDTH, _CURVE_HEIGHT = 310, 180
 
 
 class Window(QMainWindow):
@@ -44,7 +47,12 @@ class Window(QMainWindow):
         self.activity = ActivityPanel(session)
         self.welcome = WelcomePage(session, commands)
         self.tree = TreePage(session, commands, appearance)
+        self.columns = ColumnsPage(session, appearance)
+        self.rows = RowsPage(session, appearance)
+        self.model = ModelPage(session, commands, appearance)
         self.training = TrainingPage(session, commands, appearance)
+        pages = (self.tree, self.columns, self.rows, self.model, self.training)
+        self._tabbed: dict[View, QWidget] = dict(zip(View, pages, strict=True))
 
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         self.setCentralWidget(
@@ -68,21 +76,24 @@ class Window(QMainWindow):
 
     def _centre(self) -> QWidget:
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.addTab("Tree")
-        self.tabs.addTab("Training")
+        for view in View:
+            self.tabs.addTab(view.value)
         self.tabs.currentChanged.connect(self._choose_tab)
         self._pages = QStackedWidget()
-        for page in (self.welcome, self.tree, self.training):
+        for page in (self.welcome, *self._tabbed.values()):
             self._pages.addWidget(page)
         tabbed = frame(column(self.tabs, self._pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
-        return _splitter(Qt.Orientation.Vertical, tabbed, self.curve, self.height() // 4 - 12, 1)
+        return _splitter(Qt.Orientation.Vertical, tabbed, self.curve, _CURVE_HEIGHT, 1)
 
     def _add_menus(self) -> None:
         commands = self.commands
         file = self.menuBar().addMenu("&File")
         file.addActions([commands.open_table, commands.open_model])
         file.addMenu("Open s&ample").addActions(commands.samples)
+        file.addSeparator()
+        file.addActions([commands.open_with_options, commands.read_again])
+        file.addActions([commands.hold_back, commands.choose_python])
         file.addSeparator()
         file.addActions([commands.save_image, commands.copy])
         file.addMenu("&PNG scale").addActions(commands.png_scales)
@@ -92,8 +103,10 @@ class Window(QMainWindow):
         self._run_actions = [
             *(commands.grow, commands.step, commands.pause, commands.polish, commands.restart)
         ]
-        self.menuBar().addMenu("&Run").addActions(self._run_actions)
+        self.menuBar().addMenu("&Run").addActions([*self._run_actions, commands.cancel])
         view = self.menuBar().addMenu("&View")
+        view.addActions(list(commands.views.values()))
+        view.addSeparator()
         view.addActions([commands.zoom_in, commands.zoom_out, commands.fit])
         view.addSeparator()
         view.addActions([commands.earlier, commands.later])
@@ -114,22 +127,24 @@ class Window(QMainWindow):
         set_role(bar.widgetForAction(self.commands.grow), "primary")
 
     def _choose_tab(self, index: int) -> None:
-        self.session.view_training(index == _TRAINING_TAB)
+        self.session.turn_to(list(View)[index])
 
     def _refresh(self) -> None:
         session = self.session
-        table, training = session.inputs.table, session.training_in_view
+        table = session.inputs.table
         # Qt takes a single "[*]" for its mark of unsaved changes.
         self.setWindowTitle(
             f"{table.name} – Trepan".replace("[*]", "[*][*]") if table else "Trepan"
         )
         self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(_TRAINING_TAB if training else _TREE_TAB)
+        for index, view in enumerate(View):
+            if self.tabs.isTabVisible(index) != session.offers(view):
+                self.tabs.setTabVisible(index, session.offers(view))
+        self.tabs.setCurrentIndex(list(View).index(session.view))
         self.tabs.blockSignals(False)
-        self.tabs.setVisible(session.offers_training)
-        page = self.training if training else self.tree
-        self._turn_to(page if table else self.welcome)
-        self.curve.setVisible(bool(session.timeline) and not training)
+        self.tabs.setVisible(table is not None)
+        self._turn_to(self._tabbed[session.view] if table else self.welcome)
+        self.curve.setVisible(bool(session.timeline) and session.view is View.TREE)
 
     def _turn_to(self, page: QWidget) -> None:
         if page is not self._pages.currentWidget():
@@ -139,7 +154,8 @@ class Window(QMainWindow):
             self._pages.setCurrentWidget(page)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self.curve.keyPressEvent(event)
+        if self.curve.isVisible():
+            self.curve.keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _files(event):

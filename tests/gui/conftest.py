@@ -11,7 +11,7 @@ import pytest
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtCore import QEvent, QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView, QMenu, QMessageBox
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -76,6 +76,7 @@ class User:
 
     def pick(self, combo, text):
         assert combo.isEnabled()
+        assert combo.findText(text) >= 0
         combo.setCurrentIndex(combo.findText(text))
         combo.activated.emit(combo.currentIndex())
         self.wait()
@@ -83,6 +84,44 @@ class User:
     def set(self, name, text):
         field = self.window.settings.fields[name].widget
         (self.type if isinstance(field, QLineEdit) else self.pick)(field, text)
+
+    def enter(self, field, text):
+        assert field.isVisible()
+        assert field.isEnabled(), field.toolTip()
+        self.type(field, text)
+        self.qtbot.keyClick(field, Qt.Key_Return)
+        self.wait()
+
+    def turn_to(self, name):
+        tabs = self.window.tabs
+        (index,) = (i for i in range(tabs.count()) if tabs.tabText(i) == name)
+        assert tabs.isTabVisible(index)
+        self.qtbot.mouseClick(tabs, Qt.LeftButton, pos=tabs.tabRect(index).center())
+
+    def click_cell(self, grid, row, column):
+        assert grid.isVisible()
+        index = grid.model().index(row, column)
+        grid.scrollTo(index)
+        self.qtbot.mouseClick(grid.viewport(), Qt.LeftButton, pos=grid.visualRect(index).center())
+
+    def menu_entry(self, text):
+        return next(action for action in self.dialog(QMenu).actions() if action.text() == text)
+
+    def choose_in_cell(self, grid, row, column, text):
+        self.click_cell(grid, row, column)
+        menu = self.dialog(QMenu)
+        menu.setActiveAction(self.menu_entry(text))
+        self.qtbot.keyClick(menu, Qt.Key_Return)
+        self.wait()
+
+    @staticmethod
+    def read(grid, row):
+        model = grid.model()
+        return [model.index(row, column).data() for column in range(model.columnCount())]
+
+    def problem(self, place):
+        notice = self.window.inputs.notices[place]
+        return notice.sentence.text() if notice.isVisible() else ""
 
     def choose_file(self, command, path):
         getattr(self.window.commands, command).trigger()
@@ -102,6 +141,16 @@ class User:
     @property
     def tree(self):
         return self.session.shown.snapshot.tree
+
+    @property
+    def conditions(self):
+        return [condition for test in self.tree.root.tests for condition in test.conditions]
+
+    @property
+    def stale(self):
+        """What the tree's tab says about being out of date."""
+        self.turn_to("Tree")
+        return self.window.tree.stale.text() if self.window.tree.stale.isVisible() else ""
 
 
 @pytest.fixture
@@ -164,6 +213,12 @@ def script(tmp_path):
         return path
 
     return script
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """A file whose presence changes what a test's model does."""
+    return tmp_path / "gate"
 
 
 @pytest.fixture

@@ -86,6 +86,23 @@ def test_a_mistake_is_one_line_and_writes_nothing(files, capsys, tmp_path, words
     assert not (tmp_path / "t.txt").exists()
 
 
+def test_notices_go_to_stderr_and_a_doubt_points_to_the_window(files, script, tmp_path, capsys):
+    titled, unclear = tmp_path / "titled.csv", tmp_path / "unclear.csv"
+    titled.write_text("People in March\n\n" + files.table.read_text())
+    assert (
+        main([str(script(answer='["a"] * len(frame)')), "titled.csv", "--trust", "--save", "t.txt"])
+        == 0
+    )
+    printed = capsys.readouterr()
+    assert "People in March" in printed.err
+    assert 'gives "a" for every row' in printed.err
+    assert "Note" not in printed.out
+
+    unclear.write_text("y;amount\n" + "a;1,250\nb;2,500\n" * 5)
+    assert main(["unclear.csv", "--label", "y", "--save", "u.txt"]) == 1
+    assert "the window shows the rows" in capsys.readouterr().err
+
+
 def test_an_input_is_known_under_another_name(files, script, tmp_path, capsys):
     (tmp_path / "alias.py").hardlink_to(script())
     assert main(["model.py", str(files.table), "--trust", "--save", "alias.py"]) == 1

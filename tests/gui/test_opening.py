@@ -20,11 +20,6 @@ def drop(qapp, user, *paths):
         qapp.sendEvent(user.window, event)
 
 
-def sentence(user, place):
-    notice = user.window.inputs.notices[place]
-    return notice.sentence.text() if notice.isVisible() else ""
-
-
 def test_from_two_files_to_the_rule_in_the_model(launch, files):
     user = launch()
     user.choose_file("open_table", files.table)
@@ -33,15 +28,14 @@ def test_from_two_files_to_the_rule_in_the_model(launch, files):
     user.choose_file("open_model", files.model)
     assert "runs that program" in user.dialog().text()
     user.answer("Trust and open")
-    assert not user.window.tabs.isVisible()
-    user.click(user.window.tree.next_step.grow)
+    user.click(user.window.model.grow)
     (test,) = user.tree.root.tests
     assert (test.m, {c.column for c in test.conditions}) == (2, {"age", "debt", "home"})
 
     loaded, tree = user.session.inputs, user.tree
     user.choose_file("open_table", files.other_table)
-    assert '"age"' in sentence(user, Place.MODEL)
-    assert "cars.csv was not opened" in sentence(user, Place.MODEL)
+    assert '"age"' in user.problem(Place.MODEL)
+    assert "cars.csv was not opened" in user.problem(Place.MODEL)
     assert (user.session.inputs, user.tree, user.session.out_of_date) == (loaded, tree, "")
 
 
@@ -53,7 +47,7 @@ def test_no_code_runs_before_trust_which_is_asked_once_for_each_content(
     user = launch(model, files.table)
     user.answer("Do not open")
     assert not proof.exists()
-    assert "can run code" in sentence(user, Place.MODEL)
+    assert "can run code" in user.problem(Place.MODEL)
     assert user.session.inputs.table.name == "people.csv"
 
     user.choose_file("open_model", model)
@@ -107,9 +101,9 @@ def test_a_bad_file_leaves_what_was_loaded(qapp, launch, files, tmp_path):
         (tmp_path / name).touch()
         drop(qapp, user, tmp_path / name)
         user.wait()
-        assert name in sentence(user, place)
+        assert name in user.problem(place)
     drop(qapp, user, files.table, files.other_table)
-    assert "both look like tables" in sentence(user, Place.TABLE)
+    assert "both look like tables" in user.problem(Place.TABLE)
     assert user.session.inputs is loaded
 
 
@@ -158,7 +152,7 @@ def test_the_loss_is_drawn_live_and_training_can_be_cancelled(launch):
 
 def test_a_misspelt_label_costs_only_the_label(launch, files):
     user = launch(files.table, "--label", "outcom")
-    assert 'The closest is "outcome"' in sentence(user, Place.TABLE)
+    assert 'The closest is "outcome"' in user.problem(Place.TABLE)
     assert (user.session.inputs.table.name, user.session.inputs.label) == ("people.csv", None)
 
 

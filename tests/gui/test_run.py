@@ -16,11 +16,6 @@ GATE = 'while os.path.exists({gate!r}): open({gate!r} + "-reached", "w").close()
 
 
 @pytest.fixture
-def gate(tmp_path):
-    return tmp_path / "gate"
-
-
-@pytest.fixture
 def user(launch, files, script, gate):
     model = script(GATE.format(gate=str(gate)))
     return launch(model, files.table, "--trust", "--label", "outcome", "--conditions", 10)
@@ -178,21 +173,11 @@ def test_the_published_methods_run(user, name, method):
     assert user.tree.size > 0
 
 
-def test_a_model_that_dies_costs_a_sentence_and_not_the_tree(launch, files, script, gate):
-    model = script(f"if os.path.exists({str(gate)!r}): os._exit(3)")
-    user = launch(model, files.table, "--trust")
-    user.press("step")
-    tree = user.tree
-    gate.touch()
-    user.set("random_state", "1")
+def test_the_budget_of_questions_is_kept(user):
+    user.set("max_queries", "700")
     user.press("grow")
-    assert user.window.tree.notices[Place.TREE].isVisible()
-    assert user.tree is tree
-
-    gate.unlink()
-    user.click(user.window.tree.notices[Place.TREE].reload)
-    user.press("step")
-    assert user.session.timeline.run.settings.random_state == 1
+    assert user.tree.size > 0
+    assert user.session.shown.snapshot.queries <= 700
 
 
 def test_a_model_with_one_answer_gives_one_leaf_and_a_remark(launch, files, script):

@@ -11,6 +11,8 @@ _SHAPES = {
     "copy": '<path d="M5.5 5.5h8v8h-8zM2.5 10.5v-8h8"/>',
     "save": '<path d="M8 2.5V10M5 7.2l3 3 3-3M2.5 11v2.5h11V11"/>',
     "open": '<path d="M2 3.5h4L7.5 5H14v7.5H2z"/>',
+    "options": '<path d="M2.5 5h5M11 5h2.5M2.5 11H5M8.5 11h5"/>'
+    '<circle cx="9.3" cy="5" r="1.7"/><circle cx="6.7" cy="11" r="1.7"/>',
     "remove": '<path d="M4.5 4.5l7 7M11.5 4.5l-7 7"/>',
     "zoom_in": '<path d="M3.5 8h9M8 3.5v9"/>',
     "zoom_out": '<path d="M3.5 8h9"/>',

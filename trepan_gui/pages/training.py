@@ -15,8 +15,10 @@ from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
+from trepan_gui.state.view import View
 from trepan_gui.steps.wording import counted
-from trepan_gui.widgets.boxes import button, column, row
+from trepan_gui.widgets.boxes import button, column, page_head, row
+from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.notice import Notice
 from trepan_gui.widgets.numbers import number_text, typed_number
 from trepan_gui.widgets.plain import Label, Line, Paragraph, plain_tip
@@ -61,8 +63,7 @@ class TrainingPage(QWidget):
         self._plot.addItem(self.curve)
         self._latest = Line("muted")
         self._latest.setAlignment(Qt.AlignmentFlag.AlignRight)
-        head = row(column(self.title, self._about, gap=2), self.grow, gap=APART)
-        head.setStretch(0, 1)
+        head = page_head(self.title, self._about, self.grow)
         over_plot = row(Label("Training loss by epoch", "section"), self._latest)
         over_plot.setStretch(1, 1)
         layout = column(
@@ -103,8 +104,7 @@ class TrainingPage(QWidget):
             (self.train, fault or session.waits_for(Command.TRAIN)),
             (self.save, session.waits_for(Command.SAVE_MODEL)),
         ):
-            control.setEnabled(not waits)
-            control.setToolTip(plain_tip(waits))
+            enable(control, waits)
         self.grow.setVisible(not session.waits_for(Command.GROW))
         self._describe()
         self._draw_losses()
@@ -131,7 +131,7 @@ class TrainingPage(QWidget):
         )
 
     def _draw_losses(self) -> None:
-        if not self._session.training_in_view:
+        if self._session.view is not View.TRAINING:
             return
         losses = list(self._session.losses)
         coming = self._session.network_settings.epochs if self._session.is_training else 0

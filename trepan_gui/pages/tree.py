@@ -1,5 +1,7 @@
 """The tree under its headline, or what is still needed to grow one."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -14,6 +16,7 @@ from trepan_gui.look.theme import APART, LIGHT, NEAR, TIGHT, Theme
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
+from trepan_gui.state.view import View
 from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row, tool_button
 from trepan_gui.widgets.notice import Notice
@@ -29,7 +32,10 @@ class TreePage(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
-        self.notices = {place: Notice(session, place) for place in (Place.TREE, Place.SAVING)}
+        self.notices = {
+            place: Notice(session, place, actions.choose_python)
+            for place in (Place.TREE, Place.SAVING)
+        }
         self.stale = Paragraph(role="warning")
         self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning box")
         self.headline = Paragraph(role="headline")
@@ -70,14 +76,11 @@ class TreePage(QWidget):
         if not (shown and session.timeline):
             return
         run, snapshot = session.timeline.run, shown.snapshot
+        change = session.out_of_date
+        source = f" ({run.model.name}, {run.table.name})" if change in ("table", "model") else ""
         self.stale.setText(
-            f"Out of date: this tree was grown before the {session.out_of_date} changed"
-            + (
-                ""
-                if session.out_of_date == "settings"
-                else f" ({run.model.name}, {run.table.name})"
-            )
-            + ". Grow starts a new one."
+            f"Out of date: this tree was grown before the {change} changed{source}. "
+            "Grow starts a new one."
         )
         agreement, _, baseline = shown.fidelity.headline.partition("). ")
         self.headline.setText(f"{agreement}).")
@@ -98,8 +101,9 @@ class NextStep(QWidget):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.grow = button("Grow the tree", session.grow, "primary")
         self.open_model = button("Open a model…", actions.open_model.trigger, "primary")
-        self.train = button("Train a network…", session.view_training)
-        buttons = row(STRETCH, self.grow, self.open_model, self.train, STRETCH)
+        self.train = button("Train a network…", partial(session.turn_to, View.TRAINING))
+        self.match = button("Show the matching", partial(session.turn_to, View.MODEL), "primary")
+        buttons = row(STRETCH, self.grow, self.open_model, self.train, self.match, STRETCH)
         self.setLayout(
             column(
                 STRETCH, self.title, self._advice, NEAR, buttons, STRETCH, margins=(APART, APART)
@@ -111,11 +115,14 @@ class NextStep(QWidget):
         session = self._session
         busy = session.is_opening or session.is_training or session.is_growing
         waits, model = session.waits_for(Command.GROW), session.inputs.model
+        host = session.inputs.host
         if busy:
             title, advice = "One moment", "The tree will appear here."
         elif model:
             title = "Ready to grow"
             advice = waits or "The tree learns by asking the model about real and made-up rows."
+        elif host:
+            title, advice = "Now the matching", "The model does not fit the table's columns yet."
         else:
             title = "Now the model"
             advice = (
@@ -125,7 +132,8 @@ class NextStep(QWidget):
         self._advice.setText(advice)
         self.grow.setVisible(not waits)
         for offer in (self.open_model, self.train):
-            offer.setVisible(not busy and not model)
+            offer.setVisible(not (busy or model or host))
+        self.match.setVisible(bool(host) and not (busy or model))
 
 
 class LegendStrip(QWidget):

@@ -24,6 +24,7 @@ class ActivityPanel(QWidget):
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(96)
         self.cancel = button("Cancel", session.cancel, "link")
+        self.cancel.setToolTip("Stop the work, and end a model that does not answer (Esc)")
         layout = row(self.bar, self.text, self.cancel, margins=(APART, 0))
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
@@ -45,9 +46,7 @@ class ActivityPanel(QWidget):
         session = self._session
         activity = session.activity
         self.bar.setVisible(activity is not None)
-        # A run has Pause.
-        cancellable = session.is_opening or session.is_training or session.is_saving
-        self.cancel.setVisible(activity is not None and cancellable)
+        self.cancel.setVisible(activity is not None)
         if activity is None:
             self.text.setText(self._news)
             return

@@ -18,6 +18,9 @@ class Command(Enum):
     SAVE = auto()
     TRAIN = auto()
     SAVE_MODEL = auto()
+    ADJUST = auto()
+    CANCEL = auto()
+    READ_AGAIN = auto()
 
 
 _NO_TREE = "Waits for a tree: press Grow."
@@ -26,14 +29,18 @@ _NO_TREE = "Waits for a tree: press Grow."
 def waits_for(session: Session, command: Command) -> str:
     """Empty where the command can work."""
     inputs, shown = session.inputs, session.shown
+    opening = (session.is_opening, "Waits for the files to open.")
     at_work = _first(
-        (session.is_opening, "Waits for the files to open."),
+        opening,
+        (session.is_reloading, "Waits for the model to load again."),
+        (session.is_adjusting, "Waits for the last change to be checked."),
         (session.is_training, "Waits for the network to be trained."),
         (session.is_growing, "Waits for the run to end or be paused."),
     )
     no_table = (not inputs.table, "Waits for a table: open one, or try a sample.")
     no_run = at_work or _first(
         no_table,
+        (inputs.host and not inputs.model, "Waits for the model to be matched: see the Model tab."),
         (not inputs.model, "Waits for a model: open one, or train a network."),
         (session.choices.fault, f"Waits for a valid setting. {session.choices.fault}"),
     )
@@ -57,6 +64,13 @@ def waits_for(session: Session, command: Command) -> str:
         Command.SAVE_MODEL: _first(
             (not (inputs.model and inputs.model.network), "Waits for a network trained here."),
             saving,
+        ),
+        Command.CANCEL: _first((not session.activity, "Waits for work to cancel.")),
+        Command.ADJUST: _first(opening, no_table),
+        Command.READ_AGAIN: _first(
+            opening,
+            no_table,
+            (inputs.table and not inputs.table.path, "Waits for a table from a file."),
         ),
     }
     return reasons[command]

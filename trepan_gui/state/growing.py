@@ -5,7 +5,8 @@ from functools import partial
 from trepan.extraction.settings import Settings
 from trepan_gui.state.lane import Lane, Place
 from trepan_gui.steps import growth
-from trepan_gui.steps.inputs import LoadedModel, LoadedTable
+from trepan_gui.steps.model import LoadedModel
+from trepan_gui.steps.table import LoadedTable
 from trepan_gui.steps.timeline import Point, Timeline
 
 TO_THE_END = -1

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.progress import Progress
+from trepan_gui.steps.host import needs_other_python
 from trepan_gui.worker import Job, Worker
 
 T = TypeVar("T")
@@ -15,7 +16,10 @@ T = TypeVar("T")
 
 class Place(Enum):
     TABLE = auto()
+    HELD_BACK = auto()
+    COLUMNS = auto()
     MODEL = auto()
+    MATCHING = auto()
     TRAINING = auto()
     TREE = auto()
     SAVING = auto()
@@ -28,13 +32,20 @@ class Problem:
     sentence: str
     details: str = ""
     model_stopped: bool = False
+    needs_other_python: bool = False
 
 
 class Problems(dict[Place, Problem]):
     def report(self, place: Place, error: TrepanError, advice: str = "") -> None:
         self[place] = Problem(
-            f"{error} {advice}".strip(), error.details, isinstance(error, ModelStopped)
+            f"{error} {advice}".strip(),
+            error.details,
+            isinstance(error, ModelStopped),
+            place in (Place.MODEL, Place.MATCHING, Place.TREE) and needs_other_python(error),
         )
+
+    def forget_stopped(self) -> None:
+        self.forget(*(place for place, problem in self.items() if problem.model_stopped))
 
     def forget(self, *places: Place) -> None:
         for place in places:
@@ -60,14 +71,17 @@ class Lane:
         done: Callable[[T], None],
         *,
         discard: Callable[[T], None] | None = None,
-        advice: str = "",
+        handled: Callable[[TrepanError], bool] | None = None,
     ) -> None:
+        """An error is shown at `place`, unless `handled` says that it has dealt with it."""
+
         def failed(error: Exception) -> None:
             if isinstance(error, MemoryError):
                 error = TrepanError("The memory ran out. Close other programs, or use fewer rows.")
             if not isinstance(error, TrepanError):
                 raise error
-            self._problems.report(place, error, advice)
+            if not (handled and handled(error)):
+                self._problems.report(place, error)
 
         self.cancel()
         self._problems.forget(place)

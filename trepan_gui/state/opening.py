@@ -1,18 +1,27 @@
-"""Takes a request through its stages: read the table, ask for trust, open the model."""
+"""Takes a request through its stages: read the table, ask for trust, load the model, match it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from trepan.errors import TrepanError
+from trepan.models.model import ModelStopped
+from trepan.progress import Progress
 from trepan_gui.preferences import Preferences
+from trepan_gui.state.hosts import Hosts
+from trepan_gui.state.importing import Importing, ImportQuestion
 from trepan_gui.state.lane import Lane, Place, Problems
-from trepan_gui.steps import inputs as steps
-from trepan_gui.steps.inputs import Inputs, LoadedModel, LoadedTable
+from trepan_gui.steps import table as tables
+from trepan_gui.steps.host import Host, code_fingerprint
+from trepan_gui.steps.inputs import Inputs, Settled, settled
+from trepan_gui.steps.preview import is_doubt
 from trepan_gui.steps.request import Request
+from trepan_gui.steps.table import LoadedTable, Overrides
 
-_STUCK = "To change both, drop the table and the model together, or remove the model first."
+_BOTH = "To change both, drop the table and the model together, or remove the model first."
+_BY_HAND = "To match it by hand, remove the present model first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,137 +30,228 @@ class TrustQuestion:
     fingerprint: str
 
 
+class Owner(Protocol):
+    inputs: Inputs
+    problems: Problems
+    preferences: Preferences
+
+
 class Opening:
     """What is loaded changes only once all that would replace it has opened."""
 
     def __init__(
         self,
+        owner: Owner,
         lane: Lane,
-        problems: Problems,
-        preferences: Preferences,
-        python: Path | None,
-        adopted: Callable[[bool], None],
+        importing: Importing,
+        hosts: Hosts,
+        adopt: Callable[[Settled, Request], None],
     ) -> None:
-        """`adopted` is called when `inputs` has changed, with whether to train a network."""
-        self.inputs = Inputs()
         self.waiting_model: Path | None = None
-        """A model that has no table yet, or none that it fits."""
+        """A model that has no table yet, or that could not be loaded."""
         self.question: TrustQuestion | None = None
-        self._lane = lane
-        self._problems = problems
-        self._preferences = preferences
-        self._python = python
-        self._adopted = adopted
+        self.python: Path | None = None
+        self._owner, self._lane, self._importing = owner, lane, importing
+        self._hosts, self._adopt = hosts, adopt
         self._request = Request()
         self._staged = Inputs()
+        self._attempt: Path | None = None
+        """The model file that is being opened, or that has just failed to open."""
+        self._python_to_try: Path | None = None
         self._vouched_for: set[str] = set()
 
     @property
     def busy(self) -> bool:
-        return self._lane.busy or self.question is not None
+        return self._lane.busy or bool(self.question or self._importing.question)
+
+    @property
+    def has_failed(self) -> bool:
+        return self._attempt is not None and Place.MODEL in self._owner.problems
 
     def open(self, request: Request) -> None:
-        """What the request does not name stays. A model from a file is opened anew."""
+        """What the request does not name stays."""
         if self.busy:
             request = _together(self._request, request)
-        self.cancel()
-        self._request = request
-        self._problems.forget(Place.TABLE, Place.MODEL)
+        self._begin(request, Place.TABLE, Place.MODEL)
         if request.sample:
-            self._lane.run(Place.TABLE, partial(steps.read_sample, request.sample), self._has_table)
+            work = partial(tables.read_sample, request.sample)
+            self._lane.run(Place.TABLE, work, self._has_table)
         elif request.table:
-            self._lane.run(Place.TABLE, partial(steps.read_table, request.table), self._has_table)
+            earlier = self._owner.inputs.table
+            chosen = earlier.chosen if earlier and earlier.path == request.table else {}
+            kinds = {name: column.kind for name, column in chosen.items()}
+            question = ImportQuestion(request.table, False, request.overrides, kinds)
+            read = partial(tables.read_table, request.table, earlier=earlier)
+            self._read(question, read, self._has_table, ask=request.with_options)
         else:
-            self._has_table(self.inputs.table)
+            self._has_table(self._owner.inputs.table)
 
-    def choose_label(self, label: str | None) -> None:
-        """A model without column names is matched around the label, so it is opened again."""
-        self.cancel()
-        self._request = Request()
-        self._problems.forget(Place.TABLE, Place.MODEL, Place.TRAINING)
-        self._stage(replace(self.inputs, label=label))
+    def hold_back(self, path: Path | None, overrides: Overrides, *, ask: bool) -> None:
+        """With no path, a quarter of the first table is held back again."""
+        inputs = self._owner.inputs
+        assert inputs.table
+        self._begin(Request(), Place.HELD_BACK)
+        first, optional = inputs.table, inputs.unneeded_columns
 
-    def use_model(self, model: LoadedModel | None) -> None:
-        self.cancel()
-        self.waiting_model = None
-        self._problems.forget(Place.MODEL)
-        self._adopt(replace(self.inputs, model=model))
+        def done(table: LoadedTable) -> None:
+            self._adopt((replace(inputs, table=table), None), Request())
+
+        def read(overrides: Overrides, progress: Progress) -> LoadedTable:
+            assert path
+            return tables.with_second(first, path, overrides, optional, progress)
+
+        if path:
+            self._read(ImportQuestion(path, True, overrides), read, done, ask=ask)
+        else:
+            self._lane.run(Place.HELD_BACK, partial(tables.without_second, first), done)
+
+    def open_again(self, python: Path | None) -> None:
+        """The model that has just failed, or else the loaded one. `python` stays if it works."""
+        inputs, request, failed = self._owner.inputs, self._request, self.has_failed
+        path = self._attempt if failed else inputs.host.path if inputs.host else self.waiting_model
+        self._begin(request if failed else Request(), Place.MODEL)
+        self._python_to_try = python
+        self._staged = self._staged if failed else inputs
+        if path and self._staged.table:
+            self._vet(path)
+        else:
+            self.python = python
 
     def answer(self, *, trusted: bool) -> None:
         question, self.question = self.question, None
         if question and trusted:
-            self._preferences.trust(question.fingerprint)
-            self._open_model(question.path, question.fingerprint)
+            self._owner.preferences.trust(question.fingerprint)
+            self._load(question.path, question.fingerprint)
         elif question:
-            self.waiting_model = None
+            self.waiting_model = self._attempt = None
             refusal = (
                 f"{question.path.name} was not opened, since it can run code. Open it again if "
                 "you trust it, or ask for the model as an ONNX or skops file."
             )
-            self._problems.report(Place.MODEL, TrepanError(refusal))
+            self._owner.problems.report(Place.MODEL, TrepanError(refusal))
+
+    def give_up(self) -> None:
+        """A cancel by the user, who may want to try the model again."""
+        attempt = self._attempt if self._lane.busy or self.has_failed else None
+        if attempt and self._lane.busy:
+            stopped = ModelStopped(f"{attempt.name} was not opened, since you cancelled.")
+            self._owner.problems.report(Place.MODEL, stopped)
+        self.cancel()
+        self._attempt = attempt
 
     def cancel(self) -> None:
         self._lane.cancel()
-        self.question = None
+        self._importing.cancel()
+        self.question = self._attempt = None
+
+    def _begin(self, request: Request, *places: Place) -> None:
+        self.cancel()
+        self._request, self._python_to_try = request, self.python
+        self._owner.problems.forget(*places)
+
+    def _read(
+        self,
+        question: ImportQuestion,
+        read: Callable[[Overrides, Progress], LoadedTable],
+        done: Callable[[LoadedTable], None],
+        *,
+        ask: bool,
+    ) -> None:
+        def attempt(overrides: Overrides, *, asked: bool = True) -> None:
+            def ask_again(error: TrepanError) -> bool:
+                if asked or is_doubt(error):
+                    refused = (overrides, str(error))
+                    again = replace(question, overrides=overrides, refused=refused)
+                    self._importing.ask(again, attempt)
+                return self._importing.question is not None
+
+            place = Place.HELD_BACK if question.held_back else Place.TABLE
+            self._lane.run(place, partial(read, overrides), done, handled=ask_again)
+
+        if ask:
+            self._importing.ask(question, attempt)
+        else:
+            attempt(question.overrides, asked=False)
 
     def _has_table(self, table: LoadedTable | None) -> None:
-        label = self.inputs.label
-        if table and table is not self.inputs.table:
-            label = table.own_label or (label if label in table.proposals else None)
-        if table and self._request.label is not None:
-            try:
-                steps.check_label(table, self._request.label)
-                label = self._request.label
-            except TrepanError as error:
-                self._problems.report(Place.TABLE, error)
-                self._request = replace(self._request, label=None)
-        self._stage(Inputs(table, label, self.inputs.model if table is self.inputs.table else None))
-
-    def _stage(self, staged: Inputs) -> None:
+        inputs, request = self._owner.inputs, self._request
+        staged = Inputs(table, self._label_for(table), host=inputs.host, target=inputs.target)
+        if table and table.is_version_of(inputs.table):
+            kept = set(inputs.picks.values()) <= table.proposals.keys()
+            staged = replace(staged, picks=inputs.picks if kept else {})
         self._staged = staged
-        request, loaded = self._request, self.inputs.model
-        earlier = loaded.path if loaded else self.waiting_model
-        path = request.model or (None if request.sample else earlier)
-        if path is None:
+        path = request.model or self.waiting_model
+        if request.sample and not request.model:
             self.waiting_model = None
-            self._adopt(staged, train=bool(request.sample or request.label))
-            return
-        if loaded is None:
-            # There is nothing to lose, and the table's label may be what the model needs.
-            self._adopt(staged)
-        self._lane.run(Place.MODEL, partial(steps.code_fingerprint, path), partial(self._ask, path))
+            self._adopt((Inputs(table, staged.label), None), request)
+        elif path:
+            if not (inputs.model or inputs.host):
+                # There is nothing to lose, and the table's label may be what the model needs.
+                self._adopt((staged, None), Request())
+            self._vet(path)
+        elif staged.host:
+            self._match(staged)
+        else:
+            self._adopt((staged, None), request)
+
+    def _label_for(self, table: LoadedTable | None) -> str | None:
+        inputs, asked = self._owner.inputs, self._request.label
+        if table and asked is not None:
+            try:
+                tables.check_label(table, asked)
+                return asked
+            except TrepanError as error:
+                self._owner.problems.report(Place.TABLE, error)
+                self._request = replace(self._request, label=None)
+        if not table or table is inputs.table:
+            return inputs.label
+        return table.own_label or (inputs.label if inputs.label in table.proposals else None)
+
+    def _vet(self, path: Path) -> None:
+        self._attempt = path
+        self._lane.run(Place.MODEL, partial(code_fingerprint, path), partial(self._ask, path))
 
     def _ask(self, path: Path, fingerprint: str | None) -> None:
-        if self.inputs.model is None:
+        inputs = self._owner.inputs
+        if not (inputs.model or inputs.host):
             self.waiting_model = path
         if fingerprint and self._request.trusted:
             self._vouched_for.add(fingerprint)
-        if fingerprint and fingerprint not in self._vouched_for | self._preferences.trusted:
+            # The word was given for this content, and not for what the file may hold later.
+            self._request = replace(self._request, trusted=False)
+        if fingerprint and fingerprint not in self._vouched_for | self._owner.preferences.trusted:
             self.question = TrustQuestion(path, fingerprint)
         else:
-            self._open_model(path, fingerprint)
+            self._load(path, fingerprint)
 
-    def _open_model(self, path: Path, fingerprint: str | None) -> None:
-        if table := self._staged.table:
-            work = partial(
-                steps.open_model_file,
-                path,
-                table,
-                label=self._staged.label,
-                trusted=fingerprint or False,
-                python=self._python,
-            )
-            only_table = self.inputs.model and self._request.table and not self._request.model
-            advice = f"{table.name} was not opened. {_STUCK}" if only_table else ""
-            self._lane.run(Place.MODEL, work, self._has_model, discard=_close, advice=advice)
+    def _load(self, path: Path, fingerprint: str | None) -> None:
+        if self._staged.table:
+            work = partial(Host, path, fingerprint or False, self._python_to_try)
+            self._lane.run(Place.MODEL, work, self._has_host, discard=Host.stop)
 
-    def _has_model(self, model: LoadedModel) -> None:
-        self.waiting_model = None
-        self._adopt(replace(self._staged, model=model))
+    def _has_host(self, host: Host) -> None:
+        self._hosts.add(host)
+        staged = self._staged
+        if staged.host and staged.host.is_copy_of(host):
+            self._match(replace(staged, host=host, model=None))
+        else:
+            self._match(Inputs(staged.table, staged.label, host=host))
 
-    def _adopt(self, inputs: Inputs, *, train: bool = False) -> None:
-        self.inputs = inputs
-        self._adopted(train)
+    def _match(self, wanted: Inputs) -> None:
+        self._lane.run(Place.MODEL, partial(settled, Inputs(), wanted), self._has_matched)
+
+    def _has_matched(self, result: Settled) -> None:
+        (inputs, error), request = result, self._request
+        assert inputs.table
+        assert inputs.host
+        if error and self._owner.inputs.model:
+            only_table = request.table and not request.model
+            advice = f"{inputs.table.name} was not opened. {_BOTH}" if only_table else _BY_HAND
+            self._owner.problems.report(Place.MODEL, error, advice)
+            return
+        self.waiting_model = self._attempt = None
+        self.python = inputs.host.python
+        self._adopt(result, replace(request, model=inputs.host.path))
 
 
 def _together(earlier: Request, later: Request) -> Request:
@@ -161,7 +261,3 @@ def _together(earlier: Request, later: Request) -> Request:
     if later.table:
         return replace(later, model=earlier.model, trusted=earlier.trusted)
     return replace(earlier, model=later.model, trusted=later.trusted) if later.model else earlier
-
-
-def _close(model: LoadedModel) -> None:
-    model.model.close()

@@ -9,7 +9,7 @@ from trepan.progress import Progress
 from trepan_gui.canvas.pictures import Picture, picture_file
 from trepan_gui.state.lane import Lane, Place
 from trepan_gui.steps import exports
-from trepan_gui.steps.inputs import LoadedModel
+from trepan_gui.steps.model import LoadedModel
 from trepan_gui.steps.timeline import Point, Run
 
 

@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from trepan.models.network_settings import NetworkSettings
 from trepan_gui.state.lane import Lane, Place
-from trepan_gui.steps.inputs import LoadedModel, LoadedTable, train
+from trepan_gui.steps.model import LoadedModel, Target, train
+from trepan_gui.steps.table import LoadedTable
 
 
 class Training(QObject):
@@ -26,11 +27,13 @@ class Training(QObject):
     def busy(self) -> bool:
         return self._lane.busy
 
-    def start(self, table: LoadedTable, label: str, done: Callable[[LoadedModel], None]) -> None:
+    def start(
+        self, table: LoadedTable, label: str, target: Target, done: Callable[[LoadedModel], None]
+    ) -> None:
         self.losses = []
         self._run_number += 1
         on_epoch = partial(self._epoch_ended.emit, self._run_number)
-        work = partial(train, table, label, self.settings, on_epoch=on_epoch)
+        work = partial(train, table, label, self.settings, target, on_epoch=on_epoch)
         self._lane.run(Place.TRAINING, work, done)
 
     def cancel(self) -> None:

@@ -1,12 +1,10 @@
 """A run's steps, each measured on the held-back rows."""
 
-from dataclasses import replace
-
 from trepan.extraction.settings import Settings
 from trepan.progress import Progress
-from trepan.tree.columns import Column, Kind
 from trepan.tree.snapshots import Event
-from trepan_gui.steps.inputs import LoadedModel, LoadedTable
+from trepan_gui.steps.model import LoadedModel, columns_of
+from trepan_gui.steps.table import LoadedTable
 from trepan_gui.steps.timeline import Point, Run, Timeline
 
 
@@ -18,9 +16,10 @@ def begin(
     from trepan.evaluation.held_back import HeldBack
     from trepan.extraction.run import start
 
-    rows = table.frame[model.model.columns]
-    state = start(model.oracle, rows.iloc[table.used], _columns(table, model), settings, progress)
-    unseen = rows.iloc[table.held_back]
+    names, columns = model.model.columns, columns_of(table, model)
+    rows = table.frame[names].iloc[table.used]
+    state = start(model.oracle, rows, [columns[name] for name in names], settings, progress)
+    unseen = table.held_back_rows()[names]
     held_back = HeldBack(unseen, model.oracle.labels(unseen, progress))
     first = Point(state, held_back.fidelity(state.snapshot.tree))
     return Timeline(Run(table, model, settings, held_back), (first,))
@@ -40,9 +39,3 @@ def polished(run: Run, point: Point, progress: Progress) -> Point:
 
     state = polish(point.state, run.model.oracle, progress)
     return Point(state, run.held_back.fidelity(state.snapshot.tree), point)
-
-
-def _columns(table: LoadedTable, model: LoadedModel) -> list[Column]:
-    categories = set(model.model.categorical_columns)
-    proposed = [table.proposals[name].column for name in model.model.columns]
-    return [replace(c, kind=Kind.CATEGORY) if c.name in categories else c for c in proposed]

@@ -1,59 +1,24 @@
-"""What a tree is grown from: a table, its label, and a model."""
+"""What a tree is grown from: a table, its label, and a model that is matched to them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
-from trepan.models.network_settings import NetworkSettings
+from trepan.models.model import ModelStopped
 from trepan.progress import Progress
-from trepan.tree.columns import Kind
+from trepan.tree.columns import Column, Kind
+from trepan_gui.steps.host import Host, Hosted
+from trepan_gui.steps.model import LoadedModel, Target, aimed_at, checked, columns_of
+from trepan_gui.steps.table import LoadedTable
 
 if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
-    from numpy.typing import NDArray
-
-    from trepan.extraction.oracle import Oracle
-    from trepan.models.model import Model
-    from trepan.models.network import TrainedNetwork
-    from trepan.tables.kinds import Proposal
-
-# The user's seed moves neither the held-back rows nor the network. So no network has seen a
-# held-back row, and a seed gives one tree whether it was set before the training or after.
-FIXED_SEED = 0
-
-
-@dataclass(frozen=True, eq=False)
-class LoadedTable:
-    name: str
-    path: Path | None
-    frame: pd.DataFrame
-    proposals: dict[str, Proposal]
-    """By column name, in the table's order."""
-    used: NDArray[np.intp]
-    held_back: NDArray[np.intp]
-    notices: tuple[str, ...]
-    own_label: str | None
-    """A sample comes with its label."""
-
-
-@dataclass(frozen=True, eq=False)
-class LoadedModel:
-    name: str
-    model: Model
-    oracle: Oracle
-    """Kept from run to run, so that no row is asked twice."""
-    notices: tuple[str, ...]
-    path: Path | None = None
-    network: TrainedNetwork | None = None
-    predicts: str | None = None
-    """The label that the network was trained on."""
+    from trepan.models.matching import Matching
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +26,112 @@ class Inputs:
     table: LoadedTable | None = None
     label: str | None = None
     model: LoadedModel | None = None
+    host: Host | None = None
+    """A model file that has loaded. It is `model` too, once it is matched to the table."""
+    matching: Matching | None = None
+    picks: Mapping[int, str] = field(default_factory=dict)
+    """The user's own column for the model's input at each of these positions."""
+    target: Target = field(default_factory=Target)
 
     @property
     def paths(self) -> list[Path]:
-        return [each.path for each in (self.table, self.model) if each and each.path]
+        second = self.table and self.table.second and self.table.second.source
+        return [each.path for each in (self.table, second, self.host) if each and each.path]
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return columns_of(self.table, self.model) if self.table else {}
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """What to know before believing the model's answers."""
+        table, model = self.table, self.model
+        if not (table and model):
+            return tuple(self.host.process.notices) if self.host else ()
+        untested = (
+            f'The model gets "{name}", but the tree will not test it. {reason}'
+            for name in model.model.columns
+            if self.columns[name].kind is Kind.IGNORED and (reason := table.proposals[name].reason)
+        )
+        return (*model.check.warnings, *model.classifier.notices, *untested)
+
+    @property
+    def unneeded_columns(self) -> list[str]:
+        if self.model and self.host:
+            needed = set(self.model.model.columns)
+            return [name for name in self.columns if name not in needed]
+        return [] if self.label is None else [self.label]
+
+    def picking(self, position: int, column: str) -> dict[int, str]:
+        """The picks after one more. By position, two inputs swap their columns."""
+        assert self.matching
+        if not self.matching.by_position:
+            return {**self.picks, position: column}
+        picks = {feed.position: feed.column for feed in self.matching.feeds}
+        picks |= {at: picks[position] for at, taken in picks.items() if taken == column}
+        return {at: name for at, name in (picks | {position: column}).items() if name is not None}
+
+
+Settled = tuple[Inputs, TrepanError | None]
+"""With an error, the model file has loaded and is not matched."""
+
+
+def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
+    """`wanted` with a model that fits it. The model is asked only about what has changed."""
+    table, label, host, model = wanted.table, wanted.label, wanted.host, wanted.model
+    assert table
+    same_rows = before.table is not None and before.table.frame is table.frame
+    if not (model and same_rows and (before.label, before.picks) == (label, wanted.picks)):
+        if host:
+            return _matched(before if same_rows else Inputs(), wanted, progress)
+        if model and model.network and same_rows:
+            fresh = checked(model.name, model.network, table, label, progress)
+            model = replace(fresh, network=model.network, predicts=model.predicts)
+            model = _remembering(aimed_at(wanted.target, model, table, label, progress), before)
+        return replace(wanted, model=model), None
+    return replace(wanted, model=aimed_at(wanted.target, model, table, label, progress)), None
+
+
+def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
+    table, label, host = wanted.table, wanted.label, wanted.host
+    assert table
+    assert host
+    progress("Matching the model to the table", None)
+    matching = _matching(host, table, label, wanted.picks)
+    wanted = replace(wanted, matching=matching, model=None)
+    try:
+        classifier = Hosted(host, matching, table.frame)
+        model = replace(checked(host.path.name, classifier, table, label, progress), host=host)
+    except ModelStopped:
+        raise
+    except TrepanError as error:
+        return wanted, error
+    model = aimed_at(wanted.target, model, table, label, progress)
+    if before.host is host and before.matching and before.matching.feeds == matching.feeds:
+        model = _remembering(model, before)
+    return replace(wanted, model=model), None
+
+
+def _remembering(model: LoadedModel, before: Inputs) -> LoadedModel:
+    """The same answers keep their oracle, and so a tree grown from them stays up to date."""
+    earlier = before.model
+    same = earlier and earlier.target == model.target
+    return replace(model, oracle=earlier.oracle) if earlier and same else model
+
+
+def _matching(
+    host: Host, table: LoadedTable, label: str | None, picks: Mapping[int, str]
+) -> Matching:
+    from trepan.models.matching import match
+
+    signature = host.process.signature
+    matching = match(signature, table.frame, label, picks)
+    if matching.by_position and any(feed.column is None for feed in matching.feeds):
+        # A table often has an identifier or a date that the model never saw.
+        kept = [c.name for c in table.columns if c.kind is not Kind.IGNORED and c.name != label]
+        if len(kept) == len(matching.feeds):
+            return match(signature, table.frame, label, {**dict(enumerate(kept)), **picks})
+    return matching
 
 
 def load_libraries(progress: Progress) -> None:
@@ -72,109 +139,3 @@ def load_libraries(progress: Progress) -> None:
     for module in ("trepan.tables.reading", "trepan.models.opening", "trepan.extraction.run"):
         progress("", None)
         import_module(module)
-
-
-def read_table(path: Path, progress: Progress) -> LoadedTable:
-    progress(f"Reading {path.name}", None)
-    from trepan.tables.reading import load_table
-
-    table = load_table(path, progress=progress)
-    return _loaded(path.name, table.frame, progress, path=path, notices=table.notices)
-
-
-def read_sample(name: str, progress: Progress) -> LoadedTable:
-    progress("Opening the sample", None)
-    from trepan.samples import load_sample
-
-    sample = load_sample(name)
-    return _loaded(sample.title, sample.table, progress, own_label=sample.label)
-
-
-def _loaded(
-    name: str,
-    frame: pd.DataFrame,
-    progress: Progress,
-    *,
-    path: Path | None = None,
-    notices: tuple[str, ...] = (),
-    own_label: str | None = None,
-) -> LoadedTable:
-    from trepan.evaluation.held_back import hold_back
-    from trepan.tables.kinds import propose_columns
-
-    used, held_back = hold_back(len(frame), FIXED_SEED)
-    progress("Looking at the columns", None)
-    proposals = {proposal.column.name: proposal for proposal in propose_columns(frame)}
-    return LoadedTable(name, path, frame, proposals, used, held_back, notices, own_label)
-
-
-def check_label(table: LoadedTable, label: str | None) -> None:
-    if label is not None and label not in table.proposals:
-        closest = get_close_matches(label, table.proposals, n=1, cutoff=0.5)
-        way_out = f'The closest is "{closest[0]}".' if closest else "Choose one of its columns."
-        raise TrepanError(f'{table.name} has no column "{label}" to be the label. {way_out}')
-
-
-def code_fingerprint(path: Path, progress: Progress) -> str | None:
-    """What the user has to trust before the model is opened, or None if it runs no code."""
-    progress(f"Looking at {path.name}", None)
-    from trepan.models.trust import fingerprint, needs_trust
-
-    return fingerprint(path) if needs_trust(path) else None
-
-
-def open_model_file(
-    path: Path,
-    table: LoadedTable,
-    progress: Progress,
-    *,
-    label: str | None,
-    trusted: bool | str,
-    python: Path | None,
-) -> LoadedModel:
-    progress(f"Opening {path.name}", None)
-    from trepan.extraction.oracle import Oracle
-    from trepan.models.opening import open_model
-
-    model = open_model(
-        path, table.frame, trusted=trusted, label=label, python=python, progress=progress
-    )
-    notices = (*model.notices, *_left_out(table, model))
-    return LoadedModel(path.name, model, Oracle(model), notices, path=path)
-
-
-def _left_out(table: LoadedTable, model: Model) -> list[str]:
-    return [
-        f'The model gets "{name}", but the tree will not test it. {table.proposals[name].reason}'
-        for name in model.columns
-        if table.proposals[name].column.kind is Kind.IGNORED
-        and name not in model.categorical_columns
-    ]
-
-
-def train(
-    table: LoadedTable,
-    label: str,
-    settings: NetworkSettings,
-    progress: Progress,
-    on_epoch: Callable[[int, float], None] | None = None,
-) -> LoadedModel:
-    progress("Preparing the rows", None)
-    from trepan.extraction.oracle import Oracle
-    from trepan.models.training import train_network
-
-    rows = table.frame.iloc[table.used]
-    others = [proposal for name, proposal in table.proposals.items() if name != label]
-    network = train_network(
-        rows.drop(columns=label),
-        rows[label],
-        [proposal.column for proposal in others],
-        settings,
-        seed=FIXED_SEED,
-        progress=progress,
-        on_epoch=on_epoch,
-    )
-    unused = [f'The network leaves out "{p.column.name}". {p.reason}' for p in others if p.reason]
-    notices = (*network.notices, *unused)
-    name = f"Network for {label}"
-    return LoadedModel(name, network, Oracle(network), notices, network=network, predicts=label)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from trepan.errors import TrepanError
+from trepan_gui.steps.table import Overrides
 
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet"),
@@ -22,6 +23,9 @@ class Request:
     label: str | None = None
     trusted: bool = False
     """The user has vouched for `model` already."""
+    overrides: Overrides = field(default_factory=dict)
+    with_options: bool = False
+    """The user wants to see how `table` is read, even if the reader has no doubt."""
 
 
 def request_for(paths: Sequence[Path]) -> Request:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from trepan.evaluation.suggestion import suggested
 from trepan.extraction.settings import Settings
 from trepan.tree.snapshots import Event, Snapshot
-from trepan_gui.steps.inputs import LoadedModel, LoadedTable
+from trepan_gui.steps.inputs import Inputs
+from trepan_gui.steps.model import LoadedModel
+from trepan_gui.steps.table import LoadedTable
 
 if TYPE_CHECKING:
     from trepan.evaluation.held_back import Fidelity, HeldBack
@@ -24,6 +26,22 @@ class Run:
     model: LoadedModel
     settings: Settings
     held_back: HeldBack
+
+    def change(self, inputs: Inputs, settings: Settings) -> str:
+        """What is no longer as it was for this run, if anything."""
+        table, model = inputs.table, inputs.model
+        if not table or table.source is not self.table.source:
+            return "table"
+        if table is not self.table and table.columns != self.table.columns:
+            return "columns"
+        if (table.second and table.second.source) is not (
+            self.table.second and self.table.second.source
+        ):
+            return "held-back rows"
+        if model and model.oracle is self.model.oracle:
+            return "" if settings == self.settings else "settings"
+        same_model = model and model.classifier is self.model.classifier
+        return "choice of what to explain" if same_model else "model"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def shape_text(rows: int, columns: int) -> str:
+    return f"{counted(rows, 'row')}, {counted(columns, 'column')}"
+
+
 def size_text(tree: Tree) -> str:
     tests = len(tree.root.tests)
     if not tests:

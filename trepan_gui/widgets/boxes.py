@@ -53,6 +53,12 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     return made
 
 
+def page_head(title: QWidget, about: QWidget, *controls: QWidget) -> QBoxLayout:
+    head = row(column(title, about, gap=2), NEAR, *controls)
+    head.setStretch(0, 1)
+    return head
+
+
 def rule() -> QFrame:
     line = frame(row(), "rule")
     line.setFixedHeight(1)

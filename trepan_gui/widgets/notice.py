@@ -1,19 +1,60 @@
-"""An error where it happened: the sentence, with its details folded away."""
+"""Errors and warnings where they arise, with all but the first words folded away."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
-from trepan_gui.look.theme import APART, NEAR, TIGHT
+from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place, Problem
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.plain import Paragraph
 
 
+class Notes(QWidget):
+    """Takes no room while there are none."""
+
+    def __init__(self, in_view: int, most: int = 40) -> None:
+        """A wide table can have a note for each of its thousands of columns, hence `most`."""
+        super().__init__()
+        self._in_view, self._most = in_view, most
+        self._notes: Sequence[str] = ()
+        self._unfolded = False
+        self._paragraphs: list[Paragraph] = []
+        self.more = button("", self._toggle, "link")
+        self.more.setAutoDefault(False)
+        self._lines = column(gap=TIGHT + 2)
+        self.setLayout(column(self._lines, self.more, gap=0))
+        self.hide()
+
+    def text(self) -> str:
+        return "\n".join(line.text() for line in self._paragraphs if not line.isHidden())
+
+    def say(self, notes: Sequence[str]) -> None:
+        self._notes = notes
+        shown = list(notes[: self._most if self._unfolded else self._in_view])
+        if self._unfolded and len(notes) > self._most:
+            shown.append(f"And {len(notes) - self._most:,} more.")
+        while len(self._paragraphs) < len(shown):
+            self._paragraphs.append(Paragraph(role="warning"))
+            self._lines.addWidget(self._paragraphs[-1])
+        for place, paragraph in enumerate(self._paragraphs):
+            paragraph.say(shown[place] if place < len(shown) else "")
+        self.more.setText("Fewer" if self._unfolded else f"{len(notes) - self._in_view:,} more")
+        self.more.setVisible(len(notes) > self._in_view)
+        self.setVisible(bool(notes))
+
+    def _toggle(self) -> None:
+        self._unfolded = not self._unfolded
+        self.say(self._notes)
+
+
 class Notice(QFrame):
-    def __init__(self, session: Session, place: Place) -> None:
+    def __init__(self, session: Session, place: Place, python: QAction | None = None) -> None:
+        """`python` lets the user choose one, where the error can be a model's."""
         super().__init__()
         self.setProperty("role", "error box")
         self.sentence = Paragraph(role="error")
@@ -22,13 +63,15 @@ class Notice(QFrame):
         self._details.setAccessibleName("Details of the error")
         self._details.setFixedHeight(120)
         self._unfold = button("Details", self._toggle_details, "link")
-        self.reload = button("Reload the model", partial(session.reload_model, place), "link")
+        self.reload = button("Reload the model", session.reload_model)
+        self.python = button("Choose a Python…", lambda: python.trigger() if python else None)
         links = row(
             self.reload,
+            self.python,
             self._unfold,
             STRETCH,
             button("Dismiss", partial(session.dismiss, place), "link"),
-            gap=APART,
+            gap=NEAR + TIGHT,
         )
         self.setLayout(column(self.sentence, links, self._details, gap=TIGHT, margins=(NEAR, NEAR)))
         self._problem: Problem | None = None
@@ -42,6 +85,7 @@ class Notice(QFrame):
             self._details.setPlainText(problem.details)
             self._details.hide()
             self.reload.setVisible(problem.model_stopped)
+            self.python.setVisible(problem.needs_other_python)
             self._unfold.setVisible(bool(problem.details))
         self._problem = problem
         self.setVisible(problem is not None)

@@ -1,4 +1,4 @@
-"""The questions that the window asks. None of them blocks the event loop."""
+"""Opens each dialog: on a command, or when the session has a question."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -6,10 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from trepan_gui.dialogs.importing import ImportDialog
+from trepan_gui.dialogs.python import PythonDialog
+from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.opening import TrustQuestion
 from trepan_gui.steps.exports import PICTURES, TEXTS
 from trepan_gui.steps.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
+
+_TABLES = ("Tables", TABLE_SUFFIXES)
+_MODELS = ("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel"))
 
 
 def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
@@ -23,20 +29,29 @@ def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
 
 
 class Dialogs(QObject):
-    def __init__(self, session: Session, window: QWidget) -> None:
+    def __init__(self, session: Session, appearance: Appearance, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._window = session, window
+        self._session, self._appearance, self._window = session, appearance, window
+        self._import_dialog: ImportDialog | None = None
         self._asked: TrustQuestion | None = None
         self._trust_box: QMessageBox | None = None
+        session.changed.connect(self._ask_how_to_read)
         session.changed.connect(self._ask_for_trust)
 
-    def open_table(self) -> None:
-        filters = [_filter("Tables", TABLE_SUFFIXES), "All files (*)"]
-        self._open("Open a table", filters, lambda path: Request(table=path))
+    def open_table(self, *, with_options: bool = False) -> None:
+        def take(path: Path) -> None:
+            self._session.open(Request(table=path, with_options=with_options))
+
+        self._open("Open a table", _TABLES, take)
+
+    def hold_back(self) -> None:
+        self._open("Open a table of held-back rows", _TABLES, self._session.hold_back)
 
     def open_model(self) -> None:
-        filters = [_filter("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel")), "All files (*)"]
-        self._open("Open a model", filters, lambda path: Request(model=path))
+        self._open("Open a model", _MODELS, lambda path: self._session.open(Request(model=path)))
+
+    def choose_python(self) -> None:
+        PythonDialog(self._session, self._window).open()
 
     def save_image(self) -> None:
         self._save("Save the tree as a picture", "tree", PICTURES, self._session.save)
@@ -48,8 +63,10 @@ class Dialogs(QObject):
         formats = {".joblib": "scikit-learn model"}
         self._save("Save the network", "network", formats, self._session.save_model)
 
-    def _open(self, title: str, filters: list[str], request: Callable[[Path], Request]) -> None:
-        dialog = self._file_dialog(title, filters, lambda path: self._session.open(request(path)))
+    def _open(
+        self, title: str, kind: tuple[str, Iterable[str]], take: Callable[[Path], None]
+    ) -> None:
+        dialog = self._file_dialog(title, [_filter(*kind), "All files (*)"], take)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.open()
 
@@ -77,6 +94,23 @@ class Dialogs(QObject):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(take)
         return dialog
+
+    def _ask_how_to_read(self) -> None:
+        question, dialog = self._session.import_question, self._import_dialog
+        if question and dialog:
+            dialog.refresh()
+        elif question:
+            self._import_dialog = ImportDialog(self._session, self._appearance, self._window)
+            self._import_dialog.finished.connect(self._take_options)
+            self._import_dialog.open()
+        elif dialog:
+            self._import_dialog = None
+            dialog.close()
+
+    def _take_options(self, accepted: int) -> None:
+        if self._import_dialog:
+            self._import_dialog = None
+            self._session.answer_import(accepted=bool(accepted))
 
     def _ask_for_trust(self) -> None:
         question = self._session.trust_question

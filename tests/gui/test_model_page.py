@@ -1,0 +1,149 @@
+"""The matching, the check on real rows, and the choice of what to explain."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from trepan_gui.state.lane import Place
+
+SCORES = """
+import numpy as np
+COLUMNS, CLASSES = ["age", "debt"], ["good", "bad"]
+def predict_proba(frame):
+    bad = (frame["debt"].to_numpy() + 0.5) / 25
+    return np.column_stack([1 - bad, bad])
+def predict(frame):
+    return ["good"] * len(frame)
+"""
+
+
+@pytest.fixture
+def nameless(files, tmp_path):
+    """Takes debt and then age, by position, and answers 1 for a debt above 5."""
+    rows = pd.read_csv(files.table)
+    data = lightgbm.Dataset(rows[["debt", "age"]].to_numpy(float), (rows.debt > 5) * 1)
+    settings = {"objective": "binary", "verbose": -1, "num_threads": 1, "learning_rate": 1}
+    lightgbm.train(settings, data, 3).save_model(tmp_path / "booster.txt")
+    rows.assign(outcome=np.where(rows.debt > 5, "<late>", "on time")).to_csv("t.csv", index=False)
+    return tmp_path / "booster.txt", tmp_path / "t.csv"
+
+
+@pytest.fixture
+def scoring(launch, files, tmp_path):
+    (tmp_path / "scores.py").write_text(SCORES)
+    return launch(tmp_path / "scores.py", files.table, "--trust")
+
+
+def shares(bars):
+    return {name: share.count for name, share, _ in bars.lines}
+
+
+def test_the_matching_the_check_and_the_warnings_come_before_grow(launch, files, tmp_path):
+    rows = pd.read_csv(files.table)
+    rows.iloc[:, ::-1].to_csv(tmp_path / "reversed.csv", index=False)
+    user = launch(files.model, tmp_path / "reversed.csv", "--trust")
+    page = user.window.model
+    assert page.isVisible()
+    assert [user.read(page.matching.grid, at)[:2] for at in range(2)] == [["age"] * 2, ["debt"] * 2]
+    assert shares(page.check.bars) == rows.outcome.value_counts().to_dict()
+    assert not page.warnings.isVisible()
+
+    user.press("step")
+    user.pick(user.window.inputs.label, "outcome")
+    assert "Correct on 100% of 600 rows" in page.check.accuracy.text()
+    assert not user.stale
+    user.pick(user.window.inputs.label, "home")
+    user.click(user.window.inputs.warnings)
+    assert page.warnings.isVisible()
+    assert "the right label" in page.warnings.text()
+
+
+def test_a_matching_by_position_is_completed_changed_and_named(launch, nameless):
+    user = launch(*nameless, "--label", "outcome")
+    page, grid = user.window.model, user.window.model.matching.grid
+    assert "takes 2 columns" in page.notice.sentence.text()
+    assert "to be matched" in user.window.commands.grow.toolTip()
+    user.turn_to("Columns")
+    for unused in (2, 3):
+        user.choose_in_cell(user.window.columns.grid, unused, 1, "Ignored")
+    user.turn_to("Model")
+    assert [user.read(grid, at)[1] for at in range(2)] == ["age", "debt"]
+    assert "for every row" in page.warnings.text()
+
+    user.choose_in_cell(grid, 0, 1, "debt")
+    assert [user.read(grid, at)[1] for at in range(2)] == ["debt", "age"]
+    assert "only by number" in page.warnings.text()
+    user.click(page.check.suggest)
+    assert [field.text() for field in page.check.names] == ["on time", "<late>"]
+    assert "Correct on 100%" in page.check.accuracy.text()
+    user.press("step")
+    assert set(user.tree.classes) == {"on time", "<late>"}
+    assert [(c.column, c.value) for c in user.conditions] == [("debt", 5)]
+
+    user.turn_to("Model")
+    user.enter(page.check.names[0], "<late>")
+    assert "Two classes" in page.check.fault.text()
+    user.enter(page.check.names[0], "paid")
+    assert user.stale
+    user.press("step")
+    assert set(user.tree.classes) == {"paid", "<late>"}
+
+
+def test_a_column_that_the_model_misses_can_be_chosen(launch, files, tmp_path):
+    pd.read_csv(files.table).rename(columns={"age": "R&D"}).to_csv("renamed.csv", index=False)
+    user = launch(files.model, "renamed.csv", "--trust", "--label", "outcome")
+    page = user.window.model
+    assert 'needs a column "age"' in page.notice.sentence.text()
+    user.choose_in_cell(page.matching.grid, 0, 1, "R&&D")
+    assert "Correct on 100%" in page.check.accuracy.text()
+    user.click(page.matching.reset)
+    assert user.session.inputs.model is None
+
+
+def test_a_model_that_does_not_fit_leaves_the_one_that_does(launch, files, script, nameless):
+    user = launch(script(), files.table, "--trust")
+    loaded = user.session.inputs
+    user.choose_file("open_model", nameless[0])
+    assert "takes 2 columns" in user.problem(Place.MODEL)
+    assert user.session.inputs is loaded
+    assert not user.window.model.target.way.buttons[1].isEnabled()
+    assert "probabilities" in user.window.model.target.way.buttons[1].toolTip()
+
+
+def test_a_cut_off_is_placed_on_the_histogram_and_explained(scoring, files):
+    user, card = scoring, scoring.window.model.target
+    assert "explain a probability cut-off" in user.window.model.warnings.text()
+    assert card.scored.currentText() == "bad"
+    where = QPoint(round(card.histogram.x_of(0.2)), 80)
+    user.qtbot.mouseClick(card.histogram, Qt.LeftButton, pos=where)
+    user.wait()
+    assert (card.cut_offs.text(), card.way.buttons[1].isChecked()) == ("20", True)
+    assert shares(card.bars)["bad: above 20%"] == (pd.read_csv(files.table).debt > 4).sum()
+    user.press("step")
+    assert [(c.column, c.value) for c in user.conditions] == [("debt", 4)]
+
+    user.turn_to("Model")
+    for _ in range(4):
+        user.qtbot.keyClick(card.histogram, Qt.Key_Right)
+    user.wait()
+    assert "what to explain changed" in user.stale
+    user.press("step")
+    assert set(user.tree.classes) == {"bad: up to 24%", "bad: above 24%"}
+
+
+def test_score_bands_are_typed_and_taken_back(scoring):
+    user, card = scoring, scoring.window.model.target
+    user.click(card.way.buttons[2])
+    assert len(user.session.inputs.model.target.edges) == 2
+    for bad in ("0", "100", "nan", "low"):
+        user.enter(card.cut_offs, bad)
+        assert card.fault.isVisible()
+    user.enter(card.cut_offs, "28%; 7,5")
+    user.press("step")
+    assert set(user.tree.classes) == {"bad: up to 7.5%", "bad: 7.5% to 28%", "bad: above 28%"}
+    user.turn_to("Model")
+    user.click(card.way.buttons[0])
+    user.press("step")
+    assert user.tree.classes == ("good",)

@@ -1,0 +1,20 @@
+"""The tabs."""
+
+from enum import Enum
+
+from trepan_gui.steps.inputs import Inputs
+
+
+class View(Enum):
+    TREE = "Tree"
+    COLUMNS = "Columns"
+    ROWS = "Rows"
+    MODEL = "Model"
+    TRAINING = "Training"
+
+    def is_offered(self, inputs: Inputs, *, training: bool) -> bool:
+        if self is View.MODEL:
+            return bool(inputs.model or inputs.host or training)
+        if self is View.TRAINING:
+            return inputs.table is not None and not inputs.host
+        return self is View.TREE or inputs.table is not None

@@ -1,0 +1,136 @@
+"""A model file's process, which can be ended and started again under a run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trepan.errors import TrepanError
+from trepan.models.model import ModelStopped, Value
+from trepan.progress import Progress
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+    from trepan.models.loading import LoadedModel as Process
+    from trepan.models.matching import Matching
+    from trepan.models.opening import OpenModel
+
+_PROGRAMS = ("bin/python", "python.exe", "Scripts/python.exe", "python", "python3")
+
+
+class FileChanged(TrepanError):
+    """It is another model now, whose answers must not be mixed with the old one's."""
+
+
+class Host:
+    """Only the worker starts and asks it. Any thread may end it."""
+
+    def __init__(
+        self, path: Path, trusted: bool | str, python: Path | None, progress: Progress
+    ) -> None:
+        progress(f"Opening {path.name}", None)
+        from trepan.models.trust import fingerprint
+
+        self.path, self.python = path, python
+        self.is_asked = False
+        self.has_stopped = False
+        self._content = fingerprint(path)
+        self._trusted = self._content if trusted is True else trusted
+        self.process = self._load(progress)
+
+    def restart(self, progress: Progress) -> None:
+        from trepan.models.trust import fingerprint
+
+        progress("Loading the model", None)
+        if fingerprint(self.path) != self._content:
+            raise FileChanged(
+                f"{self.path.name} has changed since the tree was grown. Open it again, and grow "
+                "a new tree."
+            )
+        self.process.close()
+        self.process = self._load(progress)
+        self.has_stopped = False
+
+    def is_copy_of(self, other: Host) -> bool:
+        return self._content == other._content
+
+    def stop(self) -> None:
+        self.has_stopped = True
+        self.process.close()
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        self.is_asked = True
+        try:
+            yield
+        except ModelStopped:
+            self.has_stopped = True
+            raise
+        finally:
+            self.is_asked = False
+
+    def _load(self, progress: Progress) -> Process:
+        from trepan.models.loading import load_model
+
+        return load_model(self.path, trusted=self._trusted, python=self.python, progress=progress)
+
+
+class Hosted:
+    """The host's model behind one matching. It follows the host to each new process."""
+
+    def __init__(self, host: Host, matching: Matching, table: pd.DataFrame) -> None:
+        from trepan.models.opening import connect
+
+        self._host, self._matching, self._process = host, matching, host.process
+        # With no progress: a cancel from within would end a process that an older tree shares.
+        with host.asking():
+            self._model = first = connect(host.process, matching, table)
+        self.columns, self.categorical_columns = first.columns, first.categorical_columns
+        self.description, self.notices = first.description, first.notices
+        self.classes: tuple[Value, ...] = first.classes
+        self.has_probabilities = first.has_probabilities
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        with self._host.asking():
+            return self._current().predict(frame)
+
+    def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        with self._host.asking():
+            return self._current().probabilities(frame)
+
+    def close(self) -> None:
+        self._host.stop()
+
+    def _current(self) -> OpenModel:
+        from trepan.models.opening import OpenModel
+
+        if self._process is not self._host.process:
+            self._process = self._host.process
+            self._model = OpenModel(self._process, self._matching)
+        return self._model
+
+
+def code_fingerprint(path: Path, progress: Progress) -> str | None:
+    """What the user has to trust before the model is opened, or None if it runs no code."""
+    progress(f"Looking at {path.name}", None)
+    from trepan.models.trust import fingerprint, needs_trust
+
+    return fingerprint(path) if needs_trust(path) else None
+
+
+def needs_other_python(error: TrepanError) -> bool:
+    from trepan.models.loading import NeedsOtherPython
+
+    return isinstance(error, NeedsOtherPython)
+
+
+def python_at(text: str) -> Path:
+    """The program, given itself or its environment's folder. A link is never followed."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    return next(filter(os.path.isfile, (path / name for name in _PROGRAMS)), path)

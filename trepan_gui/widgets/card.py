@@ -1,0 +1,17 @@
+"""A framed part of a page, under a title and a line of explanation."""
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from trepan_gui.look.theme import NEAR, TIGHT
+from trepan_gui.widgets.boxes import STRETCH, column, row
+from trepan_gui.widgets.plain import Label, Paragraph
+
+
+class Card(QFrame):
+    def __init__(self, title: str, *parts: QWidget, beside: QWidget | None = None) -> None:
+        super().__init__()
+        self.setProperty("role", "outline")
+        self.about = Paragraph(role="muted")
+        heading = row(Label(title, "section"), STRETCH, beside or 0)
+        margin = NEAR + TIGHT
+        self.setLayout(column(column(heading, self.about, gap=2), *parts, margins=(margin, margin)))

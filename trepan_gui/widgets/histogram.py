@@ -1,0 +1,155 @@
+"""A histogram of the model's probabilities, with cut-offs to drag along it."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import APART, NEAR
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_BARS = 50
+# The scores of a rare class all lie near zero, so the axis ends where they do.
+_AXIS_ENDS = (0.01, 0.1, 0.2, 0.5, 1.0)
+_NUDGES = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+_TURNS = {Qt.Key.Key_Down: -1, Qt.Key.Key_Up: 1}
+
+
+def percent_text(probability: float) -> str:
+    return f"{probability * 100:.12g}"
+
+
+class Histogram(QWidget):
+    moving = Signal(tuple)
+    moved = Signal(tuple)
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__()
+        self._appearance = appearance
+        self.edges: tuple[float, ...] = ()
+        self.is_dragging = False
+        self._counts: list[int] = []
+        self._colours: Sequence[str] = ()
+        self._end = 1.0
+        self._in_hand = 0
+        self.setMinimumHeight(140)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.setAccessibleName("Histogram of the model's probabilities")
+        self.setToolTip(
+            "Click or drag to place a cut-off. Left and Right move it, and Up and Down take "
+            "another.\nA bar's height is the square root of its rows, so that small ones show."
+        )
+
+    def show_scores(
+        self, scores: NDArray[np.float64], edges: tuple[float, ...], colours: Sequence[str]
+    ) -> None:
+        """`colours` has one for each band."""
+        import numpy as np
+
+        highest = max([float(np.nanmax(scores)), *edges])
+        if not self.is_dragging:
+            self._end = next((end for end in _AXIS_ENDS if end >= highest), 1.0)
+        self._counts = np.histogram(scores.clip(0, 1), _BARS, (0, self._end))[0].tolist()
+        self.edges, self._colours = edges, colours
+        self._in_hand = min(self._in_hand, max(len(edges) - 1, 0))
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 220)
+
+    def x_of(self, probability: float) -> float:
+        plot = self._plot()
+        return plot.left() + plot.width() * probability / self._end
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            distances = [abs(self.x_of(edge) - event.position().x()) for edge in self.edges]
+            self._in_hand = distances.index(min(distances)) if distances else 0
+            self.is_dragging = True
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.is_dragging:
+            plot = self._plot()
+            self._place((event.position().x() - plot.left()) / plot.width() * self._end)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.is_dragging:
+            self.is_dragging = False
+            self.moved.emit(self.edges)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if self.edges and key in _NUDGES:
+            self._place(self.edges[self._in_hand] + _NUDGES[key] * self._step())
+            self.moved.emit(self.edges)
+        elif self.edges and key in _TURNS:
+            self._in_hand = (self._in_hand + _TURNS[key]) % len(self.edges)
+            self.update()
+        else:
+            event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._counts:
+            return
+        theme, plot = self._appearance.theme, self._plot()
+        tallest, width = math.sqrt(max(self._counts) or 1), plot.width() / _BARS
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, count in enumerate(self._counts):
+                height = plot.height() * math.sqrt(count) / tallest
+                band = bisect_left(self.edges, (place + 0.5) / _BARS * self._end)
+                bar = QRectF(plot.left() + place * width, plot.bottom(), width - 1, -height)
+                colour = self._colours[band] if self.edges else theme.edge
+                painter.fillRect(bar.normalized(), QColor(colour))
+            painter.fillRect(QRectF(plot.left(), plot.bottom(), plot.width(), 1), theme.line)
+            painter.setPen(QColor(theme.muted))
+            for tick in (self._end * fifth / 5 for fifth in range(6)):
+                under = QRectF(self.x_of(tick) - 40, plot.bottom() + 4, 80, 30)
+                painter.drawText(under, Qt.AlignmentFlag.AlignHCenter, f"{percent_text(tick)}%")
+            # The one in hand goes on top.
+            for place in sorted(range(len(self.edges)), key=lambda at: at == self._in_hand):
+                self._paint_edge(painter, self.edges[place], place == self._in_hand)
+
+    def _paint_edge(self, painter: QPainter, edge: float, in_hand: bool) -> None:
+        theme, plot, x = self._appearance.theme, self._plot(), self.x_of(edge)
+        text, metrics = f"{percent_text(edge)}%", self.fontMetrics()
+        width = metrics.horizontalAdvance(text) + NEAR + 4
+        left = min(max(x - width / 2, 1), self.width() - width - 1)
+        handle = QRectF(left, 1, width, metrics.height() + 4)
+        painter.setPen(QPen(QColor(theme.accent), 2))
+        painter.drawLine(QPointF(x, handle.bottom()), QPointF(x, plot.bottom()))
+        painter.setPen(QPen(QColor(theme.text if in_hand and self.hasFocus() else theme.accent), 2))
+        painter.setBrush(QColor(theme.accent))
+        painter.drawRoundedRect(handle, 5, 5)
+        painter.setPen(QColor(theme.on_accent))
+        painter.drawText(handle, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _plot(self) -> QRectF:
+        line = self.fontMetrics().height()
+        return QRectF(self.rect()).adjusted(APART + 2, line + NEAR + 2, -APART - 2, -line - 6)
+
+    def _step(self) -> float:
+        return 0.01 if self._end > 0.2 else self._end / 100
+
+    def _place(self, probability: float) -> None:
+        """A cut-off stays between its neighbours."""
+        edges, at, step = list(self.edges or (0.5,)), self._in_hand, self._step()
+        low, high = [0.0, *edges][at], [*edges, 1.0][at + 1]
+        placed = max(round(min(probability, self._end) / step) * step, low + step)
+        placed = round(min(placed, high - step), 10)
+        if low < placed < high:
+            edges[at] = placed
+            self.edges = tuple(edges)
+            self.moving.emit(self.edges)
