@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QTextDocument, QWheelEvent
+from PySide6.QtGui import QColor, QTextDocument, QWheelEvent
 
 from trepan.tree.nodes import with_node
 from trepan_gui.canvas.arrangement import arranged
@@ -14,7 +14,7 @@ from trepan_gui.canvas.items import THINNEST_EDGE, EdgeItem
 from trepan_gui.canvas.layout import LEVEL_GAP, SIDE_GAP, tidy_layout
 from trepan_gui.canvas.legend import legend
 from trepan_gui.canvas.view import TreeView
-from trepan_gui.look.class_colours import SAFE_COLOURS, class_colours
+from trepan_gui.look.class_colours import SAFE_COLOURS, class_colours, colours_for
 from trepan_gui.look.theme import LIGHT
 from trepan_gui.widgets.plain import plain_tip
 
@@ -91,6 +91,13 @@ def test_only_the_newest_split_is_highlighted(qapp, random_tree):
     cards = arranged(random_tree(3, 4), LIGHT, newest=1).cards
     borders = {id_: {getattr(m, "border", None) for m in card.marks} for id_, card in cards.items()}
     assert [id_ for id_, colours in borders.items() if LIGHT.accent in colours] == [1]
+
+
+def test_two_classes_never_get_two_shades_of_one_colour():
+    names = ("big", "small", "benign", "0", "4", "<=50K", ">50K", "oak", "ash", "elm")
+    for pair in combinations(names, 2):
+        first, second = (QColor(colour).hue() for colour in colours_for(pair, (1, 1)))
+        assert abs(first - second) > 30, pair
 
 
 def test_a_class_keeps_its_colour_when_another_turns_up_in_made_up_rows(random_tree):

@@ -160,6 +160,7 @@ def test_a_second_table_is_held_back_and_never_learnt_from(launch, files, script
         assert not user.stale
 
     user.choose_file("hold_back", tmp_path / "later.csv")
+    assert "first table too" not in user.window.inputs.held_back.notes.text()
     assert "held-back rows changed" in user.stale
     user.press("step")
     assert "of 40 held-back rows" in user.window.tree.headline.text()
@@ -178,6 +179,7 @@ def test_a_network_is_trained_again_when_its_rows_become_held_back(launch, files
     user = launch(files.table, "--label", "outcome")
     first = user.session.inputs.model.network.losses
     user.choose_file("hold_back", tmp_path / "later.csv")
+    assert "40 of these rows are in the first table" in user.window.inputs.held_back.notes.text()
     assert user.session.inputs.model.network.losses != first
     user.click(user.window.inputs.held_back.buttons[0])
     assert user.session.inputs.model.network.losses == first

@@ -91,6 +91,7 @@ class Dialogs(QObject):
 
         dialog = QFileDialog(self._window, title, str(self._session.preferences.folder))
         dialog.setNameFilters(filters)
+        dialog.resize(820, 520)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(take)
         return dialog

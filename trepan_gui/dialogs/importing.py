@@ -111,7 +111,7 @@ class ImportDialog(QDialog):
             self._drawn = question.preview
             self._show_preview(question.preview)
             self._show_options(question, question.preview)
-        waits = "Waits for the preview." if self._session.is_previewing else ""
+        waits = "" if question.preview else "Waits for the preview."
         doubt = "Waits for options that settle the doubt above." if question.doubts else ""
         enable(self.read, waits or doubt)
 

@@ -10,13 +10,15 @@ from trepan.tree.nodes import Tree
 
 # From Okabe and Ito's set, which people with any common colour blindness can tell apart.
 SAFE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+# The two blues, and the two oranges, are too alike in a thin bar to be used while others are free.
+_TWINS = ({"#0072b2", "#56b4e9"}, {"#e69f00", "#d55e00"})
 # Common verdicts take blue and orange, since a green "decline" would mislead.
 _VERDICTS = (
     re.compile(r"no|false|negative|good|benign|healthy|(accept|approv|pass)(e|ed)?", re.I),
     re.compile(r"yes|true|positive|bad|malignant|fraud|(declin|reject|default|fail)(e|ed)?", re.I),
 )
 # So do the two sides of a threshold, such as "<=50K" and ">50K", and the outer score bands.
-_SIDES = (re.compile(r"[<≤].*|.*: up to [\d.]+%"), re.compile(r"[>≥].*|.*: above [\d.]+%"))
+_SIDES = (re.compile(r"[<≤][^:]*|.*: up to [\d.]+%"), re.compile(r"[>≥][^:]*|.*: above [\d.]+%"))
 
 
 def class_colours(tree: Tree) -> tuple[str, ...]:
@@ -27,20 +29,34 @@ def class_colours(tree: Tree) -> tuple[str, ...]:
 def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, ...]:
     """Of two names that draw one colour, the later moves on."""
     # A class met only in made-up rows comes and goes with the seed, so it must displace none.
-    order = sorted(range(len(names)), key=lambda i: (not real_counts[i], names[i]))
+    order = sorted(
+        range(len(names)), key=lambda i: (not real_counts[i], _side(names[i]) is None, names[i])
+    )
     colours: dict[int, str] = {}
-    for wishes in (1, len(SAFE_COLOURS)):
+    for wishes, shunning_twins in (
+        (1, True),
+        (len(SAFE_COLOURS), True),
+        (len(SAFE_COLOURS), False),
+    ):
         for label in order:
-            free = [c for c in _wishes(names[label])[:wishes] if c not in colours.values()]
+            taken = set(colours.values())
+            if shunning_twins:
+                taken.update(*(twins for twins in _TWINS if twins & taken))
+            free = [colour for colour in _wishes(names[label])[:wishes] if colour not in taken]
             if free and label not in colours:
                 colours[label] = free[0]
     return tuple(colours.get(label) or _spare_colour(name) for label, name in enumerate(names))
 
 
+def _side(name: str) -> int | None:
+    pairs = (*enumerate(_VERDICTS), *enumerate(_SIDES))
+    return next((side for side, words in pairs if words.fullmatch(name)), None)
+
+
 def _wishes(name: str) -> tuple[str, ...]:
-    number = int(name) if len(name) < 4 and name.isdecimal() else _checksum(name)
-    for pair in (_VERDICTS, _SIDES):
-        number = next((i for i, words in enumerate(pair) if words.fullmatch(name)), number)
+    number = _side(name)
+    if number is None:
+        number = int(name) if len(name) < 4 and name.isdecimal() else _checksum(name)
     first = number % len(SAFE_COLOURS)
     return SAFE_COLOURS[first:] + SAFE_COLOURS[:first]
 

@@ -38,10 +38,6 @@ class Importing:
         self._lane = lane
         self._read: Callable[[Overrides], None] | None = None
 
-    @property
-    def busy(self) -> bool:
-        return self._lane.busy
-
     def ask(self, question: ImportQuestion, read: Callable[[Overrides], None]) -> None:
         self.question, self._read = question, read
         self._preview(question)

@@ -80,10 +80,6 @@ class InputSession(QObject):
         return self._opening.busy
 
     @property
-    def is_previewing(self) -> bool:
-        return self._importing.busy
-
-    @property
     def is_adjusting(self) -> bool:
         return self._adjusting.busy
 

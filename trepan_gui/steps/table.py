@@ -180,6 +180,8 @@ def with_second(
             f"{path.name} has the very rows that the tree learns from, so they would prove "
             "nothing. Choose a table of other rows."
         )
+    progress("Comparing the tables", None)
+    source = replace(source, notices=(*_overlap(source.frame, table.source.frame), *source.notices))
     second = SecondTable(source, overrides, source.frame)
     shuffled = np.random.default_rng(FIXED_SEED).permutation(len(source.frame))
     return replace(
@@ -196,6 +198,22 @@ def without_second(table: LoadedTable, progress: Progress) -> LoadedTable:
     progress("Holding rows back", None)
     used, held_back = hold_back(len(table.frame), FIXED_SEED)
     return replace(table, second=None, used=used, held_back=held_back)
+
+
+def _overlap(second: pd.DataFrame, first: pd.DataFrame) -> list[str]:
+    """A few equal rows are chance. Most of them mean that one file was cut from the other."""
+    from pandas.util import hash_pandas_object
+
+    filled = second.columns[second.notna().any()]
+    # One empty cell is enough to turn whole numbers into floats, which hash differently.
+    floats = {name: float for name in filled if second[name].dtype.kind in "iuf"}
+    ours, theirs = (
+        hash_pandas_object(frame[filled].astype(floats, errors="ignore"), index=False)
+        for frame in (first, second)
+    )
+    shared = int(theirs.isin(ours).sum())
+    notice = f"{shared:,} of these rows are in the first table too, which flatters the tree."
+    return [notice] if shared > len(second) / 2 else []
 
 
 def _following(second: SecondTable, columns: Iterable[Column]) -> SecondTable:

@@ -14,4 +14,6 @@ class Card(QFrame):
         self.about = Paragraph(role="muted")
         heading = row(Label(title, "section"), STRETCH, beside or 0)
         margin = NEAR + TIGHT
-        self.setLayout(column(column(heading, self.about, gap=2), *parts, margins=(margin, margin)))
+        layout = column(column(heading, self.about, gap=2), *parts, margins=(margin, margin))
+        layout.setStretchFactor(parts[-1], 1)
+        self.setLayout(layout)

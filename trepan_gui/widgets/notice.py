@@ -13,6 +13,8 @@ from trepan_gui.state.lane import Place, Problem
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.plain import Paragraph
 
+_NARROW_PLACES = (Place.TABLE, Place.HELD_BACK, Place.MODEL)
+
 
 class Notes(QWidget):
     """Takes no room while there are none."""
@@ -63,17 +65,17 @@ class Notice(QFrame):
         self._details.setAccessibleName("Details of the error")
         self._details.setFixedHeight(120)
         self._unfold = button("Details", self._toggle_details, "link")
-        self.reload = button("Reload the model", session.reload_model)
-        self.python = button("Choose a Python…", lambda: python.trigger() if python else None)
-        links = row(
-            self.reload,
-            self.python,
-            self._unfold,
-            STRETCH,
-            button("Dismiss", partial(session.dismiss, place), "link"),
-            gap=NEAR + TIGHT,
-        )
-        self.setLayout(column(self.sentence, links, self._details, gap=TIGHT, margins=(NEAR, NEAR)))
+        self.reload = button("Reload", session.reload_model)
+        self.reload.setToolTip("Start the model again. The tree so far stays.")
+        self.python = button("Choose Python…", lambda: python.trigger() if python else None)
+        dismiss = button("Dismiss", partial(session.dismiss, place), "link")
+        links = row(self.reload, self.python, self._unfold, gap=NEAR + TIGHT)
+        if place in _NARROW_PLACES:
+            words = column(self.sentence, row(links, STRETCH, dismiss))
+        else:
+            words = row(self.sentence, links, dismiss, gap=NEAR + TIGHT)
+            words.setStretch(0, 1)
+        self.setLayout(column(words, self._details, gap=TIGHT, margins=(NEAR + 2, NEAR)))
         self._problem: Problem | None = None
         self._session, self._place = session, place
         session.changed.connect(self._refresh)
@@ -88,6 +90,9 @@ class Notice(QFrame):
             self.python.setVisible(problem.needs_other_python)
             self._unfold.setVisible(bool(problem.details))
         self._problem = problem
+        if not problem and self.isAncestorOf(self.window().focusWidget() or self.window()):
+            # Qt would hand the focus on to a setting, where the next key could change it.
+            self.window().setFocus()
         self.setVisible(problem is not None)
 
     def _toggle_details(self) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QHeaderView, QSizePolicy
 
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
@@ -29,6 +29,8 @@ class MatchingCard(Card):
         self._listed: Inputs | None = None
         self.grid.setMinimumHeight(170)
         self.grid.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.grid.horizontalHeader().setStretchLastSection(False)
+        self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.grid.chosen.connect(self._pick)
         session.changed.connect(self._refresh)
 
@@ -49,9 +51,6 @@ class MatchingCard(Card):
         self._listed, feeds = inputs, inputs.matching.feeds
         head = inputs.table.frame.head(_EXAMPLES)
         self.grid.fill(_TITLES, len(feeds), partial(_cell, inputs, FrameCells(head), len(head)))
-        self.grid.fit_columns()
-        self.grid.setColumnWidth(1, max(self.grid.columnWidth(1), 150))
-        self.grid.setColumnWidth(2, 60)
         self.about.setText(_about(inputs))
 
 
