@@ -33,7 +33,7 @@ from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.plain import set_role
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
-_SIDE_WIDTH, _CURVE_HEIGHT = 310, 180
+_SIDE_WIDTH, _CURVE_HEIGHT = 310, 168
 
 
 class Window(QMainWindow):

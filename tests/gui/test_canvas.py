@@ -6,12 +6,13 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QTextDocument, QWheelEvent
 
+from trepan.models.targets import ScoreBands
 from trepan.tree.nodes import with_node
 from trepan_gui.canvas.arrangement import arranged
 from trepan_gui.canvas.cards import CONDITION, leaf_card, node_story
 from trepan_gui.canvas.figures import Shape, Text, text_width, wrapped
 from trepan_gui.canvas.items import THINNEST_EDGE, EdgeItem
-from trepan_gui.canvas.layout import LEVEL_GAP, SIDE_GAP, tidy_layout
+from trepan_gui.canvas.layout import FLANK_DROP, LEVEL_GAP, SIDE_GAP, tidy_layout
 from trepan_gui.canvas.legend import legend
 from trepan_gui.canvas.view import TreeView
 from trepan_gui.look.class_colours import SAFE_COLOURS, class_colours, colours_for
@@ -25,19 +26,26 @@ def texts(figure):
     return [mark.text for mark in figure.marks if isinstance(mark, Text)]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_node_overlaps_another_or_an_edge(random_tree, seed):
+@pytest.mark.parametrize("share_flanked", [0, 0.5, 1])
+@pytest.mark.parametrize("seed", range(0, 40, 2))
+def test_no_node_overlaps_another_or_an_edge(random_tree, seed, share_flanked):
     random = np.random.default_rng(seed)
     tree = random_tree(seed, tests=seed)
     sizes = {id_: (random.uniform(20, 500), random.uniform(20, 300)) for id_ in tree.nodes}
-    boxes = tidy_layout(tree.root, sizes)
+    flanked = {id_ for id_ in tree.nodes if random.random() < share_flanked}
+    boxes = tidy_layout(tree.root, sizes, flanked)
     areas = [QRectF(*box) for box in boxes.values()]
     for node in tree.nodes.values():
         if node.split:
             own, yes, no = (boxes[each.id] for each in (node, *node.children))
             assert yes.right < no.left
             assert own.centre == pytest.approx((yes.centre + no.centre) / 2)
-            areas.append(QRectF(yes.centre, own.bottom, no.centre - yes.centre, LEVEL_GAP))
+            if node.id in flanked:
+                reach = own.left - yes.centre
+                assert reach > 30
+                areas += [QRectF(x, own.top, reach, FLANK_DROP) for x in (yes.centre, own.right)]
+            else:
+                areas.append(QRectF(yes.centre, own.bottom, no.centre - yes.centre, LEVEL_GAP))
     shrunk = [area.adjusted(0.01, 0.01, -0.01, -0.01) for area in areas]
     assert not any(one.intersects(other) for one, other in combinations(shrunk, 2))
 
@@ -47,9 +55,29 @@ def test_two_leaves_stand_as_close_as_they_may(random_tree):
     assert boxes[3].left - boxes[2].right == SIDE_GAP
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed):
-    for card in arranged(random_tree(seed, 6, AWKWARD, AWKWARD), LIGHT, None).cards.values():
+def test_a_tree_takes_the_shape_of_its_room(qapp, random_tree):
+    tree = random_tree(
+        2, 12, ("years in the present job or trade",), ("high risk of default", "low risk")
+    )
+    plain = arranged(tree, LIGHT, None, (10_000, 10_000))
+    for room in ((2000, 300), (600, 2000)):
+        fitted = arranged(tree, LIGHT, None, room)
+        assert fitted.zoom_to_fit(room) > 1.2 * plain.zoom_to_fit(room)
+        for id_, card in fitted.cards.items():
+            assert " ".join(texts(card)).split() == " ".join(texts(plain.cards[id_])).split()
+
+
+def test_a_tree_that_can_be_read_keeps_the_plain_shape(qapp, random_tree):
+    plain = arranged(random_tree(0, 3), LIGHT, None, (10_000, 10_000))
+    room = (10_000, plain.area.height * 0.8)
+    assert arranged(random_tree(0, 3), LIGHT, None, room) == plain
+
+
+@pytest.mark.parametrize("room", [(10_000, 200), (200, 10_000)])
+@pytest.mark.parametrize("seed", range(6))
+def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, room):
+    tree = random_tree(seed, 6, AWKWARD, AWKWARD)
+    for card in arranged(tree, LIGHT, None, room).cards.values():
         lines = [
             QRectF(m.left, m.top, text_width(m.text, m.style), m.style.line_height)
             for m in card.marks
@@ -65,6 +93,11 @@ def test_wrapping_and_tooltips_lose_no_character(qapp, name):
     shown = QTextDocument()
     shown.setHtml(plain_tip(name))
     assert shown.toPlainText() == name
+
+
+def test_a_threshold_stays_with_its_sign(qapp):
+    width = text_width("petal length ≤ 3", CONDITION)
+    assert wrapped("petal length ≤ 3.25", CONDITION, width) == ("petal length", "≤ 3.25")
 
 
 def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):
@@ -111,6 +144,18 @@ def test_a_class_keeps_its_colour_when_another_turns_up_in_made_up_rows(random_t
         after = colours((newcomer, "plum", "pear"), (0, 2, 7))
         assert before.items() <= after.items()
         assert len(set(after.values()) & set(SAFE_COLOURS)) == 3
+
+
+def test_score_bands_read_from_the_lowest_and_keep_their_colours(qapp, random_tree):
+    bands = ScoreBands("bad: 5% to 9%", (1e-7, 0.08, 0.2)).labels
+    tree = random_tree(0, 0, classes=sorted(bands))
+    assert tuple(texts(legend(tree, LIGHT, 5000, most_classes=12))[:4]) == bands
+
+    colours = colours_for(bands, (1, 1, 1, 1))
+    assert (len(set(colours)), colours[0], colours[-1]) == (4, *SAFE_COLOURS[:2])
+    card = leaf_card(tree, tree.root, class_colours(tree), LIGHT, newest=False)
+    assert tuple(mark.fill for mark in card.marks[-4:]) == colours
+    assert colours_for(bands[1:], (1, 1, 1)) == colours[1:]
 
 
 def test_the_legend_of_a_hundred_classes_names_those_on_leaves(qapp, random_tree):

@@ -17,6 +17,7 @@ from trepan_gui.canvas.figures import (
     widest,
     wrapped,
 )
+from trepan_gui.look.class_colours import band_order
 from trepan_gui.look.theme import Theme, tint
 
 CONDITION = Type(14)
@@ -33,8 +34,10 @@ _SLACK = 1.04
 _MOST_CLASSES_TOLD = 8
 
 
-def checklist_card(test: MOfN, theme: Theme, *, newest: bool, columns: int = 1) -> Figure:
-    entries = [wrapped(str(condition), CONDITION, _CONDITION_WRAP) for condition in test.conditions]
+def checklist_card(
+    test: MOfN, theme: Theme, *, newest: bool, columns: int = 1, narrow: bool = False
+) -> Figure:
+    entries = [_lines(str(each), CONDITION, _CONDITION_WRAP, narrow) for each in test.conditions]
     marks: list[Mark] = []
     if not test.heading:
         inner = widest(entries[0], CONDITION)
@@ -54,6 +57,13 @@ def checklist_card(test: MOfN, theme: Theme, *, newest: bool, columns: int = 1) 
     return Figure(width, height, (*frame, *marks))
 
 
+def _lines(text: str, style: Type, width: float, narrow: bool) -> tuple[str, ...]:
+    """A narrow card takes more lines, but breaks no further word."""
+    if narrow:
+        width = min(width, max(width * 2 / 3, widest(text.split(), style) + 1))
+    return wrapped(text, style, width)
+
+
 def _add_list(
     marks: list[Mark], entries: Sequence[Sequence[str]], left: float, theme: Theme
 ) -> tuple[float, float]:
@@ -68,25 +78,36 @@ def _add_list(
 
 
 def leaf_card(
-    tree: Tree, leaf: Node, colours: Sequence[str], theme: Theme, *, newest: bool
+    tree: Tree,
+    leaf: Node,
+    colours: Sequence[str],
+    theme: Theme,
+    *,
+    newest: bool,
+    narrow: bool = False,
 ) -> Figure:
-    lines = wrapped(value_text(tree.classes[leaf.label]), CLASS_NAME, _CLASS_WRAP)
+    lines = _lines(value_text(tree.classes[leaf.label]), CLASS_NAME, _CLASS_WRAP, narrow)
     name = f"Leaf {leaf.id}"
     share = f"{percent(tree.share_of_rows(leaf))} of rows" if leaf.real_rows else "no real rows"
-    # The leaf's number stands beside the shorter of the two, since height costs a tree most.
     class_width, share_width = widest(lines, CLASS_NAME), text_width(share, SMALL)
     number_width = text_width(name, SMALL)
-    inner = max(class_width, share_width, min(class_width, share_width) + 8 + number_width) * _SLACK
+    # The leaf's number stands beside the shorter of the two, or on a line of its own.
+    beside = 0 if narrow else min(class_width, share_width) + 8
+    inner = max(class_width, share_width, beside + number_width) * _SLACK
 
     top: float = _PAD_ABOVE
     marks: list[Mark] = [*paragraph(_PAD, top, lines, CLASS_NAME, theme.text)]
     top += len(lines) * CLASS_NAME.line_height
     marks.append(Text(_PAD, top, share, SMALL, theme.muted))
-    number_top = _PAD_ABOVE + 3 if class_width < share_width else top
-    marks.append(Text(_PAD + inner - number_width, number_top, name, SMALL, theme.muted))
+    if narrow:
+        top += SMALL.line_height
+        marks.append(Text(_PAD, top, name, SMALL, theme.muted))
+    else:
+        number_top = _PAD_ABOVE + 3 if class_width < share_width else top
+        marks.append(Text(_PAD + inner - number_width, number_top, name, SMALL, theme.muted))
     top += SMALL.line_height + 3
     left: float = _PAD
-    for label, part in _class_parts(leaf):
+    for label, part in _class_parts(tree, leaf):
         marks.append(Shape(left, top, part * inner, _BAR, colours[label]))
         left += part * inner
 
@@ -109,7 +130,7 @@ def node_story(tree: Tree, node: Node) -> str:
         lines.append("The model says:")
     else:
         lines.append("No real rows arrive here. Of the made-up rows, the model says:")
-    parts = _class_parts(node)
+    parts = _class_parts(tree, node)
     for label, part in parts[:_MOST_CLASSES_TOLD]:
         count = f" ({node.real_counts[label]:,})" if node.real_rows else ""
         lines.append(f"  {value_text(tree.classes[label])}: {percent(part)}{count}")
@@ -118,11 +139,12 @@ def node_story(tree: Tree, node: Node) -> str:
     return "\n".join(lines)
 
 
-def _class_parts(node: Node) -> list[tuple[int, float]]:
-    """The classes present and their shares, the largest first."""
+def _class_parts(tree: Tree, node: Node) -> list[tuple[int, float]]:
+    """The classes present and their shares: the largest first, or the lowest band."""
     rows = node.real_rows
     shares = [count / rows for count in node.real_counts] if rows else node.class_shares
-    return sorted((part for part in enumerate(shares) if part[1]), key=lambda part: -part[1])
+    order = band_order(tree) or sorted(range(len(shares)), key=lambda label: -shares[label])
+    return [(label, shares[label]) for label in order if shares[label]]
 
 
 def _frame(

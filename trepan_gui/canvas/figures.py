@@ -61,7 +61,8 @@ def wrapped(text: str, style: Type, width: float) -> tuple[str, ...]:
         return (text,)
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout = QTextLayout(text, _font(style))
+    # A threshold stays on the line of its sign.
+    layout = QTextLayout(re.sub(r"(?<= [≤>]) ", "\xa0", text), _font(style))
     layout.setTextOption(option)
     # Qt counts in UTF-16, where an emoji takes two places.
     units = text.encode("utf-16-le")

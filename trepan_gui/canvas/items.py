@@ -5,10 +5,10 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QStyleOptionGraphicsItem, QWidget
 
 from trepan.tree.nodes import Tree
-from trepan_gui.canvas.arrangement import arranged
+from trepan_gui.canvas.arrangement import SLIDE, Room, arranged
 from trepan_gui.canvas.cards import SMALL
 from trepan_gui.canvas.figures import Figure, Text, text_width
-from trepan_gui.canvas.layout import Box
+from trepan_gui.canvas.layout import FLANK_EXIT, LEVEL_GAP, Box
 from trepan_gui.look.theme import Theme
 
 THINNEST_EDGE, THICKEST_EDGE = 1.3, 9.0
@@ -42,12 +42,17 @@ class EdgeItem(QGraphicsItem):
         self.width = THINNEST_EDGE + (THICKEST_EDGE - THINNEST_EDGE) * share
         self._colour = QColor(theme.edge)
         side = -1 if child.centre < parent.centre else 1
-        self._path = _elbow(parent, child, side)
+        if child.top - parent.bottom < LEVEL_GAP / 2:
+            self._path = _flank(parent, child, side)
+            left = parent.centre + side * (parent.width / 2 + 5)
+            bottom = parent.top + FLANK_EXIT - self.width / 2
+        else:
+            self._path = _elbow(parent, child, side)
+            left, bottom = child.centre + side * (self.width / 2 + 5), child.top - 3
         word = "yes" if side < 0 else "no"
-        left = child.centre + side * (self.width / 2 + 5)
         left -= text_width(word, SMALL) if side < 0 else 0
-        self._word = Text(left, child.top - SMALL.line_height - 3, word, SMALL, theme.muted)
-        self._bounds = self._path.boundingRect().adjusted(-32, 0, 32, 0)
+        self._word = Text(left, bottom - SMALL.line_height, word, SMALL, theme.muted)
+        self._bounds = self._path.boundingRect().adjusted(-32, -24, 32, 0)
         self.setZValue(-1)
 
     def boundingRect(self) -> QRectF:
@@ -62,6 +67,17 @@ class EdgeItem(QGraphicsItem):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(self._path)
         self._word.paint(painter)
+
+
+def _flank(parent: Box, child: Box, side: int) -> QPainterPath:
+    """Out of the test's side, and round a corner down to the child."""
+    level, bend = parent.top + FLANK_EXIT, 12
+    path = QPainterPath()
+    path.moveTo(parent.centre + side * parent.width / 2, level)
+    path.lineTo(child.centre - side * bend, level)
+    path.quadTo(child.centre, level, child.centre, level + bend)
+    path.lineTo(child.centre, child.top)
+    return path
 
 
 def _elbow(parent: Box, child: Box, side: int) -> QPainterPath:
@@ -84,9 +100,11 @@ def _elbow(parent: Box, child: Box, side: int) -> QPainterPath:
     return path
 
 
-def draw_tree(scene: QGraphicsScene, tree: Tree, theme: Theme, newest: int | None = None) -> QRectF:
+def draw_tree(
+    scene: QGraphicsScene, tree: Tree, theme: Theme, newest: int | None = None, room: Room = SLIDE
+) -> QRectF:
     """Adds the tree's items to the scene, and gives the area that they cover."""
-    cards, boxes, area = arranged(tree, theme, newest)
+    cards, boxes, area = arranged(tree, theme, newest, room)
     for node in tree.nodes.values():
         box = boxes[node.id]
         scene.addItem(FigureItem(cards[node.id], box.left, box.top, node.id))

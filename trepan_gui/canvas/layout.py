@@ -5,15 +5,20 @@ Children hang directly below their own parent and not in rows, so that one long 
 stretch the whole tree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from trepan.tree.nodes import Node
 
-SIDE_GAP = 16.0
+SIDE_GAP = 14.0
 LEVEL_GAP = 34.0
+# From the top of a test to the tops of the children that flank it, and to the edges between.
+FLANK_DROP, FLANK_EXIT = 42.0, 16.0
+_UNDER_GAP = 10.0
 # The "yes" and "no" of an edge stand beside it, in the gap between two levels.
 _EDGE_ROOM = 26.0
+# On a flank they stand above the edge.
+_WORD_ROOM = 32.0
 
 _Outline = list[tuple[float, float]]
 """One side of a subtree from the top down: where each band ends, and how far out it reaches."""
@@ -38,41 +43,57 @@ class Box(NamedTuple):
         return self.top + self.height
 
 
-def tidy_layout(root: Node, sizes: Mapping[int, tuple[float, float]]) -> dict[int, Box]:
-    """A box for each node id. The middle of the root's top is at (0, 0), and "yes" is left."""
+def tidy_layout(
+    root: Node, sizes: Mapping[int, tuple[float, float]], flanked: Container[int] = ()
+) -> dict[int, Box]:
+    """A box for each node id. The middle of the root's top is at (0, 0), and "yes" is left.
+
+    The children of a test in `flanked` stand at its sides, which trades height for width.
+    """
     nodes = list(root.walk())
-    spreads = _spreads(nodes, sizes)
+    offsets = _offsets(nodes, sizes, flanked)
     anchors = {root.id: (0.0, 0.0)}
     boxes = {}
     for node in nodes:
         (centre, top), (width, height) = anchors[node.id], sizes[node.id]
         boxes[node.id] = Box(centre - width / 2, top, width, height)
         for child, side in zip(node.children, (-1, 1), strict=False):
-            anchors[child.id] = (centre + side * spreads[node.id], top + height + LEVEL_GAP)
+            spread, drop = offsets[node.id]
+            anchors[child.id] = (centre + side * spread, top + drop)
     return boxes
 
 
-def _spreads(nodes: list[Node], sizes: Mapping[int, tuple[float, float]]) -> dict[int, float]:
-    """How far to either side of each test its two children stand."""
-    spreads = {}
+def _offsets(
+    nodes: list[Node], sizes: Mapping[int, tuple[float, float]], flanked: Container[int]
+) -> dict[int, tuple[float, float]]:
+    """How far to either side of each test its two children stand, and how far below its top."""
+    offsets = {}
     outlines: dict[int, tuple[_Outline, _Outline]] = {}
     for node in reversed(nodes):
         width, height = sizes[node.id]
-        own = [(height + SIDE_GAP, width / 2)]
+        own = [(height + _UNDER_GAP, width / 2)]
         if not node.split:
             outlines[node.id] = (own, own)
             continue
         yes_left, yes_right = outlines.pop(node.split.yes.id)
         no_left, no_right = outlines.pop(node.split.no.id)
-        spread = spreads[node.id] = (_clearance(yes_right, no_left) + SIDE_GAP) / 2
-        drop = height + LEVEL_GAP
-        # Nothing else may enter the band that the two edges cross.
-        fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
+        spread = (_clearance(yes_right, no_left) + SIDE_GAP) / 2
+        # Nothing else may enter `fork`, the band that the two edges cross.
+        if node.id in flanked:
+            drop = FLANK_DROP
+            beside = [(end - drop, reach) for end, reach in own if end > drop]
+            clear = max(_clearance(beside, yes_right), _clearance(beside, no_left)) + SIDE_GAP
+            spread = max(spread, clear, width / 2 + _WORD_ROOM)
+            fork = [(drop, spread)]
+        else:
+            drop = height + LEVEL_GAP
+            fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
+        offsets[node.id] = (spread, drop)
         outlines[node.id] = (
-            fork + _joined(yes_left, no_left, spread, drop),
-            fork + _joined(no_right, yes_right, spread, drop),
+            _outermost(own, fork + _joined(yes_left, no_left, spread, drop)),
+            _outermost(own, fork + _joined(no_right, yes_right, spread, drop)),
         )
-    return spreads
+    return offsets
 
 
 def _clearance(left: _Outline, right: _Outline) -> float:
@@ -91,3 +112,12 @@ def _joined(near: _Outline, far: _Outline, spread: float, drop: float) -> _Outli
     return [(end + drop, reach + spread) for end, reach in near] + [
         (end + drop, reach - spread) for end, reach in far if end > near[-1][0]
     ]
+
+
+def _outermost(box: _Outline, rest: _Outline) -> _Outline:
+    """`rest`, pushed out wherever the test's own box reaches further."""
+    ((bottom, half_width),) = box
+    above = [(end, max(reach, half_width)) for end, reach in rest if end < bottom]
+    below = rest[len(above) :]
+    at_bottom = max(half_width, below[0][1]) if below else half_width
+    return [*above, (bottom, at_bottom), *(band for band in below if band[0] > bottom)]

@@ -3,7 +3,7 @@
 from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.figures import Figure, Mark, Shape, Type, paragraph, widest, wrapped
-from trepan_gui.look.class_colours import class_colours
+from trepan_gui.look.class_colours import band_order, class_colours
 from trepan_gui.look.theme import Theme
 
 _STYLE = Type(12)
@@ -47,4 +47,5 @@ def _classes_to_name(tree: Tree, most: int) -> list[int]:
         range(len(tree.classes)),
         key=lambda label: (label not in given, -tree.root.real_counts[label]),
     )
-    return sorted(ranked[:most])
+    named = set(ranked[:most])
+    return [label for label in band_order(tree) or sorted(named) if label in named]

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView, QToolTip
 
 from trepan.tree.nodes import Tree
+from trepan_gui.canvas.arrangement import SLIDE
 from trepan_gui.canvas.cards import node_story
 from trepan_gui.canvas.items import FigureItem, draw_tree
 from trepan_gui.look.theme import APART, Theme
@@ -43,8 +44,9 @@ class TreeView(QGraphicsView):
         self._scene = QGraphicsScene(_WORLD, self)
         self._scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self._tree: Tree | None = None
-        self._drawn: object = None
-        self._area = QRectF()
+        self._drawn: tuple[int | None, Theme] | None = None
+        self._room = SLIDE
+        """As it was at the last fit, so that a tree that is being studied keeps its shape."""
         self._fitting = True
         self.setScene(self._scene)
         self.setAccessibleName("Tree")
@@ -65,19 +67,26 @@ class TreeView(QGraphicsView):
             return
         self._tree, self._drawn = tree, (newest, theme)
         self.setBackgroundBrush(QColor(theme.paper))
-        self._scene.clear()
-        self._area = draw_tree(self._scene, tree, theme, newest)
         if self._fitting:
             self.fit()
+        else:
+            self._draw()
 
     def fit(self) -> None:
         self._fitting = True
-        if not self._area.isEmpty():
-            room = self.viewport().size()
-            across = (room.width() - 2 * APART) / self._area.width()
-            down = (room.height() - APART) / self._area.height()
-            self._set_zoom(min(across, down, _LARGEST_FIT))
-            self.centerOn(self._area.center())
+        size = self.viewport().size()
+        self._room = width, height = max(size.width() - 2 * APART, 1), max(size.height() - APART, 1)
+        if self._tree:
+            area = self._draw()
+            self._set_zoom(min(width / area.width(), height / area.height(), _LARGEST_FIT))
+            self.centerOn(area.center())
+
+    def _draw(self) -> QRectF:
+        assert self._tree
+        assert self._drawn
+        newest, theme = self._drawn
+        self._scene.clear()
+        return draw_tree(self._scene, self._tree, theme, newest, self._room)
 
     def zoom_in(self) -> None:
         self._zoom_at(QRectF(self.viewport().rect()).center(), ZOOM_STEP)

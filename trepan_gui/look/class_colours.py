@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Tree
+from trepan_gui.look.score_bands import band_places
+from trepan_gui.look.theme import tint
 
 # From Okabe and Ito's set, which people with any common colour blindness can tell apart.
 SAFE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
@@ -17,8 +19,10 @@ _VERDICTS = (
     re.compile(r"no|false|negative|good|benign|healthy|(accept|approv|pass)(e|ed)?", re.I),
     re.compile(r"yes|true|positive|bad|malignant|fraud|(declin|reject|default|fail)(e|ed)?", re.I),
 )
-# So do the two sides of a threshold, such as "<=50K" and ">50K", and the outer score bands.
-_SIDES = (re.compile(r"[<≤][^:]*|.*: up to [\d.]+%"), re.compile(r"[>≥][^:]*|.*: above [\d.]+%"))
+# So do the two sides of a threshold, such as "<=50K" and ">50K".
+_SIDES = (re.compile(r"[<≤][^:]*"), re.compile(r"[>≥][^:]*"))
+# Score bands run from that blue to that orange, and grow lighter on the way.
+_LOW, _MIDDLE, _HIGH = "#0072b2", "#cc79a7", "#e69f00"
 
 
 def class_colours(tree: Tree) -> tuple[str, ...]:
@@ -26,8 +30,16 @@ def class_colours(tree: Tree) -> tuple[str, ...]:
     return colours_for([value_text(label) for label in tree.classes], tree.root.real_counts)
 
 
+def band_order(tree: Tree) -> list[int] | None:
+    """The positions in `tree.classes` from the lowest band up, if the classes are score bands."""
+    places = band_places([value_text(label) for label in tree.classes])
+    return sorted(range(len(places)), key=places.__getitem__) if places else None
+
+
 def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, ...]:
     """Of two names that draw one colour, the later moves on."""
+    if places := band_places(names):
+        return tuple(tint(_MIDDLE, _LOW if at < 0.5 else _HIGH, abs(2 * at - 1)) for at in places)
     # A class met only in made-up rows comes and goes with the seed, so it must displace none.
     order = sorted(
         range(len(names)), key=lambda i: (not real_counts[i], _side(names[i]) is None, names[i])

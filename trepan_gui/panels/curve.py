@@ -185,7 +185,7 @@ class CurvePanel(QFrame):
         )
         self.plot.setXRange(0, max(room, 4, *(p.snapshot.size for p in points)), padding=0.025)
         heights = [y for p in points for y in (*p.fidelity.agreement.interval, _on_rows_used(p))]
-        self.plot.setYRange(min(0.95, *heights), 1, padding=0.12)
+        self.plot.setYRange(min(0.95, *heights), 1, padding=0.18)
 
 
 def _set_pairs(curve: pg.PlotCurveItem, ends: Sequence[tuple[float, float]]) -> None:

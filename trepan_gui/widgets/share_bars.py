@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from trepan.evaluation.shares import Share, percent
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import colours_for
+from trepan_gui.look.score_bands import band_places
 from trepan_gui.look.theme import NEAR
 from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.plain import plain_tip
@@ -28,7 +29,7 @@ class ShareBars(QWidget):
         total = sum(counts)
         shares = [Share(count, total) for count in counts]
         lines = list(zip(names, shares, colours_for(names, counts), strict=True))
-        if len(lines) > _MOST_BARS:
+        if len(lines) > _MOST_BARS and not band_places(names):
             lines.sort(key=lambda line: -line[1].count)
             lines, rest = lines[: _MOST_BARS - 1], lines[_MOST_BARS - 1 :]
             others = Share(sum(share.count for _, share, _ in rest), total)
