@@ -148,3 +148,14 @@ def test_a_column_that_the_model_encodes_cannot_be_made_a_number(launch, files):
     number = user.menu_entry("Number")
     assert (number.isEnabled(), "as categories" in number.toolTip()) == (False, True)
     user.dialog(QMenu).close()
+
+
+def test_a_long_title_is_shortened_at_its_end_to_fit_its_column(launch, tmp_path):
+    title = "A question from a survey, " * 5 + "?"
+    (tmp_path / "survey.csv").write_text(f'"{title}",age\n' + "1,30\n2,40\n" * 5)
+    user = launch("survey.csv")
+    user.turn_to("Rows")
+    grid = user.window.rows.grid
+    long, short = (grid.model().headerData(at, Qt.Horizontal) for at in (0, 1))
+    assert (long[:10], long[-1], short) == ("A question", "…", "age")
+    assert grid.horizontalHeader().sectionSizeHint(0) <= grid.columnWidth(0) + 8

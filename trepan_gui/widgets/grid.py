@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QMenu,
@@ -23,6 +23,7 @@ from trepan_gui.widgets.plain import plain_tip
 Index = QModelIndex | QPersistentModelIndex
 _OPENING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2)
 _NARROWEST, _WIDEST = 56, 240
+_TITLE_PADDING = 16
 _COLUMNS_MEASURED, _ROWS_MEASURED = 100, 30
 # Looking for a typed letter goes through every row.
 _MOST_ROWS_SEARCHED = 5000
@@ -31,6 +32,7 @@ _MOST_ROWS_SEARCHED = 5000
 class _Cells(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
+        self._header = parent.horizontalHeader()
         self.titles: Sequence[str] = ()
         self.rows = 0
         self.cell: Callable[[int, int], Cell] = lambda row, column: Cell()
@@ -55,7 +57,7 @@ class _Cells(QAbstractTableModel):
     ) -> Any:
         across = side == Qt.Orientation.Horizontal
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.titles[section].replace("\n", " ") if across else self.row_title(section)
+            return self._fitted_title(section) if across else self.row_title(section)
         if role == Qt.ItemDataRole.ToolTipRole and across:
             return plain_tip(self.titles[section])
         if role == Qt.ItemDataRole.TextAlignmentRole:
@@ -63,6 +65,14 @@ class _Cells(QAbstractTableModel):
             side_flag = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
             return (side_flag | Qt.AlignmentFlag.AlignVCenter).value
         return None
+
+    def _fitted_title(self, column: int) -> str:
+        """Qt's own shortening forgets the style sheet's padding, and so cuts letters off."""
+        font = self._header.font()
+        font.setBold(True)
+        title = self.titles[column].replace("\n", " ")
+        room = self._header.sectionSize(column) - _TITLE_PADDING
+        return QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, room)
 
 
 class _Painter(QStyledItemDelegate):
@@ -106,7 +116,6 @@ class Grid(QTableView):
         for header in (across, down):
             header.setSectionsClickable(False)
             header.setHighlightSections(False)
-        across.setTextElideMode(Qt.TextElideMode.ElideRight)
         across.setStretchLastSection(not of_rows)
         down.setVisible(of_rows)
         down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
