@@ -23,6 +23,7 @@ SAMPLE_DESCRIPTIONS = {
     "iris": "150 flowers of three species, with 4 measurements.",
 }
 SAMPLE_NAMES = tuple(SAMPLE_TITLES)
+_SIZES = {"loans": 6, "breast-cancer": 6, "wine": 6, "iris": 3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +32,15 @@ class Sample:
     title: str
     table: pd.DataFrame
     label: str
+    size: int
+    """Conditions enough for a first tree. More would add little but length."""
 
 
 def load_sample(name: str) -> Sample:
     if name not in SAMPLE_NAMES:
         raise TrepanError(f'There is no sample "{name}". Choose one of {", ".join(SAMPLE_NAMES)}.')
     table = _loans() if name == "loans" else _from_scikit_learn(name)
-    return Sample(name, SAMPLE_TITLES[name], table, label=table.columns[-1])
+    return Sample(name, SAMPLE_TITLES[name], table, table.columns[-1], _SIZES[name])
 
 
 def _from_scikit_learn(name: str) -> pd.DataFrame:

@@ -1,15 +1,15 @@
 """--save: the window's steps, one after another, with no screen."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import unwatched
 from trepan_gui.arguments import Arguments
 from trepan_gui.steps import exports, growth
-from trepan_gui.steps.host import Host
+from trepan_gui.steps.host import Host, needs_other_python
 from trepan_gui.steps.inputs import Inputs, settled
 from trepan_gui.steps.model import LoadedModel, Target, train
 from trepan_gui.steps.preview import is_doubt
@@ -19,6 +19,8 @@ from trepan_gui.steps.timeline import Timeline
 from trepan_gui.steps.wording import size_text
 from trepan_gui.system import start_qt
 
+_OTHER_PYTHON = "To choose another Python, add --python PATH."
+
 
 def save_all(arguments: Arguments) -> None:
     if any(map(exports.is_picture, arguments.targets)):
@@ -27,8 +29,11 @@ def save_all(arguments: Arguments) -> None:
     table = _table(arguments.request)
     _note(table.notices)
     with ExitStack() as at_the_end:
+        if not arguments.python:
+            at_the_end.enter_context(_naming_the_option())
         model = _model(arguments, table, at_the_end)
-        timeline = growth.begin(table, model, arguments.choices.settings, unwatched)
+        settings = arguments.choices.suited_to(table).settings
+        timeline = growth.begin(table, model, settings, unwatched)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, unwatched))
         # All are made before any is written, so that a model that fails leaves no mixed set.
@@ -41,6 +46,17 @@ def save_all(arguments: Arguments) -> None:
     print(f"{size_text(last.snapshot.tree)}. {last.snapshot.remark}".strip())
     for path, (_, notice) in files.items():
         print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
+
+
+@contextmanager
+def _naming_the_option() -> Iterator[None]:
+    """Where the window would offer its Python… button."""
+    try:
+        yield
+    except TrepanError as error:
+        if needs_other_python(error):
+            raise TrepanError(f"{error} {_OTHER_PYTHON}", error.details) from error
+        raise
 
 
 def _table(request: Request) -> LoadedTable:
@@ -69,6 +85,8 @@ def _model(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> L
         network = train(table, str(label), NetworkSettings(), Target(), unwatched)
         inputs = Inputs(table, label, network)
     _note(inputs.warnings)
+    if inputs.host and inputs.host.process.versions and not arguments.python:
+        _note([_OTHER_PYTHON])
     assert inputs.model
     return inputs.model
 

@@ -36,7 +36,7 @@ class Session(InputSession):
         self, preferences: Preferences, choices: Choices | None = None, python: Path | None = None
     ) -> None:
         super().__init__(preferences, python)
-        self.choices = choices or Choices()
+        self._choices = choices or Choices()
         self._growing = Growing(self._lane())
         self._saving = Saving(self._lane(), self.told.emit)
         self._reloading = self._lane()
@@ -49,6 +49,11 @@ class Session(InputSession):
         self._hosts.interrupted.connect(self._model_was_interrupted)
 
     # What there is
+
+    @property
+    def choices(self) -> Choices:
+        self._choices = self._choices.suited_to(self.inputs.table)
+        return self._choices
 
     @property
     def timeline(self) -> Timeline | None:
@@ -99,7 +104,7 @@ class Session(InputSession):
         self._set_choices(self.choices.having(name, value, fault))
 
     def reset_settings(self) -> None:
-        self._set_choices(Choices({"method": self.choices.method}))
+        self._set_choices(Choices({"method": self.choices.method}).suited_to(self.inputs.table))
 
     def dismiss(self, place: Place) -> None:
         self.problems.forget(place)
@@ -211,7 +216,7 @@ class Session(InputSession):
     def _set_choices(self, choices: Choices) -> None:
         if choices.settings != self.choices.settings:
             self._stop_growing()
-        self.choices = choices
+        self._choices = choices
         self._announce()
 
     def _model_was_interrupted(self) -> None:

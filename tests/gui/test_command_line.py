@@ -11,6 +11,7 @@ from trepan_gui import system
 from trepan_gui.faults import FaultReporter
 from trepan_gui.log import log_path, start_log
 from trepan_gui.main import main
+from trepan_gui.state.lane import Place
 from trepan_gui.steps import growth
 from trepan_gui.steps.exports import FORMATS
 
@@ -48,8 +49,8 @@ def test_every_format_is_saved_without_a_screen(files, tmp_path):
 
 
 def test_a_sample_gives_the_same_tree_in_the_window_and_with_save(launch, tmp_path):
-    assert main(["--sample", "wine", "--seed", "5", "--conditions", "6", "--save", "a.txt"]) == 0
-    user = launch("--sample", "wine", "--conditions", 6)
+    assert main(["--sample", "wine", "--seed", "5", "--save", "a.txt"]) == 0
+    user = launch("--sample", "wine")
     user.set("random_state", "5")
     user.press("grow")
     user.choose_file("export", tmp_path / "b.txt")
@@ -101,6 +102,23 @@ def test_notices_go_to_stderr_and_a_doubt_points_to_the_window(files, script, tm
     unclear.write_text("y;amount\n" + "a;1,250\nb;2,500\n" * 5)
     assert main(["unclear.csv", "--label", "y", "--save", "u.txt"]) == 1
     assert "the window shows the rows" in capsys.readouterr().err
+
+
+def test_only_the_command_line_names_the_python_option(launch, files, tmp_path, capsys):
+    (tmp_path / "model.py").write_text("import house_rules\ndef predict(frame): ...\n")
+    words = ["model.py", str(files.table), "--trust"]
+    assert main([*words, "--save", "t.txt"]) == 1
+    assert capsys.readouterr().err.endswith("add --python PATH.\n")
+    sentence = launch(*words).problem(Place.MODEL)
+    assert "choose the Python that the model was made with" in sentence
+    assert "--python" not in sentence
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_any_work(monkeypatch, capsys):
+    # No folder is closed to an administrator, who may be running the tests.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert main(["--sample", "iris", "--save", "t.txt"]) == 1
+    assert capsys.readouterr().err.startswith("You may not write in")
 
 
 def test_an_input_is_known_under_another_name(files, script, tmp_path, capsys):

@@ -53,17 +53,34 @@ def test_a_setting_without_effect_is_disabled_with_the_reason(user):
     assert user.session.choices.settings == settings_for()
 
 
-@pytest.mark.parametrize("text", ["0", "1001", "2.5", "ten", "9" * 400])
-def test_a_bad_value_is_named_and_stops_grow(launch, text):
+def test_a_bad_value_is_named_and_stops_grow(launch):
     user = launch("--sample", "iris")
     field = user.window.settings.fields["max_feature_references"].widget
-    field.setText(text)
-    field.textEdited.emit(text)
     fault = user.window.settings.faults["max_feature_references"]
-    assert fault.text() == "Size must be a whole number from 1 to 1,000."
-    assert (field.text(), user.window.commands.grow.isEnabled()) == (text, False)
-    user.type(field, "")
-    assert (fault.isVisible(), user.window.commands.grow.isEnabled()) == (False, True)
+    for text in ("0", "1001", "2.5", "ten", "9" * 400):
+        field.setText(text)
+        field.textEdited.emit(text)
+        assert fault.text() == "Size must be a whole number from 1 to 1,000."
+        assert (field.text(), user.window.commands.grow.isEnabled()) == (text, False)
+        user.type(field, "")
+        assert (fault.isVisible(), user.window.commands.grow.isEnabled()) == (False, True)
+
+
+def test_a_sample_has_its_own_size_unless_the_user_chose_one(launch, files):
+    user = launch("--sample", "iris")
+    field = user.window.settings.fields["max_feature_references"].widget
+    user.press("grow")
+    assert (field.placeholderText(), user.tree.size) == ("3", 3)
+    user.set("max_feature_references", "12")
+    assert user.session.choices.settings.max_feature_references == 12
+    user.click(user.window.settings.reset)
+    assert not user.stale
+
+    user.set("method", "Paper (1995)")
+    assert user.session.choices.settings == settings_for("paper")
+    user.set("method", "Recommended")
+    user.choose_file("open_table", files.table)
+    assert (field.placeholderText(), user.session.choices.settings) == ("30", settings_for())
 
 
 @pytest.mark.parametrize(

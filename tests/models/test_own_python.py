@@ -40,7 +40,7 @@ json.dump(model.predict(rows).tolist(), sys.stdout)
 def test_an_old_pickle_works_under_the_python_that_wrote_it(loans, tmp_path):
     loans.to_csv(tmp_path / "loans.csv", index=False)
     expected = json.loads(subprocess.check_output([OLD_PYTHON, "-c", TRAIN], cwd=tmp_path))
-    with pytest.raises(NeedsOtherPython, match=r"saved with scikit-learn 1\.\d.*--python"):
+    with pytest.raises(NeedsOtherPython, match=r"saved with scikit-learn 1\.\d.*choose the Python"):
         open_model(tmp_path / "old.joblib", loans, trusted=True)
     with open_model(tmp_path / "old.joblib", loans, trusted=True, python=OLD_PYTHON) as model:
         assert model.predict(loans).tolist() == expected
@@ -69,7 +69,7 @@ def test_another_writers_version_is_noticed(saved, tmp_path, how):
     loaded = load_model(path, trusted=True)
     assert loaded.versions == Versions("1.3.2", sklearn.__version__)
     assert "wrong answers" in loaded.notices[0]
-    assert "--python" in loaded.notices[0]
+    assert "choose the Python" in loaded.notices[0]
 
 
 def test_a_python_without_the_libraries(script, iris, tmp_path):

@@ -237,7 +237,7 @@ class TestRefusals:
 
     def test_an_absent_package_is_named(self, iris, tmp_path):
         (tmp_path / "model").write_bytes(b"\x80\x02cacme_scoring.core\nModel\n)R.")
-        with pytest.raises(NeedsOtherPython, match=r'package "acme_scoring".*--python'):
+        with pytest.raises(NeedsOtherPython, match=r'package "acme_scoring".*choose the Python'):
             answers(tmp_path / "model", iris)
 
     def test_empty_cells_that_the_model_cannot_take_are_named(self, loans, saved):

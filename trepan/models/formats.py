@@ -38,8 +38,9 @@ class ModelFile:
 
 _EXPORT = "Export the model to ONNX, or write a .py file whose predict(frame) runs it."
 _WRAP = "Write a .py file whose predict(frame) runs the model, and open that."
-_FORMATS = "Choose a joblib, pickle, skops, ONNX, XGBoost, LightGBM or .py file."
-_TABLE = f"looks like a table, not a model. Open it as the table. For the model: {_FORMATS}"
+_KINDS = "a joblib, pickle, skops, ONNX, XGBoost, LightGBM or .py file"
+_FORMATS = f"Choose {_KINDS}."
+_TABLE = f"looks like a table, not a model. Open it as the table. A model is {_KINDS}."
 _PYTORCH = f"is a PyTorch checkpoint, which cannot run without the code that made it. {_EXPORT}"
 _KERAS = f"is a Keras or TensorFlow model, which needs that library to run. {_EXPORT}"
 _CUT = "is cut short or damaged. Copy or download it again."

@@ -22,7 +22,7 @@ LOADING_PATIENCE = 300.0
 ANSWER_PATIENCE = 60.0
 """The same for later answers, unless the model has shown that it is slow."""
 
-_OWN_PYTHON = "choose the Python that the model was made with (--python, or python= in code)"
+_OWN_PYTHON = "choose the Python that the model was made with"
 
 
 class NeedsOtherPython(TrepanError):

@@ -39,6 +39,8 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
         raise TrepanError(f"{path} is a folder. Choose another name for the file.")
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise TrepanError(f"There is no folder {path.parent}. Create it, or save somewhere else.")
+    if not os.access(path.parent, os.W_OK):
+        raise TrepanError(f"You may not write in {path.parent.absolute()}. Save somewhere else.")
     places = [path, *Path(os.path.realpath(path)).parents] if os.path.exists(path) else []  # noqa: PTH110
     for source in filter(os.path.exists, inputs):
         if any(place.samefile(source) for place in places):

@@ -54,7 +54,8 @@ class LoadedTable:
     held_back: NDArray[np.intp]
     """Positions in the second table if there is one, and otherwise in this one."""
     own_label: str | None = None
-    """A sample comes with its label."""
+    own_size: int | None = None
+    """A sample comes with its label, and with a size for its first tree."""
     chosen: Mapping[str, Column] = field(default_factory=dict)
     """The columns that the user has changed since the reading."""
     converted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -111,7 +112,7 @@ def read_sample(name: str, progress: Progress) -> LoadedTable:
 
     sample = load_sample(name)
     table = _loaded(Table(sample.table, Path(sample.title), GUESS), None, {}, progress)
-    return replace(table, own_label=sample.label)
+    return replace(table, own_label=sample.label, own_size=sample.size)
 
 
 def _loaded(
