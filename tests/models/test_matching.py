@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,8 @@ from trepan.models.matching import match
 from trepan.models.opening import connect
 
 pytestmark = pytest.mark.usefixtures("same_process")
+
+DAYS = pd.to_datetime(["2024-01-01", "2024-02-01", "2024-03-01"])
 
 
 @pytest.fixture
@@ -135,6 +139,13 @@ class TestDummies:
         raw = pd.DataFrame({"job": [" admin", " ?", " cook", " admin"]})
         opened(pd.get_dummies(raw), pd.DataFrame({"job": ["admin", None, "cook", "admin"]}))
 
+    @pytest.mark.parametrize("in_training", [np.nan, "None"])
+    def test_the_text_none_is_what_it_was_in_training(self, opened, in_training):
+        raw = pd.DataFrame({"garage": ["single", in_training, "double", np.nan] * 3})
+        table = pd.DataFrame({"garage": ["single", "None", "double", None] * 3})
+        model = opened(pd.get_dummies(raw, dummy_na=True), table)
+        assert not any("no input" in notice for notice in model.notices)
+
     def test_a_derived_column_is_not_taken_for_a_dummy(self, loans, fit):
         for name in ("income_log", "home_frequency"):
             path = fit(pd.DataFrame({name: np.log(loans["income"])}))
@@ -191,6 +202,10 @@ class TestTypes:
             (["a", "b", np.nan], pd.Categorical(["a", "b", None], categories=["b", "z", "a"])),
             (["a", "b", np.nan], ["a", "b", "None"]),
             (["a", "None", np.nan], ["a", "None", None]),
+            *((each, each) for each in (DAYS, DAYS.as_unit("ns"), DAYS.tz_localize("UTC"))),
+            (DAYS, DAYS.strftime("%Y-%m-%d")),
+            (DAYS.date, DAYS),
+            ([Decimal("0.1"), Decimal(2), Decimal(3)], [0.1, 2.0, 3.0]),
             (["01", "1", "x"], ["01", "1", "x"]),
             (pd.Series(["a", "b", None], dtype=object), ["a", "b", None]),
         ],

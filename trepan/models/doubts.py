@@ -40,7 +40,9 @@ def doubts_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None) 
     dummies = defaultdict(list)
     for feed in feeds:
         if feed.indicator:
-            dummies[feed.column].append(feed.indicator.value)
+            dummies[feed.column] += [feed.indicator.value, feed.indicator.also]
+            if feed.indicator.also:
+                yield _none_is_empty(feed)
         elif feed.input.categories is not None:
             yield from _about_encoder(feed, table[feed.column])
     if dummies:
@@ -68,7 +70,7 @@ def _about_encoder(feed: Feed, cells: pd.Series[Any]) -> Iterator[str]:
     if unseen := unseen_values(feed, cells):
         yield _never_saw(unseen, feed.vocabulary.known, cells)
     if feed.takes_as_empty("None") and "None" in distinct(cells):
-        yield f'"None" in "{feed.column}" goes to the model as an empty cell, as pandas reads it.'
+        yield _none_is_empty(feed)
     if cells.hasnans and feed.missing_as is not None:
         yield f'Empty cells of "{feed.column}" go to the model as its category "{feed.missing_as}".'
     elif cells.hasnans and not feed.input.knows_missing:
@@ -76,6 +78,10 @@ def _about_encoder(feed: Feed, cells: pd.Series[Any]) -> Iterator[str]:
             f'The model never saw an empty cell in "{feed.column}", and the table has '
             f"{cells.isna().sum():,}. Its answers for those rows may mean little."
         )
+
+
+def _none_is_empty(feed: Feed) -> str:
+    return f'"None" in "{feed.column}" goes to the model as an empty cell, as pandas reads it.'
 
 
 def _about_dummies(values: list[Value | None], cells: pd.Series[Any]) -> Iterator[str]:

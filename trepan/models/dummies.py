@@ -48,9 +48,11 @@ def find_dummies(
         # With "_" for a space, the dummy for " ?" ends in "_?".
         mark = Vocabulary(ending.strip("_") for ending in rest).missing_mark(())
         text = is_text(table[column])
+        # pandas read the text "None" as an empty cell, unless it has a dummy of its own.
+        also = "None" if mark == "nan" and "None" in {*held} - {*values.values()} else None
         for ending in rest:
             if ending.strip("_") == mark:
-                met[endings[ending]] = column, Indicator(None)
+                met[endings[ending]] = column, Indicator(None, also)
             elif text or not isinstance(meaning(ending), str):
                 unmet[endings[ending]] = column, Indicator(ending if text else meaning(ending))
     return _beside_their_kin(names, unmet, met) | met

@@ -22,6 +22,8 @@ class Indicator:
     """A `get_dummies` column: 1 where the table's cell is `value`, or is empty if that is None."""
 
     value: Value | None
+    also: Value | None = None
+    """Text that stood for an empty cell in training."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,8 @@ class Feed:
 def _indicate(indicator: Indicator, codes: NDArray[Any], values: list[Value]) -> NDArray[np.uint8]:
     wanted = indicator.value
     if wanted is None:
-        return (codes < 0).astype(np.uint8)
+        empty = [value == indicator.also for value in values]
+        return np.array([*empty, True], dtype=np.uint8).take(codes)
     # Later rows may hold as text what the table held as numbers, or the other way round.
     hits = [
         value == wanted

@@ -20,10 +20,10 @@ _MISSING_MARKS = frozenset(["", "?", "na", "n/a", "nan", "null", "<na>"])
 
 
 def meaning(value: Value) -> Value:
-    """What is left of a value when spaces and the spelling of numbers and truth are set aside."""
+    """What is left of a value when spaces and the spelling of numbers, truth and days go."""
     if not isinstance(value, str):
         return value
-    text = value.strip()
+    text = value.strip().removesuffix(" 00:00:00")
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     try:

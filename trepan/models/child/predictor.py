@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Scorer = Callable[[pd.DataFrame], Any]
 
+_KEPT_HERE = ("imputed", "originals")
 NO_CLASS = (
     "The model gave no class for some rows. If they have empty cells, fill those in as was done "
     "for its training."
@@ -80,12 +81,20 @@ class Input:
     missing_is_none: bool = False
     imputed: list[Any] = field(default_factory=list)
     """What the imputers met so far take for an empty cell, which a later encoder never sees."""
+    originals: dict[str, Any] = field(default_factory=dict)
+    """The categories, such as dates, that cross the pipe as text, by that text."""
 
     def encode_with(self, categories: Any, takes: str | None = None) -> None:
         """Record that an encoder which knows `categories` reads this column."""
         known = np.asarray(categories)
         marks = [mark for mark in self.imputed if pd.isna(mark) or mark not in known.tolist()]
-        met = [*known, *marks]
+        # NumPy's own dates turn into bare numbers.
+        met = [*(pd.Index(known) if known.dtype.kind in "Mm" else known), *marks]
+        self.originals = {
+            str(value): value
+            for value in met
+            if not (pd.isna(value) or isinstance(value, str)) and isinstance(plain(value), str)
+        }
         self.categorical = True
         self.categories = [plain(value) for value in met if not pd.isna(value)]
         self.knows_missing = len(self.categories) < len(met)
@@ -93,7 +102,15 @@ class Input:
         self.takes = takes or ("number" if known.dtype.kind in "biuf" else "object")
 
     def described(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "imputed"}
+        return {key: value for key, value in vars(self).items() if key not in _KEPT_HERE}
+
+    def restored(self, column: Any) -> Any:
+        """`column` with the categories as the encoder knows them. It would ignore their text."""
+        if not self.originals or column.dtype != object:
+            return column
+        if all(isinstance(value, pd.Timestamp) for value in self.originals.values()):
+            return pd.to_datetime(column.map(self.originals.get))
+        return column.map(lambda value: self.originals.get(value, value))
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .predictor import NO_CLASS, Changed, Predictor, Refusal, Source, plain
+from .predictor import NO_CLASS, Changed, Input, Predictor, Refusal, Source, plain
 from .wire import Cells, receive, send
 
 Reply = tuple[dict[str, Any], list[Cells]]
@@ -38,7 +38,7 @@ class _Server:
         try:
             if request["do"] == "load":
                 return self._load(request), []
-            frame = _frame(request, columns)
+            frame = _frame(request, columns, self.predictor.inputs or [])
             if request["do"] == "predict":
                 return {}, [_labels(self.predictor.predict(frame), len(frame))]
             return {}, [self._probabilities(frame)]
@@ -90,8 +90,10 @@ class _Server:
         }
 
 
-def _frame(request: dict[str, Any], columns: list[Cells]) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(map(_column, request["takes"], columns))), copy=False)
+def _frame(request: dict[str, Any], columns: list[Cells], inputs: list[Input]) -> pd.DataFrame:
+    decoded = dict(enumerate(map(_column, request["takes"], columns)))
+    decoded.update((at, each.restored(decoded[at])) for at, each in enumerate(inputs))
+    frame = pd.DataFrame(decoded, copy=False)
     if request["names"]:
         frame.columns = request["names"]
     return frame
