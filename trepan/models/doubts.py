@@ -37,7 +37,7 @@ def faults_of(feeds: Sequence[Feed], table: pd.DataFrame) -> Iterator[str]:
 
 def doubts_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None) -> Iterator[str]:
     """Sentences on what the model would take without a word, and perhaps get wrong."""
-    dummies = defaultdict(list)
+    dummies: dict[str | None, list[Value | None]] = defaultdict(list)
     for feed in feeds:
         if feed.indicator:
             dummies[feed.column] += [feed.indicator.value, feed.indicator.also]
