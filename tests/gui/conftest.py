@@ -16,6 +16,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison, Condition, MOfN
@@ -37,6 +38,23 @@ def private_folders(tmp_path, monkeypatch):
     for handler in LOG.handlers[:]:
         LOG.removeHandler(handler)
         handler.close()
+
+
+@pytest.fixture(autouse=True)
+def one_thread_for_arithmetic(monkeypatch):
+    """On tables this small, more threads only wait for each other, and for long on a busy core."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Each window is collected, which would otherwise go through every library's objects too."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(autouse=True)

@@ -66,6 +66,7 @@ def test_growth_goes_on_after_a_reload_to_the_same_tree(
     # This method asks the model at every step.
     words = (misbehaving(how), files.table, "--trust", "--method", "paper", "--conditions", 8)
     user = launch(*words)
+    user.set("min_sample", "300")
     user.press("step")
     steps, notice = user.session.timeline.steps, user.window.tree.notices[Place.TREE]
     gate.touch()
@@ -80,6 +81,7 @@ def test_growth_goes_on_after_a_reload_to_the_same_tree(
     assert user.session.timeline.finished
     assert user.session.timeline.steps[: len(steps)] == steps
     undisturbed = launch(*words)
+    undisturbed.set("min_sample", "300")
     undisturbed.press("grow")
     assert tree_text(user.tree) == tree_text(undisturbed.tree)
 

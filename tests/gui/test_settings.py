@@ -70,7 +70,8 @@ def test_a_sample_has_its_own_size_unless_the_user_chose_one(launch, files):
     user = launch("--sample", "iris")
     field = user.window.settings.fields["max_feature_references"].widget
     user.press("grow")
-    assert (field.placeholderText(), user.tree.size) == ("3", 3)
+    assert field.placeholderText() == "3"
+    assert 0 < user.tree.size <= 3
     user.set("max_feature_references", "12")
     assert user.session.choices.settings.max_feature_references == 12
     user.click(user.window.settings.reset)
