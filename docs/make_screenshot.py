@@ -40,7 +40,7 @@ def main() -> None:
         # The user's own preferences neither show in the picture nor change.
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
         Preferences().scheme = "Light"
-        window = open_window(application, parse(["--sample", "loans", "--conditions", "10"]))
+        window = open_window(application, parse(["--sample", "loans"]))
         window.resize(1280, 800)
         finish(window.session)
         window.session.grow()

@@ -42,8 +42,8 @@ def test_the_headline_gives_the_count_the_interval_and_the_baseline():
 
 def test_the_suggested_tree_is_the_smallest_within_noise_of_the_best():
     states = states_of(slanted, normal_table(400), max_literals=1, prune=False, polish=False)
-    # On 400 rows, the standard error of 90% is 1.5 points.
-    curve = [0.5, 0.8, 0.88, 0.89, 0.9, 0.895]
+    # On 400 rows, the interval of 90% starts at 86.7%.
+    curve = [0.5, 0.8, 0.86, 0.87, 0.9, 0.895]
     snapshots = [
         replace(s.snapshot, estimated_fidelity=f) for s, f in zip(states, curve, strict=False)
     ]

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.problems import METHODS, Recorder, first_state, normal_table, slanted, states_of
@@ -93,6 +94,32 @@ def test_a_large_table_is_sampled():
 def test_polish_is_the_last_step_of_a_recommended_run():
     events = [state.snapshot.event for state in states_of(slanted, normal_table(), **SMALL)]
     assert (events[0], set(events[1:-1]), events[-1]) == (Event.START, {Event.SPLIT}, Event.POLISH)
+
+
+def test_made_up_rows_of_a_class_that_real_rows_rarely_get_do_not_take_over():
+    rows = normal_table()
+    known = pd.MultiIndex.from_frame(rows)
+
+    def sure_only_of_known_rows(asked):
+        sure = pd.MultiIndex.from_frame(asked).isin(known) | (asked["x3"] > 0.5)
+        return np.where(sure, np.where(asked["x0"] > 0, "high", "low"), "middle")
+
+    [*_, last] = states_of(sure_only_of_known_rows, rows, **SMALL)
+    assert last.snapshot.real_rows_agreeing > 0.95 * len(rows)
+
+
+def test_a_tree_that_is_worse_than_the_commonest_class_is_remarked_on():
+    rows = normal_table(40, columns=1).assign(twin=lambda rows: rows["x0"])
+
+    def model(asked):
+        return (asked["x0"] != asked["twin"]) & (asked["x0"] > 0)
+
+    [*_, last] = states_of(model, rows, method="paper", min_sample=1000, max_internal_nodes=1)
+    assert "less often than its commonest class" in last.snapshot.remark
+
+
+def test_few_real_rows_are_remarked_on():
+    assert "only 6 real rows" in states_of(slanted, normal_table(6), **SMALL)[-1].snapshot.remark
 
 
 def test_a_spent_budget_is_remarked_on():

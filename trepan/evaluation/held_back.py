@@ -22,8 +22,8 @@ def hold_back(row_count: int, seed: int = 0) -> tuple[NDArray[np.intp], NDArray[
     """The positions of the rows to use, and of those to hold back."""
     if row_count < 4:
         raise TrepanError(
-            f"The table has {row_count} rows, too few to hold a quarter back. "
-            "Open a table with more rows."
+            f"The table has {row_count} row{'s' * (row_count != 1)}, too few to hold a quarter "
+            "back. Open a table with more rows."
         )
     shuffled = np.random.default_rng(seed).permutation(row_count)
     count = min(round(row_count * HELD_BACK_SHARE), MOST_HELD_BACK_ROWS)

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Sequence
 
+from trepan.evaluation.shares import Share
 from trepan.tree.snapshots import Snapshot
 
 
 def suggested(snapshots: Sequence[Snapshot]) -> Snapshot:
-    """The smallest tree within one standard error of the most faithful.
+    """The smallest tree within the 95% interval of the most faithful.
 
     Snapshots know nothing of the held-back rows, so those cannot sway the choice. Made-up rows
     carry no more news about real ones than their parents do, so only real rows count as evidence.
     """
     best = max(snapshots, key=_fidelity)
     rows = best.validation_rows or best.real_rows
-    noise = math.sqrt(max(0.0, _fidelity(best) * (1 - _fidelity(best))) / rows)
-    close = [snapshot for snapshot in snapshots if _fidelity(snapshot) >= _fidelity(best) - noise]
+    lowest, _ = Share(math.floor(_fidelity(best) * rows), rows).interval
+    close = [snapshot for snapshot in snapshots if _fidelity(snapshot) >= lowest]
     return min(close, key=lambda snapshot: (snapshot.size, -_fidelity(snapshot)))
 
 

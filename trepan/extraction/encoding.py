@@ -83,8 +83,11 @@ class Encoding:
             dtype = levels.cells.dtype
             cells: Any = rows.numbers.get(position)
             if cells is None:
-                cells = levels.cells.array.take(rows.ranks[position].astype(np.intp))
-            frame[levels.column.name] = pd.Series(cells, index, dtype, copy=False)
+                cells = levels.bare_cells.take(rows.ranks[position].astype(np.intp))
+            # A Series is slow to make, but without one pandas would infer a type for objects.
+            if dtype == np.dtype(object) or cells.dtype != dtype:
+                cells = pd.Series(cells, index, dtype, copy=False)
+            frame[levels.column.name] = cells
         return pd.DataFrame(frame, index, copy=False)
 
     def keys(self, rows: Unlabelled) -> Keys:
@@ -110,8 +113,8 @@ class Encoding:
         pairs = zip(positions, test.conditions, strict=True)
         return RankTest(test.m, tuple(self.levels[at].literal(at, c) for at, c in pairs))
 
-    def passes(self, test: RankTest, ranks: Ranks) -> NDArray[np.bool_]:
-        met = np.zeros(ranks.shape[1], np.uint8)
+    def passes(self, test: RankTest, ranks: Ranks | Mapping[int, Ranks]) -> NDArray[np.bool_]:
+        met = np.zeros(len(ranks[test.literals[0].column]), np.uint8)
         for literal in test.literals:
             met += self.levels[literal.column].holds(literal, ranks[literal.column])
         return met >= test.m

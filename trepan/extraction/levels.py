@@ -64,6 +64,11 @@ class Levels:
         return quantity
 
     @cached_property
+    def bare_cells(self) -> Any:
+        """`cells` as the array that pandas holds."""
+        return self.cells.to_numpy() if isinstance(self.cells.dtype, np.dtype) else self.cells.array
+
+    @cached_property
     def keys(self) -> Keys:
         return cell_keys(self.cells)
 

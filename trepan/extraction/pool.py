@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trepan.extraction.arrays import Floats, Indices
+from trepan.extraction.arrays import Flags, Floats, Indices
 from trepan.extraction.binning import Bins
 from trepan.extraction.encoding import Encoding, Unlabelled
 from trepan.extraction.labelling import Labeller
@@ -17,6 +17,8 @@ from trepan.tree.columns import Kind
 POOL_PER_MIN_SAMPLE = 20
 LARGEST_POOL = 200_000
 REAL_SHARE = 0.5
+_NOISE_ALLOWED = 1.0
+"""In standard errors of a class's share of the real rows."""
 _SHARE_OF_BUDGET = 0.8
 """The rest of a budget is left for topping up."""
 
@@ -25,6 +27,11 @@ _SHARE_OF_BUDGET = 0.8
 class Pool:
     block: Block
     sampler: NeighbourSampler
+    class_weights: Floats
+    """The weight of a made-up row of each class that the pool holds."""
+
+    def weights_for(self, labels: Indices) -> Floats:
+        return np.append(self.class_weights, 1.0).take(labels, mode="clip")
 
 
 def draw_pool(real_labels: Indices, settings: Settings, labeller: Labeller) -> Pool:
@@ -39,9 +46,10 @@ def draw_pool(real_labels: Indices, settings: Settings, labeller: Labeller) -> P
     labels = np.concatenate([real_labels, labeller.made_up_labels(made_up)])
     rows = Unlabelled.joined([Unlabelled(encoding.real, np.arange(real_count)), made_up])
     is_real = np.arange(len(rows)) < real_count
-    weights: Floats = np.where(is_real, _real_row_weight(real_count, count), 1.0)
+    class_weights = _class_weights(labels, is_real)
+    weights = np.where(is_real, _real_row_weight(real_count, count), class_weights.take(labels))
     bins = Bins(encoding, testable_columns(encoding))
-    return Pool(Block.of(bins, rows, labels, is_real, weights), sampler)
+    return Pool(Block.of(bins, rows, labels, is_real, weights), sampler, class_weights)
 
 
 def testable_columns(encoding: Encoding) -> list[int]:
@@ -50,6 +58,21 @@ def testable_columns(encoding: Encoding) -> list[int]:
         for at, levels in enumerate(encoding.levels)
         if levels.column.kind is not Kind.IGNORED and len(levels.counts) > 1
     ]
+
+
+def _class_weights(labels: Indices, is_real: Flags) -> Floats:
+    """Weights that bring the made-up rows' classes to within noise of the real rows' shares.
+
+    A model that is sure of the rows it was trained on can put most made-up rows in a middle band.
+    """
+    real_count, classes = int(is_real.sum()), labels.max() + 1
+    real = np.bincount(labels[is_real], minlength=classes) / real_count
+    made_up = np.bincount(labels[~is_real], minlength=classes) / max(1, len(labels) - real_count)
+    noise = _NOISE_ALLOWED * np.sqrt((real * (1 - real) + 1 / real_count) / real_count)
+    wanted = made_up.clip(real - noise, real + noise)
+    ratios = np.divide(wanted / wanted.sum(), made_up, out=np.ones(classes), where=made_up > 0)
+    weights: Floats = np.rint(16 * ratios).clip(1, 256) / 16
+    return weights
 
 
 def _real_row_weight(real_count: int, made_up_count: int) -> float:

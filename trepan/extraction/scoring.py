@@ -97,11 +97,13 @@ class Scorer:
             costs[self.bins.overlapping(literal)] = np.inf
         return costs
 
-    def replaced(self, scored: Scored) -> Scored:
+    def replaced(self, scored: Scored, *, just_extended: bool = False) -> Scored:
         """Tries the best replacement for each condition in turn."""
         cost, (m, literals) = scored
         met = self.met(literals)
         for place in range(len(literals)):
+            if just_extended and place == len(literals) - 1 and cost == scored.cost:
+                break  # The last condition was chosen to go with just these others.
             others = literals[:place] + literals[place + 1 :]
             met -= self.holds(literals[place])
             costs = self.offer_costs(self.weights_with_each_offer(m, met), others)

@@ -79,7 +79,7 @@ class Search:
                     seen.add(round(move.cost, 6))
                     fresh.append(move)
             if self.replaces:
-                fresh = [scorer.replaced(move) for move in fresh]
+                fresh = [scorer.replaced(move, just_extended=True) for move in fresh]
             ranked = sorted({m.cost: m for m in fresh + beam}.values(), key=self._priced)
             fresh = [move for move in ranked[: self.beam_width] if move not in beam]
             beam = ranked[: self.beam_width]

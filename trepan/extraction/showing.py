@@ -18,7 +18,7 @@ def snapshot_of(
     tree = Tree(root, setup.encoding.columns, classes)
     if setup.settings.as_published:
         # Independent columns make rows too unlike real ones to estimate anything from.
-        fidelity = sum(leaf.real_counts[leaf.label] for leaf in root.leaves) / root.real_rows
+        fidelity = root.real_rows_agreeing / root.real_rows
     else:
         fidelity = sum(leaf.reach * leaf.fidelity for leaf in growth.root.leaves)
     return Snapshot(

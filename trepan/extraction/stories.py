@@ -6,6 +6,8 @@ from trepan.extraction.labelling import Ledger
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.nodes import Node, Tree
 
+FEW_REAL_ROWS = 30
+
 
 def of_start(tree: Tree) -> str:
     return f'One leaf, with the model\'s commonest class, "{_root_class(tree)}".'
@@ -48,6 +50,16 @@ def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
         remarks.append(
             f'No tree within the limits agrees with the model more often than always answering "'
             f'{_root_class(tree)}". A larger size may find one.'
+        )
+    elif finished and tree.root.real_rows_agreeing < max(tree.root.real_counts):
+        remarks.append(
+            "On the real rows used, this tree agrees with the model less often than its commonest "
+            "class alone would. Try the recommended method, or fewer rows a split."
+        )
+    if finished and tree.root.real_rows < FEW_REAL_ROWS:
+        remarks.append(
+            f"The tree rests on only {tree.root.real_rows} real "
+            f"row{'s' * (tree.root.real_rows != 1)}, and may not hold for others. Give more rows."
         )
     if ledger.rows_left <= 0:
         remarks.append(

@@ -31,7 +31,8 @@ def topped_up(leaves: list[Leaf], setup: Setup, labeller: Labeller) -> list[Leaf
     for place, rows in drawn.items():
         leaf = leaves[place]
         own, labels = labels[: len(rows)], labels[len(rows) :]
-        more = Block.of(leaf.rows.block.bins, rows, own, np.zeros(len(rows), bool))
+        weights = setup.source.weights_for(own) if isinstance(setup.source, Pool) else None
+        more = Block.of(leaf.rows.block.bins, rows, own, np.zeros(len(rows), bool), weights)
         filled[place] = replace(leaf, rows=leaf.rows.joined(more))
     return filled
 

@@ -89,12 +89,14 @@ def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
     if has_quotes and ' "' in text and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text):
         return None
     data = text.encode()
+    # Quarters of a block fit the processor's cache, but Arrow would cut them inside quotes too.
+    piece = len(data) + 1 if has_quotes else max(len(data), BLOCK_CHARACTERS) // 4 + len(last_line)
     spare = [f"spare {count}" for count in range(grid.spare)]
     try:
         block = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=grid.schema.names + spare, block_size=len(data) + 1, use_threads=False
+                column_names=grid.schema.names + spare, block_size=piece, use_threads=False
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
@@ -110,7 +112,7 @@ def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
         return None
     if any(block[name].null_count < len(block) for name in spare):
         return None
-    return block.drop_columns(spare) if spare else block
+    return (block.drop_columns(spare) if spare else block).combine_chunks()
 
 
 def split_rows(

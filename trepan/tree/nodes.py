@@ -37,6 +37,11 @@ class Node:
         return sum(self.real_counts)
 
     @property
+    def real_rows_agreeing(self) -> int:
+        """Those to which the leaves at and below this node give the model's class."""
+        return sum(leaf.real_counts[leaf.label] for leaf in self.leaves)
+
+    @property
     def fidelity(self) -> float:
         return self.class_shares[self.label]
 

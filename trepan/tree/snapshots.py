@@ -46,4 +46,4 @@ class Snapshot:
 
     @property
     def real_rows_agreeing(self) -> int:
-        return sum(leaf.real_counts[leaf.label] for leaf in self.tree.root.leaves)
+        return self.tree.root.real_rows_agreeing

@@ -1,6 +1,7 @@
 """The order in which Polish regrows, refits and cuts."""
 
 import math
+from typing import NamedTuple
 
 from trepan.extraction.growth import condition_price
 from trepan.extraction.polish.cutting import Cutter
@@ -12,8 +13,20 @@ from trepan.extraction.search import MOST_LITERALS, Search
 from trepan.extraction.settings import Settings
 from trepan.progress import Progress
 
-FRESH_STARTS = ((0.4, None), (1.0, 1))
-"""For each tree grown anew: its price against growth's, and any limit on a test's length."""
+
+class _Way(NamedTuple):
+    """A way to grow a draft."""
+
+    price: float
+    """Against the price that growth sets on a condition."""
+    max_literals: int = MOST_LITERALS
+    criterion: str = "gain"
+
+
+FRESH_STARTS = (_Way(0.4), _Way(1, max_literals=1))
+SMALL_TREE = 15
+MORE_STARTS = (_Way(1), _Way(0.3, max_literals=3), _Way(0.7, criterion="gain_ratio"))
+"""A small tree is quick to grow again, and depends more on its first test."""
 OVERGROWTH = 1.4
 LENGTHENING = 1.25
 
@@ -31,11 +44,12 @@ class Workshop:
 
     def best_from(self, grown: Draft) -> Draft:
         """The grown tree competes with fresh ones, and the winner is reworked once more."""
-        stages = len(FRESH_STARTS) + 2
+        ways = FRESH_STARTS + MORE_STARTS * (self._size <= SMALL_TREE)
+        stages = len(ways) + 2
         drafts = [self._reworked(self._refitter.refitted(grown), price=1)]
-        for price, max_literals in FRESH_STARTS:
+        for way in ways:
             self._share_done = len(drafts) / stages
-            drafts.append(self._fitted(self._overgrown(0, price, max_literals)))
+            drafts.append(self._fitted(self._overgrown(0, way)))
         self._share_done = len(drafts) / stages
         return self.finished(self._best(*drafts))
 
@@ -45,13 +59,14 @@ class Workshop:
     def _reworked(self, draft: Draft, price: float) -> Draft:
         """Too many conditions, then the weakest cut: so they move to the nodes that need them."""
         longer = self._refitter.lengthened(draft, math.ceil(LENGTHENING * self._size))
-        return self._best(draft, self._fitted(self._overgrown(longer, price)))
+        return self._best(draft, self._fitted(self._overgrown(longer, _Way(price))))
 
-    def _overgrown(self, draft: Draft, price: float, max_literals: int | None = None) -> Draft:
+    def _overgrown(self, draft: Draft, way: _Way) -> Draft:
         search = Search(
+            criterion=way.criterion,
             beam_width=1,
-            max_literals=max_literals or self._max_literals,
-            price=price * condition_price(self._router.pool, self._size),
+            max_literals=min(way.max_literals, self._max_literals),
+            price=way.price * condition_price(self._router.pool, self._size),
             replaces=True,
             barred=self._router.barred,
         )
