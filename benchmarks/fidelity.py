@@ -28,7 +28,6 @@ RUNS: dict[str, dict[str, Any]] = {
         "delta": 0.05,
         "validation_fraction": 0,
     },
-    "Paper": {"method": "paper"},
 }
 
 

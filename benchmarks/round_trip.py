@@ -1,8 +1,8 @@
 """What the child process adds to a model's own time, for 10,000 rows. The target is 15 ms.
 
 Each model times itself inside the child, so the difference is the round trip alone: converting
-the columns, both directions of the pipe, and building the model's DataFrame. The best trip
-is held to the target, since on a busy machine the median also counts the wait for a free core.
+the columns, both directions of the pipe, and building the model's DataFrame. The median
+is held to the target, so run it on a quiet machine.
 """
 
 import importlib
@@ -79,7 +79,7 @@ def main() -> int:
         results = {name: added_ms(*case, Path(folder)) for name, case in cases().items()}
     for name, added in results.items():
         print(f"{name:<40}best {min(added):5.1f} ms, median {np.median(added):5.1f} ms")
-    return int(max(map(min, results.values())) > TARGET_MS)
+    return int(max(map(np.median, results.values())) > TARGET_MS)
 
 
 if __name__ == "__main__":

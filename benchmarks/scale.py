@@ -48,9 +48,9 @@ PROBLEMS: dict[str, Callable[[], Problem]] = {
 
 
 def measure(table: pd.DataFrame, predict: Callable[[pd.DataFrame], Any]) -> dict[str, float]:
-    """The quickest of three runs, then one more with its memory traced."""
+    """The quicker of two runs, then one more with its memory traced."""
     seconds = []
-    for _ in range(3):
+    for _ in range(2):
         model = Metered(Function(predict))
         started = perf_counter()
         tree = Trepan(model, random_state=0).fit(table)

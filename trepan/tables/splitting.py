@@ -112,7 +112,7 @@ def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
         return None
     if any(block[name].null_count < len(block) for name in spare):
         return None
-    return (block.drop_columns(spare) if spare else block).combine_chunks()
+    return block.drop_columns(spare) if spare else block
 
 
 def split_rows(
