@@ -10,6 +10,7 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.tree.columns import Column, Kind
+from trepan.wording import counted
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
@@ -146,6 +147,6 @@ def _as_array(rows: object) -> np.ndarray[Any, Any]:
     if array.ndim != 2:
         raise TrepanError(
             "The rows must be a DataFrame or a two-dimensional array, and this "
-            f"{type(rows).__name__} has {array.ndim} dimension{'s' * (array.ndim != 1)}."
+            f"{type(rows).__name__} has {counted(array.ndim, 'dimension')}."
         )
     return array

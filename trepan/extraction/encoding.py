@@ -109,7 +109,7 @@ class Encoding:
         return min(test, test.negation(), key=lambda way: _awkwardness(self.readable(way)))
 
     def on_ranks(self, test: MOfN) -> RankTest:
-        positions = [self._positions[condition.column] for condition in test.conditions]
+        positions = [self.positions[condition.column] for condition in test.conditions]
         pairs = zip(positions, test.conditions, strict=True)
         return RankTest(test.m, tuple(self.levels[at].literal(at, c) for at, c in pairs))
 
@@ -119,8 +119,15 @@ class Encoding:
             met += self.levels[literal.column].holds(literal, ranks[literal.column])
         return met >= test.m
 
+    def passing(self, path: Sequence[RankTest], rows: Unlabelled) -> Unlabelled:
+        """The rows that pass every test."""
+        passed = np.ones(len(rows), bool)
+        for test in path:
+            passed &= self.passes(test, rows.ranks)
+        return rows if passed.all() else rows.take(np.flatnonzero(passed))
+
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
 
 

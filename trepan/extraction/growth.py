@@ -47,13 +47,18 @@ def condition_price(pool: Block, size_limit: int) -> float:
 
 
 def first_growth(setup: Setup, labeller: Labeller) -> Growth:
+    root = first_leaf(setup, labeller)
+    return Growth(root.node, not_final([root], setup.settings), labeller.ledger)
+
+
+def first_leaf(setup: Setup, labeller: Labeller) -> Leaf:
     source = setup.source
     rows = source.block.rows if isinstance(source, Pool) else setup.real_rows
     root = Leaf(node_for(1, rows, 1.0), rows)
     if isinstance(source, MarginalSampler):
         root = replace(root, distribution=source.distribution_of(rows.parents))
         [root] = _filled([root], setup, labeller)
-    return Growth(root.node, _not_final([root], setup.settings), labeller.ledger)
+    return root
 
 
 def shown(root: Node, settings: Settings) -> Node:
@@ -61,15 +66,12 @@ def shown(root: Node, settings: Settings) -> Node:
 
 
 def limit_reached(growth: Growth, settings: Settings) -> bool:
-    splits, conditions = settings.max_internal_nodes, settings.max_feature_references
-    if splits is not None and len(growth.expansion_order) >= splits:
-        return True
-    return conditions is not None and shown(growth.root, settings).size >= conditions
+    return not settings.has_room_after(shown(growth.root, settings).size, len(growth.root.tests))
 
 
 def split_next(growth: Growth, setup: Setup, labeller: Labeller) -> Growth:
     """Splits the first leaf in line that can be split. Those that cannot leave the line."""
-    waiting = sorted(growth.waiting, key=lambda leaf: (-leaf.priority, leaf.node.id))
+    waiting = growth.line
     while waiting:
         leaf = waiting.pop(0)
         room = _room(leaf, growth, setup.settings)
@@ -79,18 +81,20 @@ def split_next(growth: Growth, setup: Setup, labeller: Labeller) -> Growth:
             [leaf] = topped_up([leaf], setup, labeller)
         if is_final(leaf.rows, setup.settings) or np.ptp(leaf.rows.labels) == 0:
             continue
-        test = _test_for(leaf, room, setup, labeller)
+        test = best_test_for(leaf, room, growth.kept_out, setup, labeller)
         if test is None:
             continue
         test = setup.encoding.plainer_way_round(test)
         order = (*growth.expansion_order, leaf.node.id)
-        yes, no = _children(leaf, test, 2 * len(order), setup, labeller)
+        yes, no = children_of(leaf, test, growth.next_id, setup, labeller)
         parent = replace(leaf.node, split=Split(setup.encoding.readable(test), yes.node, no.node))
         root = with_node(growth.root, parent)
         if _is_dead_end(root, len(test.literals), room, parent, setup.settings):
             continue
-        waiting += _not_final([yes, no], setup.settings)
-        return Growth(root, tuple(waiting), labeller.ledger, order)
+        waiting += not_final([yes, no], setup.settings)
+        return replace(
+            growth, root=root, waiting=tuple(waiting), ledger=labeller.ledger, expansion_order=order
+        )
     return replace(growth, waiting=(), ledger=labeller.ledger)
 
 
@@ -122,8 +126,10 @@ def _is_dead_end(root: Node, used: int, room: int, parent: Node, settings: Setti
     return used >= room and room < (settings.max_literals or MOST_LITERALS)
 
 
-def _test_for(leaf: Leaf, room: int, setup: Setup, labeller: Labeller) -> RankTest | None:
-    search, settings = _search(leaf, room, setup), setup.settings
+def best_test_for(
+    leaf: Leaf, room: int, barred: frozenset[int], setup: Setup, labeller: Labeller
+) -> RankTest | None:
+    search, settings = replace(_search(leaf, room, setup), barred=barred), setup.settings
     rng = generator(settings, Purpose.PROBING, leaf.turns)
     for attempt in count(1):
         test = search.best_test(leaf.rows, labeller.progress)
@@ -149,7 +155,7 @@ def _search(leaf: Leaf, room: int, setup: Setup) -> Search:
     return replace(search, single_only=frozenset(taken))
 
 
-def _children(
+def children_of(
     leaf: Leaf, test: RankTest, first_id: int, setup: Setup, labeller: Labeller
 ) -> list[Leaf]:
     children = []
@@ -175,5 +181,5 @@ def _filled(leaves: list[Leaf], setup: Setup, labeller: Labeller) -> list[Leaf]:
     ]
 
 
-def _not_final(leaves: list[Leaf], settings: Settings) -> tuple[Leaf, ...]:
+def not_final(leaves: list[Leaf], settings: Settings) -> tuple[Leaf, ...]:
     return tuple(leaf for leaf in leaves if not is_final(leaf.rows, settings))

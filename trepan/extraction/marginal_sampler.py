@@ -70,11 +70,7 @@ class MarginalSampler:
         """Up to `count` rows that pass every test; fewer only where the path can hardly be met."""
         found: list[Unlabelled] = []
         for _ in range(_TRIES):
-            drawn = self._draw(path, distribution, count, rng)
-            passed = np.ones(count, bool)
-            for test in path:
-                passed &= self._encoding.passes(test, drawn.ranks)
-            found.append(drawn if passed.all() else drawn.take(np.flatnonzero(passed)))
+            found.append(self._encoding.passing(path, self._draw(path, distribution, count, rng)))
             count -= len(found[-1])
             if not count:
                 break

@@ -14,7 +14,7 @@ from trepan.extraction.polish.polishing import polished
 from trepan.extraction.pool import Pool, draw_pool
 from trepan.extraction.preparing import prepare
 from trepan.extraction.settings import Settings
-from trepan.extraction.showing import snapshot_of
+from trepan.extraction.showing import snapshot_of, waiting_in
 from trepan.extraction.state import Growth, State
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column
@@ -37,7 +37,7 @@ def start(
     snapshot = replace(snapshot, story=stories.of_start(snapshot.tree))
     closing = [Event.CHOICE] * bool(setup.validation) + [Event.POLISH] * settings.polish
     curve = () if snapshot.validation_fidelity is None else (snapshot.validation_fidelity,)
-    return _settled(State(setup, growth, snapshot, tuple(closing), curve))
+    return settled(State(setup, growth, snapshot, tuple(closing), curve))
 
 
 def advance(state: State, oracle: Oracle, progress: Progress = unwatched) -> State:
@@ -49,9 +49,9 @@ def advance(state: State, oracle: Oracle, progress: Progress = unwatched) -> Sta
         growth = split_next(state.growth, state.setup, labeller)
         if growth.expansion_order != state.growth.expansion_order:
             return _after_split(state, growth)
-        state = _settled(replace(state, growth=growth))
+        state = settled(replace(state, growth=growth))
     if not state.closing_steps:
-        return _with_step(state, state.growth, Event.END, "No other leaf is worth splitting.")
+        return with_step(state, state.growth, Event.END, "No other leaf is worth splitting.")
     event, state = state.closing_steps[0], replace(state, closing_steps=state.closing_steps[1:])
     return _chosen(state) if event is Event.CHOICE else polish(state, oracle, progress)
 
@@ -64,10 +64,10 @@ def polish(state: State, oracle: Oracle, progress: Progress = unwatched) -> Stat
     if not isinstance(pool, Pool):
         pool = draw_pool(setup.real_rows.labels, setup.settings, labeller)
     before = shown(growth.root, setup.settings)
-    root, gain = polished(before, pool.block, setup.settings, labeller)
+    root, gain = polished(before, pool.block, growth.kept_out, setup.settings, labeller)
     growth = replace(growth, root=root, waiting=(), ledger=labeller.ledger)
     story = stories.of_polish(before.size, root.size, gain)
-    return _with_step(replace(state, closing_steps=()), growth, Event.POLISH, story)
+    return with_step(replace(state, closing_steps=()), growth, Event.POLISH, story)
 
 
 def steps(state: State, oracle: Oracle, progress: Progress = unwatched) -> Iterator[State]:
@@ -81,8 +81,8 @@ def steps(state: State, oracle: Oracle, progress: Progress = unwatched) -> Itera
 def _after_split(state: State, growth: Growth) -> State:
     node_id = growth.expansion_order[-1]
     node = next(node for node in growth.root.walk() if node.id == node_id)
-    story = stories.of_split(node, growth.ledger.classes)
-    after = _with_step(state, growth, Event.SPLIT, story, node_id)
+    story = stories.of_split(node, state.growth.root, growth.ledger.classes)
+    after = with_step(state, growth, Event.SPLIT, story, node_id)
     fidelity = after.snapshot.validation_fidelity
     if fidelity is None:
         return after
@@ -94,7 +94,7 @@ def _chosen(state: State) -> State:
     splits = int(np.argmax(state.validation_curve))
     growth = replace(state.growth, root=_first_splits(state.growth.root, splits))
     story = stories.of_choice(splits, state.snapshot.validation_rows)
-    return _with_step(state, growth, Event.CHOICE, story)
+    return with_step(state, growth, Event.CHOICE, story)
 
 
 def _first_splits(node: Node, splits: int) -> Node:
@@ -104,17 +104,17 @@ def _first_splits(node: Node, splits: int) -> Node:
     return replace(node, split=Split(node.split.test, yes, no))
 
 
-def _with_step(
+def with_step(
     state: State, growth: Growth, event: Event, story: str, newest: int | None = None
 ) -> State:
     snapshot = snapshot_of(growth, state.setup, state.snapshot.step + 1, event, story, newest)
     pruned = state.pruned_splits
     if event is not Event.POLISH:
         pruned = len(growth.expansion_order) - len(snapshot.tree.root.tests)
-    return _settled(replace(state, growth=growth, snapshot=snapshot, pruned_splits=pruned))
+    return settled(replace(state, growth=growth, snapshot=snapshot, pruned_splits=pruned))
 
 
-def _settled(state: State) -> State:
+def settled(state: State) -> State:
     """Ends growth at a size limit, and the run when nothing is left to do."""
     growth, closing, settings = state.growth, state.closing_steps, state.setup.settings
     if limit_reached(growth, settings):
@@ -122,6 +122,7 @@ def _settled(state: State) -> State:
     if not growth.waiting and not shown(growth.root, settings).split:
         closing = ()
     finished = not growth.waiting and not closing
+    waiting = waiting_in(growth, state.snapshot.tree)
     remark = stories.remark(state.snapshot.tree, growth.ledger, finished)
-    snapshot = replace(state.snapshot, finished=finished, remark=remark)
+    snapshot = replace(state.snapshot, finished=finished, remark=remark, waiting=waiting)
     return replace(state, growth=growth, closing_steps=closing, snapshot=snapshot)

@@ -35,6 +35,10 @@ class Settings:
         """Whether rows come from the marginal sampler, and tests from the published search."""
         return self.method != "recommended"
 
+    def has_room_after(self, conditions: int, tests: int) -> bool:
+        limits = ((self.max_feature_references, conditions), (self.max_internal_nodes, tests))
+        return all(limit is None or used < limit for limit, used in limits)
+
 
 _PAPER = Settings(
     method="paper",

@@ -26,13 +26,21 @@ def snapshot_of(
         step=step,
         event=event,
         story=story,
-        newest=None if newest is None else _shown_holder(growth.root, newest, tree),
+        newest=None if newest is None else _shown_holders(growth.root, [newest], tree)[0],
         estimated_fidelity=min(1.0, fidelity),
         validation_fidelity=setup.validation.fidelity(tree) if setup.validation else None,
         validation_rows=len(setup.validation.rows) if setup.validation else 0,
         queries=growth.ledger.queries,
         finished=False,
+        edits=growth.edits,
+        kept_out=tuple(tree.columns[column].name for column in sorted(growth.kept_out)),
     )
+
+
+def waiting_in(growth: Growth, tree: Tree) -> tuple[int, ...]:
+    """A leaf that is never wrong waits only to be made sure of, which is no news to the user."""
+    line = [leaf.node.id for leaf in growth.line if leaf.priority > 0]
+    return tuple(dict.fromkeys(_shown_holders(growth.root, line, tree)))
 
 
 def _renumbered(node: Node, order: list[int]) -> Node:
@@ -49,9 +57,10 @@ def _renumbered(node: Node, order: list[int]) -> Node:
     )
 
 
-def _shown_holder(grown: Node, node_id: int, tree: Tree) -> int:
-    """The node itself, or the leaf into which it was collapsed."""
-    parents = {child.id: node.id for node in grown.walk() for child in node.children}
-    while node_id not in tree.nodes:
-        node_id = parents[node_id]
-    return node_id
+def _shown_holders(grown: Node, node_ids: list[int], tree: Tree) -> list[int]:
+    """Each node itself, or the leaf into which it was collapsed."""
+    holders = {grown.id: grown.id}
+    for node in grown.walk():
+        for child in node.children:
+            holders[child.id] = child.id if child.id in tree.nodes else holders[node.id]
+    return [holders[node_id] for node_id in node_ids]

@@ -60,13 +60,27 @@ class Leaf:
 class Growth:
     """The tree as grown: never collapsed, and with the ledger's numbering of the classes.
 
-    The root is node 1, and the k-th split makes the nodes 2k and 2k + 1.
+    The root is node 1, and the k-th split makes the nodes 2k and 2k + 1, unless Polish has
+    taken those numbers.
     """
 
     root: Node
     waiting: tuple[Leaf, ...]
     ledger: Ledger
     expansion_order: tuple[int, ...] = ()
+    kept_out: frozenset[int] = frozenset()
+    """The columns that the user has barred."""
+    edits: tuple[str, ...] = ()
+
+    @property
+    def line(self) -> list[Leaf]:
+        """The waiting leaves, in the order of their turns."""
+        return sorted(self.waiting, key=lambda leaf: (-leaf.priority, leaf.node.id))
+
+    @property
+    def next_id(self) -> int:
+        highest = max(node.id for node in self.root.walk())
+        return 2 * (max(len(self.expansion_order), highest // 2) + 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,24 +4,39 @@ from collections.abc import Sequence
 
 from trepan.extraction.labelling import Ledger
 from trepan.tree.conditions import Value, value_text
-from trepan.tree.nodes import Node, Tree
-
-FEW_REAL_ROWS = 30
+from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree, with_node
+from trepan.wording import counted
 
 
 def of_start(tree: Tree) -> str:
     return f'One leaf, with the model\'s commonest class, "{_root_class(tree)}".'
 
 
-def of_split(node: Node, classes: Sequence[Value]) -> str:
-    story = (
-        f"Split leaf {node.id}: an estimated {_about(node.reach)} of rows, "
-        f"{_about(1 - node.fidelity)} of them wrong."
+def of_split(node: Node, before: Node, classes: Sequence[Value]) -> str:
+    return (
+        f"Split leaf {node.id}, where the most could be put right: an estimated "
+        f"{_about(node.reach)} of rows × {_about(1 - node.fidelity)} of them wrong. "
+        + (_same_class(node, classes) or of_gain(before, with_node(before, node)))
     )
+
+
+def of_gain(before: Node, after: Node) -> str:
+    rows = after.real_rows_agreeing - before.real_rows_agreeing
+    if not rows:
+        return "No change on the real rows used."
+    return (
+        f"{'Gained' if rows > 0 else 'Lost'} {abs(rows):,} of the {after.real_rows:,} real rows "
+        f"used ({100 * abs(rows) / after.real_rows:.2f} points)."
+    )
+
+
+def _same_class(node: Node, classes: Sequence[Value]) -> str:
     yes, no = node.children
-    if yes.label == no.label:
-        story += f' Both sides give "{value_text(classes[yes.label])}" so far.'
-    return story
+    same = yes.label == no.label
+    return (
+        f'Both sides give "{value_text(classes[yes.label])}" so far, so it gained nothing yet.'
+        * same
+    )
 
 
 def of_choice(splits: int, validation_rows: int) -> str:
@@ -58,8 +73,8 @@ def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
         )
     if finished and tree.root.real_rows < FEW_REAL_ROWS:
         remarks.append(
-            f"The tree rests on only {tree.root.real_rows} real "
-            f"row{'s' * (tree.root.real_rows != 1)}, and may not hold for others. Give more rows."
+            f"The tree rests on only {counted(tree.root.real_rows, 'real row')}, and may not hold "
+            "for others. Give more rows."
         )
     if ledger.rows_left <= 0:
         remarks.append(

@@ -1,13 +1,18 @@
 """A tree and its nodes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from trepan.tree.columns import Column
 from trepan.tree.conditions import MOfN, Value
+from trepan.tree.names import Names
 
 MOST_CLASSES = 1000
+FEW_REAL_ROWS = 30
+
+Turns = tuple[bool, ...]
+"""The way from the root to a node, True for "yes"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,8 @@ class Node:
     """The model's classes among the real rows that arrive here."""
     made_up_rows: int
     split: Split | None = None
+    pinned: bool = False
+    """The user has chosen this test, or that this stays a leaf."""
 
     @property
     def real_rows(self) -> int:
@@ -80,26 +87,62 @@ class Tree:
     root: Node
     columns: tuple[Column, ...]
     classes: tuple[Value, ...]
+    names: Names = field(default_factory=Names)
 
     @cached_property
     def nodes(self) -> dict[int, Node]:
         return {node.id: node for node in self.root.walk()}
 
+    @cached_property
+    def ways(self) -> dict[int, Turns]:
+        return ways_in(self.root)
+
     @property
     def size(self) -> int:
         return self.root.size
+
+    def class_name(self, label: int) -> str:
+        return self.names.of_class(self.classes[label])
+
+    def path_to(self, node_id: int) -> list[tuple[Node, bool]]:
+        """Each node above this one, from the root down, with the turn taken at it."""
+        path, node = [], self.root
+        for turn in self.ways[node_id]:
+            path.append((node, turn))
+            node = node.children[not turn]
+        return path
+
+    def node_at(self, turns: Turns) -> Node | None:
+        node = self.root
+        for turn in turns:
+            if not node.split:
+                return None
+            node = node.children[not turn]
+        return node
 
     def share_of_rows(self, node: Node) -> float:
         """The share of the real rows used that arrive at a node."""
         return node.real_rows / self.root.real_rows
 
 
+def ways_in(root: Node) -> dict[int, Turns]:
+    ways: dict[int, Turns] = {root.id: ()}
+    for node in root.walk():
+        for child, turn in zip(node.children, (True, False), strict=False):
+            ways[child.id] = (*ways[node.id], turn)
+    return ways
+
+
 def collapsed(node: Node) -> Node:
-    """The same answers from fewer nodes: a subtree that gives one class becomes a leaf."""
+    """The same answers from fewer nodes: a subtree that gives one class becomes a leaf.
+
+    What the user has pinned stays in view.
+    """
     if not node.split:
         return node
     yes, no = collapsed(node.split.yes), collapsed(node.split.no)
-    if not yes.split and not no.split and yes.label == no.label:
+    idle = not yes.split and not no.split and yes.label == no.label
+    if idle and not (node.pinned or yes.pinned or no.pinned):
         return replace(node, label=yes.label, split=None)
     return replace(node, split=Split(node.split.test, yes, no))
 

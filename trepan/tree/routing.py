@@ -45,6 +45,17 @@ def class_shares(tree: Tree, rows: pd.DataFrame) -> NDArray[np.float64]:
     return shares[leaf_ids(tree, rows)]
 
 
+def conditions_met(tree: Tree, row: pd.DataFrame) -> dict[int, tuple[bool, ...]]:
+    """For each node on the path of one row, whether the row meets each of its conditions."""
+    cells, only = _Cells(tree, row), np.zeros(1, np.intp)
+    met, node = {}, tree.root
+    while node.split:
+        test = node.split.test
+        met[node.id] = tuple(bool(cells.meet(each, only)[0]) for each in test.conditions)
+        node = node.split.yes if sum(met[node.id]) >= test.m else node.split.no
+    return {**met, node.id: ()}
+
+
 def class_array(classes: Sequence[Value]) -> NDArray[Any]:
     """Text stays in an object array, where NumPy would turn numbers beside it into text too."""
     has_text = any(isinstance(label, str) for label in classes)
@@ -89,10 +100,10 @@ class _Cells:
     def pass_test(self, test: MOfN, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         met = np.zeros(len(rows), np.int16)
         for condition in test.conditions:
-            met += self._meet(condition, rows)
+            met += self.meet(condition, rows)
         return met >= test.m
 
-    def _meet(self, condition: Condition, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    def meet(self, condition: Condition, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         cells = self._values[condition.column][rows]
         value: Any = condition.value
         if condition.column in self._codes:

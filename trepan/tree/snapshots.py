@@ -14,6 +14,8 @@ class Event(StrEnum):
     CHOICE = "choice"
     """The most faithful of the trees so far was chosen on the validation rows."""
     POLISH = "polish"
+    EDIT = "edit"
+    """The user changed the tree by hand."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Snapshot:
     finished: bool
     remark: str = ""
     """What the user should know about the run, such as why it ended."""
+    waiting: tuple[int, ...] = ()
+    """The ids of the leaves that growth will try next, in order."""
+    edits: tuple[str, ...] = ()
+    """A sentence for each edit by hand that has led to this tree."""
+    kept_out: tuple[str, ...] = ()
+    """The columns that the user has barred from the tree."""
 
     @property
     def size(self) -> int:

@@ -33,6 +33,8 @@ class Cutter:
                 for cut in self._cuts(fork, reach)
                 if cut.forks_saved or excess_forks <= 0
             ]
+            if not options:
+                break
             _, cut, turns, reach = min(options, key=lambda option: option[0])
             if excess <= 0 and excess_forks <= 0 and cut.loss > 0:
                 break

@@ -3,7 +3,14 @@
 from itertools import count
 
 from trepan.extraction.labelling import Labeller
-from trepan.extraction.polish.draft import Fork, draft_of, nodes_of, size_of, without_columns
+from trepan.extraction.polish.draft import (
+    Fork,
+    draft_of,
+    fixed_in,
+    nodes_of,
+    size_of,
+    without_columns,
+)
 from trepan.extraction.polish.router import Router
 from trepan.extraction.polish.workshop import Workshop
 from trepan.extraction.probing import barred_after, unheeded_columns
@@ -13,9 +20,12 @@ from trepan.extraction.settings import Settings
 from trepan.tree.nodes import Node
 
 
-def polished(root: Node, pool: Block, settings: Settings, labeller: Labeller) -> tuple[Node, float]:
+def polished(
+    root: Node, pool: Block, kept_out: frozenset[int], settings: Settings, labeller: Labeller
+) -> tuple[Node, float]:
     """The new tree, and the share of the pool's weight that it gains."""
-    router, progress = Router(pool, labeller.ledger.unheeded_columns), labeller.progress
+    fixed, progress = fixed_in(root), labeller.progress
+    router = Router(pool, labeller.ledger.unheeded_columns | kept_out, fixed)
     before = after = draft_of(root, pool.bins.encoding)
     if root.split:
         after = Workshop(router, root.size, settings, progress).best_from(before)
@@ -25,10 +35,10 @@ def polished(root: Node, pool: Block, settings: Settings, labeller: Labeller) ->
         unheeded = unheeded_columns(tests, labeller, rng) if settings.min_sample else frozenset()
         if not unheeded:
             break
-        router = Router(pool, router.barred | barred_after(attempt, unheeded, labeller))
-        after = without_columns(after, router.barred)
+        router = Router(pool, router.barred | barred_after(attempt, unheeded, labeller), fixed)
+        after = without_columns(after, router.barred, fixed)
         after = Workshop(router, root.size, settings, progress).finished(after)
     after = max(before, after, key=lambda draft: (router.agreement(draft), -size_of(draft)))
     after = router.rebuilt(after, lambda fork, _: fork.test)
     gain = router.agreement(after) - router.agreement(before)
-    return nodes_of(after, pool), gain / float(pool.weights.sum())
+    return nodes_of(after, pool, root), gain / float(pool.weights.sum())

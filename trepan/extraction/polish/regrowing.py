@@ -3,10 +3,11 @@
 import heapq
 
 from trepan.extraction.arrays import Flags
-from trepan.extraction.polish.draft import Draft, Fork, Turns, grafted, size_of
+from trepan.extraction.polish.draft import Draft, Fork, grafted, size_of
 from trepan.extraction.polish.router import Router
 from trepan.extraction.search import Search
 from trepan.progress import Progress
+from trepan.tree.nodes import Turns
 
 
 def regrown(draft: Draft, size: int, search: Search, router: Router, progress: Progress) -> Draft:

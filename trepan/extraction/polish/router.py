@@ -7,9 +7,10 @@ import numpy as np
 from trepan.extraction.arrays import Flags
 from trepan.extraction.costs import net_harm
 from trepan.extraction.encoding import RankTest
-from trepan.extraction.polish.draft import Draft, Fork, Turns
+from trepan.extraction.polish.draft import Draft, Fixed, Fork
 from trepan.extraction.rows import Block, Rows
 from trepan.extraction.scoring import Scorer
+from trepan.tree.nodes import Turns
 
 _CACHE_BYTES = 32_000_000
 
@@ -20,8 +21,8 @@ class Router:
     On flags, `a > b` is "a and not b" in one operation.
     """
 
-    def __init__(self, pool: Block, barred: frozenset[int] = frozenset()) -> None:
-        self.pool, self.barred = pool, barred
+    def __init__(self, pool: Block, barred: frozenset[int], fixed: Fixed) -> None:
+        self.pool, self.barred, self.fixed = pool, barred, fixed
         self._barred_offers = pool.bins.offers_on(barred)
         self.everything = np.ones(len(pool), bool)
         self._passes: dict[RankTest, Flags] = {}
@@ -62,24 +63,27 @@ class Router:
     def rebuilt(self, draft: Draft, test_for: Callable[[Fork, Flags], RankTest]) -> Draft:
         """The draft with new tests from the top down, its leaves relabelled, and no idle fork."""
 
-        def below(draft: Draft, reach: Flags) -> Draft:
+        def below(draft: Draft, reach: Flags, turns: Turns) -> Draft:
             if isinstance(draft, int):
                 return self.best_label(reach, draft)
-            test = test_for(draft, reach)
+            free = turns not in self.fixed
+            test = test_for(draft, reach) if free else draft.test
             passing, failing = reach & self.passes(test), reach > self.passes(test)
-            if not passing.any() or not failing.any():
-                return below(draft.yes if passing.any() else draft.no, reach)
-            yes, no = below(draft.yes, passing), below(draft.no, failing)
-            return yes if yes == no else Fork(test, yes, no)
+            if free and not (passing.any() and failing.any()):
+                return below(draft.yes if passing.any() else draft.no, reach, turns)
+            yes = below(draft.yes, passing, (*turns, True))
+            no = below(draft.no, failing, (*turns, False))
+            return yes if free and yes == no else Fork(test, yes, no)
 
-        return below(draft, self.everything)
+        return below(draft, self.everything, ())
 
     def walk(self, draft: Draft) -> Iterator[tuple[Turns, Draft, Flags]]:
-        """Each subtree, parents first, with the way to it and the rows that reach it."""
+        """Each subtree that may be changed, parents first, with its way and its rows."""
         waiting: list[tuple[Turns, Draft, Flags]] = [((), draft, self.everything)]
         while waiting:
             turns, draft, reach = waiting.pop()
-            yield turns, draft, reach
+            if turns not in self.fixed:
+                yield turns, draft, reach
             if isinstance(draft, Fork):
                 passed = self.passes(draft.test)
                 waiting.append(((*turns, False), draft.no, reach > passed))

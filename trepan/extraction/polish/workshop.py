@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trepan.extraction.growth import condition_price
 from trepan.extraction.polish.cutting import Cutter
-from trepan.extraction.polish.draft import Draft, size_of
+from trepan.extraction.polish.draft import Draft, fixed_part, size_of
 from trepan.extraction.polish.refitting import Refitter
 from trepan.extraction.polish.regrowing import regrown
 from trepan.extraction.polish.router import Router
@@ -47,9 +47,10 @@ class Workshop:
         ways = FRESH_STARTS + MORE_STARTS * (self._size <= SMALL_TREE)
         stages = len(ways) + 2
         drafts = [self._reworked(self._refitter.refitted(grown), price=1)]
+        bare = fixed_part(grown, self._router.fixed)
         for way in ways:
             self._share_done = len(drafts) / stages
-            drafts.append(self._fitted(self._overgrown(0, way)))
+            drafts.append(self._fitted(self._overgrown(bare, way)))
         self._share_done = len(drafts) / stages
         return self.finished(self._best(*drafts))
 

@@ -1,0 +1,34 @@
+"""The user's own words for classes and columns. They change how a tree reads, never its answers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from trepan.tree.conditions import Condition, MOfN, Value, value_text
+
+
+@dataclass(frozen=True)
+class Names:
+    classes: Mapping[Value, str] = field(default_factory=dict)
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    def of_class(self, label: Value) -> str:
+        return self.classes.get(label, value_text(label))
+
+    def of_column(self, column: str) -> str:
+        return self.columns.get(column, column)
+
+    def in_condition(self, condition: Condition) -> Condition:
+        """For reading only: it no longer names a column of the table."""
+        return replace(condition, column=self.of_column(condition.column))
+
+    def in_test(self, test: MOfN) -> MOfN:
+        return MOfN(test.m, tuple(map(self.in_condition, test.conditions)))
+
+    def in_sentence(self, sentence: str) -> str:
+        """The product's sentences put every class and column in quotation marks."""
+        new = {**self.columns, **{value_text(label): name for label, name in self.classes.items()}}
+        if not new:
+            return sentence
+        old = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
+        return re.sub(f'"({old})"', lambda found: f'"{new[found[1]]}"', sentence)
