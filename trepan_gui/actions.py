@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -9,10 +10,10 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from trepan.samples import SAMPLE_TITLES
+from trepan.tree.edits import CutBack, Edit, SplitLeaf, Unpin
 from trepan_gui.dialogs.asking import Dialogs
 from trepan_gui.look.appearance import SCHEMES, Appearance
 from trepan_gui.look.icons import icon
-from trepan_gui.preferences import PNG_SCALES
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.view import View
@@ -22,11 +23,28 @@ from trepan_gui.widgets.plain import plain_tip
 _MNEMONICS = {"Polish": "Po&lish"}
 
 
+Needs = Command | Callable[[], str] | None
+"""A function gives what the action waits for, or nothing."""
+
+
+class Section(Enum):
+    """Where the window puts the actions that a page or a group of commands adds."""
+
+    OPEN_PROJECT = auto()
+    SAVE_PROJECT = auto()
+    PICTURES = auto()
+    EXPORTS = auto()
+    NAMING = auto()
+    FINDING = auto()
+    CHECKING = auto()
+    TOOL_BAR = auto()
+
+
 @dataclass(frozen=True)
 class _About:
     purpose: str
     icon: str
-    needs: Command | None
+    needs: Needs
 
 
 class Actions(QObject):
@@ -34,17 +52,17 @@ class Actions(QObject):
         super().__init__(window)
         self._session, self._appearance, self._window = session, appearance, window
         self._about: dict[QAction, _About] = {}
-        dialogs = Dialogs(session, appearance, window)
-        self._add_inputs(dialogs)
-        self._add_saving(dialogs)
+        self.sections: dict[Section, list[QAction]] = {section: [] for section in Section}
+        self.dialogs = Dialogs(session, appearance, window)
+        self._add_inputs(self.dialogs)
+        self._add_steering()
         self._add_run()
         self._add_view()
-        self._dress()
         session.changed.connect(self._refresh)
         appearance.changed.connect(self._dress)
 
     def _add_inputs(self, dialogs: Dialogs) -> None:
-        session, add = self._session, self._add
+        session, add = self._session, self.add
         self.open_table = add("Open &table…", dialogs.open_table, "Ctrl+O", icon="open")
         self.open_with_options = add(
             "Open table with &options…", partial(dialogs.open_table, with_options=True)
@@ -75,28 +93,40 @@ class Actions(QObject):
             add(title, partial(session.open, Request(sample=name)))
             for name, title in SAMPLE_TITLES.items()
         ]
-
-    def _add_saving(self, dialogs: Dialogs) -> None:
-        session, add = self._session, self._add
-        self.copy = add(
-            *("&Copy image", session.copy_picture, "Ctrl+Shift+C", Command.LOOK),
-            icon="copy",
-            purpose="Copy the tree with its legend and headline, to paste into a slide",
-        )
-        self.save_image = add(
-            *("&Save image…", dialogs.save_image, "Ctrl+S", Command.SAVE),
-            icon="save",
-            purpose="Save the tree as PNG, SVG or PDF",
-        )
-        self.export = add("&Export text, code or rows…", dialogs.export, "Ctrl+E", Command.SAVE)
         self.save_model = add("Save mode&l…", dialogs.save_model, "", Command.SAVE_MODEL)
-        preferences = session.preferences
-        self.png_scales = self._one_of(
-            (f"&{scale}×", scale == preferences.png_scale, partial(self._choose_scale, scale))
-            for scale in PNG_SCALES
-        )
         self.quit = add("&Quit", self._window.close, "Ctrl+Q")
         self.quit.setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _add_steering(self) -> None:
+        session, add, history = self._session, self.add, self._session.history
+        self.undo = add(
+            *("&Undo", session.undo, QKeySequence.StandardKey.Undo),
+            lambda: "" if history.canUndo() else "Waits for an edit to undo.",
+        )
+        self.redo = add(
+            *("&Redo", session.redo, QKeySequence.StandardKey.Redo),
+            lambda: "" if history.canRedo() else "Waits for an edit that was undone.",
+        )
+        self.split_leaf = add(
+            *("&Split this leaf", partial(self._edit, SplitLeaf), "Ctrl+D", Command.SPLIT_LEAF),
+            purpose="Split this leaf now, out of turn, and pin its test",
+        )
+        self.cut_back = add(
+            *("&Cut back", partial(self._edit, CutBack), "Ctrl+K", Command.CUT_BACK),
+            purpose="Make this node a leaf, and keep it one",
+        )
+        self.unpin = add(
+            *("Un&pin", partial(self._edit, Unpin), "", Command.UNPIN),
+            purpose="Let growth and Polish change this node again",
+        )
+        self.show_rows = add(
+            *("Show these ro&ws", session.show_rows, "", Command.SHOW_ROWS),
+            purpose="List the table's rows that arrive at this node",
+        )
+
+    def _edit(self, kind: Callable[[int], Edit]) -> None:
+        if node := self._session.result and self._session.result.selected:
+            self._session.edit(kind(node.id))
 
     def _add_run(self) -> None:
         session = self._session
@@ -104,7 +134,7 @@ class Actions(QObject):
         def add(
             name: str, run: Callable[[], None], keys: str, needs: Command, purpose: str
         ) -> QAction:
-            return self._add(
+            return self.add(
                 _MNEMONICS.get(name, f"&{name}"),
                 run,
                 keys,
@@ -126,7 +156,7 @@ class Actions(QObject):
         )
 
     def _add_view(self) -> None:
-        add, appearance, move = self._add, self._appearance, self._session.show_neighbour
+        add, appearance, move = self.add, self._appearance, self._session.show_neighbour
         self.zoom_in = add("Zoom &in", None, "Ctrl++; Ctrl+=", Command.LOOK, icon="zoom_in")
         self.zoom_out = add("Zoom &out", None, "Ctrl+-", Command.LOOK, icon="zoom_out")
         self.fit = add("&Fit the tree", None, "Ctrl+0", Command.LOOK, icon="fit")
@@ -137,55 +167,65 @@ class Actions(QObject):
             for place, view in enumerate(View, 1)
         }
         self.cancel = add("&Cancel", self._session.cancel, "Esc", Command.CANCEL)
-        self.schemes = self._one_of(
+        self.schemes = self.one_of(
             (f"&{scheme}", scheme == appearance.scheme, partial(appearance.choose, scheme))
             for scheme in SCHEMES
         )
 
-    def _add(
+    def add(
         self,
         text: str,
         run: Callable[[], object] | None,
-        keys: str = "",
-        needs: Command | None = None,
+        keys: str | QKeySequence.StandardKey = "",
+        needs: Needs = None,
         *,
         icon: str = "",
         purpose: str = "",
+        sections: Iterable[Section] = (),
     ) -> QAction:
         """Without `run`, the page that the action is for connects to it."""
         action = QAction(text, self)
         action.setIconText(text.replace("&", ""))
         action.setIconVisibleInMenu(False)
-        if keys:
+        if not isinstance(keys, str):
+            action.setShortcuts(keys)
+        elif keys:
             action.setShortcuts(QKeySequence.listFromString(keys))
+        for section in sections:
+            self.sections[section].append(action)
         if run:
             action.triggered.connect(lambda: run())
         self._about[action] = _About(purpose or action.iconText().rstrip("…"), icon, needs)
+        self._give_icon(action)
         return action
 
-    def _one_of(self, options: Iterable[tuple[str, bool, Callable[[], None]]]) -> list[QAction]:
+    def one_of(self, options: Iterable[tuple[str, bool, Callable[[], None]]]) -> list[QAction]:
         group = QActionGroup(self)
         for text, chosen, run in options:
-            action = group.addAction(self._add(text, run))
+            action = group.addAction(self.add(text, run))
             action.setCheckable(True)
             action.setChecked(chosen)
         return group.actions()
 
-    def _choose_scale(self, scale: int) -> None:
-        self._session.preferences.png_scale = scale
-
     def _dress(self) -> None:
-        theme = self._appearance.theme
-        for action, about in self._about.items():
-            if about.icon:
-                colour = theme.on_accent if action is self.grow else theme.text
-                action.setIcon(icon(about.icon, colour, theme.disabled))
+        for action in self._about:
+            self._give_icon(action)
+
+    def _give_icon(self, action: QAction) -> None:
+        if name := self._about[action].icon:
+            theme = self._appearance.theme
+            colour = theme.on_accent if name == "grow" else theme.text
+            action.setIcon(icon(name, colour, theme.disabled))
 
     def _refresh(self) -> None:
         for view, action in self.views.items():
             action.setVisible(self._session.offers(view))
+        history = self._session.history
+        self.undo.setText(f"&Undo {history.undoText()}".strip())
+        self.redo.setText(f"&Redo {history.redoText()}".strip())
         for action, about in self._about.items():
-            waits = self._session.waits_for(about.needs) if about.needs else ""
+            needs = about.needs
+            waits = needs() if callable(needs) else self._session.waits_for(needs) if needs else ""
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setEnabled(not waits)
             action.setToolTip(plain_tip(waits or about.purpose + (f" ({keys})" if keys else "")))

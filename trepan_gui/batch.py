@@ -11,11 +11,11 @@ from trepan_gui.arguments import Arguments
 from trepan_gui.steps import exports, growth
 from trepan_gui.steps.host import Host, needs_other_python
 from trepan_gui.steps.inputs import Inputs, settled
-from trepan_gui.steps.model import LoadedModel, Target, train
+from trepan_gui.steps.model import Target, train
 from trepan_gui.steps.preview import is_doubt
 from trepan_gui.steps.request import Request
+from trepan_gui.steps.result import Presentation, Result
 from trepan_gui.steps.table import LoadedTable, check_label, read_sample, read_table
-from trepan_gui.steps.timeline import Timeline
 from trepan_gui.steps.wording import size_text
 from trepan_gui.system import start_qt
 
@@ -31,13 +31,14 @@ def save_all(arguments: Arguments) -> None:
     with ExitStack() as at_the_end:
         if not arguments.python:
             at_the_end.enter_context(_naming_the_option())
-        model = _model(arguments, table, at_the_end)
+        inputs = _inputs(arguments, table, at_the_end)
         settings = arguments.choices.suited_to(table).settings
-        timeline = growth.begin(table, model, settings, unwatched)
+        timeline = growth.begin(inputs, settings, None, unwatched)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, unwatched))
         # All are made before any is written, so that a model that fails leaves no mixed set.
-        files = {path: _content(timeline, path.suffix.lower()) for path in arguments.targets}
+        result = Result.of(timeline, timeline.latest, Presentation())
+        files = {path: _content(result, path.suffix.lower()) for path in arguments.targets}
     for path, (content, _) in files.items():
         exports.write_file(path, content, unwatched)
 
@@ -71,7 +72,7 @@ def _table(request: Request) -> LoadedTable:
         raise
 
 
-def _model(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> LoadedModel:
+def _inputs(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> Inputs:
     request = arguments.request
     label = table.own_label if request.label is None else request.label
     check_label(table, label)
@@ -87,8 +88,7 @@ def _model(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> L
     _note(inputs.warnings)
     if inputs.host and inputs.host.process.versions and not arguments.python:
         _note([_OTHER_PYTHON])
-    assert inputs.model
-    return inputs.model
+    return inputs
 
 
 def _note(notices: Iterable[str]) -> None:
@@ -96,12 +96,11 @@ def _note(notices: Iterable[str]) -> None:
         print(f"Note: {notice}", file=sys.stderr)
 
 
-def _content(timeline: Timeline, suffix: str) -> tuple[bytes, str]:
-    last = timeline.latest
+def _content(result: Result, suffix: str) -> tuple[bytes, str]:
     if suffix not in exports.PICTURES:
-        return exports.text_file(timeline.run, last.snapshot.tree, suffix, unwatched), ""
+        return exports.text_file(result, suffix, unwatched), ""
     # Text can be saved on a machine where Qt cannot load.
     from trepan_gui.canvas.pictures import picture_file
     from trepan_gui.preferences import DEFAULT_PNG_SCALE
 
-    return picture_file(last.snapshot.tree, last.fidelity.headline, suffix, DEFAULT_PNG_SCALE)
+    return picture_file(result, suffix, DEFAULT_PNG_SCALE)

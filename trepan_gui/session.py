@@ -10,16 +10,22 @@ from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.models.network_settings import NetworkSettings
 from trepan.tree.conditions import Value
+from trepan.tree.edits import Edit
 from trepan_gui.preferences import Preferences
 from trepan_gui.state.availability import Command, waits_for
+from trepan_gui.state.checking import Checking
 from trepan_gui.state.choices import Choices
 from trepan_gui.state.growing import TO_THE_END, Growing
+from trepan_gui.state.history import new_history
 from trepan_gui.state.input_session import InputSession
+from trepan_gui.state.inspecting import Inspecting
 from trepan_gui.state.lane import Place
+from trepan_gui.state.presenting import Presenting
 from trepan_gui.state.saving import Saving
 from trepan_gui.state.view import View
 from trepan_gui.steps.host import FileChanged, Host
 from trepan_gui.steps.inputs import Inputs, load_libraries
+from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Point, Timeline
 from trepan_gui.worker import Job
 
@@ -31,22 +37,32 @@ class Session(InputSession):
     """Often, during work. Only `activity` and `losses` are new."""
     told = Signal(str)
     """News that needs no answer, such as a file saved."""
+    cancelling = Signal()
+    """The user wants all work to stop."""
 
     def __init__(
         self, preferences: Preferences, choices: Choices | None = None, python: Path | None = None
     ) -> None:
         super().__init__(preferences, python)
         self._choices = choices or Choices()
-        self._growing = Growing(self._lane())
-        self._saving = Saving(self._lane(), self.told.emit)
-        self._reloading = self._lane()
+        self._result: Result | None = None
+        self.history = new_history()
+        self._growing = Growing(self.lane(), self.history, self.told.emit)
+        self.presenting = Presenting(
+            lambda: self.result.tree if self.result else None, self.history, self.announce
+        )
+        self.saving = Saving(self.lane(), self.told.emit)
+        self._reloading = self.lane()
         self._resume: Callable[[], None] | None = None
         """Takes up the run's last command again, should the model stop under it."""
         self._worker.progressed.connect(self.progressed)
-        self._worker.settled.connect(self._announce)
-        self._acted.connect(self._announce)
+        self._worker.settled.connect(self.announce)
+        self._acted.connect(self.announce)
         self._interrupting.connect(self._stop_growing)
         self._hosts.interrupted.connect(self._model_was_interrupted)
+        # Last, and before any view, so that they hear of a change first.
+        self.inspecting = Inspecting(self)
+        self.checking = Checking(self)
 
     # What there is
 
@@ -64,6 +80,14 @@ class Session(InputSession):
         return self._growing.shown
 
     @property
+    def result(self) -> Result | None:
+        timeline, shown, presentation = self.timeline, self.shown, self.presenting.presentation
+        self._result = (
+            Result.of(timeline, shown, presentation, self._result) if timeline and shown else None
+        )
+        return self._result
+
+    @property
     def out_of_date(self) -> str:
         """What has changed since the tree was grown, if anything has."""
         return self.timeline.run.change(self.inputs, self.choices.settings) if self.timeline else ""
@@ -74,7 +98,7 @@ class Session(InputSession):
 
     @property
     def is_saving(self) -> bool:
-        return self._saving.busy
+        return self.saving.busy
 
     @property
     def is_reloading(self) -> bool:
@@ -92,7 +116,7 @@ class Session(InputSession):
         return waits_for(self, command)
 
     def offers(self, view: View) -> bool:
-        return view.is_offered(self.inputs, training=self.is_training)
+        return view.is_offered(self.inputs, training=self.is_training, has_tree=bool(self.shown))
 
     # Settings and views
 
@@ -108,11 +132,11 @@ class Session(InputSession):
 
     def dismiss(self, place: Place) -> None:
         self.problems.forget(place)
-        self._announce()
+        self.announce()
 
     def turn_to(self, view: View) -> None:
         self.view = view
-        self._announce()
+        self.announce()
 
     def train(self, settings: NetworkSettings) -> None:
         if self.inputs.label is not None and not self.waits_for(Command.TRAIN):
@@ -133,13 +157,29 @@ class Session(InputSession):
 
     def pause(self) -> None:
         self._stop_growing()
-        self._announce()
+        self.announce()
 
     def polish(self) -> None:
         if not self.waits_for(Command.POLISH):
             self._resume = self.polish
             self._growing.polish()
             self.turn_to(View.TREE)
+
+    def edit(self, edit: Edit) -> None:
+        if not self.waits_for(Command.STEER):
+            self._resume = partial(self.edit, edit)
+            self._growing.edit(edit)
+            self.turn_to(View.TREE)
+
+    def undo(self) -> None:
+        self._resume = None
+        self.history.undo()
+        self.announce()
+
+    def redo(self) -> None:
+        self._resume = None
+        self.history.redo()
+        self.announce()
 
     def reload_model(self) -> None:
         """The same file in a new process, so the tree stays up to date and its run goes on."""
@@ -150,43 +190,51 @@ class Session(InputSession):
             work, handled = stopped[0].restart, partial(self._open_if_changed, stopped[0])
             self._reloading.run(Place.MODEL, work, self._has_reloaded, handled=handled)
         self.problems.forget_stopped()
-        self._announce()
+        self.announce()
 
     def show(self, point: Point) -> None:
         if point is not self.shown:
             self._growing.show(point)
-            self._announce()
+            self.announce()
 
     def show_neighbour(self, offset: int) -> None:
         if self.timeline and self.shown:
             points = self.timeline.points
             self.show(points[min(max(points.index(self.shown) + offset, 0), len(points) - 1)])
 
+    def show_rows(self) -> None:
+        """Those that reach the selected node."""
+        if not self.waits_for(Command.SHOW_ROWS):
+            self.presenting.view(rows_of=self.presenting.viewing.selected)
+            self.turn_to(View.ROWS)
+
     # Results
 
     def save(self, path: Path) -> None:
-        if self.timeline and self.shown and not self.is_saving:
-            scale = self.preferences.png_scale
-            self._saving.save_tree(path, self.timeline.run, self.shown, scale, self._input_paths())
-            self.turn_to(View.TREE)
+        if self.result and not self.is_saving:
+            self.saving.save_result(
+                path, self.result, self.preferences.png_scale, self.input_paths()
+            )
+            self.announce()
 
     def save_model(self, path: Path) -> None:
         if self.inputs.model and not self.waits_for(Command.SAVE_MODEL):
-            self._saving.save_network(path, self.inputs.model, self._input_paths())
+            self.saving.save_network(path, self.inputs.model, self.input_paths())
             self.turn_to(View.TRAINING)
 
     def copy_picture(self) -> None:
-        if self.shown:
-            self._saving.copy_picture(self.shown, self.preferences.png_scale)
+        if self.result:
+            self.saving.copy_picture(self.result, self.preferences.png_scale)
 
     def cancel(self) -> None:
         self._opening.give_up()
-        self._saving.cancel()
+        self.saving.cancel()
         self._reloading.cancel()
+        self.cancelling.emit()
         if not self.inputs.model:
             self._network_label = None
         self._make_way()
-        self._announce()
+        self.announce()
 
     def close(self) -> None:
         self._worker.cancel_all()
@@ -199,11 +247,14 @@ class Session(InputSession):
             host.stop()
 
     def _run(self, command: Command, steps: int) -> None:
-        table, model = self.inputs.table, self.inputs.model
-        if not (table and model) or self.waits_for(command):
+        if self.waits_for(command):
             return
-        if command is Command.RESTART or not self.timeline or self.out_of_date:
-            self._growing.begin(table, model, self.choices.settings, steps)
+        if command is Command.RESTART or not self.shown or self.out_of_date:
+            # New settings keep the user's edits. New inputs may leave them without meaning.
+            keeps = command is Command.GROW and self.out_of_date == "settings"
+            earlier = self.shown.snapshot if self.shown and keeps else None
+            self.presenting.forget_places()
+            self._growing.begin(self.inputs, self.choices.settings, earlier, steps)
         else:
             self._growing.go_on(steps)
         self._resume = partial(self._run, command, steps)
@@ -217,13 +268,13 @@ class Session(InputSession):
         if choices.settings != self.choices.settings:
             self._stop_growing()
         self._choices = choices
-        self._announce()
+        self.announce()
 
     def _model_was_interrupted(self) -> None:
         if self.inputs.host and self.inputs.host.has_stopped:
             place = Place.TREE if self.view is View.TREE else Place.MODEL
             self.problems.report(place, ModelStopped(_INTERRUPTED))
-            self._announce()
+            self.announce()
 
     def _open_if_changed(self, host: Host, error: TrepanError) -> bool:
         if changed := isinstance(error, FileChanged) and host is self.inputs.host:
@@ -237,20 +288,26 @@ class Session(InputSession):
 
     def _hosts_in_use(self) -> list[Host | None]:
         # A tree that is out of date keeps its own model, for Polish and for the scored rows.
-        return [self.inputs.host, self.timeline.run.model.host if self.timeline else None]
+        live = self.timeline and self.timeline.run.live
+        return [self.inputs.host, live.model.host if live else None]
 
-    def _input_paths(self) -> list[Path]:
-        paths = self.inputs.paths
-        if self.timeline:
-            run = self.timeline.run
-            paths += Inputs(table=run.table, host=run.model.host).paths
-        return paths
+    def input_paths(self) -> list[Path]:
+        live = self.timeline and self.timeline.run.live
+        return self.inputs.paths + (Inputs(live.table, host=live.model.host).paths if live else [])
 
-    def _announce(self) -> None:
+    def _follow_label(self) -> None:
+        """Another label leaves the trees as they are, and changes what is measured of them."""
+        live = self.timeline and self.timeline.run.live
+        same_rows = self.out_of_date in ("", "settings") and Place.TREE not in self.problems
+        if live and same_rows and live.label != self.inputs.label:
+            self._growing.relabel(self.inputs)
+
+    def announce(self) -> None:
         if not self._worker.jobs:
             self._hosts.keep_only(self._hosts_in_use())
             if Place.TREE not in self.problems:
                 self._resume = None
+            self._follow_label()
         if not self.offers(self.view):
             self.view = View.TREE
         self.changed.emit()

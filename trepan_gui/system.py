@@ -40,6 +40,7 @@ X11_LIBRARIES = {
         }.items()
     },
 }
+_ERROR_ICON = 0x10
 _NO_SCREEN = "Run Trepan on a desktop, or add --save FILE to write the tree without a window."
 
 
@@ -48,6 +49,9 @@ def start_qt(*, screen: bool) -> QApplication:
     on_linux = sys.platform == "linux"
     if on_linux:
         _check_linux(screen=screen)
+    if sys.platform == "win32":
+        # The installer's shortcut has this name too, so the taskbar shows Trepan and not Python.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Trepan.Trepan")
     try:
         from PySide6.QtCore import qInstallMessageHandler
         from PySide6.QtGui import QFontMetrics
@@ -63,6 +67,8 @@ def start_qt(*, screen: bool) -> QApplication:
         offscreen = ["-platform", "offscreen"] if on_linux and not screen else []
         application = QApplication(["trepan-gui", *offscreen])
         application.setApplicationName("trepan-gui")
+        # Wayland finds the icon of a window by the name of its desktop entry.
+        application.setDesktopFileName("trepan-gui")
     # With no font installed, Qt still lists its three generic families.
     if not QFontMetrics(application.font()).inFont("a"):
         raise TrepanError(
@@ -70,6 +76,14 @@ def start_qt(*, screen: bool) -> QApplication:
             "sudo apt install fonts-liberation"
         )
     return application
+
+
+def tell(sentence: str) -> None:
+    """Says why Trepan stops. Started from Windows' Start menu, it has nowhere to print."""
+    if sys.platform == "win32" and sys.stderr is None:
+        ctypes.windll.user32.MessageBoxW(None, sentence, "Trepan", _ERROR_ICON)
+    else:
+        print(sentence, file=sys.stderr, flush=True)
 
 
 def _check_linux(*, screen: bool) -> None:
@@ -108,6 +122,6 @@ def _take_qt_message(kind: QtMsgType, context: QMessageLogContext, message: str)
         names = ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY")
         tried = ", ".join(f"{name}={os.environ[name]}" for name in names if os.environ.get(name))
         message = f"The screen cannot be reached ({tried or 'none is named'}). {_NO_SCREEN}"
-    print(message, file=sys.stderr, flush=True)
+    tell(message)
     # Qt aborts as soon as this returns.
     os._exit(1)

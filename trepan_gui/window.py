@@ -6,7 +6,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QMainWindow,
-    QMenu,
     QScrollArea,
     QSplitter,
     QStackedWidget,
@@ -15,25 +14,34 @@ from PySide6.QtWidgets import (
 )
 
 from trepan_gui.actions import Actions
+from trepan_gui.commands.exports import ExportCommands
+from trepan_gui.commands.naming import NamingCommands
+from trepan_gui.commands.pictures import PictureCommands
+from trepan_gui.commands.project import ProjectCommands
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART
+from trepan_gui.menus import add_menus, add_tool_bar
+from trepan_gui.pages.check.page import CheckPage
 from trepan_gui.pages.columns import ColumnsPage
 from trepan_gui.pages.model.page import ModelPage
 from trepan_gui.pages.rows import RowsPage
+from trepan_gui.pages.rules import RulesPage
 from trepan_gui.pages.training import TrainingPage
 from trepan_gui.pages.tree import TreePage
 from trepan_gui.pages.welcome import WelcomePage
 from trepan_gui.panels.activity import ActivityPanel
 from trepan_gui.panels.curve import CurvePanel
 from trepan_gui.panels.inputs import InputsPanel
+from trepan_gui.panels.inspector.panel import InspectorPanel
 from trepan_gui.panels.settings import SettingsPanel
 from trepan_gui.session import Session
+from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
-from trepan_gui.widgets.plain import set_role
+from trepan_gui.widgets.notice import Notice
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
-_SIDE_WIDTH, _CURVE_HEIGHT = 310, 168
+_SIDE_WIDTH, _INSPECTOR_WIDTH, _CURVE_HEIGHT = 310, 310, 168
 
 
 class Window(QMainWindow):
@@ -41,25 +49,40 @@ class Window(QMainWindow):
         super().__init__()
         self.session = session
         self.commands = commands = Actions(session, appearance, self)
+        self.project = ProjectCommands(session, commands, appearance, self)
+        self.pictures = PictureCommands(session, commands, appearance, self)
+        self.exports = ExportCommands(session, commands, appearance, self)
+        self.naming = NamingCommands(session, commands, appearance, self)
         self.inputs = InputsPanel(session, commands)
         self.settings = SettingsPanel(session)
-        self.curve = CurvePanel(session, appearance)
+        self.curve = CurvePanel(session, commands, appearance)
         self.activity = ActivityPanel(session)
         self.welcome = WelcomePage(session, commands)
         self.tree = TreePage(session, commands, appearance)
+        self.inspector = InspectorPanel(session, commands, appearance)
+        self.rules = RulesPage(session, commands, appearance)
+        self.check = CheckPage(session, commands, appearance)
         self.columns = ColumnsPage(session, appearance)
         self.rows = RowsPage(session, appearance)
         self.model = ModelPage(session, commands, appearance)
         self.training = TrainingPage(session, commands, appearance)
-        pages = (self.tree, self.columns, self.rows, self.model, self.training)
+        pages = (
+            self.tree,
+            self.rules,
+            self.check,
+            self.columns,
+            self.rows,
+            self.model,
+            self.training,
+        )
         self._tabbed: dict[View, QWidget] = dict(zip(View, pages, strict=True))
 
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         self.setCentralWidget(
             _splitter(Qt.Orientation.Horizontal, self._side(), self._centre(), _SIDE_WIDTH, 0)
         )
-        self._add_menus()
-        self._add_tool_bar()
+        add_menus(self, commands)
+        self.tool_bar = add_tool_bar(self, commands, self.activity)
         self.setAcceptDrops(True)
         self.setFocus()
         session.changed.connect(self._refresh)
@@ -82,49 +105,12 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         for page in (self.welcome, *self._tabbed.values()):
             self._pages.addWidget(page)
-        tabbed = frame(column(self.tabs, self._pages, gap=0), "paper")
+        self.saving_notice = Notice(self.session, Place.SAVING, self.commands.choose_python)
+        notices = column(self.saving_notice, margins=(APART, 0))
+        tabbed = frame(column(self.tabs, notices, self._pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
-        return _splitter(Qt.Orientation.Vertical, tabbed, self.curve, _CURVE_HEIGHT, 1)
-
-    def _add_menus(self) -> None:
-        commands = self.commands
-        file = self.menuBar().addMenu("&File")
-        file.addActions([commands.open_table, commands.open_model])
-        file.addMenu("Open s&ample").addActions(commands.samples)
-        file.addSeparator()
-        file.addActions([commands.open_with_options, commands.read_again])
-        file.addActions([commands.hold_back, commands.choose_python])
-        file.addSeparator()
-        file.addActions([commands.save_image, commands.copy])
-        file.addMenu("&PNG scale").addActions(commands.png_scales)
-        file.addActions([commands.export, commands.save_model])
-        file.addSeparator()
-        file.addAction(commands.quit)
-        self._run_actions = [
-            *(commands.grow, commands.step, commands.pause, commands.polish, commands.restart)
-        ]
-        self.menuBar().addMenu("&Run").addActions([*self._run_actions, commands.cancel])
-        view = self.menuBar().addMenu("&View")
-        view.addActions(list(commands.views.values()))
-        view.addSeparator()
-        view.addActions([commands.zoom_in, commands.zoom_out, commands.fit])
-        view.addSeparator()
-        view.addActions([commands.earlier, commands.later])
-        view.addSeparator()
-        view.addMenu("&Theme").addActions(commands.schemes)
-        for menu in self.menuBar().findChildren(QMenu):
-            menu.setToolTipsVisible(True)
-
-    def _add_tool_bar(self) -> None:
-        self.tool_bar = bar = self.addToolBar("Run")
-        bar.setMovable(False)
-        bar.toggleViewAction().setVisible(False)
-        bar.setIconSize(QSize(20, 16))
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        bar.addActions(self._run_actions)
-        bar.addWidget(self.activity)
-        bar.addActions([self.commands.copy, self.commands.save_image])
-        set_role(bar.widgetForAction(self.commands.grow), "primary")
+        centre = _splitter(Qt.Orientation.Vertical, tabbed, self.curve, _CURVE_HEIGHT, 1)
+        return _splitter(Qt.Orientation.Horizontal, centre, self.inspector, _INSPECTOR_WIDTH, 1)
 
     def _choose_tab(self, index: int) -> None:
         self.session.turn_to(list(View)[index])
@@ -142,8 +128,11 @@ class Window(QMainWindow):
                 self.tabs.setTabVisible(index, session.offers(view))
         self.tabs.setCurrentIndex(list(View).index(session.view))
         self.tabs.blockSignals(False)
-        self.tabs.setVisible(table is not None)
-        self._turn_to(self._tabbed[session.view] if table else self.welcome)
+        has_work = bool(table or session.timeline)
+        self.tabs.setVisible(has_work)
+        self._turn_to(self._tabbed[session.view] if has_work else self.welcome)
+        selected = session.result and session.result.selected
+        self.inspector.setVisible(bool(selected) and session.view is View.TREE)
         self.curve.setVisible(bool(session.timeline) and session.view is View.TREE)
 
     def _turn_to(self, page: QWidget) -> None:
@@ -168,8 +157,11 @@ class Window(QMainWindow):
         self.session.open_files(_files(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.hide()
-        self.session.close()
+        if self.project.may_close():
+            self.hide()
+            self.session.close()
+        else:
+            event.ignore()
 
 
 def _files(event: QDropEvent) -> list[Path]:

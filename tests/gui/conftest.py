@@ -83,8 +83,13 @@ class User:
         if wait:
             self.wait()
 
+    def command(self, name):
+        window = self.window
+        groups = (window.commands, window.project, window.pictures, window.exports, window.naming)
+        return next(getattr(group, name) for group in groups if hasattr(group, name))
+
     def press(self, command, wait=True):
-        action = getattr(self.window.commands, command)
+        action = self.command(command)
         self.click(self.window.tool_bar.widgetForAction(action), wait)
 
     def type(self, field, text):
@@ -142,7 +147,7 @@ class User:
         return notice.sentence.text() if notice.isVisible() else ""
 
     def choose_file(self, command, path):
-        getattr(self.window.commands, command).trigger()
+        self.command(command).trigger()
         dialog = self.dialog(QFileDialog)
         # Typing would do this. A selected file counts for more than the name in the box.
         dialog.findChild(QListView, "listView").clearSelection()

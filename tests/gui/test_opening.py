@@ -131,7 +131,7 @@ def test_a_network_is_trained_without_the_held_back_rows_and_saved(
 
     user.set("random_state", "99")
     user.press("step")
-    held_back = user.session.timeline.run.held_back.rows.index
+    held_back = user.session.timeline.run.live.held_back.rows.index
     assert sorted([*seen, *held_back]) == list(range(600))
 
     user.choose_file("save_model", tmp_path / "network.joblib")

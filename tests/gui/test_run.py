@@ -9,7 +9,6 @@ from trepan.evaluation.suggestion import suggested
 from trepan.export.text import tree_text
 from trepan.tree.routing import predict
 from trepan_gui.main import main
-from trepan_gui.state.lane import Place
 
 # Lets the first rows through, and then holds the run for as long as the file "gate" exists.
 GATE = 'while os.path.exists({gate!r}): open({gate!r} + "-reached", "w").close(); time.sleep(0.01)'
@@ -46,7 +45,7 @@ def test_from_a_sample_to_saved_pictures(launch, tmp_path):
     assert (tmp_path / "tree.pdf").read_bytes().startswith(b"%PDF")
 
     saved = QImage(str(tmp_path / "tree.png"))
-    window.commands.png_scales[0].trigger()
+    window.pictures.png_scales[0].trigger()
     window.commands.schemes[2].trigger()
     user.press("copy")
     copied = QGuiApplication.clipboard().image()
@@ -157,7 +156,7 @@ def test_the_window_does_not_save_over_its_table(user, files):
     before = files.table.read_bytes()
     user.session.save(files.table)
     user.wait()
-    assert "would overwrite" in user.window.tree.notices[Place.SAVING].sentence.text()
+    assert "would overwrite" in user.window.saving_notice.sentence.text()
     assert files.table.read_bytes() == before
 
 

@@ -12,7 +12,8 @@ from trepan.models.feeds import Feed
 from trepan.models.model import Value
 from trepan.models.signature import Input, Signature, Takes
 from trepan.models.values import distinct, in_order, is_text, meaning
-from trepan.models.wording import counted, quoted
+from trepan.models.wording import quoted
+from trepan.wording import counted
 
 
 def with_category_orders(

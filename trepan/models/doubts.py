@@ -13,7 +13,8 @@ from trepan.models.feeds import Feed
 from trepan.models.model import Value
 from trepan.models.signature import Takes
 from trepan.models.values import distinct, in_order, spelt
-from trepan.models.wording import counted, quoted
+from trepan.models.wording import quoted
+from trepan.wording import counted
 
 
 def faults_of(feeds: Sequence[Feed], table: pd.DataFrame) -> Iterator[str]:

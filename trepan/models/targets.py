@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.model import Classifier, Model, Value
-from trepan.models.wording import counted, quoted
+from trepan.models.wording import quoted
+from trepan.wording import counted
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from trepan_gui.canvas.figures import FAMILIES, Figure, Shape, Type, paragraph, 
 from trepan_gui.canvas.items import FigureItem, draw_tree
 from trepan_gui.canvas.legend import legend
 from trepan_gui.look.theme import APART, LIGHT, NEAR, WIDE
+from trepan_gui.steps.result import Result
 
 # QPainter draws nothing past this, and says nothing.
 LONGEST_SIDE = 32_767
@@ -121,12 +122,16 @@ class Picture:
             self._scene.render(painter, target, self._area)
 
 
-def picture_file(tree: Tree, caption: str, suffix: str, png_scale: float) -> tuple[bytes, str]:
+def picture_raster(result: Result, scale: int) -> Raster:
+    return Picture(result.tree, result.headline).raster(scale)
+
+
+def picture_file(result: Result, suffix: str, scale: int) -> tuple[bytes, str]:
     """The content of a .png, .svg or .pdf file, and any notice about it."""
-    picture = Picture(tree, caption)
+    picture = Picture(result.tree, result.headline)
     if suffix != ".png":
         return picture.svg() if suffix == ".svg" else picture.pdf(), ""
-    raster = picture.raster(png_scale)
+    raster = picture.raster(scale)
     buffer = _open_buffer()
     writer = QImageWriter(buffer, b"png")
     if not writer.write(raster.image):

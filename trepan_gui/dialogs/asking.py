@@ -11,7 +11,6 @@ from trepan_gui.dialogs.python import PythonDialog
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.opening import TrustQuestion
-from trepan_gui.steps.exports import PICTURES, TEXTS
 from trepan_gui.steps.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
 
 _TABLES = ("Tables", TABLE_SUFFIXES)
@@ -42,35 +41,31 @@ class Dialogs(QObject):
         def take(path: Path) -> None:
             self._session.open(Request(table=path, with_options=with_options))
 
-        self._open("Open a table", _TABLES, take)
+        self.ask_to_open("Open a table", _TABLES, take)
 
     def hold_back(self) -> None:
-        self._open("Open a table of held-back rows", _TABLES, self._session.hold_back)
+        self.ask_to_open("Open a table of held-back rows", _TABLES, self._session.hold_back)
 
     def open_model(self) -> None:
-        self._open("Open a model", _MODELS, lambda path: self._session.open(Request(model=path)))
+        self.ask_to_open(
+            "Open a model", _MODELS, lambda path: self._session.open(Request(model=path))
+        )
 
     def choose_python(self) -> None:
         PythonDialog(self._session, self._window).open()
 
-    def save_image(self) -> None:
-        self._save("Save the tree as a picture", "tree", PICTURES, self._session.save)
-
-    def export(self) -> None:
-        self._save("Export the tree", "tree", TEXTS, self._session.save)
-
     def save_model(self) -> None:
         formats = {".joblib": "scikit-learn model"}
-        self._save("Save the network", "network", formats, self._session.save_model)
+        self.ask_to_save("Save the network", "network", formats, self._session.save_model)
 
-    def _open(
+    def ask_to_open(
         self, title: str, kind: tuple[str, Iterable[str]], take: Callable[[Path], None]
     ) -> None:
         dialog = self._file_dialog(title, [_filter(*kind), "All files (*)"], take)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.open()
 
-    def _save(
+    def ask_to_save(
         self, title: str, stem: str, formats: Mapping[str, str], save: Callable[[Path], None]
     ) -> None:
         suffixes = {_filter(name, [suffix]): suffix for suffix, name in formats.items()}

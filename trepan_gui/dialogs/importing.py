@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.importing import ImportQuestion
 from trepan_gui.steps.preview import Preview
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import button, column, frame, row
 from trepan_gui.widgets.cells import Cell, any_of
 from trepan_gui.widgets.fields import Choice, TypedField, enable

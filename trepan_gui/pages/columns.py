@@ -12,6 +12,7 @@ from trepan.errors import TrepanError
 from trepan.evaluation.shares import percent
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import value_text
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
@@ -21,7 +22,6 @@ from trepan_gui.state.view import View
 from trepan_gui.steps.inputs import Inputs
 from trepan_gui.steps.model import encoded_columns
 from trepan_gui.steps.table import with_kind, with_special
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import button, column, frame, page_head, row
 from trepan_gui.widgets.cells import Cell
 from trepan_gui.widgets.fields import TypedField, enable

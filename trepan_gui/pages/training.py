@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
+from trepan.wording import counted
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
@@ -16,7 +17,6 @@ from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import button, column, page_head, row
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.notice import Notice

@@ -33,8 +33,7 @@ class TreePage(QWidget):
         super().__init__()
         self._session, self._appearance = session, appearance
         self.notices = {
-            place: Notice(session, place, actions.choose_python)
-            for place in (Place.TREE, Place.SAVING)
+            place: Notice(session, place, actions.choose_python) for place in (Place.TREE,)
         }
         self.stale = Paragraph(role="warning")
         self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning box")
@@ -77,7 +76,8 @@ class TreePage(QWidget):
             return
         run, snapshot = session.timeline.run, shown.snapshot
         change = session.out_of_date
-        source = f" ({run.model.name}, {run.table.name})" if change in ("table", "model") else ""
+        files = f" ({run.provenance.model.name}, {run.provenance.table.name})"
+        source = files if change in ("table", "model") else ""
         self.stale.setText(
             f"Out of date: this tree was grown before the {change} changed{source}. "
             "Grow starts a new one."

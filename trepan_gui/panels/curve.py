@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QFrame, QLabel, QToolTip
 
 from trepan.evaluation.shares import percent
 from trepan.tree.snapshots import Event
+from trepan.wording import counted
+from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, TIGHT, tint
 from trepan_gui.session import Session
 from trepan_gui.steps.timeline import Point, Timeline
-from trepan_gui.steps.wording import counted, size_text
+from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
 from trepan_gui.widgets.plot import dress_plot, new_plot, plot_pen
@@ -26,7 +28,7 @@ _STAR = "#e0a100"
 
 
 class CurvePanel(QFrame):
-    def __init__(self, session: Session, appearance: Appearance) -> None:
+    def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
         self._drawn: Timeline | None = None

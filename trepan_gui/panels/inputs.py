@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
 
 from trepan.tree.conditions import value_text
+from trepan.wording import counted
 from trepan_gui.actions import Actions
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
@@ -15,7 +16,7 @@ from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
 from trepan_gui.steps.model import LoadedModel
 from trepan_gui.steps.table import LoadedTable
-from trepan_gui.steps.wording import counted, shape_text
+from trepan_gui.steps.wording import shape_text
 from trepan_gui.widgets.boxes import button, column, row, tool_button
 from trepan_gui.widgets.fields import Choice, enable
 from trepan_gui.widgets.notice import Notes, Notice

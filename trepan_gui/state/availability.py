@@ -21,6 +21,11 @@ class Command(Enum):
     ADJUST = auto()
     CANCEL = auto()
     READ_AGAIN = auto()
+    STEER = auto()
+    SPLIT_LEAF = auto()
+    CUT_BACK = auto()
+    UNPIN = auto()
+    SHOW_ROWS = auto()
 
 
 _NO_TREE = "Waits for a tree: press Grow."
@@ -44,18 +49,29 @@ def waits_for(session: Session, command: Command) -> str:
         (not inputs.model, "Waits for a model: open one, or train a network."),
         (session.choices.fault, f"Waits for a valid setting. {session.choices.fault}"),
     )
-    finished = session.timeline and session.timeline.finished and not session.out_of_date
+    timeline, node = session.timeline, session.result and session.result.selected
+    finished = timeline and shown and timeline.ends_at(shown) and not session.out_of_date
+    no_inputs = (timeline and not timeline.run.live, "Waits for the project's model and table.")
+    no_steering = at_work or _first((not shown, _NO_TREE), no_inputs)
+    no_node = (not node, "Waits for a node: click one in the tree.")
     saving = (session.is_saving, "Waits for the last file to be saved.")
     reasons = {
         Command.GROW: no_run
         or _first((finished, "The tree is finished. Change a setting, or press Restart.")),
         Command.PAUSE: _first((not session.is_growing, "Waits for a run: press Grow.")),
-        Command.POLISH: at_work
+        Command.POLISH: no_steering
         or _first(
-            (not shown, _NO_TREE),
             (shown and shown.polished, "This tree is polished. Choose another on the curve."),
             (shown and not shown.snapshot.size, "Waits for a tree with at least one test."),
         ),
+        Command.STEER: no_steering,
+        Command.SPLIT_LEAF: no_steering
+        or _first(no_node, (node and node.split, "Waits for a leaf: this node is split already.")),
+        Command.CUT_BACK: no_steering
+        or _first(no_node, (node and not node.split, "Waits for a test: this node is a leaf.")),
+        Command.UNPIN: no_steering
+        or _first(no_node, (node and not node.pinned, "Waits for a node that you have edited.")),
+        Command.SHOW_ROWS: _first((not shown, _NO_TREE), no_inputs, no_node),
         Command.RESTART: no_run or _first((not shown, _NO_TREE)),
         Command.LOOK: _first((not shown, _NO_TREE)),
         Command.SAVE: _first((not shown, _NO_TREE), saving),

@@ -38,11 +38,11 @@ class InputSession(QObject):
         self.view = View.TREE
         self._worker = Worker()
         self._hosts = Hosts(self._worker)
-        self._importing = Importing(self._lane())
-        self._opening = Opening(self, self._lane(), self._importing, self._hosts, self._opened)
+        self._importing = Importing(self.lane())
+        self._opening = Opening(self, self.lane(), self._importing, self._hosts, self._opened)
         self._opening.python = python
-        self._adjusting = Adjusting(self._lane(), self._adopt)
-        self._training = Training(self._lane())
+        self._adjusting = Adjusting(self.lane(), self._adopt)
+        self._training = Training(self.lane())
         self._network_label: str | None = None
         """What a network is wanted for. It is trained again whenever the table changes."""
 
@@ -184,7 +184,7 @@ class InputSession(QObject):
             self._adjusting.change(self.inputs, place, columns, **changes)
         self._acted.emit()
 
-    def _lane(self) -> Lane:
+    def lane(self) -> Lane:
         return Lane(self._worker, self.problems)
 
     def _make_way(self) -> None:

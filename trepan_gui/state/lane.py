@@ -23,6 +23,11 @@ class Place(Enum):
     TRAINING = auto()
     TREE = auto()
     SAVING = auto()
+    INSPECTOR = auto()
+    RULES = auto()
+    CHECK = auto()
+    STABILITY = auto()
+    PROJECT = auto()
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Lane:
         *,
         discard: Callable[[T], None] | None = None,
         handled: Callable[[TrepanError], bool] | None = None,
+        quiet: bool = False,
     ) -> None:
         """An error is shown at `place`, unless `handled` says that it has dealt with it."""
 
@@ -85,7 +91,7 @@ class Lane:
 
         self.cancel()
         self._problems.forget(place)
-        self._job = Job(work, done, failed, discard)
+        self._job = Job(work, done, failed, discard, quiet)
         self._worker.submit(self._job)
 
     def cancel(self) -> None:

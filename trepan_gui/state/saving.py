@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication
 
 from trepan.progress import Progress
-from trepan_gui.canvas.pictures import Picture, picture_file
+from trepan_gui.canvas.pictures import picture_file, picture_raster
 from trepan_gui.state.lane import Lane, Place
 from trepan_gui.steps import exports
 from trepan_gui.steps.model import LoadedModel
-from trepan_gui.steps.timeline import Point, Run
+from trepan_gui.steps.result import Result
 
 
 class Saving:
@@ -22,19 +22,17 @@ class Saving:
     def busy(self) -> bool:
         return self._lane.busy
 
-    def save_tree(
-        self, path: Path, run: Run, point: Point, png_scale: int, inputs: list[Path]
-    ) -> None:
-        tree, suffix = point.snapshot.tree, path.suffix.lower()
+    def save_result(self, path: Path, result: Result, png_scale: int, inputs: list[Path]) -> None:
+        suffix = path.suffix.lower()
         picture, notice = b"", ""
         if exports.is_picture(path):
             # Drawn here, since no Qt object may live on the worker.
-            picture, notice = picture_file(tree, point.fidelity.headline, suffix, png_scale)
+            picture, notice = picture_file(result, suffix, png_scale)
 
         def work(progress: Progress) -> str:
             exports.check_format(path)
             exports.check_target(path, inputs)
-            content = picture or exports.text_file(run, tree, suffix, progress)
+            content = picture or exports.text_file(result, suffix, progress)
             exports.write_file(path, content, progress)
             return f"Saved {path.name}. {notice}".strip()
 
@@ -50,8 +48,8 @@ class Saving:
 
         self._lane.run(Place.TRAINING, work, self._tell)
 
-    def copy_picture(self, point: Point, png_scale: int) -> None:
-        raster = Picture(point.snapshot.tree, point.fidelity.headline).raster(png_scale)
+    def copy_picture(self, result: Result, png_scale: int) -> None:
+        raster = picture_raster(result, png_scale)
         QGuiApplication.clipboard().setImage(raster.image)
         self._tell(f"Copied the picture. {raster.notice}".strip())
 

@@ -7,12 +7,16 @@ from trepan_gui.steps.inputs import Inputs
 
 class View(Enum):
     TREE = "Tree"
+    RULES = "Rules"
+    CHECK = "Check"
     COLUMNS = "Columns"
     ROWS = "Rows"
     MODEL = "Model"
     TRAINING = "Training"
 
-    def is_offered(self, inputs: Inputs, *, training: bool) -> bool:
+    def is_offered(self, inputs: Inputs, *, training: bool, has_tree: bool) -> bool:
+        if self in (View.RULES, View.CHECK):
+            return has_tree
         if self is View.MODEL:
             return bool(inputs.model or inputs.host or training)
         if self is View.TRAINING:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress
-from trepan.tree.nodes import Tree
-from trepan_gui.steps.timeline import Run
+from trepan_gui.steps.result import Result
 
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}
 TEXTS = {
@@ -49,16 +48,18 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
             )
 
 
-def text_file(run: Run, tree: Tree, suffix: str, progress: Progress) -> bytes:
+def text_file(result: Result, suffix: str, progress: Progress) -> bytes:
     from trepan.export.dot import tree_dot
     from trepan.export.python import tree_python
     from trepan.export.scored_rows import scored_csv
     from trepan.export.sql import tree_sql
     from trepan.export.text import tree_text
 
+    run, tree = result.timeline.run, result.tree
     if suffix == ".csv":
-        frame = run.table.frame
-        labels = run.model.oracle.labels(frame[run.model.model.columns], progress)
+        assert run.live
+        frame, model = run.live.table.frame, run.live.model
+        labels = model.oracle.labels(frame[model.model.columns], progress)
         progress("Writing the rows", None)
         return scored_csv(tree, frame, labels)
     write = {".txt": tree_text, ".sql": tree_sql, ".py": tree_python, ".dot": tree_dot}[suffix]

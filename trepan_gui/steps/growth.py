@@ -1,41 +1,99 @@
 """A run's steps, each measured on the held-back rows."""
 
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from trepan.extraction.settings import Settings
 from trepan.progress import Progress
-from trepan.tree.snapshots import Event
-from trepan_gui.steps.model import LoadedModel, columns_of
-from trepan_gui.steps.table import LoadedTable
-from trepan_gui.steps.timeline import Point, Run, Timeline
+from trepan.tree.edits import Edit
+from trepan.tree.snapshots import Event, Snapshot
+from trepan_gui.steps.inputs import Inputs
+from trepan_gui.steps.measuring import live_for, provenance_of
+from trepan_gui.steps.timeline import Act, Live, Move, Point, Run, Timeline
+
+if TYPE_CHECKING:
+    from trepan.extraction.state import State
 
 
 def begin(
-    table: LoadedTable, model: LoadedModel, settings: Settings, progress: Progress
+    inputs: Inputs, settings: Settings, earlier: Snapshot | None, progress: Progress
 ) -> Timeline:
-    """A timeline that holds the tree of one leaf."""
+    """A timeline from the tree of one leaf. It keeps the pins and bars of an `earlier` tree."""
     progress("Preparing the rows", None)
-    from trepan.evaluation.held_back import HeldBack
     from trepan.extraction.run import start
+    from trepan.extraction.steering.adopting import pinned_part
 
-    names, columns = model.model.columns, columns_of(table, model)
+    table, model = inputs.table, inputs.model
+    assert table
+    assert model
+    names = model.model.columns
     rows = table.frame[names].iloc[table.used]
-    state = start(model.oracle, rows, [columns[name] for name in names], settings, progress)
-    unseen = table.held_back_rows()[names]
-    held_back = HeldBack(unseen, model.oracle.labels(unseen, progress))
-    first = Point(state, held_back.fidelity(state.snapshot.tree))
-    return Timeline(Run(table, model, settings, held_back), (first,))
+    state = start(model.oracle, rows, [inputs.columns[name] for name in names], settings, progress)
+    run = Run(provenance_of(inputs), settings, live_for(inputs, progress))
+    timeline = Timeline(run, (_point(run, state, Act.START),))
+    if earlier and (kept := pinned_part(earlier)):
+        return timeline.with_step(adopted(run, timeline.latest, kept, progress))
+    return timeline
 
 
 def next_step(timeline: Timeline, progress: Progress) -> Point:
     from trepan.extraction.run import advance
+    from trepan.extraction.steering.adopting import reopened
 
     run, latest = timeline.run, timeline.latest
-    state = advance(latest.state, run.model.oracle, progress)
-    origin = latest if state.snapshot.event is Event.POLISH else None
-    return Point(state, run.held_back.fidelity(state.snapshot.tree), origin)
+    live, state = _footing(run, latest)
+    if latest.move is Act.POLISH:
+        state = reopened(state, live.model.oracle, progress)
+    state = advance(state, live.model.oracle, progress)
+    return _point(run, state, Act.ADVANCE, latest if state.snapshot.event is Event.POLISH else None)
 
 
 def polished(run: Run, point: Point, progress: Progress) -> Point:
     from trepan.extraction.run import polish
 
-    state = polish(point.state, run.model.oracle, progress)
-    return Point(state, run.held_back.fidelity(state.snapshot.tree), point)
+    live, state = _footing(run, point)
+    return _point(run, polish(state, live.model.oracle, progress), Act.POLISH, point)
+
+
+def edited(run: Run, point: Point, edit: Edit, progress: Progress) -> Point:
+    from trepan.extraction.steering.editing import edited
+
+    live, state = _footing(run, point)
+    return _point(run, edited(state, edit, live.model.oracle, progress), edit)
+
+
+def adopted(run: Run, point: Point, other: Snapshot, progress: Progress) -> Point:
+    """The step from `point` to the very tree of another run, from which growth can go on."""
+    from trepan.extraction.steering.adopting import adopted
+
+    live, state = _footing(run, point)
+    return _point(run, adopted(state, other, live.model.oracle, progress), Act.ADOPT)
+
+
+def relabelled(timeline: Timeline, inputs: Inputs, progress: Progress) -> Timeline:
+    """The same trees, measured against the label that is chosen now."""
+    live = live_for(inputs, progress, timeline.run.live)
+    points: dict[Point | None, Point] = {}
+    for point in timeline.points:
+        progress("Measuring the trees", len(points) / len(timeline.points))
+        fidelity = live.held_back.fidelity(point.snapshot.tree)
+        points[point] = replace(point, fidelity=fidelity, origin=points.get(point.origin))
+    return Timeline(
+        Run(provenance_of(inputs), timeline.run.settings, live),
+        tuple(points[point] for point in timeline.steps),
+        tuple(points[point] for point in timeline.asides),
+    )
+
+
+def _footing(run: Run, point: Point) -> tuple[Live, State]:
+    assert run.live
+    assert point.state
+    return run.live, point.state
+
+
+def _point(run: Run, state: State, move: Move, origin: Point | None = None) -> Point:
+    assert run.live
+    fidelity = run.live.held_back.fidelity(state.snapshot.tree)
+    return Point(state.snapshot, fidelity, move, state, origin)

@@ -40,15 +40,15 @@ class Host:
         self.path, self.python = path, python
         self.is_asked = False
         self.has_stopped = False
-        self._content = fingerprint(path)
-        self._trusted = self._content if trusted is True else trusted
+        self.sha256 = fingerprint(path)
+        self._trusted = self.sha256 if trusted is True else trusted
         self.process = self._load(progress)
 
     def restart(self, progress: Progress) -> None:
         from trepan.models.trust import fingerprint
 
         progress("Loading the model", None)
-        if fingerprint(self.path) != self._content:
+        if fingerprint(self.path) != self.sha256:
             raise FileChanged(
                 f"{self.path.name} has changed since the tree was grown. Open it again, and grow "
                 "a new tree."
@@ -58,7 +58,7 @@ class Host:
         self.has_stopped = False
 
     def is_copy_of(self, other: Host) -> bool:
-        return self._content == other._content
+        return self.sha256 == other.sha256
 
     def stop(self) -> None:
         self.has_stopped = True

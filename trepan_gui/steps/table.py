@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -37,6 +38,7 @@ class SecondTable:
     overrides: Overrides
     frame: pd.DataFrame
     """With the kinds that were chosen for the first."""
+    sha256: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,8 @@ class LoadedTable:
     converted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The text columns that have become numbers, each with what was lost on the way."""
     second: SecondTable | None = None
+    sha256: str = ""
+    """Of the file when it was read."""
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -88,6 +92,7 @@ def read_table(
     from trepan.tables.reading import ReadOptions, load_table
 
     table = _loaded(load_table(path, ReadOptions(**overrides), progress), path, overrides, progress)
+    table = replace(table, sha256=file_sha256(path, progress))
     if not (earlier and table.is_version_of(earlier)):
         return table
     for name, column in earlier.chosen.items():
@@ -103,6 +108,17 @@ def read_table(
             notices = (notice, *table.source.notices)
             table = replace(table, source=replace(table.source, notices=notices))
     return table
+
+
+def file_sha256(path: Path, progress: Progress) -> str:
+    progress(f"Reading {path.name}", None)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise TrepanError(
+            f"{path.name} could not be read: {error.strerror}. Check the file, and open it again."
+        ) from error
 
 
 def read_sample(name: str, progress: Progress) -> LoadedTable:
@@ -183,7 +199,7 @@ def with_second(
         )
     progress("Comparing the tables", None)
     source = replace(source, notices=(*_overlap(source.frame, table.source.frame), *source.notices))
-    second = SecondTable(source, overrides, source.frame)
+    second = SecondTable(source, overrides, source.frame, file_sha256(path, progress))
     shuffled = np.random.default_rng(FIXED_SEED).permutation(len(source.frame))
     return replace(
         table,

@@ -3,44 +3,73 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.suggestion import suggested
+from trepan.export.provenance import Provenance
 from trepan.extraction.settings import Settings
+from trepan.tree.edits import Edit
 from trepan.tree.snapshots import Event, Snapshot
 from trepan_gui.steps.inputs import Inputs
 from trepan_gui.steps.model import LoadedModel
 from trepan_gui.steps.table import LoadedTable
 
 if TYPE_CHECKING:
-    from trepan.evaluation.held_back import Fidelity, HeldBack
+    from trepan.evaluation.held_back import HeldBack
     from trepan.extraction.state import State
+
+
+class Act(StrEnum):
+    START = "start"
+    ADVANCE = "advance"
+    POLISH = "polish"
+    """On request. The Polish that ends a run is an advance."""
+    ADOPT = "adopt"
+    """Takes up a tree from another run."""
+
+
+Move = Act | Edit
+"""What made a tree from the one before. The same moves on the same inputs give the same trees."""
+
+
+@dataclass(frozen=True, eq=False)
+class Live:
+    """What a run needs to go on."""
+
+    table: LoadedTable
+    label: str | None
+    model: LoadedModel
+    held_back: HeldBack
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """What stays the same from step to step."""
 
-    table: LoadedTable
-    model: LoadedModel
+    provenance: Provenance
     settings: Settings
-    held_back: HeldBack
+    live: Live | None
+    """None for a project whose model and table are not at hand."""
 
     def change(self, inputs: Inputs, settings: Settings) -> str:
         """What is no longer as it was for this run, if anything."""
-        table, model = inputs.table, inputs.model
-        if not table or table.source is not self.table.source:
+        table, model, live = inputs.table, inputs.model, self.live
+        if not live:
+            return "table" if table and model else ""
+        if not table or table.source is not live.table.source:
             return "table"
-        if table is not self.table and table.columns != self.table.columns:
+        if table is not live.table and table.columns != live.table.columns:
             return "columns"
         if (table.second and table.second.source) is not (
-            self.table.second and self.table.second.source
+            live.table.second and live.table.second.source
         ):
             return "held-back rows"
-        if model and model.oracle is self.model.oracle:
+        if model and model.oracle is live.model.oracle:
             return "" if settings == self.settings else "settings"
-        same_model = model and model.classifier is self.model.classifier
+        same_model = model and model.classifier is live.model.classifier
         return "choice of what to explain" if same_model else "model"
 
 
@@ -48,14 +77,13 @@ class Run:
 class Point:
     """One tree, and one point on the fidelity curve."""
 
-    state: State
+    snapshot: Snapshot
     fidelity: Fidelity
+    move: Move
+    state: State | None
+    """None where the run is not live."""
     origin: Point | None = None
     """The tree that this one was polished from."""
-
-    @property
-    def snapshot(self) -> Snapshot:
-        return self.state.snapshot
 
     @property
     def polished(self) -> bool:
@@ -66,8 +94,9 @@ class Point:
 class Timeline:
     run: Run
     steps: tuple[Point, ...]
+    """Each was made from the one before."""
     asides: tuple[Point, ...] = ()
-    """Trees polished on request. Growth never goes on from one of these."""
+    """Trees polished on request. One becomes a step when growth or an edit goes on from it."""
 
     @property
     def latest(self) -> Point:
@@ -75,7 +104,11 @@ class Timeline:
 
     @property
     def finished(self) -> bool:
-        return self.latest.snapshot.finished
+        return self.ends_at(self.latest)
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.latest.snapshot.edits)
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
@@ -88,11 +121,35 @@ class Timeline:
 
     @cached_property
     def suggested(self) -> Point:
-        best = suggested([point.snapshot for point in self.points])
+        """Among the trees that hold all of the user's edits."""
+        edits = self.latest.snapshot.edits
+        best = suggested([p.snapshot for p in self.points if p.snapshot.edits == edits])
         return next(point for point in self.points if point.snapshot is best)
+
+    def ends_at(self, point: Point) -> bool:
+        """A small tree that was polished on request can grow on."""
+        root = point.snapshot.tree.root
+        has_room = self.run.settings.has_room_after(root.size, len(root.tests))
+        return point.snapshot.finished and not (point.move is Act.POLISH and has_room)
 
     def polished_from(self, origin: Point) -> Point | None:
         return next((point for point in self.points if point.origin is origin), None)
+
+    def grown_from(self, point: Point) -> Point | None:
+        """The step that growth makes from this point, where it has made it already."""
+        if point not in self.steps[:-1]:
+            return None
+        later = self.steps[self.steps.index(point) + 1]
+        return later if later.move is Act.ADVANCE else None
+
+    def up_to(self, point: Point) -> Timeline:
+        """The timeline that ends at this point."""
+        if point in self.steps:
+            steps = self.steps[: self.steps.index(point) + 1]
+        else:
+            steps = (*self.steps[: self.steps.index(point.origin) + 1], point)
+        asides = tuple(a for a in self.asides if a.origin in steps and a is not point)
+        return Timeline(self.run, steps, asides)
 
     def with_step(self, point: Point) -> Timeline:
         return replace(self, steps=(*self.steps, point))

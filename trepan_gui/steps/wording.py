@@ -1,10 +1,7 @@
 """Phrases that the window and the command line share."""
 
 from trepan.tree.nodes import Tree
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from trepan.wording import counted
 
 
 def shape_text(rows: int, columns: int) -> str:

@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.evaluation.shares import Share, percent
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import colours_for
 from trepan_gui.look.score_bands import band_places
 from trepan_gui.look.theme import NEAR
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.plain import plain_tip
 
 _MOST_BARS = 8

@@ -4,13 +4,13 @@ from PySide6.QtWidgets import QGridLayout
 
 from trepan.evaluation.shares import Share, percent
 from trepan.tree.conditions import value_text
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.steps.inputs import Inputs
 from trepan_gui.steps.model import LoadedModel
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.card import Card
 from trepan_gui.widgets.fields import TypedField, enable

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QHeaderView, QSizePolicy
 
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.steps.inputs import Inputs
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import button
 from trepan_gui.widgets.card import Card
 from trepan_gui.widgets.cells import Cell, any_of

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea
 
+from trepan.wording import counted
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
@@ -15,7 +16,6 @@ from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
-from trepan_gui.steps.wording import counted
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, page_head, row
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.notice import Notes, Notice

@@ -1,0 +1,84 @@
+"""What was measured of one tree on the held-back rows. Plain counts, so it outlives the rows."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from trepan.evaluation.shares import Share, percent
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.nodes import Node
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The held-back rows that arrive at one leaf."""
+
+    answer: Value
+    """The leaf's class."""
+    model: Mapping[Value, int]
+    """How often the model gives each class."""
+    labels: Mapping[Value, int]
+    """How often the table's label holds each value. Empty without a label."""
+    probability_sums: Mapping[Value, float]
+    """By the model's own class, also where the tree explains score bands. May be empty."""
+
+    @property
+    def rows(self) -> int:
+        return sum(self.model.values())
+
+    @property
+    def agreeing(self) -> int:
+        return self.model.get(self.answer, 0)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The shares of the labelled held-back rows on which each is correct."""
+
+    model: Share
+    tree: Share
+    baseline: Share
+    """Always answering the label's commonest value."""
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    agreement: Share
+    commonest_class: Value
+    baseline: Share
+    """What always answering the model's commonest class would reach."""
+    leaves: Mapping[int, Tally]
+    accuracy: Accuracy | None = None
+
+    @property
+    def headline(self) -> str:
+        agreement, baseline = self.agreement, self.baseline
+        return (
+            f"Agrees with the model on {percent(agreement.value)} of {agreement.total:,} "
+            f"held-back rows ({agreement.interval_text}). "
+            f'Always "{value_text(self.commonest_class)}": {percent(baseline.value)} '
+            f"({baseline.interval_text})."
+        )
+
+    @property
+    def confusion(self) -> Counter[tuple[Value, Value]]:
+        """The rows for each pair of the model's class and the tree's."""
+        pairs: Counter[tuple[Value, Value]] = Counter()
+        for tally in self.leaves.values():
+            pairs.update({(given, tally.answer): rows for given, rows in tally.model.items()})
+        return pairs
+
+    @property
+    def by_class(self) -> dict[Value, Share]:
+        """Of the rows to which the model gives a class, the share to which the tree does too."""
+        confusion = self.confusion
+        totals: Counter[Value] = Counter()
+        for (given, _), rows in confusion.items():
+            totals[given] += rows
+        return {label: Share(confusion[label, label], rows) for label, rows in totals.most_common()}
+
+    def at(self, node: Node) -> Share | None:
+        """The agreement on the rows that pass through a node, or None where none do."""
+        tallies = [self.leaves[leaf.id] for leaf in node.leaves]
+        rows = sum(tally.rows for tally in tallies)
+        return Share(sum(tally.agreeing for tally in tallies), rows) if rows else None

@@ -1,0 +1,30 @@
+"""What a tree explains, for a reader who was not there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    sha256: str = ""
+    """Empty for what has no file: a sample, or a network trained in the application."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    table: Source
+    rows: int
+    columns: int
+    held_back_table: Source | None
+    """None where rows of the first table were held back."""
+    label: str | None
+    model: Source
+    model_kind: str
+    """A word or two, such as "MLPClassifier"."""
+    explains: str
+    """The model's own label, or which cut-offs on which probability."""
+    warnings: tuple[str, ...]
+    """What the check of the model on the table found."""
+    versions: Mapping[str, str]
+    """Of Trepan and the libraries that grew the tree."""

@@ -1,0 +1,18 @@
+"""Opening and saving projects."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from trepan_gui.actions import Actions
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.session import Session
+
+
+class ProjectCommands(QObject):
+    def __init__(
+        self, session: Session, actions: Actions, appearance: Appearance, window: QWidget
+    ) -> None:
+        super().__init__(window)
+
+    def may_close(self) -> bool:
+        return True

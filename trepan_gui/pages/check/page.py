@@ -1,0 +1,12 @@
+"""Where the tree and the model disagree."""
+
+from PySide6.QtWidgets import QWidget
+
+from trepan_gui.actions import Actions
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.session import Session
+
+
+class CheckPage(QWidget):
+    def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
+        super().__init__()

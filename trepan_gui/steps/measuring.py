@@ -1,0 +1,106 @@
+"""What a run's trees are measured against, and the record of what they explain."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import trepan
+from trepan.export.provenance import Provenance, Source
+from trepan.progress import Progress
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.nodes import MOST_CLASSES
+from trepan_gui.steps.inputs import Inputs
+from trepan_gui.steps.model import LoadedModel
+from trepan_gui.steps.timeline import Live
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
+
+
+def live_for(inputs: Inputs, progress: Progress, earlier: Live | None = None) -> Live:
+    """`earlier` has the same model and rows, and spares the model its questions."""
+    from trepan.evaluation.held_back import HeldBack
+
+    table, label, model = inputs.table, inputs.label, inputs.model
+    assert table
+    assert model
+    unseen = table.held_back_rows()
+    rows = unseen[model.model.columns]
+    held_back = HeldBack(
+        rows,
+        model.oracle.labels(rows, progress),
+        None if label is None else _as_classes(unseen[label], model),
+        model.check.accuracy is not None and not model.target.edges,
+        earlier.held_back.probabilities if earlier else _probabilities(model, rows, progress),
+    )
+    return Live(table, label, model, held_back)
+
+
+def provenance_of(inputs: Inputs) -> Provenance:
+    from importlib.metadata import version
+
+    table, model = inputs.table, inputs.model
+    assert table
+    assert model
+    second = table.second
+    return Provenance(
+        table=Source(table.name, table.sha256),
+        rows=len(table.frame),
+        columns=len(table.columns),
+        held_back_table=Source(second.source.path.name, second.sha256) if second else None,
+        label=inputs.label,
+        model=Source(model.name, model.host.sha256 if model.host else ""),
+        model_kind=model.classifier.description,
+        explains=_explains(model),
+        warnings=inputs.warnings,
+        versions={"Trepan": trepan.__version__} | {name: version(name) for name in _LIBRARIES},
+    )
+
+
+def _explains(model: LoadedModel) -> str:
+    if not model.target.edges:
+        return "The class that the model gives"
+    bands = model.target.bands(model.check)
+    cut_offs = ", ".join(f"{edge * 100:.12g}%" for edge in bands.edges)
+    return f'The model\'s probability of "{value_text(bands.of_class)}", cut at {cut_offs}'
+
+
+def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
+    import numpy as np
+
+    from trepan.models.values import Vocabulary, coded
+
+    codes, values = coded(labels)
+    if len(values) > MOST_CLASSES:
+        return None
+    classes = Vocabulary(value for value, _ in model.check.class_counts)
+    found = (classes.find(value) for value in values)
+    spelt = [
+        own if at is None else classes.known[at] for own, at in zip(values, found, strict=True)
+    ]
+    return np.array([*spelt, None], object).take(codes)
+
+
+def _probabilities(
+    model: LoadedModel, rows: pd.DataFrame, progress: Progress
+) -> dict[Value, NDArray[np.float64]]:
+    import numpy as np
+
+    from trepan.extraction.oracle import BATCH_SECONDS
+
+    if not model.check.scores:
+        return {}
+    batches, asked, size = [], 0, 100
+    while asked < len(rows):
+        progress("Asking the model for its probabilities", asked / len(rows))
+        started = monotonic()
+        batches.append(model.classifier.probabilities(rows.iloc[asked : asked + size]))
+        asked += size
+        size *= 2 if monotonic() - started < BATCH_SECONDS / 2 else 1
+    classes = (label for label, _ in model.check.scores)
+    return dict(zip(classes, np.concatenate(batches).T, strict=True))
