@@ -1,7 +1,7 @@
 """Turns a table into ranks for the engine, and ranks back into a table for the model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -73,7 +73,7 @@ class Encoding:
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        return tuple(levels.column for levels in self.levels)
+        return tuple(replace(each.column, has_empty=each.has_missing) for each in self.levels)
 
     def frame(self, rows: Unlabelled) -> pd.DataFrame:
         """The rows as the model expects them: the table's columns, with the table's dtypes."""

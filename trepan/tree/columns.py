@@ -17,3 +17,5 @@ class Column:
     kind: Kind
     special_values: tuple[float, ...] = ()
     """Codes in a number column, such as −999: never interpolated, and testable by name."""
+    has_empty: bool = True
+    """False in a tree where no row used had an empty cell, so its rules need not speak of any."""
