@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from trepan.evaluation.kept_runs import KeptRun
+
 if TYPE_CHECKING:
     from trepan_gui.session import Session
 
@@ -11,3 +13,4 @@ if TYPE_CHECKING:
 class Checking:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.kept_runs: tuple[KeptRun, ...] = ()

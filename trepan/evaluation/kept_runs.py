@@ -1,0 +1,100 @@
+"""The curve of a finished run, kept to be compared with later ones. Plain values only."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from trepan.evaluation.shares import Share
+from trepan.extraction.parameters import PARAMETERS
+from trepan.extraction.settings import Settings, settings_for
+from trepan.wording import counted
+
+MOST_KEPT_RUNS = 5
+"""As many as there are colours that everybody can tell apart."""
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """What a curve was measured against. A file goes by its SHA-256, and all else by its name."""
+
+    table: str
+    held_back_table: str
+    """Empty where rows of the first table were held back."""
+    held_back_rows: int
+    model: str
+    explains: str
+    class_counts: tuple[int, ...]
+    """How often the model gives each class on the held-back rows, from the commonest down."""
+    answers: str
+    """A digest of the model's class for each held-back row. Empty where they were not at hand."""
+
+    def unlike(self, other: "Yardstick") -> str:
+        """Why a curve measured against this cannot be compared with `other`'s, if it cannot."""
+        if self.table != other.table:
+            return "another table"
+        if (self.held_back_table, self.held_back_rows) != (
+            other.held_back_table,
+            other.held_back_rows,
+        ):
+            return "other held-back rows"
+        if self.model != other.model:
+            return "another model"
+        if self.explains != other.explains:
+            return "another choice of what to explain"
+        # A network that is trained again keeps its name.
+        answers = {self.answers, other.answers} - {""}
+        if self.class_counts != other.class_counts or len(answers) > 1:
+            return "other answers from the model"
+        return ""
+
+
+@dataclass(frozen=True)
+class KeptPoint:
+    size: int
+    agreement: Share
+    polished: bool = False
+    edited: bool = False
+    """This very step was an edit by hand."""
+    source: int | None = None
+    """The position in the run's points of the tree that this one was made from."""
+
+
+@dataclass(frozen=True)
+class KeptRun:
+    number: int
+    """From 1 to `MOST_KEPT_RUNS`. It gives the run its name and its colour."""
+    settings: Settings
+    kept_out: tuple[str, ...]
+    edits: int
+    """How many edits by hand led to its last tree."""
+    yardstick: Yardstick
+    points: tuple[KeptPoint, ...]
+
+
+def what_differs(run: KeptRun, others: Sequence[KeptRun]) -> list[str]:
+    """A phrase for each thing in which `run` is not as all the others, with its own value."""
+    runs = (run, *others)
+    methods = {each.settings.method for each in runs}
+    phrases = [_setting_text(run.settings, "method")] * (len(methods) > 1)
+    for name in (field.name for field in fields(Settings) if field.name != "method"):
+        values = {getattr(each.settings, name) for each in runs}
+        # A method's name stands for all that comes with it.
+        usual = getattr(run.settings, name) == getattr(settings_for(run.settings.method), name)
+        if len(values) > 1 and not (usual and len(methods) > 1):
+            phrases.append(_setting_text(run.settings, name))
+    if len({each.kept_out for each in runs}) > 1:
+        listed = ", ".join(f'"{column}"' for column in run.kept_out)
+        phrases.append(f"without {listed}" if listed else "no column kept out")
+    if run.edits:
+        phrases.append(f"{counted(run.edits, 'edit')} by hand")
+    return phrases
+
+
+def _setting_text(settings: Settings, name: str) -> str:
+    parameter, value = PARAMETERS[name], getattr(settings, name)
+    named = (
+        text
+        for choice, text in parameter.choices
+        if type(choice) is type(value) and choice == value
+    )
+    number = parameter.when_absent if value is None else str(value)
+    return f"{parameter.label}: {next(named, number)}"
