@@ -20,8 +20,9 @@ from trepan.tables.job import Job
 from trepan.tables.numerals import are_numbers
 from trepan.tables.text import check_line_count, open_text, share_read
 from trepan.tables.typed import convert_typed, settle_typed
-from trepan.tables.wording import counted, quoted
+from trepan.tables.wording import quoted
 from trepan.tree.columns import Kind
+from trepan.wording import counted
 
 BLOCK_CELLS = 100_000
 

@@ -1,6 +1,7 @@
 """The data rows of a grid, without what stands between and below them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trepan.tables.footer import find_footer
-from trepan.tables.grid import Grid, Row, no_rows, unique_names
-from trepan.tables.job import Job
+from trepan.tables.grid import MOST_NOTES, Grid, Row, no_rows, unique_names
+from trepan.tables.job import Job, TextNeededError
 from trepan.tables.numerals import looks_like_number
 from trepan.tables.wording import quoted
 
@@ -24,18 +25,23 @@ class Body:
     columns: dict[str, pa.ChunkedArray]
     lines: NDArray[np.int64]
     stored_fractions: set[str]
+    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """The cells that took the shortcut, and are null in `columns`. The others are NaN here."""
 
 
 def body_of(job: Job, grid: Grid) -> Body:
     """The grid's named columns, without empty rows, repeated headers, totals and notes."""
     columns = pa.concat_tables(grid.blocks or [grid.schema.empty_table()]).columns
+    numbers = {position: values[: grid.height] for position, values in grid.numbers.items()}
     grid.blocks.clear()
+    grid.numbers.clear()
     lines = np.concatenate([np.empty(0, np.int64), *grid.lines])
     keep = np.ones(len(lines), bool)
-    keep[_rows_equal_to([""] * grid.width, columns)] = False
+    all_text = _rows_without(numbers.values(), len(lines))
+    keep[_rows_equal_to([""] * grid.width, columns, all_text)] = False
     # A header of numbers could equal a true row.
     wordy = grid.width > 1 and not all(map(looks_like_number, filter(None, grid.header or ())))
-    if grid.header and wordy and len(repeats := _rows_equal_to(grid.header, columns)):
+    if grid.header and wordy and len(repeats := _rows_equal_to(grid.header, columns, all_text)):
         keep[repeats] = False
         job.notices.append(
             f"The column names stand again in {job.place(lines[repeats[0]])}. "
@@ -43,7 +49,10 @@ def body_of(job: Job, grid: Grid) -> Body:
         )
     footer = []
     if grid.complete and grid.width > 1:
-        footer = find_footer(job, grid, columns, lines, np.flatnonzero(keep))
+        last = np.flatnonzero(keep)[-MOST_NOTES - 2 :]
+        if not all_text[last].all():
+            raise TextNeededError
+        footer = find_footer(job, grid, columns, lines, last)
     keep[footer] = False
     if grid.misfits and grid.misfits[0].line not in lines[footer]:
         job.doubt(_misfit_sentence(job, grid, grid.misfits[0]))
@@ -53,6 +62,8 @@ def body_of(job: Job, grid: Grid) -> Body:
         mask = pa.array(keep)
         for position, cells in enumerate(columns):
             columns[position] = cells.filter(mask)
+        for position, values in numbers.items():
+            numbers[position] = values[keep]
     kept = lines[keep]
     if grid.width == 1 and (gaps := np.flatnonzero(np.diff(kept) > 1)).size:
         job.notices.append(
@@ -68,7 +79,15 @@ def body_of(job: Job, grid: Grid) -> Body:
         {name: columns[position] for position, name in names.items()},
         kept,
         {name for position, name in names.items() if position in grid.stored_fractions},
+        {names[position]: values for position, values in numbers.items()},
     )
+
+
+def _rows_without(numbers: Iterable[NDArray[np.float64]], height: int) -> NDArray[np.bool_]:
+    without = np.ones(height, bool)
+    for values in numbers:
+        without &= np.isnan(values)
+    return without
 
 
 def _without_full_stops(job: Job, cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -111,8 +130,10 @@ def _is_blank(cells: pa.ChunkedArray) -> bool:
     )
 
 
-def _rows_equal_to(wanted: list[str], columns: list[pa.ChunkedArray]) -> NDArray[np.intp]:
-    rows = None
+def _rows_equal_to(
+    wanted: list[str], columns: list[pa.ChunkedArray], among: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    rows = None if among.all() else np.flatnonzero(among)
     # The fullest column rules out the most rows.
     for text, cells in sorted(zip(wanted, columns, strict=True), key=lambda c: c[1].null_count):
         candidates = cells if rows is None else cells.take(rows)

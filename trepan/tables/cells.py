@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from trepan.errors import TrepanError
 from trepan.tables import numerals
 from trepan.tables.distinct import Distinct, Mask, mask
+from trepan.tables.job import TextNeededError
 from trepan.tables.numerals import OTHER_MARK
-from trepan.tables.wording import counted, listed, quoted
+from trepan.tables.wording import listed, quoted
 from trepan.tree.columns import Kind
+from trepan.wording import counted
 
 # More different words than this make a column of codes such as 536365 and C536379.
 MOST_STRAY_WORDS = 5
@@ -45,6 +47,7 @@ class ColumnReader:
     def read(self, cells: pa.ChunkedArray) -> pd.Series:
         if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
             return pd.Series(quick, copy=False)
+        cells = numerals.combined(cells)
         column = Distinct.of(cells, self.marks)
         if self.kind is not Kind.CATEGORY:
             if (booleans := _booleans(column)) is not None:
@@ -55,8 +58,20 @@ class ColumnReader:
         self._remark_on_lookalikes(column)
         texts = column.kept(column.filled)
         if texts.equals(column.as_written):
-            return text_series(cells.cast(pa.large_string()).combine_chunks())
+            return text_series(cells.cast(pa.large_string()))
         return text_series(texts.cast(pa.large_string()).take(column.codes))
+
+    def completed(self, values: NDArray[np.float64], cells: pa.ChunkedArray) -> pd.Series:
+        """A column that took the shortcut: its `values`, and the `cells` that are still text."""
+        starts = np.cumsum([0, *map(len, cells.chunks)])
+        chunks = zip(starts, cells.chunks, strict=False)
+        filled = {start: chunk for start, chunk in chunks if chunk.null_count < len(chunk)}
+        rest = self._quick(pa.chunked_array([pa.concat_arrays([*filled.values()]).drop_null()]))
+        if rest is None:
+            raise TextNeededError
+        rows = [start + np.flatnonzero(mask(chunk.is_valid())) for start, chunk in filled.items()]
+        values[np.concatenate(rows)] = rest
+        return pd.Series(values, copy=False)
 
     def stray(self, example: str) -> str:
         return (

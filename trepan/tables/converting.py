@@ -41,7 +41,10 @@ def convert_columns(job: Job, body: Body, convert: Convert) -> pd.DataFrame:
     ]
 
     def converted(reader: ColumnReader) -> pd.Series:
-        return convert(reader, body.columns.pop(reader.name))
+        cells = body.columns.pop(reader.name)
+        if reader.name in body.numbers:
+            return reader.completed(body.numbers.pop(reader.name), cells)
+        return convert(reader, cells)
 
     columns: dict[str, pd.Series] = {}
     with helpers() as pool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trepan.tables.body import Body
-from trepan.tables.job import Job
+from trepan.tables.job import Job, TextNeededError
 from trepan.tables.numerals import are_ambiguous, are_numbers, holds_any, undressed
 from trepan.tables.table import MISSING_MARKS, Doubt
 from trepan.tables.wording import quoted
@@ -28,6 +28,8 @@ def guess_decimal(job: Job, body: Body) -> str | None:
         and name not in body.stored_fractions
     }
     votes = _votes(cells[:HEAD_ROWS] for cells in columns.values())
+    if body.numbers and (len(votes) != 1 or _head_has_numbers(body)):
+        raise TextNeededError
     if len(votes) != 1:
         columns = {name: cells for name, cells in columns.items() if holds_any(cells, ".,")}
         votes = votes or _votes(columns.values())
@@ -55,6 +57,14 @@ def own_decimal(name: str, cells: pa.ChunkedArray) -> str:
     if (row := _unsettled_row(cells, trust_points=True)) is not None:
         raise Doubt(_doubt(f"row {row + 1:,}", name, cells[row]))
     return "," if _votes([cells])[","] else "."
+
+
+def marks_shown(columns: Iterable[pa.ChunkedArray]) -> set[str]:
+    return set(_votes(columns))
+
+
+def _head_has_numbers(body: Body) -> bool:
+    return any(np.isfinite(values[:HEAD_ROWS]).any() for values in body.numbers.values())
 
 
 def _votes(columns: Iterable[pa.ChunkedArray]) -> Counter[str]:

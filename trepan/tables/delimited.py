@@ -45,8 +45,6 @@ def read_delimited(job: Job) -> Grid:
     if guessed and grid.width == 1:
         _doubt_one_column(job, "".join(grid.header or ()), rows[-1].cells)
     with open_text(job) as file:
-        for _ in range(first_line - 1):
-            file.readline()
         fill_grid(job, grid, file, first_line)
     return grid
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from trepan.tables.grid import MOST_NOTES, Grid, Row
+from trepan.tables.grid import Grid, Row
 from trepan.tables.job import Job
 from trepan.tables.numerals import looks_like_number
 from trepan.tables.table import SPACES
@@ -29,8 +29,8 @@ def find_footer(
     lines: NDArray[np.int64],
     rows: NDArray[np.intp],
 ) -> list[int]:
-    """Those of `rows`, at their end, that are not data."""
-    last = [int(row) for row in rows[-MOST_NOTES - 2 :]]
+    """Those of the table's last `rows`, at their end, that are not data."""
+    last = [int(row) for row in rows]
 
     def row_at(index: int) -> Row:
         cells = [(cells[last[index]].as_py() or "").strip() for cells in columns]

@@ -1,7 +1,7 @@
-"""A table whose cells are still text."""
+"""A table whose cells are still text, but for those that took the shortcut."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -40,16 +40,33 @@ class Grid:
     """Rows with too few or too many cells, as they were before they were made to fit."""
     stored_fractions: set[int] = field(default_factory=set)
     """Columns in which a workbook stores fractions as numbers. Those are spelled with a point."""
+    numbers: dict[int, NDArray[np.float64]] = field(default_factory=dict)
+    """The cells that took the shortcut, by column, and NaN for the others. They go straight to
+    their final place, since fresh memory is slow. What lies beyond `height` is room for more."""
 
     @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([(str(position), pa.string()) for position in range(self.width)])
 
     def add_block(self, job: Job, block: pa.Table, lines: NDArray[np.int64]) -> None:
+        for position, values in self.numbers.items():
+            if len(values) < self.height + len(lines):
+                self.numbers[position] = np.empty(2 * (self.height + len(lines)))
+                self.numbers[position][: self.height] = values[: self.height]
+            self.numbers[position][self.height : self.height + len(lines)] = np.nan
         self.blocks.append(block)
         self.lines.append(lines)
         self.height += len(lines)
         limits.check_shape(job.name, rows=self.height, columns=self.width)
+
+    def set_numbers(self, numbers: Mapping[int, NDArray[np.float64]], expected_height: int) -> None:
+        """For the block that was added last."""
+        for position, values in numbers.items():
+            start = self.height - len(values)
+            if position not in self.numbers:
+                self.numbers[position] = np.empty(max(expected_height, self.height))
+                self.numbers[position][:start] = np.nan
+            self.numbers[position][start : self.height] = values
 
     def add_rows(self, job: Job, rows: Sequence[Row]) -> None:
         if rows:

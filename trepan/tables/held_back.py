@@ -15,8 +15,9 @@ from trepan.tables.kinds import holds_numbers, propose_columns
 from trepan.tables.profile import as_text
 from trepan.tables.reading import load_table, preview_table
 from trepan.tables.table import GUESS, MISSING_MARKS, NO_HEADER, Doubt, ReadOptions, Table
-from trepan.tables.wording import closest, counted, listed, quoted
+from trepan.tables.wording import closest, listed, quoted
 from trepan.tree.columns import Kind
+from trepan.wording import counted
 
 
 def load_held_back(

@@ -15,6 +15,10 @@ from trepan.tables.table import Doubt, ReadOptions
 THREADS = min(8, os.cpu_count() or 1)
 
 
+class TextNeededError(Exception):
+    """A shortcut made numbers of cells whose spelling turns out to matter."""
+
+
 @dataclass
 class Job:
     path: Path
@@ -22,6 +26,8 @@ class Job:
     progress: Progress
     preview_rows: int | None = None
     """A preview may stop once it has this many rows."""
+    all_as_text: bool = False
+    """Rules out the shortcut of `shortcut.py`."""
     row_word: str = "line"
     """What the program that shows this kind of file calls a row."""
     sheets: tuple[str, ...] = ()

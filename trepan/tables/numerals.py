@@ -97,8 +97,7 @@ def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
             cells = pc.replace_substring(cells, ",", ".")
     whole = not holds_any(cells[:200], ".")
     if whole:
-        # One long search costs less than one in each of hundreds of blocks.
-        cells = pa.table({"cells": cells}).combine_chunks()[0]
+        cells = combined(cells)
         # Arrow would read 0x10 as sixteen.
         whole = not holds_any(cells, ".eExX")
     try:
@@ -112,6 +111,11 @@ def quick_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers | None:
         return numbers
     sound = np.abs(numbers) < LARGEST_EXACT_WHOLE if whole else np.isfinite(numbers)
     return numbers if np.count_nonzero(sound) == len(cells) - cells.null_count else None
+
+
+def combined(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One long search costs less than one in each of hundreds of blocks."""
+    return pa.table({"cells": cells}).combine_chunks()[0]
 
 
 def _has_leading_zero(chunk: pa.Array) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ from trepan.tables.body import body_of
 from trepan.tables.converting import frame_from_text
 from trepan.tables.delimited import read_delimited
 from trepan.tables.formats import Format, recognise
-from trepan.tables.job import Job
+from trepan.tables.job import Job, TextNeededError
 from trepan.tables.table import GUESS, ReadOptions, Table
 from trepan.tree.columns import Kind
 
@@ -69,7 +69,9 @@ def read_table(
 
 def load_table(path: Path, options: ReadOptions = GUESS, progress: Progress = unwatched) -> Table:
     """The whole table. Raises `Doubt` where other options may help."""
-    return _read(Job(path, options, progress))
+    with suppress(TextNeededError):
+        return _read(Job(path, options, progress))
+    return _read(Job(path, options, progress, all_as_text=True))
 
 
 def preview_table(

@@ -13,10 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from trepan.tables import limits
+from trepan.tables.decimal_mark import HEAD_ROWS
 from trepan.tables.grid import MOST_NOTES, Grid, Row
 from trepan.tables.job import THREADS, Job, helpers
+from trepan.tables.shortcut import NO_SHORTCUT, Block, Shortcut, find_shortcut
 from trepan.tables.table import SPACES, Doubt
-from trepan.tables.text import share_read
+from trepan.tables.text import bytes_left, runs_of_lines, share_read
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -29,20 +32,23 @@ PREVIEW_CHARACTERS = 512 * 1024
 
 
 def fill_grid(job: Job, grid: Grid, file: TextIOWrapper, line: int) -> None:
-    """Add the rest of the file, which starts at `line`."""
+    """Add the file's lines from `line` on."""
     with helpers() as pool:
-        blocks = _blocks(job, grid, file, pool)
-        for text, regular in blocks:
+        blocks = _blocks(job, grid, file, line, pool)
+        for data, regular in blocks:
             if job.has_enough(grid.height) or len(grid.misfits) > MOST_NOTES:
                 grid.complete = False
                 return
             job.report(0.7 * share_read(job, file))
-            grid.ends_in_mid_line = not text.endswith("\n")
+            grid.ends_in_mid_line = not data.endswith(b"\n")
             if (block := regular.result()) is not None:
-                grid.add_block(job, block, np.arange(line, line + len(block)))
-                line += len(block)
+                count = len(block.texts)
+                grid.add_block(job, block.texts, np.arange(line, line + count))
+                expected = int(1.1 * count * job.path.stat().st_size / len(data))
+                grid.set_numbers(block.numbers, min(expected, limits.MOST_ROWS))
+                line += count
             else:
-                lines = _lines(text)
+                lines = _lines(data)
                 rows = split_rows(job, lines, line, (_lines(later) for later, _ in blocks))
                 _add_in_steps(job, grid, rows, 0.7 * share_read(job, file))
                 line += len(lines)
@@ -57,50 +63,70 @@ def _add_in_steps(job: Job, grid: Grid, rows: Iterator[Row], share_done: float) 
 
 
 def _blocks(
-    job: Job, grid: Grid, file: TextIOWrapper, pool: Executor
-) -> Iterator[tuple[str, Future[pa.Table | None]]]:
+    job: Job, grid: Grid, file: TextIOWrapper, line: int, pool: Executor
+) -> Iterator[tuple[bytes, Future[Block | None]]]:
     """Runs of whole lines. The next few are split while this one is used."""
     size, ahead = max(BLOCK_CHARACTERS, CHARACTERS_PER_COLUMN * grid.width), THREADS
     if job.preview_rows is not None:
         size, ahead = max(PREVIEW_CHARACTERS, size // 8), 0
-    waiting: deque[tuple[str, Future[pa.Table | None]]] = deque()
-    while text := file.read(size):
-        text += file.readline()
-        waiting.append((text, pool.submit(_regular_block, job, grid, text)))
+    waiting: deque[tuple[bytes, Future[Block | None]]] = deque()
+    shortcut, undecided = NO_SHORTCUT, job.preview_rows is None and not job.all_as_text
+    for data in runs_of_lines(file, line, size):
+        if bytes_left(file) < 2 * size:
+            shortcut = NO_SHORTCUT
+        elif undecided and grid.height >= HEAD_ROWS:
+            shortcut, undecided = find_shortcut(job, grid), False
+        waiting.append((data, pool.submit(_regular_block, job, grid, data, shortcut)))
         if len(waiting) > ahead:
-            yield waiting.popleft()
+            data, regular = waiting.popleft()
+            yield data, regular
+            # A column that spoils one block is likely to spoil more.
+            if shortcut.positions and (block := regular.result()) and not block.numbers:
+                shortcut = shortcut.narrowed(block.texts)
     yield from waiting
 
 
-def _lines(text: str) -> list[str]:
-    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+def _lines(data: bytes) -> list[str]:
+    return [f"{line}\n" for line in data.decode().removesuffix("\n").split("\n")]
 
 
-def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
+def _regular_block(job: Job, grid: Grid, data: bytes, shortcut: Shortcut) -> Block | None:
     """The block, if each line is one full row. Arrow splits those ten times as fast as `csv`."""
     separator = job.options.separator or ","
     if separator == SPACES or not separator.isascii():
         return None
-    has_quotes = '"' in text
-    last_line = text[text.rfind("\n", 0, -1) + 1 :]
+    has_quotes = b'"' in data
+    last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
     # Arrow sees no opening quote after a space, and closes one that is open at the block's end.
-    if has_quotes and not _is_closed(job, [last_line]):
+    if has_quotes and not _is_closed(job, [last_line.decode()]):
         return None
-    if has_quotes and ' "' in text and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text):
+    padded_quote = rf'(?m)(^|{re.escape(separator)}) +"'.encode()
+    if has_quotes and b' "' in data and re.search(padded_quote, data):
         return None
-    data = text.encode()
     # Quarters of a block fit the processor's cache, but Arrow would cut them inside quotes too.
     piece = len(data) + 1 if has_quotes else max(len(data), BLOCK_CHARACTERS) // 4 + len(last_line)
-    spare = [f"spare {count}" for count in range(grid.spare)]
+    block = _split(grid, data, separator, piece, shortcut)
+    if block is None and shortcut.positions:
+        block = _split(grid, data, separator, piece, NO_SHORTCUT)
+    if block and has_quotes and len(block.texts) != data.count(b"\n", 0, -1) + 1:
+        return None
+    return block
+
+
+def _split(grid: Grid, data: bytes, separator: str, piece: int, shortcut: Shortcut) -> Block | None:
+    names, spare = grid.schema.names, [f"spare {count}" for count in range(grid.spare)]
     try:
         block = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=grid.schema.names + spare, block_size=piece, use_threads=False
+                column_names=names + spare,
+                block_size=piece,
+                use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=grid.schema,
+                column_types=shortcut.types(names),
+                decimal_point=shortcut.decimal,
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
@@ -108,11 +134,10 @@ def _regular_block(job: Job, grid: Grid, text: str) -> pa.Table | None:
         )
     except pa.ArrowInvalid:
         return None
-    if has_quotes and len(block) != text.count("\n", 0, -1) + 1:
-        return None
     if any(block[name].null_count < len(block) for name in spare):
         return None
-    return block.drop_columns(spare) if spare else block
+    block = block.drop_columns(spare) if spare else block
+    return shortcut.block(block, grid.schema)
 
 
 def split_rows(

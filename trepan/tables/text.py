@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
+from typing import BinaryIO
 
 from trepan.errors import TrepanError
 from trepan.tables import limits
@@ -37,8 +38,39 @@ def open_text(job: Job) -> Iterator[TextIOWrapper]:
             ) from error
 
 
+def runs_of_lines(file: TextIOWrapper, first_line: int, size: int) -> Iterator[bytes]:
+    """Whole lines of a file that was just opened, in UTF-8, about `size` characters at a time."""
+    for _ in range(first_line - 1):
+        file.readline()
+    if file.encoding == "utf-8" and file.newlines == "\n":
+        yield from _undecoded_runs(file.buffer, first_line, size)
+        return
+    while text := file.read(size):
+        yield (text + file.readline()).encode()
+
+
+def _undecoded_runs(file: BinaryIO, first_line: int, size: int) -> Iterator[bytes]:
+    """Most long files are already as Arrow wants them, and each copy of them takes time."""
+    file.seek(0)
+    start = sum(len(file.readline()) for _ in range(first_line - 1))
+    while True:
+        file.seek(start + size)
+        length = size + len(file.readline())
+        file.seek(start)
+        if not (data := file.read(length)):
+            return
+        start += len(data)
+        if not data.isascii():
+            data.decode()  # Only to refuse what is not UTF-8.
+        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
 def share_read(job: Job, file: TextIOWrapper) -> float:
     return min(1.0, os.lseek(file.fileno(), 0, os.SEEK_CUR) / job.path.stat().st_size)
+
+
+def bytes_left(file: TextIOWrapper) -> int:
+    return os.fstat(file.fileno()).st_size - os.lseek(file.fileno(), 0, os.SEEK_CUR)
 
 
 def check_line_count(job: Job, head: list[str], columns: int = 1) -> None:

@@ -19,10 +19,6 @@ def listed(texts: Iterable[object], most: int = 4) -> str:
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def closest(name: str, names: Iterable[str]) -> str:
     """A sentence to append, or nothing where no name is near."""
     by_folded = {other.casefold(): other for other in names}
