@@ -174,3 +174,27 @@ def test_odd_columns_still_give_a_faithful_tree(method, column):
     rows = pd.DataFrame({"odd": column})
     tree = Trepan(lambda rows: rows["odd"] > 1, method=method, **QUICK).fit(rows)
     assert tree.fidelity(rows) == 1
+
+
+def test_a_fitted_tree_is_steered_in_place_and_each_edit_can_be_undone():
+    rows = normal_table(400)
+    tree = Trepan(slanted, max_feature_references=8, max_literals=1, min_sample=100, random_state=0)
+    text = tree.fit(rows).export_text()
+    steering = tree.steer(rows)
+    assert tree.export_text() == text
+
+    other = steering.runner_ups(1)[0]
+    steering.use_test(1, other).set_threshold(1, 0, 0.25).keep_out("x2").grow()
+    [condition] = tree.root_.split.test.conditions
+    assert (condition.column, condition.value) == (other.conditions[0].column, 0.25)
+    assert "x2" not in tree.export_text()
+    assert 1 < tree.n_feature_references_ <= 8
+
+    steering.let_in("x2").cut_back(1)
+    assert len(set(tree.predict(rows))) == 1
+    assert steering.split_leaf(1).unpin(1).polish().snapshot.size == 1
+    for _ in range(9):
+        steering.undo()
+    assert tree.export_text() == text
+    with pytest.raises(TrepanError, match="nothing to undo"):
+        steering.undo()

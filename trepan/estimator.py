@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +16,15 @@ from trepan.export.dot import tree_dot
 from trepan.export.python import tree_python
 from trepan.export.sql import tree_sql
 from trepan.export.text import tree_text
+from trepan.export.tree_json import tree_json
 from trepan.extraction import run
 from trepan.extraction.oracle import Oracle
 from trepan.extraction.parameters import PARAMETERS
 from trepan.extraction.settings import Settings, settings_for
 from trepan.extraction.state import State
+from trepan.extraction.steering.adopting import adopted
 from trepan.frames import Form, FormedModel, columns_of, named_categories
+from trepan.steering import Steering
 from trepan.tree import routing
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
@@ -86,16 +90,16 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def grow(self, X: Any, *, X_validation: Any = None) -> Iterator[Snapshot]:
         """The same tree as `fit`, one step at a time. The estimator holds the latest step's."""
-        settings, form = self._settings(), Form.of(X)
-        oracle, rows = Oracle(FormedModel(self.oracle, form)), form.frame(X)
-        categories = named_categories(self.categorical_features, form)
-        categories.update(getattr(self.oracle, "categorical_columns", ()))
-        validation_rows = None if X_validation is None else form.frame(X_validation)
-        if validation_rows is not None and not len(validation_rows):
-            raise TrepanError("X_validation has no rows. Give some, or leave it out.")
-        columns = columns_of(rows, categories)
-        first = run.start(oracle, rows, columns, settings, validation_rows=validation_rows)
+        form = Form.of(X)
+        first, oracle = self._start(form, X, X_validation)
         return (self._adopt(state, form) for state in run.steps(first, oracle))
+
+    def steer(self, X: Any) -> Steering:
+        """Opens the fitted tree for editing. `X` are the rows to go by, usually those of `fit`."""
+        check_is_fitted(self)
+        first, oracle = self._start(self._form, X, None)
+        state = adopted(first, self._snapshot, oracle)
+        return Steering(state, oracle, partial(self._adopt, form=self._form))
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self._routed(routing.predict, X)
@@ -131,6 +135,11 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return tree_sql(self._tree)
 
+    def export_json(self) -> str:
+        """The whole tree, which `load_tree` reads back."""
+        check_is_fitted(self)
+        return tree_json(self._tree)
+
     def export_python(self) -> str:
         """A module whose `predict(row)` takes a dict, in which None and NaN mean missing."""
         check_is_fitted(self)
@@ -157,6 +166,17 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = False
         return tags
 
+    def _start(self, form: Form, X: Any, X_validation: Any) -> tuple[State, Oracle]:
+        settings = self._settings()
+        oracle, rows = Oracle(FormedModel(self.oracle, form)), form.frame(X)
+        categories = named_categories(self.categorical_features, form)
+        categories.update(getattr(self.oracle, "categorical_columns", ()))
+        validation_rows = None if X_validation is None else form.frame(X_validation)
+        if validation_rows is not None and not len(validation_rows):
+            raise TrepanError("X_validation has no rows. Give some, or leave it out.")
+        columns = columns_of(rows, categories)
+        return run.start(oracle, rows, columns, settings, validation_rows=validation_rows), oracle
+
     def _settings(self) -> Settings:
         chosen = {name: getattr(self, name) for name in PARAMETERS}
         seed = self.random_state
@@ -168,7 +188,7 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, state: State, form: Form) -> Snapshot:
         snapshot, growth = state.snapshot, state.growth
-        self._tree, self._form = snapshot.tree, form
+        self._snapshot, self._tree, self._form = snapshot, snapshot.tree, form
         root = self.root_ = snapshot.tree.root
         self.classes_ = routing.class_array(snapshot.tree.classes)
         self.feature_names_ = form.names

@@ -29,7 +29,7 @@ def adopted(state: State, other: Snapshot, oracle: Oracle, progress: Progress = 
     except TrepanError as error:
         cause = str(error).rpartition(". ")[0] or str(error).rstrip(".")
         raise TrepanError(
-            f"The earlier tree cannot be kept. {cause}. Restart without it."
+            f"The earlier tree cannot be kept. {cause}. Grow a new one from the start."
         ) from error
     retracer = Retracer(state, oracle, progress)
     ledger = retracer.labeller.ledger
