@@ -37,6 +37,7 @@ class Section(Enum):
     NAMING = auto()
     FINDING = auto()
     CHECKING = auto()
+    HELP = auto()
     TOOL_BAR = auto()
 
 

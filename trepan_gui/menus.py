@@ -49,7 +49,7 @@ def add_menus(window: QMainWindow, commands: Actions) -> None:
         [commands.earlier, commands.later],
         [menu("&Theme", commands.schemes).menuAction()],
     )
-    for each in (file, edit, run, view):
+    for each in (file, edit, run, view, menu("&Help", sections[Section.HELP])):
         window.menuBar().addMenu(each)
 
 

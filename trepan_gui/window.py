@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from trepan_gui.actions import Actions
 from trepan_gui.commands.exports import ExportCommands
+from trepan_gui.commands.help import HelpCommands
 from trepan_gui.commands.naming import NamingCommands
 from trepan_gui.commands.pictures import PictureCommands
 from trepan_gui.commands.project import ProjectCommands
@@ -39,6 +40,7 @@ from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.notice import Notice
+from trepan_gui.widgets.tab_order import order_as_laid_out
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
 _SIDE_WIDTH, _INSPECTOR_WIDTH, _CURVE_HEIGHT = 310, 310, 168
@@ -53,6 +55,7 @@ class Window(QMainWindow):
         self.pictures = PictureCommands(session, commands, appearance, self)
         self.exports = ExportCommands(session, commands, appearance, self)
         self.naming = NamingCommands(session, commands, appearance, self)
+        self.help = HelpCommands(commands, appearance, self)
         self.inputs = InputsPanel(session, commands)
         self.settings = SettingsPanel(session)
         self.curve = CurvePanel(session, commands, appearance)
@@ -78,9 +81,9 @@ class Window(QMainWindow):
         self._tabbed: dict[View, QWidget] = dict(zip(View, pages, strict=True))
 
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
-        self.setCentralWidget(
-            _splitter(Qt.Orientation.Horizontal, self._side(), self._centre(), _SIDE_WIDTH, 0)
-        )
+        self._splitters: list[QSplitter] = []
+        self.setCentralWidget(self._split("side", self._side(), self._centre(), _SIDE_WIDTH, 0))
+        self._restore_shape()
         add_menus(self, commands)
         self.tool_bar = add_tool_bar(self, commands, self.activity)
         self.setAcceptDrops(True)
@@ -99,6 +102,7 @@ class Window(QMainWindow):
 
     def _centre(self) -> QWidget:
         self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.setAccessibleName("Views")
         for view in View:
             self.tabs.addTab(view.value)
         self.tabs.currentChanged.connect(self._choose_tab)
@@ -109,8 +113,34 @@ class Window(QMainWindow):
         notices = column(self.saving_notice, margins=(APART, 0))
         tabbed = frame(column(self.tabs, notices, self._pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
-        centre = _splitter(Qt.Orientation.Vertical, tabbed, self.curve, _CURVE_HEIGHT, 1)
-        return _splitter(Qt.Orientation.Horizontal, centre, self.inspector, _INSPECTOR_WIDTH, 1)
+        centre = self._split("curve", tabbed, self.curve, _CURVE_HEIGHT, 1)
+        centre.setOrientation(Qt.Orientation.Vertical)
+        return self._split("inspector", centre, self.inspector, _INSPECTOR_WIDTH, 1)
+
+    def _split(
+        self, name: str, first: QWidget, second: QWidget, size: int, fixed: int
+    ) -> QSplitter:
+        """The part at index `fixed` starts at `size`, and the other takes all further room."""
+        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter.setObjectName(name)
+        for index, part in enumerate((first, second)):
+            splitter.addWidget(part)
+            splitter.setStretchFactor(index, index != fixed)
+        splitter.setSizes([size, size])
+        self._splitters.append(splitter)
+        return splitter
+
+    def _restore_shape(self) -> None:
+        preferences = self.session.preferences
+        self.restoreGeometry(preferences.shape_of("window"))
+        for splitter in self._splitters:
+            splitter.restoreState(preferences.shape_of(splitter.objectName()))
+
+    def _keep_shape(self) -> None:
+        preferences = self.session.preferences
+        preferences.keep_shape("window", self.saveGeometry())
+        for splitter in self._splitters:
+            preferences.keep_shape(splitter.objectName(), splitter.saveState())
 
     def _choose_tab(self, index: int) -> None:
         self.session.turn_to(list(View)[index])
@@ -142,6 +172,11 @@ class Window(QMainWindow):
                 self.setFocus()
             self._pages.setCurrentWidget(page)
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        # Now, since pages add controls as their content changes.
+        order_as_laid_out(self.centralWidget())
+        return super().focusNextPrevChild(next)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.curve.isVisible():
             self.curve.keyPressEvent(event)
@@ -158,6 +193,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.project.may_close():
+            self._keep_shape()
             self.hide()
             self.session.close()
         else:
@@ -166,16 +202,3 @@ class Window(QMainWindow):
 
 def _files(event: QDropEvent) -> list[Path]:
     return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-
-
-def _splitter(
-    direction: Qt.Orientation, first: QWidget, second: QWidget, size: int, fixed: int
-) -> QSplitter:
-    """The part at index `fixed` starts at `size`, and the other takes all further room."""
-    splitter = QSplitter(direction, handleWidth=1)
-    for index, part in enumerate((first, second)):
-        splitter.addWidget(part)
-        splitter.setStretchFactor(index, index != fixed)
-        splitter.setCollapsible(index, index == fixed)
-    splitter.setSizes([size, size])
-    return splitter
