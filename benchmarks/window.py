@@ -1,0 +1,232 @@
+"""How quick the real window is: stalls, Pause, the timeline, a large tree, start-up and memory.
+
+xvfb-run -a python3 dev.py python benchmarks/window.py [--only NAME]...
+"""
+
+import argparse
+import gc
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count, pairwise
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+
+from trepan.evaluation.fidelity import Tally
+from trepan.tree.conditions import Comparison, Condition, MOfN
+from trepan.tree.nodes import Node, Split
+from trepan_gui.arguments import parse
+from trepan_gui.launch import open_window
+from trepan_gui.steps.request import Request
+from trepan_gui.steps.timeline import Timeline
+from trepan_gui.system import start_qt
+from trepan_gui.window import Window
+
+# In a process of its own, so that this one meets pandas for the first time when a user would.
+TABLE = """
+import sys, numpy, pandas
+cells = numpy.random.default_rng(0).standard_normal((int(sys.argv[2]), 20)).round(3)
+pandas.DataFrame(cells).add_prefix("column ").to_csv(sys.argv[1], index=False)
+"""
+MODEL = """
+import time, numpy
+def predict(rows):
+    time.sleep({seconds_a_row} * len(rows))
+    cells = rows.to_numpy()
+    score = cells[:, :8] @ numpy.linspace(1, 0.3, 8) + cells[:, 8] * cells[:, 9]
+    return numpy.where(score > 0, "approve", "decline")
+"""
+BARE = """
+import pyqtgraph
+from PySide6.QtWidgets import QApplication
+application = QApplication([])
+window = pyqtgraph.PlotWidget()
+window.resize(1440, 900)
+window.show()
+"""
+OURS = """
+import trepan_gui.main
+from trepan_gui.arguments import parse
+from trepan_gui.system import start_qt
+application = start_qt(screen=True)
+from trepan_gui.launch import open_window
+window = open_window(application, parse([]))
+"""
+PAINTED = """
+import os
+while not window.windowHandle().isExposed():
+    application.processEvents()
+window.repaint()
+os._exit(0)
+"""
+
+
+def spin(until: Callable[[], object]) -> None:
+    loop, timer = QEventLoop(), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: until() and loop.quit())
+    timer.start()
+    loop.exec()
+
+
+def rest(seconds: float) -> None:
+    end = time.perf_counter() + seconds
+    spin(lambda: time.perf_counter() > end)
+
+
+def finish(window: Window) -> float:
+    """Waits for the work to end, and gives the longest gap between two turns of the event loop."""
+    turns = [time.perf_counter()]
+    spin(lambda: turns.append(time.perf_counter()) or not window.session.activity)
+    if window.session.problems:
+        sys.exit(next(iter(window.session.problems.values())).sentence)
+    return max(later - earlier for earlier, later in pairwise(turns))
+
+
+def stall_of(window: Window, command: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    command()
+    return max(time.perf_counter() - started, finish(window))
+
+
+def say(what: str, seconds: float, limit: float) -> None:
+    print(f"{what:58} {1000 * seconds:7.0f} ms   (at most {1000 * limit:.0f})", flush=True)
+
+
+@contextmanager
+def window_on(folder: Path, rows: int, seconds_a_row: float) -> Iterator[tuple[Window, float]]:
+    table, model = folder / f"{rows}.csv", folder / f"model {seconds_a_row}.py"
+    subprocess.check_call([sys.executable, "-c", TABLE, table, str(rows)])
+    model.write_text(MODEL.format(seconds_a_row=seconds_a_row))
+    window = open_window(start_qt(screen=True), parse([]))
+    rest(0.5)
+    request = Request(table=table, model=model, trusted=True)
+    try:
+        yield window, stall_of(window, lambda: window.session.open(request))
+    finally:
+        window.session.close()
+        window.hide()
+
+
+def stalls(folder: Path) -> None:
+    for name, rows, seconds_a_row in (("fast", 200_000, 0.0), ("slow", 4000, 0.001)):
+        with window_on(folder, rows, seconds_a_row) as (window, stall):
+            session = window.session
+            say(f"{name} model: longest stall in loading {rows:,} rows", stall, 0.1)
+            pauses = []
+            while len(pauses) < 12 and not (session.timeline and session.timeline.finished):
+                session.grow()
+                rest(0.1 + len(pauses) * (0.2 if seconds_a_row else 0.02))
+                started = time.perf_counter()
+                session.pause()
+                finish(window)
+                pauses.append(time.perf_counter() - started)
+            say(f"{name} model: slowest of {len(pauses)} pauses", max(pauses), 0.5)
+            session.choose("random_state", 1)
+            say(f"{name} model: longest stall in a run", stall_of(window, session.grow), 0.1)
+            session.show_neighbour(-3)
+            say(f"{name} model: longest stall in Polish", stall_of(window, session.polish), 0.1)
+
+
+def painted(window: Window, command: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    command()
+    window.repaint()
+    seconds = time.perf_counter() - started
+    rest(0.3)
+    return seconds
+
+
+def drawing(folder: Path) -> None:
+    with window_on(folder, 8000, 0.0) as (window, _):
+        session = window.session
+        for longest in (10, 1):
+            session.choose("max_literals", longest)
+            session.grow()
+            finish(window)
+            nodes, size = len(session.result.tree.nodes), session.shown.snapshot.size
+            for selected in (None, 1):
+                session.presenting.select(selected)
+                moves = [
+                    painted(window, lambda offset=offset: session.show_neighbour(offset))
+                    for offset in [-1] * 8 + [1] * 8
+                ]
+                what = f"timeline, {size} conditions, {nodes} nodes{', inspector' * bool(selected)}"
+                say(f"{what}: median", statistics.median(moves), 0.03)
+                say(f"{what}: slowest", max(moves), 0.03)
+            session.presenting.select(None)
+        timeline = with_large_tree(session.timeline)
+        seconds = painted(window, lambda: show(window, timeline))
+        say(f"a tree of {len(session.result.tree.nodes)} nodes", seconds, 0.3)
+
+
+def show(window: Window, timeline: Timeline) -> None:
+    window.session._growing.take_up(timeline, timeline.latest)
+    window.session.announce()
+
+
+def with_large_tree(timeline: Timeline) -> Timeline:
+    """Every card is new to the canvas: no two thresholds are alike."""
+    point, ids = timeline.latest, count(1)
+    tree = point.snapshot.tree
+
+    def node(tests: int) -> Node:
+        own = next(ids)
+        conditions = tuple(
+            Condition(f"column {(own + at) % 20}", Comparison.ABOVE, own / 7 + at)
+            for at in range(1 + own % 3)
+        )
+        left = tests // 3
+        split = tests and Split(MOfN(1, conditions), node(left), node(tests - 1 - left))
+        return Node(own, own % 2, 0.5, (0.5, 0.5), (own, 600 - own), 0, split or None)
+
+    tree = replace(tree, root=node(250))
+    tallies = {leaf.id: Tally(tree.classes[leaf.label], {}, {}, {}) for leaf in tree.root.leaves}
+    snapshot, fidelity = replace(point.snapshot, tree=tree), replace(point.fidelity, leaves=tallies)
+    return timeline.with_step(replace(point, snapshot=snapshot, fidelity=fidelity))
+
+
+def start_up(folder: Path) -> None:
+    times: dict[str, list[float]] = {BARE: [], OURS: []}
+    for _ in range(7):
+        for script, seconds in times.items():
+            started = time.perf_counter()
+            subprocess.check_call([sys.executable, "-c", script + PAINTED])
+            seconds.append(time.perf_counter() - started)
+    bare, ours = map(statistics.median, times.values())
+    say(f"first window: {ours / bare:.2f}× a bare one ({1000 * bare:.0f} ms)", ours, 2 * bare)
+
+
+def memory(folder: Path) -> None:
+    with window_on(folder, 4000, 0.0) as (window, _):
+        session, sizes = window.session, []
+        session.choose("max_feature_references", 12)
+        for run in range(50):
+            session.choose("random_state", run)
+            session.grow()
+            finish(window)
+            gc.collect()
+            sizes.append(psutil.Process().memory_info().rss / 1e6)
+        listed = ", ".join(f"{sizes[run - 1]:.0f} after {run}" for run in (1, 10, 20, 30, 40, 50))
+        print(f"MB, with a new seed for each run: {listed}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (stalls, drawing, start_up, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts)
+    chosen = parser.parse_args().only or parts
+    with tempfile.TemporaryDirectory() as folder:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        for name in chosen:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,191 @@
+"""A user who does anything in any order, and seldom waits for the last thing to end."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+from trepan.tree.conditions import Comparison
+from trepan.tree.edits import KeepOut, SetThreshold
+from trepan.tree.names import Names
+from trepan.tree.routing import predict
+from trepan_gui.state.availability import Command
+from trepan_gui.state.view import View
+from trepan_gui.steps import growth
+from trepan_gui.steps.request import Request
+
+MODELS = {
+    "sum.py": 'rows["a"] + rows["b"] - rows["c"] > 50',
+    "product.py": 'rows["a"] * rows["c"] > 20 * rows["b"] + 900',
+}
+ACTIONS_A_RUN = 70
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("random")
+    for seed, name in enumerate(("one.csv", "two.csv")):
+        rows = np.random.default_rng(seed).integers(0, 100, (240, 3))
+        pd.DataFrame(rows, columns=list("abc")).to_csv(folder / name, index=False)
+    for name, answer in MODELS.items():
+        (folder / name).write_text(f"def predict(rows):\n    return ({answer}).map(str)\n")
+    return folder
+
+
+class Monkey:
+    def __init__(self, launch, folder, seed):
+        self.launch, self.folder, self.random = launch, folder, random.Random(seed)
+        self.trees_seen, self.edits_seen = set(), set()
+        self.start()
+
+    def start(self):
+        self.user = self.launch(self.folder / "sum.py", self.folder / "one.csv", "--trust")
+        self.window, self.session = self.user.window, self.user.session
+        self.session.choose("min_sample", 40)
+        self.session.choose("max_feature_references", 6)
+
+    def act(self):
+        weights = {
+            **{self.grow: 5, self.step: 4, self.pause: 2, self.rewind: 4, self.edit: 9},
+            **{self.undo: 3, self.redo: 2, self.change_a_setting: 2, self.look: 4},
+            **{self.polish: 1, self.restart: 1, self.cancel: 1, self.open: 1, self.close: 0.3},
+        }
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        if self.random.random() < 0.6:
+            self.user.wait()
+        else:
+            self.user.qtbot.wait(self.random.choice([1, 5, 30]))
+
+    def trigger(self, name):
+        # A disabled action ignores this, as it does a click.
+        self.user.command(name).trigger()
+
+    def grow(self):
+        self.trigger("grow")
+
+    def step(self):
+        self.trigger("step")
+
+    def pause(self):
+        self.trigger("pause")
+
+    def polish(self):
+        self.trigger("polish")
+
+    def restart(self):
+        self.trigger("restart")
+
+    def cancel(self):
+        self.trigger("cancel")
+
+    def undo(self):
+        self.trigger("undo")
+
+    def redo(self):
+        self.trigger("redo")
+
+    def rewind(self):
+        key = self.random.choice([Qt.Key_Left, Qt.Key_Left, Qt.Key_Right, Qt.Key_Home, Qt.Key_End])
+        self.user.qtbot.keyClick(self.window.curve, key)
+
+    def change_a_setting(self):
+        name, values = self.random.choice(
+            [("max_feature_references", [3, 6, 9]), ("random_state", [0, 1, 2])]
+        )
+        self.session.choose(name, self.random.choice(values))
+
+    def open(self):
+        name = self.random.choice([*MODELS, "one.csv", "two.csv"])
+        part = "model" if name in MODELS else "table"
+        self.session.open(Request(**{part: self.folder / name}, trusted=True))
+
+    def close(self):
+        self.session.close()
+        self.window.hide()
+        self.start()
+
+    def select(self):
+        if not self.session.result:
+            return None
+        node = self.random.choice(list(self.session.result.tree.nodes.values()))
+        self.session.presenting.select(node.id)
+        return node
+
+    def look(self):
+        self.window.commands.views[self.random.choice(list(View)[:5])].trigger()
+        if node := self.select():
+            self.session.presenting.fold(node.id, folded=self.random.random() < 0.4)
+            if self.random.random() < 0.3:
+                self.trigger("show_rows")
+
+    def edit(self):
+        if not (node := self.select()):
+            return
+        luck = self.random.random()
+        if luck < 0.1:
+            self.session.presenting.rename(Names({"True": f"<{luck:.2f}"}, {"a": "a & b"}))
+        elif luck < 0.2:
+            self.session.edit(KeepOut(self.random.choice("abc")))
+        elif not node.split:
+            self.trigger("split_leaf")
+        elif luck < 0.6 and node.split.test.conditions[0].comparison is not Comparison.IS:
+            self.session.edit(SetThreshold(node.id, 0, self.random.randrange(10, 90, 10)))
+        else:
+            self.trigger("cut_back")
+
+    def check(self):
+        session, result = self.session, self.session.result
+        if not result:
+            return
+        timeline, point, run = result.timeline, result.point, result.timeline.run
+        self.trees_seen.add(str(point.snapshot.tree.root))
+        self.edits_seen.update(point.snapshot.edits)
+        assert point in timeline.points
+        assert [step.snapshot.step for step in timeline.steps] == list(range(len(timeline.steps)))
+
+        # The figure on the screen is that of this tree, on the files that its run names.
+        rows = pd.read_csv(self.folder / run.provenance.table.name).iloc[run.live.table.held_back]
+        answers = eval(MODELS[run.provenance.model.name], {"rows": rows}).map(str)
+        agreeing = (predict(result.tree, rows) == answers.to_numpy()).mean()
+        assert point.fidelity.agreement.value == pytest.approx(agreeing)
+        if session.view is View.TREE:
+            assert result.headline.partition("). ")[0] in self.window.tree.headline.text()
+            assert self.window.tree.stale.isVisible() == bool(session.out_of_date)
+        if not session.out_of_date:
+            inputs = session.inputs
+            assert (run.provenance.table.name, run.provenance.model.name, run.settings) == (
+                inputs.table.name,
+                inputs.host.path.name,
+                session.choices.settings,
+            )
+
+    def check_against_an_undisturbed_run(self):
+        session = self.session
+        self.user.wait()
+        if session.inputs.host.has_stopped:
+            session.reload_model()
+            self.user.wait()
+        assert not session.waits_for(Command.RESTART)
+        for name in ("restart", "step", "pause", "grow"):
+            self.trigger(name)
+            self.user.wait()
+        quiet = lambda *_: None  # noqa: E731
+        timeline = growth.begin(session.inputs, session.choices.settings, None, quiet)
+        while not timeline.finished:
+            timeline = timeline.with_step(growth.next_step(timeline, quiet))
+        assert session.shown.snapshot.tree == timeline.latest.snapshot.tree
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_actions_raise_nothing_and_show_nothing_stale(launch, folder, seed):
+    monkey = Monkey(launch, folder, seed)
+    for _ in range(ACTIONS_A_RUN):
+        monkey.act()
+        monkey.check()
+    monkey.user.wait()
+    monkey.grow()
+    monkey.check_against_an_undisturbed_run()
+    assert len(monkey.trees_seen) > 3
+    assert monkey.edits_seen
