@@ -1,1 +1,1 @@
-"""A tree as text, as code, and as scored rows."""
+"""A tree as a report, as text, as code, as a workbook, and as scored rows."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from trepan.evaluation.shares import percent
 from trepan.export.text import one_line
-from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Node, Tree
 
 
 def tree_dot(tree: Tree, class_names: Sequence[str] | None = None) -> str:
-    names = class_names or [value_text(label) for label in tree.classes]
+    names = class_names or [tree.names.of_class(label) for label in tree.classes]
     lines = ["digraph tree {", '  node [shape=box, style=rounded, fontname="sans-serif"];']
     for node in tree.root.walk():
         lines.append(f'  {node.id} [label="{_label(tree, node, names)}"];')
@@ -20,8 +20,8 @@ def tree_dot(tree: Tree, class_names: Sequence[str] | None = None) -> str:
 def _label(tree: Tree, node: Node, names: Sequence[str]) -> str:
     if not node.split:
         share = tree.share_of_rows(node)
-        return rf"{_escaped(names[node.label])}\nleaf {node.id}: {share:.1%} of rows"
-    test = node.split.test
+        return rf"{_escaped(names[node.label])}\nleaf {node.id}: {percent(share)} of rows"
+    test = tree.names.in_test(node.split.test)
     if not test.heading:
         return _escaped(str(test))
     return rf"{test.heading}\l" + "".join(rf"• {_escaped(str(c))}\l" for c in test.conditions)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Node, Tree
+from trepan.wording import counted
 
 
 def tree_text(tree: Tree, class_names: Sequence[str] | None = None) -> str:
-    names = class_names or [value_text(label) for label in tree.classes]
-    return "".join(f"{one_line(line)}\n" for line in _lines(tree.root, names, "", ""))
+    names = class_names or [tree.names.of_class(label) for label in tree.classes]
+    return "".join(f"{one_line(line)}\n" for line in _lines(tree, tree.root, names, "", ""))
 
 
 def one_line(text: str) -> str:
@@ -17,15 +17,15 @@ def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
 
 
-def _lines(node: Node, names: Sequence[str], lead: str, indent: str) -> Iterator[str]:
+def _lines(tree: Tree, node: Node, names: Sequence[str], lead: str, indent: str) -> Iterator[str]:
     if not node.split:
-        rows = f"{node.real_rows:,} real row{'s' * (node.real_rows != 1)}"
+        rows = counted(node.real_rows, "real row")
         agreeing = f", the model agrees on {node.real_counts[node.label]:,}" * bool(node.real_rows)
         yield f"{lead}{names[node.label]}  (leaf {node.id}: {rows}{agreeing})"
         return
-    test = node.split.test
+    test = tree.names.in_test(node.split.test)
     yield f"{lead}{test.heading or test.conditions[0]}"
     if test.heading:
         yield from (f"{indent}│  • {condition}" for condition in test.conditions)
-    yield from _lines(node.split.yes, names, f"{indent}├─ yes: ", f"{indent}│       ")
-    yield from _lines(node.split.no, names, f"{indent}└─ no:  ", f"{indent}        ")
+    yield from _lines(tree, node.split.yes, names, f"{indent}├─ yes: ", f"{indent}│       ")
+    yield from _lines(tree, node.split.no, names, f"{indent}└─ no:  ", f"{indent}        ")

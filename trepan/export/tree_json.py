@@ -113,7 +113,7 @@ def test_to_data(test: MOfN) -> dict[str, Any]:
     return {"m": test.m, "conditions": [_condition_to_data(each) for each in test.conditions]}
 
 
-def test_from_data(data: object, where: str = "a test") -> MOfN:
+def test_from_data(data: object, where: str = "a test") -> MOfN:  # noqa: PT028
     fields = record(data, where, ("m", "conditions"))
     listed = entries(fields["conditions"], f"{where}.conditions", 1, MOST_CONDITIONS)
     conditions = tuple(_condition_from_data(*each) for each in listed)

@@ -1,0 +1,105 @@
+"""A tree that was exported as JSON, back as something that predicts."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.export.fields import refuse, shortened
+from trepan.export.text import tree_text
+from trepan.export.tree_json import tree_from_data
+from trepan.frames import Form
+from trepan.tree import routing
+from trepan.tree.nodes import Tree
+
+MOST_BYTES = 32_000_000
+_WAY_OUT = "Give a file that Trepan exported as .json."
+
+
+class LoadedTree:
+    """It needs neither the model nor the table.
+
+    Rows are a DataFrame or a list of dicts with the tested columns, or an array with all of
+    `feature_names_` in that order.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self.classes_ = routing.class_array(tree.classes)
+        self.feature_names_ = [column.name for column in tree.columns]
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        return self._routed(routing.predict, rows)
+
+    def predict_proba(self, rows: Any) -> NDArray[np.float64]:
+        """The shares of the model's classes at each row's leaf, in the order of `classes_`."""
+        return self._routed(routing.class_shares, rows)
+
+    def apply(self, rows: Any) -> NDArray[np.intp]:
+        """The number of each row's leaf, as `export_text` shows it."""
+        return self._routed(routing.leaf_ids, rows)
+
+    def export_text(self) -> str:
+        return tree_text(self._tree)
+
+    def _routed(
+        self, route: Callable[[Tree, pd.DataFrame], NDArray[Any]], rows: Any
+    ) -> NDArray[Any]:
+        try:
+            return route(self._tree, self._frame(rows))
+        except routing.UnroutableRows as error:
+            raise TrepanError(str(error)) from error
+
+    def _frame(self, rows: Any) -> pd.DataFrame:
+        if isinstance(rows, list) and rows and all(isinstance(row, Mapping) for row in rows):
+            # As objects, or one empty cell would round a column of long codes to floats.
+            rows = pd.DataFrame(rows, dtype=object)
+        named = isinstance(rows, pd.DataFrame)
+        return (Form.of(rows) if named else Form(tuple(self.feature_names_), None)).frame(rows)
+
+
+def load_tree(path: str | os.PathLike[str]) -> LoadedTree:
+    """Reads a tree that was exported as JSON. No code runs from the file."""
+    file = Path(path)
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MOST_BYTES + 1)
+    except OSError as error:
+        name = shortened(file.name)
+        raise TrepanError(f"{name} could not be read: {error.strerror}. {_WAY_OUT}") from error
+    if len(content) > MOST_BYTES:
+        limit = f"{MOST_BYTES // 1_000_000} MB"
+        raise TrepanError(f"{file.name} is larger than {limit}, too large for a tree. {_WAY_OUT}")
+    return LoadedTree(tree_from_data(_parsed(content, file.name)))
+
+
+def _parsed(content: bytes, name: str) -> object:
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+    except TrepanError:
+        raise
+    except RecursionError as error:
+        raise TrepanError(f"{name} is nested too deeply for a tree. {_WAY_OUT}") from error
+    except ValueError as error:
+        place = f", at line {error.lineno:,}" if isinstance(error, json.JSONDecodeError) else ""
+        raise TrepanError(
+            f"{name} is not JSON, or is cut short{place}. {_WAY_OUT}", str(error)
+        ) from error
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(members := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        refuse("an object", f'has the key "{shortened(key)}" twice')
+    return members
+
+
+def _no_constant(word: str) -> NoReturn:
+    refuse("it", f"holds {word}, which standard JSON does not have")
