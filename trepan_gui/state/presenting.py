@@ -37,6 +37,7 @@ class Presenting:
     def rename(self, names: Names) -> None:
         if names != self.presentation.names:
             self._history.push(Swap("renaming", names, self._trade_names))
+            self._announce()
 
     def select(self, node_id: int | None) -> None:
         tree = self._tree()
