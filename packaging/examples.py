@@ -1,0 +1,49 @@
+"""Writes a workbook and one model of each format into a folder, for verify.py to open.
+
+answers.json holds what each model says of each row, as its own library computes it.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import joblib
+import lightgbm
+import numpy as np
+import xgboost
+from skl2onnx import to_onnx  # type: ignore[import-untyped]
+from sklearn.datasets import load_iris
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+
+def main(folder: Path) -> None:
+    rows, labels = load_iris(return_X_y=True, as_frame=True)
+    rows.columns = ["sepal_length", "sepal_width", "petal_length", "pétale"]
+    rows.to_excel(folder / "mes fleurs é.xlsx", index=False)
+
+    forest = RandomForestClassifier(10, random_state=0).fit(rows, labels)
+    joblib.dump(forest, folder / "forêt.joblib")
+
+    array = rows.to_numpy(np.float32)
+    linear = LogisticRegression(max_iter=1000).fit(array, labels)
+    (folder / "linéaire.onnx").write_bytes(to_onnx(linear, array[:1]).SerializeToString())
+
+    boosted = xgboost.XGBClassifier(n_estimators=5, max_depth=2, n_jobs=1).fit(rows, labels)
+    boosted.save_model(folder / "xgboost é.json")
+
+    light = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(rows, labels)
+    light.booster_.save_model(folder / "lightgbm é.txt")
+
+    answers = {
+        "forêt.joblib": forest.predict(rows),
+        "linéaire.onnx": linear.predict(array),
+        "xgboost é.json": boosted.predict(rows),
+        "lightgbm é.txt": light.predict(rows),
+    }
+    as_text = {name: [str(label) for label in given] for name, given in answers.items()}
+    (folder / "answers.json").write_text(json.dumps(as_text), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

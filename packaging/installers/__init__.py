@@ -1,0 +1,1 @@
+"""What build.py and verify.py are made of. It needs only the standard library."""

@@ -1,0 +1,1 @@
+"""What verify.py does with each package."""

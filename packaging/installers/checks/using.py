@@ -1,0 +1,154 @@
+"""What an analyst does with an installed Trepan, whatever the system."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from installers import checksums
+from installers.checks import screen
+from installers.project import BUILD, DIST, ROOT
+from installers.sources import host_python
+from installers.tools import Failure, Word, download, emptied, expect, run, step
+
+TOOLS = ("micromamba", "uv", *screen.TOOLS)
+FOLDER = "Mes modèles 年齢"
+TABLE, ONNX_MODEL = "mes fleurs é.xlsx", "linéaire.onnx"
+
+_HEADLINE = r"(?i)agrees ?with ?the ?model ?on ?\d"
+_OTHER_FORMATS = ("svg", "pdf", "txt", "csv")
+_IMPORTS = """
+import importlib, pkgutil, sklearn.utils, trepan, trepan_gui, pyarrow.parquet, skops.io
+sklearn.utils.all_estimators()
+for package in (trepan, trepan_gui):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + '.'):
+        if not module.name.endswith('__main__'):
+            importlib.import_module(module.name)
+"""
+
+
+@dataclass(frozen=True)
+class Installed:
+    command: Sequence[Word]
+    """Starts Trepan in the documents folder."""
+    documents: Path
+    pictures: Path
+    """Where to keep the pictures for a person to look at."""
+
+
+def check_package(package: Path, system: str, most_megabytes: int | None = None) -> None:
+    expect(package.exists(), f"There is no {package}. Run: python3 packaging/build.py {system}")
+    with step(f"Checking the size and checksum of {package.name}"):
+        sums = DIST / checksums.NAME
+        listed = sums.exists() and checksums.line(package) in sums.read_text("utf-8")
+        expect(listed, f"{package.name} is not the file that {sums} lists. Build it again.")
+        size = package.stat().st_size / 1e6
+        expect(
+            size <= (most_megabytes or size),
+            f"{package.name} has {size:.0f} MB, and may have {most_megabytes}. "
+            "Build it without --quick, or leave more out in packaging/installers/pruning.py.",
+        )
+
+
+def check_licences(folder: Path) -> None:
+    expect((folder / "Trepan.txt").is_file(), f"{folder} lacks Trepan's own licence.")
+    lesser = folder / "PySide6_Essentials" / "LGPL-3.txt"
+    expect(lesser.is_file(), f"{folder} lacks Qt's licence.")
+
+
+def pictures_folder(system: str) -> Path:
+    return emptied(BUILD / system / "pictures")
+
+
+def write_examples(documents: Path) -> None:
+    with step("Training the example models"):
+        documents.mkdir(parents=True)
+        download(
+            *("uv", "run", "--quiet", "--no-project", "--python", host_python()),
+            *("--with-requirements", ROOT / "requirements-dev.txt"),
+            *("python", ROOT / "packaging" / "examples.py", documents),
+            env={"ORT_DISABLE_TELEMETRY": "1"},
+        )
+
+
+def import_everything(python: Sequence[Word]) -> None:
+    """Finds what was pruned and is needed after all, by Trepan or by a user's pickle."""
+    with step("Importing all of Trepan and of scikit-learn"):
+        run(*python, "-I", "-c", _IMPORTS)
+
+
+def grow_the_sample(trepan: Installed) -> None:
+    with step("Growing the loans sample, and reading the words in its PNG"):
+        files = [trepan.documents / f"prêts.{suffix}" for suffix in ("png", *_OTHER_FORMATS)]
+        for file in files:
+            file.unlink(missing_ok=True)
+        run(*trepan.command, "--sample", "loans", *(f"--save={file.name}" for file in files))
+        for file in files:
+            expect(file.exists() and file.stat().st_size, f"{file.name} was not written.")
+        picture = shutil.copyfile(files[0], trepan.pictures / "loans.png")
+        words = screen.words_in(picture)
+        expect(
+            re.search(_HEADLINE, words) and "income" in words,
+            f"The tree and its caption cannot be read in {picture}. It shows: {words}",
+        )
+
+
+def open_each_model(trepan: Installed) -> None:
+    answers = json.loads((trepan.documents / "answers.json").read_bytes())
+    for model, expected in answers.items():
+        with step(f"Opening {model} with an Excel table"):
+            run(*trepan.command, model, TABLE, "--trust", "--conditions=2", "--save=scored.csv")
+            with (trepan.documents / "scored.csv").open(encoding="utf-8-sig", newline="") as rows:
+                given = [row["model"] for row in csv.DictReader(rows)]
+            expect(given == expected, f"{model} answers otherwise than in its own library.")
+
+
+@contextmanager
+def window_with_a_tree(
+    command: Sequence[Word],
+    display: str,
+    screenshot: Path,
+    *,
+    grow: bool,
+    end: Callable[[], object] = lambda: None,
+) -> Iterator[None]:
+    """Enters once the window shows a tree. `end` is for a window that outlives its command."""
+    process = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+
+    def close() -> str:
+        end()
+        process.kill()
+        return process.communicate()[0].decode(errors="replace")
+
+    try:
+        screen.wait_for_words(display, _HEADLINE, screenshot, "ctrl+g" if grow else None)
+        yield
+    except Failure as failure:
+        raise Failure(f"{failure}\n{close()}") from None
+    finally:
+        if process.returncode is None:
+            close()
+
+
+def starts_with(path: Path, *magics: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in magics
+
+
+def files_under(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*")}
+
+
+def expect_same_files(found: set[Path], wanted: set[Path]) -> None:
+    left, lost = sorted(map(str, found - wanted)), sorted(map(str, wanted - found))
+    expect(not left, f"{len(left)} files were left behind, such as {left[:10]}")
+    expect(not lost, f"{len(lost)} files that were not Trepan's are gone, such as {lost[:10]}")
