@@ -73,6 +73,26 @@ def test_a_model_may_print_and_prompt(script):
         assert model.predict(TABLE).tolist() == [False, True, True]
 
 
+def test_a_model_may_print_any_letter_whatever_the_code_page(model_that, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    path = model_that("print('年齢'); print('é', file=sys.stderr); os._exit(3)")
+    with open_model(path, TABLE, trusted=True) as model, pytest.raises(ModelStopped) as caught:
+        model.predict(FATAL_ROW)
+    assert caught.value.details.split()[-2:] == ["年齢", "é"]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has pythonw")
+def test_a_model_has_a_console_to_pass_on_when_the_window_has_none(script, monkeypatch):
+    monkeypatch.setattr(sys, "executable", sys.executable.replace("python.exe", "pythonw.exe"))
+    path = script("""
+        import ctypes
+        def predict(frame):
+            return [ctypes.windll.kernel32.GetConsoleCP() > 0] * len(frame)
+    """)
+    with open_model(path, TABLE, trusted=True) as model:
+        assert model.predict(TABLE).all()
+
+
 @pytest.mark.parametrize(
     ("act", "cause"),
     [

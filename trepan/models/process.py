@@ -1,6 +1,7 @@
 """The application's end of the child process: starting it, asking it, and ending it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -131,10 +132,10 @@ class ChildProcess:
 def _start(python: str | os.PathLike[str] | None) -> subprocess.Popen[bytes]:
     # The path is not resolved: a virtual environment's python is a link, and its packages are
     # found from where the link is.
-    command = [os.fspath(python or sys.executable), "-X", "faulthandler", "-u"]
+    command = [_with_console(python or sys.executable), "-X", "faulthandler", "-u"]
     if python is None and sys.flags.isolated:
         command.append("-I")
-    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", "PYTHONIOENCODING": "utf-8"}
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
     # Warnings that the application's own environment makes errors would fail a sound model.
     environment.pop("PYTHONWARNINGS", None)
     if python is not None:
@@ -148,6 +149,11 @@ def _start(python: str | os.PathLike[str] | None) -> subprocess.Popen[bytes]:
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
+
+
+def _with_console(python: str | os.PathLike[str]) -> str:
+    """pythonw has no hidden console to pass on, so each program a model starts would flash one."""
+    return re.sub(r"(?i)(\bpython)w(\.exe)$", r"\1\2", os.fspath(python))
 
 
 def _drain(pipe: BufferedIOBase, output: bytearray) -> None:

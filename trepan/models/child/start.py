@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import io
 import os
 import sys
 from contextlib import suppress
@@ -40,6 +41,11 @@ def _main() -> None:
     os.dup2(2, 1)
     if sys.version_info < (3, 9):
         sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
+    for stream in (sys.stdout, sys.stderr):
+        # In a Windows code page, a model would fail by printing a name. -I ignores the variables
+        # that could set this.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     _limit_memory()
     _widen(requests.fileno())
 
