@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property, lru_cache
 
-from trepan.evaluation.shares import percent
-from trepan.tree.conditions import MOfN, value_text
-from trepan.tree.nodes import Node, Tree
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from trepan_gui.canvas.badges import pin_badge
+from trepan_gui.canvas.faces import Checklist, Face, Outcome
 from trepan_gui.canvas.figures import (
+    SLACK,
     Figure,
     Mark,
     Shape,
@@ -17,44 +23,115 @@ from trepan_gui.canvas.figures import (
     widest,
     wrapped,
 )
-from trepan_gui.look.class_colours import band_order
+from trepan_gui.canvas.layout import Box
 from trepan_gui.look.theme import Theme, tint
 
 CONDITION = Type(14)
 HEADING = Type(13, bold=True)
 CLASS_NAME = Type(15, bold=True)
 SMALL = Type(12)
+NUMBER = Type(11)
+RADIUS = 7
 
-_PAD, _PAD_ABOVE, _RADIUS = 10, 7, 7
+_PAD, _PAD_ABOVE = 10, 7
 _TICK_BOX, _INDENT = 8, 15
-_BAR = 7
+_BAR, _SHEET = 7, 3.5
 _CONDITION_WRAP, _CLASS_WRAP = 270, 170
-# An SVG is drawn in the reader's font, which may run a little wider.
-_SLACK = 1.04
-_MOST_CLASSES_TOLD = 8
+_LONG_CHECKLIST = 6
 
 
-def checklist_card(
-    test: MOfN, theme: Theme, *, newest: bool, columns: int = 1, narrow: bool = False
-) -> Figure:
-    entries = [_lines(str(each), CONDITION, _CONDITION_WRAP, narrow) for each in test.conditions]
-    marks: list[Mark] = []
-    if not test.heading:
-        inner = widest(entries[0], CONDITION)
-        width = inner * _SLACK + 2 * _PAD
-        marks += paragraph((width - inner) / 2, _PAD_ABOVE, entries[0], CONDITION, theme.text)
-        bottom: float = _PAD_ABOVE + len(entries[0]) * CONDITION.line_height
+class Cut(Enum):
+    PLAIN = auto()
+    WIDE = auto()
+    """A long checklist stands in two columns."""
+    NARROW = auto()
+    """More lines, and shorter ones."""
+
+
+@dataclass(frozen=True)
+class Card(Figure):
+    fill: str
+    border: str
+    entries: tuple[Box, ...] = ()
+    """Where each condition's words stand."""
+    ticks: tuple[tuple[float, float], ...] = ()
+    """The middle of each condition's tick."""
+
+    def paint_roughly(self, painter: QPainter) -> None:
+        """From so far away that letters would be only a slow blur."""
+        painter.fillRect(QRectF(-3, -3, self.width + 6, self.height + 6), QColor(self.border))
+        painter.fillRect(QRectF(2, 2, self.width - 4, self.height - 4), QColor(self.fill))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(self.border))
+        painter.drawRects(self._bars)
+
+    @cached_property
+    def _bars(self) -> list[QRectF]:
+        return [mark.as_bar() for mark in self.marks if isinstance(mark, Text)]
+
+
+@lru_cache(maxsize=3000)
+def card_for(face: Face, theme: Theme, cut: Cut = Cut.PLAIN) -> Card:
+    if isinstance(face, Outcome):
+        card = _outcome(face, theme, narrow=cut is Cut.NARROW)
     else:
-        marks.append(Text(_PAD, _PAD_ABOVE, test.heading, HEADING, theme.accent))
-        width, bottom = 0, 0
-        length = math.ceil(len(entries) / columns)
-        for first in range(0, len(entries), length):
-            width, end = _add_list(marks, entries[first : first + length], width + _PAD, theme)
-            bottom = max(bottom, end)
-        width = max(width, _PAD + text_width(test.heading, HEADING) * _SLACK) + _PAD
-    height = bottom + _PAD_ABOVE
-    frame = _frame(width, height, theme.card, theme.edge, theme, newest)
-    return Figure(width, height, (*frame, *marks))
+        card = _checklist(face, theme, cut) if face.heading else _one_condition(face, theme, cut)
+    if not face.pinned:
+        return card
+    pin = pin_badge(theme)
+    return replace(card, marks=(*card.marks, *pin.moved(card.width - pin.width + 6, -7)))
+
+
+def _one_condition(face: Checklist, theme: Theme, cut: Cut) -> Card:
+    lines = _lines(face.conditions[0], CONDITION, _CONDITION_WRAP, cut is Cut.NARROW)
+    top, tall = 4 + NUMBER.line_height, len(lines) * CONDITION.line_height
+    inner = max(widest(lines, CONDITION), text_width(face.name, NUMBER)) * SLACK
+    width, height = inner + 2 * _PAD, top + tall + 6
+    marks = (
+        _frame(width, height, theme.card, theme.edge),
+        Text(_PAD, 5, face.name, NUMBER, theme.muted),
+        *paragraph(_PAD, top, lines, CONDITION, theme.text),
+    )
+    entry, tick = Box(_PAD, top, inner, tall), (0, top + CONDITION.line_height / 2)
+    return Card(width, height, marks, theme.card, theme.edge, (entry,), (tick,))
+
+
+def _checklist(face: Checklist, theme: Theme, cut: Cut) -> Card:
+    listed = [
+        _lines(each, CONDITION, _CONDITION_WRAP, cut is Cut.NARROW) for each in face.conditions
+    ]
+    columns = 2 if cut is Cut.WIDE and len(listed) >= _LONG_CHECKLIST else 1
+    length = math.ceil(len(listed) / columns)
+    entries: list[Box] = []
+    for first in range(0, len(listed), length):
+        left = max((entry.right for entry in entries), default=0) + _PAD + _INDENT
+        entries += _stacked(listed[first : first + length], left)
+    ticks = [(e.left - _INDENT + 4.5, e.top + CONDITION.line_height / 2) for e in entries]
+
+    name_width = text_width(face.name, NUMBER) * SLACK
+    head = _PAD + text_width(face.heading, HEADING) * SLACK + _PAD + name_width
+    width = max(head, *(entry.right for entry in entries)) + _PAD
+    height = max(entry.bottom for entry in entries) + _PAD_ABOVE
+    marks: list[Mark] = [
+        _frame(width, height, theme.card, theme.edge),
+        Text(_PAD, _PAD_ABOVE, face.heading, HEADING, theme.accent),
+        Text(width - _PAD - name_width, _PAD_ABOVE + 2, face.name, NUMBER, theme.muted),
+    ]
+    for lines, entry, (x, y) in zip(listed, entries, ticks, strict=True):
+        corner = x - _TICK_BOX / 2, y - _TICK_BOX / 2
+        marks.append(Shape(*corner, _TICK_BOX, _TICK_BOX, None, 1.5, theme.muted))
+        marks += paragraph(entry.left, entry.top, lines, CONDITION, theme.text)
+    return Card(width, height, tuple(marks), theme.card, theme.edge, tuple(entries), tuple(ticks))
+
+
+def _stacked(listed: Sequence[Sequence[str]], left: float) -> list[Box]:
+    top: float = _PAD_ABOVE + HEADING.line_height + 2
+    entries = []
+    for lines in listed:
+        width, height = widest(lines, CONDITION) * SLACK, len(lines) * CONDITION.line_height
+        entries.append(Box(left, top, width, height))
+        top += height
+    return entries
 
 
 def _lines(text: str, style: Type, width: float, narrow: bool) -> tuple[str, ...]:
@@ -64,96 +141,46 @@ def _lines(text: str, style: Type, width: float, narrow: bool) -> tuple[str, ...
     return wrapped(text, style, width)
 
 
-def _add_list(
-    marks: list[Mark], entries: Sequence[Sequence[str]], left: float, theme: Theme
-) -> tuple[float, float]:
-    """One column of a checklist. Gives its right and its bottom."""
-    top = _PAD_ABOVE + HEADING.line_height + 2
-    for lines in entries:
-        box_top = top + (CONDITION.line_height - _TICK_BOX) / 2
-        marks.append(Shape(left + 0.5, box_top, _TICK_BOX, _TICK_BOX, None, 1.5, theme.muted))
-        marks += paragraph(left + _INDENT, top, lines, CONDITION, theme.text)
-        top += len(lines) * CONDITION.line_height
-    return left + _INDENT + max(widest(lines, CONDITION) for lines in entries) * _SLACK, top
-
-
-def leaf_card(
-    tree: Tree,
-    leaf: Node,
-    colours: Sequence[str],
-    theme: Theme,
-    *,
-    newest: bool,
-    narrow: bool = False,
-) -> Figure:
-    lines = _lines(value_text(tree.classes[leaf.label]), CLASS_NAME, _CLASS_WRAP, narrow)
-    name = f"Leaf {leaf.id}"
-    share = f"{percent(tree.share_of_rows(leaf))} of rows" if leaf.real_rows else "no real rows"
-    class_width, share_width = widest(lines, CLASS_NAME), text_width(share, SMALL)
-    number_width = text_width(name, SMALL)
-    # The leaf's number stands beside the shorter of the two, or on a line of its own.
-    beside = 0 if narrow else min(class_width, share_width) + 8
-    inner = max(class_width, share_width, beside + number_width) * _SLACK
+def _outcome(face: Outcome, theme: Theme, *, narrow: bool) -> Card:
+    if face.colour:
+        style, lines = CLASS_NAME, _lines(face.title, CLASS_NAME, _CLASS_WRAP, narrow)
+        fill, border = tint(theme.paper, face.colour, 0.14), face.colour
+    else:
+        style, lines = HEADING, tuple(face.title.replace(", ", ",\n").split("\n"))
+        fill, border = theme.window, theme.edge
+    title_width, share_width = widest(lines, style), text_width(face.share, SMALL)
+    name_width = text_width(face.name, NUMBER)
+    # The number stands beside the shorter of the two, or on a line of its own.
+    first_width = text_width(lines[0], style)
+    beside = 0 if narrow else min(first_width, share_width) + 8
+    inner = max(title_width, share_width, beside + name_width) * SLACK
 
     top: float = _PAD_ABOVE
-    marks: list[Mark] = [*paragraph(_PAD, top, lines, CLASS_NAME, theme.text)]
-    top += len(lines) * CLASS_NAME.line_height
-    marks.append(Text(_PAD, top, share, SMALL, theme.muted))
+    marks: list[Mark] = [*paragraph(_PAD, top, lines, style, theme.text)]
+    top += len(lines) * style.line_height
+    marks.append(Text(_PAD, top, face.share, SMALL, theme.muted))
     if narrow:
         top += SMALL.line_height
-        marks.append(Text(_PAD, top, name, SMALL, theme.muted))
+        name_at = _PAD + 0.0, top
     else:
-        number_top = _PAD_ABOVE + 3 if class_width < share_width else top
-        marks.append(Text(_PAD + inner - number_width, number_top, name, SMALL, theme.muted))
+        on_title = _PAD_ABOVE + (style.line_height - NUMBER.line_height) / 2 + 1
+        name_at = _PAD + inner - name_width, on_title if first_width < share_width else top + 1
+    marks.append(Text(*name_at, face.name, NUMBER, theme.muted))
     top += SMALL.line_height + 3
     left: float = _PAD
-    for label, part in _class_parts(tree, leaf):
-        marks.append(Shape(left, top, part * inner, _BAR, colours[label]))
+    for colour, part in face.bar:
+        marks.append(Shape(left, top, part * inner, _BAR, colour))
         left += part * inner
 
     width, height = inner + 2 * _PAD, top + _BAR + _PAD
-    colour = colours[leaf.label]
-    frame = _frame(width, height, tint(theme.paper, colour, 0.14), colour, theme, newest)
-    return Figure(width, height, (*frame, *marks))
-
-
-def node_story(tree: Tree, node: Node) -> str:
-    """The counts behind a card."""
-    if node.split:
-        test = node.split.test
-        listed = [f"  • {condition}" for condition in test.conditions]
-        lines = [test.heading, *listed, ""] if test.heading else [str(test), ""]
-    else:
-        lines = [f"Leaf {node.id}: {value_text(tree.classes[node.label])}", ""]
-    if node.real_rows:
-        lines.append(f"Real rows here: {node.real_rows:,} of the {tree.root.real_rows:,} used")
-        lines.append("The model says:")
-    else:
-        lines.append("No real rows arrive here. Of the made-up rows, the model says:")
-    parts = _class_parts(tree, node)
-    for label, part in parts[:_MOST_CLASSES_TOLD]:
-        count = f" ({node.real_counts[label]:,})" if node.real_rows else ""
-        lines.append(f"  {value_text(tree.classes[label])}: {percent(part)}{count}")
-    if len(parts) > _MOST_CLASSES_TOLD:
-        lines.append(f"  and {len(parts) - _MOST_CLASSES_TOLD} more")
-    return "\n".join(lines)
-
-
-def _class_parts(tree: Tree, node: Node) -> list[tuple[int, float]]:
-    """The classes present and their shares: the largest first, or the lowest band."""
-    rows = node.real_rows
-    shares = [count / rows for count in node.real_counts] if rows else node.class_shares
-    order = band_order(tree) or sorted(range(len(shares)), key=lambda label: -shares[label])
-    return [(label, shares[label]) for label in order if shares[label]]
-
-
-def _frame(
-    width: float, height: float, fill: str, border: str, theme: Theme, newest: bool
-) -> list[Shape]:
-    if not newest:
-        return [Shape(0, 0, width, height, fill, _RADIUS, border, 1.2)]
-    glow = tint(theme.paper, theme.accent, 0.22)
-    return [
-        Shape(-3, -3, width + 6, height + 6, glow, _RADIUS + 3),
-        Shape(0, 0, width, height, fill, _RADIUS, theme.accent, 1.8),
+    # A folded subtree is a pile of cards.
+    sheets = 0 if face.colour else 2
+    pile = [
+        Shape(5 * n, _SHEET * n, width - 10 * n, height, fill, RADIUS, border, 1.2)
+        for n in range(sheets, -1, -1)
     ]
+    return Card(width, height + sheets * _SHEET, (*pile, *marks), fill, border)
+
+
+def _frame(width: float, height: float, fill: str, border: str) -> Shape:
+    return Shape(0, 0, width, height, fill, RADIUS, border, 1.2)

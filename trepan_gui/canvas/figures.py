@@ -20,6 +20,8 @@ from PySide6.QtGui import (
 
 # These share their letter widths, so an SVG fits its boxes on whichever one the reader has.
 FAMILIES = ("Arial", "Liberation Sans", "Helvetica")
+# An SVG is drawn in the reader's font, which may run a little wider.
+SLACK = 1.04
 # XML cannot hold most of these, and no font draws them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -93,6 +95,13 @@ class Text(NamedTuple):
         baseline = self.top + self.style.line_height / 2 + self.style.pixels * 0.35
         painter.drawText(QPointF(self.left, baseline), self.text)
 
+    def as_bar(self) -> QRectF:
+        """What stands for it where it is too small to read."""
+        height = self.style.line_height
+        return QRectF(
+            self.left, self.top + height * 0.3, text_width(self.text, self.style), height * 0.4
+        )
+
 
 class Shape(NamedTuple):
     left: float
@@ -114,7 +123,21 @@ class Shape(NamedTuple):
         painter.drawRoundedRect(area, self.radius, self.radius)
 
 
-Mark = Text | Shape
+class Stroke(NamedTuple):
+    """A line through some points, such as a tick."""
+
+    points: tuple[tuple[float, float], ...]
+    colour: str
+    width: float
+
+    def paint(self, painter: QPainter) -> None:
+        pen = QPen(QColor(self.colour), self.width, c=Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        painter.setPen(pen)
+        painter.drawPolyline([QPointF(x, y) for x, y in self.points])
+
+
+Mark = Text | Shape | Stroke
 
 
 @dataclass(frozen=True)
@@ -126,6 +149,22 @@ class Figure:
     def paint(self, painter: QPainter) -> None:
         for mark in self.marks:
             mark.paint(painter)
+
+    def paint_at(self, painter: QPainter, left: float, top: float, scale: float = 1) -> None:
+        painter.save()
+        painter.translate(left, top)
+        painter.scale(scale, scale)
+        self.paint(painter)
+        painter.restore()
+
+    def moved(self, right: float, down: float) -> list[Mark]:
+        """Its marks, to be part of another figure."""
+        return [
+            mark._replace(points=tuple((x + right, y + down) for x, y in mark.points))
+            if isinstance(mark, Stroke)
+            else mark._replace(left=mark.left + right, top=mark.top + down)
+            for mark in self.marks
+        ]
 
 
 def paragraph(left: float, top: float, lines: Iterable[str], style: Type, ink: str) -> list[Text]:

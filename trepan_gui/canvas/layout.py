@@ -5,13 +5,15 @@ Children hang directly below their own parent and not in rows, so that one long 
 stretch the whole tree.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple
 
 from trepan.tree.nodes import Node
 
 SIDE_GAP = 14.0
 LEVEL_GAP = 34.0
+# From left to right, "yes" and "no" lie along the gap and need more of it.
+SIDEWAYS_GAP = 60.0
 # From the top of a test to the tops of the children that flank it, and to the edges between.
 FLANK_DROP, FLANK_EXIT = 42.0, 16.0
 _UNDER_GAP = 10.0
@@ -42,16 +44,36 @@ class Box(NamedTuple):
     def bottom(self) -> float:
         return self.top + self.height
 
+    @property
+    def turned(self) -> "Box":
+        """Mirrored in the diagonal, which makes down into right and left into up."""
+        return Box(self.top, self.left, self.height, self.width)
+
+
+def around(boxes: Collection[Box]) -> Box:
+    left, top = min(box.left for box in boxes), min(box.top for box in boxes)
+    right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
+    return Box(left, top, right - left, bottom - top)
+
+
+def sideways_layout(root: Node, sizes: Mapping[int, tuple[float, float]]) -> dict[int, Box]:
+    """From left to right, with "yes" above."""
+    turned = {id_: (height, width) for id_, (width, height) in sizes.items()}
+    return {id_: box.turned for id_, box in tidy_layout(root, turned, gap=SIDEWAYS_GAP).items()}
+
 
 def tidy_layout(
-    root: Node, sizes: Mapping[int, tuple[float, float]], flanked: Container[int] = ()
+    root: Node,
+    sizes: Mapping[int, tuple[float, float]],
+    flanked: Container[int] = (),
+    gap: float = LEVEL_GAP,
 ) -> dict[int, Box]:
     """A box for each node id. The middle of the root's top is at (0, 0), and "yes" is left.
 
     The children of a test in `flanked` stand at its sides, which trades height for width.
     """
     nodes = list(root.walk())
-    offsets = _offsets(nodes, sizes, flanked)
+    offsets = _offsets(nodes, sizes, flanked, gap)
     anchors = {root.id: (0.0, 0.0)}
     boxes = {}
     for node in nodes:
@@ -64,7 +86,7 @@ def tidy_layout(
 
 
 def _offsets(
-    nodes: list[Node], sizes: Mapping[int, tuple[float, float]], flanked: Container[int]
+    nodes: list[Node], sizes: Mapping[int, tuple[float, float]], flanked: Container[int], gap: float
 ) -> dict[int, tuple[float, float]]:
     """How far to either side of each test its two children stand, and how far below its top."""
     offsets = {}
@@ -86,7 +108,7 @@ def _offsets(
             spread = max(spread, clear, width / 2 + _WORD_ROOM)
             fork = [(drop, spread)]
         else:
-            drop = height + LEVEL_GAP
+            drop = height + gap
             fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
         offsets[node.id] = (spread, drop)
         outlines[node.id] = (

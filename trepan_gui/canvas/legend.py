@@ -1,39 +1,64 @@
 """The key to a tree's colours, bars and edges."""
 
-from trepan.tree.conditions import value_text
+from collections.abc import Sequence
+
 from trepan.tree.nodes import Tree
-from trepan_gui.canvas.figures import Figure, Mark, Shape, Type, paragraph, widest, wrapped
+from trepan_gui.canvas.badges import pin_badge, turn_badge
+from trepan_gui.canvas.figures import SLACK, Figure, Mark, Shape, Type, paragraph, widest, wrapped
 from trepan_gui.look.class_colours import band_order, class_colours
 from trepan_gui.look.theme import Theme
 
 _STYLE = Type(12)
-_SWATCH, _INDENT, _BETWEEN = 10, 15, 16
+_SWATCH, _AFTER_SIGN, _BETWEEN = 10, 5, 16
 _NOTES = ("Bar: the model's classes at the leaf", "Line width: share of rows")
 
+_Entry = tuple[Figure | None, str, str]
+"""A sign, its meaning, and the colour of the words."""
 
-def legend(tree: Tree, theme: Theme, width: float, most_classes: int) -> Figure:
-    """Entries flow in rows no wider than `width`."""
+
+def legend(
+    tree: Tree,
+    theme: Theme,
+    width: float,
+    most_classes: int,
+    *,
+    pins: bool = False,
+    turns: bool = False,
+    notes: bool = True,
+) -> Figure:
+    """Entries flow in rows no wider than `width`. `pins` and `turns` add the keys to those."""
     colours = class_colours(tree)
     named = _classes_to_name(tree, most_classes)
-    entries: list[tuple[str | None, str]] = [
-        (colours[label], value_text(tree.classes[label])) for label in named
+    entries: list[_Entry] = [
+        (_swatch(colours[label]), tree.class_name(label), theme.text) for label in named
     ]
     if others := len(tree.classes) - len(named):
-        entries.append((None, f"and {others:,} more"))
-    entries += [(None, note) for note in _NOTES]
+        entries.append((None, f"and {others:,} more", theme.muted))
+    if turns:
+        entries.append((turn_badge(1, theme), "Next to be split", theme.muted))
+    if pins:
+        entries.append((pin_badge(theme), "Pinned by hand", theme.muted))
+    if notes:
+        entries += [(None, note, theme.muted) for note in _NOTES]
+    return _flowed(entries, width)
 
+
+def _swatch(colour: str) -> Figure:
+    return Figure(_SWATCH, _SWATCH, (Shape(0, 0, _SWATCH, _SWATCH, colour, 2),))
+
+
+def _flowed(entries: Sequence[_Entry], width: float) -> Figure:
     marks: list[Mark] = []
     left = top = right = bottom = 0.0
-    for colour, text in entries:
-        indent = _INDENT if colour else 0
-        lines = wrapped(text, _STYLE, max(width - indent, 100))
-        entry_width = indent + widest(lines, _STYLE) * 1.04
+    for sign, text, ink in entries:
+        indent = sign.width + _AFTER_SIGN if sign else 0
+        lines = wrapped(text, _STYLE, max(width - indent, 100) / SLACK)
+        entry_width = indent + widest(lines, _STYLE) * SLACK
         if left and left + entry_width > width:
             left, top = 0, bottom + 2
-        if colour:
-            swatch_top = top + (_STYLE.line_height - _SWATCH) / 2
-            marks.append(Shape(left, swatch_top, _SWATCH, _SWATCH, colour, 2))
-        marks += paragraph(left + indent, top, lines, _STYLE, theme.text if colour else theme.muted)
+        if sign:
+            marks += sign.moved(left, top + (_STYLE.line_height - sign.height) / 2)
+        marks += paragraph(left + indent, top, lines, _STYLE, ink)
         right = max(right, left + entry_width)
         bottom = max(bottom, top + len(lines) * _STYLE.line_height)
         left += entry_width + _BETWEEN

@@ -1,156 +1,210 @@
-"""The tree on the screen: zoom at the pointer, pan and fit."""
+"""The tree under the mouse and the keyboard."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
+    QFocusEvent,
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
-    QResizeEvent,
+    QPaintEvent,
+    QPen,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsScene, QGraphicsView, QToolTip
+from PySide6.QtWidgets import QApplication, QToolTip
 
-from trepan.tree.nodes import Tree
-from trepan_gui.canvas.arrangement import SLIDE
-from trepan_gui.canvas.cards import node_story
-from trepan_gui.canvas.items import FigureItem, draw_tree
-from trepan_gui.look.theme import APART, Theme
+from trepan.tree.nodes import Turns
+from trepan_gui.canvas.keys import PANS, way_after
+from trepan_gui.canvas.painting import Pointer
+from trepan_gui.canvas.stage import ZOOM_STEP, Stage
+from trepan_gui.look.theme import tint
 from trepan_gui.widgets.plain import plain_tip
 
-LEAST_ZOOM, MOST_ZOOM = 0.02, 4.0
-ZOOM_STEP = 1.25
-# A tree of one leaf should not fill the window.
-_LARGEST_FIT = 1.15
-# A scene far larger than any tree, so that the view never shifts to keep within it.
-_WORLD = QRectF(-1e6, -1e6, 2e6, 2e6)
-_PAN_KEYS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
+_KNOB_REACH = 10
+# On smaller cards a click that was meant to select would land on the knob.
+_LEAST_KNOB_ZOOM = 0.35
+_PAN_STEP = 60
 
 
-class TreeView(QGraphicsView):
-    """Keeps the whole tree in view until the user zooms or pans. From then on it holds still."""
+class TreeView(Stage):
+    """Asks for each change, and shows it once it is given the new sight."""
 
-    zoomed = Signal(float)
+    chosen = Signal(object)
+    """A node's id, or None for no node."""
+    fold_toggled = Signal(int)
+    menu_wanted = Signal(QPoint)
+    escaped = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._scene = QGraphicsScene(_WORLD, self)
-        self._scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self._tree: Tree | None = None
-        self._drawn: tuple[int | None, Theme] | None = None
-        self._room = SLIDE
-        """As it was at the last fit, so that a tree that is being studied keeps its shape."""
-        self._fitting = True
-        self.setScene(self._scene)
-        self.setAccessibleName("Tree")
-        self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.setDragMode(QGraphicsView.DragMode.ScrollHandDrag)
-        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # Dropped files are the window's business.
-        self.setAcceptDrops(False)
+        self._grip: QPointF | None = None
+        self._dragging = False
+        self._tabbed_to = False
+        self.setAccessibleName("Tree. Down selects the first node, and the arrow keys move on.")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
 
-    @property
-    def zoom(self) -> float:
-        return self.transform().m11()
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            self._grip, self._dragging = event.position(), False
 
-    def show_tree(self, tree: Tree, newest: int | None, theme: Theme) -> None:
-        if tree is self._tree and self._drawn == (newest, theme):
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is None:
+            self._point_at(self._under(event.position()))
             return
-        self._tree, self._drawn = tree, (newest, theme)
-        self.setBackgroundBrush(QColor(theme.paper))
-        if self._fitting:
-            self.fit()
+        moved = event.position() - self._grip
+        if self._dragging or moved.manhattanLength() >= QApplication.startDragDistance():
+            self._grip, self._dragging = event.position(), True
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            self.pan(moved.x(), moved.y())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        clicked = self._grip is not None and not self._dragging
+        self._grip, under = None, self._under(event.position())
+        self._point_at(under)
+        if not clicked or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if under and under.on_knob:
+            self._fitting = False
+            with self._touching(under.way) as node_id:
+                self.fold_toggled.emit(node_id)
         else:
-            self._draw()
+            self._choose(under.way if under else None)
 
-    def fit(self) -> None:
-        self._fitting = True
-        size = self.viewport().size()
-        self._room = width, height = max(size.width() - 2 * APART, 1), max(size.height() - APART, 1)
-        if self._tree:
-            area = self._draw()
-            self._set_zoom(min(width / area.width(), height / area.height(), _LARGEST_FIT))
-            self.centerOn(area.center())
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        under = self._under(event.position())
+        if under and under.on_knob:
+            self.mousePressEvent(event)
+        elif self.zoom < 0.99 and (under or self._fitting):
+            self.zoom_at(event.position(), 1 / self.zoom, glide=True)
+        elif not under and self.sight and self.sight.selected is None:
+            self.fit()
 
-    def _draw(self) -> QRectF:
-        assert self._tree
-        assert self._drawn
-        newest, theme = self._drawn
-        self._scene.clear()
-        return draw_tree(self._scene, self._tree, theme, newest, self._room)
-
-    def zoom_in(self) -> None:
-        self._zoom_at(QRectF(self.viewport().rect()).center(), ZOOM_STEP)
-
-    def zoom_out(self) -> None:
-        self._zoom_at(QRectF(self.viewport().rect()).center(), 1 / ZOOM_STEP)
-
-    def _zoom_at(self, point: QPointF, factor: float) -> None:
-        under_pointer = self.viewportTransform().inverted()[0].map(point)
-        self._set_zoom(self.zoom * factor)
-        drift = self.viewportTransform().map(under_pointer) - point
-        self._pan(drift.x(), drift.y())
-
-    def _set_zoom(self, zoom: float) -> None:
-        factor = min(max(zoom, LEAST_ZOOM), MOST_ZOOM) / self.zoom
-        self.scale(factor, factor)
-        self.zoomed.emit(self.zoom)
-
-    def _pan(self, right: float, down: float) -> None:
-        self._fitting = False
-        for bar, pixels in ((self.horizontalScrollBar(), right), (self.verticalScrollBar(), down)):
-            bar.setValue(bar.value() + round(pixels))
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point_at(None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Only a touchpad's scrolling has phases. Two fingers pan, as they do everywhere else.
         touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
         if touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self._pan(-event.pixelDelta().x(), -event.pixelDelta().y())
+            self.pan(event.pixelDelta().x(), event.pixelDelta().y())
         else:
-            self._zoom_at(event.position(), ZOOM_STEP ** (event.angleDelta().y() / 120))
+            self.zoom_at(event.position(), ZOOM_STEP ** (event.angleDelta().y() / 120))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton:
-            self._fitting = False
-        super().mouseMoveEvent(event)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._fitting and self.zoom < 1:
-            self._zoom_at(event.position(), 1 / self.zoom)
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            under = self._under(QPointF(event.pos()))
+            self._choose(under.way if under else None)
+            self.menu_wanted.emit(event.globalPos())
         else:
-            self.fit()
+            self._open_menu()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        # While the whole tree is in view there is nowhere to pan to, and the curve takes the keys.
-        if not self._fitting and (direction := _PAN_KEYS.get(Qt.Key(event.key()))):
-            self._pan(60 * direction[0], 60 * direction[1])
+        key, sight = Qt.Key(event.key()), self.sight
+        held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if held == Qt.KeyboardModifier.ShiftModifier and key in PANS:
+            self.pan(*(_PAN_STEP * each for each in PANS[key]))
+        elif held or not sight or not self.arrangement:
+            event.ignore()
+        elif key == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        elif (
+            way := way_after(key, sight.selected, sight.tree, self.arrangement.nodes)
+        ) is not None:
+            self._choose(way)
+        elif sight.selected is None:
+            # Left and Right go on to the timeline.
+            event.ignore()
+        elif key == Qt.Key.Key_Space and (node := sight.tree.node_at(sight.selected)):
+            self.fold_toggled.emit(node.id)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._open_menu()
         else:
             event.ignore()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self._fitting:
-            self.fit()
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        by_tab = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self._tabbed_to = event.reason() in by_tab
+        super().focusInEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.sight and self._tabbed_to and self.hasFocus():
+            theme = self.sight.theme
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QPen(QColor(tint(theme.paper, theme.accent, 0.35)), 2))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(4, 2, -4, -1), 6, 6)
+
+    def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent):
             if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
-                self._zoom_at(event.position(), 1 + event.value())
+                self.zoom_at(event.position(), 1 + event.value())
             return True
         if isinstance(event, QHelpEvent):
-            item = self.itemAt(event.pos())
-            story = ""
-            if self._tree and isinstance(item, FigureItem) and item.node_id is not None:
-                story = node_story(self._tree, self._tree.nodes[item.node_id])
-            QToolTip.showText(event.globalPos(), plain_tip(story), self)
+            QToolTip.showText(event.globalPos(), plain_tip(self._tip(QPointF(event.pos()))), self)
             return True
-        return super().viewportEvent(event)
+        return super().event(event)
+
+    def _tip(self, point: QPointF) -> str:
+        under, sight = self._under(point), self.sight
+        node = sight.tree.node_at(under.way) if sight and under else None
+        if not (sight and under and node):
+            return ""
+        if under.on_knob:
+            return f"{'Unfold' if node.id in sight.folded else 'Fold'} node {node.id} (Space)"
+        return sight.story(node.id)
+
+    def _under(self, point: QPointF) -> Pointer | None:
+        if not (self.sight and self.arrangement):
+            return None
+        camera, tree = self.motion.camera, self.sight.tree
+        at = camera.in_drawing(point)
+        x, y = at.x(), at.y()
+        for way, node in self.motion.nodes.items():
+            box = node.box
+            near = box.left <= x <= box.right and box.top <= y <= box.bottom + 2 + _KNOB_REACH
+            if near and way in self.arrangement.nodes:
+                on_knob = max(abs(x - box.centre), abs(y - box.bottom - 2)) <= _KNOB_REACH
+                if on_knob and tree.nodes[node.id].split and camera.zoom >= _LEAST_KNOB_ZOOM:
+                    return Pointer(way, on_knob=True)
+                if y <= box.bottom:
+                    return Pointer(way, on_knob=False)
+        return None
+
+    def _point_at(self, pointer: Pointer | None) -> None:
+        shapes = Qt.CursorShape
+        self.setCursor(shapes.PointingHandCursor if pointer else shapes.OpenHandCursor)
+        if pointer != self._pointer:
+            self._pointer = pointer
+            self.update()
+
+    def _choose(self, way: Turns | None) -> None:
+        if way is None:
+            self.chosen.emit(None)
+        else:
+            with self._touching(way) as node_id:
+                self.chosen.emit(node_id)
+
+    @contextmanager
+    def _touching(self, way: Turns) -> Iterator[int]:
+        node = self.sight and self.sight.tree.node_at(way)
+        assert node
+        self._touched = way
+        try:
+            yield node.id
+        finally:
+            self._touched = None
+
+    def _open_menu(self) -> None:
+        area, view = self._selected_area(), QRectF(self.rect())
+        seen = self.motion.goal.in_view(area).intersected(view) if area else QRectF()
+        point = view.center() if seen.isEmpty() else QPointF(seen.center().x(), seen.bottom())
+        self.menu_wanted.emit(self.mapToGlobal(point.toPoint()))

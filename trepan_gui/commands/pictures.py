@@ -1,13 +1,11 @@
 """Saving and copying pictures of the tree."""
 
-from functools import partial
-
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trepan_gui.actions import Actions, Section
+from trepan_gui.dialogs.picture import SUFFIXES, PictureDialog
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.preferences import PNG_SCALES
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.steps.exports import PICTURES
@@ -18,33 +16,28 @@ class PictureCommands(QObject):
         self, session: Session, actions: Actions, appearance: Appearance, window: QWidget
     ) -> None:
         super().__init__(window)
-        self._session, places = session, (Section.PICTURES, Section.TOOL_BAR)
+        self._session, self._dialogs, self._window = session, actions.dialogs, window
+        self._suffix = SUFFIXES[0]
+        places = (Section.PICTURES, Section.TOOL_BAR)
         self.copy = actions.add(
             *("&Copy image", session.copy_picture, "Ctrl+Shift+C", Command.LOOK),
             icon="copy",
-            purpose="Copy the tree with its legend and headline, to paste into a slide",
+            purpose="Copy the tree as it was last set up in Save image, to paste into a slide",
             sections=places,
-        )
-        save = partial(
-            actions.dialogs.ask_to_save,
-            "Save the tree as a picture",
-            "tree",
-            PICTURES,
-            session.save,
         )
         self.save_image = actions.add(
-            *("Save &image…", save, "Ctrl+P", Command.SAVE),
+            *("Save &image…", self._open_dialog, "Ctrl+P", Command.SAVE),
             icon="save",
-            purpose="Save the tree as PNG, SVG or PDF",
+            purpose="Set up a picture of the tree, and save it as PNG, SVG or PDF",
             sections=places,
         )
-        self.png_scales = actions.one_of(
-            (f"&{scale}×", scale == session.preferences.png_scale, partial(self._choose, scale))
-            for scale in PNG_SCALES
-        )
-        menu = QMenu("&PNG scale", window)
-        menu.addActions(self.png_scales)
-        actions.sections[Section.PICTURES].append(menu.menuAction())
 
-    def _choose(self, scale: int) -> None:
-        self._session.preferences.png_scale = scale
+    def _open_dialog(self) -> None:
+        dialog = PictureDialog(self._session, self._suffix, self._window)
+        dialog.save_wanted.connect(self._ask_where)
+        dialog.open()
+
+    def _ask_where(self, suffix: str) -> None:
+        self._suffix = suffix
+        formats = {suffix: PICTURES[suffix], **PICTURES}
+        self._dialogs.ask_to_save("Save the tree as a picture", "tree", formats, self._session.save)

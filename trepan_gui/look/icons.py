@@ -17,6 +17,10 @@ _SHAPES = {
     "zoom_in": '<path d="M3.5 8h9M8 3.5v9"/>',
     "zoom_out": '<path d="M3.5 8h9"/>',
     "fit": '<path d="M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10"/>',
+    "find": '<circle cx="7" cy="7" r="4.3"/><path d="M10.2 10.2l3.3 3.3"/>',
+    "up": '<path d="M4 10l4-4 4 4"/>',
+    "down": '<path d="M4 6l4 4 4-4"/>',
+    "levels": '<path d="M6.5 3.5h3M4.5 8h7M2.5 12.5h11"/>',
 }
 # Large enough to be scaled down, never up, at 400%.
 _PIXELS = 64

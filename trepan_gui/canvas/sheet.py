@@ -1,0 +1,187 @@
+"""A picture's page: the title, the tree, the caption and the legend, each in its place."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QSizeF
+from PySide6.QtGui import QPainter
+
+from trepan.evaluation.shares import percent
+from trepan.tree.nodes import Node
+from trepan.tree.rules import rule_for, rule_text
+from trepan_gui.canvas.arrangement import SLIDE, Arrangement, Arranger
+from trepan_gui.canvas.cards import CONDITION
+from trepan_gui.canvas.faces import node_name
+from trepan_gui.canvas.figures import SLACK, Figure, Mark, Shape, Type, paragraph, wrapped
+from trepan_gui.canvas.legend import legend
+from trepan_gui.look.theme import APART, DARK, LIGHT, NEAR, WIDE
+from trepan_gui.steps.picture_options import Background, Direction, Page, Part
+from trepan_gui.steps.result import Result
+
+_TITLE, _CAPTION = Type(22, bold=True), Type(14)
+_LEAST_WIDTH = 420
+_MOST_CLASSES = 24
+_SMALLEST_POINTS = 6
+_LEAST_EDGE = 0.6
+# The most of a page's height that the words may take.
+_WORDS_SHARE = 0.45
+
+
+class _Paper(NamedTuple):
+    """In pixels of 1/96 inch."""
+
+    width: float
+    height: float
+    margin: float
+    words: float
+    """The scale of the title, the caption and the legend."""
+    largest_zoom: float
+
+
+_A4 = _Paper(210 / 25.4 * 96, 297 / 25.4 * 96, 56, 1, 1.1)
+_PAPERS = {
+    Page.SLIDE: (_Paper(1280, 720, 40, 1.25, 1.8),),
+    Page.A4: (_A4, _A4._replace(width=_A4.height, height=_A4.width)),
+}
+
+
+class _Plan(NamedTuple):
+    paper: _Paper
+    head: Figure
+    foot: Figure
+    arrangement: Arrangement
+    zoom: float
+
+
+class Sheet:
+    """Follows `result.presentation.picture`, whatever the window's theme, zoom and marks."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self.options = options = result.presentation.picture
+        self.theme = DARK if options.background is Background.DARK else LIGHT
+        selected = result.selected if options.part is Part.SUBTREE else None
+        self._top = top = selected or result.tree.root
+        self.caption = _one_line(_caption(result, top))
+        self.title = _one_line(options.title).strip()
+        self._rule = _rule(result, top)
+        arranger = Arranger(
+            *(result.tree, self.theme, result.folded if options.part is Part.FOLDED else (), top),
+            sideways=options.direction is Direction.RIGHT,
+        )
+        if options.page is Page.DRAWING:
+            self._plan = self._around(arranger.to_fit(SLIDE))
+        else:
+            plans = (self._on(paper, arranger) for paper in _PAPERS[options.page])
+            self._plan = max(plans, key=lambda plan: plan.zoom)
+        self.size = QSizeF(self._plan.paper.width, self._plan.paper.height)
+
+    @property
+    def notice(self) -> str:
+        notices = []
+        if self.options.part is Part.SUBTREE and not self._result.selected:
+            notices.append("No node is selected, so it shows the whole tree.")
+        if (points := CONDITION.pixels * self._plan.zoom * 0.75) < _SMALLEST_POINTS:
+            notices.append(
+                f"On this page the conditions are only {points:.1f} pt high. "
+                "Fold some nodes, or take a subtree."
+            )
+        return " ".join(notices)
+
+    def paint(self, painter: QPainter) -> None:
+        paper, head, foot, arrangement, zoom = self._plan
+        top = paper.margin + head.height * paper.words
+        bottom = paper.height - paper.margin - foot.height * paper.words
+        head.paint_at(painter, paper.margin, paper.margin, paper.words)
+        area = arrangement.area
+        painter.save()
+        painter.translate(paper.width / 2, (top + bottom) / 2)
+        painter.scale(zoom, zoom)
+        painter.translate(-area.centre, -area.top - area.height / 2)
+        # However far the tree is shrunk, an edge can be seen on paper and keeps a whole pixel.
+        least = max(_LEAST_EDGE / zoom, 1 / painter.worldTransform().m11())
+        for node in arrangement.nodes.values():
+            if node.edge:
+                node.edge.paint(painter, self.theme.edge, least)
+                node.edge.paint_word(painter, self.theme.muted)
+        for node in arrangement.nodes.values():
+            node.card.paint_at(painter, node.box.left, node.box.top)
+        painter.restore()
+        foot.paint_at(painter, paper.margin, bottom, paper.words)
+
+    def _around(self, arrangement: Arrangement) -> _Plan:
+        area, options = arrangement.area, self.options
+        has_words = self.title or self._rule or options.caption or options.legend
+        width = max(area.width, _LEAST_WIDTH if has_words else 0)
+        # On a slide a wide tree is shrunk, and its caption must still be read from the back row.
+        words = max(1, width / SLIDE[0])
+        head, foot = self._head(width / words), self._foot(width / words)
+        height = area.height + (head.height + foot.height) * words
+        size = math.ceil(width + 2 * WIDE), math.ceil(height + 2 * WIDE)
+        return _Plan(_Paper(*size, WIDE, words, 1), head, foot, arrangement, 1)
+
+    def _on(self, paper: _Paper, arranger: Arranger) -> _Plan:
+        width, height = paper.width - 2 * paper.margin, paper.height - 2 * paper.margin
+        while True:
+            head, foot = self._head(width / paper.words), self._foot(width / paper.words)
+            taken = (head.height + foot.height) * paper.words
+            if taken <= height * _WORDS_SHARE:
+                break
+            paper = paper._replace(words=paper.words * 0.8)
+        room = width, height - taken
+        # A slide is read from afar, so its tree takes the shape for a smaller room.
+        arrangement = arranger.to_fit((room[0] / paper.words, room[1] / paper.words))
+        zoom = min(arrangement.zoom_to_fit(room), paper.largest_zoom)
+        return _Plan(paper, head, foot, arrangement, zoom)
+
+    def _head(self, width: float) -> Figure:
+        marks: list[Mark] = []
+        top = 0.0
+        for text, style in ((self.title, _TITLE), (self._rule, _CAPTION)):
+            if text:
+                lines = wrapped(text, style, width / SLACK)
+                marks += paragraph(0, top, lines, style, self.theme.text)
+                top += len(lines) * style.line_height + NEAR
+        return Figure(width, top + APART if marks else 0, tuple(marks))
+
+    def _foot(self, width: float) -> Figure:
+        options, theme = self.options, self.theme
+        if not (options.caption or options.legend):
+            return Figure(width, 0, ())
+        marks: list[Mark] = [Shape(0, WIDE, width, 1, theme.line)]
+        top = WIDE + 1.0
+        if options.caption:
+            lines = wrapped(self.caption, _CAPTION, width / SLACK)
+            marks += paragraph(0, top + NEAR, lines, _CAPTION, theme.text)
+            top += NEAR + len(lines) * _CAPTION.line_height
+        if options.legend:
+            pins = any(node.pinned for node in self._top.walk())
+            key = legend(self._result.tree, theme, width, _MOST_CLASSES, pins=pins)
+            marks += key.moved(0, top + NEAR)
+            top += NEAR + key.height
+        return Figure(width, top, tuple(marks))
+
+
+def _rule(result: Result, top: Node) -> str:
+    tree = result.tree
+    if top is tree.root:
+        return ""
+    rule = rule_text(rule_for(tree, top.id), tree.names)
+    return f"{node_name(top)} of a larger tree, for the rows where {rule}."
+
+
+def _caption(result: Result, top: Node) -> str:
+    if top is result.tree.root:
+        return result.headline
+    share = result.point.fidelity.at(top)
+    here = (
+        f"This part agrees with the model on {percent(share.value)} of its {share.total:,} "
+        f"held-back {'row' if share.total == 1 else 'rows'} ({share.interval_text})."
+        if share
+        else "No held-back row arrives at this part."
+    )
+    return f"{here} The whole tree: {result.headline}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(wrapped(text, _CAPTION, math.inf))

@@ -1,0 +1,229 @@
+"""Shows a tree, and decides where the view looks when the tree or the room changes."""
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from trepan.tree.nodes import Turns
+from trepan_gui.canvas.arrangement import Arrangement, Arranger, Room
+from trepan_gui.canvas.layout import Box, around
+from trepan_gui.canvas.minimap import Minimap
+from trepan_gui.canvas.motion import Camera, Motion
+from trepan_gui.canvas.painting import NodePainter, Pointer
+from trepan_gui.canvas.sight import Sight
+from trepan_gui.look.theme import APART, WIDE
+
+ZOOM_STEP = 1.25
+# A tree of one leaf should not fill the window.
+_LARGEST_FIT = 1.15
+# A node that is brought into view from elsewhere is made large enough to read.
+_TOO_SMALL, _LEGIBLE = 0.45, 0.8
+
+
+class Stage(QWidget):
+    """Keeps the whole tree in view until the user zooms or pans. From then on it holds still.
+
+    It holds still, too, for as long as a node is selected or a row is lit.
+    """
+
+    zoomed = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sight: Sight | None = None
+        self.arrangement: Arrangement | None = None
+        self.motion = Motion(self)
+        self.minimap = Minimap(self)
+        self._fitting = True
+        self._pointer: Pointer | None = None
+        self._touched: Turns | None = None
+        """The node that the user is acting on here, which must not move."""
+        self._corner = QPoint()
+        self.motion.moved.connect(self._follow_motion)
+        self.minimap.pointed.connect(self._look_at)
+        self.minimap.released.connect(self._follow_motion)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumHeight(80)
+
+    @property
+    def zoom(self) -> float:
+        return self.motion.goal.zoom
+
+    def place_of(self, node_id: int) -> QRectF | None:
+        """Where a node comes to rest in the view, unless it is hidden in a folded one."""
+        assert self.sight
+        assert self.arrangement
+        node = self.arrangement.nodes.get(self.sight.tree.ways[node_id])
+        return self.motion.goal.in_view(node.box) if node else None
+
+    def show_sight(self, sight: Sight, *, afresh: bool = False, glide: bool = True) -> None:
+        """`afresh` is for a tree that has nothing to do with the last."""
+        before, self.sight = self.sight, sight
+        self._fitting |= afresh
+        if not before or afresh:
+            self._fit(glide=glide and bool(before))
+        elif self._fitting and not (_is_held(before) and _is_held(sight)):
+            if not sight.draws_as(before) or _is_held(before):
+                self._fit(glide=glide)
+        elif not sight.draws_as(before):
+            self._rearrange(before, glide=glide)
+        if sight.lit_row and not (before and before.lit_row is sight.lit_row):
+            self._bring(self._lit_area(), closer=True)
+        elif sight.selected is not None and not (before and before.selected == sight.selected):
+            self._bring(self._selected_area(), closer=self._touched is None)
+        assert self.arrangement
+        self.minimap.show_tree(sight, self.arrangement)
+        self._place_minimap()
+        self._follow_motion()
+
+    def fit(self) -> None:
+        self._fitting = True
+        self._fit(glide=True)
+
+    def zoom_in(self) -> None:
+        self.zoom_at(self._focus(), ZOOM_STEP, glide=True)
+
+    def zoom_out(self) -> None:
+        self.zoom_at(self._focus(), 1 / ZOOM_STEP, glide=True)
+
+    def zoom_at(self, point: QPointF, factor: float, *, glide: bool = False) -> None:
+        self._fitting = False
+        if glide:
+            self.motion.go(self.motion.goal.zoomed_at(point, factor))
+        else:
+            self.motion.steer(lambda camera: camera.zoomed_at(point, factor))
+
+    def pan(self, right: float, down: float) -> None:
+        self._fitting = False
+        self.motion.steer(lambda camera: camera.panned(right, down))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        corner = self.mapTo(self.window(), QPoint())
+        shift, self._corner = self._corner - corner, corner
+        if not self.sight:
+            return
+        if self._fitting and not _is_held(self.sight):
+            self._fit(glide=self.motion.is_gliding)
+            return
+        area = self._selected_area() or self._lit_area()
+        was_seen = area and self.motion.goal.in_view(area).intersects(
+            QRectF(QPointF(), event.oldSize())
+        )
+        # A headline that takes another line moves this widget, but must not move the tree.
+        self.motion.steer(lambda camera: camera.panned(shift.x(), shift.y()))
+        if was_seen:
+            self._bring(area, closer=self.sight.selected is None)
+        self._place_minimap()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.sight:
+            return
+        camera = self.motion.camera
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(self.sight.theme.paper))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(camera.x, camera.y)
+            painter.scale(camera.zoom, camera.zoom)
+            nodes = NodePainter(painter, self.sight, camera.zoom, self._pointer)
+            nodes.paint(self.motion.nodes, self._seen(camera))
+            painter.resetTransform()
+            # A tree that runs out of the view would else run into the words above and below.
+            for top in (0, self.height() - 1) if self.minimap.isVisible() else ():
+                painter.fillRect(0, top, self.width(), 1, QColor(self.sight.theme.line))
+
+    def _room(self) -> Room:
+        return max(self.width() - 2 * APART, 1), max(self.height() - WIDE, 1)
+
+    def _seen(self, camera: Camera) -> QRectF:
+        far = QPointF(self.width(), self.height())
+        return QRectF(camera.in_drawing(QPointF()), camera.in_drawing(far))
+
+    def _focus(self) -> QPointF:
+        """What the buttons zoom on: the selected node while it is in view, or else the middle."""
+        view, area = QRectF(self.rect()), self._selected_area()
+        middle = self.motion.goal.in_view(area).center() if area else view.center()
+        return middle if view.contains(middle) else view.center()
+
+    def _fit(self, *, glide: bool) -> None:
+        if sight := self.sight:
+            room = self._room()
+            self.arrangement = made = Arranger(sight.tree, sight.theme, sight.folded).to_fit(room)
+            zoom = min(made.zoom_to_fit(room), _LARGEST_FIT)
+            self.minimap.show_tree(sight, made)
+            camera = Camera.centred(made.area, zoom, QRectF(self.rect()))
+            self.motion.go(camera, made.nodes, glide=glide)
+
+    def _rearrange(self, before: Sight, *, glide: bool) -> None:
+        """In the same shape, around the node that the user is working on."""
+        sight, old, camera = self.sight, self.arrangement, self.motion.goal
+        assert sight
+        assert old
+        new = Arranger(sight.tree, sight.theme, sight.folded).in_style(old.style)
+        self.arrangement = new
+        way = sight.selected if self._touched is None else self._touched
+        if way is None or way not in old.nodes or way not in new.nodes:
+            self.motion.go(camera, new.nodes, glide=glide)
+            return
+        was, now, view = old.nodes[way].box, new.nodes[way].box, QRectF(self.rect())
+        if camera.in_view(was).intersects(view):
+            zoom = camera.zoom
+            camera = camera.panned((was.centre - now.centre) * zoom, (was.top - now.top) * zoom)
+            children = [(*way, True), (*way, False)]
+            opened = children[0] in new.nodes and children[0] not in old.nodes
+            if opened and self._touched is None and before.selected == way:
+                family = around([now, *(new.nodes[child].box for child in children)])
+                camera = camera.showing(family, view, APART).showing(now, view, APART)
+        self.motion.go(camera, new.nodes, glide=glide)
+
+    def _selected_area(self) -> Box | None:
+        way = self.sight.selected if self.sight else None
+        node = self.arrangement.nodes.get(way) if self.arrangement and way is not None else None
+        return node.box if node else None
+
+    def _lit_area(self) -> Box | None:
+        assert self.sight
+        assert self.arrangement
+        path = [n.box for n in self.arrangement.nodes.values() if n.id in self.sight.lit_path]
+        return around(path) if path else None
+
+    def _bring(self, area: Box | None, *, closer: bool) -> None:
+        """Into view. Only if `closer` may the zoom change, to show all of it and legibly."""
+        if not area:
+            return
+        camera, view, (width, height) = self.motion.goal, QRectF(self.rect()), self._room()
+        wanted = _LEGIBLE if camera.zoom < _TOO_SMALL else camera.zoom
+        zoom = min(wanted, width / area.width, height / area.height)
+        if closer and abs(zoom / camera.zoom - 1) > 0.01:
+            goal = Camera.centred(area, zoom, view)
+        else:
+            goal = camera.showing(area, view, WIDE)
+        if goal != camera:
+            self.motion.go(goal)
+
+    def _look_at(self, point: QPointF) -> None:
+        offset = (self._seen(self.motion.goal).center() - point) * self.zoom
+        self.pan(offset.x(), offset.y())
+
+    def _place_minimap(self) -> None:
+        assert self.sight
+        assert self.arrangement
+        sight, camera = self.sight, self.motion.goal
+        self.minimap.keep_clear_of(
+            [
+                camera.in_view(node.box)
+                for way, node in self.arrangement.nodes.items()
+                if way == sight.selected or node.id in sight.lit_path
+            ]
+        )
+
+    def _follow_motion(self) -> None:
+        if self.arrangement:
+            whole = self._seen(self.motion.goal).contains(QRectF(*self.arrangement.area))
+            self.minimap.setVisible(not whole or self.minimap.is_dragged)
+            self.minimap.show_seen(self._seen(self.motion.camera))
+        self.zoomed.emit(self.zoom)
+        self.update()
+
+
+def _is_held(sight: Sight) -> bool:
+    return sight.selected is not None or sight.lit_row is not None
