@@ -1,6 +1,7 @@
 """One reading of one file: what was asked for, and what has come up so far."""
 
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ from trepan.progress import Progress
 from trepan.tables.table import Doubt, ReadOptions
 
 # Arrow and NumPy work outside the interpreter's lock, so threads do run side by side.
-THREADS = min(8, os.cpu_count() or 1)
+# More threads than cores would only push each other out of the cache.
+THREADS = min(8, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
 class TextNeededError(Exception):

@@ -14,6 +14,8 @@ Numbers = NDArray[Any]
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST_EXACT_WHOLE = 2**53
 
+# Work on so many cells stays in the processor's cache.
+_CACHED_CELLS = 32_768
 _GAPS = " \u00a0\u202f\u2009'’"
 _UNITS = "$€£¥₹%"
 
@@ -120,8 +122,10 @@ def combined(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _has_leading_zero(chunk: pa.Array) -> bool:
     ends, data = _raw(chunk.drop_null() if chunk.null_count else chunk)
-    zeros = np.flatnonzero(data.take(ends[:-1]) == ord("0"))
-    return bool((ends[zeros + 1] - ends[zeros] > 1).any())
+    parts = (
+        ends[start : start + _CACHED_CELLS + 1] for start in range(0, len(ends), _CACHED_CELLS)
+    )
+    return any(((data.take(part[:-1]) == ord("0")) & (np.diff(part) > 1)).any() for part in parts)
 
 
 def _raw(chunk: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
