@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trepan.tree.conditions import Value, value_text
+from trepan.tree.conditions import Comparison, Condition, Value, value_text
 
 Span = tuple[float | None, float | None]
 """low < cell ≤ high. None leaves an end open."""
@@ -22,6 +22,20 @@ class Clause:
     but: tuple[Value, ...] = ()
     values: tuple[Value, ...] = ()
     or_empty: bool = False
+
+    @staticmethod
+    def of(condition: Condition) -> "Clause":
+        name, value, or_empty = condition.column, condition.value, condition.holds_when_empty
+        if value is None:
+            return Clause(name, () if or_empty else (EVERYTHING,), or_empty=or_empty)
+        match condition.comparison:
+            case Comparison.AT_MOST:
+                return Clause(name, ((None, float(value)),), or_empty=or_empty)
+            case Comparison.ABOVE:
+                return Clause(name, ((float(value), None),), or_empty=or_empty)
+            case Comparison.IS:
+                return Clause(name, values=(value,), or_empty=or_empty)
+        return Clause(name, (EVERYTHING,), but=(value,), or_empty=or_empty)
 
     @property
     def thresholds(self) -> list[float]:

@@ -3,9 +3,12 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from trepan_gui.actions import Actions
+from trepan_gui.actions import Actions, Section
+from trepan_gui.dialogs.keeping_out import KeepingOutDialog
+from trepan_gui.dialogs.renaming import RenamingDialog
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
+from trepan_gui.state.availability import Command
 
 
 class NamingCommands(QObject):
@@ -13,3 +16,24 @@ class NamingCommands(QObject):
         self, session: Session, actions: Actions, appearance: Appearance, window: QWidget
     ) -> None:
         super().__init__(window)
+        self._session, self._appearance, self._window = session, appearance, window
+        self.rename = actions.add(
+            *(
+                "Re&name classes and columns…",
+                lambda: self._ask(RenamingDialog),
+                "F2",
+                Command.LOOK,
+            ),
+            purpose="Show classes and columns under names of your own",
+            sections=[Section.NAMING],
+        )
+        self.keep_out = actions.add(
+            *("&Keep columns out of the tree…", lambda: self._ask(KeepingOutDialog)),
+            needs=Command.STEER,
+            purpose="Bar columns from the tree's tests. The model still gets them.",
+            sections=[Section.NAMING],
+        )
+
+    def _ask(self, dialog: type[RenamingDialog | KeepingOutDialog]) -> None:
+        if result := self._session.result:
+            dialog(self._session, result, self._appearance.theme, self._window).open()

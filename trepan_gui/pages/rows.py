@@ -1,44 +1,167 @@
-"""The table's rows, as the model gets them."""
+"""The table's rows as the model gets them: all of them, or those that reach a node."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from trepan.tree.rules import rule_for, rule_text
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.look.theme import APART, NEAR
+from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.view import View
+from trepan_gui.steps.table import LoadedTable
+from trepan_gui.steps.viewing import LitRow
 from trepan_gui.steps.wording import shape_text
-from trepan_gui.widgets.boxes import column, page_head
+from trepan_gui.widgets.action_button import action_button
+from trepan_gui.widgets.boxes import button, column, frame, page_head, row
 from trepan_gui.widgets.fields import Segments
+from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.frame_cells import FrameCells
 from trepan_gui.widgets.grid import Grid
-from trepan_gui.widgets.plain import Paragraph
+from trepan_gui.widgets.plain import Line, Paragraph, plain_tip
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+_LIGHT = "Show this row's way through the tree, and which conditions it meets (Enter)"
 
 
 class RowsPage(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session = session
-        self._listed: object = None
+        self._frame: pd.DataFrame | None = None
+        self._places: Sequence[int] | NDArray[np.intp] = ()
+        """The position in the frame of each row that is listed."""
+        self._found: object = None
         self.title, self._about = Paragraph(role="headline"), Paragraph(role="muted")
         self.which = Segments(("Table", "Held back"))
         self.which.show_chosen(0)
         self.which.chosen.connect(self._refresh)
+
+        self.narrowing, self.rule = Paragraph(role="strong"), Line("muted")
+        self.show_all = button("Show all rows", self._show_all)
+        self.state = FindingState(session.inspecting.rows, "The search was cancelled.")
+        words = column(self.narrowing, self.rule, self.state, gap=2)
+        banner = row(words, self.show_all, gap=APART, margins=(NEAR + TIGHT, NEAR))
+        banner.setStretch(0, 1)
+        self._banner = frame(banner, "well")
+
         self.grid = Grid("Rows of the table", appearance, of_rows=True)
-        head = page_head(self.title, self._about, self.which)
-        self.setLayout(column(head, self.grid, margins=(APART, NEAR)))
+        self.grid.cells.row_title = self._row_title
+        self._light = QAction("&Light its path", self)
+        self._light.setShortcuts(QKeySequence.listFromString("Return; Enter"))
+        self._light.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self._light.triggered.connect(self._light_path)
+        self.light = action_button(self._light)
+        self.grid.addAction(self._light)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.grid.doubleClicked.connect(self._light_path)
+        self.grid.selectionModel().selectionChanged.connect(self._offer_light)
+
+        head = page_head(self.title, self._about, self.which, self.light)
+        self.setLayout(column(head, self._banner, self.grid, margins=(APART, NEAR)))
         session.changed.connect(self._refresh)
 
+    @property
+    def _is_second(self) -> bool:
+        return not self.which.isHidden() and self.which.buttons[1].isChecked()
+
     def _refresh(self) -> None:
-        table = self._session.inputs.table
-        if not table or self._session.view is not View.ROWS:
+        session, inspecting = self._session, self._session.inspecting
+        table, node = session.inputs.table, inspecting.narrowed_to
+        if not table or session.view is not View.ROWS:
             return
+        if node and inspecting.live:
+            table = inspecting.live.table
         self.which.setVisible(table.second is not None)
-        name, frame = table.name, table.frame
-        if table.second and self.which.buttons[1].isChecked():
-            name, frame = table.second.source.path.name, table.second.frame
+        name, rows = self._part_of(table)
         self.title.setText(name)
-        self._about.setText(shape_text(*frame.shape))
-        if frame is not self._listed:
-            self._listed, cells = frame, FrameCells(frame)
-            self.grid.fill(cells.titles, len(frame), cells)
-            self.grid.fit_columns()
+        self._about.setText(shape_text(*rows.shape))
+        answer = inspecting.rows.answer
+        found = answer[self._is_second] if answer else () if node else None
+        if rows is not self._frame or found is not self._found:
+            self._found = found
+            self._list(rows, range(len(rows)) if found is None else found)
+        self._say_narrowing(len(rows))
+        self._offer_light()
+
+    def _part_of(self, table: LoadedTable) -> tuple[str, pd.DataFrame]:
+        if table.second and self._is_second:
+            return table.second.source.path.name, table.second.frame
+        return table.name, table.frame
+
+    def _list(self, rows: pd.DataFrame, places: Sequence[int] | NDArray[np.intp]) -> None:
+        cells = FrameCells(rows)
+        # By way of no rows, so that the selection and the row numbers of the old list go too.
+        self.grid.fill((), 0, cells)
+        self._frame, self._places = rows, places
+        self.grid.fill(cells.titles, len(places), lambda at, column: cells(places[at], column))
+        self.grid.fit_columns()
+
+    def _row_title(self, at: int) -> str:
+        return f"{self._places[at] + 1:,}" if at < len(self._places) else ""
+
+    def _say_narrowing(self, total: int) -> None:
+        result, inspecting = self._session.result, self._session.inspecting
+        node = inspecting.narrowed_to
+        self._banner.setVisible(bool(result and node))
+        if not (result and node):
+            return
+        tree, count = result.tree, len(self._places)
+        name = (
+            f"node {node.id}" if node.split else f"leaf {node.id} ({tree.class_name(node.label)})"
+        )
+        reach = "reaches" if count == 1 else "reach"
+        self.narrowing.setText(
+            f"{count:,} of the {counted(total, 'row')} {reach} {name}"
+            if inspecting.rows.answer
+            else f"The rows that reach {name}"
+        )
+        self.rule.setText(rule_text(rule_for(tree, node.id), tree.names))
+        self.state.refresh("" if inspecting.rows.answer else "Searching…")
+
+    def _show_all(self) -> None:
+        self.grid.setFocus()
+        self._session.presenting.view(rows_of=None)
+
+    def _grown_on(self) -> pd.DataFrame | None:
+        """The rows that are listed, with the kinds that they had when the tree was grown."""
+        session, inspecting = self._session, self._session.inspecting
+        live, table = inspecting.live, session.inputs.table
+        if not (live and table and inspecting.has_run_table):
+            return None
+        same_second = (table.second and table.second.source) is (
+            live.table.second and live.table.second.source
+        )
+        fits = inspecting.narrowed_to or same_second or not self._is_second
+        return self._part_of(live.table)[1] if fits else None
+
+    def _offer_light(self) -> None:
+        waits = "" if self.grid.selectedIndexes() else "Waits for a row: click one."
+        if self._grown_on() is None:
+            waits = "Waits for a tree grown on this table: press Grow."
+        self._light.setEnabled(not waits)
+        self._light.setToolTip(plain_tip(waits or _LIGHT))
+
+    def _light_path(self) -> None:
+        result, live, rows = self._session.result, self._session.inspecting.live, self._grown_on()
+        if not (result and live and self.grid.selectedIndexes()) or rows is None:
+            return
+        place = int(self._places[self.grid.selectedIndexes()[0].row()])
+        title = f"Row {place + 1:,}" + f" of {self.title.text()}" * self._is_second
+        is_held_back = live.table.held_back == place
+        if self._is_second == bool(live.table.second) and is_held_back.any():
+            (given,) = live.held_back.model_labels[is_held_back].tolist()
+            title += f': the model gives "{result.tree.names.of_class(given)}"'
+        self._session.presenting.light(LitRow(title, rows.iloc[[place]]))
+        self._session.turn_to(View.TREE)

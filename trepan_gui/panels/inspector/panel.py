@@ -1,12 +1,140 @@
 """All that is known of the selected node."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
 
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
+
+from trepan.tree.nodes import Node
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.class_colours import class_colours
+from trepan_gui.look.icons import icon
+from trepan_gui.look.theme import APART, NEAR, TIGHT
+from trepan_gui.panels.inspector.conditions import Conditions
+from trepan_gui.panels.inspector.runner_ups import RunnerUps
+from trepan_gui.panels.inspector.summary import Summary
 from trepan_gui.session import Session
+from trepan_gui.state.view import View
+from trepan_gui.steps.result import Result
+from trepan_gui.widgets.action_button import action_button
+from trepan_gui.widgets.boxes import STRETCH, column, frame, row, rule
+from trepan_gui.widgets.plain import Line
+
+_NARROWEST = 296
 
 
 class InspectorPanel(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
+        self._session, self._appearance = session, appearance
+        self._tree: object = None
+        self._shown: object = None
+        self._way: object = None
+        self.setAccessibleName("Inspector")
+        self.setMinimumWidth(_NARROWEST)
+
+        self.title, self.subtitle = Line("headline"), Line("muted")
+        self._swatch = Swatch()
+        self.close_button = QToolButton(toolTip="Close the inspector (Esc)")
+        self.close_button.setAccessibleName("Close the inspector")
+        self.close_button.clicked.connect(self._close)
+        head = row(self._swatch, column(self.title, self.subtitle, gap=0), self.close_button)
+        head.setAlignment(self.close_button, Qt.AlignmentFlag.AlignTop)
+        head.setContentsMargins(APART, NEAR, NEAR, NEAR)
+
+        self.summary = Summary(actions.unpin)
+        self.conditions = Conditions(session, appearance)
+        self.conditions.wants_in_view.connect(self._bring_into_view)
+        self.runner_ups = RunnerUps(session)
+        body = column(self.summary, self.conditions, self.runner_ups, STRETCH, gap=APART - TIGHT)
+        body.setContentsMargins(APART, NEAR, APART - 10, APART)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.scroller.setAccessibleName("About the node")
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Always, or the charts would change their width under a drag that opens the editor.
+        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.scroller.setWidget(frame(body))
+        self.scroller.verticalScrollBar().rangeChanged.connect(self._dress_scroll_bar)
+
+        self.split_leaf, self.cut_back, self.show_rows = map(
+            action_button, (actions.split_leaf, actions.cut_back, actions.show_rows)
+        )
+        foot = row(self.split_leaf, self.cut_back, self.show_rows, margins=(APART, NEAR))
+        self.setLayout(column(head, rule(), self.scroller, rule(), foot, gap=0))
+        self._dress()
+        self._dress_scroll_bar(0, 0)
+        session.changed.connect(self._refresh)
+        appearance.changed.connect(self._dress)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._close()
+        else:
+            event.ignore()
+
+    def _close(self) -> None:
+        self._session.presenting.select(None)
+
+    def _dress(self) -> None:
+        theme = self._appearance.theme
+        self.close_button.setIcon(icon("remove", theme.muted, theme.disabled))
+
+    def _dress_scroll_bar(self, _: int, most: int) -> None:
+        bar, look = self.scroller.verticalScrollBar(), "QScrollBar::handle { background: none }"
+        if bool(bar.styleSheet()) == bool(most):
+            bar.setStyleSheet("" if most else look)
+
+    def _bring_into_view(self, widget: QWidget) -> None:
+        # Once the layout has made room for it.
+        QTimer.singleShot(30, self, partial(self.scroller.ensureWidgetVisible, widget, 0, APART))
+
+    def _refresh(self) -> None:
+        result = self._session.result
+        node = result and result.selected
+        if not (result and node) or self._session.view is not View.TREE:
+            if self._shown:
+                self._tree = self._shown = None
+                self.conditions.forget()
+            return
+        if result.tree is not self._tree or (result.point.fidelity, node.id) != self._shown:
+            self._tree, self._shown = result.tree, (result.point.fidelity, node.id)
+            self._show(result, node)
+        self.conditions.refresh_waiting()
+        if node.split:
+            self.runner_ups.refresh(node.id, result.tree.names)
+
+    def _show(self, result: Result, node: Node) -> None:
+        tree = result.tree
+        name = tree.class_name(node.label)
+        self.title.setText(f"Node {node.id}" if node.split else name)
+        self.subtitle.setText(f"As a leaf it would say {name}" if node.split else f"Leaf {node.id}")
+        self._swatch.show_colour(class_colours(tree)[node.label])
+        self.summary.show_node(result, node)
+        self.conditions.show_node(result, node)
+        self.runner_ups.setVisible(bool(node.split))
+        self.split_leaf.setVisible(not node.split)
+        self.cut_back.setVisible(bool(node.split))
+        if result.viewing.selected != self._way:
+            self._way = result.viewing.selected
+            self.scroller.verticalScrollBar().setValue(0)
+
+
+class Swatch(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._colour = QColor()
+        self.setFixedWidth(TIGHT)
+
+    def show_colour(self, colour: str) -> None:
+        self._colour = QColor(colour)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._colour)
+            painter.drawRoundedRect(self.rect().adjusted(0, 2, 0, -2), 2, 2)

@@ -1,0 +1,86 @@
+"""An answer that the worker finds for a view, and that is dropped when its question changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from PySide6.QtCore import QTimer
+
+from trepan.errors import TrepanError
+from trepan.models.model import ModelStopped
+from trepan.progress import Progress
+from trepan_gui.state.lane import Place, Problem
+
+if TYPE_CHECKING:
+    from trepan_gui.session import Session
+
+T = TypeVar("T")
+
+
+class Finding(Generic[T]):
+    def __init__(self, session: Session, place: Place, *, milliseconds_of_rest: int = 0) -> None:
+        """With a rest, a question that passes quickly sets no work going."""
+        self.answer: T | None = None
+        self.cancelled = False
+        self.problem: Problem | None = None
+        self._session, self._place, self._lane = session, place, session.lane()
+        self._question: object = None
+        self._work: Callable[[Progress], T] | None = None
+        self._rest = QTimer(session, singleShot=True, interval=milliseconds_of_rest)
+        self._rest.timeout.connect(self._start_late)
+        session.cancelling.connect(self._cancel)
+
+    @property
+    def busy(self) -> bool:
+        return self._lane.busy or self._rest.isActive()
+
+    @property
+    def has_stopped(self) -> bool:
+        return self.cancelled or self.problem is not None
+
+    def follow(self, question: object, work: Callable[[Progress], T] | None) -> None:
+        """`work` is None while nobody is looking, or while it cannot run."""
+        if question != self._question or not work:
+            self._stop()
+        if question != self._question:
+            self._question, self.answer = question, None
+            self.cancelled, self.problem = False, None
+        self._work = work
+        if work and self.answer is None and not (self.busy or self.has_stopped):
+            if self._rest.interval():
+                self._rest.start()
+            else:
+                self._start()
+
+    def try_again(self) -> None:
+        model_stopped = self.problem and self.problem.model_stopped
+        self.cancelled, self.problem = False, None
+        if model_stopped:
+            self._session.reload_model()
+        else:
+            self._session.announce()
+
+    def _start(self) -> None:
+        assert self._work
+        self._lane.run(self._place, self._work, self._take, handled=self._keep_problem)
+
+    def _start_late(self) -> None:
+        self._start()
+        self._session.progressed.emit()
+
+    def _take(self, answer: T) -> None:
+        self.answer = answer
+
+    def _keep_problem(self, error: TrepanError) -> bool:
+        """Kept here, so that it goes with its question."""
+        self.problem = Problem(str(error), error.details, isinstance(error, ModelStopped))
+        return True
+
+    def _cancel(self) -> None:
+        self.cancelled |= self.busy
+        self._stop()
+
+    def _stop(self) -> None:
+        self._rest.stop()
+        self._lane.cancel()
