@@ -1,59 +1,63 @@
 """Fidelity against size. It is also the timeline: each point is a tree to look at."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QLabel, QToolTip
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QToolTip
 
+from trepan.evaluation.kept_runs import KeptPoint, KeptRun
 from trepan.evaluation.shares import percent
-from trepan.tree.snapshots import Event
 from trepan.wording import counted
-from trepan_gui.actions import Actions
+from trepan_gui.actions import Actions, Section
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.look.theme import APART, TIGHT, tint
+from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
-from trepan_gui.steps.timeline import Point, Timeline
+from trepan_gui.state.view import View
+from trepan_gui.steps.result import SEEN_HELD_BACK, Result
+from trepan_gui.steps.timeline import Point
 from trepan_gui.steps.wording import size_text
-from trepan_gui.widgets.boxes import STRETCH, button, column, row
-from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
-from trepan_gui.widgets.plot import dress_plot, new_plot, plot_pen
+from trepan_gui.widgets.boxes import button, column, row
+from trepan_gui.widgets.curve_plot import STAR, CurvePlot, left_behind, on_rows_used, spot_of
+from trepan_gui.widgets.fields import enable
+from trepan_gui.widgets.kept_key import KeptKey, comparable, key_for
+from trepan_gui.widgets.plain import Label, plain_tip
+from trepan_gui.widgets.plot import SAVED_SIZE
+from trepan_gui.widgets.plot_key import Key, KeyStrip
+from trepan_gui.widgets.plot_painting import paint_plot
+from trepan_gui.widgets.plot_saving import offer_saving
+from trepan_gui.widgets.plot_sheet import Sheet
+from trepan_gui.widgets.two_lines import TwoLines
 
 _FAR = 10**6
 _MOVES = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Home: -_FAR, Qt.Key.Key_End: _FAR}
-_STAR = "#e0a100"
+_LOW, _TALL = 80, 150
+_ON_A_POINT, _ONE_SPOT = 7, 2
+_KEEPING = "Keep this curve on the plot, to compare it with runs under other settings"
 
 
 class CurvePanel(QFrame):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
-        self._session, self._appearance = session, appearance
-        self._drawn: Timeline | None = None
+        self._session, self._appearance, checking = session, appearance, session.checking
+        self._drawn: object = None
+        self._marked: Result | None = None
+        self._passed_over: set[int] = set()
+        """The points that the present drag does not stop at."""
+        self._pressed: QPointF | None = None
         self.setProperty("role", "curve")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Fidelity curve. The arrow keys show earlier and later trees.")
 
-        self.plot = new_plot("Fidelity against size", "{:g}".format, _percent_tick)
-        self.plot.setMinimumHeight(80)
+        self.drawing = CurvePlot()
+        self.plot, self.held_back = self.drawing.widget, self.drawing.held_back
+        self.star = self.drawing.star
+        self.plot.setMinimumHeight(_LOW)
         self.plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.plot.viewport().installEventFilter(self)
-        self._low, self._high = pg.PlotCurveItem(), pg.PlotCurveItem()
-        self._band = pg.FillBetweenItem(self._low, self._high)
-        self._cursor = pg.InfiniteLine()
-        self.rows_used, self.held_back, self._leaps = (
-            pg.PlotCurveItem(antialias=True) for _ in range(3)
-        )
-        self._intervals = pg.PlotCurveItem()
-        self._ring, self.dots, self.star = (pg.ScatterPlotItem(antialias=True) for _ in range(3))
-        lines = (self.rows_used, self.held_back, self._intervals, self._leaps)
-        for item in (self._band, self._cursor, *lines, self._ring, self.dots, self.star):
-            self.plot.addItem(item)
-
-        self._key = QLabel(textFormat=Qt.TextFormat.RichText)
-        self._key.setMinimumWidth(1)
+        self.key, self.kept_key = KeyStrip(appearance), KeptKey(appearance)
+        self.kept_key.forgotten.connect(self._forget)
         self.suggestion = button("", self._show_suggested, "link")
         self.suggestion.setToolTip(
             plain_tip(
@@ -61,11 +65,25 @@ class CurvePanel(QFrame):
                 "The held-back rows have no part in this choice."
             )
         )
-        self.story = Paragraph(role="muted")
-        title = Label("Agreement by size, in conditions", "section")
-        heading = row(title, self._key, STRETCH, self.suggestion, gap=APART)
-        layout = column(heading, self.plot, self.story, gap=0, margins=(APART, TIGHT + 2))
-        layout.setStretchFactor(self.plot, 1)
+        self.keep_run = actions.add(
+            *("&Keep this run", checking.keep_run, "", checking.keeping_waits),
+            purpose=_KEEPING,
+            sections=[Section.CHECKING],
+        )
+        self.keep = button("Keep this run", self._keep, "link")
+        self.saving = offer_saving(self, "Agreement by size", self._sheet, in_corner=False)
+        self.story = TwoLines(appearance)
+
+        title = Label("Agreement by size", "section")
+        title.setToolTip("How often the tree agrees with the model, by its count of conditions")
+        links = (self.suggestion, self.keep, self.saving.button)
+        heading = row(title, self.key, *links, gap=NEAR + TIGHT)
+        heading.setStretchFactor(self.key, 1)
+        plots = row(self.plot, self.kept_key, gap=TIGHT)
+        plots.setStretch(0, 8)
+        plots.setStretch(1, 5)
+        layout = column(heading, plots, self.story, gap=0, margins=(APART, TIGHT))
+        layout.setStretchFactor(plots, 1)
         self.setLayout(layout)
         self._dress()
         session.changed.connect(self._refresh)
@@ -73,17 +91,26 @@ class CurvePanel(QFrame):
 
     def position_of(self, point: Point) -> QPointF:
         """In the pixels of the plot."""
-        in_scene = self.plot.getViewBox().mapViewToScene(QPointF(*_spot(point)))
-        return QPointF(self.plot.mapFromScene(in_scene))
+        return self.drawing.pixels_of([(point.snapshot.size, point.fidelity.agreement.value)])[0]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QMouseEvent):
-            if event.buttons() & Qt.MouseButton.LeftButton:
-                self.setFocus()
-                self._session.show(self._nearest(event.position()))
+        timeline, curve = self._session.timeline, self._session.checking.curve
+        if not (timeline and curve):
+            return False
+        if isinstance(event, QMouseEvent) and event.buttons() & Qt.MouseButton.LeftButton:
+            self.setFocus()
+            if event.type() != QEvent.Type.MouseMove:
+                self._pressed = event.position()
+                place = self._clicked(curve, event.position(), timeline.points)
+                behind = left_behind(curve.points)
+                self._passed_over = set() if place in behind else behind
+                self._session.show(timeline.points[place])
+            elif self._has_left_the_press(event.position()):
+                place = self._nearest(curve, event.position(), self._passed_over)
+                self._session.show(timeline.points[place])
             return True
         if isinstance(event, QHelpEvent):
-            tip = _figures(self._nearest(QPointF(event.pos())))
+            tip = self._tip(curve, timeline.points, QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), plain_tip(tip), self)
             return True
         return False
@@ -94,123 +121,120 @@ class CurvePanel(QFrame):
         else:
             event.ignore()
 
-    def _nearest(self, pointer: QPointF) -> Point:
-        def distance(point: Point) -> float:
-            offset = self.position_of(point) - pointer
-            # A drag runs along the sizes, so height only tells neighbours apart.
-            return math.hypot(offset.x(), offset.y() / 4)
+    def _has_left_the_press(self, pointer: QPointF) -> bool:
+        if self._pressed and (pointer - self._pressed).manhattanLength() > _ONE_SPOT:
+            self._pressed = None
+        return self._pressed is None
 
-        assert self._drawn
-        return min(reversed(self._drawn.points), key=distance)
+    def _offsets(self, run: KeptRun, pointer: QPointF) -> list[QPointF]:
+        return [at - pointer for at in self.drawing.pixels_of([spot_of(p) for p in run.points])]
+
+    def _nearest(self, curve: KeptRun, pointer: QPointF, passed_over: set[int]) -> int:
+        # A drag runs along the sizes, so height only tells neighbours apart.
+        far = [math.hypot(to.x(), to.y() / 4) for to in self._offsets(curve, pointer)]
+        places = [place for place in range(len(far)) if place not in passed_over]
+        return min(reversed(places), key=far.__getitem__)
+
+    def _under(self, run: KeptRun, pointer: QPointF) -> list[int]:
+        """The trees at the spot under the pointer, the latest first."""
+        far = [math.hypot(to.x(), to.y()) for to in self._offsets(run, pointer)]
+        near = min(min(far, default=0) + _ONE_SPOT / 2, _ON_A_POINT)
+        return [place for place in reversed(range(len(far))) if far[place] <= near]
+
+    def _clicked(self, curve: KeptRun, pointer: QPointF, points: tuple[Point, ...]) -> int:
+        """Where several trees share a spot, as after an edit, each click takes the next."""
+        if not (under := self._under(curve, pointer)):
+            return self._nearest(curve, pointer, left_behind(curve.points))
+        shown = points.index(self._session.shown)
+        return under[(under.index(shown) + 1) % len(under) if shown in under else 0]
+
+    def _tip(self, curve: KeptRun, points: tuple[Point, ...], pointer: QPointF) -> str:
+        under = self._under(curve, pointer)
+        for run in () if under else comparable(curve, self._session.checking.kept_runs):
+            if places := self._under(run, pointer):
+                kept = run.points[places[0]]
+                return f"Run {run.number}: {counted(kept.size, 'condition')}{_figures(kept)}"
+        place = under[0] if under else self._nearest(curve, pointer, left_behind(curve.points))
+        point = points[place]
+        return (
+            f"{_when(point)}: {size_text(point.snapshot.tree)}{_figures(curve.points[place])}\n"
+            f"{percent(on_rows_used(point))} of the {point.snapshot.real_rows:,} rows used"
+            + f"\n{len(under)} trees are here. Click again for the next."
+            * (len(under) > 1)
+        )
 
     def _show_suggested(self) -> None:
-        if self._drawn:
-            self._session.show(self._drawn.suggested)
+        if timeline := self._session.timeline:
+            self._session.show(timeline.suggested)
             self.setFocus()
 
+    def _keep(self) -> None:
+        # The link is about to be disabled, and would hand its focus on.
+        self.setFocus()
+        self._session.checking.keep_run()
+
+    def _forget(self, number: int) -> None:
+        self.setFocus()
+        self._session.checking.forget_run(number)
+
     def _dress(self) -> None:
-        theme = self._appearance.theme
-        dress_plot(self.plot, theme)
-        pen = partial(plot_pen, self.plot)
-        soft = tint(theme.paper, theme.accent, 0.35)
-        band = QColor(theme.accent)
-        band.setAlpha(48)
-        self._band.setBrush(band)
-        self._cursor.setPen(pen(soft, 1))
-        self.held_back.setPen(pen(theme.accent, 2))
-        self.rows_used.setPen(pen(theme.muted, 1.2, Qt.PenStyle.DashLine))
-        self._leaps.setPen(pen(theme.accent, 1.2, Qt.PenStyle.DotLine))
-        self._intervals.setPen(pen(band, 6))
-        keys = (
-            (theme.accent, "●", "held-back rows, with 95% interval"),
-            (theme.muted, "– –", "rows used"),
-            (theme.accent, "◇", "polished"),
-        )
-        self._key.setText(
-            ("&nbsp;" * 5).join(
-                f'<span style="color: {colour}">{sign}</span> '
-                f'<span style="color: {theme.muted}">{meaning}</span>'
-                for colour, sign, meaning in keys
-            )
-        )
+        self.drawing.dress(self._appearance.theme)
         self._drawn = None
         self._refresh()
 
     def _refresh(self) -> None:
-        timeline, shown = self._session.timeline, self._session.shown
-        if not (timeline and shown):
+        session, checking = self._session, self._session.checking
+        result = session.result
+        if session.view is not View.TREE or not (result and (curve := checking.curve)):
+            self._drawn = self._marked = None
             return
-        if timeline is not self._drawn:
-            self._drawn = timeline
-            self._draw(timeline)
-        theme = self._appearance.theme
-        ring = plot_pen(self.plot, theme.accent, 1.4)
-        self._ring.setData(pos=[_spot(shown)], size=19, pen=ring, brush=theme.paper)
-        self._cursor.setValue(shown.snapshot.size)
-        origin, snapshot = shown.origin, shown.snapshot
-        when = f"From step {origin.snapshot.step}" if origin else f"Step {snapshot.step}"
-        self.story.setText(f"{when}. {snapshot.story}")
+        timeline, kept, names = result.timeline, checking.kept_runs, result.tree.names
+        if (timeline, kept, names) != self._drawn:
+            self._drawn = timeline, kept, names
+            self.drawing.draw(timeline, curve, comparable(curve, kept), self._appearance.theme)
+            self.key.show_keys(self.drawing.key)
+            self.kept_key.show_runs(curve, kept, names)
+            self.plot.setMinimumHeight(_TALL if kept else _LOW)
+            size = counted(timeline.suggested.snapshot.size, "condition")
+            self.suggestion.setText(f"★ Suggested: {size}")
+        enable(self.keep, checking.keeping_waits(), _KEEPING)
+        if result is not self._marked:
+            self._marked = result
+            self.drawing.mark(result.point)
+            self.story.say(f"{_when(result.point)}. {result.story}")
 
-    def _draw(self, timeline: Timeline) -> None:
-        theme = self._appearance.theme
-        grown = [p for p in timeline.steps if p.snapshot.event in (Event.START, Event.SPLIT)]
-        sizes = [point.snapshot.size for point in grown]
-        self.held_back.setData(sizes, [_spot(point)[1] for point in grown])
-        self.rows_used.setData(sizes, [_on_rows_used(point) for point in grown])
-        for side, edge in enumerate((self._low, self._high)):
-            edge.setData(sizes, [point.fidelity.agreement.interval[side] for point in grown])
-
-        polished = [(point.origin, point) for point in timeline.points if point.origin]
-        _set_pairs(self._leaps, [_spot(point) for pair in polished for point in pair])
-        ends = [(p.snapshot.size, y) for _, p in polished for y in p.fidelity.agreement.interval]
-        _set_pairs(self._intervals, ends)
-        plain = [p for p in timeline.points if _spot(p) != _spot(timeline.suggested)]
-        self.dots.setData(
-            x=[point.snapshot.size for point in plain],
-            y=[point.fidelity.agreement.value for point in plain],
-            symbol=["d" if point.polished else "o" for point in plain],
-            size=[12 if point.polished else 6 for point in plain],
-            brush=[pg.mkBrush(theme.paper if point.polished else theme.accent) for point in plain],
-            pen=plot_pen(self.plot, theme.accent, 1.2),
+    def _sheet(self) -> Sheet:
+        result, checking = self._session.result, self._session.checking
+        assert result
+        assert checking.curve
+        curve, provenance = checking.curve, result.timeline.run.provenance
+        drawn = comparable(curve, checking.kept_runs)
+        theme, names = self._appearance.theme, result.tree.names
+        runs = [key_for(run, curve, drawn, names, theme) for run in (curve, *drawn) if drawn]
+        suggested = Key(self.suggestion.text().removeprefix("★ ").lower(), STAR, "star")
+        return Sheet(
+            title="Agreement with the model, by the size of the tree",
+            caption=f"{provenance.model.name} on {provenance.table.name}, measured on "
+            f"{counted(curve.yardstick.held_back_rows, 'held-back row')}."
+            + f" {SEEN_HELD_BACK}"
+            * result.timeline.is_edited,
+            x_name="Conditions in the tree",
+            y_name="Agrees with the model",
+            key=[*runs, *self.drawing.key, suggested],
+            size=SAVED_SIZE,
+            paint=partial(paint_plot, self.plot),
         )
-        star = [_spot(timeline.suggested)]
-        self.star.setData(pos=star, symbol="star", size=14, pen=pg.mkPen(_STAR), brush=_STAR)
-        size = counted(timeline.suggested.snapshot.size, "condition")
-        self.suggestion.setText(f"★ Suggested: {size}")
-        self._frame(timeline)
-
-    def _frame(self, timeline: Timeline) -> None:
-        points = timeline.points
-        # While it grows, the axis already has room for the rest, so the curve does not lurch.
-        room = (
-            0 if timeline.finished else min(timeline.run.settings.max_feature_references or 0, 60)
-        )
-        self.plot.setXRange(0, max(room, 4, *(p.snapshot.size for p in points)), padding=0.025)
-        heights = [y for p in points for y in (*p.fidelity.agreement.interval, _on_rows_used(p))]
-        self.plot.setYRange(min(0.95, *heights), 1, padding=0.18)
 
 
-def _set_pairs(curve: pg.PlotCurveItem, ends: Sequence[tuple[float, float]]) -> None:
-    curve.setData([x for x, _ in ends], [y for _, y in ends], connect="pairs")
+def _when(point: Point) -> str:
+    origin = point.origin
+    return f"From step {origin.snapshot.step}" if origin else f"Step {point.snapshot.step}"
 
 
-def _spot(point: Point) -> tuple[float, float]:
-    return point.snapshot.size, point.fidelity.agreement.value
-
-
-def _on_rows_used(point: Point) -> float:
-    return point.snapshot.real_rows_agreeing / point.snapshot.real_rows
-
-
-def _percent_tick(share: float) -> str:
-    return f"{round(share * 100, 2):g}%" if 0 <= share <= 1.00001 else ""
-
-
-def _figures(point: Point) -> str:
-    snapshot, agreement = point.snapshot, point.fidelity.agreement
+def _figures(point: KeptPoint) -> str:
+    agreement = point.agreement
     return (
-        f"{size_text(snapshot.tree)}{', polished' if point.polished else ''}\n"
+        f"{', polished' * point.polished}{', edited by hand' * point.edited}\n"
         f"{percent(agreement.value)} of {agreement.total:,} held-back rows "
-        f"({agreement.interval_text})\n"
-        f"{percent(_on_rows_used(point))} of the {snapshot.real_rows:,} rows used"
+        f"({agreement.interval_text})"
     )

@@ -1,13 +1,19 @@
 """A quiet pyqtgraph plot in the theme's colours."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor
 
 from trepan_gui.look.theme import Theme, tint
+from trepan_gui.widgets.plot_painting import paint_plot
+from trepan_gui.widgets.plot_saving import offer_saving
+from trepan_gui.widgets.plot_sheet import Sheet
+
+SAVED_SIZE = QSize(720, 340)
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -29,6 +35,16 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 def new_plot(name: str, x_text: Callable[[float], str], y_text: Callable[[float], str]) -> Any:
+    """It can be saved. `name` reads "Loss by epoch", which names the axes of the saved plot."""
+    plot = bare_plot(name, x_text, y_text)
+    y_name, _, x_name = name.rpartition(" by ")
+    paint = partial(paint_plot, plot)
+    sheet = Sheet(x_name=x_name.capitalize(), y_name=y_name, size=SAVED_SIZE, paint=paint)
+    offer_saving(plot, name, lambda: sheet)
+    return plot
+
+
+def bare_plot(name: str, x_text: Callable[[float], str], y_text: Callable[[float], str]) -> Any:
     """The x axis counts something. Give no axis a user's text: it would be taken for HTML."""
     axes = {
         "bottom": _Axis("bottom", x_text, whole=True),

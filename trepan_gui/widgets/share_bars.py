@@ -12,7 +12,10 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import colours_for
 from trepan_gui.look.score_bands import band_places
 from trepan_gui.look.theme import NEAR
+from trepan_gui.widgets.interval_bars import Bar, bars_sheet, share_text
 from trepan_gui.widgets.plain import plain_tip
+from trepan_gui.widgets.plot_saving import offer_saving
+from trepan_gui.widgets.plot_sheet import Sheet
 
 _MOST_BARS = 8
 _BAR_HEIGHT = 8
@@ -24,6 +27,7 @@ class ShareBars(QWidget):
         self._appearance = appearance
         self.lines: list[tuple[str, Share, str]] = []
         """Each with its colour."""
+        self.saving = offer_saving(self, "The model's classes", self._sheet)
 
     def show_counts(self, names: Sequence[str], counts: Sequence[int]) -> None:
         total = sum(counts)
@@ -43,6 +47,12 @@ class ShareBars(QWidget):
         self.setAccessibleName(told)
         self.setFixedHeight(len(lines) * self._line_height())
         self.update()
+
+    def _sheet(self) -> Sheet:
+        bars = [Bar(name, share_text(share), share, colour) for name, share, colour in self.lines]
+        rows = counted(self.lines[0][1].total if self.lines else 0, "real row")
+        caption = f"How the model's answers for {rows} fall into classes, with 95% intervals."
+        return bars_sheet(bars, self.fontMetrics(), Sheet(caption=caption))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.lines:

@@ -1,0 +1,124 @@
+"""How much of a tree is chance: the same run under other seeds. Plain values only."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from statistics import median
+
+from trepan.evaluation.shares import Share, percent
+from trepan.extraction.settings import Settings
+from trepan.tree.conditions import MOfN
+from trepan.tree.nodes import Tree
+from trepan.tree.snapshots import Snapshot
+from trepan.wording import counted
+
+MOST_SEEDS = 20
+_SEEDS = 2**32
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What is remembered of one tree."""
+
+    seed: int
+    size: int
+    agreement: Share
+    """On the held-back rows."""
+    columns: tuple[str, ...]
+    """Those that it tests."""
+    first_test: MOfN | None
+    kind: int = 0
+    """Trees of one kind begin with the same test. The user's own is of kind 0."""
+    parted_alike: Share | None = None
+    """The real rows that its first test parts as the user's does."""
+
+    @staticmethod
+    def of(tree: Tree, seed: int, agreement: Share) -> "Trial":
+        tests = tree.root.tests
+        columns = dict.fromkeys(each.column for test in tests for each in test.conditions)
+        return Trial(seed, tree.size, agreement, tuple(columns), tests[0] if tests else None)
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A first test, with the other seeds' trees that begin with it."""
+
+    test: MOfN | None
+    """None for a tree of one leaf."""
+    trees: int
+    is_own: bool
+    varies: bool
+    """Not all of those trees word it alike."""
+    parted_alike: Share | None
+
+
+@dataclass(frozen=True)
+class Stability:
+    own: Trial
+    settings: Settings
+    """Those of the other trees, but for the seed."""
+    kept_out: tuple[str, ...]
+    has_pins: bool
+    """The user's tree has pins, which the others lack."""
+    trials: tuple[Trial, ...] = ()
+
+    @staticmethod
+    def around(
+        snapshot: Snapshot, agreement: Share, settings: Settings, *, polished: bool
+    ) -> "Stability":
+        """With no trials yet. They get the size of the user's tree, and Polish if it has had it."""
+        return Stability(
+            Trial.of(snapshot.tree, settings.random_state, agreement),
+            replace(settings, max_feature_references=snapshot.size, polish=polished),
+            snapshot.kept_out,
+            any(node.pinned for node in snapshot.tree.root.walk()),
+        )
+
+    @property
+    def next_seed(self) -> int:
+        return (self.own.seed + len(self.trials) + 1) % _SEEDS
+
+    @property
+    def columns(self) -> dict[str, int]:
+        """How many of the other trees test each column that any tree tests, most first."""
+        counts = Counter(column for trial in self.trials for column in trial.columns)
+        own = self.own.columns
+        order = sorted({*counts, *own}, key=lambda name: (-counts[name], name not in own, name))
+        return {column: counts[column] for column in order}
+
+    @property
+    def first_tests(self) -> list[Recurrence]:
+        """The user's own, and then the rest from the commonest down."""
+        kinds: dict[int, list[Trial]] = {}
+        for trial in (self.own, *self.trials):
+            kinds.setdefault(trial.kind, []).append(trial)
+        found = [
+            Recurrence(
+                test=trials[0].first_test,
+                trees=len(trials) - (kind == 0),
+                is_own=kind == 0,
+                varies=len({_wording(trial.first_test) for trial in trials}) > 1,
+                parted_alike=trials[0].parted_alike,
+            )
+            for kind, trials in kinds.items()
+        ]
+        return sorted(found, key=lambda each: (not each.is_own, -each.trees))
+
+    @property
+    def spread(self) -> str:
+        """There must be a trial."""
+        shares = sorted(trial.agreement.value for trial in self.trials)
+        low, high, own = percent(shares[0]), percent(shares[-1]), self.own.agreement
+        reach = low if low == high else f"{low} to {high}"
+        middle = f" (median {percent(median(shares))})" * (len(shares) > 2 and low != high)
+        return (
+            f"Under {counted(len(shares), 'other seed')}, the tree agrees with the model on "
+            f"{reach} of {own.total:,} held-back rows{middle}. "
+            f"Yours: {percent(own.value)} ({own.interval_text})."
+        )
+
+    def among_trees(self, count: int) -> str:
+        return f"in {count} of {counted(len(self.trials), 'tree')}"
+
+
+def _wording(test: MOfN | None) -> object:
+    return test and (test.m, frozenset(test.conditions))

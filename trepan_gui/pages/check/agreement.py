@@ -1,0 +1,62 @@
+"""Where the tree shown differs from the model, class by class and row by row."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from trepan.evaluation.doubts import doubts_about_classes
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import NEAR, TIGHT
+from trepan_gui.pages.check.figures import AccuracyCard, ClassCard, classes_in_order
+from trepan_gui.pages.check.matrix import Matrix
+from trepan_gui.pages.check.parts import tree_caption
+from trepan_gui.pages.check.rows import RowsPanel
+from trepan_gui.session import Session
+from trepan_gui.steps.result import Result
+from trepan_gui.widgets.boxes import column, frame, row
+from trepan_gui.widgets.card import Card
+from trepan_gui.widgets.notice import Notes
+
+
+class AgreementPart(QWidget):
+    def __init__(self, session: Session, appearance: Appearance) -> None:
+        super().__init__()
+        self._session = session
+        self._drawn: object = None
+        self.doubts = Notes(in_view=1, most=6)
+        self._doubts_frame = frame(row(self.doubts, margins=(NEAR, TIGHT)), "warning box")
+        self.matrix = Matrix(appearance)
+        self.matrix.picked.connect(self._narrow)
+        matrix = Card("Model against tree", self.matrix, beside=self.matrix.saving.button)
+        matrix.about.setText("The model's class down, the tree's across.")
+        self.classes, self.accuracy = ClassCard(appearance), AccuracyCard(appearance)
+        self.rows = RowsPanel(session, appearance)
+
+        self._cards = row(matrix, self.classes, self.accuracy, gap=NEAR + TIGHT)
+        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=NEAR + TIGHT)
+        halves.setStyleSheet("QSplitter::handle { background: transparent }")
+        halves.setChildrenCollapsible(False)
+        halves.addWidget(frame(self._cards))
+        halves.addWidget(self.rows)
+        halves.setSizes([1000, 1050])
+        for place in range(3):
+            self._cards.setStretch(place, 1)
+        layout = column(self._doubts_frame, halves)
+        layout.setStretchFactor(halves, 1)
+        self.setLayout(layout)
+
+    def show_result(self, result: Result) -> None:
+        fidelity, tree = result.point.fidelity, result.tree
+        if (drawn := (result.timeline.run.provenance, fidelity, tree)) != self._drawn:
+            self._drawn = drawn
+            self.doubts.say(doubts := doubts_about_classes(tree, fidelity))
+            self._doubts_frame.setVisible(bool(doubts))
+            classes = classes_in_order(result)
+            self.matrix.show_counts(classes, fidelity, tree.names, tree_caption(result))
+            self.classes.show_result(result)
+            self.accuracy.show_result(result)
+        self.matrix.show_narrowed(self._session.checking.pair)
+        self.rows.show_result(result)
+
+    def _narrow(self, pair: object) -> None:
+        if self._session.checking.answers:
+            self._session.checking.narrow(pair if isinstance(pair, tuple) else None)
