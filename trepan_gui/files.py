@@ -1,21 +1,46 @@
 """The content of each kind of file, for the window and for --save."""
 
+from functools import partial
 from pathlib import Path
 
-from trepan.progress import unwatched
 from trepan_gui.steps import exports
+from trepan_gui.steps.making import Making, made_at_once, on_worker
 from trepan_gui.steps.result import Result
 
 
 def needs_qt(path: Path) -> bool:
-    return exports.is_picture(path)
+    return exports.format_of(path) in exports.PICTURES | exports.REPORTS
 
 
 def file_content(result: Result, path: Path, png_scale: int) -> tuple[bytes, str]:
     """Any file but a project, and a notice about it. Qt must be started where `needs_qt`."""
-    if not needs_qt(path):
-        return exports.text_file(result, path.suffix.lower(), unwatched), ""
-    # Text can be saved on a machine where Qt cannot load.
-    from trepan_gui.canvas.pictures import picture_file
+    exports.check_format(path)
+    ending = exports.format_of(path)
+    content, notice = made_at_once(making_file(result, ending, png_scale))
+    if ending == ".pdf" and "report" in path.name.lower():
+        notice += f" This is the tree alone. For the report, end the name in {exports.PDF_REPORT}."
+    return content, notice.strip()
 
-    return picture_file(result, path.suffix.lower(), png_scale)
+
+def making_file(result: Result, ending: str, png_scale: int) -> Making[tuple[bytes, str]]:
+    # Qt is imported late, so that text can be saved on a machine where it cannot load.
+    if ending in exports.PICTURES:
+        from trepan_gui.canvas.pictures import picture_file
+
+        return picture_file(result, ending, png_scale)
+    if ending in exports.REPORTS:
+        return (yield from _making_report(result, ending)), exports.totals_notice(result)
+    return (yield from on_worker(partial(exports.exported, result, ending)))
+
+
+def _making_report(result: Result, ending: str) -> Making[bytes]:
+    from trepan_gui.look.class_colours import class_colours
+    from trepan_gui.report.pdf import report_pdf
+    from trepan_gui.report.pictures import tree_pictures
+
+    pictures = yield from tree_pictures(result)
+    colours = class_colours(result.tree)
+    report = yield from on_worker(partial(exports.report_of, result, pictures, colours))
+    if ending == exports.PDF_REPORT:
+        return (yield from report_pdf(report))
+    return (yield from on_worker(partial(exports.web_page, report)))

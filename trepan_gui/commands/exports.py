@@ -1,15 +1,37 @@
 """The report, the rules as code, and the scored rows."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from trepan_gui.actions import Actions, Section
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
-from trepan_gui.steps.exports import TEXTS
+from trepan_gui.steps.exports import EXPORTS, PDF_REPORT, REPORTS
+
+# Each format's menu entry, its purpose, and a name for the file. The groups are by reader.
+_MENU = (
+    {
+        ".xlsx": ("&Rule table for Excel…", "Each leaf's rule and figures, one to a row", "rules"),
+        ".csv": (
+            "Scored rows as &CSV…",
+            "Every row of the table, with the model's class, the tree's class and its leaf",
+            "scored rows",
+        ),
+    },
+    {
+        ".sql": ("&SQL for a database…", "One CASE expression that gives the tree's class", "tree"),
+        ".py": ("&Python function…", "A predict(row) function that needs no library", "tree"),
+        ".json": ("&JSON for programs…", "The whole tree, which trepan.load_tree reads", "tree"),
+    },
+    {
+        ".txt": ("Plain &text…", "The tree as indented text, to paste into a message", "tree"),
+        ".dot": ("&Graphviz DOT…", "The tree for Graphviz to draw", "tree"),
+    },
+)
 
 
 class ExportCommands(QObject):
@@ -17,10 +39,48 @@ class ExportCommands(QObject):
         self, session: Session, actions: Actions, appearance: Appearance, window: QWidget
     ) -> None:
         super().__init__(window)
-        export = partial(
-            actions.dialogs.ask_to_save, "Export the tree", "tree", TEXTS, session.save
-        )
-        self.export = actions.add(
-            *("&Export text, code or rows…", export, "Ctrl+E", Command.SAVE),
+        self._session, self._ask = session, actions.dialogs.ask_to_save
+        filters = {".html": REPORTS[".html"], ".pdf": REPORTS[PDF_REPORT]}
+        self.save_report = actions.add(
+            "Save re&port…",
+            partial(self._ask, "Save the report", "report", filters, self._save_report),
+            *("Ctrl+Shift+R", Command.SAVE),
+            purpose="Save a report for readers who do not have Trepan, as a web page or a PDF",
             sections=[Section.EXPORTS],
         )
+        self.export = actions.add(
+            *("&Export…", self._export, "Ctrl+E", Command.SAVE),
+            purpose="Save the rules as a table, as code or as text, or every row with its class",
+            sections=[Section.EXPORTS],
+        )
+        self.formats = {}
+        menu = QMenu("E&xport as", window, toolTipsVisible=True)
+        for group in _MENU:
+            if not menu.isEmpty():
+                menu.addSeparator()
+            for ending, (text, purpose, stem) in group.items():
+                kind = {ending: EXPORTS[ending]}
+                ask = partial(self._ask, f"Export: {EXPORTS[ending]}", stem, kind, session.save)
+                needs = partial(self._waits_for, ending)
+                self.formats[ending] = actions.add(text, ask, "", needs, purpose=purpose)
+                menu.addAction(self.formats[ending])
+        actions.sections[Section.EXPORTS].append(menu.menuAction())
+
+    def _waits_for(self, ending: str) -> str:
+        result = self._session.result
+        if ending == ".csv" and result and not result.timeline.run.live:
+            return "Waits for the project's model and table."
+        return self._session.waits_for(Command.SAVE)
+
+    def _export(self) -> None:
+        offered = {ending: name for ending, name in EXPORTS.items() if not self._waits_for(ending)}
+        self._ask("Export the tree", "tree", offered or EXPORTS, self._session.save)
+
+    def _save_report(self, path: Path) -> None:
+        """Here, a plain .pdf means the report and not the tree's picture."""
+        session = self._session
+        if session.result and not session.is_saving:
+            ending = PDF_REPORT if path.suffix.lower() == ".pdf" else ""
+            scale, inputs = session.preferences.png_scale, session.input_paths()
+            session.saving.save_result(path, session.result, scale, inputs, ending)
+            session.announce()

@@ -1,42 +1,43 @@
 """Saving the tree that is shown, and a network that was trained here."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from time import monotonic
 
 from PySide6.QtGui import QGuiApplication
 
+from trepan.errors import TrepanError
 from trepan.progress import Progress
-from trepan_gui.canvas.pictures import picture_file, picture_raster
+from trepan_gui.canvas.pictures import picture_raster
+from trepan_gui.files import making_file
 from trepan_gui.state.lane import Lane, Place
 from trepan_gui.steps import exports
+from trepan_gui.steps.making import Making
 from trepan_gui.steps.model import LoadedModel
 from trepan_gui.steps.result import Result
+
+_SECONDS_OF_DRAWING = 0.02
 
 
 class Saving:
     def __init__(self, lane: Lane, tell: Callable[[str], None]) -> None:
         self._lane = lane
         self._tell = tell
+        # Held here, so that what it has drawn is freed on this thread even after a failure.
+        self._making: Making[str] | None = None
 
     @property
     def busy(self) -> bool:
         return self._lane.busy
 
-    def save_result(self, path: Path, result: Result, png_scale: int, inputs: list[Path]) -> None:
-        suffix = path.suffix.lower()
-        picture, notice = b"", ""
-        if exports.is_picture(path):
-            # Drawn here, since no Qt object may live on the worker.
-            picture, notice = picture_file(result, suffix, png_scale)
-
-        def work(progress: Progress) -> str:
-            exports.check_format(path)
-            exports.check_target(path, inputs)
-            content = picture or exports.text_file(result, suffix, progress)
-            exports.write_file(path, content, progress)
-            return f"Saved {path.name}. {notice}".strip()
-
-        self._lane.run(Place.SAVING, work, self._tell)
+    def save_result(
+        self, path: Path, result: Result, png_scale: int, inputs: list[Path], ending: str = ""
+    ) -> None:
+        """`ending` names the format where the file's own does not."""
+        self.cancel()
+        self._making = _saving(path, result, ending or exports.format_of(path), png_scale, inputs)
+        self._go_on(None)
 
     def save_network(self, path: Path, model: LoadedModel, inputs: list[Path]) -> None:
         def work(progress: Progress) -> str:
@@ -55,3 +56,42 @@ class Saving:
 
     def cancel(self) -> None:
         self._lane.cancel()
+        if self._making:
+            self._making.close()
+
+    def _go_on(self, answer: object) -> None:
+        """Even a pause in the drawing is a job, which keeps the progress and Cancel in view."""
+        assert self._making
+        started = monotonic()
+        try:
+            work = self._making.send(answer)
+            while isinstance(work, str) and monotonic() - started < _SECONDS_OF_DRAWING:
+                work = self._making.send(None)
+        except StopIteration as end:
+            self._tell(end.value)
+            return
+        except TrepanError as error:
+            work = partial(_fail, error.with_traceback(None))
+        job = partial(_pause, work) if isinstance(work, str) else work
+        self._lane.run(Place.SAVING, job, self._go_on)
+
+
+def _saving(
+    path: Path, result: Result, ending: str, png_scale: int, inputs: list[Path]
+) -> Making[str]:
+    def check(progress: Progress) -> None:
+        exports.check_format(path)
+        exports.check_target(path, inputs)
+
+    yield check
+    content, notice = yield from making_file(result, ending, png_scale)
+    yield partial(exports.write_file, path, content)
+    return f"Saved {path.name}. {notice}".strip()
+
+
+def _pause(activity: str, progress: Progress) -> None:
+    progress(activity, None)
+
+
+def _fail(error: TrepanError, progress: Progress) -> None:
+    raise error

@@ -1,30 +1,52 @@
-"""The kinds of file that a tree can be saved as."""
+"""The kinds of file that a tree can be saved as, and the work on them that needs no Qt."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress
+from trepan.tree.columns import Kind
+from trepan.wording import counted
 from trepan_gui.steps.result import Result
+from trepan_gui.steps.timeline import Point
 
+if TYPE_CHECKING:
+    from trepan.export.report.blocks import Picture, Report
+    from trepan.export.subject import Subject
+
+PDF_REPORT = ".report.pdf"
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}
-TEXTS = {
-    ".txt": "Tree as text",
-    ".csv": "Every row with its leaf",
+REPORTS = {".html": "Report as a web page", PDF_REPORT: "Report on A4 pages"}
+EXPORTS = {
+    ".xlsx": "Rule table for Excel",
+    ".csv": "Scored rows",
     ".sql": "SQL CASE expression",
     ".py": "Python function",
-    ".dot": "Graphviz DOT",
+    ".json": "Tree as JSON",
+    ".txt": "Tree as text",
+    ".dot": "Graphviz drawing",
 }
-FORMATS = PICTURES | TEXTS
+FORMATS = PICTURES | REPORTS | EXPORTS
+
+# Finding the rows that the model has seen before holds every other thread up.
+_ROWS_A_BLOCK = 50_000
+
+
+def format_of(path: Path) -> str:
+    return PDF_REPORT if path.name.lower().endswith(PDF_REPORT) else path.suffix.lower()
 
 
 def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in PICTURES
+    return format_of(path) in PICTURES
 
 
 def check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
+    if format_of(path) not in FORMATS:
         *others, last = FORMATS
         raise TrepanError(
             f"{path.name or path} does not end in a kind of file that Trepan writes. "
@@ -48,22 +70,102 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
             )
 
 
-def text_file(result: Result, suffix: str, progress: Progress) -> bytes:
+def exported(result: Result, ending: str, progress: Progress) -> tuple[bytes, str]:
+    """The content of one of the `EXPORTS`, and any notice about it."""
+    if ending == ".csv":
+        return _scored_rows(result, progress), ""
+    progress("Writing the rules", None)
+    if ending == ".xlsx":
+        from trepan.export.workbook import rule_workbook
+
+        return rule_workbook(_subject(result)), totals_notice(result)
     from trepan.export.dot import tree_dot
     from trepan.export.python import tree_python
-    from trepan.export.scored_rows import scored_csv
-    from trepan.export.sql import tree_sql
+    from trepan.export.sql import sql_cautions, tree_sql
     from trepan.export.text import tree_text
+    from trepan.export.tree_json import tree_json
 
-    run, tree = result.timeline.run, result.tree
-    if suffix == ".csv":
-        assert run.live
-        frame, model = run.live.table.frame, run.live.model
-        labels = model.oracle.labels(frame[model.model.columns], progress)
-        progress("Writing the rows", None)
-        return scored_csv(tree, frame, labels)
-    write = {".txt": tree_text, ".sql": tree_sql, ".py": tree_python, ".dot": tree_dot}[suffix]
-    return (write(tree).rstrip("\n") + "\n").encode()
+    writers = {".txt": tree_text, ".dot": tree_dot, ".json": tree_json}
+    text = {**writers, ".sql": tree_sql, ".py": tree_python}[ending](result.tree)
+    cautions = sql_cautions(result.tree) if ending == ".sql" else []
+    return (text.rstrip("\n") + "\n").encode(), " ".join(cautions)
+
+
+def report_of(
+    result: Result, pictures: Sequence[Picture], colours: Sequence[str], progress: Progress
+) -> Report:
+    progress("Writing the report", None)
+    from trepan.export.report.content import Artwork, report_on
+    from trepan.export.report.curve import CurvePoint
+
+    def on_curve(point: Point) -> CurvePoint:
+        return CurvePoint(point.snapshot.size, point.fidelity.agreement, point.snapshot.event)
+
+    timeline = result.timeline
+    curve = [on_curve(point) for point in timeline.points]
+    artwork = Artwork(
+        pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested)
+    )
+    return report_on(_subject(result), artwork, date.today())
+
+
+def web_page(report: Report, progress: Progress) -> bytes:
+    progress("Writing the report", None)
+    from trepan.export.report.page import report_html
+
+    # A file's name may hold bytes that are no characters.
+    return report_html(report).encode(errors="replace")
+
+
+def totals_notice(result: Result) -> str:
+    column = result.presentation.total_column
+    if column is None or _can_total(result):
+        return ""
+    return f'The totals of "{column}" are left out, since the table with them is not at hand.'
+
+
+def _can_total(result: Result) -> bool:
+    live, column = result.timeline.run.live, result.presentation.total_column
+    proposal = live.table.proposals.get(column) if live and column is not None else None
+    return proposal is not None and proposal.column.kind is Kind.NUMBER
+
+
+def _subject(result: Result) -> Subject:
+    from trepan.evaluation.rule_table import totals_by_leaf
+    from trepan.export.subject import Subject, Totals
+
+    run, point, tree, totals = result.timeline.run, result.point, result.tree, None
+    column, rated_class = result.presentation.total_column, result.presentation.rated_class
+    if run.live and column is not None and _can_total(result):
+        table = run.live.table
+        codes = table.proposals[column].column.special_values
+        totals = Totals(column, totals_by_leaf(tree, table.frame, column, codes))
+    return Subject(
+        tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated_class, totals
+    )
+
+
+def _scored_rows(result: Result, progress: Progress) -> bytes:
+    if not (live := result.timeline.run.live):
+        raise TrepanError(
+            "The scored rows need the model and the table, and this project was opened without "
+            "them. Open the project with both at hand, or export the rules, which need neither."
+        )
+    import numpy as np
+
+    from trepan.export.scored_rows import scored_csv
+
+    frame, labels, first = live.table.frame, [], 0
+    inputs, asking = frame[live.model.model.columns], f"Scoring {counted(len(frame), 'row')}"
+
+    def in_block(_: str, share_done: float | None) -> None:
+        size = min(_ROWS_A_BLOCK, len(frame) - first)
+        progress(asking, (first + size * (share_done or 0)) / len(frame))
+
+    for first in range(0, len(frame), _ROWS_A_BLOCK):
+        in_block(asking, 0)
+        labels.append(live.model.oracle.labels(inputs.iloc[first:][:_ROWS_A_BLOCK], in_block))
+    return scored_csv(result.tree, frame, np.concatenate(labels), progress)
 
 
 def write_file(path: Path, content: bytes, progress: Progress) -> None:
@@ -71,3 +173,7 @@ def write_file(path: Path, content: bytes, progress: Progress) -> None:
 
     progress(f"Saving {path.name}", None)
     write_atomically(path, content)
+
+
+def text_file(result: Result, suffix: str, progress: Progress) -> bytes:
+    return exported(result, suffix, progress)[0]

@@ -1,0 +1,229 @@
+"""What the report says, for a reader who has never seen the application."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from trepan import __version__
+from trepan.evaluation.doubts import WEAK_LEAF, doubts_about_classes
+from trepan.evaluation.shares import Share, percent
+from trepan.export.report import tables
+from trepan.export.report.blocks import (
+    Block,
+    Cautions,
+    Paragraph,
+    Picture,
+    Points,
+    Report,
+    Section,
+    Subheading,
+    Tile,
+    Tiles,
+)
+from trepan.export.report.curve import CurvePoint, curve_drawing
+from trepan.export.report.standing_text import LIMITS, READING, TERMS
+from trepan.export.subject import EDITED, Subject
+from trepan.tree.nodes import FEW_REAL_ROWS
+from trepan.wording import counted
+
+_DOUBTS, _CHANGES = "Leaves not to be trusted", "Changes made by hand"
+_MOST_CAUTIONS_OF_A_KIND = 3
+
+
+@dataclass(frozen=True)
+class Artwork:
+    """What the report takes from the window's view of the run."""
+
+    pictures: Sequence[Picture]
+    colours: Sequence[str]
+    curve: Sequence[CurvePoint]
+    shown: CurvePoint
+    suggested: CurvePoint
+
+
+def report_on(subject: Subject, artwork: Artwork, day: date) -> Report:
+    source, colours = subject.provenance, artwork.colours
+    sections: dict[str, Iterable[Block]] = {
+        "Summary": _summary(subject),
+        "The tree": [Paragraph(READING), *artwork.pictures],
+        "The rules": _rules(subject, colours),
+        "Agreement for each class": _classes(subject, colours),
+        _DOUBTS: _doubts(subject, colours),
+        "Agreement and size": _curve(artwork),
+        _CHANGES: _changes(subject),
+        "What this tree does not tell you": [Points(LIMITS)],
+        "What was explained": _origins(subject),
+    }
+    return Report(
+        "What the model does, as a decision tree",
+        f"{source.model.name}, on the rows of {source.table.name}",
+        f"Written by Trepan {__version__} on {day.day} {day:%B %Y}",
+        tuple(Section(title, tuple(blocks)) for title, blocks in sections.items()),
+    )
+
+
+def _summary(subject: Subject) -> Iterator[Block]:
+    tree, fidelity = subject.tree, subject.fidelity
+    agreement, names = fidelity.agreement, tree.names
+    differing = agreement.total - agreement.count
+    yield Paragraph(
+        "The model sorts rows of data into classes. This report describes it with a decision "
+        "tree that was grown to give the same answers. Tested on "
+        f"{counted(agreement.total, 'row')} that it had never seen, the tree gave the model's "
+        f"answer on {agreement.count:,}, and another answer on {differing:,}."
+    )
+    tests = len(tree.root.tests)
+    size = f"{counted(tree.size, 'condition')} in {counted(tests, 'test')}"
+    tested = {each.column for test in tree.root.tests for each in test.conditions}
+    columns = f"on {len(tested):,} of {counted(len(tree.columns), 'column')}"
+    yield Tiles(
+        (
+            _share_tile("Agrees with the model", agreement),
+            _share_tile(f'Always "{names.of_class(fidelity.commonest_class)}"', fidelity.baseline),
+            Tile("Size of the tree", counted(tests + 1, "rule"), (size, columns)),
+        )
+    )
+    if cautions := list(_cautions(subject)):
+        yield Cautions("Before you rely on it", tuple(cautions))
+    explained = names.in_sentence(subject.provenance.explains)
+    yield Points((("What the tree imitates", f"{explained}."), *TERMS))
+
+
+def _share_tile(title: str, share: Share) -> Tile:
+    count = f"{share.count:,} of {counted(share.total, 'held-back row')}"
+    return Tile(title, percent(share.value), (count, f"95% interval: {share.interval_text}%"))
+
+
+def _cautions(subject: Subject) -> Iterator[str]:
+    tree, fidelity = subject.tree, subject.fidelity
+    if subject.edits:
+        yield f'{EDITED} See "{_CHANGES}".'
+    if fidelity.agreement.interval[0] <= fidelity.baseline.value:
+        yield "The tree does not clearly agree more often than always giving one answer would."
+    missed = doubts_about_classes(tree, fidelity)
+    yield from missed[:_MOST_CAUTIONS_OF_A_KIND]
+    if len(missed) > _MOST_CAUTIONS_OF_A_KIND:
+        yield f'The tree misses {len(missed):,} classes in all. See "Agreement for each class".'
+    if doubted := [row for row in subject.rules.rows if row.doubts]:
+        rows, one = sum(row.share.count for row in doubted), len(doubted) == 1
+        yield (
+            f"{len(doubted):,} of the {counted(len(subject.rules.rows), 'rule')} should not be "
+            f"trusted. {'It covers' if one else 'They cover'} {rows:,} of the "
+            f'{counted(tree.root.real_rows, "row")} used. See "{_DOUBTS}".'
+        )
+    if warnings := subject.provenance.warnings:
+        yield (
+            f"Checking the model on the table gave {counted(len(warnings), 'warning')}. "
+            'See "What was explained".'
+        )
+
+
+def _rules(subject: Subject, colours: Sequence[str]) -> Iterator[Block]:
+    text = (
+        "Each path through the tree is one rule, written here without the conditions that add "
+        "nothing. Every row meets exactly one rule, and the rules that cover the most rows come "
+        "first. The rows used are the real rows that the tree was grown from; agreement is "
+        "measured on the held-back rows."
+    )
+    if not all(column.has_empty for column in subject.tree.columns):
+        text += " The rules do not speak of empty cells in columns that had none."
+    yield Paragraph(text)
+    yield tables.rules_table(subject, colours)
+    if rates := tables.rates_table(subject, colours):
+        table, label = subject.rules, subject.provenance.label
+        meanings = (
+            (table.has_probabilities, "The probability is the model's, over the held-back rows."),
+            (table.has_observed, f'Observed is what the column "{label}" holds on held-back rows.'),
+            (subject.totals, "The total is over every row of the table."),
+        )
+        yield Subheading("The rows behind each rule")
+        yield Paragraph(" ".join(meaning for applies, meaning in meanings if applies))
+        yield rates
+
+
+def _classes(subject: Subject, colours: Sequence[str]) -> Iterator[Block]:
+    yield Paragraph(
+        "A tree can agree on most rows and still miss a rare class. For each answer that the "
+        "model gives on the held-back rows, this is how often the tree gives it too."
+    )
+    yield tables.classes_table(subject, colours)
+    if missed := doubts_about_classes(subject.tree, subject.fidelity):
+        yield Cautions("Classes that the tree misses", tuple(missed))
+    if accuracy := subject.fidelity.accuracy:
+        yield Subheading("Agreeing is not being correct")
+        yield Paragraph(
+            "An answer is correct where it equals the table's own label, the column "
+            f'"{subject.provenance.label}". The rows were held back from the tree; if the model '
+            "was trained on them, its figure flatters it."
+        )
+        yield tables.accuracy_table(accuracy)
+
+
+def _doubts(subject: Subject, colours: Sequence[str]) -> Iterator[Block]:
+    table = tables.doubts_table(subject, colours)
+    if not table.rows:
+        yield Paragraph(
+            f"None. Every leaf rests on at least {FEW_REAL_ROWS} real rows, and agrees with the "
+            f"model on at least {WEAK_LEAF:.0%} of the held-back rows that reach it."
+        )
+        return
+    yield Paragraph(
+        f"These leaves rest on fewer than {FEW_REAL_ROWS} real rows, or agree with the model on "
+        f"less than {WEAK_LEAF:.0%} of their held-back rows, or have none to be tested on. For a "
+        "row that arrives at one of them, ask the model itself."
+    )
+    yield table
+
+
+def _curve(artwork: Artwork) -> Iterator[Block]:
+    text = (
+        "The tree was grown one test at a time, and each point is a tree on the way. A larger "
+        "tree usually agrees more often, and takes longer to read."
+    )
+    if any(point.polished for point in artwork.curve):
+        text += " A polished tree was reworked as a whole, without being made larger."
+    shown, agreement, suggested = artwork.shown, artwork.shown.agreement, artwork.suggested
+    if suggested.size != shown.size:
+        other = suggested.agreement
+        text += (
+            f" Trepan suggests the tree of {counted(suggested.size, 'condition')}, as the "
+            f"smallest that comes close to the best. It agrees on {other.count:,} of the "
+            f"held-back rows: {percent(other.value)} ({other.interval_text})."
+        )
+    yield Paragraph(text)
+    yield Picture(
+        curve_drawing(artwork.curve, shown),
+        f"The ring marks the tree in this report: {counted(shown.size, 'condition')}, agreeing on "
+        f"{agreement.count:,} of {counted(agreement.total, 'held-back row')}.",
+    )
+
+
+def _changes(subject: Subject) -> Iterator[Block]:
+    if subject.edits:
+        yield Paragraph(f"{EDITED} The edits, in order:")
+        yield Points(tuple(("", edit) for edit in subject.edits))
+    else:
+        yield Paragraph("Nobody edited this tree: every test in it was chosen by the program.")
+    if subject.kept_out:
+        yield Subheading("Columns kept out of the tree")
+        yield Paragraph(
+            "The tree was not allowed to test these. The model still gets them, and may depend "
+            "on them."
+        )
+        yield Points(tuple(("", column) for column in subject.kept_out))
+    if subject.renamings:
+        yield Subheading("Names changed for this report")
+        yield tables.renamings_table(subject)
+
+
+def _origins(subject: Subject) -> Iterator[Block]:
+    source = subject.provenance
+    if source.model.sha256 or source.table.sha256:
+        yield Paragraph("A SHA-256 is a file's fingerprint: any change to the file changes it.")
+    yield tables.facts_table(subject.origins)
+    if source.warnings:
+        yield Cautions("Found when the model was checked on the table", source.warnings)
+    yield Subheading("Settings")
+    again = "The same files, choices of columns, versions, settings and seed grow the same trees."
+    yield Paragraph(f"{again} {subject.tree.names.in_sentence(subject.snapshot.remark)}".strip())
+    yield tables.paired_facts_table(subject.setting_facts)

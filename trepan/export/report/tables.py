@@ -1,0 +1,140 @@
+"""The report's tables. `colours` is in the order of the tree's classes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from trepan.evaluation.fidelity import Accuracy
+from trepan.evaluation.rule_table import RuleRow
+from trepan.evaluation.shares import Share, percent
+from trepan.export.report.blocks import Cell, Line, Table, Tone, cell
+from trepan.export.subject import Fact, Subject
+from trepan.tree.conditions import Value
+from trepan.tree.names import Names
+from trepan.wording import counted
+
+_AGREES = "Agrees with the model"
+_UNTESTED = cell("No held-back rows", tone=Tone.MUTED)
+
+
+def rules_table(subject: Subject, colours: Sequence[str]) -> Table:
+    rows = []
+    for row in _largest_first(subject):
+        leaf = _leaf_cell(subject, row, colours)
+        if row.doubts:
+            leaf = replace(leaf, lines=(*leaf.lines, Line("Not to be trusted", Tone.WARNING)))
+        rule = _rule_cell(row, subject.tree.names)
+        rows.append((rule, leaf, _share_cell(row.share, bar=False), _share_cell(row.fidelity)))
+    return Table((41, 20, 19, 20), ("If", "The tree says", "Rows used", _AGREES), tuple(rows))
+
+
+def rates_table(subject: Subject, colours: Sequence[str]) -> Table | None:
+    """What the model and the table say of each leaf, where they say anything."""
+    table, rated, totals = subject.rules, subject.rated_name, subject.totals
+    rows = _largest_first(subject)
+    columns = [("The tree says", [_leaf_cell(subject, row, colours) for row in rows])]
+    if table.has_probabilities:
+        means = [row.mean_probability for row in rows]
+        cells = [_UNTESTED if mean is None else cell(percent(mean)) for mean in means]
+        columns.append((f'Model\'s mean probability of "{rated}"', cells))
+    if table.has_observed:
+        unlabelled = cell("No labelled rows", tone=Tone.MUTED)
+        cells = [_share_cell(row.observed) if row.observed else unlabelled for row in rows]
+        columns.append((f'Observed "{rated}"', cells))
+    if totals:
+        sums = [totals.by_leaf[row.leaf] for row in rows]
+        digits = 0 if all(float(each).is_integer() for each in sums) else 2
+        cells = [cell(f"{each:,.{digits}f}") for each in sums]
+        columns.append((f"Total of {subject.tree.names.of_column(totals.column)}", cells))
+    if len(columns) == 1:
+        return None
+    titles, bodies = zip(*columns, strict=True)
+    return Table((100 // len(titles),) * len(titles), titles, tuple(zip(*bodies, strict=True)))
+
+
+def classes_table(subject: Subject, colours: Sequence[str]) -> Table:
+    tree, fidelity = subject.tree, subject.fidelity
+    instead: dict[Value, Counter[Value]] = {}
+    for (given, answer), count in fidelity.confusion.items():
+        if given != answer and count:
+            instead.setdefault(given, Counter())[answer] = count
+    colour_of, rows = dict(zip(tree.classes, colours, strict=True)), []
+    for label, found in fidelity.by_class.items():
+        name = (Line(tree.names.of_class(label), Tone.STRONG),)
+        mistake = cell("It never differs", tone=Tone.MUTED)
+        if label in instead:
+            ((answer, count),) = instead[label].most_common(1)
+            mistake = cell(tree.names.of_class(answer), counted(count, "row"))
+        given_to = _share_cell(Share(found.total, fidelity.agreement.total), bar=False)
+        rows.append((Cell(name, colour_of.get(label, "")), given_to, _share_cell(found), mistake))
+    titles = ("The model says", "Held-back rows", "The tree says so too", "Or else most often")
+    return Table((27, 22, 27, 24), titles, tuple(rows))
+
+
+def accuracy_table(accuracy: Accuracy) -> Table:
+    answerers = (
+        ("The model", accuracy.model),
+        ("The tree", accuracy.tree),
+        ("Always giving the label's commonest value", accuracy.baseline),
+    )
+    rows = tuple((cell(name), _share_cell(share)) for name, share in answerers)
+    return Table((49, 51), ("Answers of", "Correct"), rows)
+
+
+def doubts_table(subject: Subject, colours: Sequence[str]) -> Table:
+    doubted = (row for row in _largest_first(subject) if row.doubts)
+    rows = tuple(
+        (
+            _leaf_cell(subject, row, colours),
+            _share_cell(row.share, bar=False),
+            Cell(tuple(map(Line, row.doubts))),
+        )
+        for row in doubted
+    )
+    return Table((27, 22, 51), ("The tree says", "Rows used", "Why not to trust it"), rows)
+
+
+def renamings_table(subject: Subject) -> Table:
+    rows = tuple(tuple(map(cell, renaming)) for renaming in subject.renamings)
+    return Table((42, 16, 42), ("In this report", "Kind", "In the table or the model"), rows)
+
+
+def facts_table(facts: Iterable[Fact]) -> Table:
+    rows = tuple((cell(label, tone=Tone.MUTED), cell(text)) for label, text in facts)
+    return Table((27, 73), (), rows)
+
+
+def paired_facts_table(facts: Sequence[Fact]) -> Table:
+    """Short facts, in two columns."""
+    rows = facts_table([*facts, ("", "")]).rows
+    half = len(rows) // 2
+    return Table((27, 23, 27, 23), (), tuple(rows[at] + rows[half + at] for at in range(half)))
+
+
+def _largest_first(subject: Subject) -> list[RuleRow]:
+    return sorted(subject.rules.rows, key=lambda row: -row.share.count)
+
+
+def _rule_cell(row: RuleRow, names: Names) -> Cell:
+    lines: list[Line] = []
+    for part in row.rule.parts:
+        joint, texts = "and " if lines else "", part.texts(names)
+        if part.heading:
+            lines += [Line(joint + part.heading), *(Line(text, Tone.ITEM) for text in texts)]
+        else:
+            # "a and b or c" can be read in two ways.
+            bracketed = " or " in texts[0] and len(row.rule.parts) > 1
+            lines.append(Line(joint + (f"({texts[0]})" if bracketed else texts[0])))
+    return Cell(tuple(lines or map(Line, row.lines)))
+
+
+def _leaf_cell(subject: Subject, row: RuleRow, colours: Sequence[str]) -> Cell:
+    named = cell(row.class_name, f"Leaf {row.leaf}", tone=Tone.STRONG)
+    return replace(named, colour=colours[subject.tree.nodes[row.leaf].label])
+
+
+def _share_cell(share: Share | None, *, bar: bool = True) -> Cell:
+    if share is None:
+        return _UNTESTED
+    figure = f"{percent(share.value)} ({share.interval_text})"
+    return replace(cell(figure, f"{share.count:,} of {share.total:,}"), bar=share if bar else None)

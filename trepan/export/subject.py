@@ -1,0 +1,108 @@
+"""All that the report and the workbook say about one tree, and the facts that both list."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.rule_table import RuleTable, rule_table
+from trepan.export.provenance import Provenance, Source
+from trepan.extraction.parameters import PARAMETERS, Parameter
+from trepan.extraction.settings import Settings
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.nodes import Tree
+from trepan.tree.snapshots import Snapshot
+from trepan.wording import counted
+
+EDITED = (
+    "The tree was edited by hand with the held-back figures in view, so those figures may "
+    "flatter it."
+)
+
+Fact = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A number column's sum over the table's rows at each leaf."""
+
+    column: str
+    by_leaf: Mapping[int, float]
+
+
+@dataclass(frozen=True)
+class Subject:
+    tree: Tree
+    """The snapshot's, with the user's names."""
+    snapshot: Snapshot
+    fidelity: Fidelity
+    provenance: Provenance
+    settings: Settings
+    rated_class: Value | None = None
+    totals: Totals | None = None
+
+    @cached_property
+    def rules(self) -> RuleTable:
+        return rule_table(self.tree, self.fidelity, self.rated_class)
+
+    @property
+    def rated_name(self) -> str:
+        rated = self.rules.rated_class
+        return "" if rated is None else self.tree.names.of_class(rated)
+
+    @property
+    def edits(self) -> list[str]:
+        return [self.tree.names.in_sentence(edit) for edit in self.snapshot.edits]
+
+    @property
+    def kept_out(self) -> list[str]:
+        return [self.tree.names.of_column(column) for column in self.snapshot.kept_out]
+
+    @property
+    def renamings(self) -> list[tuple[str, str, str]]:
+        """The name shown, whether it is of a class or a column, and the name that it stands for."""
+        names = self.tree.names
+        found = [(name, "Class", value_text(label)) for label, name in names.classes.items()]
+        found += [(name, "Column", column) for column, name in names.columns.items()]
+        return [(name, kind, own) for name, kind, own in found if name != own]
+
+    @property
+    def origins(self) -> list[Fact]:
+        source, snapshot = self.provenance, self.snapshot
+        shape = f"{counted(source.rows, 'row')}, {counted(source.columns, 'column')}"
+        held_back, second = counted(self.fidelity.agreement.total, "row"), source.held_back_table
+        drawn = f"from {second.name}" if second else "of the table, drawn at random"
+        return [
+            ("Model", f"{source.model.name} ({source.model_kind})"),
+            *_checksum("Model", source.model),
+            ("What is explained", self.tree.names.in_sentence(source.explains)),
+            ("Table", f"{source.table.name} ({shape})"),
+            *_checksum("Table", source.table),
+            ("Label column", "None" if source.label is None else source.label),
+            ("Real rows used", f"{snapshot.real_rows:,}"),
+            ("Held-back rows", f"{held_back} {drawn}"),
+            *(_checksum("Held-back table", second) if second else []),
+            ("Rows put to the model", f"{snapshot.queries:,}, real and made-up"),
+            ("Versions", ", ".join(f"{name} {number}" for name, number in source.versions.items())),
+        ]
+
+    @property
+    def setting_facts(self) -> list[Fact]:
+        return [
+            (parameter.label, _setting_text(parameter, getattr(self.settings, name)))
+            for name, parameter in PARAMETERS.items()
+            if self.settings.method in parameter.methods
+        ]
+
+
+def _checksum(role: str, source: Source) -> list[Fact]:
+    return [(f"{role}'s SHA-256", source.sha256)] if source.sha256 else []
+
+
+def _setting_text(parameter: Parameter, value: Value | None) -> str:
+    if value is None:
+        return parameter.when_absent
+    if parameter.name == "max_feature_references":
+        return f"At most {counted(int(value), 'condition')}"
+    # With no thousands mark, so that it can be typed in again.
+    return next((name for choice, name in parameter.choices if choice == value), str(value))

@@ -1,0 +1,168 @@
+"""The rule table as an Excel workbook, with a sheet on what was explained."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from trepan.evaluation.doubts import doubts_about_classes
+from trepan.evaluation.rule_table import RuleRow
+from trepan.evaluation.shares import Share
+from trepan.export.subject import EDITED, Fact, Subject
+
+# Excel counts 32,767 in UTF-16, where a character may take two places.
+_LONGEST_CELL = 32_767
+_SHARE, _COUNT, _AMOUNT = "0.0%", "#,##0", "#,##0.00"
+_HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": "#5147c9", "valign": "vcenter"}
+_BODY = {"valign": "top", "bottom": 1, "bottom_color": "#d9dce5"}
+_MEANINGS = (
+    ("Rule", "A row gets the class if it meets the rule. It meets the rule of exactly one leaf."),
+    ("at least 2 of (…)", "The row must meet 2 or more of the listed conditions, whichever."),
+    ("Rows used", "The real rows that the tree was grown from."),
+    ("Held-back rows", "Real rows that played no part in growing the tree, and so can test it."),
+    ("Agrees", "The share of a leaf's held-back rows to which the model gives the leaf's class."),
+    ("Low, high", "The Wilson 95% interval: where the share may lie, given so many rows."),
+    ("Observed", "How often the table's label holds that class, among the held-back rows."),
+)
+
+Cell = str | float | None
+
+
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    width: float
+    cells: Sequence[Cell]
+    number_format: str = "General"
+
+
+def rule_workbook(subject: Subject) -> bytes:
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"title": "Rules of a decision tree", "comments": "Written by Trepan"})
+        columns = _rule_columns(subject)
+        rules = _add_sheet(book, "Rules", columns)
+        rules.autofilter(0, 0, len(subject.rules.rows), len(columns) - 1)
+        titles, texts = zip(*_about(subject), strict=True)
+        _add_sheet(book, "About", [_Column("About", 32, titles), _Column("Value", 100, texts)])
+    return content.getvalue()
+
+
+def _rule_columns(subject: Subject) -> list[_Column]:
+    table, rated, totals = subject.rules, subject.rated_name, subject.totals
+    rows = table.rows
+    pieces = [_pieces(row.text) for row in rows]
+    longest_class = max(len(row.class_name) for row in rows)
+    columns = [
+        _Column("Leaf", 8, [row.leaf for row in rows], "0"),
+        _Column("Rule", 70, [each[0] for each in pieces]),
+        _Column("Class", min(30, max(11, longest_class + 3)), [_class(subject, r) for r in rows]),
+        _Column("Share of rows", 11, [row.share.value for row in rows], _SHARE),
+        _Column("Rows used", 11, [row.share.count for row in rows], _COUNT),
+        *_share_columns("Agrees", "Held-back rows", [row.fidelity for row in rows]),
+    ]
+    if table.has_probabilities:
+        means = [row.mean_probability for row in rows]
+        columns.append(_Column(f'Model\'s mean probability of "{rated}"', 20, means, _SHARE))
+    if table.has_observed:
+        observed = [row.observed for row in rows]
+        columns += _share_columns("Observed", "Labelled held-back rows", observed, f' "{rated}"')
+    if totals:
+        sums = [totals.by_leaf[row.leaf] for row in rows]
+        title = f"Total of {subject.tree.names.of_column(totals.column)}"
+        whole = all(float(each).is_integer() for each in sums)
+        columns.append(_Column(title, 20, sums, _COUNT if whole else _AMOUNT))
+    columns.append(_Column("Warnings", 48, [" ".join(row.doubts) or None for row in rows]))
+    for place in range(1, max(map(len, pieces))):
+        rest = [each[place] if place < len(each) else None for each in pieces]
+        columns.append(_Column(f"Rule, part {place + 1}", 70, rest))
+    return columns
+
+
+def _share_columns(
+    title: str, total_title: str, shares: Sequence[Share | None], ending: str = " with the model"
+) -> list[_Column]:
+    return [
+        _Column(title + ending, 14, [each.value if each else None for each in shares], _SHARE),
+        _Column(f"{title}: low", 12, [s.interval[0] if s else None for s in shares], _SHARE),
+        _Column(f"{title}: high", 12, [s.interval[1] if s else None for s in shares], _SHARE),
+        _Column(f"{title}: rows", 12, [each.count if each else 0 for each in shares], _COUNT),
+        _Column(total_title, 13, [each.total if each else 0 for each in shares], _COUNT),
+    ]
+
+
+def _class(subject: Subject, row: RuleRow) -> Cell:
+    """Excel keeps 15 digits of a number."""
+    answer = row.answer
+    if isinstance(answer, str | bool) or abs(answer) >= 1e15:
+        return row.class_name
+    return row.class_name if answer in subject.tree.names.classes else answer
+
+
+def _about(subject: Subject) -> list[Fact]:
+    tree, fidelity = subject.tree, subject.fidelity
+    cautions = [EDITED] * bool(subject.edits) + doubts_about_classes(tree, fidelity)
+    return [
+        ("These rules", "They imitate a model. They are not the model, and they show no causes."),
+        ("The whole tree", tree.names.in_sentence(fidelity.headline)),
+        *(("Warning", caution) for caution in (*cautions, *subject.provenance.warnings)),
+        *subject.origins,
+        *(("Edit by hand", edit) for edit in subject.edits),
+        *(("Column kept out", column) for column in subject.kept_out),
+        *(
+            (f"{kind} renamed", f'"{name}" stands for "{own}"')
+            for name, kind, own in subject.renamings
+        ),
+        *((f"Setting: {label}", text) for label, text in subject.setting_facts),
+        *((f"Meaning: {term}", meaning) for term, meaning in _MEANINGS),
+    ]
+
+
+def _add_sheet(book: Any, name: str, columns: Sequence[_Column]) -> Any:
+    @cache
+    def style(*, header: bool, number_format: str, quoted: bool) -> Any:
+        # The quote keeps "=1+1" text even after the user has edited the cell.
+        return book.add_format(
+            (_HEADER if header else _BODY)
+            | {"text_wrap": True, "num_format": number_format, "quote_prefix": quoted}
+            | {"align": "left" if number_format == "General" else "right"}
+        )
+
+    sheet = book.add_worksheet(name)
+    for place, column in enumerate(columns):
+        sheet.set_column(place, place, column.width)
+        for row, cell in enumerate((column.title, *column.cells)):
+            quoted = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@"))
+            look = style(header=not row, number_format=column.number_format, quoted=quoted)
+            _write(sheet, row, place, cell, look)
+    sheet.freeze_panes(1, 1)
+    sheet.repeat_rows(0)
+    sheet.set_landscape()
+    sheet.set_paper(9)  # A4
+    sheet.fit_to_pages(1, 0)
+    return sheet
+
+
+def _write(sheet: Any, row: int, place: int, cell: Cell, look: Any) -> None:
+    if cell is None:
+        sheet.write_blank(row, place, None, look)
+    elif not isinstance(cell, str) and math.isfinite(cell):
+        sheet.write_number(row, place, cell, look)
+    else:
+        text, *cut = _pieces(str(cell))
+        text = text[:-1] + "…" if cut else text
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter takes such a string for its own markup, and would not escape it.
+            sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:], look)
+        else:
+            sheet.write_string(row, place, text, look)
+
+
+def _pieces(text: str) -> list[str]:
+    """Each fits a cell."""
+    size = _LONGEST_CELL if max(text, default=" ") <= "\uffff" else _LONGEST_CELL // 2
+    return [text[first : first + size] for first in range(0, len(text) or 1, size)]

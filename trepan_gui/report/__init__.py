@@ -1,0 +1,1 @@
+"""The parts of the report that need Qt: the pictures of the tree, and the PDF."""
