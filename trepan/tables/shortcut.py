@@ -62,7 +62,7 @@ def find_shortcut(job: Job, grid: Grid) -> Shortcut:
     if Kind.CATEGORY in kinds or any(map(looks_like_number, marks)):
         return NO_SHORTCUT
     head = pa.concat_tables(grid.blocks)[:HEAD_ROWS]
-    shown = job.options.decimal or marks_shown(head.columns)
+    shown = {job.options.decimal} if job.options.decimal else marks_shown(head.columns)
     if len(shown) != 1:
         return NO_SHORTCUT
     [decimal] = shown

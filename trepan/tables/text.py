@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from trepan.errors import TrepanError
 from trepan.tables import limits
@@ -43,7 +43,7 @@ def runs_of_lines(file: TextIOWrapper, first_line: int, size: int) -> Iterator[b
     for _ in range(first_line - 1):
         file.readline()
     if file.encoding == "utf-8" and file.newlines == "\n":
-        yield from _undecoded_runs(file.buffer, first_line, size)
+        yield from _undecoded_runs(cast(BinaryIO, file.buffer), first_line, size)
         return
     while text := file.read(size):
         yield (text + file.readline()).encode()
