@@ -1,0 +1,153 @@
+"""Asks any kind of model for classes or probabilities, in batches that keep the work responsive."""
+
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.explain.cells import plain
+from trepan.extraction.answers import classes_in
+from trepan.extraction.arrays import Floats, Indices
+from trepan.extraction.batching import BatchSizer
+from trepan.frames import Form
+from trepan.models.wording import quoted
+from trepan.progress import Cancelled, Progress
+from trepan.tree.conditions import Value
+from trepan.tree.nodes import MOST_CLASSES
+
+_CELLS_IN_A_BATCH = 1_000_000
+
+RowsAt = Callable[[Indices], pd.DataFrame]
+"""Builds the rows with these numbers, so that only one batch of them exists at a time."""
+Report = Callable[[float], None]
+
+
+def stage(progress: Progress, activity: str, start: float = 0, end: float = 1) -> Report:
+    """Reports the share done of a stretch of the work as a share of the whole."""
+    return lambda done: progress(activity, start + (end - start) * done)
+
+
+class Asker:
+    def __init__(self, model: Any, form: Form, classes: Sequence[Value] = ()) -> None:
+        self._predict: Any = getattr(model, "predict", model)
+        if not callable(self._predict):
+            raise TrepanError(
+                "model must have a predict method or be a function, "
+                f"and this {type(model).__name__} is neither."
+            )
+        self._form = form
+        listed = getattr(model, "classes_", getattr(model, "classes", None))
+        self._listed = [] if listed is None else [_class(label) for label in listed]
+        method = "probabilities" if getattr(model, "has_probabilities", False) else "predict_proba"
+        self._probabilities: Any = getattr(model, method, None) if self._listed else None
+        known = dict.fromkeys([*self._listed, *classes])
+        self._codes = {label: code for code, label in enumerate(known)}
+        self._batches = BatchSizer()
+        self.queries = 0
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self._probabilities is not None
+
+    @property
+    def classes(self) -> list[Value]:
+        """Those that the model lists or has given so far, in the order of their codes."""
+        return list(self._codes)
+
+    def codes(self, count: int, rows_at: RowsAt, report: Report) -> Indices:
+        """The position in `classes` of the model's class for each row."""
+        codes = np.empty(count, np.intp)
+        for batch, answer in self._answers(self._predict, count, rows_at, report):
+            positions, classes = classes_in(answer, len(batch))
+            known = [self._codes.setdefault(label, len(self._codes)) for label in classes]
+            if len(self._codes) > MOST_CLASSES:
+                raise TrepanError(
+                    f"The model gives more than {MOST_CLASSES:,} different answers, so it seems to "
+                    "predict a quantity. Give a classifier, or group its answers into a few bands."
+                )
+            codes[batch] = np.array(known)[positions]
+        return codes
+
+    def class_of(self, row: pd.DataFrame, report: Report) -> Value:
+        code = int(self.codes(1, row.take, report)[0])
+        return self.classes[code]
+
+    def scores(self, count: int, rows_at: RowsAt, target: Value, report: Report) -> Floats:
+        """The probability of `target` for each row; from a model with none, 1 or 0."""
+        if self._listed:
+            self.code_of(target)
+        if not self.has_probabilities:
+            codes = self.codes(count, rows_at, report)
+            return np.where(codes == self.code_of(target), 1.0, 0.0)
+        scores = np.empty(count)
+        for batch, answer in self._answers(self._probabilities, count, rows_at, report):
+            scores[batch] = self._checked(answer, len(batch))[:, self.code_of(target)]
+        return scores
+
+    def code_of(self, target: Value) -> int:
+        """Where the model lists no classes, call this after asking it."""
+        classes = self._listed or self.classes
+        if plain(target) not in classes:
+            lack = "has no class" if self._listed else "gave no row the class"
+            raise TrepanError(
+                f"The model {lack} {target!r}. Choose among {', '.join(map(repr, classes[:20]))}."
+            )
+        return classes.index(_class(target))
+
+    def label_codes(self, labels: "pd.Series[Any]") -> Indices:
+        """Each label's position in `classes`; -1 if it is empty, -2 if it is no known class."""
+        positions, distinct = pd.factorize(labels)
+        codes = [self._codes.get(_class(label), -2) for label in distinct]
+        if max(codes, default=-2) < 0:
+            raise TrepanError(
+                f"No label is one of the model's classes: the labels are {quoted(distinct[:5])} "
+                f"({labels.dtype}), and the classes are {', '.join(map(repr, self.classes[:5]))}. "
+                "Write the labels as the model does."
+            )
+        return np.array([*codes, -1], np.intp)[positions]
+
+    def _answers(
+        self, ask: Callable[[object], object], count: int, rows_at: RowsAt, report: Report
+    ) -> Iterator[tuple[Indices, object]]:
+        largest = max(1, _CELLS_IN_A_BATCH // (len(self._form.labels) + len(self._listed)))
+        done = 0
+        while done < count:
+            report(done / count)
+            batch = np.arange(done, min(count, done + min(self._batches.size, largest)))
+            started = perf_counter()
+            rows = self._form.for_model(self._form.frame(rows_at(batch)).reset_index(drop=True))
+            try:
+                answer = ask(rows)
+            except (TrepanError, Cancelled, MemoryError):
+                raise
+            except Exception as error:
+                raise TrepanError(
+                    f"The model could not answer ({type(error).__name__}: {error}). Check that it "
+                    "is fitted, and that the rows have the columns and values it was trained on.",
+                    traceback.format_exc(),
+                ) from error
+            self._batches.record(len(batch), perf_counter() - started)
+            self.queries += len(batch)
+            done += len(batch)
+            yield batch, answer
+
+    def _checked(self, answer: object, row_count: int) -> NDArray[Any]:
+        shares = np.asarray(answer)
+        fits = shares.shape == (row_count, len(self._listed)) and shares.dtype.kind in "fiu"
+        if not fits or not np.isfinite(shares).all():
+            raise TrepanError(
+                f"The model's probabilities are not one number for each of {row_count:,} rows and "
+                f"{len(self._listed)} classes. Give its predict method as the model, to explain "
+                "its labels alone."
+            )
+        return shares
+
+
+def _class(label: object) -> Value:
+    value = plain(label)
+    return "" if value is None else value

@@ -1,0 +1,87 @@
+"""Single cells and columns of them: as plain values, as numbers, and in the table's dtypes."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, is_scalar
+
+from trepan.errors import TrepanError
+from trepan.extraction.arrays import Flags, Floats, Indices
+from trepan.tree.columns import Column, Kind
+from trepan.tree.conditions import Comparison, Condition, Value
+
+
+def plain(cell: Any) -> Value | None:
+    """A cell as a Python value, which is None where it is empty."""
+    if is_scalar(cell) and pd.isna(cell):
+        return None
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, Decimal):
+        return float(cell)
+    return cell if isinstance(cell, str | int | float) else str(cell)
+
+
+def is_exactly(column: str, value: Value | None) -> Condition:
+    return Condition(column, Comparison.IS_EMPTY if value is None else Comparison.IS, value)
+
+
+def codes_of(cells: "pd.Series[Any]") -> Indices:
+    """Equal cells get equal codes, from 0 in the order met. Empty cells get -1."""
+    try:
+        return np.asarray(pd.factorize(cells)[0], np.intp)
+    except (TypeError, NotImplementedError) as error:
+        raise TrepanError(
+            f'The column "{cells.name}" holds lists or other compound values. Leave it out.'
+        ) from error
+
+
+def numbers_of(cells: "pd.Series[Any]") -> Floats:
+    try:
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise TrepanError(
+            f'The column "{cells.name}" should hold numbers ({error}). Correct the cell, or make '
+            "the column a category."
+        ) from error
+
+
+def quantities(column: Column, cells: "pd.Series[Any]") -> Floats:
+    """The cells that lie on a scale. Categories, empty cells and special values become NaN."""
+    if column.kind is not Kind.NUMBER:
+        return np.full(len(cells), np.nan)
+    numbers = numbers_of(cells)
+    ordinary: Flags = np.isfinite(numbers) & ~np.isin(numbers, column.special_values)
+    return np.where(ordinary, numbers, np.nan)
+
+
+def cell_like(cells: "pd.Series[Any]", cell: Any) -> "pd.Series[Any]":
+    """One cell in the dtype of `cells`, or in a wider one where that would change it."""
+    dtype, value = cells.dtype, plain(cell)
+    if value is None:
+        return cells.iloc[:0].reset_index(drop=True).reindex([0])
+    if isinstance(dtype, pd.CategoricalDtype):
+        wanted, fits = "one of its categories", is_scalar(cell) and cell in dtype.categories
+    elif is_bool_dtype(dtype):
+        wanted, fits = "True or False", value in (True, False)
+    elif is_numeric_dtype(dtype):
+        wanted, fits = "a number", not isinstance(value, str)
+    else:
+        wanted, fits = "text", isinstance(cell, str) or not isinstance(dtype, pd.StringDtype)
+    problem = f'The column "{cells.name}" needs {wanted}, not {value!r}. Correct the cell.'
+    if not fits:
+        raise TrepanError(problem)
+    if is_integer_dtype(dtype):
+        limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
+        if not (limits.min <= float(value) <= limits.max and float(value).is_integer()):
+            return pd.Series([float(value)])
+    try:
+        return pd.Series([cell], dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise TrepanError(
+            f'The column "{cells.name}" holds {dtype}, which {value!r} is not. Correct the cell.'
+        ) from error

@@ -1,0 +1,79 @@
+"""Which columns matter? Permutation importance (Breiman, 2001)."""
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.explain.asking import stage
+from trepan.explain.margins import margin_of_mean
+from trepan.explain.results.columns import ColumnImportance, Importance
+from trepan.explain.subject import Seed, Subject, at_least, generator
+from trepan.extraction.arrays import Indices
+from trepan.progress import Progress, unwatched
+from trepan.tree.nodes import Tree
+
+MAX_QUERIES = 200_000
+_MOST_ROWS, _MOST_SHUFFLES, _FEWEST_ROWS = 5_000, 10, 10
+_ACTIVITY = "Shuffling each column"
+
+
+def importance(
+    subject: Subject,
+    *,
+    labels: object = None,
+    tree: Tree | None = None,
+    seed: Seed = None,
+    max_queries: int = MAX_QUERIES,
+    progress: Progress = unwatched,
+) -> Importance:
+    """The share of answers that change when a column is shuffled; with labels, accuracy lost."""
+    random, model, varied = generator(seed), subject.model, np.array(subject.varied)
+    budget = at_least(_FEWEST_ROWS * (len(varied) + 1), "max_queries", max_queries)
+    truth = None if labels is None else subject.labels(labels)
+    most = min(_MOST_ROWS, budget // (len(varied) + 1))
+    if truth is None:
+        rows = subject.sample(random, most)
+    else:
+        rows = random.permutation(np.flatnonzero(truth.notna()))[:most]
+    count = len(rows)
+    if count < 2:
+        raise TrepanError("Shuffling needs at least two rows. Give more rows.")
+    pool = subject.pool(rows)
+    shuffles = min(_MOST_SHUFFLES, (budget - count) // (count * len(varied)))
+    before = model.codes(count, pool.rows.take, stage(progress, _ACTIVITY, 0, 0.02))
+
+    every = np.tile(np.arange(count), (len(varied), shuffles, 1))
+    donors = random.permuted(every, axis=2)
+    # A row that is dealt its own value again needs no query.
+    codes = np.stack([pool.codes(column) for column in varied])[:, None]
+    which, shuffle, row = np.nonzero(np.take_along_axis(codes, donors, axis=2) != codes)
+
+    def shuffled(batch: Indices) -> pd.DataFrame:
+        made = pool.whole(row[batch])
+        dealt = donors[which[batch], shuffle[batch], row[batch]]
+        made[varied[which[batch]], np.arange(len(batch))] = dealt
+        return pool.frame(made)
+
+    after = before[every]
+    report = stage(progress, _ACTIVITY, 0.02)
+    after[which, shuffle, row] = model.codes(len(row), shuffled, report)
+    if truth is None:
+        losses = (after != before).mean(axis=1)
+    else:
+        right = model.label_codes(truth.iloc[rows])
+        losses = (before == right) - (after == right).mean(axis=1)
+
+    tested = {c.column for test in tree.root.tests for c in test.conditions} if tree else set()
+    found = [
+        ColumnImportance(subject.seen[at], float(value), float(error), subject.seen[at] in tested)
+        for at, value, error in zip(
+            varied, losses.mean(axis=1), margin_of_mean(losses), strict=True
+        )
+    ]
+    return Importance(
+        columns=tuple(sorted(found, key=lambda each: -each.value)),
+        against_labels=truth is not None,
+        rows_used=count,
+        shuffles=shuffles,
+        ignored=subject.ignored,
+    )

@@ -1,0 +1,250 @@
+"""The methods as a notebook calls them. Each returns a DataFrame, with a sentence in `attrs`.
+
+`model` is a fitted classifier or pipeline, anything with `predict`, a function that gives labels,
+or what `open_model` returns. `error` is half the width of a 95% interval.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.evaluation.shares import Share
+from trepan.explain import anchor, changes, dependence, groups, importance, lime, shapley
+from trepan.explain.results.columns import ColumnImportance
+from trepan.explain.results.row import Contribution
+from trepan.explain.subject import Seed, Subject
+from trepan.progress import Progress, unwatched
+from trepan.tree.conditions import Value
+from trepan.tree.names import Names
+from trepan.tree.nodes import Tree
+
+_SAMPLED_QUERIES, _EXACT_QUERIES = 200_000, 1_000_000
+_GROUP_SHARES = ("rate", "wrong", "wrongly_given", "wrongly_withheld", "fidelity", "flips")
+
+
+def permutation_importance(
+    model: Any,
+    rows: Any,
+    *,
+    labels: Any = None,
+    random_state: Seed = None,
+    max_queries: int = importance.MAX_QUERIES,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """For each column, the share of the model's answers that change when it is shuffled.
+
+    With `labels`, it is the fall in the share of answers that are correct.
+    """
+    subject = Subject(model, rows)
+    found = importance.importance(
+        subject, labels=labels, seed=random_state, max_queries=max_queries, progress=progress
+    )
+    return _noted(_by_column(subject, found.columns), found.sentence, rows_used=found.rows_used)
+
+
+def partial_dependence(
+    model: Any,
+    rows: Any,
+    column: Hashable,
+    *,
+    target: Value,
+    categorical_features: Any = None,
+    random_state: Seed = None,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """The mean probability of `target` when every row is given each value of `column`.
+
+    `attrs["individual"]` holds the curves of up to 100 single rows.
+    """
+    subject = Subject(model, rows, categorical_features=categorical_features)
+    found = dependence.dependence(
+        subject, str(column), target=target, seed=random_state, progress=progress
+    )
+    points = (*found.curve, *found.bars)
+    frame = _values(points, pd.Index([point.cell for point in points], name=column))
+    return _noted(frame, found.sentence, rows_used=found.rows_used, individual=found.individual)
+
+
+def shapley_values(
+    model: Any,
+    row: Any,
+    background: Any,
+    *,
+    target: Value,
+    random_state: Seed = None,
+    max_queries: int | None = None,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """Each column's part in the probability of `target` for `row`, less the background's mean.
+
+    Unless `max_queries` is given, the values are exact where a million queries suffice, and are
+    otherwise estimated from 200,000.
+    """
+    subject = Subject(model, background)
+    found = shapley.shapley(
+        subject,
+        row,
+        target=target,
+        seed=random_state,
+        max_queries=_SAMPLED_QUERIES if max_queries is None else max_queries,
+        exact_within=_EXACT_QUERIES if max_queries is None else 0,
+        progress=progress,
+    )
+    frame = _by_column(subject, found.contributions)
+    return _noted(
+        frame, found.sentence, rows_used=found.rows_used, average=found.average, exact=found.exact
+    )
+
+
+def lime_weights(
+    model: Any,
+    row: Any,
+    background: Any,
+    *,
+    target: Value,
+    columns_kept: int = lime.COLUMNS_KEPT,
+    categorical_features: Any = None,
+    random_state: Seed = None,
+    max_queries: int = lime.MAX_QUERIES,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """A linear model of the probability of `target` near `row`, the largest weight first.
+
+    A weight is for a rise of `step`, or where that is NaN, for having the row's own cell.
+    """
+    subject = Subject(model, background, categorical_features=categorical_features)
+    found = lime.lime(
+        subject,
+        row,
+        target=target,
+        columns_kept=columns_kept,
+        seed=random_state,
+        max_queries=max_queries,
+        progress=progress,
+    )
+    frame = _values(found.weights, _index(subject, [each.column for each in found.weights]))
+    frame["step"] = np.array([each.step for each in found.weights], float)
+    return _noted(frame, found.sentence, r_squared=found.r_squared)
+
+
+def anchor_rule(
+    model: Any,
+    row: Any,
+    background: Any,
+    *,
+    categorical_features: Any = None,
+    random_state: Seed = None,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """The conditions that are enough to fix the model's answer for `row`.
+
+    Where no short rule does, the frame is empty and `attrs["found"]` is False.
+    """
+    subject = Subject(model, background, categorical_features=categorical_features)
+    found = anchor.anchor(subject, row, seed=random_state, progress=progress)
+    conditions = found.conditions if found.found else ()
+    frame = pd.DataFrame(
+        [(str(each.comparison), each.value) for each in conditions],
+        _index(subject, [each.column for each in conditions]),
+        ["comparison", "value"],
+        object,
+    )
+    measured = {"precision": found.precision.value, "coverage": found.coverage.value}
+    return _noted(frame, found.sentence, found=found.found, **measured)
+
+
+def what_if(
+    model: Any,
+    row: Any,
+    background: Any,
+    *,
+    tree: Any,
+    target: Value | None = None,
+    fixed: Sequence[Hashable] = (),
+    random_state: Seed = None,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """The fewest changes to `row` that flip `tree`, to values that occur in the background.
+
+    `attrs["confirmed"]` says whether the model follows. The columns in `fixed` do not change.
+    """
+    subject = Subject(model, background)
+    found = changes.fewest_changes(
+        subject,
+        row,
+        _tree_in(tree),
+        target=target,
+        fixed=[fixed] if isinstance(fixed, str) else [str(name) for name in fixed],
+        seed=random_state,
+        progress=progress,
+    )
+    made = found.flips[0].changes if found.flips else ()
+    index = _index(subject, [change.column for change in made])
+    frame = pd.DataFrame([(each.old, each.new) for each in made], index, ["old", "new"], object)
+    return _noted(frame, found.sentence, confirmed=bool(made) and found.flips[0].confirmed)
+
+
+def group_rates(
+    model: Any,
+    rows: Any,
+    column: Hashable,
+    *,
+    target: Value,
+    labels: Any = None,
+    tree: Any = None,
+    categorical_features: Any = None,
+    random_state: Seed = None,
+    progress: Progress = unwatched,
+) -> pd.DataFrame:
+    """For each group that `column` makes, its rate of `target` and its other shares.
+
+    Each share has its 95% interval in `…_low` and `…_high`.
+    """
+    found = groups.groups(
+        Subject(model, rows, categorical_features=categorical_features),
+        str(column),
+        target=target,
+        labels=labels,
+        tree=None if tree is None else _tree_in(tree),
+        seed=random_state,
+        progress=progress,
+    )
+    index = pd.Index([group.text(Names()) for group in found.groups], name="group")
+    frame = pd.DataFrame({"rows": [group.rate.total for group in found.groups]}, index)
+    for name in _GROUP_SHARES:
+        shares: list[Share | None] = [getattr(group, name) for group in found.groups]
+        if any(shares):
+            numbers = [(each.value, *each.interval) if each else (np.nan,) * 3 for each in shares]
+            frame[[name, f"{name}_low", f"{name}_high"]] = np.array(numbers)
+    stand_ins = {each.column: each.value for each in found.stand_ins}
+    return _noted(frame, found.sentence, rows_used=found.rows_used, stand_ins=stand_ins)
+
+
+def _tree_in(fitted: object) -> Tree:
+    tree = getattr(fitted, "_tree", fitted)
+    if not isinstance(tree, Tree):
+        raise TrepanError("tree must be a fitted Trepan. Call its fit method first.")
+    return tree
+
+
+def _index(subject: Subject, names: Sequence[str]) -> "pd.Index[Any]":
+    labels = dict(zip(subject.form.names, subject.form.labels, strict=True))
+    return pd.Index([labels[name] for name in names], name="column", tupleize_cols=False)
+
+
+def _values(found: Sequence[Any], index: "pd.Index[Any]") -> pd.DataFrame:
+    return pd.DataFrame([(x.value, x.error) for x in found], index, ["value", "error"], float)
+
+
+def _by_column(subject: Subject, found: Sequence[ColumnImportance | Contribution]) -> pd.DataFrame:
+    """In the table's order, with 0 for a column that the model is not given."""
+    frame = _values(found, _index(subject, [each.column for each in found]))
+    return frame.reindex(_index(subject, subject.form.names), fill_value=0.0)
+
+
+def _noted(frame: pd.DataFrame, sentence: Callable[[Names], str], **notes: object) -> pd.DataFrame:
+    frame.attrs = {"sentence": sentence(Names()), **notes}  # type: ignore[dict-item]
+    return frame
