@@ -8,12 +8,14 @@ from typing import NoReturn
 from trepan import __version__
 from trepan.errors import TrepanError
 from trepan.extraction.parameters import METHODS, PARAMETERS
+from trepan.project.contents import SUFFIX
 from trepan.samples import SAMPLE_NAMES
 from trepan.tree.conditions import Value
 from trepan_gui.state.choices import Choices
 from trepan_gui.steps.exports import FORMATS, check_format, check_target
 from trepan_gui.steps.host import python_at
-from trepan_gui.steps.request import MODEL_SUFFIXES, Request, request_for
+from trepan_gui.steps.picture_options import parsed
+from trepan_gui.steps.request import MODEL_SUFFIXES, Request, is_project, request_for
 
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
 
@@ -24,6 +26,8 @@ class Arguments:
     choices: Choices
     python: Path | None
     targets: tuple[Path, ...]
+    picture: tuple[str, ...] = ()
+    """KEY=VALUE pairs, which a project's own options lie under."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,8 +41,14 @@ def parse(words: list[str]) -> Arguments:
     request = _request(given)
     targets = tuple(dict.fromkeys(given.save))
     for target in targets:
-        check_format(target)
+        if not is_project(target):
+            _check_format(target)
         check_target(target, given.files)
+    parsed(given.picture)
+    if given.picture and not targets:
+        raise TrepanError("--picture is for the pictures that --save writes. Add --save FILE.")
+    if request.project:
+        return Arguments(request, Choices(), given.python, targets, tuple(given.picture))
     if targets and not (request.table or request.sample):
         raise TrepanError(
             "--save needs a table. Give MODEL TABLE, a TABLE and --label, or --sample."
@@ -48,18 +58,31 @@ def parse(words: list[str]) -> Arguments:
             "A table alone has no model to explain. Put a model file before it, or name the "
             "column to train a network on with --label."
         )
-    return Arguments(request, _choices(given), given.python, targets)
+    return Arguments(request, _choices(given), given.python, targets, tuple(given.picture))
+
+
+def _check_format(target: Path) -> None:
+    try:
+        check_format(target)
+    except TrepanError as error:
+        raise TrepanError(f"{error} A project ends in {SUFFIX}.") from None
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="trepan-gui",
-        usage="%(prog)s [MODEL TABLE | TABLE | --sample NAME] [options]",
+        usage="%(prog)s [PROJECT.trepan | MODEL TABLE | TABLE | --sample NAME] [options]",
         description="Explain a trained classifier with a small decision tree.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="FILE", help="a model and its table, or a table")
+    add(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="a project, a model and its table, or a table",
+    )
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
@@ -73,7 +96,15 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         type=Path,
         metavar="FILE",
-        help=f"open no window, and write the tree as {' '.join(FORMATS)}; may be repeated",
+        help=f"open no window, and write the tree as {' '.join(FORMATS)}, or the project as "
+        f"{SUFFIX}; may be repeated",
+    )
+    add(
+        "--picture",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="how --save draws the tree, such as page=slide or title=Loans; may be repeated",
     )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     return parser
@@ -92,6 +123,8 @@ def _request(given: argparse.Namespace) -> Request:
             raise TrepanError(
                 f"{file} cannot be opened: {error.strerror}. Check its name."
             ) from None
+    if any(map(is_project, files)):
+        return _project_request(given)
     if len(files) == 2:
         request = Request(model=files[0], table=files[1])
         if request_for(files[:1]).table and files[1].suffix.lower() in MODEL_SUFFIXES:
@@ -103,6 +136,17 @@ def _request(given: argparse.Namespace) -> Request:
     if given.label is not None and not (request.table or request.sample):
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
     return replace(request, label=given.label, trusted=given.trust)
+
+
+def _project_request(given: argparse.Namespace) -> Request:
+    request = request_for(given.files)
+    for option in ("label", "method", *_SETTINGS):
+        if getattr(given, option) is not None:
+            raise TrepanError(
+                f"A project has its own settings, so --{option} cannot be given with it. "
+                "Open it in the window to change them."
+            )
+    return replace(request, trusted=given.trust)
 
 
 def _choices(given: argparse.Namespace) -> Choices:

@@ -2,18 +2,25 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import unwatched
+from trepan.project.contents import Project
 from trepan_gui.arguments import Arguments
-from trepan_gui.steps import exports, growth
+from trepan_gui.batch_project import OpenProject
+from trepan_gui.files import file_content, needs_qt
+from trepan_gui.steps import exports, growth, projects
 from trepan_gui.steps.host import Host, needs_other_python
 from trepan_gui.steps.inputs import Inputs, settled
 from trepan_gui.steps.model import Target, train
+from trepan_gui.steps.picture_options import parsed
 from trepan_gui.steps.preview import is_doubt
-from trepan_gui.steps.request import Request
+from trepan_gui.steps.recipes import recipe_of
+from trepan_gui.steps.request import Request, is_project
 from trepan_gui.steps.result import Presentation, Result
 from trepan_gui.steps.table import LoadedTable, check_label, read_sample, read_table
 from trepan_gui.steps.wording import size_text
@@ -23,30 +30,74 @@ _OTHER_PYTHON = "To choose another Python, add --python PATH."
 
 
 def save_all(arguments: Arguments) -> None:
-    if any(map(exports.is_picture, arguments.targets)):
+    if any(map(needs_qt, arguments.targets)):
         # First, so that a missing library or font costs no wait.
         start_qt(screen=False)
-    table = _table(arguments.request)
-    _note(table.notices)
     with ExitStack() as at_the_end:
         if not arguments.python:
             at_the_end.enter_context(_naming_the_option())
-        inputs = _inputs(arguments, table, at_the_end)
-        settings = arguments.choices.suited_to(table).settings
-        timeline = growth.begin(inputs, settings, None, unwatched)
-        while not timeline.finished:
-            timeline = timeline.with_step(growth.next_step(timeline, unwatched))
+        if path := arguments.request.project:
+            project, result = _from_project(path, arguments, at_the_end)
+        else:
+            project, result = _grown(arguments, at_the_end)
         # All are made before any is written, so that a model that fails leaves no mixed set.
-        result = Result.of(timeline, timeline.latest, Presentation())
-        files = {path: _content(result, path.suffix.lower()) for path in arguments.targets}
+        files = {path: _content(project, result, path) for path in arguments.targets}
     for path, (content, _) in files.items():
         exports.write_file(path, content, unwatched)
 
-    last = timeline.latest
-    print(last.fidelity.headline)
-    print(f"{size_text(last.snapshot.tree)}. {last.snapshot.remark}".strip())
+    if result:
+        print(result.headline)
+        remark = result.tree.names.in_sentence(result.point.snapshot.remark)
+        print(f"{size_text(result.tree)}. {remark}".strip())
     for path, (_, notice) in files.items():
         print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
+
+
+def _grown(arguments: Arguments, at_the_end: ExitStack) -> tuple[Project, Result]:
+    table = _table(arguments.request)
+    _note(table.notices)
+    inputs = _inputs(arguments, table, at_the_end)
+    timeline = growth.begin(inputs, arguments.choices.suited_to(table).settings, None, unwatched)
+    while not timeline.finished:
+        timeline = timeline.with_step(growth.next_step(timeline, unwatched))
+    presentation, recipe = Presentation(picture=parsed(arguments.picture)), recipe_of(inputs)
+    project = Project(
+        recipe=recipe,
+        choices=arguments.choices.values,
+        network_settings=NetworkSettings(),
+        arrangement=projects.arrangement_of(presentation),
+        run=projects.saved_run(timeline, timeline.latest, recipe),
+        kept_runs=(),
+    )
+    return project, Result.of(timeline, timeline.latest, presentation)
+
+
+def _from_project(
+    path: Path, arguments: Arguments, at_the_end: ExitStack
+) -> tuple[Project, Result | None]:
+    def start(model: Path, sha256: str) -> Host:
+        host = Host(model, arguments.request.trusted and sha256, arguments.python, unwatched)
+        at_the_end.callback(host.stop)
+        return host
+
+    opened = OpenProject(path)
+    for target in arguments.targets:
+        exports.check_target(target, opened.paths)
+    presentation = projects.presentation_of(opened.project.arrangement)
+    presentation = replace(presentation, picture=parsed(arguments.picture, presentation.picture))
+    project = replace(opened.project, arrangement=projects.arrangement_of(presentation))
+    if not project.run and all(map(is_project, arguments.targets)):
+        return project, None
+    result = replace(opened.result(), presentation=presentation)
+    endings = set(map(exports.format_of, arguments.targets))
+    if ".csv" in endings:
+        result = opened.with_inputs(result, start)
+    elif presentation.total_column is not None and endings & {".xlsx", *exports.REPORTS}:
+        # Without them, the file says that the totals are left out.
+        with suppress(TrepanError):
+            result = opened.with_inputs(result, start)
+    _note(opened.notes)
+    return project, result
 
 
 @contextmanager
@@ -96,11 +147,12 @@ def _note(notices: Iterable[str]) -> None:
         print(f"Note: {notice}", file=sys.stderr)
 
 
-def _content(result: Result, suffix: str) -> tuple[bytes, str]:
-    if suffix not in exports.PICTURES:
-        return exports.text_file(result, suffix, unwatched), ""
+def _content(project: Project, result: Result | None, path: Path) -> tuple[bytes, str]:
+    if is_project(path) or not result:
+        return projects.content(project, path, unwatched), ""
+    if not needs_qt(path):
+        return file_content(result, path, 1)
     # Text can be saved on a machine where Qt cannot load.
-    from trepan_gui.canvas.pictures import picture_file
     from trepan_gui.preferences import DEFAULT_PNG_SCALE
 
-    return picture_file(result, suffix, DEFAULT_PNG_SCALE)
+    return file_content(result, path, DEFAULT_PNG_SCALE)

@@ -20,8 +20,10 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
     window = Window(Session(preferences, arguments.choices, arguments.python), appearance)
     window.show()
     request = arguments.request
-    if request.table or request.model or request.sample:
+    window.session.project.recovery.look()
+    if request.paths or request.sample:
         window.session.open(request)
+    window.session.announce()
     return window
 
 

@@ -19,12 +19,14 @@ from trepan_gui.state.growing import TO_THE_END, Growing
 from trepan_gui.state.history import new_history
 from trepan_gui.state.input_session import InputSession
 from trepan_gui.state.inspecting import Inspecting
-from trepan_gui.state.lane import Place
+from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.state.presenting import Presenting
+from trepan_gui.state.project import ProjectState
 from trepan_gui.state.saving import Saving
 from trepan_gui.state.view import View
 from trepan_gui.steps.host import FileChanged, Host
-from trepan_gui.steps.inputs import Inputs, load_libraries
+from trepan_gui.steps.inputs import load_libraries
+from trepan_gui.steps.request import Request, is_project
 from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Point, Timeline
 from trepan_gui.worker import Job
@@ -55,6 +57,9 @@ class Session(InputSession):
         self._reloading = self.lane()
         self._resume: Callable[[], None] | None = None
         """Takes up the run's last command again, should the model stop under it."""
+        # A draft that cannot be written is no error of the user's, and has no place in the window.
+        self.project = ProjectState(self, self._growing, Lane(self._worker, Problems()))
+        self._interrupting.connect(self.project.make_way)
         self._worker.progressed.connect(self.progressed)
         self._worker.settled.connect(self.announce)
         self._acted.connect(self.announce)
@@ -90,7 +95,15 @@ class Session(InputSession):
     @property
     def out_of_date(self) -> str:
         """What has changed since the tree was grown, if anything has."""
-        return self.timeline.run.change(self.inputs, self.choices.settings) if self.timeline else ""
+        if not self.timeline:
+            return ""
+        if self.timeline.run.live:
+            return self.timeline.run.change(self.inputs, self.choices.settings)
+        return self.project.replaying.change(self.choices.settings)
+
+    @property
+    def is_opening(self) -> bool:
+        return super().is_opening or self.project.is_opening
 
     @property
     def is_growing(self) -> bool:
@@ -117,6 +130,24 @@ class Session(InputSession):
 
     def offers(self, view: View) -> bool:
         return view.is_offered(self.inputs, training=self.is_training, has_tree=bool(self.shown))
+
+    # Files
+
+    def open(self, request: Request) -> None:
+        if project := next(filter(is_project, request.paths), None):
+            self.project.open(project, trusted=request.trusted)
+        else:
+            self.project.resuming.offer(request, otherwise=self.open_inputs)
+
+    def remove_model(self) -> None:
+        self.project.resuming.forget_model()
+        super().remove_model()
+
+    def start_over(self, choices: Choices, network_settings: NetworkSettings) -> None:
+        self._reloading.cancel()
+        self.cancelling.emit()
+        self.problems.clear()
+        self._choices, self._training.settings, self.view = choices, network_settings, View.TREE
 
     # Settings and views
 
@@ -211,7 +242,9 @@ class Session(InputSession):
     # Results
 
     def save(self, path: Path) -> None:
-        if self.result and not self.is_saving:
+        if is_project(path):
+            self.project.save(path)
+        elif self.result and not self.is_saving:
             self.saving.save_result(
                 path, self.result, self.preferences.png_scale, self.input_paths()
             )
@@ -229,6 +262,7 @@ class Session(InputSession):
     def cancel(self) -> None:
         self._opening.give_up()
         self.saving.cancel()
+        self.project.cancel()
         self._reloading.cancel()
         self.cancelling.emit()
         if not self.inputs.model:
@@ -245,6 +279,7 @@ class Session(InputSession):
         # One that was being reloaded may have started since.
         for host in filter(None, in_use):
             host.stop()
+        self.project.close()
 
     def _run(self, command: Command, steps: int) -> None:
         if self.waits_for(command):
@@ -255,6 +290,8 @@ class Session(InputSession):
             earlier = self.shown.snapshot if self.shown and keeps else None
             self.presenting.forget_places()
             self._growing.begin(self.inputs, self.choices.settings, earlier, steps)
+        elif self.project.replaying.stored_run:
+            self.project.replaying.start(then=partial(self._run, command, steps))
         else:
             self._growing.go_on(steps)
         self._resume = partial(self._run, command, steps)
@@ -283,6 +320,7 @@ class Session(InputSession):
 
     def _has_reloaded(self, _: None) -> None:
         self.told.emit("The model is running again.")
+        self.project.replaying.allow_again()
         if self._resume:
             self._resume()
 
@@ -292,8 +330,8 @@ class Session(InputSession):
         return [self.inputs.host, live.model.host if live else None]
 
     def input_paths(self) -> list[Path]:
-        live = self.timeline and self.timeline.run.live
-        return self.inputs.paths + (Inputs(live.table, host=live.model.host).paths if live else [])
+        """What no export may overwrite."""
+        return [*self.project.input_paths(), *filter(None, [self.project.path])]
 
     def _follow_label(self) -> None:
         """Another label leaves the trees as they are, and changes what is measured of them."""
@@ -308,6 +346,8 @@ class Session(InputSession):
             if Place.TREE not in self.problems:
                 self._resume = None
             self._follow_label()
+            self.project.replaying.follow()
+        self.project.follow()
         if not self.offers(self.view):
             self.view = View.TREE
         self.changed.emit()

@@ -176,12 +176,19 @@ class User:
         return self.window.tree.stale.text() if self.window.tree.stale.isVisible() else ""
 
 
+def never_ask(window):
+    """It then closes at once, as after "Discard", and leaves no draft."""
+    window.project.may_close = lambda: window.session.project.give_up() or True
+
+
 @pytest.fixture
 def launch(qtbot, qapp, nothing_leaks):
     windows = []
 
-    def launch(*words):
+    def launch(*words, asks_on_closing=False):
         windows.append(open_window(qapp, parse([str(word) for word in words])))
+        if not asks_on_closing:
+            never_ask(windows[-1])
         windows[-1].resize(1280, 720)
         user = User(qtbot, windows[-1])
         user.wait()
@@ -189,6 +196,7 @@ def launch(qtbot, qapp, nothing_leaks):
 
     yield launch
     for window in windows:
+        never_ask(window)
         window.close()
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.DeferredDelete)

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.model import Value
+from trepan.models.rebuilding import pipeline_from, weights_of
+from trepan.models.weights import Weights
 from trepan.models.wording import quoted
 
 # Scaling squares each number, which overflows not far above this.
@@ -31,9 +34,27 @@ class TrainedNetwork:
     notices: list[str]
     losses: tuple[float, ...]
     """The training loss of each epoch."""
+    built_from: Weights | None = None
 
     description = "MLPClassifier"
     has_probabilities = True
+
+    @staticmethod
+    def from_weights(weights: Weights) -> TrainedNetwork:
+        return TrainedNetwork(
+            pipeline=pipeline_from(weights),
+            columns=list(weights.columns),
+            categorical_columns=[each.column for each in weights.categories],
+            text_columns=[each.column for each in weights.categories if each.is_text],
+            notices=list(weights.notices),
+            losses=weights.losses,
+            built_from=weights,
+        )
+
+    @cached_property
+    def weights(self) -> Weights:
+        """Always the same object, by which a project knows its network."""
+        return self.built_from or weights_of(self)
 
     @property
     def classes(self) -> tuple[Value, ...]:

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
 
+from trepan.project.contents import ModelFile
+from trepan.samples import SAMPLE_TITLES
 from trepan.tree.conditions import value_text
 from trepan.wording import counted
 from trepan_gui.actions import Actions
@@ -14,7 +16,8 @@ from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
-from trepan_gui.steps.model import LoadedModel
+from trepan_gui.steps.finding import Role
+from trepan_gui.steps.model import LoadedModel, network_name
 from trepan_gui.steps.table import LoadedTable
 from trepan_gui.steps.wording import shape_text
 from trepan_gui.widgets.boxes import button, column, row, tool_button
@@ -85,15 +88,31 @@ class InputsPanel(QWidget):
 
     def _refresh(self) -> None:
         table = self._session.inputs.table
-        self.held_back.setVisible(table is not None)
         self.table.buttons[0].setVisible(bool(table and table.path))
         if table:
             self.table.describe(table.name, shape_text(*table.frame.shape), table.notices)
             self._describe_held_back(table)
+        elif awaited := self._session.project.resuming.recipe.table:
+            name = SAMPLE_TITLES[awaited] if isinstance(awaited, str) else awaited.file.name
+            self.table.describe(name, self._why_absent(Role.TABLE))
         else:
             self.table.describe(None, "The rows that the model answers for")
+        if second := None if table else self._session.project.resuming.recipe.held_back:
+            self.held_back.describe(second.file.name, self._why_absent(Role.HELD_BACK))
+            for only_when_loaded in self.held_back.buttons[:2]:
+                only_when_loaded.hide()
+        self.held_back.setVisible(bool(table or second))
         self._describe_model()
         self._list_labels()
+
+    def _why_absent(self, role: Role) -> str:
+        finding = self._session.project.resuming.findings.get(role)
+        if finding and finding.fault:
+            return "Not the file that was saved" if finding.found else "Not found"
+        if self._session.is_opening:
+            return "Opening…"
+        waits = role is not Role.TABLE and not self._session.inputs.table
+        return "Waits for the table" if waits else "Not opened"
 
     def _describe_held_back(self, table: LoadedTable) -> None:
         rows, second = counted(len(table.held_back), "row"), table.second
@@ -116,6 +135,13 @@ class InputsPanel(QWidget):
         elif waiting:
             facts = "Not opened" if inputs.table else "Waits for a table"
             self.model.describe(waiting.name, "Opening…" if session.is_opening else facts)
+        elif (awaited := session.project.resuming.recipe.model) and not session.is_training:
+            name = (
+                awaited.file.name
+                if isinstance(awaited, ModelFile)
+                else network_name(awaited.predicts)
+            )
+            self.model.describe(name, self._why_absent(Role.MODEL))
         else:
             facts = "Training a network…" if session.is_training else "The classifier to explain"
             self.model.describe(None, facts)
@@ -132,7 +158,13 @@ class InputsPanel(QWidget):
             self.label.addItem("None")
             for name in table.proposals:
                 self.label.addItem(name, name)
-        if not session.is_adjusting:
+        if not table:
+            # A project's label is known without its table.
+            self._listed, label = None, session.project.resuming.recipe.label
+            if (self.label.count(), self.label.itemText(0)) != (1, label or "None"):
+                self.label.clear()
+                self.label.addItem(label or "None")
+        elif not session.is_adjusting:
             label = session.inputs.label
             self.label.setCurrentIndex(0 if label is None else self.label.findData(label))
         enable(self.label, session.waits_for(Command.ADJUST), _LABEL_HELP)

@@ -90,6 +90,9 @@ class InputSession(QObject):
     # Files
 
     def open(self, request: Request) -> None:
+        self.open_inputs(request)
+
+    def open_inputs(self, request: Request) -> None:
         self._make_way()
         if request.model and not self.inputs.model:
             self._network_label = None
@@ -102,6 +105,19 @@ class InputSession(QObject):
         except TrepanError as error:
             self.problems.report(Place.TABLE, error)
             self._acted.emit()
+
+    def trusts(self, fingerprint: str) -> bool:
+        return self._opening.trusts(fingerprint)
+
+    def take_up(self, inputs: Inputs, train_for: str | None = None) -> None:
+        """A project's inputs, in place of all that is loaded or on its way."""
+        self._make_way()
+        self._opening.cancel()
+        self._opening.waiting_model = None
+        self.problems.forget(Place.TABLE, Place.HELD_BACK, Place.MODEL)
+        self._network_label = inputs.model.predicts if inputs.model else train_for
+        self.inputs = inputs
+        self._adopt((inputs, None))
 
     def read_again(self) -> None:
         if (table := self.inputs.table) and table.path:
@@ -214,7 +230,7 @@ class InputSession(QObject):
         if request.table or request.sample:
             self.problems.forget(Place.HELD_BACK)
         if request.model:
-            self.view = View.MODEL
+            self.view = self.view if request.model_choices else View.MODEL
         elif (request.sample or request.label) and not inputs.host:
             self._network_label, self.view = inputs.label, View.TRAINING
         self._adopt((inputs, error))

@@ -16,6 +16,7 @@ from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.steps import table as tables
 from trepan_gui.steps.host import Host, code_fingerprint
 from trepan_gui.steps.inputs import Inputs, Settled, settled
+from trepan_gui.steps.model import Target
 from trepan_gui.steps.preview import is_doubt
 from trepan_gui.steps.request import Request
 from trepan_gui.steps.table import LoadedTable, Overrides
@@ -67,6 +68,9 @@ class Opening:
     @property
     def has_failed(self) -> bool:
         return self._attempt is not None and Place.MODEL in self._owner.problems
+
+    def trusts(self, fingerprint: str) -> bool:
+        return fingerprint in self._vouched_for | self._owner.preferences.trusted
 
     def open(self, request: Request) -> None:
         """What the request does not name stays."""
@@ -219,7 +223,7 @@ class Opening:
             self._vouched_for.add(fingerprint)
             # The word was given for this content, and not for what the file may hold later.
             self._request = replace(self._request, trusted=False)
-        if fingerprint and fingerprint not in self._vouched_for | self._owner.preferences.trusted:
+        if fingerprint and not self.trusts(fingerprint):
             self.question = TrustQuestion(path, fingerprint)
         else:
             self._load(path, fingerprint)
@@ -235,7 +239,8 @@ class Opening:
         if staged.host and staged.host.is_copy_of(host):
             self._match(replace(staged, host=host, model=None))
         else:
-            self._match(Inputs(staged.table, staged.label, host=host))
+            picks, target = self._request.model_choices or ({}, Target())
+            self._match(Inputs(staged.table, staged.label, host=host, picks=picks, target=target))
 
     def _match(self, wanted: Inputs) -> None:
         self._lane.run(Place.MODEL, partial(settled, Inputs(), wanted), self._has_matched)
@@ -258,6 +263,9 @@ def _together(earlier: Request, later: Request) -> Request:
     """A model dropped while its table is still being read belongs with it, and the reverse."""
     if later.sample or (later.table and later.model):
         return later
-    if later.table:
-        return replace(later, model=earlier.model, trusted=earlier.trusted)
-    return replace(earlier, model=later.model, trusted=later.trusted) if later.model else earlier
+    if not (later.table or later.model):
+        return earlier
+    rows, model = (later, earlier) if later.table else (earlier, later)
+    return replace(
+        rows, model=model.model, trusted=model.trusted, model_choices=model.model_choices
+    )

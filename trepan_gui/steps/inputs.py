@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
@@ -32,11 +31,6 @@ class Inputs:
     picks: Mapping[int, str] = field(default_factory=dict)
     """The user's own column for the model's input at each of these positions."""
     target: Target = field(default_factory=Target)
-
-    @property
-    def paths(self) -> list[Path]:
-        second = self.table and self.table.second and self.table.second.source
-        return [each.path for each in (self.table, second, self.host) if each and each.path]
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -101,11 +95,12 @@ def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     wanted = replace(wanted, matching=matching, model=None)
     try:
         classifier = Hosted(host, matching, table.frame)
-        model = replace(checked(host.path.name, classifier, table, label, progress), host=host)
+        model = checked(host.path.name, classifier, table, label, progress)
     except ModelStopped:
         raise
     except TrepanError as error:
         return wanted, error
+    model = replace(model, host=host, picks=wanted.picks)
     model = aimed_at(wanted.target, model, table, label, progress)
     if before.host is host and before.matching and before.matching.feeds == matching.feeds:
         model = _remembering(model, before)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -58,6 +58,8 @@ class LoadedModel:
     network: TrainedNetwork | None = None
     predicts: str | None = None
     """The label that the network was trained on."""
+    picks: Mapping[int, str] = field(default_factory=dict)
+    """Those with which a model from a file was matched."""
 
     @property
     def own_classes(self) -> tuple[Value, ...]:
@@ -136,8 +138,26 @@ def train(
     )
     unused = [f'The network leaves out "{p.column.name}". {p.reason}' for p in others if p.reason]
     network = replace(network, notices=[*network.notices, *unused])
-    model = checked(f"Network for {label}", network, table, label, progress)
-    return aimed_at(target, replace(model, network=network, predicts=label), table, label, progress)
+    # Taken here, so that the window's thread never has to.
+    network = replace(network, built_from=network.weights)
+    return with_network(network, label, target, table, label, progress)
+
+
+def network_name(predicts: str) -> str:
+    return f"Network for {predicts}"
+
+
+def with_network(
+    network: TrainedNetwork,
+    predicts: str,
+    target: Target,
+    table: LoadedTable,
+    label: str | None,
+    progress: Progress,
+) -> LoadedModel:
+    model = checked(network_name(predicts), network, table, label, progress)
+    model = replace(model, network=network, predicts=predicts)
+    return aimed_at(target, model, table, label, progress)
 
 
 def encoded_columns(model: LoadedModel | None) -> set[str]:

@@ -39,6 +39,8 @@ class SecondTable:
     frame: pd.DataFrame
     """With the kinds that were chosen for the first."""
     sha256: str
+    empty_columns: tuple[str, ...]
+    """Those that the file lacks are among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,7 @@ class LoadedTable:
     second: SecondTable | None = None
     sha256: str = ""
     """Of the file when it was read."""
+    sample: str | None = None
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -101,7 +104,7 @@ def read_table(
                 table = with_columns(table, [column], progress)
     if second := earlier.second:
         try:
-            absent = list(second.frame.columns[second.frame.isna().all()])
+            absent = second.empty_columns
             table = with_second(table, second.source.path, second.overrides, absent, progress)
         except TrepanError as error:
             notice = f"{second.source.path.name} is no longer held back. {error}"
@@ -128,7 +131,7 @@ def read_sample(name: str, progress: Progress) -> LoadedTable:
 
     sample = load_sample(name)
     table = _loaded(Table(sample.table, Path(sample.title), GUESS), None, {}, progress)
-    return replace(table, own_label=sample.label, own_size=sample.size)
+    return replace(table, own_label=sample.label, own_size=sample.size, sample=name)
 
 
 def _loaded(
@@ -199,7 +202,8 @@ def with_second(
         )
     progress("Comparing the tables", None)
     source = replace(source, notices=(*_overlap(source.frame, table.source.frame), *source.notices))
-    second = SecondTable(source, overrides, source.frame, file_sha256(path, progress))
+    empty = tuple(source.frame.columns[source.frame.isna().all()])
+    second = SecondTable(source, overrides, source.frame, file_sha256(path, progress), empty)
     shuffled = np.random.default_rng(FIXED_SEED).permutation(len(source.frame))
     return replace(
         table,

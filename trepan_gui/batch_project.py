@@ -1,0 +1,81 @@
+"""--save for a project: its tree as it was saved, with model and table only where needed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from trepan.errors import TrepanError
+from trepan.progress import unwatched
+from trepan.project.contents import ModelFile, Project, Recipe, SavedRun
+from trepan.project.pointers import folder_of
+from trepan_gui.steps import finding, projects
+from trepan_gui.steps.finding import Findings
+from trepan_gui.steps.host import Host
+from trepan_gui.steps.inputs import Inputs, settled
+from trepan_gui.steps.measuring import live_for
+from trepan_gui.steps.recipes import change_between, inputs_from
+from trepan_gui.steps.replay import check_answers, check_columns
+from trepan_gui.steps.result import Result
+
+
+class OpenProject:
+    def __init__(self, path: Path) -> None:
+        self.path, project = path, projects.read(path, unwatched)
+        own = project.run.recipe if project.run else project.recipe
+        self._findings: Findings = finding.look_for(
+            finding.pointers_in(own), [folder_of(path)], unwatched
+        )
+        run = project.run and replace(project.run, recipe=self._where_found(own))
+        self.project: Project = replace(project, recipe=self._where_found(project.recipe), run=run)
+
+    @property
+    def paths(self) -> list[Path]:
+        run, found = self.project.run, (each.found for each in self._findings.values())
+        own = finding.paths_in(run.recipe) if run else []
+        changed = [pointer.path for pointer in found if pointer and pointer.path]
+        return [*finding.paths_in(self.project.recipe), *own, *changed]
+
+    @property
+    def notes(self) -> list[str]:
+        run = self.project.run
+        notes = [each.fault for each in self._findings.values() if each.fault]
+        if run and (change := change_between(run.recipe, self.project.recipe)):
+            notes.append(f"This tree was grown before the {change} changed.")
+        return notes
+
+    def result(self) -> Result:
+        timeline, shown = projects.timeline_of(self._run)
+        return Result.of(timeline, shown, projects.presentation_of(self.project.arrangement))
+
+    def with_inputs(self, result: Result, start: Callable[[Path, str], Host]) -> Result:
+        """`start` opens the model file with this path and SHA-256."""
+        if faults := [each.fault for each in self._findings.values() if each.fault]:
+            raise TrepanError(
+                f"The scored rows need the model and the table. {' '.join(faults)} Put the "
+                f"project's own files beside {self.path.name}, or open it in the window."
+            )
+        recipe = self._run.recipe
+        inputs = inputs_from(recipe, unwatched)
+        if isinstance(model := recipe.model, ModelFile) and model.file.path:
+            host = start(model.file.path, model.file.sha256)
+            wanted = replace(inputs, host=host, picks=model.picks)
+            inputs, error = settled(Inputs(), wanted, unwatched)
+            if error:
+                raise error
+        check_columns(inputs, result.point)
+        live = live_for(inputs, unwatched)
+        check_answers(live, result.point)
+        timeline = replace(result.timeline, run=replace(result.timeline.run, live=live))
+        return replace(result, timeline=timeline)
+
+    @property
+    def _run(self) -> SavedRun:
+        if not self.project.run:
+            raise TrepanError(
+                f"{self.path.name} holds no tree yet. Open it in the window, and press Grow."
+            )
+        return self.project.run
+
+    def _where_found(self, recipe: Recipe) -> Recipe:
+        own, found = finding.pointers_in(recipe), finding.same_files(self._findings)
+        return finding.pointing(recipe, {r: p for r, p in found.items() if p == own.get(r)})

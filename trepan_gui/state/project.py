@@ -1,0 +1,237 @@
+"""The project that is open: its file, whether there is unsaved work, opening and saving."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trepan.progress import Progress
+from trepan.project.contents import Explained, ModelFile, Project, TableFile
+from trepan.project.pointers import folder_of
+from trepan_gui.state.choices import Choices
+from trepan_gui.state.growing import Growing
+from trepan_gui.state.lane import Lane, Place
+from trepan_gui.state.recovery import Offer, Recovery
+from trepan_gui.state.replaying import Replaying
+from trepan_gui.state.resuming import Resuming
+from trepan_gui.steps import exports, projects
+from trepan_gui.steps.finding import paths_in
+
+if TYPE_CHECKING:
+    from trepan_gui.session import Session
+
+
+@dataclass(frozen=True, eq=False)
+class Incoming:
+    """A project that has been read, and is about to take the place of the present work."""
+
+    project: Project
+    path: Path | None
+    trusted: bool = False
+    offer: Offer | None = None
+
+
+class ProjectState:
+    def __init__(self, session: Session, growing: Growing, draft_lane: Lane) -> None:
+        self.path: Path | None = None
+        self.incoming: Incoming | None = None
+        """It waits for the user's word on the unsaved work."""
+        self.resuming = Resuming(session, self._forget_saving)
+        self.replaying = Replaying(session, growing, lambda: self.resuming.recipe)
+        self.recovery = Recovery(draft_lane, self._work, session.told.emit)
+        self._session, self._growing = session, growing
+        self._reading, self._saving = session.lane(), session.lane()
+        self._saved: object = None
+        self._is_recovered = self._is_given_up = False
+
+    # What there is
+
+    @property
+    def is_opening(self) -> bool:
+        return self._reading.busy or self.resuming.busy or self.replaying.busy
+
+    @property
+    def is_saving(self) -> bool:
+        return self._saving.busy
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.resuming.recipe.table or self._session.timeline)
+
+    @property
+    def is_unsaved(self) -> bool:
+        if self.path is None and not self._is_recovered:
+            return self._is_more_than_files
+        return self._mark() != self._saved
+
+    @property
+    def title(self) -> str:
+        table = self._session.inputs.table
+        return self.path.name if self.path else table.name if table else ""
+
+    @property
+    def may_return_to_tree_inputs(self) -> bool:
+        """Not for somebody who has just chosen to leave them."""
+        if not (run := self.replaying.stored_run) or self.resuming.has_moved_on:
+            return False
+        return (
+            bool(self.replaying.change()) and self.replaying.recipe_for(run) != self.resuming.recipe
+        )
+
+    def input_paths(self) -> list[Path]:
+        """Those that are not loaded too."""
+        timeline = self._session.timeline
+        own = paths_in(self.replaying.recipe_for(timeline.run)) if timeline else []
+        changed = (each.found and each.found.path for each in self.resuming.findings.values())
+        return [*paths_in(self.resuming.recipe), *own, *filter(None, changed)]
+
+    def contents(self) -> Project:
+        session, run = self._session, None
+        if (timeline := session.timeline) and session.shown:
+            recipe = self.replaying.recipe_for(timeline.run)
+            run = projects.saved_run(timeline, session.shown, recipe)
+        return Project(
+            recipe=self.resuming.recipe,
+            choices=session.choices.values,
+            network_settings=session.network_settings,
+            arrangement=projects.arrangement_of(session.presenting.presentation),
+            run=run,
+            kept_runs=session.checking.kept_runs,
+        )
+
+    # Opening
+
+    def open(self, path: Path, *, trusted: bool = False) -> None:
+        """What is open stays until the file has been read whole."""
+        self._read(path, partial(Incoming, path=path.absolute(), trusted=trusted))
+
+    def recover(self) -> None:
+        if offer := self.recovery.offer:
+            self._read(offer.draft.path, partial(Incoming, path=offer.project, offer=offer))
+
+    def answer(self, *, replace: bool) -> None:
+        incoming, self.incoming = self.incoming, None
+        if incoming and replace:
+            self._take_up(incoming)
+        self._session.announce()
+
+    def open_after_saving(self, incoming: Incoming) -> None:
+        if incoming.path and incoming.path == self.path and not incoming.offer:
+            # What was read is what has just been saved over.
+            return
+        self._take_up(incoming)
+
+    def return_to_tree_inputs(self) -> None:
+        if run := self.replaying.stored_run:
+            self.resuming.begin(self.replaying.recipe_for(run), self.path and folder_of(self.path))
+            self._session.announce()
+
+    # Saving
+
+    def save(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        project, mark, inputs = self.contents(), self._mark(), self.input_paths()
+
+        def work(progress: Progress) -> None:
+            projects.check_name(path)
+            exports.check_target(path, inputs)
+            exports.write_file(path, projects.content(project, path, progress), progress)
+
+        def done(_: None) -> None:
+            self.path, self._saved = path.absolute(), mark
+            # A draft that is still needed belongs in this file now.
+            self.recovery.redo()
+            self._session.told.emit(f"Saved {path.name}.")
+            if then:
+                then()
+
+        self._saving.run(Place.SAVING, work, done)
+        self._session.announce()
+
+    def give_up(self) -> None:
+        """The user is closing the window, and does not want the unsaved work back."""
+        self._is_given_up = True
+        self.recovery.clear()
+
+    # For the session
+
+    def follow(self) -> None:
+        self.resuming.follow()
+        if self.is_unsaved and not self._is_given_up:
+            self.recovery.keep(self._mark())
+        else:
+            self.recovery.clear()
+
+    def make_way(self) -> None:
+        self.resuming.cancel()
+        self.replaying.cancel()
+
+    def cancel(self) -> None:
+        self._reading.cancel()
+        self._saving.cancel()
+
+    def close(self) -> None:
+        if not self.is_unsaved:
+            self.recovery.clear()
+        self.recovery.close()
+
+    def _read(self, path: Path, incoming: Callable[[Project], Incoming]) -> None:
+        def done(project: Project) -> None:
+            if self.is_unsaved:
+                self.incoming = incoming(project)
+            else:
+                self._take_up(incoming(project))
+
+        self.incoming = None
+        self._reading.run(Place.PROJECT, partial(projects.read, path), done)
+        self._session.announce()
+
+    def _take_up(self, incoming: Incoming) -> None:
+        session, project, path = self._session, incoming.project, incoming.path
+        self._saving.cancel()
+        session.start_over(Choices(project.choices), project.network_settings)
+        timeline, shown = projects.timeline_of(project.run) if project.run else (None, None)
+        if timeline and project.run:
+            self.replaying.remember(timeline.run, project.run.recipe)
+        self._growing.take_up(timeline, shown)
+        self.replaying.first_unlike = None
+        session.presenting.presentation = projects.presentation_of(project.arrangement)
+        session.checking.kept_runs = project.kept_runs
+        self.resuming.begin(project.recipe, path and folder_of(path), trusted=incoming.trusted)
+        self.path, self._is_recovered = path, incoming.offer is not None
+        self._saved = None if incoming.offer else self._mark()
+        if incoming.offer and incoming.offer is self.recovery.offer:
+            self.recovery.take_offer()
+
+    def _forget_saving(self) -> None:
+        self._saved = None
+
+    def _work(self) -> tuple[Project, str, Path | None]:
+        return self.contents(), self.title, self.path
+
+    def _mark(self) -> object:
+        """Equal for equal work. It is quick, since values that are one object are not compared."""
+        session, timeline = self._session, self._session.timeline
+        return (
+            self.resuming.recipe,
+            session.choices.values,
+            session.network_settings,
+            timeline and (timeline.run.settings, [point.snapshot for point in timeline.points]),
+            projects.without_looking(session.presenting.presentation),
+            session.checking.kept_runs,
+        )
+
+    @property
+    def _is_more_than_files(self) -> bool:
+        """Files that were only opened can as well be opened again."""
+        if self._session.timeline or self._session.checking.kept_runs:
+            return True
+        recipe = self.resuming.recipe
+        return bool(
+            recipe.columns
+            or recipe.explained != Explained()
+            or (isinstance(recipe.model, ModelFile) and recipe.model.picks)
+            or (isinstance(recipe.table, TableFile) and recipe.table.overrides)
+        )
