@@ -111,7 +111,7 @@ class Stability:
         reach = low if low == high else f"{low} to {high}"
         middle = f" (median {percent(median(shares))})" * (len(shares) > 2 and low != high)
         return (
-            f"Under {counted(len(shares), 'other seed')}, the tree agrees with the model on "
+            f"Agreement under {counted(len(shares), 'other seed')}: "
             f"{reach} of {own.total:,} held-back rows{middle}. "
             f"Yours: {percent(own.value)} ({own.interval_text})."
         )

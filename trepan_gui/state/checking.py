@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from trepan.evaluation.kept_runs import MOST_KEPT_RUNS, KeptRun, Yardstick
+from trepan.tree.conditions import value_text
 from trepan_gui.state.availability import Command
 from trepan_gui.state.reseeding import Reseeding
 from trepan_gui.steps.keeping import curve_of, yardstick_of
@@ -70,7 +71,7 @@ class Checking:
             return
         place, given = int(live.table.held_back[row]), answers.pair(row)[0]
         source = f" of {live.table.second.source.path.name}" if live.table.second else ""
-        title = f'Row {place + 1:,}{source}: the model gives "{result.tree.names.of_class(given)}"'
+        title = f'Row {place + 1:,}{source}: the model gives "{value_text(given)}"'
         self._lit = row, LitRow(title, held_back_frame(live).iloc[[place]])
         self._session.presenting.light(self._lit[1])
 

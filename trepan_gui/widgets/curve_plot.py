@@ -111,7 +111,7 @@ class CurvePlot:
         dots = [
             self._dot(point, _thinned(theme.accent, _FAINT if at in behind else 255), theme)
             for at, point in enumerate(points)
-            if spots[at] != best or point.edited
+            if spots[at] != best
         ]
         self.dots.setData(sorted(dots, key=lambda dot: dot["symbol"] != "o"))
         self.star.setData(pos=[best], symbol="star", size=14, pen=pg.mkPen(STAR), brush=STAR)
@@ -167,7 +167,7 @@ class CurvePlot:
         # While it grows, the axis already has room for the rest, so the curve does not lurch.
         limit = min(timeline.run.settings.max_feature_references or 0, 60)
         room = 0 if timeline.finished else limit
-        self.widget.setXRange(0, max(room, 4, *(x for x, _ in spots)), padding=0.025)
+        self.widget.setXRange(0, max(room, 4, *(x for x, _ in spots)), padding=0.035)
         lows = [point.fidelity.agreement.interval[0] for point in timeline.points]
         self.widget.setYRange(min(0.95, *lows, *(y for _, y in spots)), 1, padding=0.12)
 

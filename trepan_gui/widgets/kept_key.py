@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from trepan.evaluation.kept_runs import MOST_KEPT_RUNS, KeptRun, what_differs
 from trepan.tree.names import Names
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.icons import icon
-from trepan_gui.look.theme import Theme
+from trepan_gui.look.theme import TIGHT, Theme
 from trepan_gui.widgets.boxes import STRETCH, column, frame, row
 from trepan_gui.widgets.curve_plot import kept_colour
-from trepan_gui.widgets.plot_key import Key, KeyStrip
+from trepan_gui.widgets.plain import Paragraph
+from trepan_gui.widgets.plot_key import MARK_WIDTH, Key, KeyStrip
+
+_WIDEST = 320
 
 
 def comparable(curve: KeptRun, kept: Sequence[KeptRun]) -> list[KeptRun]:
@@ -34,34 +37,52 @@ def key_for(
     return Key(f"{name} · {differs}" if differs else name, colour, "line")
 
 
-class KeptKey(QWidget):
+class _Entry(QWidget):
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__()
+        self._mark, self.words, self.forget = KeyStrip(appearance), Paragraph(), QToolButton()
+        self._mark.setFixedWidth(MARK_WIDTH + TIGHT + 2)
+        self.forget.setIconSize(QSize(12, 12))
+        self.forget.setFixedSize(18, 18)
+        self.forget.setAccessibleName("Forget this run")
+        line = row(self._mark, self.words, self.forget, gap=0)
+        for part in (self._mark, self.forget):
+            line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
+        self.setLayout(line)
+
+    def show_key(self, key: Key) -> None:
+        self._mark.show_keys([key._replace(text="")])
+        self.words.setText(key.text)
+
+
+class KeptKey(QScrollArea):
     forgotten = Signal(int)
 
     def __init__(self, appearance: Appearance) -> None:
-        super().__init__()
+        super().__init__(widgetResizable=True)
         self._appearance = appearance
         self._kept: Sequence[KeptRun] = ()
-        self.own = KeyStrip(appearance)
-        self.strips = [KeyStrip(appearance) for _ in range(MOST_KEPT_RUNS)]
-        self.forget = [QToolButton() for _ in self.strips]
-        self._lines = []
-        for place, (strip, cross) in enumerate(zip(self.strips, self.forget, strict=True)):
-            cross.setIconSize(QSize(12, 12))
-            cross.setFixedSize(20, 20)
-            cross.clicked.connect(partial(self._forget, place))
-            self._lines.append(frame(row(strip, cross, gap=0)))
-        self.setLayout(column(2, self.own, 1, *self._lines, STRETCH, gap=0))
+        self.own = _Entry(appearance)
+        self.own.forget.hide()
+        self.entries = [_Entry(appearance) for _ in range(MOST_KEPT_RUNS)]
+        for place, entry in enumerate(self.entries):
+            entry.forget.clicked.connect(partial(self._forget, place))
+        self.setWidget(frame(column(self.own, *self.entries, STRETCH, gap=TIGHT), "paper"))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMaximumWidth(_WIDEST)
+        self.hide()
 
     def show_runs(self, curve: KeptRun, kept: Sequence[KeptRun], names: Names) -> None:
         theme, self._kept = self._appearance.theme, kept
-        self.own.show_keys([key_for(curve, curve, kept, names, theme)])
-        for run, strip, cross in zip(kept, self.strips, self.forget, strict=False):
-            strip.show_keys([key_for(run, curve, kept, names, theme)])
-            cross.setIcon(icon("remove", theme.muted, theme.disabled))
-            cross.setToolTip(f"Forget run {run.number}")
-            cross.setAccessibleName(cross.toolTip())
-        for place, line in enumerate(self._lines):
-            line.setVisible(place < len(kept))
+        self.own.show_key(key_for(curve, curve, kept, names, theme))
+        for run, entry in zip(kept, self.entries, strict=False):
+            entry.show_key(key_for(run, curve, kept, names, theme))
+            entry.forget.setIcon(icon("remove", theme.muted, theme.disabled))
+            entry.forget.setToolTip(f"Forget run {run.number}")
+            entry.forget.setAccessibleName(entry.forget.toolTip())
+        for place, entry in enumerate(self.entries):
+            entry.setVisible(place < len(kept))
         self.setVisible(bool(kept))
 
     def _forget(self, place: int, *_: object) -> None:

@@ -69,7 +69,7 @@ class KeyStrip(QWidget):
 
     def show_keys(self, keys: Sequence[Key]) -> None:
         self.keys, told = keys, "\n".join(key.text for key in keys)
-        self.setAccessibleName(f"Key: {told}")
+        self.setAccessibleName(f"Key {told}".strip())
         self.setToolTip(plain_tip(told))
         self.update()
 

@@ -67,10 +67,7 @@ class Drawing:
         self._write(sheet.caption, self._font, theme.muted)
         self._chart = QRect(left, self._top + NEAR, chart.width(), chart.height())
         self._top = self._chart.bottom() + NEAR + (line + TIGHT if sheet.x_name else 0)
-        for key in sheet.key:
-            middle = QPointF(WIDE, self._top + line / 2)
-            self._parts.append(partial(paint_mark, left=middle, key=key, theme=theme))
-            self._write(key.text, self._font, theme.text, WIDE + MARK_WIDTH + NEAR)
+        self._write_key(sheet.key)
         self._size = QSize(self._right + WIDE, self._top + APART)
 
     def image(self, scale: int) -> QImage:
@@ -119,6 +116,20 @@ class Drawing:
         writer.setPageSize(QPageSize(points, "", QPageSize.SizeMatchPolicy.ExactMatch))
         writer.setPageMargins(QMarginsF())
         self._paint(writer)
+
+    def _write_key(self, keys: Sequence[Key]) -> None:
+        """Short entries share a line."""
+        metrics, left = QFontMetrics(self._font), self._right
+        for key in keys:
+            width = MARK_WIDTH + NEAR + round(metrics.horizontalAdvance(key.text) * 1.05) + 2
+            if left + width <= self._right:
+                self._top -= metrics.height() + 2
+            else:
+                left = WIDE
+            middle = QPointF(left, self._top + metrics.height() / 2)
+            self._parts.append(partial(paint_mark, left=middle, key=key, theme=self._theme))
+            self._write(key.text or "–", self._font, self._theme.text, left + MARK_WIDTH + NEAR)
+            left += width + APART
 
     def _write(self, text: str, font: QFont, colour: str, left: int = WIDE) -> None:
         metrics = QFontMetrics(font)

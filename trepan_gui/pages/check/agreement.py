@@ -1,14 +1,14 @@
 """Where the tree shown differs from the model, class by class and row by row."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trepan.evaluation.doubts import doubts_about_classes
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
+from trepan_gui.pages.check.confusion import Confusion
 from trepan_gui.pages.check.figures import AccuracyCard, ClassCard, classes_in_order
 from trepan_gui.pages.check.matrix import Matrix
-from trepan_gui.pages.check.parts import tree_caption
+from trepan_gui.pages.check.parts import halves, tree_caption
 from trepan_gui.pages.check.rows import RowsPanel
 from trepan_gui.session import Session
 from trepan_gui.steps.result import Result
@@ -31,17 +31,11 @@ class AgreementPart(QWidget):
         self.classes, self.accuracy = ClassCard(appearance), AccuracyCard(appearance)
         self.rows = RowsPanel(session, appearance)
 
-        self._cards = row(matrix, self.classes, self.accuracy, gap=NEAR + TIGHT)
-        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=NEAR + TIGHT)
-        halves.setStyleSheet("QSplitter::handle { background: transparent }")
-        halves.setChildrenCollapsible(False)
-        halves.addWidget(frame(self._cards))
-        halves.addWidget(self.rows)
-        halves.setSizes([1000, 1050])
-        for place in range(3):
-            self._cards.setStretch(place, 1)
-        layout = column(self._doubts_frame, halves)
-        layout.setStretchFactor(halves, 1)
+        cards = row(matrix, self.classes, self.accuracy, gap=NEAR + TIGHT)
+        for place in range(cards.count()):
+            cards.setStretch(place, 1)
+        layout = column(self._doubts_frame, halves(frame(cards), self.rows, 0.45))
+        layout.setStretch(1, 1)
         self.setLayout(layout)
 
     def show_result(self, result: Result) -> None:
@@ -51,7 +45,8 @@ class AgreementPart(QWidget):
             self.doubts.say(doubts := doubts_about_classes(tree, fidelity))
             self._doubts_frame.setVisible(bool(doubts))
             classes = classes_in_order(result)
-            self.matrix.show_counts(classes, fidelity, tree.names, tree_caption(result))
+            names = [tree.names.of_class(label) for label in classes]
+            self.matrix.show_counts(Confusion(classes, names, fidelity, tree_caption(result)))
             self.classes.show_result(result)
             self.accuracy.show_result(result)
         self.matrix.show_narrowed(self._session.checking.pair)

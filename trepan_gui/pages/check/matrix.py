@@ -1,30 +1,61 @@
-"""The model's class against the tree's, for any number of classes."""
+"""The model's class against the tree's. Only the cells in view are looked at."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from typing import Any
 
-from PySide6.QtCore import QModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
-from trepan.evaluation.fidelity import Fidelity
-from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
-from trepan.tree.names import Names
-from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.look.theme import APART, NEAR, Theme, tint
-from trepan_gui.widgets.cells import Cell
-from trepan_gui.widgets.grid import Grid, Index
-from trepan_gui.widgets.interval_bars import share_text
+from trepan_gui.look.theme import APART, NEAR
+from trepan_gui.pages.check.confusion import Confusion
+from trepan_gui.widgets.grid import Index
+from trepan_gui.widgets.plain import plain_tip
 from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
 
 _PRESSES = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_NARROWEST, _WIDEST, _TALLEST = 52, 130, 48
-_MOST_SAVED, _SAVED_CELL, _SAVED_NAMES = 20, QSize(96, 34), 150
-_CENTRED = Qt.AlignmentFlag.AlignCenter
+_NARROWEST, _WIDEST, _TALLEST = 64, 160, 56
+_Role = Qt.ItemDataRole
+
+
+class _Counts(QAbstractTableModel):
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
+        self._view = view
+        self.confusion: Confusion | None = None
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        is_table = not (parent and parent.isValid())
+        return len(self.confusion.classes) if self.confusion and is_table else 0
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return self.rowCount(parent)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if self.confusion and role == _Role.DisplayRole:
+            return f"{self.confusion.share(index.row(), index.column()).count:,}"
+        if self.confusion and role in (_Role.ToolTipRole, _Role.AccessibleTextRole):
+            told = self.confusion.told(index.row(), index.column())
+            return plain_tip(told) if role == _Role.ToolTipRole else told
+        return None
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        view = self._view
+        if self.confusion and role == _Role.DisplayRole:
+            across = side == Qt.Orientation.Horizontal
+            room = view.columnWidth(section) if across else view.verticalHeader().width()
+            return self.confusion.fitted_name(section, view.fontMetrics(), room - NEAR)
+        if self.confusion and role == _Role.ToolTipRole:
+            return plain_tip(self.confusion.names[section])
+        return None
 
 
 class _Heat(QStyledItemDelegate):
@@ -36,7 +67,7 @@ class _Heat(QStyledItemDelegate):
         matrix, theme = self._matrix, self._appearance.theme
         painter.save()
         painter.setFont(option.font)
-        matrix.paint_cell(painter, option.rect, index.row(), index.column(), theme)
+        matrix.confusion.paint_cell(painter, option.rect, index.row(), index.column(), theme)
         is_chosen = matrix.pair_at(index) == matrix.narrowed
         if is_chosen or option.state & QStyle.StateFlag.State_HasFocus:
             painter.setPen(QPen(QColor(theme.text), 2 if is_chosen else 0.6))
@@ -45,59 +76,58 @@ class _Heat(QStyledItemDelegate):
         painter.restore()
 
 
-class Matrix(Grid):
+class Matrix(QTableView):
     picked = Signal(object)
     """The model's class and the tree's, or None for a second click on the same cell."""
 
     def __init__(self, appearance: Appearance) -> None:
-        super().__init__("Model against tree", appearance, of_rows=True)
-        self.classes: Sequence[Value] = ()
+        super().__init__(showGrid=False, cornerButtonEnabled=False, tabKeyNavigation=False)
         self.narrowed: tuple[Value, Value] | None = None
-        self._confusion: Counter[tuple[Value, Value]] = Counter()
-        self._given: dict[Value, Share] = {}
-        self._names: list[str] = []
-        self._caption = ""
-        self._heat = _Heat(self, appearance)
-        self.setItemDelegate(self._heat)
+        self._counts, self._longest = _Counts(self), 0
+        self.setModel(self._counts)
+        self.setItemDelegate(_Heat(self, appearance))
+        self.setAccessibleName("Model against tree. Space lists the rows of a cell.")
         self.setMinimumHeight(70)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.cells.row_title = self._row_title
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setStyleSheet(
+            "QHeaderView::section, QTableCornerButton::section"
+            " { border: 0; padding: 0 2px; font-weight: 400 }"
+        )
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            header.setSectionsClickable(False)
+            header.setHighlightSections(False)
+            header.setMinimumSectionSize(1)
         self.clicked.connect(self._pick)
         self.saving = offer_saving(self, "Model against tree", self._sheet, in_corner=False)
 
-    def show_counts(
-        self, classes: Sequence[Value], fidelity: Fidelity, names: Names, caption: str
-    ) -> None:
-        self.classes, self._confusion, self._given = classes, fidelity.confusion, fidelity.by_class
-        self._names, self._caption = [names.of_class(label) for label in classes], caption
-        self.fill(self._names, len(classes), self._cell)
+    @property
+    def confusion(self) -> Confusion:
+        assert self._counts.confusion
+        return self._counts.confusion
+
+    def show_counts(self, confusion: Confusion) -> None:
+        """While the classes stay the same, so does the place in view."""
+        counts = self._counts
+        if counts.confusion and counts.confusion.names == confusion.names:
+            counts.confusion = confusion
+            self.viewport().update()
+            return
+        counts.beginResetModel()
+        counts.confusion = confusion
+        counts.endResetModel()
+        self._longest = max(map(self.fontMetrics().horizontalAdvance, confusion.names))
         self._fit()
 
     def show_narrowed(self, pair: tuple[Value, Value] | None) -> None:
         if pair != self.narrowed:
-            self.narrowed = pair
-            if pair and set(pair) <= set(self.classes):
-                self.setCurrentIndex(self.cells.index(*map(self.classes.index, pair)))
+            self.narrowed, classes = pair, self.confusion.classes
+            if pair and set(pair) <= set(classes):
+                self.setCurrentIndex(self._counts.index(*(classes.index(each) for each in pair)))
             self.viewport().update()
 
     def pair_at(self, index: Index) -> tuple[Value, Value]:
-        return self.classes[index.row()], self.classes[index.column()]
-
-    def paint_cell(
-        self, painter: QPainter, area: QRect, row: int, column: int, theme: Theme
-    ) -> None:
-        """Shaded by its share of the model's class, so that a rare class shows as well."""
-        share = self._share(row, column)
-        ground = tint(theme.paper, theme.line, 0.2)
-        if share.count:
-            hue = theme.accent if row == column else "#e69f00"
-            ground = tint(theme.paper, hue, 0.1 + 0.35 * math.sqrt(share.value))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(ground))
-        painter.drawRoundedRect(QRectF(area).adjusted(1, 1, -1, -1), 4, 4)
-        painter.setPen(QColor(theme.text if share.count else theme.disabled))
-        painter.drawText(area, _CENTRED, f"{share.count:,}")
+        return self.confusion.classes[index.row()], self.confusion.classes[index.column()]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _PRESSES:
@@ -106,72 +136,24 @@ class Matrix(Grid):
             super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
         self._fit()
+        super().resizeEvent(event)
 
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid():
             pair = self.pair_at(index)
             self.picked.emit(None if pair == self.narrowed else pair)
 
-    def _share(self, row: int, column: int) -> Share:
-        given = self._given.get(self.classes[row])
-        return Share(
-            self._confusion[self.classes[row], self.classes[column]], given.total if given else 0
-        )
-
-    def _cell(self, row: int, column: int) -> Cell:
-        share = self._share(row, column)
-        tip = f'The model gives "{self._names[row]}", and the tree "{self._names[column]}".\n' + (
-            f"{share_text(share)} rows of the model's class" if share.total else "No rows"
-        )
-        return Cell(f"{share.count:,}", tip=tip)
-
-    def _row_title(self, row: int) -> str:
-        room = self.verticalHeader().width() - APART
-        return _fitted(self, self._names[row], room)
+    def _sheet(self) -> Sheet:
+        return self.confusion.sheet(self.fontMetrics())
 
     def _fit(self) -> None:
-        metrics, count = self.fontMetrics(), max(len(self.classes), 1)
-        longest = max(map(metrics.horizontalAdvance, self._names), default=0)
-        names = min(longest + APART + 2, self.width() * 3 // 10)
+        line, count = self.fontMetrics().height(), max(self._counts.rowCount(), 1)
+        names = min(self._longest + APART, self.width() * 3 // 10)
         across, down = self.horizontalHeader(), self.verticalHeader()
         down.setFixedWidth(names)
+        across.setFixedHeight(line + NEAR)
         across.setDefaultSectionSize(min(max((self.width() - names) // count, _NARROWEST), _WIDEST))
-        tall = (self.height() - across.sizeHint().height()) // count
-        down.setMinimumSectionSize(metrics.height())
-        down.setDefaultSectionSize(min(max(tall, metrics.height() + 6), _TALLEST))
-
-    def _sheet(self) -> Sheet:
-        count = min(len(self.classes), _MOST_SAVED)
-        longest = max(map(self.fontMetrics().horizontalAdvance, self._names[:count]))
-        names = min(longest + 2, _SAVED_NAMES) + NEAR
-        width, height = max(names, _SAVED_CELL.width() if count < 7 else 56), _SAVED_CELL.height()
-
-        def paint(painter: QPainter, size: QSize, theme: Theme) -> None:
-            for row in range(count):
-                for column in range(count):
-                    area = QRect(names + column * width, row * height, width, height)
-                    self.paint_cell(painter, area, row, column, theme)
-                name = _fitted(self, self._names[row], names - NEAR)
-                painter.setPen(QColor(theme.text))
-                beside = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-                painter.drawText(QRect(0, row * height, names - NEAR, height), beside, name)
-                under = QRect(names + row * width, count * height, width, height)
-                painter.drawText(under, _CENTRED, name)
-
-        rows = counted(self._confusion.total(), "held-back row")
-        cut = f" These are the first {count} of {len(self.classes):,} classes."
-        return Sheet(
-            caption=f"{self._caption} Each cell counts those of the {rows} to which model and tree "
-            "give its two classes. They agree on the diagonal." + cut * (count < len(self.classes)),
-            x_name="The tree's class",
-            y_name="The model's class",
-            size=QSize(names + count * width, max((count + 1) * height, 120)),
-            paint=paint,
-        )
-
-
-def _fitted(matrix: Matrix, name: str, room: int) -> str:
-    plain = " ".join(name.split())
-    return matrix.fontMetrics().elidedText(plain, Qt.TextElideMode.ElideMiddle, room)
+        tall = (self.height() - across.height()) // count
+        down.setDefaultSectionSize(min(max(tall, line + 6), _TALLEST))
+        self.updateGeometries()

@@ -1,6 +1,6 @@
 """Where the tree and the model disagree, and how much of the tree is chance."""
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from trepan.evaluation.shares import Share, percent
 from trepan.wording import counted
@@ -27,6 +27,7 @@ class CheckPage(QWidget):
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
         self.which = Segments(("Disagreements", "Stability"))
         self.which.show_chosen(0)
+        self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.agreement = AgreementPart(session, appearance)
         self.stability = StabilityPart(session, appearance, actions.choose_python)
         self._parts = QStackedWidget()

@@ -57,9 +57,14 @@ class RowsPanel(QWidget):
         self.row_title, self.hint = Line("section"), Paragraph(role="muted")
         self.to_tree = button("Show in the tree", self._go_to_tree, "link")
         self.path = PathView()
-        above = row(self.row_title, self.to_tree)
         trail = column(
-            above, self.hint, self.path, STRETCH, gap=TIGHT, margins=(NEAR + TIGHT, NEAR)
+            self.row_title,
+            self.hint,
+            self.path,
+            STRETCH,
+            row(self.to_tree, STRETCH),
+            gap=TIGHT,
+            margins=(NEAR + TIGHT, NEAR),
         )
         trail.setStretchFactor(self.path, 1000)
         self._trail = frame(trail, "well")
@@ -130,7 +135,7 @@ class RowsPanel(QWidget):
         if (traced := (self._drawn, lit, theme)) == self._traced:
             return
         self._traced = traced
-        self.row_title.setText(lit.title if lit else "A row's path")
+        self.row_title.setText(result.tree.names.in_sentence(lit.title) if lit else "A row's path")
         hint = "Click a row to see its way through the tree, with each condition that it meets."
         self.hint.say("" if lit else hint)
         self.path.setVisible(lit is not None)

@@ -9,7 +9,7 @@ from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, DARK, NEAR, TIGHT
-from trepan_gui.pages.check.parts import scrolling
+from trepan_gui.pages.check.parts import halves, scrolling
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place
 from trepan_gui.steps.result import Result
@@ -64,11 +64,10 @@ class StabilityPart(QWidget):
         self._entries = [frame(column(*entry, gap=0)) for entry in self.first_tests]
         tests = Card("First tests that recur", scrolling(*self._entries))
         tests.about.setText("Tests that differ only a little in a threshold count as one.")
-        left = column(self._spread_card, tests, gap=NEAR + TIGHT)
+        left = halves(self._spread_card, tests, 0.54)
         cards = row(left, self._columns_card, gap=NEAR + TIGHT)
-        for box, shares in ((left, (6, 5)), (cards, (3, 2))):
-            for place, share in enumerate(shares):
-                box.setStretch(place, share)
+        cards.setStretch(0, 3)
+        cards.setStretch(1, 2)
         self._cards = frame(cards)
 
         controls = row(
@@ -83,6 +82,8 @@ class StabilityPart(QWidget):
     def show_result(self, result: Result) -> None:
         reseeding, stability = self._reseeding, self._reseeding.stability
         grown, busy = len(stability.trials) if stability else 0, reseeding.busy
+        if self.seeds.hasFocus() if busy else self.cancel.hasFocus():
+            self.setFocus()
         self.seeds.setCurrentIndex(reseeding.seeds - _FEWEST_SEEDS)
         enable(self.seeds, reseeding.waits() if busy else "", "How many other trees to grow")
         enough = "" if reseeding.missing else "These are grown. Choose more seeds, or another tree."
@@ -146,15 +147,16 @@ class StabilityPart(QWidget):
         self._reseeding.want(place + _FEWEST_SEEDS)
 
     def _start(self) -> None:
+        # The button is about to be disabled, and would hand its focus to a setting.
+        self.setFocus()
         self._reseeding.start()
-        self.cancel.setFocus()
 
     def _cancel(self) -> None:
         self._reseeding.cancel()
-        self.start.setFocus()
 
     def _show_compared(self) -> None:
         if point := self._reseeding.compared:
+            self.setFocus()
             self._session.show(point)
 
 
