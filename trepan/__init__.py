@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from trepan.errors import TrepanError
     from trepan.estimator import Trepan
+    from trepan.export.loading import load_tree
     from trepan.models.opening import open_model
     from trepan.tables.reading import read_table
 
 __version__ = "0.1.0"
-__all__ = ["Trepan", "TrepanError", "open_model", "read_table"]
+__all__ = ["Trepan", "TrepanError", "load_tree", "open_model", "read_table"]
 
 # Imported on first use: pandas and scikit-learn take several times as long to load as the window.
 _HOMES = {
     "Trepan": "trepan.estimator",
     "TrepanError": "trepan.errors",
+    "load_tree": "trepan.export.loading",
     "open_model": "trepan.models.opening",
     "read_table": "trepan.tables.reading",
 }

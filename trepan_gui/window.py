@@ -1,10 +1,12 @@
 """Puts the panels, the pages and the actions together."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QMainWindow,
     QScrollArea,
     QSplitter,
@@ -13,12 +15,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from trepan_gui.actions import Actions
+from trepan_gui.actions import Actions, Section
 from trepan_gui.commands.exports import ExportCommands
 from trepan_gui.commands.help import HelpCommands
 from trepan_gui.commands.naming import NamingCommands
 from trepan_gui.commands.pictures import PictureCommands
 from trepan_gui.commands.project import ProjectCommands
+from trepan_gui.commands.recent import RecentMenu
+from trepan_gui.finder import FinderFiles
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART
 from trepan_gui.menus import add_menus, add_tool_bar
@@ -37,6 +41,7 @@ from trepan_gui.panels.inspector.panel import InspectorPanel
 from trepan_gui.panels.settings import SettingsPanel
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place
+from trepan_gui.state.recent import RecentFiles
 from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.notice import Notice
@@ -52,6 +57,9 @@ class Window(QMainWindow):
         self.session = session
         self.commands = commands = Actions(session, appearance, self)
         self.project = ProjectCommands(session, commands, appearance, self)
+        self.recent = RecentFiles(session)
+        self.recent_menu = RecentMenu(self.recent, self)
+        commands.sections[Section.OPEN_PROJECT].append(self.recent_menu.menuAction())
         self.pictures = PictureCommands(session, commands, appearance, self)
         self.exports = ExportCommands(session, commands, appearance, self)
         self.naming = NamingCommands(session, commands, appearance, self)
@@ -60,7 +68,7 @@ class Window(QMainWindow):
         self.settings = SettingsPanel(session)
         self.curve = CurvePanel(session, commands, appearance)
         self.activity = ActivityPanel(session)
-        self.welcome = WelcomePage(session, commands)
+        self.welcome = WelcomePage(session, commands, self.recent, self.project.open_project)
         self.tree = TreePage(session, commands, appearance)
         self.inspector = InspectorPanel(session, commands, appearance)
         self.rules = RulesPage(session, commands, appearance)
@@ -87,6 +95,9 @@ class Window(QMainWindow):
         add_menus(self, commands)
         self.tool_bar = add_tool_bar(self, commands, self.activity)
         self.setAcceptDrops(True)
+        # A filter on the application sees every event, which no other system needs to pay for.
+        if sys.platform == "darwin" and (application := QApplication.instance()):
+            application.installEventFilter(FinderFiles(session))
         self.setFocus()
         session.changed.connect(self._refresh)
         session.changed.emit()
@@ -111,17 +122,22 @@ class Window(QMainWindow):
             self._pages.addWidget(page)
         self.saving_notice = Notice(self.session, Place.SAVING, self.commands.choose_python)
         notices = column(self.saving_notice, margins=(APART, 0))
-        tabbed = frame(column(self.tabs, notices, self._pages, gap=0), "paper")
+        tabbed = frame(column(self.project.banner, self.tabs, notices, self._pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
-        centre = self._split("curve", tabbed, self.curve, _CURVE_HEIGHT, 1)
-        centre.setOrientation(Qt.Orientation.Vertical)
+        centre = self._split("curve", tabbed, self.curve, _CURVE_HEIGHT, 1, Qt.Orientation.Vertical)
         return self._split("inspector", centre, self.inspector, _INSPECTOR_WIDTH, 1)
 
     def _split(
-        self, name: str, first: QWidget, second: QWidget, size: int, fixed: int
+        self,
+        name: str,
+        first: QWidget,
+        second: QWidget,
+        size: int,
+        fixed: int,
+        direction: Qt.Orientation = Qt.Orientation.Horizontal,
     ) -> QSplitter:
         """The part at index `fixed` starts at `size`, and the other takes all further room."""
-        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter = QSplitter(direction, handleWidth=1, childrenCollapsible=False)
         splitter.setObjectName(name)
         for index, part in enumerate((first, second)):
             splitter.addWidget(part)
@@ -148,10 +164,10 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         session = self.session
         table = session.inputs.table
+        title = session.project.path.name if session.project.path else table.name if table else ""
         # Qt takes a single "[*]" for its mark of unsaved changes.
-        self.setWindowTitle(
-            f"{table.name} – Trepan".replace("[*]", "[*][*]") if table else "Trepan"
-        )
+        self.setWindowTitle(f"{title.replace('[*]', '[*][*]')}[*] – Trepan" if title else "Trepan")
+        self.setWindowModified(bool(title) and session.project.is_unsaved)
         self.tabs.blockSignals(True)
         for index, view in enumerate(View):
             if self.tabs.isTabVisible(index) != session.offers(view):

@@ -21,7 +21,7 @@ def doubts_about_node(node: Node, fidelity: Fidelity) -> list[str]:
         doubts.append("No held-back row arrives here, so it is untested.")
     elif agreement.value < WEAK_LEAF:
         doubts.append(
-            f"It agrees with the model on only {agreement.count:,} of "
+            f"It agrees with the model on {'only ' * bool(agreement.count)}{agreement.count:,} of "
             f"{counted(agreement.total, 'held-back row')}."
         )
     return doubts

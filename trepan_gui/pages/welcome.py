@@ -3,22 +3,26 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from trepan.samples import SAMPLE_DESCRIPTIONS, SAMPLE_NAMES, SAMPLE_TITLES
 from trepan_gui.actions import Actions
 from trepan_gui.look.theme import APART, NEAR, RESOURCES, TIGHT, WIDE
 from trepan_gui.session import Session
+from trepan_gui.state.recent import RecentFiles
 from trepan_gui.steps.request import Request
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
-from trepan_gui.widgets.plain import Label, Paragraph
+from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
 
 _WIDTH = 640
+_RECENT_SHOWN = 4
 
 
 class WelcomePage(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(
+        self, session: Session, actions: Actions, recent: RecentFiles, open_project: QAction
+    ) -> None:
         super().__init__()
         self._session = session
         logo = QLabel()
@@ -40,23 +44,26 @@ class WelcomePage(QWidget):
             STRETCH,
             button("Open a table…", actions.open_table.trigger, "primary"),
             button("Open a model…", actions.open_model.trigger),
+            button("Open a project…", open_project.trigger),
             STRETCH,
         )
-        drop = frame(column(invitation, alone, NEAR, buttons, margins=(WIDE, WIDE + NEAR)), "drop")
+        drop = frame(column(invitation, alone, NEAR, buttons, margins=(WIDE, WIDE)), "drop")
 
         self.samples = {name: self._sample(name) for name in SAMPLE_NAMES}
         grid = QGridLayout()
         grid.setSpacing(NEAR)
         for place, sample in enumerate(self.samples.values()):
             grid.addWidget(sample, *divmod(place, 2))
+        self.recent = RecentLinks(recent)
         private = Label("Your files stay on this computer.", "muted")
         private.setAlignment(Qt.AlignmentFlag.AlignCenter)
         content = frame(
             column(
                 heading,
-                APART,
+                NEAR,
                 drop,
-                APART,
+                self.recent,
+                NEAR,
                 Label("Or try a sample", "section"),
                 grid,
                 NEAR,
@@ -78,3 +85,36 @@ class WelcomePage(QWidget):
         card.setLayout(column(title, about, STRETCH, gap=TIGHT, margins=(APART, NEAR + TIGHT)))
         card.setMinimumHeight(3 * card.fontMetrics().lineSpacing() + 2 * APART + TIGHT)
         return card
+
+
+class RecentLinks(QWidget):
+    """Takes no room until something has been opened."""
+
+    def __init__(self, recent: RecentFiles) -> None:
+        super().__init__()
+        self._recent = recent
+        self.links = [button("", partial(self._open, at), "link") for at in range(_RECENT_SHOWN)]
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
+        for place, link in enumerate(self.links):
+            grid.addWidget(link, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        self.setLayout(column(NEAR, Label("Go on with", "section"), grid, gap=TIGHT))
+        recent.changed.connect(self._refresh)
+        self._refresh()
+
+    def _open(self, place: int) -> None:
+        self._recent.open(self._recent.entries[place])
+
+    def _refresh(self) -> None:
+        entries = self._recent.entries
+        if self.parent() or not entries:
+            self.setVisible(bool(entries))
+        for link in self.links[len(entries) :]:
+            link.hide()
+        for link, entry in zip(self.links, entries, strict=False):
+            room = _WIDTH // 2 - WIDE
+            title = self.fontMetrics().elidedText(entry.title, Qt.TextElideMode.ElideMiddle, room)
+            link.setText(title.replace("&", "&&"))
+            link.setToolTip(plain_tip(entry.places))
+            link.show()

@@ -1,0 +1,114 @@
+"""Recent files, the window's shape, Help and About."""
+
+import shutil
+
+from PySide6.QtCore import QUrl, qVersion
+from PySide6.QtGui import QFileOpenEvent, QGuiApplication
+from PySide6.QtWidgets import QLabel, QSplitter
+
+import trepan
+from trepan_gui.arguments import parse
+from trepan_gui.dialogs.about import AboutDialog
+from trepan_gui.dialogs.help import HelpDialog
+from trepan_gui.finder import FinderFiles
+from trepan_gui.launch import open_window
+from trepan_gui.state.lane import Place
+from trepan_gui.steps.request import Request
+
+
+def recent_entries(user):
+    user.window.recent_menu.aboutToShow.emit()
+    return user.window.recent_menu.actions()
+
+
+def test_the_next_launch_offers_the_last_table_with_its_model(launch, files, script, tmp_path):
+    table = shutil.copy(files.table, tmp_path / "a & b, 年齢.csv")
+    first = launch()
+    assert not first.window.recent_menu.menuAction().isEnabled()
+    for request in ({"table": table}, {"table": files.other_table}, {"table": table}):
+        first.session.open(Request(**request))
+        first.wait()
+    first.session.open(Request(model=script(), trusted=True))
+    first.wait()
+
+    user = launch()
+    titles = [entry.text() for entry in recent_entries(user)]
+    assert titles[:3] == ["&1  a && b, 年齢.csv with model.py", "&2  cars.csv", ""]
+    user.click(user.window.welcome.recent.links[0], wait=False)
+    # Having been opened before is no reason to run a file.
+    user.wait(lambda: bool(user.session.trust_question))
+    user.answer("Trust and open")
+    assert (user.session.inputs.table.path, user.session.inputs.model.name) == (table, "model.py")
+
+    recent_entries(user)[-1].trigger()
+    assert user.window.welcome.recent.isHidden()
+
+
+def test_a_recent_file_that_has_gone_gives_the_usual_sentence(launch, files, tmp_path):
+    table = shutil.copy(files.table, tmp_path / "gone.csv")
+    launch(table)
+    table.unlink()
+    user = launch()
+    recent_entries(user)[0].trigger()
+    user.wait()
+    assert "gone.csv" in user.problem(Place.TABLE)
+
+
+def test_a_saved_project_names_the_window_and_is_offered_again(launch, tmp_path):
+    user = launch("--sample", "iris")
+    user.press("step")
+    assert user.window.isWindowModified()
+    user.choose_file("save_project", tmp_path / "irises.trepan")
+    assert user.window.windowTitle() == "irises.trepan[*] – Trepan"
+    assert not user.window.isWindowModified()
+
+    again = launch()
+    again.click(again.window.welcome.recent.links[0])
+    assert again.tree == user.tree
+
+
+def test_the_window_comes_back_in_its_last_shape(launch, qapp):
+    first = launch().window
+    first.resize(first.minimumSizeHint().width(), 730)
+    first.findChild(QSplitter, "side").setSizes([290, 5000])
+    side = first.findChild(QSplitter, "side").sizes()[0]
+    first.close()
+    second = open_window(qapp, parse([]))
+    shape = second.height(), second.findChild(QSplitter, "side").sizes()[0]
+    second.close()
+    assert shape == (730, side)
+
+
+def test_help_explains_a_checklist_by_letting_the_reader_try_one(launch):
+    user = launch()
+    user.window.help.help.trigger()
+    page = user.dialog(HelpDialog)
+    text = " ".join(label.text() for label in page.findChildren(QLabel))
+    assert all(words in text for words in ("m-of-n", "fidelity", "Held-back rows"))
+    answers = []
+    for box in page.example.boxes:
+        box.click()
+        answers.append(page.example.answer.text()[-5:])
+    assert answers == [" “no”", "“yes”", "“yes”"]
+
+
+def test_about_gives_the_versions_and_the_licences(launch):
+    user = launch()
+    user.window.help.about.trigger()
+    about = user.dialog(AboutDialog)
+    rows = [user.read(about.list, row) for row in range(about.list.model().rowCount())]
+    assert rows[0] == ["trepan-gui", trepan.__version__, "MIT"]
+    assert "Permission is hereby granted" in about.text.toPlainText()
+    assert all(licence for _, _, licence in rows)
+    assert any("LGPL" in licence for name, _, licence in rows if name.startswith("PySide6"))
+    assert "pytest" not in [name for name, _, _ in rows]
+    user.click(about.copy)
+    assert f"Qt {qVersion()}" in QGuiApplication.clipboard().text()
+
+
+def test_a_file_from_the_finder_is_opened(launch, files):
+    user = launch()
+    event = QFileOpenEvent(QUrl.fromLocalFile(str(files.table)))
+    assert FinderFiles(user.session).eventFilter(user.window, event)
+    user.wait()
+    assert user.session.inputs.table.name == "people.csv"
