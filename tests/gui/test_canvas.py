@@ -1,29 +1,34 @@
+"""Cards, their layout and their colours."""
+
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QTextDocument, QWheelEvent
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QTextDocument
 
+from tests.gui.drawn import AWKWARD, texts
 from trepan.models.targets import ScoreBands
+from trepan.tree.names import Names
 from trepan.tree.nodes import with_node
-from trepan_gui.canvas.arrangement import arranged
-from trepan_gui.canvas.cards import CONDITION, leaf_card, node_story
+from trepan_gui.canvas.arrangement import Arranger
+from trepan_gui.canvas.badges import turn_badge
+from trepan_gui.canvas.cards import CONDITION, Cut, card_for
+from trepan_gui.canvas.faces import Palette, face_of, node_story, palette_of
 from trepan_gui.canvas.figures import Shape, Text, text_width, wrapped
-from trepan_gui.canvas.items import THINNEST_EDGE, EdgeItem
 from trepan_gui.canvas.layout import FLANK_DROP, LEVEL_GAP, SIDE_GAP, tidy_layout
 from trepan_gui.canvas.legend import legend
-from trepan_gui.canvas.view import TreeView
+from trepan_gui.canvas.motion import Camera, Motion
 from trepan_gui.look.class_colours import SAFE_COLOURS, class_colours, colours_for
 from trepan_gui.look.theme import LIGHT
 from trepan_gui.widgets.plain import plain_tip
 
-AWKWARD = ("<15.75", "a & b", "年齢", "x" * 200, "many short words " * 12, "<b>bold</b>", "🙂" * 40)
+ROOMY = (10_000, 10_000)
 
 
-def texts(figure):
-    return [mark.text for mark in figure.marks if isinstance(mark, Text)]
+def leaf_card(tree, leaf):
+    return card_for(face_of(tree, leaf, Palette(("#000001", "#000002"), None)), LIGHT)
 
 
 @pytest.mark.parametrize("share_flanked", [0, 0.5, 1])
@@ -55,36 +60,111 @@ def test_two_leaves_stand_as_close_as_they_may(random_tree):
     assert boxes[3].left - boxes[2].right == SIDE_GAP
 
 
+@pytest.mark.parametrize("sideways", [False, True])
+@pytest.mark.parametrize("seed", range(0, 32, 2))
+def test_no_two_cards_overlap_for_any_tree_labels_folds_and_room(qapp, random_tree, seed, sideways):
+    random = np.random.default_rng(seed)
+    names = ["".join(random.choice(list("iW年 -"), n)) for n in random.integers(1, 200, 6)]
+    tree = random_tree(seed, seed, names, (*names[:3], "a"), chain=seed % 5 == 0)
+    tests = [node for node in tree.nodes.values() if node.split]
+    folded = {node.id for node in tests if random.random() < (0, 0.1, 0.3)[seed % 3]}
+    hidden = {each.id for id_ in folded for each in list(tree.nodes[id_].walk())[1:]}
+    arranger = Arranger(tree, LIGHT, folded, sideways=sideways)
+    nodes, area, _ = arranger.to_fit(tuple(random.uniform(200, 3000, 2)))
+
+    assert {node.id for node in nodes.values()} == tree.nodes.keys() - hidden
+    cards = [QRectF(n.box.left, n.box.top, n.card.width, n.card.height) for n in nodes.values()]
+    assert not any(a.adjusted(-5, -5, 5, 5).intersects(b) for a, b in combinations(cards, 2))
+    assert all(QRectF(*area).adjusted(-0.01, -0.01, 0.01, 0.01).contains(card) for card in cards)
+    for way, node in list(nodes.items())[1:]:
+        assert node.edge.word == ("yes" if way[-1] else "no")
+        parent = nodes[way[:-1]].box
+        assert QRectF(*parent).adjusted(-0.01, -0.01, 0.01, 0.01).contains(*node.edge.points[0])
+        assert node.box.left > parent.right if sideways else node.box.top > parent.top
+        for (x, y), (next_x, next_y) in pairwise(node.edge.points):
+            line = QRectF(x, y, next_x - x, next_y - y).normalized().adjusted(-0.1, -0.1, 0.1, 0.1)
+            assert not any(line.intersects(card.adjusted(1, 1, -1, -1)) for card in cards)
+
+
 def test_a_tree_takes_the_shape_of_its_room(qapp, random_tree):
     tree = random_tree(
         2, 12, ("years in the present job or trade",), ("high risk of default", "low risk")
     )
-    plain = arranged(tree, LIGHT, None, (10_000, 10_000))
+    plain = Arranger(tree, LIGHT).to_fit(ROOMY)
     for room in ((2000, 300), (600, 2000)):
-        fitted = arranged(tree, LIGHT, None, room)
+        fitted = Arranger(tree, LIGHT).to_fit(room)
         assert fitted.zoom_to_fit(room) > 1.2 * plain.zoom_to_fit(room)
-        for id_, card in fitted.cards.items():
-            assert " ".join(texts(card)).split() == " ".join(texts(plain.cards[id_])).split()
+        for way, node in fitted.nodes.items():
+            words = (" ".join(texts(each.card)).split() for each in (node, plain.nodes[way]))
+            assert next(words) == next(words)
+        assert Arranger(tree, LIGHT).in_style(fitted.style) == fitted
 
 
 def test_a_tree_that_can_be_read_keeps_the_plain_shape(qapp, random_tree):
-    plain = arranged(random_tree(0, 3), LIGHT, None, (10_000, 10_000))
-    room = (10_000, plain.area.height * 0.8)
-    assert arranged(random_tree(0, 3), LIGHT, None, room) == plain
+    arranger = Arranger(random_tree(0, 3), LIGHT)
+    plain = arranger.to_fit(ROOMY)
+    assert arranger.to_fit((10_000, plain.area.height * 0.8)) == plain
 
 
-@pytest.mark.parametrize("room", [(10_000, 200), (200, 10_000)])
-@pytest.mark.parametrize("seed", range(6))
-def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, room):
+@pytest.mark.parametrize("cut", Cut)
+@pytest.mark.parametrize("seed", range(4))
+def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, cut):
     tree = random_tree(seed, 6, AWKWARD, AWKWARD)
-    for card in arranged(tree, LIGHT, None, room).cards.values():
-        lines = [
-            QRectF(m.left, m.top, text_width(m.text, m.style), m.style.line_height)
-            for m in card.marks
-            if isinstance(m, Text)
-        ]
-        assert all(QRectF(0, 0, card.width, card.height).contains(line) for line in lines)
-        assert not any(one.intersects(other) for one, other in combinations(lines, 2))
+    for node in tree.nodes.values():
+        for folded in (False, True):
+            card = card_for(face_of(tree, node, palette_of(tree), folded=folded), LIGHT, cut)
+            lines = [
+                QRectF(m.left, m.top + 1, text_width(m.text, m.style), m.style.line_height - 1)
+                for m in card.marks
+                if isinstance(m, Text)
+            ]
+            assert all(QRectF(0, 0, card.width, card.height).contains(line) for line in lines)
+            assert not any(one.intersects(other) for one, other in combinations(lines, 2))
+
+
+def test_cards_legend_and_tooltips_number_the_nodes_and_use_the_users_names(qapp, random_tree):
+    names = Names({"a": "<keep>", "b": "drop & go"}, {"age": "Age in years"})
+    tree = replace(random_tree(1, 6, ("age",)), names=names)
+    for node in Arranger(tree, LIGHT).to_fit(ROOMY).nodes.values():
+        own = tree.nodes[node.id]
+        name = f"Node {own.id}" if own.split else f"Leaf {own.id}"
+        said = "Age in years > 7" if own.split else ("<keep>", "drop & go")[own.label]
+        assert {name, said} <= set(texts(node.card))
+        assert all(part in node_story(tree, own) for part in (name, said, "<keep>: "))
+    assert texts(legend(tree, LIGHT, 5000, 12))[:2] == ["<keep>", "drop & go"]
+
+
+def test_a_folded_node_says_what_it_hides(qapp, random_tree):
+    tree = random_tree(3, 4, ("age",))
+    conditions = sum(len(node.split.test.conditions) for node in tree.nodes.values() if node.split)
+    (node,) = Arranger(tree, LIGHT, {1}).to_fit(ROOMY).nodes.values()
+    assert texts(node.card) == ["5 leaves,", f"{conditions} conditions", "100% of rows", "Node 1"]
+    assert "It tests:\n  • age\n" in node_story(tree, tree.root, folded=True)
+
+
+def test_turns_are_ordinals(qapp):
+    said = [texts(turn_badge(turn, LIGHT))[0] for turn in (1, 2, 3, 4, 11, 12, 21, 113)]
+    assert said == ["1st", "2nd", "3rd", "4th", "11th", "12th", "21st", "113th"]
+
+
+def test_nodes_glide_from_their_old_places_and_new_ones_from_their_parent(qtbot, qapp, random_tree):
+    tree = random_tree(3, 4, chain=True)
+    test = tree.root.split.no
+    old, new = (Arranger(tree, LIGHT, folded).to_fit(ROOMY).nodes for folded in ({test.id}, ()))
+    motion, frames = Motion(qapp), []
+    motion.go(Camera(), old)
+    motion.moved.connect(lambda: frames.append(motion.nodes))
+    motion.go(Camera(), new)
+    qtbot.waitUntil(lambda: not motion.is_gliding)
+    motion.deleteLater()
+
+    assert [frames[0][way].box.centre for way in old] == [
+        pytest.approx(node.box.centre) for node in old.values()
+    ]
+    born = [frame[False, True] for frame in frames]
+    assert (born[0].box.top, born[0].opacity) == (old[(False,)].box.top, 0)
+    assert [node.box.top for node in born] == sorted(node.box.top for node in born)
+    assert frames[-1] == new
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -104,7 +184,7 @@ def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):
     tree = random_tree(0, 1)
     leaf = replace(tree.nodes[2], real_counts=(10, 30), label=1)
     tree = replace(tree, root=replace(with_node(tree.root, leaf), real_counts=(100, 60)))
-    card = leaf_card(tree, leaf, ("#000001", "#000002"), LIGHT, newest=False)
+    card = leaf_card(tree, leaf)
     assert texts(card) == ["b", "25.0% of rows", "Leaf 2"]
     bar = {mark.fill: mark.width for mark in card.marks if isinstance(mark, Shape)}
     assert bar["#000002"] == pytest.approx(3 * bar["#000001"])
@@ -113,17 +193,11 @@ def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):
 def test_a_leaf_without_real_rows_says_so_and_shows_the_made_up_ones(qapp, random_tree):
     tree = random_tree(0, 1)
     leaf = replace(tree.nodes[2], real_counts=(0, 0), class_shares=(0.8, 0.2), label=0)
-    card = leaf_card(tree, leaf, ("#000001", "#000002"), LIGHT, newest=False)
+    card = leaf_card(tree, leaf)
     assert "no real rows" in texts(card)
     bar = {mark.fill: mark.width for mark in card.marks if isinstance(mark, Shape)}
     assert bar["#000001"] == pytest.approx(4 * bar["#000002"])
     assert "a: 80.0%" in node_story(tree, leaf)
-
-
-def test_only_the_newest_split_is_highlighted(qapp, random_tree):
-    cards = arranged(random_tree(3, 4), LIGHT, newest=1).cards
-    borders = {id_: {getattr(m, "border", None) for m in card.marks} for id_, card in cards.items()}
-    assert [id_ for id_, colours in borders.items() if LIGHT.accent in colours] == [1]
 
 
 def test_two_classes_never_get_two_shades_of_one_colour():
@@ -153,7 +227,7 @@ def test_score_bands_read_from_the_lowest_and_keep_their_colours(qapp, random_tr
 
     colours = colours_for(bands, (1, 1, 1, 1))
     assert (len(set(colours)), colours[0], colours[-1]) == (4, *SAFE_COLOURS[:2])
-    card = leaf_card(tree, tree.root, class_colours(tree), LIGHT, newest=False)
+    card = card_for(face_of(tree, tree.root, palette_of(tree)), LIGHT)
     assert tuple(mark.fill for mark in card.marks[-4:]) == colours
     assert colours_for(bands[1:], (1, 1, 1)) == colours[1:]
 
@@ -164,52 +238,3 @@ def test_the_legend_of_a_hundred_classes_names_those_on_leaves(qapp, random_tree
     assert {tree.classes[leaf.label] for leaf in tree.root.leaves} <= set(texts(key))
     assert "and 88 more" in texts(key)
     assert key.width <= 500
-
-
-@pytest.fixture
-def view(qtbot, random_tree):
-    view = TreeView()
-    qtbot.addWidget(view)
-    view.resize(700, 400)
-    view.show()
-    view.show_tree(random_tree(2, 12), None, LIGHT)
-    return view
-
-
-def all_in_view(view):
-    cards = [item for item in view.items() if not isinstance(item, EdgeItem)]
-    seen = view.mapToScene(view.viewport().rect()).boundingRect()
-    return all(seen.contains(card.sceneBoundingRect()) for card in cards)
-
-
-def test_the_wheel_zooms_at_the_pointer_and_the_view_then_holds(qapp, view, random_tree):
-    pointer, zoom = QPoint(520, 130), view.zoom
-    under = view.mapToScene(pointer)
-    place, turn = QPointF(pointer), QPoint(0, 480)
-    wheel = QWheelEvent(
-        place, place, QPoint(), turn, Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
-    )
-    qapp.sendEvent(view.viewport(), wheel)
-    assert view.zoom > 2 * zoom
-    assert (view.mapFromScene(under) - pointer).manhattanLength() <= 2
-
-    held = view.viewportTransform()
-    view.show_tree(random_tree(5, 20), None, LIGHT)
-    assert view.viewportTransform() == held
-    assert not all_in_view(view)
-    view.fit()
-    assert all_in_view(view)
-
-
-def test_dragging_pans(qtbot, view):
-    grabbed = view.mapToScene(QPoint(100, 100))
-    qtbot.mousePress(view.viewport(), Qt.LeftButton, pos=QPoint(100, 100))
-    qtbot.mouseMove(view.viewport(), QPoint(160, 130))
-    qtbot.mouseRelease(view.viewport(), Qt.LeftButton, pos=QPoint(160, 130))
-    assert view.mapFromScene(grabbed) == QPoint(160, 130)
-
-
-def test_edges_widen_with_their_share_and_never_vanish(view):
-    widths = [item.width for item in view.items() if isinstance(item, EdgeItem)]
-    assert min(widths) >= THINNEST_EDGE
-    assert max(widths) > 2 * min(widths)

@@ -4,10 +4,12 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QFileDialog
 
 from trepan.evaluation.suggestion import suggested
 from trepan.export.text import tree_text
 from trepan.tree.routing import predict
+from trepan_gui.dialogs.picture import PictureDialog
 from trepan_gui.main import main
 
 # Lets the first rows through, and then holds the run for as long as the file "gate" exists.
@@ -38,20 +40,29 @@ def test_from_a_sample_to_saved_pictures(launch, tmp_path):
     assert "of 38 held-back rows" in window.tree.headline.text()
     assert user.session.shown.fidelity.agreement.value > 0.85
     assert len(window.curve.held_back.getData()[0]) > 2
-    for name in ("tree.png", "tree.svg", "tree.pdf"):
-        user.choose_file("save_image", tmp_path / name)
+    for place, name in enumerate(("tree.png", "tree.svg", "tree.pdf")):
+        user.press("save_image")
+        user.click(user.dialog(PictureDialog).format.buttons[place])
+        user.click(user.dialog(PictureDialog).save)
+        assert user.dialog(QFileDialog).selectedFiles() == [str(tmp_path / name)]
+        user.dialog(QFileDialog).accept()
+        user.wait()
     assert window.activity.text.text() == "Saved tree.pdf."
     assert "virginica" in (tmp_path / "tree.svg").read_text(encoding="utf-8")
     assert (tmp_path / "tree.pdf").read_bytes().startswith(b"%PDF")
 
     saved = QImage(str(tmp_path / "tree.png"))
-    window.pictures.png_scales[0].trigger()
+    user.press("save_image")
+    dialog = user.dialog(PictureDialog)
+    for choice in (dialog.format.buttons[0], dialog.scale.buttons[0]):
+        user.click(choice)
+    dialog.reject()
     window.commands.schemes[2].trigger()
     user.press("copy")
     copied = QGuiApplication.clipboard().image()
     assert copied.size() * 2 == saved.size()
     assert copied.pixelColor(0, 0).name() == "#ffffff"
-    assert window.tree.view.backgroundBrush().color().lightness() < 50
+    assert window.tree.view.grab().toImage().pixelColor(2, 2).lightness() < 50
     QGuiApplication.clipboard().clear()
 
 

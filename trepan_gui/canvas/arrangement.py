@@ -1,15 +1,22 @@
 """A card for each node and a place for each card, in the shape that suits the room."""
 
-from collections.abc import Container, Mapping
+import math
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from trepan.tree.nodes import Node, Split, Tree, Turns
 from trepan_gui.canvas.cards import Card, Cut, card_for
 from trepan_gui.canvas.edges import Edge, downward_edge, sideways_edge
-from trepan_gui.canvas.faces import face_of
-from trepan_gui.canvas.layout import Box, around, sideways_layout, tidy_layout
-from trepan_gui.look.class_colours import class_colours
+from trepan_gui.canvas.faces import face_of, palette_of
+from trepan_gui.canvas.layout import (
+    FLANK_DROP,
+    LEVEL_GAP,
+    Box,
+    around,
+    sideways_layout,
+    tidy_layout,
+)
 from trepan_gui.look.theme import Theme
 
 Room = tuple[float, float]
@@ -21,8 +28,9 @@ SLIDE: Room = (1000, 480)
 _WORTHWHILE = 1.1
 # At this zoom a condition is as large as the small print elsewhere in the window.
 _READABLE = 0.85
-# For each cut of card, so that no tree holds the window up.
-_MOST_TRIES, _MOST_NODES_PLACED = 8, 1000
+_TRIES = 2
+# No shape makes a larger tree readable as a whole, and trying would hold the window up.
+_MOST_NODES_SHAPED = 200
 
 
 class Placed(NamedTuple):
@@ -50,8 +58,10 @@ class Arrangement(NamedTuple):
 
 
 class _Try(NamedTuple):
-    zoom: float
-    style: Style
+    cut: Cut
+    flanked: Collection[int]
+    boxes: dict[int, Box]
+    area: Box
 
 
 class Arranger:
@@ -69,28 +79,84 @@ class Arranger:
         self._tree, self._theme, self._sideways = tree, theme, sideways
         self._root = _pruned(top or tree.root, folded)
         self._nodes = list(self._root.walk())
-        colours = class_colours(tree)
+        self._cut_cards: dict[Cut, dict[int, Card]] = {}
+        palette = palette_of(tree)
         self._faces = {
-            node.id: face_of(tree, tree.nodes[node.id], colours, folded=node.id in folded)
+            node.id: face_of(tree, tree.nodes[node.id], palette, folded=node.id in folded)
             for node in self._nodes
         }
 
     def to_fit(self, room: Room) -> Arrangement:
         """The plain shape, unless flanking or other cards let the tree be shown clearly larger."""
-        plain = _zoom(around(self._boxes(self._sizes(Cut.PLAIN), ()).values()), room)
-        best = _Try(plain * _WORTHWHILE, Style())
-        tried = []
-        for cut in Cut:
-            if best.zoom < _READABLE and (sizes := self._sizes(cut)) not in tried:
-                tried.append(sizes)
-                best = max(best, self._spread_out(cut, sizes, room), key=lambda each: each.zoom)
-        return self.in_style(best.style)
+
+        def zoom(each: _Try) -> float:
+            return min(_READABLE, room[0] / each.area.width, room[1] / each.area.height)
+
+        plain = self._try(Cut.PLAIN, ())
+        to_beat = zoom(plain) * _WORTHWHILE
+        if to_beat > _READABLE or len(self._nodes) > _MOST_NODES_SHAPED:
+            return self._arranged(plain)
+        best = max(self._other_tries(plain, room), key=zoom, default=plain)
+        return self._arranged(best if zoom(best) > to_beat else plain)
 
     def in_style(self, style: Style) -> Arrangement:
-        tree = self._tree
-        flanked = {node.id for node in self._nodes if tree.ways[node.id] in style.flanked}
-        boxes = self._boxes(self._sizes(style.cut), flanked)
-        edges, placed = {}, {}
+        ways = self._tree.ways
+        flanked = {node.id for node in self._nodes if ways[node.id] in style.flanked}
+        return self._arranged(self._try(style.cut, flanked))
+
+    def _other_tries(self, plain: _Try, room: Room) -> Iterator[_Try]:
+        aspect, starts = room[0] / room[1], [plain]
+        if plain.area.width > plain.area.height * aspect / 2:
+            yield (narrow := self._try(Cut.NARROW, ()))
+            starts = [narrow] if plain.area.width > plain.area.height * aspect else starts
+        elif self._cards(Cut.WIDE) != self._cards(Cut.PLAIN):
+            yield (wide := self._try(Cut.WIDE, ()))
+            starts.append(wide)
+        for start in () if self._sideways else starts:
+            area = start.area
+            for _ in range(_TRIES if area.width < area.height * aspect else 0):
+                # Flanking keeps the area about the same, so this height would fill the room.
+                height = max(math.sqrt(area.width * area.height / aspect), room[1] / _READABLE)
+                yield (latest := self._try(start.cut, self._to_flank(start.boxes, height)))
+                area = latest.area
+
+    def _to_flank(self, boxes: Mapping[int, Box], height: float) -> set[int]:
+        """The tests that bring every leaf up to this height, or as near as they can."""
+        bottoms = [boxes[node.id].bottom for node in self._nodes]
+        ends: dict[int, int] = {}
+        tests = []
+        # A node is followed by all that is below it, so each subtree is a slice.
+        for place, node in reversed(list(enumerate(self._nodes))):
+            ends[node.id] = ends[node.split.no.id] if node.split else place + 1
+            if node.split:
+                # Flanking costs least where the children already stand wide apart.
+                cost = boxes[node.id].right - boxes[node.split.no.id].left
+                tests.append((cost, node.id, slice(place + 1, ends[node.id])))
+        flanked = set()
+        for _, test, below in sorted(tests):
+            if max(bottoms[below]) > height:
+                flanked.add(test)
+                won = boxes[test].height + LEVEL_GAP - FLANK_DROP
+                bottoms[below] = [bottom - won for bottom in bottoms[below]]
+        return flanked
+
+    def _cards(self, cut: Cut) -> dict[int, Card]:
+        if cut not in self._cut_cards:
+            faces = self._faces.items()
+            self._cut_cards[cut] = {id_: card_for(face, self._theme, cut) for id_, face in faces}
+        return self._cut_cards[cut]
+
+    def _try(self, cut: Cut, flanked: Collection[int]) -> _Try:
+        sizes = {id_: (card.width, card.height) for id_, card in self._cards(cut).items()}
+        if self._sideways:
+            boxes = sideways_layout(self._root, sizes)
+        else:
+            boxes = tidy_layout(self._root, sizes, flanked)
+        return _Try(cut, flanked, boxes, around(boxes.values()))
+
+    def _arranged(self, chosen: _Try) -> Arrangement:
+        (cut, flanked, boxes, area), tree = chosen, self._tree
+        cards, edges, placed = self._cards(cut), {}, {}
         for node in self._nodes:
             box = boxes[node.id]
             for child, yes in zip(node.children, (True, False), strict=False):
@@ -100,56 +166,8 @@ class Arranger:
                     if self._sideways
                     else downward_edge(*ends, yes=yes, flanked=node.id in flanked)
                 )
-            card = card_for(self._faces[node.id], self._theme, style.cut)
-            placed[tree.ways[node.id]] = Placed(node.id, card, box, edges.get(node.id))
-        return Arrangement(placed, around(boxes.values()), style)
-
-    def _sizes(self, cut: Cut) -> dict[int, tuple[float, float]]:
-        cards = ((id_, card_for(face, self._theme, cut)) for id_, face in self._faces.items())
-        return {id_: (card.width, card.height) for id_, card in cards}
-
-    def _boxes(
-        self, sizes: Mapping[int, tuple[float, float]], flanked: Container[int]
-    ) -> dict[int, Box]:
-        if self._sideways:
-            return sideways_layout(self._root, sizes)
-        return tidy_layout(self._root, sizes, flanked)
-
-    def _spread_out(self, cut: Cut, sizes: Mapping[int, tuple[float, float]], room: Room) -> _Try:
-        """Flanks more and more tests on the way to the lowest leaf, while height is the limit."""
-        flanked: set[int] = set()
-        best = _Try(0, Style())
-        for _ in range(min(_MOST_TRIES, 1 + _MOST_NODES_PLACED // len(sizes))):
-            boxes = self._boxes(sizes, flanked)
-            area = around(boxes.values())
-            if (zoom := _zoom(area, room)) > best.zoom:
-                best = _Try(zoom, Style(cut, frozenset(self._tree.ways[id_] for id_ in flanked)))
-            excess = area.height - room[1] / min(_READABLE, room[0] / area.width)
-            if (
-                self._sideways
-                or excess <= 0
-                or not (more := self._to_flank(boxes, flanked, excess))
-            ):
-                break
-            flanked |= more
-        return best
-
-    def _to_flank(self, boxes: Mapping[int, Box], flanked: set[int], excess: float) -> set[int]:
-        """Enough to win a part of the excess height, since the tree widens as it does so."""
-        lowest = max(boxes, key=lambda id_: boxes[id_].bottom)
-        tests = [n for n, _ in self._tree.path_to(lowest) if n.id in boxes and n.id not in flanked]
-        # Flanking costs least where the children already stand wide apart.
-        tests.sort(key=lambda test: boxes[test.id].right - boxes[test.children[1].id].left)
-        chosen, won = set(), 0.0
-        for test in tests:
-            if won < excess / 5:
-                chosen.add(test.id)
-                won += boxes[test.id].height
-        return chosen
-
-
-def _zoom(area: Box, room: Room) -> float:
-    return min(_READABLE, room[0] / area.width, room[1] / area.height)
+            placed[tree.ways[node.id]] = Placed(node.id, cards[node.id], box, edges.get(node.id))
+        return Arrangement(placed, area, Style(cut, frozenset(tree.ways[id_] for id_ in flanked)))
 
 
 def _pruned(top: Node, folded: Container[int]) -> Node:

@@ -1,5 +1,6 @@
 """How one node looks: a test as a checklist, a leaf as its class over a bar."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,7 @@ _TICK_BOX, _INDENT = 8, 15
 _BAR, _SHEET = 7, 3.5
 _CONDITION_WRAP, _CLASS_WRAP = 270, 170
 _LONG_CHECKLIST = 6
+_SERIALS = itertools.count()
 
 
 class Cut(Enum):
@@ -57,13 +59,19 @@ class Card(Figure):
     ticks: tuple[tuple[float, float], ...] = ()
     """The middle of each condition's tick."""
 
+    @cached_property
+    def serial(self) -> int:
+        return next(_SERIALS)
+
     def paint_roughly(self, painter: QPainter) -> None:
         """From so far away that letters would be only a slow blur."""
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.fillRect(QRectF(-3, -3, self.width + 6, self.height + 6), QColor(self.border))
         painter.fillRect(QRectF(2, 2, self.width - 4, self.height - 4), QColor(self.fill))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(self.border))
         painter.drawRects(self._bars)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     @cached_property
     def _bars(self) -> list[QRectF]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trepan.evaluation.shares import percent
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted
-from trepan_gui.look.class_colours import band_order
+from trepan_gui.look.class_colours import band_order, class_colours
 
 _MOST_TOLD = 8
 
@@ -35,17 +35,28 @@ class Outcome(NamedTuple):
 Face = Checklist | Outcome
 
 
+class Palette(NamedTuple):
+    colours: Sequence[str]
+    order: Sequence[int] | None
+    """Of score bands, from the lowest up."""
+
+
+def palette_of(tree: Tree) -> Palette:
+    return Palette(class_colours(tree), band_order(tree))
+
+
 def node_name(node: Node) -> str:
     return f"{'Node' if node.split else 'Leaf'} {node.id}"
 
 
-def face_of(tree: Tree, node: Node, colours: Sequence[str], *, folded: bool = False) -> Face:
+def face_of(tree: Tree, node: Node, palette: Palette, *, folded: bool = False) -> Face:
     if node.split and not folded:
         test = tree.names.in_test(node.split.test)
         conditions = tuple(map(str, test.conditions))
         return Checklist(node_name(node), test.heading, conditions, node.pinned)
     share = f"{percent(tree.share_of_rows(node))} of rows" if node.real_rows else "no real rows"
-    bar = tuple((colours[label], part) for label, part in _class_parts(tree, node))
+    colours = palette.colours
+    bar = tuple((colours[label], part) for label, part in _class_parts(node, palette.order))
     if not node.split:
         title = tree.class_name(node.label)
         return Outcome(node_name(node), title, share, bar, colours[node.label], node.pinned)
@@ -78,7 +89,7 @@ def node_story(tree: Tree, node: Node, *, folded: bool = False, turn: int | None
     classes = [
         f"  {tree.class_name(label)}: {percent(part)}"
         + (f" ({node.real_counts[label]:,})" if node.real_rows else "")
-        for label, part in _class_parts(tree, node)
+        for label, part in _class_parts(node, band_order(tree))
     ]
     return "\n".join([*lines, *_first_of(classes)])
 
@@ -92,9 +103,9 @@ def _first_of(lines: list[str]) -> list[str]:
     return [*lines[:_MOST_TOLD], f"  and {more:,} more"] if more > 0 else lines
 
 
-def _class_parts(tree: Tree, node: Node) -> list[tuple[int, float]]:
+def _class_parts(node: Node, bands: Sequence[int] | None) -> list[tuple[int, float]]:
     """The classes present and their shares: the largest first, or the lowest band."""
     rows = node.real_rows
     shares = [count / rows for count in node.real_counts] if rows else node.class_shares
-    order = band_order(tree) or sorted(range(len(shares)), key=lambda label: -shares[label])
+    order = bands or sorted(range(len(shares)), key=lambda label: -shares[label])
     return [(label, shares[label]) for label in order if shares[label]]

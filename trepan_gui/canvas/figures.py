@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
+    QBrush,
     QColor,
     QFont,
     QFontDatabase,
@@ -36,7 +37,7 @@ class Type(NamedTuple):
 
 
 @cache
-def _font(style: Type) -> QFont:
+def font_for(style: Type) -> QFont:
     font = QFont()
     for family in FAMILIES:
         if QFontDatabase.hasFamily(family):
@@ -50,9 +51,19 @@ def _font(style: Type) -> QFont:
     return font
 
 
+@lru_cache(maxsize=1000)
+def _pen(colour: str | None, width: float = 1) -> QPen:
+    return QPen(QColor(colour), width) if colour else QPen(Qt.PenStyle.NoPen)
+
+
+@lru_cache(maxsize=1000)
+def _brush(colour: str | None) -> QBrush:
+    return QBrush(QColor(colour)) if colour else QBrush()
+
+
 @lru_cache(maxsize=20_000)
 def text_width(text: str, style: Type) -> float:
-    return QFontMetricsF(_font(style)).horizontalAdvance(text)
+    return QFontMetricsF(font_for(style)).horizontalAdvance(text)
 
 
 @lru_cache(maxsize=20_000)
@@ -64,7 +75,7 @@ def wrapped(text: str, style: Type, width: float) -> tuple[str, ...]:
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     # A threshold stays on the line of its sign.
-    layout = QTextLayout(re.sub(r"(?<= [≤>]) ", "\xa0", text), _font(style))
+    layout = QTextLayout(re.sub(r"(?<= [≤>]) ", "\xa0", text), font_for(style))
     layout.setTextOption(option)
     # Qt counts in UTF-16, where an emoji takes two places.
     units = text.encode("utf-16-le")
@@ -90,8 +101,8 @@ class Text(NamedTuple):
     colour: str
 
     def paint(self, painter: QPainter) -> None:
-        painter.setFont(_font(self.style))
-        painter.setPen(QColor(self.colour))
+        painter.setFont(font_for(self.style))
+        painter.setPen(_pen(self.colour))
         baseline = self.top + self.style.line_height / 2 + self.style.pixels * 0.35
         painter.drawText(QPointF(self.left, baseline), self.text)
 
@@ -114,11 +125,8 @@ class Shape(NamedTuple):
     border_width: float = 1
 
     def paint(self, painter: QPainter) -> None:
-        painter.setBrush(QColor(self.fill) if self.fill else Qt.BrushStyle.NoBrush)
-        if self.border:
-            painter.setPen(QPen(QColor(self.border), self.border_width))
-        else:
-            painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_brush(self.fill))
+        painter.setPen(_pen(self.border, self.border_width))
         area = QRectF(self.left, self.top, self.width, self.height)
         painter.drawRoundedRect(area, self.radius, self.radius)
 

@@ -131,15 +131,19 @@ def _clearance(left: _Outline, right: _Outline) -> float:
 
 def _joined(near: _Outline, far: _Outline, spread: float, drop: float) -> _Outline:
     """One side of two siblings: the far one shows only below the end of the near one."""
+    bottom = near[-1][0]
     return [(end + drop, reach + spread) for end, reach in near] + [
-        (end + drop, reach - spread) for end, reach in far if end > near[-1][0]
+        (end + drop, reach - spread) for end, reach in far if end > bottom
     ]
 
 
 def _outermost(box: _Outline, rest: _Outline) -> _Outline:
     """`rest`, pushed out wherever the test's own box reaches further."""
     ((bottom, half_width),) = box
-    above = [(end, max(reach, half_width)) for end, reach in rest if end < bottom]
-    below = rest[len(above) :]
-    at_bottom = max(half_width, below[0][1]) if below else half_width
-    return [*above, (bottom, at_bottom), *(band for band in below if band[0] > bottom)]
+    above = []
+    for end, reach in rest:
+        if end >= bottom:
+            below = rest[len(above) + (end == bottom) :]
+            return [*above, (bottom, max(reach, half_width)), *below]
+        above.append((end, max(reach, half_width)))
+    return [*above, (bottom, half_width)]

@@ -1,6 +1,6 @@
 """Where the view looks, and the glide of view and nodes to their new places."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QEasingCurve, QObject, QPointF, QRectF, QVariantAnimation, Signal
@@ -69,7 +69,7 @@ class Motion(QObject):
         super().__init__(parent)
         self.goal = self._start = Camera()
         self._places: Nodes = {}
-        self._earlier: Nodes = {}
+        self._journeys: dict[Turns, tuple[Placed, Placed]] = {}
         self._done = 1.0
         self._clock = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._clock.setDuration(_MILLISECONDS)
@@ -86,16 +86,17 @@ class Motion(QObject):
 
     @property
     def nodes(self) -> Nodes:
-        if not self.is_gliding or self._earlier is self._places:
+        if not (self.is_gliding and self._journeys):
             return self._places
-        return between(self._earlier, self._places, self._done)
+        return {way: _blend(*ends, self._done) for way, ends in self._journeys.items()}
 
     def go(self, goal: Camera, places: Nodes | None = None, *, glide: bool = True) -> None:
         """Sets out from wherever the last glide has got to."""
-        self._start, self._earlier = self.camera, self.nodes
+        self._start, earlier = self.camera, self.nodes
         self.goal, self._places = goal, places or self._places
         self._clock.stop()
-        if glide and self._earlier:
+        if glide and earlier:
+            self._journeys = {} if earlier is self._places else _journeys(earlier, self._places)
             self._clock.start()
             self._advance(0.0)
         else:
@@ -111,23 +112,30 @@ class Motion(QObject):
         self.moved.emit()
 
 
-def between(earlier: Nodes, later: Nodes, done: float) -> dict[Turns, Placed]:
+def _journeys(earlier: Nodes, later: Nodes) -> dict[Turns, tuple[Placed, Placed]]:
     """New nodes come out of the nearest one above them that was there, and old ones go in."""
-    nodes = {}
-    for way, node in earlier.items():
+    sources, sinks = _nearest(later, earlier), _nearest(earlier, later)
+    leaving = {
+        way: (node, _tucked(node, sinks[way]))
+        for way, node in earlier.items()
         # One that has all but faded is dropped, or a long drag would pile them up.
-        if way not in later and node.opacity > 0.05:
-            nodes[way] = _blend(node, _tucked(node, _above(way, later)), done)
-    for way, node in later.items():
-        start = earlier.get(way) or _tucked(node, _above(way, earlier))
-        nodes[way] = _blend(start, node, done)
-    return nodes
+        if way not in later and node.opacity > 0.05
+    }
+    staying = {
+        way: (earlier.get(way) or _tucked(node, sources[way]), node) for way, node in later.items()
+    }
+    return leaving | staying
 
 
-def _above(way: Turns, nodes: Nodes) -> Box:
-    while way not in nodes:
-        way = way[:-1]
-    return nodes[way].box
+def _nearest(ways: Iterable[Turns], nodes: Nodes) -> dict[Turns, Box]:
+    """For each way, the box of the last of `nodes` along it."""
+    boxes = {way: node.box for way, node in nodes.items()}
+    for way in sorted(ways, key=len):
+        above = way
+        while above not in boxes:
+            above = above[:-1]
+        boxes[way] = boxes[above]
+    return boxes
 
 
 def _tucked(node: Placed, under: Box) -> Placed:
@@ -138,6 +146,8 @@ def _tucked(node: Placed, under: Box) -> Placed:
 
 
 def _blend(start: Placed, end: Placed, done: float) -> Placed:
+    if not done and start.card is end.card:
+        return start
     centre, top, opacity = _mixed(
         (start.box.centre, start.box.top, start.opacity),
         (end.box.centre, end.box.top, end.opacity),

@@ -12,10 +12,12 @@ from trepan_gui.canvas.cards import RADIUS, Card
 from trepan_gui.canvas.figures import Figure, Shape
 from trepan_gui.canvas.motion import Nodes
 from trepan_gui.canvas.sight import Sight
+from trepan_gui.canvas.stamps import stamp
 from trepan_gui.look.theme import tint
 
 # Below this zoom a letter is under three pixels high.
-ROUGH = 0.2
+_ROUGH = 0.2
+_LEAST_WORD_ZOOM = 0.35
 _DIMMED = 0.42
 # How far badges, rings and the words of edges reach beyond a box.
 _REACH = 40
@@ -29,24 +31,29 @@ class Pointer(NamedTuple):
 
 class NodePainter:
     def __init__(
-        self, painter: QPainter, sight: Sight, zoom: float, pointer: Pointer | None
+        self, painter: QPainter, sight: Sight, zoom: float, pointer: Pointer | None, *, moving: bool
     ) -> None:
         self._painter, self._sight, self._theme = painter, sight, sight.theme
-        self._pointer = pointer
-        self._pixel, self._rough = 1 / zoom, zoom < ROUGH
+        self._pointer, self._zoom = pointer, zoom
+        self._pixel, self._rough = 1 / zoom, zoom < _ROUGH
+        # From nearer, few cards are in view.
+        self._stamping = moving and zoom < 1
         self._on_the_way = tint(sight.theme.edge, sight.theme.accent, 0.55)
 
     def paint(self, nodes: Nodes, seen: QRectF) -> None:
         left, top, right, bottom = seen.adjusted(-_REACH, -_REACH, _REACH, _REACH).getCoords()
         for way, node in nodes.items():
-            if node.edge:
+            if node.edge and node.opacity:
                 (x, y), _, _, (end_x, end_y) = node.edge.points
                 if y < bottom and end_y > top and min(x, end_x) < right and max(x, end_x) > left:
                     self._edge(way, node)
         # Parents last, since children glide out from under them.
         for way, node in sorted(nodes.items(), key=lambda each: -len(each[0])):
             box = node.box
-            if box.top < bottom and box.bottom > top and box.left < right and box.right > left:
+            in_view = (
+                box.top < bottom and box.bottom > top and box.left < right and box.right > left
+            )
+            if in_view and node.opacity:
                 self._fade(node)
                 self._painter.translate(box.left, box.top)
                 self._node(way, node)
@@ -69,7 +76,7 @@ class NodePainter:
             colour, least = self._on_the_way, 2 * self._pixel
         self._fade(node, dims=bool(self._sight.lit_path))
         node.edge.paint(self._painter, colour, least)
-        if not self._rough:
+        if self._zoom >= _LEAST_WORD_ZOOM:
             node.edge.paint_word(self._painter, ink)
 
     def _node(self, way: Turns, node: Placed) -> None:
@@ -82,6 +89,8 @@ class NodePainter:
             self._halo(card, tint(theme.paper, theme.accent, 0.25), 4.5)
         if self._rough:
             card.paint_roughly(self._painter)
+        elif self._stamping:
+            stamp(self._painter, card, self._zoom * self._painter.device().devicePixelRatioF())
         else:
             card.paint(self._painter)
         if not present:

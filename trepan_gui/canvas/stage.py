@@ -122,9 +122,12 @@ class Stage(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.sight.theme.paper))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.translate(camera.x, camera.y)
             painter.scale(camera.zoom, camera.zoom)
-            nodes = NodePainter(painter, self.sight, camera.zoom, self._pointer)
+            nodes = NodePainter(
+                painter, self.sight, camera.zoom, self._pointer, moving=self.motion.is_gliding
+            )
             nodes.paint(self.motion.nodes, self._seen(camera))
             painter.resetTransform()
             # A tree that runs out of the view would else run into the words above and below.

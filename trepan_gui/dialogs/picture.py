@@ -65,7 +65,6 @@ class PictureDialog(QDialog):
         self.copy = button("Copy", self._copy)
         enable(self.copy, "", "Copy it as a PNG, to paste into a slide")
         self.save = button("Save…", self._save, "primary")
-        self.save.setDefault(True)
         buttons = row(STRETCH, button("Close", self.reject), self.copy, self.save)
         side = frame(column(form, STRETCH, self.notice, self.measures, TIGHT, buttons))
         side.setFixedWidth(max(_FORM_WIDTH, side.minimumSizeHint().width()))
@@ -73,6 +72,8 @@ class PictureDialog(QDialog):
         layout = row(well, side, gap=APART, margins=(APART, APART))
         layout.setStretchFactor(well, 1)
         self.setLayout(layout)
+        # Only now that it is in the dialog, or Enter would go to the first button.
+        self.save.setDefault(True)
         self.resize(min(1100, window.width() - 2 * APART), 540)
         session.changed.connect(self._refresh)
         self._refresh()

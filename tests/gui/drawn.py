@@ -1,0 +1,102 @@
+"""Results made from given trees, with no model or table, as a project can be opened."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from trepan.evaluation.fidelity import Fidelity, Tally
+from trepan.evaluation.shares import Share
+from trepan.export.provenance import Provenance, Source
+from trepan.tree.snapshots import Event, Snapshot
+from trepan_gui.canvas.figures import Text
+from trepan_gui.state.choices import Choices
+from trepan_gui.steps.picture_options import parsed
+from trepan_gui.steps.result import Presentation, Result
+from trepan_gui.steps.timeline import Act, Point, Run, Timeline
+from trepan_gui.steps.viewing import Viewing
+
+AWKWARD = ("<15.75", "a & b", "年齢", "x" * 200, "many short words " * 12, "<b>bold</b>", "🙂" * 40)
+
+
+def point_of(tree, **snapshot):
+    """Each leaf has ten held-back rows, and agrees with the model on nine."""
+    tallies = {}
+    for leaf in tree.root.leaves:
+        own, other = tree.classes[leaf.label], tree.classes[leaf.label - 1]
+        tallies[leaf.id] = Tally(own, {own: 9, other: 1}, {}, {})
+    rows = 10 * len(tallies)
+    fidelity = Fidelity(
+        Share(rows * 9 // 10, rows), tree.classes[0], Share(rows // 2, rows), tallies
+    )
+    plain = Snapshot(tree, 1, Event.SPLIT, "Split.", None, 0.9, None, 0, 0, False)
+    return Point(replace(plain, **snapshot), fidelity, Act.ADVANCE, None)
+
+
+def timeline_of(*points):
+    sources = Provenance(Source("t.csv"), 9, 2, None, None, Source("m.py"), "script", "", (), {})
+    return Timeline(Run(sources, Choices().settings, None), points)
+
+
+def result_of(tree, *options, **viewing):
+    point = point_of(tree)
+    presentation = Presentation(tree.names, Viewing(**viewing), parsed(options))
+    return Result.of(timeline_of(point), point, presentation)
+
+
+def take_up(user, *points):
+    """Shows the last of them."""
+    user.session._growing.take_up(timeline_of(*points), points[-1])
+    user.session.announce()
+    return settled(user)
+
+
+def settled(user):
+    view = user.window.tree.view
+    QApplication.processEvents()
+    user.wait(lambda: not view.motion.is_gliding)
+    return view
+
+
+def turn_wheel(view, point, notches):
+    place, turn = QPointF(point), QPoint(0, 120 * notches)
+    wheel = QWheelEvent(
+        place, place, QPoint(), turn, Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
+    )
+    QApplication.sendEvent(view, wheel)
+
+
+def is_in_view(view, node_id):
+    return QRectF(view.rect()).contains(view.place_of(node_id))
+
+
+def texts(figure):
+    return [mark.text for mark in figure.marks if isinstance(mark, Text)]
+
+
+def svg_texts(content):
+    elements = ElementTree.fromstring(content).iter("{http://www.w3.org/2000/svg}text")
+    return [element.text or "" for element in elements]
+
+
+def squeezed(*lines):
+    """Without the spaces, which wrapping moves about."""
+    return "".join("".join(lines).split())
+
+
+def pixels(image):
+    """Red, green, blue and alpha, by row and column."""
+    image = image.convertToFormat(QImage.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
+def margins(png):
+    """The white around the drawing: above, below, left and right."""
+    ink = (pixels(QImage.fromData(png))[..., :3] < 250).any(axis=2)
+    inked = [np.flatnonzero(ink.any(axis=axis)) for axis in (1, 0)]
+    return [
+        gap for at, size in zip(inked, ink.shape, strict=True) for gap in (at[0], size - at[-1])
+    ]
