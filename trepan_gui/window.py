@@ -54,7 +54,8 @@ _SIDE_WIDTH, _INSPECTOR_WIDTH, _CURVE_HEIGHT = 310, 310, 168
 class Window(QMainWindow):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
-        self.session = session
+        self.session, self._appearance = session, appearance
+        appearance.changed.connect(self._dress)
         self.commands = commands = Actions(session, appearance, self)
         self.project = ProjectCommands(session, commands, appearance, self)
         self.recent = RecentFiles(session)
@@ -94,6 +95,8 @@ class Window(QMainWindow):
         self._restore_shape()
         add_menus(self, commands)
         self.tool_bar = add_tool_bar(self, commands, self.activity)
+        # Last, or each move of a widget into a layout would apply it to all that it holds again.
+        self._dress()
         self.setAcceptDrops(True)
         # A filter on the application sees every event, which no other system needs to pay for.
         if sys.platform == "darwin" and (application := QApplication.instance()):
@@ -145,6 +148,9 @@ class Window(QMainWindow):
         splitter.setSizes([size, size])
         self._splitters.append(splitter)
         return splitter
+
+    def _dress(self) -> None:
+        self.setStyleSheet(self._appearance.style_sheet)
 
     def _restore_shape(self) -> None:
         preferences = self.session.preferences

@@ -21,12 +21,13 @@ class Appearance(QObject):
         super().__init__()
         self._application = application
         self._preferences = preferences
-        self.theme = LIGHT
-        application.setStyle("Fusion")
+        self.theme = self._wanted()
+        if application.style().name() != "fusion":
+            application.setStyle("Fusion")
         application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         _replace_last_resort_font(application)
         application.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        application.setPalette(_palette(self.theme))
 
     @property
     def scheme(self) -> str:
@@ -36,14 +37,18 @@ class Appearance(QObject):
         self._preferences.scheme = scheme
         self._apply()
 
-    def _apply(self) -> None:
+    @property
+    def style_sheet(self) -> str:
+        """For a window. Qt takes several times as long to apply one to the application."""
+        return _style_sheet(self.theme, QFontInfo(self._application.font()).pointSizeF())
+
+    def _wanted(self) -> Theme:
         system_is_dark = self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.theme = {"Light": LIGHT, "Dark": DARK}.get(
-            self.scheme, DARK if system_is_dark else LIGHT
-        )
+        return {"Light": LIGHT, "Dark": DARK}.get(self.scheme, DARK if system_is_dark else LIGHT)
+
+    def _apply(self) -> None:
+        self.theme = self._wanted()
         self._application.setPalette(_palette(self.theme))
-        points = QFontInfo(self._application.font()).pointSizeF()
-        self._application.setStyleSheet(_style_sheet(self.theme, points))
         self.changed.emit()
 
 
