@@ -86,7 +86,7 @@ def _named(
     totals = table.sum(axis=1)
     ranks = np.flatnonzero(~levels.is_quantity[: levels.missing])
     ranks = ranks[np.argsort(-totals[ranks], kind="stable")]
-    values = dict(zip(ranks.tolist(), levels.cells.iloc[ranks].tolist(), strict=True))
+    values = dict(zip(ranks.tolist(), levels.bare_cells.take(ranks).tolist(), strict=True))
     present = [rank for rank in values if totals[rank]]
     common = set(present[: MOST_CATEGORIES + (len(present) == MOST_CATEGORIES + 1)])
     shown = {rank: value for rank, value in values.items() if rank in common or value in wanted}

@@ -77,7 +77,8 @@ def within(number: float, span: Span) -> bool:
 
 
 def _none_of(values: Sequence[Value]) -> str:
-    words = [*map(_word, values)]
+    # "is not no" reads as a slip of the pen.
+    words = [f'"{value}"' if value in ("no", "No", "NO") else _word(value) for value in values]
     if len(words) > 2:
         return f"none of {', '.join(words)}"
     return f"neither {words[0]} nor {words[1]}" if len(words) == 2 else f"not {words[0]}"

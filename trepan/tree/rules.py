@@ -48,7 +48,7 @@ def rule_for(tree: Tree, node_id: int) -> Rule:
     conditions = [condition for test, _ in path for condition in test.conditions]
     tested = {condition.column for condition in conditions}
     full = frozenset(c.name for c in tree.columns if not c.has_empty and c.name in tested)
-    return _rule(path, full, tuple(type(condition.value) for condition in conditions))
+    return _rule(path, full, tuple(repr(condition.value) for condition in conditions))
 
 
 def rule_lines(rule: Rule, names: Names) -> list[str]:
@@ -74,9 +74,9 @@ def rule_text(rule: Rule, names: Names) -> str:
 
 @lru_cache(maxsize=2048)
 def _rule(
-    path: tuple[tuple[MOfN, bool], ...], never_empty: frozenset[str], _types: tuple[type, ...]
+    path: tuple[tuple[MOfN, bool], ...], never_empty: frozenset[str], _spelt: tuple[str, ...]
 ) -> Rule:
-    """Most paths outlast a step of growth. `_types` keeps "is 1" apart from "is True"."""
+    """Most paths outlast a step of growth. `_spelt` keeps "is 1" apart from "is True"."""
     on: defaultdict[str, list[Condition]] = defaultdict(list)
     for test, _ in path:
         for condition in test.conditions:

@@ -1,7 +1,7 @@
 """The user's own words for classes and columns."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QStandardItem
+from PySide6.QtCore import QMargins, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QShowEvent, QStandardItem
 from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
@@ -30,10 +30,36 @@ _ABOUT = (
     "files keep the table's own. Leave a name empty for the original."
 )
 _KIND, _TYPED = 1, 2
+_AROUND_A_FIELD = QMargins(2, 2, TIGHT, 2)
 
 
 class _Typing(QStyledItemDelegate):
     """Every key reaches the list at once, so a clash shows early and Enter loses nothing."""
+
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._theme = theme
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """Like a field, so that it is plain where to type."""
+        theme, area = self._theme, option.rect.marginsRemoved(_AROUND_A_FIELD)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(theme.line))
+        painter.setBrush(QColor(theme.card))
+        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        area.adjust(NEAR - 1, 0, -NEAR, 0)
+        text = option.fontMetrics.elidedText(
+            index.data(), Qt.TextElideMode.ElideRight, area.width()
+        )
+        painter.setPen(QColor(theme.text))
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+        painter.restore()
+
+    def updateEditorGeometry(
+        self, editor: QWidget, option: QStyleOptionViewItem, index: Index
+    ) -> None:
+        editor.setGeometry(option.rect.marginsRemoved(_AROUND_A_FIELD))
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         original = index.sibling(index.row(), 0).data()
@@ -64,7 +90,7 @@ class RenamingDialog(QDialog):
         self.list = FilteredList("Names", ("Original", "Kind", "Shown as"), rows, theme)
         self.list.items.itemChanged.connect(self._take)
         view = self.list.view
-        view.setItemDelegateForColumn(_TYPED, _Typing(self))
+        view.setItemDelegateForColumn(_TYPED, _Typing(theme, self))
         view.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
         view.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
         view.setColumnWidth(_KIND, self.fontMetrics().horizontalAdvance("column") + 2 * APART)
@@ -88,7 +114,10 @@ class RenamingDialog(QDialog):
         self.resize(580, 540)
         self._check()
         view.setFocus()
-        self._edit(view.model().index(0, 0))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._edit(self.list.view.model().index(0, 0))
 
     def _edit(self, index: Index) -> None:
         self.list.view.setCurrentIndex(index.sibling(index.row(), _TYPED))

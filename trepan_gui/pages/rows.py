@@ -86,7 +86,8 @@ class RowsPage(QWidget):
         self.which.setVisible(table.second is not None)
         name, rows = self._part_of(table)
         self.title.setText(name)
-        self._about.setText(shape_text(*rows.shape))
+        earlier = node and table is not session.inputs.table and session.out_of_date
+        self._about.setText(shape_text(*rows.shape) + ", as the tree had them" * bool(earlier))
         answer = inspecting.rows.answer
         found = answer[self._is_second] if answer else () if node else None
         if rows is not self._frame or found is not self._found:
@@ -138,7 +139,7 @@ class RowsPage(QWidget):
         """The rows that are listed, with the kinds that they had when the tree was grown."""
         session, inspecting = self._session, self._session.inspecting
         live, table = inspecting.live, session.inputs.table
-        if not (live and table and inspecting.has_run_table):
+        if not (live and table and (inspecting.has_run_table or inspecting.narrowed_to)):
             return None
         same_second = (table.second and table.second.source) is (
             live.table.second and live.table.second.source

@@ -7,7 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from trepan.evaluation.rule_table import RuleTable, rule_table
+from trepan.evaluation.rule_table import RuleTable
+from trepan.tree.conditions import Value
 from trepan.wording import counted
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
@@ -23,7 +24,7 @@ from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.plain import Label, Paragraph, set_role
 from trepan_gui.widgets.rule_grid import RuleGrid
 
-_PICKER_WIDTH = 150
+_PICKER_WIDTH = 136
 
 
 class RulesPage(QWidget):
@@ -33,6 +34,7 @@ class RulesPage(QWidget):
         self._table: RuleTable | None = None
         self._listed: object = None
         self._selected: object = None
+        self._ratable: Sequence[Value] = ()
         self._number_columns: list[str] = []
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
         self.rated, self.total = Choice("Class to rate"), Choice("Column to total")
@@ -41,8 +43,8 @@ class RulesPage(QWidget):
         for picker in (self.rated, self.total):
             picker.setFixedWidth(_PICKER_WIDTH)
         self.copy = button("Copy", self._copy_all)
-        self.copy.setToolTip("Copy the whole table as text, for a spreadsheet or a letter")
         self.totals_state = FindingState(session.inspecting.totals, "The totals were cancelled.")
+        self.rules_state = FindingState(session.inspecting.rules, "The rules were cancelled.")
         self.sources = Paragraph(role="muted")
 
         self.grid = RuleGrid(appearance)
@@ -56,9 +58,14 @@ class RulesPage(QWidget):
         self.copy_rule.triggered.connect(self._copy_chosen)
         self.grid.addAction(self.copy_rule)
 
-        pickers = (Label("Rate", "muted"), self.rated, Label("Total", "muted"), self.total)
+        pickers = (
+            Label("Rate the class", "muted"),
+            self.rated,
+            Label("Total of", "muted"),
+            self.total,
+        )
         head = page_head(self.title, self.about, *pickers, self.copy)
-        parts = (head, self.totals_state, self.grid, self.sources)
+        parts = (head, self.rules_state, self.totals_state, self.grid, self.sources)
         self.setLayout(column(*parts, margins=(APART, NEAR)))
         session.changed.connect(self._refresh)
 
@@ -69,15 +76,17 @@ class RulesPage(QWidget):
             self._listed = self._selected = None
             return
         wishes = (result.presentation.rated_class, inspecting.total_column)
-        listed = (result.point, result.tree.names, wishes, inspecting.totals.answer)
+        found = (inspecting.totals.answer, inspecting.rules.answer is None)
+        listed = (result.point, result.tree.names, wishes, found)
         if listed != self._listed:
             self._listed = listed
             self._fill(result)
         change = session.out_of_date
         stale = f"Out of date: grown before the {change} changed."
-        self.about.setText(stale if change else "Double-click a rule to see its leaf in the tree.")
+        self.about.setText(stale if change else "Double-click one to see it in the tree.")
         set_role(self.about, "warning" if change else "muted")
         self.totals_state.refresh()
+        self.rules_state.refresh("" if self._table else "Writing the rules…")
         if (selected := (result.point, result.viewing.selected)) != self._selected:
             self._selected = selected
             self.grid.show_selection(result.selected)
@@ -85,15 +94,20 @@ class RulesPage(QWidget):
     def _fill(self, result: Result) -> None:
         tree, inspecting = result.tree, self._session.inspecting
         names, live, total = tree.names, inspecting.live, inspecting.total_column
-        self._table = table = rule_table(
-            tree, result.point.fidelity, result.presentation.rated_class
-        )
-        self.title.setText(counted(len(table.rows), "rule"))
+        self._table = table = inspecting.rule_table(result)
+        self.title.setText(counted(len(tree.root.leaves), "rule"))
+        waits = "" if table else "Waits for the rules."
+        enable(self.copy, waits, "Copy the whole table as text, for a spreadsheet or a letter")
+        if not table:
+            self.sources.setText("")
+            self.grid.fill(tree, (), ())
+            return
         self.sources.setText(_sources(result, table, total))
         self.grid.fill(
             tree, table.rows, rule_columns(table, names, total, inspecting.totals.answer)
         )
 
+        self._ratable = table.ratable
         rated = table.ratable.index(table.rated_class) if table.rated_class is not None else 0
         _offer(self.rated, [*map(names.of_class, table.ratable)] or ["No class"], rated)
         enable(
@@ -112,8 +126,7 @@ class RulesPage(QWidget):
         )
 
     def _rate(self, place: int) -> None:
-        assert self._table
-        self._session.presenting.present(rated_class=self._table.ratable[place])
+        self._session.presenting.present(rated_class=self._ratable[place])
 
     def _add_up(self, place: int) -> None:
         self._session.presenting.present(total_column=[None, *self._number_columns][place])
@@ -134,10 +147,12 @@ class RulesPage(QWidget):
             sentence = f"If {row.text}, then" if row.rule.parts else "For every row:"
             QGuiApplication.clipboard().setText(f"{sentence} {row.class_name}")
             self._session.told.emit(f"Copied the rule of leaf {row.leaf}.")
-        else:
+        elif self._table:
             self._copy_all()
 
     def _open_menu(self, point: QPoint) -> None:
+        if not self._table:
+            return
         menu = QMenu(self, toolTipsVisible=True)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if self.grid.chosen:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from trepan.progress import Progress
+from trepan.evaluation.rule_table import RuleTable, rule_table
+from trepan.progress import Progress, unwatched
 from trepan.tree.edits import Edit
 from trepan.tree.nodes import Node
 from trepan_gui.state.availability import Command
@@ -15,6 +16,7 @@ from trepan_gui.state.finding import Finding
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
 from trepan_gui.steps import arrivals
+from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Live, Point
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 # Longer than a key's repeat, so that a walk through the nodes or the steps starts no search.
 _REST_BEFORE_A_CONTEST = 200
+# The rules of a larger tree would hold up the window.
+_MOST_CONDITIONS_AT_ONCE = 60
 
 
 class Inspecting:
@@ -39,8 +43,11 @@ class Inspecting:
         """Those that reach `narrowed_to`."""
         self.totals: Finding[dict[int, float]] = Finding(session, Place.RULES)
         """Of `total_column`, for each leaf."""
+        self.rules: Finding[RuleTable] = Finding(session, Place.RULES)
+        """Only of a large tree. `rule_table` has them for any."""
         self._edits: deque[Edit] = deque()
         """The first is under way."""
+        self._had_run_table = False
         session.changed.connect(self._follow)
         session.cancelling.connect(self._drop_edits)
 
@@ -56,9 +63,9 @@ class Inspecting:
 
     @property
     def narrowed_to(self) -> Node | None:
-        """None also where the tree shown lacks that node, or another table has been opened."""
+        """None also where the tree shown lacks that node."""
         result = self._session.result
-        if not (result and self.has_run_table) or result.viewing.rows_of is None:
+        if not (result and self.live) or result.viewing.rows_of is None:
             return None
         return result.tree.node_at(result.viewing.rows_of)
 
@@ -68,6 +75,10 @@ class Inspecting:
         name, live = self._session.presenting.presentation.total_column, self.live
         fits = live and name in live.table.proposals and live.table.frame[name].dtype.kind in "iuf"
         return name if fits else None
+
+    def rule_table(self, result: Result) -> RuleTable | None:
+        """None while the worker has yet to write it."""
+        return self.rules.answer if _is_large(result) else _rule_table(result)
 
     def edit_in_turn(self, edits: Iterable[Edit]) -> None:
         """Each is a step of its own. One that fails, or is cancelled, ends the row."""
@@ -87,10 +98,22 @@ class Inspecting:
             if done:
                 self.edit_in_turn(rest)
 
+    def _widen_for_a_new_table(self) -> None:
+        """Somebody who opens a table expects its rows, and not some of the last one's."""
+        had, self._had_run_table = self._had_run_table, self.has_run_table
+        if had and not self._had_run_table:
+            self._session.presenting.view(rows_of=None)
+
     def _follow(self) -> None:
         self._go_on_editing()
+        self._widen_for_a_new_table()
         session, live = self._session, self.live
         result, view = session.result, session.view
+        wanted = result and (result.point, result.tree.names, result.presentation.rated_class)
+        rules = None
+        if result and view is View.RULES and _is_large(result):
+            rules = partial(_rule_table, result)
+        self.rules.follow(wanted, rules)
         if not (result and live):
             for finding in (self.contest, self.rows, self.totals):
                 finding.follow(None, None)
@@ -113,6 +136,15 @@ class Inspecting:
         if column is not None and view is View.RULES:
             totals = partial(arrivals.totals, tree, table, column)
         self.totals.follow((point, column), totals)
+
+
+def _is_large(result: Result) -> bool:
+    return result.tree.size > _MOST_CONDITIONS_AT_ONCE
+
+
+def _rule_table(result: Result, progress: Progress = unwatched) -> RuleTable:
+    progress("Writing the rules", None)
+    return rule_table(result.tree, result.point.fidelity, result.presentation.rated_class)
 
 
 def _contest(point: Point, node_id: int, live: Live, progress: Progress) -> Contest:

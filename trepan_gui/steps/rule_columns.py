@@ -45,12 +45,12 @@ def rule_columns(
         ),
         RuleColumn("Class", "", "The leaf's answer", _class, ("Class",)),
         _share_column(
-            *("Share", "rows used", "The share of the real rows used that arrive at the leaf"),
+            *("Share", "(rows used)", "The share of the real rows used that arrive at the leaf"),
             "Share of real rows used",
             lambda row: row.share,
         ),
         _share_column(
-            *("Agrees", "held back"),
+            *("Agrees", "(held back)"),
             "Of the held-back rows that arrive, the share on which the leaf agrees with the model",
             "Agrees with the model on held-back rows",
             lambda row: row.fidelity,
@@ -58,15 +58,15 @@ def rule_columns(
     ]
     if table.has_probabilities:
         meaning = f'The model\'s mean probability of "{rated}" on held-back rows'
-        columns.append(RuleColumn("Probability", "held back", meaning, _probability, (meaning,)))
+        columns.append(RuleColumn("Probability", "(held back)", meaning, _probability, (meaning,)))
     if table.has_observed:
         meaning = f'How often the label is "{rated}" on held-back rows'
         columns.append(
-            _share_column("Observed", "held back", meaning, meaning, lambda row: row.observed)
+            _share_column("Observed", "(held back)", meaning, meaning, lambda row: row.observed)
         )
     if total_column is not None:
         meaning = f'Total of "{names.of_column(total_column)}" on all rows of the table'
-        columns.append(RuleColumn("Total", "all rows", meaning, _total(totals), (meaning,)))
+        columns.append(RuleColumn("Total", "(all rows)", meaning, _total(totals), (meaning,)))
     return columns
 
 

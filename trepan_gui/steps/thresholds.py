@@ -46,9 +46,6 @@ def round_values(number: float, span: float) -> list[float]:
     size = min(span / 2, abs(number))
     if not 1e-300 < size < math.inf:
         return []
-    power, found = 10.0 ** math.floor(math.log10(size)), []
-    for step in (power, power / 2, power / 10):
-        if (near := rounded(number, step)) == number:
-            break
-        found.append(near)
-    return list(dict.fromkeys(found))[:2]
+    power = 10.0 ** math.floor(math.log10(size))
+    near = dict.fromkeys(rounded(number, step) for step in (power, power / 10, power / 2))
+    return [each for each in near if each != number][:2]

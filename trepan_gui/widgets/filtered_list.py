@@ -49,9 +49,12 @@ class FilteredList(QWidget):
         view.setStyleSheet(
             f"QTableView {{ selection-background-color: {ground}; selection-color: {theme.text} }}"
             f"QTableView::item {{ padding: 0 {TIGHT}px }}"
+            # The style's own box cannot be seen in the dark.
+            f"QTableView::indicator:unchecked {{ border: 1px solid {theme.edge};"
+            " border-radius: 3px }"
         )
         view.verticalHeader().hide()
-        view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 14)
+        view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 16)
         across = view.horizontalHeader()
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -63,6 +66,3 @@ class FilteredList(QWidget):
         found = self._found
         places = (found.mapToSource(found.index(at, 0)).row() for at in range(found.rowCount()))
         return [self.items.item(place) for place in places]
-
-    def first_item_at(self, row: int) -> QStandardItem:
-        return self.items.item(self._found.mapToSource(self._found.index(row, 0)).row())

@@ -13,6 +13,7 @@ from trepan_gui.look.class_colours import class_colours
 from trepan_gui.steps.rule_columns import CLASS, RULE, RuleColumn, in_order
 from trepan_gui.steps.rule_wording import checklist
 from trepan_gui.widgets.rule_cells import RuleCells, RulePainter
+from trepan_gui.widgets.scroll_room import keep_scroll_room
 
 _NARROWEST_RULE = 220
 
@@ -40,7 +41,7 @@ class RuleGrid(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         # A bar that came and went would change the rule's width, and so its own need to be there.
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        keep_scroll_room(self)
         self.verticalScrollBar().setSingleStep(20)
         self.verticalHeader().hide()
         across = self.horizontalHeader()

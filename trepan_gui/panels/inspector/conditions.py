@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from trepan.tree.clauses import Clause
@@ -19,21 +18,22 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import class_colours
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.panels.inspector.chart import SpreadChart
+from trepan_gui.panels.inspector.class_counts import ClassCounts
 from trepan_gui.panels.inspector.drawing import ClassKey
-from trepan_gui.panels.inspector.parts import NOT_LIVE, Pool, selectable
+from trepan_gui.panels.inspector.parts import NOT_LIVE, Pool, hand_focus_to, selectable
 from trepan_gui.panels.inspector.threshold import ThresholdEditor
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.steps.result import Result
 from trepan_gui.widgets.boxes import button, column, row
 from trepan_gui.widgets.fields import enable
-from trepan_gui.widgets.plain import Paragraph, plain_tip
+from trepan_gui.widgets.plain import Paragraph
 
 if TYPE_CHECKING:
     from trepan.evaluation.spread import RowsAt
 
 # A card takes a few milliseconds, and a deep leaf's rule can have a hundred conditions.
-_CARDS_AT_A_TIME = 6
+_CARDS_AT_A_TIME = 10
 _OTHER_CLASSES = "#8a90a0"
 _KEEP_OUT = (
     "Cut back every test on this column, and keep it out of the tree. The model still gets it."
@@ -92,50 +92,10 @@ class ConditionCard(QFrame):
 
     def refresh_waiting(self, waits: str) -> None:
         enable(self.keep_out, waits, _KEEP_OUT)
-        self.editor.refresh_waiting()
+        self.editor.refresh_waiting(waits)
 
     def _keep_out(self) -> None:
         self._session.edit(KeepOut(self._column))
-
-
-class ClassCounts(QWidget):
-    """The key to the charts' colours, with each class's rows."""
-
-    def __init__(self, appearance: Appearance) -> None:
-        super().__init__()
-        self._appearance = appearance
-        self.key: list[ClassKey] = []
-
-    def show_key(self, key: Sequence[ClassKey]) -> None:
-        self.key = [each for each in key if each.rows]
-        told = "\n".join(f"{each.name}: {counted(each.rows, 'row')}" for each in self.key)
-        self.setToolTip(plain_tip(told))
-        self.setAccessibleName(told)
-        self.setFixedHeight(len(self.key) * (self.fontMetrics().height() + 2))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        metrics, theme, middle = (
-            self.fontMetrics(),
-            self._appearance.theme,
-            Qt.AlignmentFlag.AlignVCenter,
-        )
-        height = metrics.height() + 2
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for place, (name, colour, rows) in enumerate(self.key):
-                line = QRectF(16, place * height, self.width() - 16, height)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colour))
-                painter.drawRoundedRect(QRectF(0, line.center().y() - 5, 10, 10), 2, 2)
-                room = int(line.width()) - metrics.horizontalAdvance(f"{rows:,}") - NEAR
-                short = metrics.elidedText(
-                    " ".join(name.split()), Qt.TextElideMode.ElideRight, room
-                )
-                painter.setPen(QColor(theme.text))
-                painter.drawText(line, middle, short)
-                painter.setPen(QColor(theme.muted))
-                painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, f"{rows:,}")
 
 
 class Conditions(QWidget):
@@ -146,23 +106,52 @@ class Conditions(QWidget):
         self._session, self._appearance = session, appearance
         self._room = _CARDS_AT_A_TIME
         self._node = 0
+        self._drawn: object = None
+        self._drawing: Iterator[bool] = iter(())
+        self._next_card = QTimer(self, singleShot=True, interval=0)
+        self._next_card.timeout.connect(self._go_on_drawing)
         self.title, self.about = Paragraph(role="section"), Paragraph(role="muted")
         self.classes = ClassCounts(appearance)
         self.cards = Pool(self._new_card, NEAR)
         self.more = button("", self._show_more, "link")
+        self.more.hide()
+        hand_focus_to(self, self.more)
         head = column(self.title, self.about, self.classes, gap=2)
         self.setLayout(column(head, self.cards, self.more))
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._next_card.isActive()
 
     def show_node(self, result: Result, node: Node) -> None:
         if node.id != self._node:
             self._node, self._room = node.id, _CARDS_AT_A_TIME
+        tree, path = result.tree, [*result.tree.path_to(node.id), (node, True)]
+        tests = [(each.id, each.split and each.split.test, turn) for each, turn in path]
+        # Most steps of a run change nothing on the way to a node, and so none of its charts.
+        drawn = (result.timeline.run, tests, tree.names, tree.classes, self._room)
+        if drawn == self._drawn and not self.is_drawing:
+            for card in self.cards.shown:
+                card.editor.move_to(result.point)
+        else:
+            self._drawn = drawn
+            self._drawing = self._draw(result, node)
+            self._go_on_drawing()
+
+    def _go_on_drawing(self) -> None:
+        if next(self._drawing, False):
+            self._next_card.start()
+        self.refresh_waiting()
+
+    def _draw(self, result: Result, node: Node) -> Iterator[bool]:
+        """It pauses before each card that has to be made first, for the window to answer."""
         subjects, rows = _subjects(result, node), None
         about = f"Each column's distribution {NOT_LIVE}"
         if state := result.point.state:
             from trepan.evaluation.spread import RowsAt
 
             rows = RowsAt(state, node.id)
-            about = "The real rows used here, by the model's class:"
+            about = "Real rows here, by the model's class"
         heading = node.split and node.split.test.heading
         title = "Its test" + (f": {heading}" if heading else "") if node.split else "Its conditions"
         self.title.setText(title if subjects else "Its rows")
@@ -170,15 +159,22 @@ class Conditions(QWidget):
         key = _key(result, node, rows)
         self.classes.show_key(key)
         shown = subjects[: self._room]
-        for place, card in enumerate(self.cards.take(len(shown))):
-            card.show_subject(result, node, place, shown[place], rows, key)
+        for card in self.cards.shown[len(shown) :]:
+            card.editor.forget()
+        ready = min(len(shown), self.cards.made)
+        self.cards.take(ready)
+        for place, subject in enumerate(shown):
+            if place >= ready:
+                yield True
+                self.cards.take(place + 1)
+            self.cards.shown[place].show_subject(result, node, place, subject, rows, key)
         self.more.setText(f"Show more ({len(subjects) - len(shown):,} to go)")
         self.more.setVisible(len(subjects) > len(shown))
-        self.refresh_waiting()
 
     def forget(self) -> None:
         """A card would otherwise keep its draft, and a whole run alive."""
-        for card in self.findChildren(ConditionCard):
+        self._drawn, self._drawing = None, iter(())
+        for card in self.cards.shown:
             card.editor.forget()
 
     def refresh_waiting(self) -> None:
@@ -188,6 +184,7 @@ class Conditions(QWidget):
 
     def _new_card(self) -> ConditionCard:
         card = ConditionCard(self._session, self._appearance)
+        hand_focus_to(self, card.keep_out)
         card.editor.opened.connect(lambda: self.wants_in_view.emit(card.editor))
         return card
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -90,7 +91,7 @@ class SpreadDrawing:
 
     def paint(self, painter: QPainter, width: int, theme: Theme) -> None:
         painter.setFont(self._font)
-        ground = QColor(tint(theme.paper, theme.accent, 0.13))
+        ground = QColor(tint(theme.card, theme.accent, 0.15))
         if bins := self.spread.bins:
             self._paint_bins(painter, bins, width, theme, ground)
         bars, metrics = self._bars(), self._metrics
@@ -143,11 +144,11 @@ class SpreadDrawing:
         step = (width - 2 * _SIDE) / len(bins.counts)
         for at, counts in enumerate(bins.counts):
             left, right, top = round(_SIDE + at * step), round(_SIDE + (at + 1) * step), floor
-            for key, count in zip(self.key, counts, strict=True):
-                # A bin with any rows at all stays in sight.
-                height = max(round(_TALLEST * count / tallest), 1) if count else 0
-                top -= height
-                painter.fillRect(QRectF(left + 1, top, right - left - 1, height), key.colour)
+            # A bin with any rows at all stays in sight.
+            rows_a_pixel = min(tallest / _TALLEST, sum(counts)) or 1
+            for key, rows in zip(self.key, accumulate(counts), strict=True):
+                bottom, top = top, floor - round(rows / rows_a_pixel)
+                painter.fillRect(left + 1, top, right - left - 1, bottom - top, key.colour)
         painter.fillRect(QRectF(0, floor, width, 1), theme.edge)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         taken = self._paint_thresholds(painter, width, theme)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
+from trepan.tree.edits import UseTest
 from trepan.tree.nodes import Node
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
@@ -13,6 +14,7 @@ from trepan_gui.look.class_colours import class_colours
 from trepan_gui.look.icons import icon
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.panels.inspector.conditions import Conditions
+from trepan_gui.panels.inspector.parts import hand_focus_to
 from trepan_gui.panels.inspector.runner_ups import RunnerUps
 from trepan_gui.panels.inspector.summary import Summary
 from trepan_gui.session import Session
@@ -21,6 +23,7 @@ from trepan_gui.steps.result import Result
 from trepan_gui.widgets.action_button import action_button
 from trepan_gui.widgets.boxes import STRETCH, column, frame, row, rule
 from trepan_gui.widgets.plain import Line
+from trepan_gui.widgets.scroll_room import keep_scroll_room
 
 _NARROWEST = 296
 
@@ -37,7 +40,8 @@ class InspectorPanel(QWidget):
 
         self.title, self.subtitle = Line("headline"), Line("muted")
         self._swatch = Swatch()
-        self.close_button = QToolButton(toolTip="Close the inspector (Esc)")
+        self.close_button = QToolButton()
+        self.close_button.setToolTip("Close the inspector (Esc)")
         self.close_button.setAccessibleName("Close the inspector")
         self.close_button.clicked.connect(self._close)
         head = row(self._swatch, column(self.title, self.subtitle, gap=0), self.close_button)
@@ -54,18 +58,17 @@ class InspectorPanel(QWidget):
         self.scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.scroller.setAccessibleName("About the node")
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # Always, or the charts would change their width under a drag that opens the editor.
-        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        # Or the charts would change their width under a drag that opens the editor.
+        keep_scroll_room(self.scroller)
         self.scroller.setWidget(frame(body))
-        self.scroller.verticalScrollBar().rangeChanged.connect(self._dress_scroll_bar)
 
         self.split_leaf, self.cut_back, self.show_rows = map(
             action_button, (actions.split_leaf, actions.cut_back, actions.show_rows)
         )
+        hand_focus_to(self.scroller, self.split_leaf, self.cut_back, self.summary.unpin)
         foot = row(self.split_leaf, self.cut_back, self.show_rows, margins=(APART, NEAR))
         self.setLayout(column(head, rule(), self.scroller, rule(), foot, gap=0))
         self._dress()
-        self._dress_scroll_bar(0, 0)
         session.changed.connect(self._refresh)
         appearance.changed.connect(self._dress)
 
@@ -76,16 +79,12 @@ class InspectorPanel(QWidget):
             event.ignore()
 
     def _close(self) -> None:
+        self.window().setFocus()
         self._session.presenting.select(None)
 
     def _dress(self) -> None:
         theme = self._appearance.theme
         self.close_button.setIcon(icon("remove", theme.muted, theme.disabled))
-
-    def _dress_scroll_bar(self, _: int, most: int) -> None:
-        bar, look = self.scroller.verticalScrollBar(), "QScrollBar::handle { background: none }"
-        if bool(bar.styleSheet()) == bool(most):
-            bar.setStyleSheet("" if most else look)
 
     def _bring_into_view(self, widget: QWidget) -> None:
         # Once the layout has made room for it.
@@ -117,7 +116,7 @@ class InspectorPanel(QWidget):
         self.runner_ups.setVisible(bool(node.split))
         self.split_leaf.setVisible(not node.split)
         self.cut_back.setVisible(bool(node.split))
-        if result.viewing.selected != self._way:
+        if result.viewing.selected != self._way or isinstance(result.point.move, UseTest):
             self._way = result.viewing.selected
             self.scroller.verticalScrollBar().setValue(0)
 

@@ -25,6 +25,10 @@ class Pool(QWidget, Generic[W]):
         self._box = column(gap=gap)
         self.setLayout(self._box)
 
+    @property
+    def made(self) -> int:
+        return len(self._made)
+
     def take(self, count: int) -> list[W]:
         while len(self._made) < count:
             self._made.append(self._make())
@@ -46,6 +50,12 @@ def small_button(text: str, pressed: Callable[[], object], role: str = "") -> QP
     made = button(text, pressed, role)
     made.setStyleSheet("QPushButton { padding: 4px 10px }")
     return made
+
+
+def hand_focus_to(home: QWidget, *controls: QPushButton) -> None:
+    """For buttons that their own work disables: Qt would move the focus on, maybe to a setting."""
+    for control in controls:
+        control.released.connect(home.setFocus)
 
 
 def keep_focus_near(leaving: QWidget, stays: QWidget) -> None:

@@ -10,10 +10,12 @@ from trepan.evaluation.shares import percent
 from trepan.tree.edits import UseTest
 from trepan.tree.names import Names
 from trepan_gui.look.theme import NEAR, TIGHT
-from trepan_gui.panels.inspector.parts import Pool, selectable, small_button
+from trepan_gui.panels.inspector.parts import Pool, hand_focus_to, small_button
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
+from trepan_gui.steps.rule_wording import Item
 from trepan_gui.widgets.boxes import column, row
+from trepan_gui.widgets.checklist import Checklist
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.plain import Label, Paragraph
@@ -31,7 +33,7 @@ class RunnerUpCard(QFrame):
         self.setProperty("role", "card")
         self._session = session
         self._edit: UseTest | None = None
-        self.test, self.gain = selectable(), Paragraph(role="muted")
+        self.test, self.gain = Checklist("Test"), Paragraph(role="muted")
         self.use = small_button("Use", self._use)
         foot = row(self.gain, self.use)
         foot.setStretch(0, 1)
@@ -39,8 +41,8 @@ class RunnerUpCard(QFrame):
 
     def show_test(self, node: int, rated: RatedTest, present: float, names: Names) -> None:
         self._edit, test = UseTest(node, rated.test), names.in_test(rated.test)
-        lines = [test.heading, *(f"•\u00a0{each}" for each in test.conditions)]
-        self.test.setText("\n".join(lines) if test.heading else str(test))
+        lines = [Item(test.heading), *(Item(str(each), bullet=True) for each in test.conditions)]
+        self.test.show_lines(lines if test.heading else [Item(str(test))])
         self.gain.setText(f"Gain {percent(rated.gain)}, against {percent(present)} now")
         self.use.setAccessibleName(f"Use the test {test}")
 
@@ -55,9 +57,14 @@ class RunnerUps(QWidget):
         self._session = session
         self._listed: object = None
         self.state = FindingState(session.inspecting.contest, "The search was cancelled.")
-        self.cards = Pool(lambda: RunnerUpCard(session), NEAR)
+        self.cards = Pool(self._new_card, NEAR)
         head = column(Label("Runner-up tests", "section"), self.state, gap=2)
         self.setLayout(column(head, self.cards))
+
+    def _new_card(self) -> RunnerUpCard:
+        card = RunnerUpCard(self._session)
+        hand_focus_to(self, card.use)
+        return card
 
     def refresh(self, node: int, names: Names) -> None:
         contest, waits = (

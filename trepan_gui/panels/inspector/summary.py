@@ -40,7 +40,7 @@ class Summary(QWidget):
         doubts = doubts_about_node(node, fidelity)
         self.doubts.setText(" ".join(doubts))
         self._doubts_box.setVisible(bool(doubts))
-        found, words = fidelity.at(node), "The leaves below agree" if node.split else "Agrees"
+        found, words = fidelity.at(node), "Its leaves agree" if node.split else "Agrees"
         self.agreement.say(
             f"{words} with the model on {percent(found.value)} ({found.interval_text}): "
             f"{found.count:,} of {counted(found.total, 'held-back row')}."

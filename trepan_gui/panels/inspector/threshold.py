@@ -15,17 +15,17 @@ from trepan.tree.clauses import Clause
 from trepan.tree.conditions import Condition, value_text
 from trepan.tree.edits import SetThreshold
 from trepan.wording import counted
-from trepan_gui.look.theme import NEAR, TIGHT
+from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.panels.inspector.chart import SpreadChart
 from trepan_gui.panels.inspector.parts import keep_focus_near, small_button
 from trepan_gui.session import Session
-from trepan_gui.state.availability import Command
 from trepan_gui.steps.thresholds import likely_readings, readings, round_values
 from trepan_gui.steps.timeline import Point
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.plain import Label, Paragraph, set_role
 
+_NARROWEST_FIELD, _WIDEST_FIELD, _ROW_WIDTH = 72, 110, 216
 _NUDGES = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
 
 
@@ -44,9 +44,9 @@ class ThresholdEditor(QWidget):
         self._exact: float | None = None
         """The number in the field, where it was put there and not typed."""
         self._offered: list[float] = []
+        self._waits = ""
 
         self.field = QLineEdit(maxLength=40)
-        self.field.setFixedWidth(88)
         self.field.setToolTip("Type a threshold, or drag the line. Up and Down move it a step.")
         self.field.textEdited.connect(self._read)
         self.field.installEventFilter(self)
@@ -75,6 +75,8 @@ class ThresholdEditor(QWidget):
         self._span = bins.highest - bins.lowest if bins else 0
         self._chart.let_drag(self._limits)
         self._sign.setText(condition.comparison)
+        length = self.fontMetrics().horizontalAdvance(value_text(float(condition.value or 0)))
+        self.field.setFixedWidth(min(max(length + 2 * APART, _NARROWEST_FIELD), _WIDEST_FIELD))
         self.field.setAccessibleName(f"Threshold of {name}")
         self.apply.setAccessibleName(f"Apply the threshold of {name}")
         self.reset.setAccessibleName(f"Reset the threshold of {name}")
@@ -85,11 +87,18 @@ class ThresholdEditor(QWidget):
         else:
             self._reset()
 
+    def move_to(self, point: Point) -> None:
+        """Another tree, in which the node has the same rows and the same test."""
+        if self._subject:
+            self._point = point
+            if not self._draft.isHidden():
+                self._weigh()
+
     def forget(self) -> None:
         self._subject = self._point = self._edit = None
 
-    def refresh_waiting(self) -> None:
-        waits = self._session.waits_for(Command.STEER)
+    def refresh_waiting(self, waits: str) -> None:
+        self._waits = waits
         no_number = "" if self._edit else "Waits for a threshold that can be used."
         enable(self.apply, waits or no_number, "Use this threshold, and pin the test (Enter)")
 
@@ -118,7 +127,6 @@ class ThresholdEditor(QWidget):
     def _put(self, number: float) -> None:
         self._exact = number
         self.field.setText(value_text(number))
-        self.field.setCursorPosition(0 if len(self.field.text()) > 10 else 10)
         self._weigh()
 
     def _take_offer(self, place: int) -> None:
@@ -155,7 +163,7 @@ class ThresholdEditor(QWidget):
             keep_focus_near(self._draft, self.field)
         opens = bool(words) and self._draft.isHidden()
         self._draft.setVisible(bool(words))
-        self.refresh_waiting()
+        self.refresh_waiting(self._waits)
         if opens:
             self.opened.emit()
 
@@ -184,8 +192,9 @@ class ThresholdEditor(QWidget):
     def _offer(self, words: str, numbers: list[float]) -> None:
         # Without a thousands mark where it is the mark that is in doubt.
         texts = [f"{each:.14g}" if words == "Use" else value_text(each) for each in numbers]
-        room = 1 if words != "Use" and sum(map(len, texts)) > 12 else 2
-        self._offered = numbers[:room]
+        length = self.fontMetrics().horizontalAdvance(words + "".join(texts))
+        fits = self.field.width() + length <= _ROW_WIDTH
+        self._offered = numbers if fits or words == "Use" else numbers[:1]
         self._offer_words.setText(words if numbers else "")
         for place, offer in enumerate(self.offers):
             if place < len(self._offered):

@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from tests.gui.steering import (
+    HIGH,
+    HOME,
+    INCOME,
+    LOW,
+    answers,
+    rows_used,
+    select,
+    steered,
+    without_model_and_table,
+)
+from trepan.tree.routing import predict
+
+
+@pytest.fixture
+def user(launch, tmp_path):
+    return steered(launch, tmp_path)
+
+
+def test_a_node_is_described_by_its_rule_its_rows_and_their_spread(user, tmp_path):
+    used, root = rows_used(user), user.tree.root
+    inspector = select(user, root)
+    (card,) = inspector.conditions.cards.shown
+    spread, income, high = card.chart.drawing.spread, used[INCOME], answers(used) == HIGH
+    assert card.title.text() == f"{INCOME} ≤ 32,400"
+    assert [(key.name, key.rows) for key in inspector.conditions.classes.key] == [
+        (HIGH, high.sum()),
+        (LOW, (~high).sum()),
+    ]
+    assert spread.named == {-999: (0, (income == -999).sum(), 0), None: (0, income.isna().sum(), 0)}
+    below = np.array(spread.bins.counts)[: spread.bins.edges.index(32_400)].sum(axis=0)
+    assert below.tolist() == [high.sum(), (income.between(0, 32_400) & ~high).sum(), 0]
+    card.chart.menu.save_as(tmp_path / "plot.svg")
+    user.wait()
+    assert "income &lt;b&gt; ≤ 32,400" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
+
+    select(user, root.split.no)
+    rich = (~(income <= 32_400)).sum()
+    assert (inspector.title.text(), inspector.runner_ups.isVisible()) == (LOW, False)
+    assert inspector.summary.rule.text() == f"{INCOME} > 32,400 or empty"
+    assert inspector.summary.rows.text().startswith(f"Learnt from {rich} real and ")
+    assert "on 100% (" in inspector.summary.agreement.text()
+    assert not card.editor.isVisible()
+
+    owned = min(root.split.yes.children, key=lambda leaf: leaf.real_rows)
+    select(user, owned)
+    assert inspector.summary.doubts.isVisible() == (owned.real_rows < 30)
+    user.click(inspector.close_button)
+    assert not inspector.isVisible()
+
+
+def test_a_threshold_shows_its_cost_before_it_is_applied(user):
+    used, before = rows_used(user), user.tree
+    (card,) = select(user, before.root).conditions.cards.shown
+    editor = card.editor
+    for text, words in [("lots", "Type a number"), ("1e9", "on one side"), ("1.500", "two ways")]:
+        user.type(editor.field, text)
+        user.qtbot.keyClick(editor.field, Qt.Key_Return)
+        assert words in editor.cost.text()
+        assert not editor.apply.isEnabled()
+    assert [offer.text() for offer in editor.offers] == ["1.5", "1500"]
+    user.qtbot.keyClick(editor.field, Qt.Key_Escape)
+    assert (editor.field.text(), editor.cost.isVisible()) == ("32,400", False)
+
+    x = card.chart.drawing.x_of(60_000, card.chart.width())
+    user.qtbot.mouseClick(card.chart, Qt.LeftButton, pos=QPoint(round(x), 20))
+    assert editor.field.text() == "60,000"
+    user.qtbot.keyClick(card.chart, Qt.Key_Left)
+    assert editor.field.text() == "58,000"
+
+    user.type(editor.field, "28 700")
+    assert editor.offers[0].text() == "30,000"
+    user.click(editor.offers[0])
+    promised = editor.cost.text()
+    assert user.tree is before
+    user.click(editor.apply)
+    assert str(user.tree.root.split.test) == f"{INCOME} ≤ 30,000"
+    agreeing = (predict(user.tree, used) == answers(used)).sum()
+    lost = (predict(before, used) == answers(used)).sum() - agreeing
+    assert lost > 1
+    assert promised.startswith(f"Costs {lost} rows: ")
+    assert f" {agreeing} of the 300 real rows" in promised
+    assert not editor.cost.isVisible()
+    user.session.undo()
+    assert editor.field.text() == "32,400"
+
+
+def test_a_runner_up_can_be_used_and_the_buttons_steer(user):
+    session, root = user.session, user.tree.root
+    inspector = select(user, root)
+    best = session.inspecting.contest.answer.runner_ups[0]
+    card = inspector.runner_ups.cards.shown[0]
+    assert (card.test.text(), best.test == root.split.test) == (str(best.test), False)
+    assert card.gain.text().startswith(f"Gain {best.gain:.1%}")
+    user.click(card.use)
+    assert user.tree.root.split.test == best.test
+    select(user, user.tree.root)
+    assert session.inspecting.contest.answer.present.test == best.test
+
+    user.click(inspector.cut_back)
+    assert (user.tree.size, inspector.summary.pinned.isVisible()) == (0, True)
+    user.click(inspector.summary.unpin)
+    assert inspector.summary.turn.text() == "It is next in line to be split."
+    user.click(inspector.split_leaf)
+    select(user, user.tree.root)
+    column = user.conditions[0].column
+    user.click(inspector.conditions.cards.shown[0].keep_out)
+    assert (session.shown.snapshot.kept_out, user.tree.size) == ((column,), 0)
+
+
+def test_the_search_for_runner_ups_is_never_stale_and_can_be_cancelled(user):
+    session, root, contest = user.session, user.tree.root, user.session.inspecting.contest
+    runner_ups = select(user, root).runner_ups
+    session.presenting.select(root.split.yes.id)
+    assert (contest.answer, runner_ups.cards.shown) == (None, [])
+    session.cancel()
+    assert (contest.busy, runner_ups.state.sentence.text()) == (False, "The search was cancelled.")
+    user.click(runner_ups.state.again)
+    user.wait(lambda: contest.answer is not None)
+    assert HOME in str(contest.answer.present.test)
+
+    session.presenting.select(root.id)
+    session.step()
+    assert (session.is_growing, contest.busy) == (True, False)
+    assert runner_ups.state.sentence.text().startswith("Waits for the run")
+    user.wait(lambda: contest.answer is not None)
+
+
+def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
+    without_model_and_table(user)
+    inspector = select(user, user.tree.root.split.yes)
+    card = inspector.conditions.cards.shown[0]
+    assert inspector.summary.rule.text() == f"{INCOME} ≤ 32,400"
+    assert card.title.text() == str(user.tree.root.split.yes.split.test.conditions[0])
+    assert not any([card.chart.isVisible(), card.editor.isVisible(), card.keep_out.isEnabled()])
+    for words in (inspector.conditions.about.text(), inspector.runner_ups.state.sentence.text()):
+        assert "project's model and table" in words
+    assert not any([inspector.cut_back.isEnabled(), inspector.show_rows.isEnabled()])
+    user.session.presenting.present(total_column="age")
+    user.turn_to("Rules")
+    assert user.window.rules.grid.model().rowCount() == 3
+    assert "model and table" in user.window.rules.total.toolTip()
