@@ -12,27 +12,35 @@ from trepan.tree.nodes import Node, Split, Tree
 NUMBERS = [-3.5, 0.0, 1e-7, 0.1, 32_000.0, 1e22]
 WORDS = ["O'Brien", 'say "hi"', "<15.75", "a\\b", "two\nlines", "東京", "", "=1+1", "&lt;"]
 VALUES = {'body "mass"': NUMBERS, "select": NUMBERS, "it's <b>": WORDS, "保険": [True, False]}
-COLUMNS = tuple(
-    Column(name, Kind.NUMBER if values is NUMBERS else Kind.CATEGORY)
-    for name, values in VALUES.items()
-)
 CLASSES = ("<15.75", "it's", '"x" \\N')
 
 
-def random_tree(seed, depth=3):
+def _columns(values):
+    return tuple(
+        Column(name, Kind.NUMBER if isinstance(own[0], float) else Kind.CATEGORY)
+        for name, own in values.items()
+    )
+
+
+COLUMNS = _columns(VALUES)
+
+
+def random_tree(seed, depth=3, values=VALUES, classes=CLASSES):
+    """A column whose values are floats is a number column. There are three classes."""
     rng, ids = np.random.default_rng(seed), itertools.count(1)
+    columns = _columns(values)
 
     def pick(options):
         return options[rng.integers(len(options))]
 
     def condition():
-        column = pick(COLUMNS)
+        column = pick(columns)
         if rng.random() < 0.15:
             return Condition(column.name, pick([Comparison.IS_EMPTY, Comparison.IS_NOT_EMPTY]))
         comparisons = [Comparison.IS, Comparison.IS_NOT]
         comparisons += [Comparison.AT_MOST, Comparison.ABOVE] * 2 * (column.kind is Kind.NUMBER)
         return Condition(
-            column.name, pick(comparisons), pick(VALUES[column.name]), pick([0, 1]) > 0
+            column.name, pick(comparisons), pick(values[column.name]), pick([0, 1]) > 0
         )
 
     def node(depth):
@@ -43,7 +51,7 @@ def random_tree(seed, depth=3):
             split = Split(test, node(rng.integers(depth)), node(depth - 1))
         return Node(node_id, int(rng.integers(3)), 1.0, (0.5, 0.25, 0.25), (2, 1, 1), 0, split)
 
-    return Tree(node(depth), COLUMNS, CLASSES)
+    return Tree(node(depth), columns, classes)
 
 
 def random_rows(seed, count=200):

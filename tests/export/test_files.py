@@ -10,6 +10,7 @@ from tests.random_trees import random_rows, random_tree
 from trepan import TrepanError
 from trepan.export.saving import write_atomically
 from trepan.export.scored_rows import scored_csv
+from trepan.progress import Cancelled
 from trepan.tree.routing import leaf_ids, predict
 
 
@@ -49,3 +50,23 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [
         ("tree.txt", b"earlier")
     ]
+
+
+def test_a_long_table_is_written_in_blocks_that_can_be_cancelled():
+    tree, (_, rows) = random_tree(2), random_rows(2, count=20_000)
+    shares = []
+    _, *lines = read_back(
+        scored_csv(tree, rows, rows.index.to_numpy(), lambda _, s: shares.append(s))
+    )
+    assert [(int(line[-3]), int(line[-1])) for line in lines] == list(
+        enumerate(leaf_ids(tree, rows))
+    )
+    assert len(shares) > 2
+    assert shares == sorted(shares)
+
+    def cancel(_, share):
+        if share:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        scored_csv(tree, rows, rows.index.to_numpy(), cancel)

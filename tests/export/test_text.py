@@ -4,11 +4,15 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.export.subjects import subject
 from tests.problems import all_rows_of
 from tests.random_trees import random_tree
 from trepan import Trepan
 from trepan.export.dot import tree_dot
+from trepan.export.python import tree_python
+from trepan.export.sql import tree_sql
 from trepan.export.text import one_line, tree_text
+from trepan.tree.names import Names
 
 
 def test_the_text_of_a_known_tree():
@@ -38,3 +42,11 @@ def test_graphviz_shows_every_name_as_it_is(seed):
     shown = {text.text.removeprefix("• ") for text in texts}
     assert {one_line(str(c)) for test in tree.root.tests for c in test.conditions} <= shown
     assert {tree.classes[leaf.label] for leaf in tree.root.leaves} <= shown
+
+
+def test_text_and_dot_use_the_display_names_and_code_uses_the_tables():
+    tree = subject(names=Names({"=1+1": "Decline"}, {"debt": "Owed"})).tree
+    for text in (tree_text(tree), tree_dot(tree)):
+        assert ("Owed > 7" in text, "Decline" in text, "debt" in text) == (True, True, False)
+    for code in (tree_sql(tree), tree_python(tree)):
+        assert ("Owed" in code, "Decline" in code, "debt" in code) == (False, False, True)

@@ -42,7 +42,7 @@ class ExportCommands(QObject):
         self._session, self._ask = session, actions.dialogs.ask_to_save
         filters = {".html": REPORTS[".html"], ".pdf": REPORTS[PDF_REPORT]}
         self.save_report = actions.add(
-            "Save re&port…",
+            "Sa&ve report…",
             partial(self._ask, "Save the report", "report", filters, self._save_report),
             *("Ctrl+Shift+R", Command.SAVE),
             purpose="Save a report for readers who do not have Trepan, as a web page or a PDF",

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress
-from trepan.tree.columns import Kind
 from trepan.wording import counted
+from trepan_gui.steps import arrivals
 from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Point
 
@@ -39,10 +39,6 @@ _ROWS_A_BLOCK = 50_000
 
 def format_of(path: Path) -> str:
     return PDF_REPORT if path.name.lower().endswith(PDF_REPORT) else path.suffix.lower()
-
-
-def is_picture(path: Path) -> bool:
-    return format_of(path) in PICTURES
 
 
 def check_format(path: Path) -> None:
@@ -78,7 +74,7 @@ def exported(result: Result, ending: str, progress: Progress) -> tuple[bytes, st
     if ending == ".xlsx":
         from trepan.export.workbook import rule_workbook
 
-        return rule_workbook(_subject(result)), totals_notice(result)
+        return rule_workbook(_subject(result, progress)), totals_notice(result)
     from trepan.export.dot import tree_dot
     from trepan.export.python import tree_python
     from trepan.export.sql import sql_cautions, tree_sql
@@ -106,7 +102,7 @@ def report_of(
     artwork = Artwork(
         pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested)
     )
-    return report_on(_subject(result), artwork, date.today())
+    return report_on(_subject(result, progress), artwork, date.today())
 
 
 def web_page(report: Report, progress: Progress) -> bytes:
@@ -126,20 +122,16 @@ def totals_notice(result: Result) -> str:
 
 def _can_total(result: Result) -> bool:
     live, column = result.timeline.run.live, result.presentation.total_column
-    proposal = live.table.proposals.get(column) if live and column is not None else None
-    return proposal is not None and proposal.column.kind is Kind.NUMBER
+    return live is not None and column in arrivals.number_columns(live.table)
 
 
-def _subject(result: Result) -> Subject:
-    from trepan.evaluation.rule_table import totals_by_leaf
+def _subject(result: Result, progress: Progress) -> Subject:
     from trepan.export.subject import Subject, Totals
 
     run, point, tree, totals = result.timeline.run, result.point, result.tree, None
     column, rated_class = result.presentation.total_column, result.presentation.rated_class
     if run.live and column is not None and _can_total(result):
-        table = run.live.table
-        codes = table.proposals[column].column.special_values
-        totals = Totals(column, totals_by_leaf(tree, table.frame, column, codes))
+        totals = Totals(column, arrivals.totals(tree, run.live.table, column, progress))
     return Subject(
         tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated_class, totals
     )
@@ -173,7 +165,3 @@ def write_file(path: Path, content: bytes, progress: Progress) -> None:
 
     progress(f"Saving {path.name}", None)
     write_atomically(path, content)
-
-
-def text_file(result: Result, suffix: str, progress: Progress) -> bytes:
-    return exported(result, suffix, progress)[0]

@@ -44,7 +44,8 @@ def rates_table(subject: Subject, colours: Sequence[str]) -> Table | None:
     if totals:
         sums = [totals.by_leaf[row.leaf] for row in rows]
         digits = 0 if all(float(each).is_integer() for each in sums) else 2
-        cells = [cell(f"{each:,.{digits}f}") for each in sums]
+        form = f",.{digits}f" if max(map(abs, sums)) >= 1 else ".4g"
+        cells = [cell(format(each, form)) for each in sums]
         columns.append((f"Total of {subject.tree.names.of_column(totals.column)}", cells))
     if len(columns) == 1:
         return None

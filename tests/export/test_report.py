@@ -1,0 +1,81 @@
+from dataclasses import replace
+from datetime import date
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.export.pages import Page
+from tests.export.subjects import MODEL_SHA, SCRIPT, TABLE_SHA, subject
+from trepan.evaluation.shares import Share
+from trepan.export.report.content import Artwork, report_on
+from trepan.export.report.curve import CurvePoint, curve_drawing
+from trepan.export.report.page import report_html
+from trepan.export.subject import Totals
+from trepan.tree.names import Names
+from trepan.tree.snapshots import Event
+
+CURVE = [CurvePoint(0, Share(85, 100), Event.START), CurvePoint(3, Share(87, 100), Event.EDIT)]
+
+
+def page_of(subject):
+    artwork = Artwork((), ("#0072b2", "#e69f00"), CURVE, CURVE[1], CURVE[1])
+    return Page(report_html(report_on(subject, artwork, date(2026, 3, 5))))
+
+
+def test_the_report_holds_what_a_committee_needs():
+    text = page_of(subject(totals=Totals("debt", {2: -1250.5, 3: 80}))).text
+    for wanted in (
+        "Agrees with the model 87.0% 87 of 100 held-back rows 95% interval: 79.0–92.2%",
+        'Always "<15.75" 85.0% 85 of 100 held-back rows',
+        "does not clearly agree more often than always giving one answer",
+        f"at least 2 of 年齢 ≤ -2.5 home is {SCRIPT} debt > 7 =1+1 Leaf 2 Not to be trusted",
+        "=1+1 15.0% (9.3–23.3) 15 of 100 40.0% (19.8–64.3) 6 of 15 <15.75 9 rows",
+        'The model gives "=1+1" to 15 held-back rows (15.0%), and the tree finds only 6.',
+        "It rests on only 20 real rows.",
+        "The model 91.0% (83.8–95.2) 91 of 100 The tree 77.0%",
+        "-1,250.50",
+        "This tree: 87.0%",
+        'may flatter it. The edits, in order: Kept "debt" in the test.',
+        "may depend on them. sex",
+        "It does not show causes",
+        f"risk.joblib (MLPClassifier) Model's SHA-256 {MODEL_SHA}",
+        f"a <b> & c.csv (300 rows, 5 columns) Table's SHA-256 {TABLE_SHA}",
+        "It was saved by another <version>.",
+        "numpy 2.4.6",
+        "Method Recommended",
+        "Seed 123456",
+        "5 March 2026",
+    ):
+        assert wanted in text
+
+
+def test_new_names_are_used_and_mapped_to_the_tables_own():
+    text = page_of(subject(names=Names({"=1+1": "Decline"}, {"debt": "Owed"}))).text
+    assert "Owed > 7 Decline Leaf 2" in text
+    assert "Decline Class =1+1 Owed Column debt" in text
+    assert text.count("=1+1") == text.count("debt") == 1
+
+
+@pytest.mark.parametrize("name", [SCRIPT, '"><img src=x onerror=a()>', "</title>{{ 7 * 7 }}&lt;"])
+def test_no_name_becomes_markup(name):
+    plain = subject(classes=("a", name), column=name, category=name)
+    source = replace(plain.provenance.table, name=name)
+    provenance = replace(plain.provenance, table=source, label=name, warnings=(name,))
+    page = page_of(replace(plain, provenance=provenance))
+    page.check_it_runs_and_fetches_nothing()
+    assert name in page.texts
+    assert any(text.startswith("home is") and name in text for text in page.texts)
+
+
+def test_a_control_character_is_spelt_out():
+    assert "home is a\\x00b\\nc" in page_of(subject(category="a\0b\nc")).texts
+
+
+def test_the_curve_puts_each_tree_at_its_size_and_agreement():
+    points = [CurvePoint(n, Share(k, 1000), Event.SPLIT) for n, k in ((0, 700), (10, 900))]
+    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[1]).markup}</svg>")
+    labels = {text.text: text.attrib for text in drawn.iter("text")}
+    (ring,) = (circle.attrib for circle in drawn.iter("circle") if circle.get("fill") == "none")
+    assert float(ring["cx"]) == float(labels["10"]["x"])
+    assert float(ring["cy"]) == pytest.approx(float(labels["90%"]["y"]), abs=5)
+    assert float(labels["100%"]["y"]) < float(ring["cy"]) < float(labels["70%"]["y"])

@@ -1,0 +1,138 @@
+"""The report and the exports, from the window and through --save."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+from PySide6.QtWidgets import QFileDialog
+
+from tests.export.pages import Page
+from trepan.export.loading import load_tree
+from trepan.tree.names import Names
+from trepan_gui.main import main
+from trepan_gui.state import saving
+from trepan_gui.steps import exports
+from trepan_gui.steps.exports import EXPORTS
+
+
+@pytest.fixture
+def user(launch, files, script):
+    model = script(
+        answer='((frame["age"] <= 40) & (frame["debt"] > 3)).map({True: "<1", False: "b"})'
+    )
+    user = launch(model, files.table, "--trust", "--conditions", "4")
+    user.press("grow")
+    return user
+
+
+def pdf_text(path):
+    pages = PdfReader(io.BytesIO(Path(path).read_bytes())).pages
+    return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+
+def problem(user):
+    notice = user.window.saving_notice
+    return notice.sentence.text() if notice.isVisible() else ""
+
+
+def accept_as_offered(user, action):
+    action.trigger()
+    dialog = user.dialog(QFileDialog)
+    path = Path(dialog.selectedFiles()[0])
+    dialog.accept()
+    user.wait()
+    return path
+
+
+def test_each_menu_entry_saves_its_format(user, files, tmp_path):
+    user.session.preferences.folder = tmp_path
+    user.session.presenting.present(total_column="debt")
+    saved = {e: accept_as_offered(user, user.window.exports.formats[e]) for e in EXPORTS}
+    assert all(path.suffix == ending and path.stat().st_size for ending, path in saved.items())
+    table, rows = pd.read_csv(files.table), pd.read_csv(saved[".csv"])
+    assert load_tree(saved[".json"]).predict(table).tolist() == rows.tree.tolist()
+    rules = pd.read_excel(saved[".xlsx"], engine="calamine").set_index("Leaf")
+    assert rules["Total of debt"].to_dict() == rows.groupby("leaf").debt.sum().to_dict()
+
+
+def test_the_report_is_saved_as_a_page_and_as_a_pdf(user, tmp_path):
+    user.session.preferences.folder = tmp_path
+    user.session.presenting.rename(Names({"<1": "Young debtor"}, {"age": "Years"}))
+    page = Page(accept_as_offered(user, user.command("save_report")).read_text("utf-8"))
+    page.check_it_runs_and_fetches_nothing()
+
+    user.command("save_report").trigger()
+    dialog = user.dialog(QFileDialog)
+    assert [name.rpartition("*")[2] for name in dialog.nameFilters()] == [".html)", ".pdf)"]
+    dialog.reject()
+    user.choose_file("save_report", tmp_path / "paper.pdf")
+    run = user.session.timeline.run
+    for text in (page.text, pdf_text("paper.pdf")):
+        assert "of 150 held-back rows" in text
+        assert run.provenance.table.sha256 in text
+        assert "Young debtor Class <1 Years Column age" in text
+        assert text.index("Years ≤ 40") < text.index("Each path through the tree")
+
+
+def test_without_the_model_and_table_only_the_scored_rows_wait(user, tmp_path):
+    session, timeline = user.session, user.session.timeline
+    session.presenting.present(total_column="debt")
+    steps = tuple(replace(point, state=None, origin=None) for point in timeline.steps)
+    alone = replace(timeline, run=replace(timeline.run, live=None), steps=steps)
+    session._growing.take_up(alone, alone.latest)
+    session.announce()
+    told = []
+    session.told.connect(told.append)
+    for ending in (EXPORTS.keys() | exports.REPORTS.keys()) - {".csv"}:
+        session.save(tmp_path / f"alone{ending}")
+        user.wait()
+        assert (tmp_path / f"alone{ending}").stat().st_size
+    assert sum('The totals of "debt" are left out' in sentence for sentence in told) == 3
+
+    entry = user.window.exports.formats[".csv"]
+    assert not entry.isEnabled()
+    assert "model and table" in entry.toolTip()
+    user.choose_file("export", tmp_path / "rows.csv")
+    assert "need the model and the table" in problem(user)
+    assert not (tmp_path / "rows.csv").exists()
+
+
+def test_a_report_that_is_cancelled_while_it_is_drawn_leaves_the_earlier_file(
+    user, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(saving, "_SECONDS_OF_DRAWING", 0)
+    path = tmp_path / "a.report.pdf"
+    path.write_bytes(b"earlier")
+    session = user.session
+
+    def cancel_once_drawing():
+        if session.activity and "pages" in session.activity[0]:
+            session.cancel()
+
+    session._worker.progressed.connect(cancel_once_drawing)
+    session.save(path)
+    user.wait()
+    assert (path.read_bytes(), problem(user)) == (b"earlier", "")
+    session._worker.progressed.disconnect(cancel_once_drawing)
+    monkeypatch.setattr(saving, "_SECONDS_OF_DRAWING", 1)
+    session.save(path)
+    user.wait()
+    assert "Page 1 of" in pdf_text(path)
+
+
+def test_save_writes_the_report_and_tells_it_from_the_picture(files, script, capsys, monkeypatch):
+    monkeypatch.setattr(exports, "_ROWS_A_BLOCK", 170)
+    names = ["a.html", "a.REPORT.pdf", "report.pdf", "a.xlsx", "a.json", "a.csv"]
+    words = [script(), files.table, "--trust", "--conditions", "3"]
+    assert main([*map(str, words), *(word for name in names for word in ("--save", name))]) == 0
+    assert "For the report, end the name in .report.pdf" in capsys.readouterr().out
+    assert "does not tell you" in Page(Path("a.html").read_text("utf-8")).text
+    assert "does not tell you" in pdf_text("a.REPORT.pdf")
+    assert "does not tell you" not in pdf_text("report.pdf")
+    rows = pd.read_csv("a.csv")
+    assert rows.model.tolist() == (rows.age % 7 + rows.debt > 7).tolist()
+    assert load_tree("a.json").apply(rows).tolist() == rows.leaf.tolist()
+    assert set(pd.read_excel("a.xlsx", engine="calamine").Leaf) == set(rows.leaf)
