@@ -37,7 +37,9 @@ class Checking:
         self._answers: tuple[object, Answers] | None = None
         self._lit: tuple[int, LitRow] | None = None
         session.changed.connect(self._follow)
-        self.reseeding = Reseeding(session, lambda: len(session._worker.jobs))
+        self.reseeding = Reseeding(
+            session, lambda: sum(not job.quiet for job in session._worker.jobs)
+        )
 
     # The held-back rows
 

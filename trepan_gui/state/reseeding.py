@@ -39,7 +39,7 @@ class _GivingWay(Exception):
 
 class Reseeding:
     def __init__(self, session: Session, jobs: Callable[[], int]) -> None:
-        """`jobs` counts those that the worker has."""
+        """`jobs` counts those on the worker that the user has asked for."""
         self.seeds = 5
         """How many the user wants."""
         self.stability: Stability | None = None

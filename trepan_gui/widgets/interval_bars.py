@@ -10,14 +10,15 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEven
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from trepan.evaluation.shares import Share, percent
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.look.theme import APART, NEAR, Theme
+from trepan_gui.look.theme import APART, NEAR, TIGHT, Theme
 from trepan_gui.widgets.plain import plain_tip
 from trepan_gui.widgets.plot_key import in_theme
 from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
 
-_THICKNESS = 8
+_THICKNESS, _LEAST_NAME = 8, 56
 _MOST_SAVED, _SAVED_WIDTH = 40, 680
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 _RIGHT = _MIDDLE | Qt.AlignmentFlag.AlignRight
@@ -33,8 +34,9 @@ class Bar(NamedTuple):
     has_interval: bool = True
 
 
-def share_text(share: Share) -> str:
-    return f"{percent(share.value)} ({share.interval_text}), {share.count:,} of {share.total:,}"
+def share_text(share: Share, *, of_total: bool = True) -> str:
+    rows = f"{share.count:,} of {share.total:,}" if of_total else counted(share.count, "row")
+    return f"{percent(share.value)} ({share.interval_text}), {rows}"
 
 
 class _Chart:
@@ -44,8 +46,11 @@ class _Chart:
         self.bars, self._metrics, self._stacked, self._dots = bars, metrics, stacked, dots
         self.step = metrics.height() + (_THICKNESS + NEAR + 2 if stacked else 6)
         self.height = self.step * (len(bars) + (dots and bool(bars)))
-        self._names = max((self._name_width(bar) for bar in bars), default=0)
-        self._figures = max((metrics.horizontalAdvance(bar.figures) for bar in bars), default=0)
+        in_columns = () if stacked else bars
+        self._names = max(map(self._name_width, in_columns), default=0)
+        self._figures = max(
+            (metrics.horizontalAdvance(bar.figures) for bar in in_columns), default=0
+        )
         self._ticks = _ticks(bars) if dots and bars else [0.0, 1.0]
 
     def paint(
@@ -74,7 +79,8 @@ class _Chart:
                 continue
             y = area.center().y()
             if self._stacked:
-                y, names = area.top() + line + 2 + _THICKNESS / 2, width - self._figures - NEAR
+                y = area.top() + line + 2 + _THICKNESS / 2
+                names = width - self._metrics.horizontalAdvance(bar.figures) - TIGHT
                 area.setHeight(line)
             self._paint_words(painter, area, names, bar, theme)
             ends = [QPointF(x_of(end), y) for end in bar.share.interval]
@@ -97,18 +103,26 @@ class _Chart:
         self, painter: QPainter, area: QRectF, room: int, bar: Bar, theme: Theme
     ) -> None:
         metrics = self._metrics
-        room -= metrics.horizontalAdvance(bar.warning) + NEAR if bar.warning else 0
+        room -= metrics.horizontalAdvance(bar.warning) + 2 * NEAR if bar.warning else 0
+        room = max(room, _LEAST_NAME)
         name = metrics.elidedText(" ".join(bar.name.split()), Qt.TextElideMode.ElideMiddle, room)
         painter.setPen(QColor(theme.text))
         painter.drawText(area, _MIDDLE, name)
         painter.setPen(QColor(theme.warning if bar.warning else theme.muted))
         after = area.adjusted(metrics.horizontalAdvance(name) + NEAR, 0, 0, 0)
         painter.drawText(after, _MIDDLE, bar.warning)
-        painter.drawText(area, _RIGHT, bar.figures)
+        rest = (
+            int(after.width()) - metrics.horizontalAdvance(bar.warning) + TIGHT * (not bar.warning)
+        )
+        painter.drawText(
+            area, _RIGHT, metrics.elidedText(bar.figures, Qt.TextElideMode.ElideRight, rest + 2)
+        )
 
     def _name_width(self, bar: Bar) -> int:
         return (
-            self._metrics.horizontalAdvance(bar.name + bar.warning) + 2 + NEAR * bool(bar.warning)
+            self._metrics.horizontalAdvance(bar.name + bar.warning)
+            + 2
+            + 2 * NEAR * bool(bar.warning)
         )
 
 
@@ -151,7 +165,7 @@ class IntervalBars(QWidget):
         """`words` stand around the chart once it is saved."""
         self._chart = _Chart(bars, self.fontMetrics(), self._stacked, self._dots)
         self._words = words
-        self.setAccessibleDescription("\n".join(self.lines))
+        self.setAccessibleDescription("\n".join(map(_told, bars[:_MOST_SAVED])))
         self.setFixedHeight(self._chart.height)
         self.setVisible(bool(bars))
         self.saving.button.setVisible(bool(bars))

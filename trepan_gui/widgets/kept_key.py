@@ -52,7 +52,8 @@ class _Entry(QWidget):
 
     def show_key(self, key: Key) -> None:
         self._mark.show_keys([key._replace(text="")])
-        self.words.setText(key.text)
+        # A value stays on the line of its setting.
+        self.words.setText(key.text.replace(": ", ":\u00a0"))
 
 
 class KeptKey(QScrollArea):

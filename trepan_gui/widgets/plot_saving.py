@@ -64,7 +64,7 @@ class PlotSaver(QObject):
 
             def work(progress: Progress) -> str:
                 progress(f"Saving {path.name}", None)
-                write_atomically(path, content)
+                write_atomically(path, content if isinstance(content, bytes) else content.png())
                 return f"Saved {path.name}."
 
             # A lane of its own, so that a second plot does not cancel the first.

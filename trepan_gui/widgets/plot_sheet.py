@@ -11,7 +11,6 @@ from PySide6.QtGui import (
     QFont,
     QFontMetrics,
     QImage,
-    QImageWriter,
     QPageSize,
     QPaintDevice,
     QPainter,
@@ -22,6 +21,7 @@ from PySide6.QtWidgets import QWidget
 
 from trepan.errors import TrepanError
 from trepan_gui.look.theme import APART, NEAR, TIGHT, WIDE, Theme
+from trepan_gui.steps.png import Pixels
 from trepan_gui.widgets.plot_key import MARK_WIDTH, Key, paint_mark
 
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF document"}
@@ -78,12 +78,14 @@ class Drawing:
         image.setDotsPerMeterY(image.dotsPerMeterX())
         return image
 
-    def file(self, suffix: str, scale: int) -> bytes:
+    def file(self, suffix: str, scale: int) -> bytes | Pixels:
+        """Packing pixels takes long, and is left to the worker."""
+        if suffix == ".png":
+            image = self.image(scale).convertToFormat(QImage.Format.Format_RGB888)
+            return Pixels(bytes(image.bits()), image.width(), image.height(), image.dotsPerMeterX())
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-        if suffix == ".png":
-            QImageWriter(buffer, b"png").write(self.image(scale))
-        elif suffix == ".svg":
+        if suffix == ".svg":
             self._svg(buffer)
         elif suffix == ".pdf":
             self._pdf(buffer)
@@ -93,6 +95,8 @@ class Drawing:
             )
         content = bytes(buffer.data().data())
         if suffix == ".svg":
+            # XML has no way to hold a control character.
+            content = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", content)
             # No font is embedded. In a user's text every quotation mark is escaped.
             return re.sub(rb'(font-family="[^"]*)"', rb'\1, Arial, sans-serif"', content)
         return content
@@ -103,8 +107,8 @@ class Drawing:
         generator.setResolution(self._dpi)
         generator.setSize(self._size)
         generator.setViewBox(QRect(0, 0, self._size.width(), self._size.height()))
-        generator.setTitle(_printable(self._sheet.title))
-        generator.setDescription(_printable(self._sheet.caption))
+        generator.setTitle(self._sheet.title)
+        generator.setDescription(self._sheet.caption)
         self._paint(generator)
 
     def _pdf(self, buffer: QBuffer) -> None:
@@ -134,7 +138,7 @@ class Drawing:
     def _write(self, text: str, font: QFont, colour: str, left: int = WIDE) -> None:
         metrics = QFontMetrics(font)
         # The slack is for a reader of the SVG who has a wider font.
-        for line in _wrapped(_printable(text), metrics, (self._right - left) / 1.05):
+        for line in _wrapped(text, metrics, (self._right - left) / 1.05):
             start = QPointF(left, self._top + metrics.ascent())
             self._parts.append(partial(_paint_line, start, line, font, colour))
             self._top += metrics.height() + 2
@@ -157,7 +161,9 @@ class Drawing:
                 painter.save()
                 painter.translate(*start)
                 painter.rotate(turn)
-                short = metrics.elidedText(_printable(name), Qt.TextElideMode.ElideMiddle, length)
+                short = metrics.elidedText(
+                    " ".join(name.split()), Qt.TextElideMode.ElideMiddle, length
+                )
                 painter.drawText(QRect(0, 0, length, metrics.height()), _CENTRED, short)
                 painter.restore()
             painter.translate(chart.topLeft())
@@ -168,11 +174,6 @@ def _paint_line(start: QPointF, line: str, font: QFont, colour: str, painter: QP
     painter.setFont(font)
     painter.setPen(QColor(colour))
     painter.drawText(start, line)
-
-
-def _printable(text: str) -> str:
-    """XML has no way to hold a control character."""
-    return re.sub(r"[\x00-\x1f]", " ", text)
 
 
 def _wrapped(text: str, metrics: QFontMetrics, width: float) -> list[str]:

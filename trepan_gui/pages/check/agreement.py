@@ -1,5 +1,6 @@
 """Where the tree shown differs from the model, class by class and row by row."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from trepan.evaluation.doubts import doubts_about_classes
@@ -8,7 +9,7 @@ from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.pages.check.confusion import Confusion
 from trepan_gui.pages.check.figures import AccuracyCard, ClassCard, classes_in_order
 from trepan_gui.pages.check.matrix import Matrix
-from trepan_gui.pages.check.parts import halves, tree_caption
+from trepan_gui.pages.check.parts import parted, share_out, tree_caption
 from trepan_gui.pages.check.rows import RowsPanel
 from trepan_gui.session import Session
 from trepan_gui.steps.result import Result
@@ -16,12 +17,15 @@ from trepan_gui.widgets.boxes import column, frame, row
 from trepan_gui.widgets.card import Card
 from trepan_gui.widgets.notice import Notes
 
+_FEW_CLASSES = 4
+
 
 class AgreementPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session = session
         self._drawn: object = None
+        self._for_many: bool | None = None
         self.doubts = Notes(in_view=1, most=6)
         self._doubts_frame = frame(row(self.doubts, margins=(NEAR, TIGHT)), "warning box")
         self.matrix = Matrix(appearance)
@@ -31,10 +35,9 @@ class AgreementPart(QWidget):
         self.classes, self.accuracy = ClassCard(appearance), AccuracyCard(appearance)
         self.rows = RowsPanel(session, appearance)
 
-        cards = row(matrix, self.classes, self.accuracy, gap=NEAR + TIGHT)
-        for place in range(cards.count()):
-            cards.setStretch(place, 1)
-        layout = column(self._doubts_frame, halves(frame(cards), self.rows, 0.45))
+        self._cards = parted(Qt.Orientation.Horizontal, matrix, self.classes, self.accuracy)
+        self._halves = parted(Qt.Orientation.Vertical, self._cards, self.rows)
+        layout = column(self._doubts_frame, self._halves)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -45,12 +48,23 @@ class AgreementPart(QWidget):
             self.doubts.say(doubts := doubts_about_classes(tree, fidelity))
             self._doubts_frame.setVisible(bool(doubts))
             classes = classes_in_order(result)
+            self.classes.show_result(result, classes)
+            self._make_room(len(fidelity.by_class) > _FEW_CLASSES)
+            if len(classes) > _FEW_CLASSES * 3:
+                # Otherwise the corner that is in view could hold nothing but zeros.
+                answered = {tally.answer for tally in fidelity.leaves.values()}
+                classes = sorted(classes, key=lambda label: label not in answered)
             names = [tree.names.of_class(label) for label in classes]
             self.matrix.show_counts(Confusion(classes, names, fidelity, tree_caption(result)))
-            self.classes.show_result(result)
             self.accuracy.show_result(result)
         self.matrix.show_narrowed(self._session.checking.pair)
         self.rows.show_result(result)
+
+    def _make_room(self, for_many: bool) -> None:
+        if for_many != self._for_many:
+            self._for_many = for_many
+            share_out(self._cards, *((8, 6, 6) if for_many else (1, 1, 1)))
+            share_out(self._halves, *((11, 9) if for_many else (9, 11)))
 
     def _narrow(self, pair: object) -> None:
         if self._session.checking.answers:

@@ -34,19 +34,23 @@ class ClassCard(Card):
             "Agreement for each class", scrolling(self.bars), beside=self.bars.saving.button
         )
         self.about.setText("Of the rows to which the model gives it.")
+        self._palette: object = None
+        self._colours: dict[Value, str] = {}
 
-    def show_result(self, result: Result) -> None:
+    def show_result(self, result: Result, classes: list[Value]) -> None:
         tree, found = result.tree, result.point.fidelity.by_class
-        colours = dict(zip(tree.classes, class_colours(tree), strict=True))
+        if (palette := (tree.classes, tree.root.real_counts)) != self._palette:
+            self._palette = palette
+            self._colours = dict(zip(tree.classes, class_colours(tree), strict=True))
         bars = [
             Bar(
                 tree.names.of_class(label),
                 share_text(found[label]),
                 found[label],
-                colours.get(label, DARK.edge),
+                self._colours.get(label, DARK.edge),
                 "missed" * (found[label].value < MISSED_CLASS),
             )
-            for label in classes_in_order(result)
+            for label in classes
             if label in found
         ]
         caption = (
@@ -79,17 +83,18 @@ class AccuracyCard(Card):
             note = "The model may have been trained on these rows, which would flatter it."
         if empty := result.point.fidelity.agreement.total - accuracy.model.total:
             note += f" Left out: {counted(empty, 'row')} with no label."
-        self.about.say(f'Going by "{label}".')
+        self.about.say(f'Going by "{label}", on {counted(accuracy.model.total, "row")}.')
         shares = {"Model": accuracy.model, "Tree": accuracy.tree, "Baseline": accuracy.baseline}
         colours = (DARK.muted, DARK.accent, DARK.edge)
         bars = [
-            Bar(name, share_text(share), share, colour)
+            Bar(name, share_text(share, of_total=False), share, colour)
             for (name, share), colour in zip(shares.items(), colours, strict=True)
         ]
         baseline = "The baseline always answers the commonest label."
         self.note.setText(f"{note} {baseline}")
         caption = (
-            f'{tree_caption(result)} The held-back rows on which the answer equals "{label}", with '
+            f"{tree_caption(result)} On how many of {accuracy.model.total:,} held-back rows the "
+            f'answer equals "{label}", with '
             f"95% intervals. {note} {baseline}"
         )
         self.bars.show_bars(bars, Sheet(caption=caption))

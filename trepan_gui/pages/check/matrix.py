@@ -22,7 +22,7 @@ from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
 
 _PRESSES = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_NARROWEST, _WIDEST, _TALLEST = 64, 160, 56
+_NAME_ROOM, _WIDEST, _TALLEST = 60, 160, 56
 _Role = Qt.ItemDataRole
 
 
@@ -83,7 +83,7 @@ class Matrix(QTableView):
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(showGrid=False, cornerButtonEnabled=False, tabKeyNavigation=False)
         self.narrowed: tuple[Value, Value] | None = None
-        self._counts, self._longest = _Counts(self), 0
+        self._counts, self._longest, self._widest_count = _Counts(self), 0, 0
         self.setModel(self._counts)
         self.setItemDelegate(_Heat(self, appearance))
         self.setAccessibleName("Model against tree. Space lists the rows of a cell.")
@@ -117,6 +117,8 @@ class Matrix(QTableView):
         counts.confusion = confusion
         counts.endResetModel()
         self._longest = max(map(self.fontMetrics().horizontalAdvance, confusion.names))
+        most = max(share.total for share in confusion.fidelity.by_class.values())
+        self._widest_count = self.fontMetrics().horizontalAdvance(f"{most:,}")
         self._fit()
 
     def show_narrowed(self, pair: tuple[Value, Value] | None) -> None:
@@ -153,7 +155,8 @@ class Matrix(QTableView):
         across, down = self.horizontalHeader(), self.verticalHeader()
         down.setFixedWidth(names)
         across.setFixedHeight(line + NEAR)
-        across.setDefaultSectionSize(min(max((self.width() - names) // count, _NARROWEST), _WIDEST))
+        narrowest = max(self._widest_count, min(self._longest, _NAME_ROOM - NEAR)) + NEAR + 1
+        across.setDefaultSectionSize(min(max((self.width() - names) // count, narrowest), _WIDEST))
         tall = (self.height() - across.height()) // count
-        down.setDefaultSectionSize(min(max(tall, line + 6), _TALLEST))
+        down.setDefaultSectionSize(min(max(tall, line + 3), _TALLEST))
         self.updateGeometries()

@@ -57,6 +57,7 @@ class CheckPage(QWidget):
 
     def _refresh(self) -> None:
         session, result = self._session, self._session.result
+        self.agreement.rows.let_go_unless(result.timeline.run.live if result else None)
         if session.view is not View.CHECK or not result:
             return
         stability = session.checking.reseeding.stability

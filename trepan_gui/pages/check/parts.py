@@ -18,15 +18,18 @@ def scrolling(*parts: QWidget) -> QScrollArea:
     return area
 
 
-def halves(upper: QWidget, lower: QWidget, upper_share: float) -> QSplitter:
-    """The gap between them can be dragged."""
-    splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=NEAR + TIGHT)
+def parted(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    """The gaps between them can be dragged."""
+    splitter = QSplitter(direction, handleWidth=NEAR + TIGHT, childrenCollapsible=False)
     splitter.setStyleSheet("QSplitter::handle { background: transparent }")
-    splitter.setChildrenCollapsible(False)
-    splitter.addWidget(upper)
-    splitter.addWidget(lower)
-    splitter.setSizes([round(10_000 * share) for share in (upper_share, 1 - upper_share)])
+    for part in parts:
+        splitter.addWidget(part)
     return splitter
+
+
+def share_out(splitter: QSplitter, *shares: int) -> None:
+    # Larger than any screen, so that Qt scales them down, whatever the parts would ask for.
+    splitter.setSizes([1000 * share for share in shares])
 
 
 def tree_caption(result: Result) -> str:

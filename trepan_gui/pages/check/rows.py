@@ -28,7 +28,7 @@ from trepan_gui.widgets.plain import Line, Paragraph
 if TYPE_CHECKING:
     from trepan.evaluation.disagreements import Answers
 
-_MOST_PAIRS = 200
+_MOST_PAIRS, _WIDEST_ANSWER = 200, 130
 _NO_ROWS = "Waits for the project's model and table: a project holds no rows."
 
 
@@ -42,6 +42,7 @@ class RowsPanel(QWidget):
         self._drawn: tuple[object, ...] = ()
         self._traced: tuple[object, ...] = ()
         self._following = False
+        self._live: Live | None = None
 
         self.title, self.empty = Line("section"), Paragraph(role="muted")
         self.which = Choice("Which rows to list")
@@ -88,6 +89,12 @@ class RowsPanel(QWidget):
         self._following = False
         self._trace(result)
 
+    def let_go_unless(self, live: Live | None) -> None:
+        """While hidden, the list would keep an earlier run's table and model in memory."""
+        if live is not self._live:
+            self._live, self._drawn, self._traced, self.listed = live, (), (), []
+            self.grid.fill((), 0, lambda row, column: Cell())
+
     def _list(self, result: Result, answers: Answers | None) -> None:
         pair, live = self._session.checking.pair, result.timeline.run.live
         self._offer_pairs(result, pair)
@@ -102,13 +109,14 @@ class RowsPanel(QWidget):
         self.grid.setVisible(bool(self.listed))
         self._trail.setVisible(live is not None)
         if not (answers and live):
-            self.grid.fill((), 0, lambda row, column: Cell())
             return
         cells = _Cells(result, live, answers, self.listed)
         titles = self.grid.cells.titles
         self.grid.fill(cells.titles, len(self.listed), cells)
         if titles != cells.titles or not before:
             self.grid.fit_columns()
+            for place in range(len(cells.titles[:5])):
+                self.grid.setColumnWidth(place, min(self.grid.columnWidth(place), _WIDEST_ANSWER))
 
     def _offer_pairs(self, result: Result, pair: tuple[Value, Value] | None) -> None:
         """Among many classes, this is how the commonest mistakes are found."""

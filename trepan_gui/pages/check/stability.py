@@ -1,5 +1,6 @@
 """Whether other seeds give the same tree."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +10,7 @@ from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, DARK, NEAR, TIGHT
-from trepan_gui.pages.check.parts import halves, scrolling
+from trepan_gui.pages.check.parts import parted, scrolling, share_out
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place
 from trepan_gui.steps.result import Result
@@ -64,7 +65,8 @@ class StabilityPart(QWidget):
         self._entries = [frame(column(*entry, gap=0)) for entry in self.first_tests]
         tests = Card("First tests that recur", scrolling(*self._entries))
         tests.about.setText("Tests that differ only a little in a threshold count as one.")
-        left = halves(self._spread_card, tests, 0.54)
+        left = parted(Qt.Orientation.Vertical, self._spread_card, tests)
+        share_out(left, 1, 1)
         cards = row(left, self._columns_card, gap=NEAR + TIGHT)
         cards.setStretch(0, 3)
         cards.setStretch(1, 2)
@@ -184,7 +186,7 @@ def _seed_bar(trial: Trial, is_own: bool) -> Bar:
 def _heading(found: Recurrence, stability: Stability) -> str:
     among = stability.among_trees(found.trees)
     heading = f"Yours, {among}" if found.is_own else among.capitalize()
-    return heading + ", worded a little differently" * found.varies
+    return heading + ", with small differences" * found.varies
 
 
 def _test_text(found: Recurrence, names: Names) -> str:

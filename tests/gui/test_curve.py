@@ -1,0 +1,95 @@
+"""Edits on the timeline, and kept runs beside it."""
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from trepan.evaluation.kept_runs import KeptPoint
+from trepan.evaluation.shares import Share
+from trepan.tree.edits import CutBack, Unpin
+from trepan.tree.names import Names
+from trepan_gui.steps.request import Request
+from trepan_gui.widgets.curve_plot import left_behind
+
+ANSWER = '(frame["age"] + 5 * frame["debt"] + frame["height"] > 245).map(str)'
+
+
+@pytest.fixture
+def user(launch, files, script):
+    user = launch(script(answer=ANSWER), files.table, "--trust", "--conditions", 7)
+    for name, value in (("min_sample", 50), ("max_literals", 1), ("polish", False)):
+        user.session.choose(name, value)
+    user.press("grow")
+    return user
+
+
+def test_the_trees_past_a_cut_are_left_behind():
+    sizes, edits = (0, 3, 6, 9, 4, 4, 7, 5), (4, 5)
+    points = [KeptPoint(size, Share(1, 2), edited=at in edits) for at, size in enumerate(sizes)]
+    assert left_behind(points) == {2, 3}
+
+
+def test_every_tree_of_an_edited_run_can_be_reached_with_the_mouse(user, qtbot):
+    curve, session, height = user.window.curve, user.session, user.window.curve.height()
+    grown = session.shown
+    node = max(user.tree.root.children, key=lambda child: child.size)
+    for edit in (CutBack(node.id), Unpin(node.id)):
+        session.edit(edit)
+        user.wait()
+    cut, unpinned = session.timeline.steps[-2:]
+    assert cut.snapshot.size < grown.snapshot.size
+    assert "edit" in [key.text for key in curve.key.keys]
+    viewport = curve.plot.viewport()
+
+    def at(point):
+        return curve.position_of(point).toPoint()
+
+    for point in session.timeline.points:
+        seen = []
+        for _ in range(4):
+            qtbot.mouseClick(viewport, Qt.LeftButton, pos=at(point))
+            seen.append(session.shown)
+            assert curve.story.text().endswith(session.result.story)
+        assert point in seen
+        assert curve.height() == height
+
+    qtbot.mousePress(viewport, Qt.LeftButton, pos=at(session.timeline.steps[0]))
+    qtbot.mouseMove(viewport, at(grown) - QPoint(1, 0))
+    qtbot.mouseRelease(viewport, Qt.LeftButton, pos=at(grown))
+    assert session.shown is unpinned
+
+    session.presenting.rename(Names({"True": "<15.75", "False": "<15.75 too"}))
+    qtbot.keyClick(curve, Qt.Key_Home)
+    assert '"<15.75' in curve.story.text()
+    assert curve.minimumSizeHint().width() < 650
+
+
+def test_kept_runs_are_drawn_only_beside_runs_that_are_measured_alike(user, script):
+    curve, session = user.window.curve, user.session
+    key = curve.kept_key
+
+    def words(entry):
+        return entry.words.text().replace("\u00a0", " ")
+
+    first = {(p.snapshot.size, p.fidelity.agreement.value) for p in session.timeline.points}
+    user.click(curve.keep)
+    assert "This run is kept" in curve.keep_run.toolTip()
+    user.set("max_feature_references", "3")
+    user.press("grow")
+    assert words(key.own) == "This run · Size: 3"
+    assert words(key.entries[0]) == "Run 1 · Size: 7"
+    assert set(zip(*curve.drawing.kept[0].getData(), strict=True)) == first
+    assert curve.plot.viewRange()[0][1] > max(first)[0]
+
+    curve.keep_run.trigger()
+    pens = {item.opts["pen"].color().name() for item in curve.drawing.kept[::3]}
+    assert len(pens) == 2
+    user.click(key.entries[0].forget)
+    assert [run.number for run in session.checking.kept_runs] == [2]
+
+    session.open(Request(model=script(answer='(frame["age"] > 50).map(str)'), trusted=True))
+    user.wait()
+    user.press("grow")
+    assert words(key.entries[0]) == "Run 2, not drawn: another model"
+    assert curve.drawing.kept == []
+    user.click(key.entries[0].forget)
+    assert not key.isVisible()
