@@ -21,7 +21,7 @@ from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Comparison, Condition
 
 MOST_COLUMNS = 6
-_MOST_PINS, _SHORTLIST, _CUTS_A_SIDE = 10, 20, 10
+_MOST_PINS, _SHORTLIST, _CUTS_A_SIDE, _CUTS_AT_A_TIME = 8, 20, 10, 4
 _ROWS_TO_PIN, _ROWS_TO_LOOSEN, _ROWS_TO_MEASURE = 300, 600, 3_000
 # Above the precision to be shown, since a rule chosen on some rows does worse on the next.
 _AIM = 0.975
@@ -103,9 +103,7 @@ class _Search:
         for at, side, ends in [*((at, side, ends[-1:]) for at, side, ends in sides), *sides]:
             if np.isfinite(getattr(ranges[at], side)):
                 wider = [ranges[at]._replace(**{side: end}) for end in ends]
-                tried = self.holds([{**rule, **ranges, at: w} for w in wider], _ROWS_TO_LOOSEN)
-                if passing := int(np.cumprod(tried.mean(axis=1) >= _AIM).sum()):
-                    ranges[at] = wider[passing - 1]
+                ranges[at] = self._widest({**rule, **ranges}, at, wider) or ranges[at]
         return {**rule, **ranges}
 
     def holds(self, rules: Sequence[_Rule], count: int) -> Flags:
@@ -153,6 +151,18 @@ class _Search:
             bounds = [Condition(name, side, end) for side, end in ends if np.isfinite(end)]
             found += bounds or [Condition(name, Comparison.IS_NOT_EMPTY)]
         return tuple(found)
+
+    def _widest(self, rule: _Rule, at: int, wider: list[_Range]) -> _Range | None:
+        """The last of `wider` before one fails. Most fail early, so a few are tried at a time."""
+        wider, widest = [each for each in wider if each != rule[at]], None
+        for start in range(0, len(wider), _CUTS_AT_A_TIME):
+            some = wider[start : start + _CUTS_AT_A_TIME]
+            tried = self.holds([{**rule, at: each} for each in some], _ROWS_TO_LOOSEN)
+            for each, precision in zip(some, tried.mean(axis=1), strict=True):
+                if precision < _AIM:
+                    return widest
+                widest = each
+        return widest
 
     def _shortlist(self) -> list[int]:
         """Of many columns, those that most help the answer when a random half are pinned."""

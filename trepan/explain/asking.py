@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.explain.cells import plain
 from trepan.extraction.answers import classes_in
 from trepan.extraction.arrays import Floats, Indices
-from trepan.extraction.batching import BatchSizer
+from trepan.extraction.batching import BATCH_SECONDS, BatchSizer
 from trepan.frames import Form
 from trepan.models.wording import quoted
 from trepan.progress import Cancelled, Progress
@@ -23,7 +23,10 @@ from trepan.tree.nodes import MOST_CLASSES
 _CELLS_IN_A_BATCH = 1_000_000
 
 RowsAt = Callable[[Indices], pd.DataFrame]
-"""Builds the rows with these numbers, so that only one batch of them exists at a time."""
+"""Builds the rows with these numbers, so that only one batch exists at a time.
+
+The frame is a new one, and starts with the model's columns.
+"""
 Report = Callable[[float], None]
 
 
@@ -48,6 +51,7 @@ class Asker:
         known = dict.fromkeys([*self._listed, *classes])
         self._codes = {label: code for code, label in enumerate(known)}
         self._batches = BatchSizer()
+        self._surely_quick = 0
         self.queries = 0
 
     @property
@@ -118,9 +122,10 @@ class Asker:
         done = 0
         while done < count:
             report(done / count)
-            batch = np.arange(done, min(count, done + min(self._batches.size, largest)))
+            size = min(max(self._batches.size, self._surely_quick), largest)
+            batch = np.arange(done, min(count, done + size))
             started = perf_counter()
-            rows = self._form.for_model(self._form.frame(rows_at(batch)).reset_index(drop=True))
+            rows = self._for_model(rows_at(batch))
             try:
                 answer = ask(rows)
             except (TrepanError, Cancelled, MemoryError):
@@ -131,10 +136,19 @@ class Asker:
                     "is fitted, and that the rows have the columns and values it was trained on.",
                     traceback.format_exc(),
                 ) from error
-            self._batches.record(len(batch), perf_counter() - started)
+            seconds = perf_counter() - started
+            self._batches.record(len(batch), seconds)
+            # Work here is short, so skip the sizer's slow start as far as is safe with no overhead.
+            self._surely_quick = int(len(batch) * BATCH_SECONDS / max(seconds, 1e-3))
             self.queries += len(batch)
             done += len(batch)
             yield batch, answer
+
+    def _for_model(self, rows: pd.DataFrame) -> object:
+        if rows.shape[1] > len(self._form.labels):
+            rows = rows[self._form.names]
+        rows.index = pd.RangeIndex(len(rows))
+        return self._form.for_model(rows)
 
     def _checked(self, answer: object, row_count: int) -> NDArray[Any]:
         shares = np.asarray(answer)

@@ -76,7 +76,8 @@ def cell_like(cells: "pd.Series[Any]", cell: Any) -> "pd.Series[Any]":
     if not fits:
         raise TrepanError(problem)
     if is_integer_dtype(dtype):
-        limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
+        bare: Any = getattr(dtype, "numpy_dtype", dtype)
+        limits = np.iinfo(bare)
         if not (limits.min <= float(value) <= limits.max and float(value).is_integer()):
             return pd.Series([float(value)])
     try:

@@ -10,8 +10,9 @@ from trepan.errors import TrepanError
 from trepan.explain.asking import Report, stage
 from trepan.explain.cells import plain, quantities
 from trepan.explain.flip_search import Route, Values, routes
+from trepan.explain.pool import Pool
 from trepan.explain.results.changes import Answers, Change, Flip, WhatIf
-from trepan.explain.subject import Pool, Row, Seed, Subject, generator
+from trepan.explain.subject import Row, Seed, Subject, generator
 from trepan.extraction.arrays import Flags
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing

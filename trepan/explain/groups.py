@@ -7,9 +7,10 @@ from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share
 from trepan.explain.asking import Report, stage
 from trepan.explain.grouping import grouped, stand_ins
+from trepan.explain.pool import Pool
 from trepan.explain.results.groups import Group, Groups
 from trepan.explain.results.wording import Score
-from trepan.explain.subject import Pool, Seed, Subject, at_least, generator
+from trepan.explain.subject import Seed, Subject, at_least, generator
 from trepan.extraction.arrays import Flags, Indices
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing

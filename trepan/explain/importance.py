@@ -5,10 +5,10 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.explain.asking import stage
-from trepan.explain.margins import margin_of_mean
+from trepan.explain.margins import margin
 from trepan.explain.results.columns import ColumnImportance, Importance
 from trepan.explain.subject import Seed, Subject, at_least, generator
-from trepan.extraction.arrays import Indices
+from trepan.extraction.arrays import Floats, Indices
 from trepan.progress import Progress, unwatched
 from trepan.tree.nodes import Tree
 
@@ -58,16 +58,16 @@ def importance(
     report = stage(progress, _ACTIVITY, 0.02)
     after[which, shuffle, row] = model.codes(len(row), shuffled, report)
     if truth is None:
-        losses = (after != before).mean(axis=1)
+        losses = (after != before).astype(np.float64)
     else:
         right = model.label_codes(truth.iloc[rows])
-        losses = (before == right) - (after == right).mean(axis=1)
+        losses = (before == right).astype(np.float64) - (after == right)
 
     tested = {c.column for test in tree.root.tests for c in test.conditions} if tree else set()
     found = [
         ColumnImportance(subject.seen[at], float(value), float(error), subject.seen[at] in tested)
         for at, value, error in zip(
-            varied, losses.mean(axis=1), margin_of_mean(losses), strict=True
+            varied, losses.mean(axis=(1, 2)), _errors(losses, donors), strict=True
         )
     ]
     return Importance(
@@ -77,3 +77,13 @@ def importance(
         shuffles=shuffles,
         ignored=subject.ignored,
     )
+
+
+def _errors(losses: Floats, donors: Indices) -> Floats:
+    """A row sways the mean twice: by the cells that it is dealt, and by the cell that it gives."""
+    _, shuffles, count = losses.shape
+    dealt = losses.mean(axis=1)
+    given = np.take_along_axis(losses, donors.argsort(axis=2), axis=2).mean(axis=1)
+    # Each loss is counted in both, so its own spread is taken off once.
+    both = (dealt + given).var(axis=1, ddof=1) - losses.var(axis=(1, 2)) / shuffles
+    return margin(np.maximum(both, dealt.var(axis=1, ddof=1)) / count, count - 1)

@@ -241,8 +241,9 @@ def _values(found: Sequence[Any], index: "pd.Index[Any]") -> pd.DataFrame:
 
 def _by_column(subject: Subject, found: Sequence[ColumnImportance | Contribution]) -> pd.DataFrame:
     """In the table's order, with 0 for a column that the model is not given."""
-    frame = _values(found, _index(subject, [each.column for each in found]))
-    return frame.reindex(_index(subject, subject.form.names), fill_value=0.0)
+    numbers = {each.column: (each.value, each.error) for each in found}
+    lines = np.array([numbers.get(name, (0.0, 0.0)) for name in subject.form.names])
+    return pd.DataFrame(lines, _index(subject, subject.form.names), ["value", "error"])
 
 
 def _noted(frame: pd.DataFrame, sentence: Callable[[Names], str], **notes: object) -> pd.DataFrame:

@@ -14,14 +14,15 @@ import pandas as pd
 from trepan.explain.asking import stage
 from trepan.explain.cells import plain
 from trepan.explain.margins import margin
+from trepan.explain.pool import Pool
 from trepan.explain.results.row import Contribution, Shapley
 from trepan.explain.results.wording import Score
-from trepan.explain.subject import Pool, Row, Seed, Subject, at_least, generator
+from trepan.explain.subject import Row, Seed, Subject, at_least, generator
 from trepan.extraction.arrays import Flags, Floats, Indices
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 
-MAX_QUERIES = 60_000
+MAX_QUERIES = 40_000
 # An order and its reverse make a pair. Two pairs are the fewest that show their own spread.
 _FEWEST_PAIRS, _FEWEST_ROWS = 2, 2
 
@@ -90,7 +91,7 @@ def shapley(
     if target is None:
         target, budget = model.class_of(own, report), budget - 1
     pool = subject.pool(subject.sample(random), own)
-    differs = np.column_stack([(codes := pool.codes(at))[1:] != codes[0] for at in varied])
+    differs = pool.unlike_first(varied)
     sizes = differs.sum(axis=1)
     if (exact_cost := (2.0 ** sizes.clip(max=60)).sum()) <= exact_within:
         budget = max(budget, int(exact_cost))
@@ -111,10 +112,9 @@ def shapley(
         )
     sampled = sum(len(each.rows) for each in games if each.turns is not None)
     errors = _errors(values[1:], variances[1:], len(subject.table), sampled * (pairs - 1))
+    own_cells, means = own.astype(object).to_numpy()[0], values[1:].mean(axis=0)
     found = [
-        Contribution(
-            subject.seen[at], plain(own.iat[0, at]), float(values[1:, at].mean()), float(errors[at])
-        )
+        Contribution(subject.seen[at], plain(own_cells[at]), float(means[at]), float(errors[at]))
         for at in subject.varied
     ]
     return Shapley(

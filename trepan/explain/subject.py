@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.explain.asking import Asker
-from trepan.explain.cells import cell_like, codes_of
+from trepan.explain.cells import cell_like
+from trepan.explain.pool import Pool
 from trepan.extraction.arrays import Indices
 from trepan.frames import Form, columns_of, named_categories
 from trepan.models.wording import quoted
@@ -57,7 +57,9 @@ class Subject:
     @cached_property
     def columns(self) -> list[Column]:
         """One for each of `seen`."""
-        return [self.column(name) for name in self.seen]
+        unknown = [name for name in self.seen if name not in self._given]
+        known = {**self._given, **{column.name: column for column in self._inferred(unknown)}}
+        return [known[name] for name in self.seen]
 
     @cached_property
     def varied(self) -> list[int]:
@@ -82,23 +84,31 @@ class Subject:
             raise TrepanError(
                 f'The table has no column "{name}". Choose among {quoted(self.form.names)}.'
             )
-        (column,) = columns_of(self.table[name].to_frame(), self._categories)
-        return Column(name, Kind.CATEGORY) if column.kind is Kind.IGNORED else column
+        return self._inferred([name])[0]
 
     def sample(self, random: np.random.Generator, most: int = _MOST_ROWS) -> Indices:
         """The positions of all rows, or of a random few that fit in memory; in random order."""
         count = min(len(self.table), most, max(100, _MOST_CELLS // len(self.seen)))
         return random.choice(len(self.table), count, replace=False)
 
-    def pool(self, rows: Indices, first: pd.DataFrame | None = None) -> "Pool":
+    def pool(self, rows: Indices, first: pd.DataFrame | None = None) -> Pool:
         """The model's columns of these rows; or, after the row `first`, its columns."""
         if first is None:
-            return Pool(self.table[self.seen].take(rows))
-        return Pool(pd.concat([first, self.table[list(first.columns)].take(rows)]))
+            return Pool(self._only(self.seen).take(rows))
+        return Pool(pd.concat([first, self._only(list(first.columns)).take(rows)]))
 
     def row(self, row: Row | object, also: Sequence[str] = ()) -> pd.DataFrame:
         """One row, with the model's columns and then `also`, in the table's dtypes."""
         names = list(dict.fromkeys([*self.seen, *also]))
+        if isinstance(row, np.ndarray) and row.size == len(self.form.names) == row.shape[-1]:
+            row = pd.DataFrame(row.reshape(1, -1), columns=self.table.columns)
+        if (
+            isinstance(row, pd.DataFrame)
+            and len(row) == 1
+            and row.dtypes.equals(self.table.dtypes)
+            and set(names) <= set(self.form.names)
+        ):
+            return row if names == self.form.names else row[names]
         cells = self._cells_in(row)
         if lacking := [name for name in names if name not in cells or name not in self.table]:
             raise TrepanError(
@@ -120,6 +130,15 @@ class Subject:
         if series.isna().all():
             raise TrepanError("Every label is empty. Give some, or leave the labels out.")
         return series
+
+    def _inferred(self, names: list[str]) -> list[Column]:
+        return [
+            Column(column.name, Kind.CATEGORY) if column.kind is Kind.IGNORED else column
+            for column in columns_of(self._only(names), self._categories)
+        ]
+
+    def _only(self, names: list[str]) -> pd.DataFrame:
+        return self.table if names == self.form.names else self.table[names]
 
     def _cells_in(self, row: Any) -> dict[str, object]:
         if isinstance(row, Mapping | pd.Series):
@@ -147,37 +166,6 @@ class Subject:
                 "Give rows with the columns that it was trained on."
             )
         return names
-
-
-class Pool:
-    """Real rows. A made-up row names, for each column, the real row that donates its cell."""
-
-    def __init__(self, rows: pd.DataFrame) -> None:
-        self.rows = rows.reset_index(drop=True)
-        self.cells = [cells for _, cells in self.rows.items()]
-        self._arrays = [
-            cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array
-            for cells in self.cells
-        ]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def codes(self, column: int) -> Indices:
-        return codes_of(self.cells[column])
-
-    def whole(self, rows: Indices) -> NDArray[np.int32]:
-        """The donors of unchanged real rows: one line a column, to be written into."""
-        return np.tile(rows.astype(np.int32), (len(self.cells), 1))
-
-    def frame(self, donors: NDArray[np.integer[Any]]) -> pd.DataFrame:
-        index = pd.RangeIndex(donors.shape[1])
-        frame: dict[str, Any] = {}
-        for name, array, rows in zip(self.rows.columns, self._arrays, donors, strict=True):
-            cells = array.take(rows)
-            # Without a Series pandas would infer a type for objects.
-            frame[name] = pd.Series(cells, index, object) if cells.dtype == object else cells
-        return pd.DataFrame(frame, index, copy=False)
 
 
 def generator(seed: Seed) -> np.random.Generator:
