@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QTextDocument
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from tests.gui.drawn import is_in_view, pixels, point_of, settled, take_up, texts, turn_wheel
@@ -110,6 +111,22 @@ def test_a_clicked_node_that_the_inspector_would_cover_comes_out_from_behind_it(
     assert is_in_view(view, 7)
     assert view.zoom == zoom
     assert view.place_of(7).right() > view.width() - 40
+
+
+def test_a_double_click_zooms_to_the_node_and_never_lands_on_the_inspector(
+    user, qtbot, monkeypatch
+):
+    monkeypatch.setattr(QApplication, "doubleClickInterval", lambda: 60_000)
+    view, window = user.view, user.window
+    turn_wheel(view, view.place_of(7).center(), -2)
+    view.pan(view.width() - 100 - view.place_of(7).center().x(), 0)
+    at = in_window(user, 7).toPoint()
+    qtbot.mouseClick(view, Qt.LeftButton, pos=view.mapFrom(window, at))
+    QApplication.sendPostedEvents()
+    assert window.inspector.isAncestorOf(window.childAt(at))
+    QTest.mouseDClick(window.windowHandle(), Qt.LeftButton, Qt.NoModifier, at)
+    assert (selected(user), view.zoom) == (7, pytest.approx(1))
+    assert is_in_view(view, 7)
 
 
 def test_a_line_more_above_the_tree_does_not_move_it(user):
@@ -238,6 +255,16 @@ def test_a_selection_from_elsewhere_is_brought_into_view_large_enough_to_read(us
     user.session.turn_to(View.TREE)
     assert is_in_view(settled(user), last)
     assert view.zoom >= 0.75
+
+
+def test_a_lit_path_in_a_tree_too_large_to_read_fills_the_view_until_dismissed(user, random_tree):
+    view = take_up(user, point_of(random_tree(0, 60)))
+    whole = view.zoom
+    user.session.presenting.light(LitRow("Row 1", pd.DataFrame({"age": [9], "income": [1]})))
+    assert all(is_in_view(settled(user), id_) for id_ in user.session.result.lit_path)
+    assert view.zoom > 1.2 * whole
+    after_keys(user, Qt.Key_Escape)
+    assert settled(user).zoom == whole
 
 
 def test_the_minimap_appears_when_the_tree_outgrows_the_view_and_moves_it(user, qtbot):

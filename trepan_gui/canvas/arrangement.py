@@ -12,6 +12,7 @@ from trepan_gui.canvas.faces import face_of, palette_of
 from trepan_gui.canvas.layout import (
     FLANK_DROP,
     LEVEL_GAP,
+    SIDE_GAP,
     Box,
     around,
     sideways_layout,
@@ -28,7 +29,7 @@ SLIDE: Room = (1000, 480)
 _WORTHWHILE = 1.1
 # At this zoom a condition is as large as the small print elsewhere in the window.
 _READABLE = 0.85
-_TRIES = 2
+_TRIES = 3
 # No shape makes a larger tree readable as a whole, and trying would hold the window up.
 _MOST_NODES_SHAPED = 200
 
@@ -63,6 +64,9 @@ class _Try(NamedTuple):
     boxes: dict[int, Box]
     area: Box
 
+    def zoom(self, room: Room) -> float:
+        return min(_READABLE, room[0] / self.area.width, room[1] / self.area.height)
+
 
 class Arranger:
     """For the nodes at and below `top`, but for those that a folded node hides."""
@@ -88,37 +92,47 @@ class Arranger:
 
     def to_fit(self, room: Room) -> Arrangement:
         """The plain shape, unless flanking or other cards let the tree be shown clearly larger."""
-
-        def zoom(each: _Try) -> float:
-            return min(_READABLE, room[0] / each.area.width, room[1] / each.area.height)
-
         plain = self._try(Cut.PLAIN, ())
-        to_beat = zoom(plain) * _WORTHWHILE
+        to_beat = plain.zoom(room) * _WORTHWHILE
         if to_beat > _READABLE or len(self._nodes) > _MOST_NODES_SHAPED:
             return self._arranged(plain)
-        best = max(self._other_tries(plain, room), key=zoom, default=plain)
-        return self._arranged(best if zoom(best) > to_beat else plain)
+        best = max(self._other_tries(plain, room), key=lambda each: each.zoom(room))
+        return self._arranged(best if best.zoom(room) > to_beat else plain)
 
     def in_style(self, style: Style) -> Arrangement:
         ways = self._tree.ways
         flanked = {node.id for node in self._nodes if ways[node.id] in style.flanked}
-        return self._arranged(self._try(style.cut, flanked))
+        # The whole style, which also holds the flanks of nodes that are folded away for now.
+        return self._arranged(self._try(style.cut, flanked))._replace(style=style)
 
-    def _other_tries(self, plain: _Try, room: Room) -> Iterator[_Try]:
-        aspect, starts = room[0] / room[1], [plain]
-        if plain.area.width > plain.area.height * aspect / 2:
-            yield (narrow := self._try(Cut.NARROW, ()))
-            starts = [narrow] if plain.area.width > plain.area.height * aspect else starts
-        elif self._cards(Cut.WIDE) != self._cards(Cut.PLAIN):
-            yield (wide := self._try(Cut.WIDE, ()))
-            starts.append(wide)
-        for start in () if self._sideways else starts:
-            area = start.area
-            for _ in range(_TRIES if area.width < area.height * aspect else 0):
-                # Flanking keeps the area about the same, so this height would fill the room.
-                height = max(math.sqrt(area.width * area.height / aspect), room[1] / _READABLE)
-                yield (latest := self._try(start.cut, self._to_flank(start.boxes, height)))
-                area = latest.area
+    def _other_tries(self, plain: _Try, room: Room) -> list[_Try]:
+        starts = [plain]
+        for cut in (Cut.WIDE, Cut.NARROW):
+            if self._cards(cut) != self._cards(Cut.PLAIN):
+                starts.append(self._try(cut, ()))
+        if self._sideways:
+            return starts
+        # Each cut of card gets one try at flanking, and the most promising gets the rest.
+        searches = [self._flankings(start, room[0] / room[1]) for start in starts]
+        firsts = [next(search, start) for search, start in zip(searches, starts, strict=True)]
+        best = max(range(len(firsts)), key=lambda place: firsts[place].zoom(room))
+        return [*starts, *firsts, *searches[best]]
+
+    def _flankings(self, start: _Try, aspect: float) -> Iterator[_Try]:
+        """Closes in on the height at which the tree is as wide as the room."""
+        area = start.area
+        # Flanking keeps the area about the same, which gives the first guess.
+        too_high, height = area.height, math.sqrt(area.width * area.height / aspect)
+        too_low, before = 2 * height - too_high, set[int]()
+        for _ in range(_TRIES if height < too_high else 0):
+            if (flanked := self._to_flank(start.boxes, height)) != before:
+                yield (latest := self._try(start.cut, flanked))
+                area, before = latest.area, flanked
+            if area.width > area.height * aspect:
+                too_low = height
+            else:
+                too_high = height
+            height = (too_low + too_high) / 2
 
     def _to_flank(self, boxes: Mapping[int, Box], height: float) -> set[int]:
         """The tests that bring every leaf up to this height, or as near as they can."""
@@ -129,14 +143,15 @@ class Arranger:
         for place, node in reversed(list(enumerate(self._nodes))):
             ends[node.id] = ends[node.split.no.id] if node.split else place + 1
             if node.split:
-                # Flanking costs least where the children already stand wide apart.
-                cost = boxes[node.id].right - boxes[node.split.no.id].left
-                tests.append((cost, node.id, slice(place + 1, ends[node.id])))
+                box = boxes[node.id]
+                won = box.height + LEVEL_GAP - FLANK_DROP
+                # It costs no width where the children already stand wide apart.
+                cost = max(1, box.right + SIDE_GAP - boxes[node.split.no.id].left) / won
+                tests.append((cost, node.id, won, slice(place + 1, ends[node.id])))
         flanked = set()
-        for _, test, below in sorted(tests):
+        for _, test, won, below in sorted(tests):
             if max(bottoms[below]) > height:
                 flanked.add(test)
-                won = boxes[test].height + LEVEL_GAP - FLANK_DROP
                 bottoms[below] = [bottom - won for bottom in bottoms[below]]
         return flanked
 

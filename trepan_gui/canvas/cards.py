@@ -95,7 +95,7 @@ def _one_condition(face: Checklist, theme: Theme, cut: Cut) -> Card:
     top, tall = 4 + NUMBER.line_height, len(lines) * CONDITION.line_height
     inner = max(widest(lines, CONDITION), text_width(face.name, NUMBER)) * SLACK
     width, height = inner + 2 * _PAD, top + tall + 6
-    marks = (
+    marks: tuple[Mark, ...] = (
         _frame(width, height, theme.card, theme.edge),
         Text(_PAD, 5, face.name, NUMBER, theme.muted),
         *paragraph(_PAD, top, lines, CONDITION, theme.text),

@@ -140,7 +140,7 @@ def _joined(near: _Outline, far: _Outline, spread: float, drop: float) -> _Outli
 def _outermost(box: _Outline, rest: _Outline) -> _Outline:
     """`rest`, pushed out wherever the test's own box reaches further."""
     ((bottom, half_width),) = box
-    above = []
+    above: _Outline = []
     for end, reach in rest:
         if end >= bottom:
             below = rest[len(above) + (end == bottom) :]

@@ -55,8 +55,8 @@ class Minimap(QWidget):
         self._seen = seen
         self.update()
 
-    def keep_clear_of(self, places: Sequence[QRectF]) -> None:
-        """Starts at the top left, where a tree is emptiest, and leaves a corner only if it must."""
+    def keep_clear_of(self, *ranks: Sequence[QRectF]) -> None:
+        """Moves to another corner if that covers less, of the first places above all."""
         parent = self.parentWidget()
         assert parent
         spare = parent.size() - self.size()
@@ -66,8 +66,8 @@ class Minimap(QWidget):
             for x in (NEAR, spare.width() - NEAR)
         ]
         self._corner = min(
-            (0 if self.isHidden() else self._corner, *range(len(corners))),
-            key=lambda corner: sum(map(corners[corner].intersects, places)),
+            (self._corner, *range(len(corners))),
+            key=lambda corner: [sum(map(corners[corner].intersects, places)) for places in ranks],
         )
         self.move(corners[self._corner].topLeft().toPoint())
 

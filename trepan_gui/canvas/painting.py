@@ -41,7 +41,8 @@ class NodePainter:
         self._on_the_way = tint(sight.theme.edge, sight.theme.accent, 0.55)
 
     def paint(self, nodes: Nodes, seen: QRectF) -> None:
-        left, top, right, bottom = seen.adjusted(-_REACH, -_REACH, _REACH, _REACH).getCoords()
+        seen = seen.adjusted(-_REACH, -_REACH, _REACH, _REACH)
+        left, top, right, bottom = seen.left(), seen.top(), seen.right(), seen.bottom()
         for way, node in nodes.items():
             if node.edge and node.opacity:
                 (x, y), _, _, (end_x, end_y) = node.edge.points

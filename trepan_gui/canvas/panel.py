@@ -44,18 +44,14 @@ class CanvasPanel(QWidget):
         self.unlight.setAccessibleName("Stop lighting this row's path")
         line = row(Label("Lit path", "chosen"), self.lit_row, self.unlight, margins=(NEAR + 2, 2))
         line.setStretchFactor(self.lit_row, 1)
-        self._lit_line = frame(row(frame(line, "well"), margins=(APART, TIGHT)))
+        self._lit_line = frame(row(frame(line, "well")))
+        self._lit_line.setContentsMargins(APART, 0, APART, TIGHT)
         self._lit_line.hide()
 
         zooms = map(tool_button, (actions.zoom_out, actions.zoom_in, actions.fit))
-        tools = (
-            tool_button(self.finding.find_column),
-            self.folding.button,
-            NEAR,
-            self._zoom,
-            *zooms,
-        )
-        foot = row(self.legend, self.finding, NEAR, *tools, gap=0, margins=(APART, 0))
+        find = tool_button(self.finding.find_column)
+        tools = row(find, self.folding.button, NEAR, self._zoom, *zooms, gap=0)
+        foot = row(self.legend, self.finding, NEAR, tools, gap=0, margins=(APART, 0))
         foot.addStrut(_FOOT_HEIGHT)
         foot.setStretchFactor(self.legend, 1)
         foot.setStretchFactor(self.finding, 1)

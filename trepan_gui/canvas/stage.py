@@ -23,7 +23,7 @@ _TOO_SMALL, _LEGIBLE = 0.45, 0.8
 class Stage(QWidget):
     """Keeps the whole tree in view until the user zooms or pans. From then on it holds still.
 
-    It holds still, too, for as long as a node is selected or a row is lit.
+    It holds still, too, for as long as a node is selected.
     """
 
     zoomed = Signal(float)
@@ -60,16 +60,18 @@ class Stage(QWidget):
         """`afresh` is for a tree that has nothing to do with the last."""
         before, self.sight = self.sight, sight
         self._fitting |= afresh
+        was_selected = before.selected if before else None
+        newly_lit = sight.lit_row is not (before.lit_row if before else None)
         if not before or afresh:
             self._fit(glide=glide and bool(before))
-        elif self._fitting and not (_is_held(before) and _is_held(sight)):
-            if not sight.draws_as(before) or _is_held(before):
+        elif self._fitting and None in (was_selected, sight.selected):
+            if not sight.draws_as(before) or was_selected is not None or newly_lit:
                 self._fit(glide=glide)
         elif not sight.draws_as(before):
             self._rearrange(before, glide=glide)
-        if sight.lit_row and not (before and before.lit_row is sight.lit_row):
+        if sight.lit_row and newly_lit:
             self._bring(self._lit_area(), closer=True)
-        elif sight.selected is not None and not (before and before.selected == sight.selected):
+        elif sight.selected != was_selected:
             self._bring(self._selected_area(), closer=self._touched is None)
         assert self.arrangement
         self.minimap.show_tree(sight, self.arrangement)
@@ -78,7 +80,7 @@ class Stage(QWidget):
 
     def fit(self) -> None:
         self._fitting = True
-        self._fit(glide=True)
+        self._fit(glide=True, whole=True)
 
     def zoom_in(self) -> None:
         self.zoom_at(self._focus(), ZOOM_STEP, glide=True)
@@ -102,7 +104,7 @@ class Stage(QWidget):
         shift, self._corner = self._corner - corner, corner
         if not self.sight:
             return
-        if self._fitting and not _is_held(self.sight):
+        if self._fitting and self.sight.selected is None:
             self._fit(glide=self.motion.is_gliding)
             return
         area = self._selected_area() or self._lit_area()
@@ -112,8 +114,8 @@ class Stage(QWidget):
         # A headline that takes another line moves this widget, but must not move the tree.
         self.motion.steer(lambda camera: camera.panned(shift.x(), shift.y()))
         if was_seen:
-            self._bring(area, closer=self.sight.selected is None)
-        self._place_minimap()
+            self._bring(area, closer=False)
+        self._place_minimap(anew=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.sight:
@@ -147,14 +149,18 @@ class Stage(QWidget):
         middle = self.motion.goal.in_view(area).center() if area else view.center()
         return middle if view.contains(middle) else view.center()
 
-    def _fit(self, *, glide: bool) -> None:
+    def _fit(self, *, glide: bool, whole: bool = False) -> None:
+        """Of a tree too large to read, a lit row's path alone, unless it must be `whole`."""
         if sight := self.sight:
             room = self._room()
             self.arrangement = made = Arranger(sight.tree, sight.theme, sight.folded).to_fit(room)
             zoom = min(made.zoom_to_fit(room), _LARGEST_FIT)
             self.minimap.show_tree(sight, made)
             camera = Camera.centred(made.area, zoom, QRectF(self.rect()))
+            self._pointer = None
             self.motion.go(camera, made.nodes, glide=glide)
+            if not whole:
+                self._bring(self._lit_area(), closer=True)
 
     def _rearrange(self, before: Sight, *, glide: bool) -> None:
         """In the same shape, around the node that the user is working on."""
@@ -207,26 +213,23 @@ class Stage(QWidget):
         offset = (self._seen(self.motion.goal).center() - point) * self.zoom
         self.pan(offset.x(), offset.y())
 
-    def _place_minimap(self) -> None:
+    def _place_minimap(self, *, anew: bool = False) -> None:
+        """Off the selection and the lit path. Placed `anew`, it also covers the fewest others."""
         assert self.sight
         assert self.arrangement
-        sight, camera = self.sight, self.motion.goal
+        sight, camera, nodes = self.sight, self.motion.goal, self.arrangement.nodes
+        marked = [n for way, n in nodes.items() if way == sight.selected or n.id in sight.lit_path]
         self.minimap.keep_clear_of(
-            [
-                camera.in_view(node.box)
-                for way, node in self.arrangement.nodes.items()
-                if way == sight.selected or node.id in sight.lit_path
-            ]
+            [camera.in_view(node.box) for node in marked],
+            [camera.in_view(node.box) for node in nodes.values() if anew],
         )
 
     def _follow_motion(self) -> None:
         if self.arrangement:
             whole = self._seen(self.motion.goal).contains(QRectF(*self.arrangement.area))
+            if not whole and self.minimap.isHidden():
+                self._place_minimap(anew=True)
             self.minimap.setVisible(not whole or self.minimap.is_dragged)
             self.minimap.show_seen(self._seen(self.motion.camera))
         self.zoomed.emit(self.zoom)
         self.update()
-
-
-def _is_held(sight: Sight) -> bool:
-    return sight.selected is not None or sight.lit_row is not None

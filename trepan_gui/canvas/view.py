@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from trepan.tree.nodes import Turns
 from trepan_gui.canvas.keys import PANS, way_after
 from trepan_gui.canvas.painting import Pointer
+from trepan_gui.canvas.second_click import SecondClick
 from trepan_gui.canvas.stage import ZOOM_STEP, Stage
 from trepan_gui.look.theme import tint
 from trepan_gui.widgets.plain import plain_tip
@@ -46,6 +47,8 @@ class TreeView(Stage):
         self._grip: QPointF | None = None
         self._dragging = False
         self._tabbed_to = False
+        self._second_click = SecondClick(self)
+        self._second_click.caught.connect(self._zoom_to_selection)
         self.setAccessibleName("Tree. Down selects the first node, and the arrow keys move on.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
@@ -77,14 +80,17 @@ class TreeView(Stage):
                 self.fold_toggled.emit(node_id)
         else:
             self._choose(under.way if under else None)
+            self._second_click.expect(event.globalPosition())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         under = self._under(event.position())
         if under and under.on_knob:
             self.mousePressEvent(event)
-        elif self.zoom < 0.99 and (under or self._fitting):
+        elif self._selected_area():
+            self._zoom_to_selection()
+        elif self._fitting and self.zoom < 1:
             self.zoom_at(event.position(), 1 / self.zoom, glide=True)
-        elif not under and self.sight and self.sight.selected is None:
+        else:
             self.fit()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -111,6 +117,8 @@ class TreeView(Stage):
         held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         if held == Qt.KeyboardModifier.ShiftModifier and key in PANS:
             self.pan(*(_PAN_STEP * each for each in PANS[key]))
+        elif held == Qt.KeyboardModifier.ShiftModifier and key == Qt.Key.Key_F10:
+            self._open_menu()
         elif held or not sight or not self.arrangement:
             event.ignore()
         elif key == Qt.Key.Key_Escape:
@@ -152,6 +160,11 @@ class TreeView(Stage):
             QToolTip.showText(event.globalPos(), plain_tip(self._tip(QPointF(event.pos()))), self)
             return True
         return super().event(event)
+
+    def _zoom_to_selection(self) -> None:
+        if self.zoom < 1:
+            self.zoom_at(self._focus(), 1 / self.zoom, glide=True)
+            self._bring(self._selected_area(), closer=False)
 
     def _tip(self, point: QPointF) -> str:
         under, sight = self._under(point), self.sight

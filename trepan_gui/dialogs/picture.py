@@ -97,14 +97,16 @@ class PictureDialog(QDialog):
         for field, (name, texts) in _CHOICES.items():
             self.choices[field] = add(name, list(texts.values()))
             self.choices[field].chosen.connect(partial(self._choose, field))
-        self.title = QLineEdit(self._options.title, placeholderText="None", maxLength=LONGEST_TITLE)
+        self.title = QLineEdit(
+            self._options.title, placeholderText="Optional", maxLength=LONGEST_TITLE
+        )
         self.title.setAccessibleName("Title")
         self.title.textEdited.connect(lambda text: self._change(title=text))
         form.addRow(_tall_label("Title", self.title), self.title)
         self.legend, self.caption = QCheckBox("Legend"), QCheckBox("Agreement with the model")
         self.legend.clicked.connect(lambda on: self._change(legend=on))
         self.caption.clicked.connect(lambda on: self._change(caption=on))
-        form.addRow(Label("Below it"), column(self.caption, self.legend))
+        form.addRow(_tall_label("Below it", self.caption), column(self.caption, self.legend))
         return form
 
     @property

@@ -43,7 +43,7 @@ class TreePage(QWidget):
 
         words = column(self.headline, self.baseline, self.edited, gap=2)
         head = column(*self.notices.values(), self._stale_frame, words)
-        head.setContentsMargins(APART, NEAR, APART, 0)
+        head.setContentsMargins(APART, NEAR, APART, TIGHT)
         layout = column(head, self.canvas, self.next_step, gap=0)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
