@@ -1,3 +1,5 @@
+import io
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -7,8 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from trepan import TrepanError, open_model
 from trepan.models import training
 from trepan.models.network_settings import NetworkSettings
-from trepan.models.training import train_network
+from trepan.models.training import TrainedNetwork, train_network
 from trepan.progress import Cancelled
+from trepan.project.archive import Packer, Unpacker
+from trepan.project.contents import Network
+from trepan.project.network_json import pack_network, unpack_network
 from trepan.tree.columns import Column, Kind
 
 QUICK = NetworkSettings(hidden_layers=(8,), epochs=8, learning_rate=0.02)
@@ -84,6 +89,25 @@ def test_a_saved_network_is_plain_scikit_learn_and_answers_the_same(rows, labels
         assert_allclose(model.probabilities(rows), network.probabilities(rows))
         assert model.columns == network.columns
         assert model.categorical_columns == network.categorical_columns
+
+
+@pytest.mark.parametrize("kind", ["text", "three numbers", "flags"])
+def test_a_network_built_from_its_figures_gives_the_very_same_probabilities(rows, labels, kind):
+    given = {"text": labels, "three numbers": rows["code"].rename(None), "flags": labels == "yes"}
+    rows["level"] = np.arange(len(rows)) % 50 * -1.0
+    rows["zeros"] = np.where(rows["flag"], np.nan, np.arange(len(rows)) % 3)
+    more = [Column("level", Kind.CATEGORY), Column("zeros", Kind.NUMBER, (0.0, 1.0))]
+    network = train(rows[:2_000], given[kind][:2_000], [*COLUMNS, *more])
+    packer = Packer()
+    pack_network(packer, 0, Network("label", network.weights))
+    stored = unpack_network(Unpacker(io.BytesIO(packer.packed())), 0).weights
+    again = TrainedNetwork.from_weights(stored)
+
+    rows.loc[::7, ["text", "town"]] = "never seen"
+    assert_array_equal(again.probabilities(rows), network.probabilities(rows))
+    assert_array_equal(again.predict(rows), network.predict(rows), strict=True)
+    assert (again.classes, again.losses) == (network.classes, network.losses)
+    assert max(len(each.values) for each in stored.categories) == 49
 
 
 def test_a_failed_save_leaves_the_old_file(rows, labels, tmp_path, monkeypatch):

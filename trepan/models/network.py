@@ -85,6 +85,8 @@ class TrainedNetwork:
             with tempfile.TemporaryDirectory(dir=target.parent) as folder:
                 draft = Path(folder, target.name)
                 joblib.dump(self.pipeline, draft)
+                with draft.open("rb+") as written:
+                    os.fsync(written.fileno())
                 draft.replace(target)
         except OSError as error:
             raise TrepanError(

@@ -104,7 +104,7 @@ def _fitted_block(block: NumberBlock) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    steps = []
+    steps: list[Any] = []
     for filler in block.fillers:
         gap = np.nan if filler.gap is None else filler.gap
         cells: Any = np.full((2, len(filler.fills)), 2.0 if gap == 1 else 1.0)

@@ -1,6 +1,7 @@
 """One tree of a run, with the move that made it and what was measured of it."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
 from trepan.export import tree_json
@@ -149,7 +150,7 @@ def _tally_to_data(tally: Tally) -> Data:
 
 def _fidelity_from_data(data: object, where: str, tree: Tree) -> Fidelity:
     fields = Fields(data, where, "agreement commonest_class baseline correct leaves")
-    stored = fields.pairs("leaves", whole, lambda *at: Fields(*at, "model labels probability_sums"))
+    stored = fields.pairs("leaves", whole, partial(Fields, keys="model labels probability_sums"))
     if stored.keys() != {leaf.id for leaf in tree.root.leaves}:
         refuse(f"{where}.leaves", "does not hold the tree's leaves")
     leaves = {

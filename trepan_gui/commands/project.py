@@ -28,7 +28,6 @@ class ProjectCommands(QObject):
         self._dialogs, self._window = actions.dialogs, window
         self._box: QMessageBox | None = None
         self._asked: Incoming | None = None
-        self._is_leaving = False
         self.banner = ProjectBanner(session, actions)
         self.open_project = actions.add(
             *("Open &project…", self._open, "Ctrl+Alt+O"), sections=[Section.OPEN_PROJECT]
@@ -46,7 +45,7 @@ class ProjectCommands(QObject):
 
     def may_close(self) -> bool:
         """Where it has to ask, it says no, and closes the window itself after the answer."""
-        if self._is_leaving or not self._project.is_unsaved:
+        if self._project.is_given_up or not self._project.is_unsaved:
             return True
         if not self._box:
             self._ask("before closing", self._close_soon, self._leave)
@@ -57,7 +56,6 @@ class ProjectCommands(QObject):
         QTimer.singleShot(0, self._window, self._window.close)
 
     def _leave(self) -> None:
-        self._is_leaving = True
         self._project.give_up()
         self._close_soon()
 

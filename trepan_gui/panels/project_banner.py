@@ -64,7 +64,13 @@ class ProjectBanner(QWidget):
         self.lines = [_Line() for _ in range(_MOST_LINES)]
         self._box = QFrame()
         self._box.setProperty("role", "warning box")
-        self._box.setLayout(column(*self.lines, gap=TIGHT, margins=(NEAR + 2, TIGHT + 2)))
+        self.hide_lines = button("Hide", self._hide, "link")
+        self.hide_lines.setToolTip("Hide this until there is something new to say")
+        lines = row(
+            column(*self.lines, gap=TIGHT), TIGHT, self.hide_lines, margins=(NEAR + 2, TIGHT + 2)
+        )
+        lines.setStretch(0, 1)
+        self._box.setLayout(lines)
         layout = column(self.notice, self._box)
         layout.setContentsMargins(APART, NEAR, APART, TIGHT)
         self.setLayout(layout)
@@ -74,16 +80,19 @@ class ProjectBanner(QWidget):
         return "\n".join(line.sentence.text() for line in self.lines if line.isVisible())
 
     def _refresh(self) -> None:
-        needs = list(self._needs())
+        needs = list(self._needs())[:_MOST_LINES]
         said = [(need.sentence, list(need.buttons)) for need in needs]
-        if said != self._said:
-            self._said = said
+        if (said, self._project.path) != self._said:
+            self._said = said, self._project.path
             for place, line in enumerate(self.lines):
                 line.say(needs[place] if place < len(needs) else None)
             self._box.setVisible(bool(needs))
-        # It has no parent until the window is built, and would show as a window of its own.
-        if self.parentWidget():
-            self.setVisible(bool(needs) or Place.PROJECT in self._session.problems)
+        self.setVisible(not self._box.isHidden() or Place.PROJECT in self._session.problems)
+
+    def _hide(self) -> None:
+        self.window().setFocus()
+        self._box.hide()
+        self._refresh()
 
     def _needs(self) -> Iterator[_Need]:
         session, project = self._session, self._project
@@ -98,6 +107,11 @@ class ProjectBanner(QWidget):
             yield self._about_file(finding, first=finding is faults[0])
         if not (faults or session.is_opening or session.is_training or session.is_growing):
             yield from self._about_going_on()
+        if (step := project.replaying.first_unlike) is not None:
+            yield _Need(
+                f"From step {step} on, growth here differs from the saved run. The saved trees "
+                "are kept and can grow on, though perhaps not as they would have."
+            )
 
     def _about_file(self, finding: Finding, *, first: bool) -> _Need:
         resuming, role = self._project.resuming, finding.role
@@ -135,12 +149,6 @@ class ProjectBanner(QWidget):
                 "This tree can grow or be edited only with the inputs that it was grown from.",
                 {"Go back to them": project.return_to_tree_inputs},
             )
-        if replaying.first_unlike is not None:
-            yield _Need(
-                f"From step {replaying.first_unlike} on, growth here differs from the saved run. "
-                "The saved trees are kept and can grow on, though perhaps not as they would have.",
-                {"Dismiss": self._dismiss},
-            )
 
     def _find(self, finding: Finding) -> None:
         is_model = finding.role is Role.MODEL
@@ -155,8 +163,4 @@ class ProjectBanner(QWidget):
 
     def _discard(self) -> None:
         self._project.recovery.discard_offer()
-        self._session.announce()
-
-    def _dismiss(self) -> None:
-        self._project.replaying.first_unlike = None
         self._session.announce()

@@ -45,7 +45,7 @@ class ProjectState:
         self._session, self._growing = session, growing
         self._reading, self._saving = session.lane(), session.lane()
         self._saved: object = None
-        self._is_recovered = self._is_given_up = False
+        self._is_recovered = self.is_given_up = False
 
     # What there is
 
@@ -152,14 +152,14 @@ class ProjectState:
 
     def give_up(self) -> None:
         """The user is closing the window, and does not want the unsaved work back."""
-        self._is_given_up = True
+        self.is_given_up = True
         self.recovery.clear()
 
     # For the session
 
     def follow(self) -> None:
         self.resuming.follow()
-        if self.is_unsaved and not self._is_given_up:
+        if self.is_unsaved and not self.is_given_up:
             self.recovery.keep(self._mark())
         else:
             self.recovery.clear()
@@ -196,7 +196,6 @@ class ProjectState:
         if timeline and project.run:
             self.replaying.remember(timeline.run, project.run.recipe)
         self._growing.take_up(timeline, shown)
-        self.replaying.first_unlike = None
         session.presenting.presentation = projects.presentation_of(project.arrangement)
         session.checking.kept_runs = project.kept_runs
         self.resuming.begin(project.recipe, path and folder_of(path), trusted=incoming.trusted)

@@ -25,12 +25,11 @@ if TYPE_CHECKING:
 
 class Replaying:
     def __init__(self, session: Session, growing: Growing, present: Callable[[], Recipe]) -> None:
-        self.first_unlike: int | None = None
-        """The step from which the last replay gave other trees than the stored ones."""
         self._session, self._growing, self._present = session, growing, present
         self._lane = session.lane()
         # Undo can bring a stored run back long after another has taken its place.
         self._recipes: WeakKeyDictionary[Run, Recipe] = WeakKeyDictionary()
+        self._unlike: WeakKeyDictionary[Run, int | None] = WeakKeyDictionary()
         self._tried: WeakSet[Inputs] = WeakSet()
         self._refused: WeakSet[Inputs] = WeakSet()
         self._then: Callable[[], None] | None = None
@@ -43,6 +42,12 @@ class Replaying:
     def stored_run(self) -> Run | None:
         timeline = self._growing.timeline
         return timeline.run if timeline and not timeline.run.live else None
+
+    @property
+    def first_unlike(self) -> int | None:
+        """The step from which this run's replay gave other trees than the stored ones."""
+        timeline = self._growing.timeline
+        return self._unlike.get(timeline.run) if timeline else None
 
     @property
     def is_due(self) -> bool:
@@ -110,6 +115,6 @@ class Replaying:
         self.allow_again()
         if growing.timeline is replay.stored:
             growing.shown = timeline.points[replay.stored.points.index(growing.shown)]
-            growing.timeline, self.first_unlike = timeline, replay.first_unlike
+            growing.timeline, self._unlike[timeline.run] = timeline, replay.first_unlike
             if self._then:
                 self._then()

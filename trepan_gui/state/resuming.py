@@ -29,6 +29,8 @@ class Resuming:
         """The user has chosen other files than the project's."""
         self._wanted = Recipe()
         self._findings: Findings = {}
+        self._folders: list[Path] = []
+        """Where else to look: beside the project, and beside each file that the user shows."""
         self._train_for: str | None = None
         self._vouched = False
         self._may_ask = False
@@ -69,7 +71,8 @@ class Resuming:
         self._session.take_up(Inputs())
         self._wanted, self._findings, self._train_for = recipe, {}, None
         self._vouched, self._may_ask, self.has_moved_on = trusted, False, False
-        self._look([folder] if folder else [])
+        self._folders = [folder] if folder else []
+        self._look()
 
     def follow(self) -> None:
         """Once a model has loaded, be it the project's or another, nothing more is awaited."""
@@ -88,7 +91,7 @@ class Resuming:
 
     def go_on(self) -> None:
         self._may_ask = True
-        self._look([])
+        self._look()
         self._session.announce()
 
     def find(self, role: Role, path: Path) -> None:
@@ -104,6 +107,7 @@ class Resuming:
             )
 
         if role in known:
+            self._folders.insert(0, path.parent)
             self._lane.run(Place.TABLE, work, self._were_shown)
             self._session.announce()
 
@@ -145,11 +149,12 @@ class Resuming:
 
     # The stages
 
-    def _look(self, folders: list[Path]) -> None:
+    def _look(self) -> None:
         pointers = finding.pointers_in(self._wanted)
         if self._session.inputs.table:
             pointers = {role: each for role, each in pointers.items() if role is Role.MODEL}
-        self._lane.run(Place.TABLE, partial(finding.look_for, pointers, folders), self._has_looked)
+        work = partial(finding.look_for, pointers, tuple(self._folders))
+        self._lane.run(Place.TABLE, work, self._has_looked)
 
     def _were_shown(self, findings: Findings) -> None:
         if finding.same_files(findings).keys() - finding.same_files(self._findings).keys():

@@ -25,9 +25,9 @@ def recipe_of(inputs: Inputs) -> Recipe:
     elif model and model.network:
         explainee = Network(str(model.predicts), model.network.weights)
     first = table.path and TableFile(pointer_to(table.path, table.sha256), table.overrides)
-    second = table.second and TableFile(
-        pointer_to(table.second.source.path, table.second.sha256), table.second.overrides
-    )
+    second = None
+    if held := table.second:
+        second = TableFile(pointer_to(held.source.path, held.sha256), held.overrides)
     return Recipe(
         table=first or table.sample,
         held_back=second,

@@ -1,0 +1,356 @@
+"""Saving a project in the window, and going on with it."""
+
+import shutil
+import zipfile
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+
+from trepan.project.file import project_bytes, read_project
+from trepan.tree.columns import Column, Kind
+from trepan.tree.edits import KeepOut, SetThreshold, SplitLeaf
+from trepan.tree.names import Names
+from trepan_gui.state.availability import Command
+from trepan_gui.state.lane import Place
+from trepan_gui.steps.picture_options import parsed
+from trepan_gui.steps.request import Request
+
+SIZE = ("--conditions", 7)
+
+
+@pytest.fixture
+def table(files, tmp_path):
+    return shutil.copy(files.table, tmp_path / "people.csv")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return tmp_path / "work.trepan"
+
+
+def do(user, command, *arguments):
+    command(*arguments)
+    user.wait()
+    assert not user.session.problems
+
+
+def save(user, path):
+    do(user, user.session.project.save, path)
+    assert not user.session.project.is_unsaved
+
+
+def trees(user):
+    return [(p.snapshot, p.fidelity, p.move) for p in user.session.timeline.points]
+
+
+def press_in_banner(user, text, line=0):
+    buttons = [b for each in user.window.project.banner.lines for b in each.buttons]
+    user.click([b for b in buttons if b.isVisible() and b.text() == text][line])
+
+
+def find(user, text, path):
+    press_in_banner(user, text)
+    dialog = user.dialog(QFileDialog)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    dialog.accept()
+    user.wait()
+
+
+def banner(user):
+    return user.window.project.banner.text()
+
+
+def edit_a_little(user):
+    """A step, a Polish that the run goes on from, edits, and a Polish that stays aside."""
+    session = user.session
+    for command in (session.step, session.polish):
+        do(user, command)
+    conditions = user.tree.root.split.test.conditions
+    place, value = next((at, c.value) for at, c in enumerate(conditions) if c.column != "home")
+    do(user, session.edit, SetThreshold(user.tree.root.id, place, value + 1))
+    do(user, session.edit, KeepOut("height"))
+    edited = session.shown
+    do(user, session.polish)
+    session.show(edited)
+
+
+@pytest.mark.parametrize("model", ["file", "network"])
+def test_growth_goes_on_as_if_the_project_had_never_been_closed(
+    launch, script, table, project, model
+):
+    words = (script(), table, "--trust") if model == "file" else (table,)
+    first = launch(*words, "--label", "outcome", "--conditions", 12)
+    edit_a_little(first)
+    first.choose_file("save_project", project)
+    saved = trees(first)
+    assert not first.session.shown.snapshot.finished
+
+    second = launch(project, "--trust")
+    assert trees(second) == saved
+    assert second.session.timeline.asides
+    assert (banner(second), second.stale, second.session.project.is_unsaved) == ("", "", False)
+    for user in (first, second):
+        user.press("grow")
+    assert len(trees(second)) > len(saved)
+    assert trees(second) == trees(first)
+    assert second.session.project.is_unsaved
+
+    if model == "network":
+        second.choose_file("save_model", project.with_name("network.joblib"))
+        rows, again = pd.read_csv(table), joblib.load(project.with_name("network.joblib"))
+        expected = first.session.inputs.model.network.probabilities(rows)
+        assert np.array_equal(again.predict_proba(rows), expected)
+
+
+def test_every_choice_comes_back_and_none_is_lost_while_the_files_are_away(
+    launch, script, table, project, tmp_path
+):
+    rows = pd.read_csv(table)
+    rows.iloc[:400].to_csv(table, sep=";", index=False)
+    rows.iloc[400:].drop(columns="outcome").to_csv(tmp_path / "later.csv", index=False)
+    first = launch(*SIZE, "--seed", 3)
+    session = first.session
+    request = Request(
+        table, model=script(), label="outcome", trusted=True, overrides={"separator": ";"}
+    )
+    do(first, session.open, request)
+    do(first, session.hold_back, tmp_path / "later.csv")
+    do(first, session.change_column, Column("debt", Kind.NUMBER, (9.0,)))
+    do(first, lambda: session.aim(names=("<15.75", "年齢 & co")))
+    first.press("grow")
+    session.checking.keep_run()
+    session.presenting.rename(Names({"<15.75": "low"}, {"age": "Âge"}))
+    session.presenting.present(picture=parsed(["page=slide", "title=Q3"]), total_column="debt")
+    session.presenting.fold(first.tree.root.id, folded=True)
+    session.show_neighbour(-1)
+    save(first, project)
+
+    away = tmp_path / "away"
+    away.mkdir()
+    for name in ("people.csv", "later.csv", "model.py"):
+        shutil.move(tmp_path / name, away)
+    second = launch(project)
+    assert [name in banner(second) for name in ("people.csv", "later.csv", "model.py")] == [
+        True
+    ] * 3
+    assert second.window.inputs.table.facts.text() == "Not found"
+    assert second.session.result.headline == session.result.headline
+    assert "model and table" in second.session.waits_for(Command.POLISH)
+    second.choose_file("export", tmp_path / "tree.txt")
+    assert "Âge" in (tmp_path / "tree.txt").read_text(encoding="utf-8")
+    (tmp_path / "elsewhere").mkdir()
+    second.choose_file("save_project_as", copy := tmp_path / "elsewhere" / "copy.trepan")
+    assert read_project(copy) == read_project(project)
+    assert read_project(copy).recipe.table.file.path == table
+
+    find(second, "Find the table…", away / "people.csv")
+    second.answer("Trust and open")
+    again = second.session
+    assert (banner(second), second.stale, dict(again.problems)) == ("", "", {})
+    assert again.timeline.run.live
+    assert trees(second) == trees(first)
+    assert again.timeline.points.index(again.shown) == len(again.timeline.points) - 2
+    assert again.presenting.presentation == session.presenting.presentation
+    assert again.checking.kept_runs == session.checking.kept_runs != ()
+    assert again.choices.settings == session.choices.settings
+    assert (again.inputs.columns, again.inputs.target) == (
+        session.inputs.columns,
+        session.inputs.target,
+    )
+    assert again.project.is_unsaved
+    save(second, copy)
+    assert read_project(copy).run.recipe.model.file.path == away / "model.py"
+
+
+def test_opening_runs_no_code_and_reading_needs_no_answer(launch, script, table, project, gate):
+    model = script()
+    model.write_text(f"open({str(gate)!r}, 'w').close()\n{model.read_text()}")
+    first = launch(model, table, "--trust", *SIZE, "--label", "outcome")
+    first.press("step")
+    save(first, project)
+    gate.unlink()
+    stored = read_project(project)
+    python = project.with_name("python")
+    python.write_text(f"#!/bin/sh\ntouch {gate}.python\n")
+    python.chmod(0o755)
+    recipe = replace(stored.recipe, model=replace(stored.recipe.model, python=str(python)))
+    project.write_bytes(project_bytes(replace(stored, recipe=recipe), project))
+
+    user = launch(project)
+    assert (user.dialog(), gate.exists(), trees(user)) == (None, False, trees(first))
+    press_in_banner(user, "Open the model")
+    user.answer("Do not open")
+    assert (gate.exists(), trees(user)) == (False, trees(first))
+    assert user.session.project.contents().recipe == stored.recipe
+    press_in_banner(user, "Open the model")
+    user.answer("Trust and open")
+    assert gate.exists()
+    assert not gate.with_suffix(".python").exists()
+    assert not user.session.waits_for(Command.POLISH)
+
+
+def test_a_changed_table_is_not_mixed_in_and_can_start_a_new_tree(launch, table, project):
+    first = launch(table, "--label", "outcome", *SIZE)
+    do(first, first.session.change_column, Column("height", Kind.IGNORED))
+    first.press("step")
+    save(first, project)
+    pd.read_csv(table).iloc[:500].to_csv(table, index=False)
+
+    user = launch(project)
+    assert "people.csv has changed" in banner(user)
+    assert (user.session.inputs.table, trees(user)) == (None, trees(first))
+    press_in_banner(user, "Use it for a new tree")
+    assert "table changed" in user.stale
+    assert (trees(user), user.session.timeline.run.live) == (trees(first), None)
+    user.press("step")
+    assert user.session.shown.fidelity.agreement.total == 125
+    assert "height" not in user.session.inputs.model.model.columns
+
+
+def test_a_tree_that_was_out_of_date_keeps_its_own_inputs(launch, table, project):
+    first = launch(table, "--label", "outcome", *SIZE)
+    first.press("step")
+    do(first, first.session.change_column, Column("age", Kind.IGNORED))
+    save(first, project)
+
+    user = launch(project)
+    assert "columns changed" in user.stale
+    assert "age" not in user.session.inputs.model.model.columns
+    press_in_banner(user, "Go back to them")
+    assert (user.stale, banner(user), trees(user)) == ("", "", trees(first))
+    do(user, user.session.edit, SplitLeaf(user.tree.root.leaves[0].id))
+
+
+def test_a_run_that_replays_otherwise_keeps_its_trees_and_says_so(launch, script, table, project):
+    first = launch(script(), table, "--trust", "--label", "outcome", "--conditions", 12)
+    first.press("step")
+    first.press("step")
+    save(first, project)
+    # Another seed stands in for a later engine.
+    stored = read_project(project)
+    run = replace(stored.run, settings=replace(stored.run.settings, random_state=5))
+    choices = {**stored.choices, "random_state": 5}
+    project.write_bytes(project_bytes(replace(stored, run=run, choices=choices), project))
+
+    user = launch(project, "--trust")
+    assert "differs from the saved run" in banner(user)
+    user.click(user.window.project.banner.hide_lines)
+    assert not user.window.project.banner.isVisible()
+    assert trees(user) == trees(first)
+    assert all(point.state for point in user.session.timeline.points)
+    do(user, user.session.edit, SplitLeaf(user.tree.root.leaves[0].id))
+    user.press("grow")
+    assert user.tree.root.split.test == first.tree.root.split.test
+    assert user.tree.size > first.tree.size
+
+
+def test_a_script_that_now_answers_otherwise_is_not_taken_for_the_model(
+    launch, script, table, project, gate
+):
+    answer = f'(frame["age"] > (30 if os.path.exists({str(gate)!r}) else 50)).map(str)'
+    first = launch(script(answer=answer), table, "--trust", "--label", "outcome")
+    first.press("step")
+    save(first, project)
+    gate.touch()
+    user = launch(project, "--trust")
+    assert "other answers" in user.session.problems[Place.TREE].sentence
+    assert (user.session.timeline.run.live, user.session.out_of_date) == (None, "model")
+    user.press("step")
+    assert user.conditions[0].value == 30
+
+
+def test_a_cancelled_replay_leaves_the_trees_and_grow_takes_it_up(launch, script, table, project):
+    first = launch(script(), table, "--trust", "--label", "outcome", *SIZE)
+    first.press("step")
+    save(first, project)
+    user = launch()
+    replaying = user.session.project.replaying
+    stop = user.session.changed.connect(lambda: replaying.busy and user.session.cancel())
+    do(user, user.session.open, Request(project=project, trusted=True))
+    user.session.disconnect(stop)
+    assert "retraced" in banner(user)
+    for each in (first, user):
+        each.press("step")
+    assert trees(user) == trees(first)
+
+
+def test_a_project_without_a_tree_and_the_files_that_no_save_may_replace(launch, table, project):
+    first = launch(table)
+    assert not first.session.project.is_unsaved
+    do(first, first.session.change_column, Column("debt", Kind.CATEGORY))
+    assert first.session.project.is_unsaved
+    save(first, project)
+    user = launch(project)
+    assert (user.session.timeline, user.session.inputs.columns["debt"].kind) == (
+        None,
+        Kind.CATEGORY,
+    )
+    assert set(user.session.input_paths()) == {table, project}
+
+    before = table.read_bytes()
+    (link := project.with_name("link.trepan")).hardlink_to(table)
+    for path, cause in ((link, "overwrite the input"), (table, "ends in .trepan")):
+        user.session.project.save(path)
+        user.wait()
+        assert cause in user.session.problems[Place.SAVING].sentence
+    assert (table.read_bytes(), user.session.project.path) == (before, project)
+
+
+def test_a_refused_file_leaves_what_was_open(launch, table, project):
+    user = launch(table)
+    save(user, project)
+    (cut := project.with_name("cut.trepan")).write_bytes(project.read_bytes()[:-40])
+    user.session.open_files([cut])
+    user.wait()
+    assert user.window.project.banner.notice.isVisible()
+    assert "cut short" in user.window.project.banner.notice.sentence.text()
+    assert (user.session.project.path, user.session.inputs.table.path) == (project, table)
+    with zipfile.ZipFile(project) as parts:
+        assert parts.namelist() == ["project.json"]
+
+
+def test_unsaved_work_is_asked_about_and_looking_is_not_work(launch, script, table, project):
+    user = launch(script(), table, "--trust", "--label", "outcome", asks_on_closing=True)
+    window, session = user.window, user.session
+    user.press("step")
+    window.close()
+    user.answer("Cancel")
+    assert window.isVisible()
+    user.choose_file("save_project", project)
+    session.presenting.select(user.tree.root.id)
+    session.show_neighbour(-1)
+    assert not session.project.is_unsaved
+
+    shutil.copy(project, other := project.with_name("other.trepan"))
+    session.presenting.rename(Names({}, {"age": "years"}))
+    for answer, path in (("Cancel", project), ("Save", other)):
+        user.choose_file("open_project", other)
+        user.answer(answer)
+        assert session.project.path == path
+    assert read_project(project).arrangement.names.columns == {"age": "years"}
+    assert not session.result.tree.names.columns
+
+    session.choose("max_feature_references", 9)
+    window.close()
+    user.answer("Save")
+    user.wait(lambda: not window.isVisible())
+    assert read_project(other).choices == {"max_feature_references": 9}
+
+
+def test_a_failed_save_keeps_the_window_and_discard_closes_it(launch, table, tmp_path):
+    user = launch(table, asks_on_closing=True)
+    (tmp_path / "gone").mkdir()
+    save(user, tmp_path / "gone" / "work.trepan")
+    shutil.rmtree(tmp_path / "gone")
+    user.session.choose("random_state", 1)
+    user.window.close()
+    user.answer("Save")
+    assert user.window.saving_notice.isVisible()
+    user.window.close()
+    assert "work.trepan" in user.dialog(QMessageBox).text()
+    user.answer("Discard")
+    user.wait(lambda: not user.window.isVisible())

@@ -1,0 +1,97 @@
+"""Unsaved work after a crash."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from trepan.tree.columns import Column, Kind
+from trepan_gui.log import log_path
+from trepan_gui.state import recovery
+
+# A window that is killed as soon as its draft is on disk.
+CRASH = """
+import os, sys
+from PySide6.QtCore import QTimer
+from trepan_gui.arguments import parse
+from trepan_gui.launch import open_window
+from trepan_gui.log import log_path
+from trepan_gui.state import recovery
+from trepan_gui.system import start_qt
+
+recovery.MILLISECONDS_TO_DRAFT = 0
+application = start_qt(screen=False)
+window = open_window(application, parse(sys.argv[1:]))
+
+def work():
+    if window.session.inputs.table and not window.session.activity:
+        window.session.choose("max_feature_references", 11)
+    if list(log_path().parent.glob("recovery/*.trepan")):
+        os._exit(9)
+
+timer = QTimer(interval=20, timeout=work)
+timer.start()
+application.exec()
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_delay(monkeypatch):
+    monkeypatch.setattr(recovery, "MILLISECONDS_TO_DRAFT", 0)
+
+
+def left():
+    return sorted(path.suffix for path in log_path().parent.glob("recovery/*"))
+
+
+def press(user, text):
+    buttons = (each for line in user.window.project.banner.lines for each in line.buttons)
+    user.click(next(each for each in buttons if each.isVisible() and each.text() == text))
+
+
+def test_work_is_offered_back_after_a_crash_and_belongs_to_its_project(launch, files, tmp_path):
+    first, project = launch(files.table), tmp_path / "a & b.trepan"
+    first.choose_file("save_project", project)
+    root = Path(recovery.__file__).parents[2]
+    crashed = subprocess.run(
+        [sys.executable, "-c", CRASH, project], cwd=root, timeout=120, check=False
+    )
+    assert crashed.returncode == 9
+
+    user = launch()
+    assert "unsaved work on a & b.trepan" in user.window.project.banner.text()
+    assert launch().session.project.recovery.offer is None
+    press(user, "Recover")
+    session = user.session
+    assert session.choices.settings.max_feature_references == 11
+    assert (session.project.path, session.project.is_unsaved) == (project, True)
+    assert session.inputs.table.path == files.table
+    user.command("save_project").trigger()
+    user.wait(lambda: not session.project.is_unsaved and not left())
+
+
+def test_a_running_window_keeps_its_draft_and_an_offer_stays_until_it_is_answered(launch, files):
+    first = launch(files.table)
+    first.session.change_column(Column("debt", Kind.CATEGORY))
+    first.wait(lambda: ".trepan" in left())
+    assert launch().session.project.recovery.offer is None
+
+    # As on Ctrl+C in a terminal, where nobody can be asked.
+    first.session.close()
+    second = launch()
+    assert "people.csv" in second.window.project.banner.text()
+    second.window.close()
+    third = launch()
+    press(third, "Discard")
+    assert (left(), third.window.project.banner.isVisible()) == ([], False)
+
+
+def test_discarded_work_leaves_no_draft(launch, files):
+    user = launch(files.table, asks_on_closing=True)
+    user.session.change_column(Column("debt", Kind.CATEGORY))
+    user.wait(lambda: ".trepan" in left())
+    user.window.close()
+    user.answer("Discard")
+    user.wait(lambda: not user.window.isVisible())
+    assert left() == []

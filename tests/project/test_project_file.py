@@ -1,0 +1,173 @@
+"""The .trepan format: what it keeps, and what it refuses."""
+
+import dataclasses
+import errno
+import json
+import os
+import random
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from trepan import TrepanError
+from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
+from trepan.evaluation.kept_runs import KeptPoint, KeptRun, Yardstick
+from trepan.export.provenance import Provenance
+from trepan.export.saving import write_atomically
+from trepan.extraction.settings import Settings
+from trepan.models.network_settings import NetworkSettings
+from trepan.progress import unwatched
+from trepan.project import archive, pointers
+from trepan.project.file import project_bytes, read_project
+from trepan.tables.table import ReadOptions
+from trepan.tree.snapshots import Snapshot
+
+VERSION_1 = Path(__file__).with_name("version_1")
+NAMES = ("network.trepan", "model_file.trepan")
+
+
+def parts_of(path):
+    with zipfile.ZipFile(path) as parts:
+        return {name: parts.read(name) for name in parts.namelist()}
+
+
+@pytest.fixture
+def rewritten(tmp_path):
+    def rewritten(parts, method=zipfile.ZIP_STORED):
+        with zipfile.ZipFile(tmp_path / "p.trepan", "w", method) as made:
+            for name, content in parts.items():
+                made.writestr(name, content)
+        return tmp_path / "p.trepan"
+
+    return rewritten
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_what_is_read_is_written_again_whole(name, tmp_path):
+    """When the format gets a version 2, this moves on to that version's files."""
+    (tmp_path / name).write_bytes(project_bytes(read_project(VERSION_1 / name), VERSION_1 / name))
+    before, after = parts_of(VERSION_1 / name), parts_of(tmp_path / name)
+    for parts in (before, after):
+        parts["project.json"] = json.loads(parts["project.json"]) | {"written_by": ""}
+    assert after == before
+
+
+def test_no_value_has_gained_a_field_that_a_project_would_lose():
+    """Store the new field, under a new version of the format, and then correct the count."""
+    stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 7, Snapshot: 14, Provenance: 10}
+    stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
+    assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
+
+
+def test_a_file_that_is_cut_or_has_a_wrong_byte_is_refused_or_reads_the_same(tmp_path):
+    whole, path = (VERSION_1 / "model_file.trepan").read_bytes(), tmp_path / "p.trepan"
+    for length in range(0, len(whole), 97):
+        path.write_bytes(whole[:length])
+        with pytest.raises(TrepanError, match="is cut short"):
+            read_project(path)
+    path.write_bytes(whole)
+    expected = read_project(path)
+    for place in (*range(0, len(whole), 53), *range(len(whole) - 150, len(whole))):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        try:
+            found = read_project(path)
+        except TrepanError:
+            continue
+        assert found == expected
+
+
+def places_in(data):
+    if isinstance(data, dict | list):
+        for key in data if isinstance(data, dict) else range(len(data)):
+            yield data, key
+            yield from places_in(data[key])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_wrong_value_anywhere_gets_a_sentence_and_no_fault(name, rewritten):
+    parts, chance, refusals = parts_of(VERSION_1 / name), random.Random(0), []
+    texts = [part for part in parts if part.endswith(".json")]
+    for _ in range(150):
+        part = chance.choice([*texts, *["project.json"] * 5])
+        data = json.loads(parts[part])
+        holder, key = chance.choice(list(places_in(data)))
+        holder[key] = chance.choice([None, -1, 10**400, float("nan"), "\0", [], [[]], {}, True])
+        try:
+            read_project(rewritten(parts | {part: json.dumps(data)}))
+        except TrepanError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 100
+    assert all(sentence.startswith("p.trepan ") for sentence in refusals)
+
+
+@pytest.mark.parametrize(
+    ("part", "content", "cause"),
+    [
+        ("project.json", '{"format": "trepan-project", "version": 2}', "by a newer Trepan"),
+        ("project.json", "{}", "is not a Trepan project"),
+        ("points/1.json", lambda: "[" * 100_000, r"points/1\.json is not JSON"),
+        ("points/1.json", lambda: " " * 20_000_001, "unpacks to more than 20 MB"),
+        ("networks/0/biases-0.f64", "12345678", "has 8 bytes, and needs 48"),
+    ],
+)
+def test_refusals_name_their_cause(rewritten, part, content, cause):
+    parts = parts_of(VERSION_1 / "network.trepan")
+    parts[part] = content() if callable(content) else content
+    with pytest.raises(TrepanError, match=cause):
+        read_project(rewritten(parts, zipfile.ZIP_DEFLATED))
+
+
+def test_a_project_past_the_limit_is_neither_read_nor_written(monkeypatch):
+    project = read_project(path := VERSION_1 / "network.trepan")
+    monkeypatch.setattr(archive, "MOST_BYTES", 20_000)
+    with pytest.raises(TrepanError, match="larger than any project"):
+        read_project(path)
+    with pytest.raises(TrepanError, match="was not saved, since it unpacks"):
+        project_bytes(project, path)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    ["//host/share/a.csv", r"\\host\share\a.csv", r"\??\UNC\host\a", "/a", "a/NUL", "com1.csv", ""],
+)
+def test_no_stored_path_leads_to_a_share_or_a_device(stored, monkeypatch, tmp_path):
+    monkeypatch.setattr(pointers, "_ON_WINDOWS", True)
+    assert pointers.followed(stored, tmp_path) is None
+    assert pointers.followed("../data/a.csv", tmp_path) == tmp_path.parent / "data" / "a.csv"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no pipes among its files.")
+def test_a_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(pipe := tmp_path / "MLmodel")
+    assert [pointers.digest_at(path, unwatched) for path in (pipe, tmp_path)] == [None, None]
+    with pytest.raises(TrepanError, match="is not a file"):
+        read_project(pipe)
+
+
+def test_a_full_disk_or_a_kill_leaves_the_earlier_project_whole(tmp_path, monkeypatch):
+    (path := tmp_path / "p.trepan").write_bytes(before := (VERSION_1 / NAMES[0]).read_bytes())
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", full)
+        with pytest.raises(TrepanError, match="No space left"):
+            write_atomically(path, b"later")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+    killed = (
+        "import os, sys; from trepan_gui.main import main;"
+        "os.fsync = lambda _: os._exit(9); main(sys.argv[1:])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", killed, VERSION_1 / NAMES[1], "--save", path],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"XDG_STATE_HOME": str(tmp_path)},
+        timeout=120,
+        check=False,
+    )
+    assert (done.returncode, path.read_bytes()) == (9, before)
