@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from trepan.errors import TrepanError
 from trepan.extraction.answers import classes_in
 from trepan.extraction.arrays import Indices, Keys
+from trepan.extraction.batching import BatchSizer
 from trepan.extraction.row_keys import cell_keys, row_keys
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.tree.routing import class_array
-
-BATCH_SECONDS = 0.25
-_FIRST_BATCH, _LARGEST_BATCH, _FASTEST_GROWTH = 2, 50_000, 16
 
 
 class Classifier(Protocol):
@@ -33,8 +31,7 @@ class Oracle:
         self._codes: dict[Value, int] = {}
         self._known_keys = np.empty(0, np.uint64)
         self._known_codes = np.empty(0, np.int16)
-        self._batch_size = _FIRST_BATCH
-        self._quickest_call = (float("inf"), 0)
+        self._batches = BatchSizer()
         self.queries = 0
 
     @property
@@ -60,7 +57,7 @@ class Oracle:
         asked = 0
         while asked < len(new):
             progress(f"Asking the model about {len(new):,} rows", asked / len(new))
-            batch = new[asked : asked + self._batch_size]
+            batch = new[asked : asked + self._batches.size]
             self._remember(keys[batch], self._ask(rows_at(batch)))
             asked += len(batch)
         return self._known_codes[self._known_keys.searchsorted(distinct)].astype(np.intp)[inverse]
@@ -70,7 +67,7 @@ class Oracle:
         started = perf_counter()
         answer = self._model.predict(rows)
         self.queries += row_count
-        self._resize_batch(row_count, perf_counter() - started)
+        self._batches.record(row_count, perf_counter() - started)
         positions, classes = classes_in(answer, row_count)
         if len(self._codes.keys() | classes) > MOST_CLASSES:
             raise TrepanError(
@@ -79,22 +76,6 @@ class Oracle:
             )
         codes = [self._codes.setdefault(label, len(self._codes)) for label in classes]
         return np.array(codes, np.intp)[positions]
-
-    def _resize_batch(self, row_count: int, seconds: float) -> None:
-        """Takes a call's time as an overhead and a time a row, judged against the quickest call."""
-        quickest, its_rows = self._quickest_call = min(self._quickest_call, (seconds, row_count))
-        a_row = seconds / row_count
-        if row_count > its_rows:
-            a_row = min(a_row, (seconds - quickest) / (row_count - its_rows))
-        overhead = seconds - a_row * row_count
-        # Where any call at all is slow, as with a service, smaller batches would only add calls.
-        wanted = max(BATCH_SECONDS, 2 * overhead)
-        size = int(min(_FASTEST_GROWTH * row_count, (wanted - overhead) / max(a_row, 1e-12)))
-        if seconds < wanted:
-            size = max(size, self._batch_size)
-        # Two sizes of call are needed to tell the overhead from the time a row.
-        smallest = 2 * _FIRST_BATCH if self.queries <= _FIRST_BATCH else _FIRST_BATCH
-        self._batch_size = min(max(size, smallest), _LARGEST_BATCH)
 
     def _remember(self, keys: Keys, codes: Indices) -> None:
         order = keys.argsort()

@@ -91,16 +91,16 @@ def _probabilities(
 ) -> dict[Value, NDArray[np.float64]]:
     import numpy as np
 
-    from trepan.extraction.oracle import BATCH_SECONDS
+    from trepan.extraction.batching import BatchSizer
 
     if not model.check.scores:
         return {}
-    batches, asked, size = [], 0, 100
+    batches, asked, sizer = [], 0, BatchSizer()
     while asked < len(rows):
         progress("Asking the model for its probabilities", asked / len(rows))
-        started = monotonic()
-        batches.append(model.classifier.probabilities(rows.iloc[asked : asked + size]))
-        asked += size
-        size *= 2 if monotonic() - started < BATCH_SECONDS / 2 else 1
+        batch, started = rows.iloc[asked : asked + sizer.size], monotonic()
+        batches.append(model.classifier.probabilities(batch))
+        sizer.record(len(batch), monotonic() - started)
+        asked += len(batch)
     classes = (label for label, _ in model.check.scores)
     return dict(zip(classes, np.concatenate(batches).T, strict=True))
