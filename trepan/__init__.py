@@ -1,6 +1,6 @@
 """Grow a small decision tree that answers as a trained classifier does.
 
-The names in `__all__` are the whole public interface. Every submodule is internal.
+The names in `__all__`, here and in `trepan.explain`, are the whole public interface.
 """
 
 from importlib import import_module
