@@ -36,7 +36,9 @@ def stage(progress: Progress, activity: str, start: float = 0, end: float = 1) -
 
 
 class Asker:
-    def __init__(self, model: Any, form: Form, classes: Sequence[Value] = ()) -> None:
+    def __init__(
+        self, model: Any, form: Form, classes: Sequence[Value] = (), *, watched: bool = True
+    ) -> None:
         self._predict: Any = getattr(model, "predict", model)
         if not callable(self._predict):
             raise TrepanError(
@@ -52,6 +54,7 @@ class Asker:
         self._codes = {label: code for code, label in enumerate(known)}
         self._batches = BatchSizer()
         self._surely_quick = 0
+        self._watched = watched
         self.queries = 0
 
     @property
@@ -122,7 +125,11 @@ class Asker:
         done = 0
         while done < count:
             report(done / count)
-            size = min(max(self._batches.size, self._surely_quick), largest)
+            size = (
+                min(max(self._batches.size, self._surely_quick), largest)
+                if self._watched
+                else largest
+            )
             batch = np.arange(done, min(count, done + size))
             started = perf_counter()
             rows = self._for_model(rows_at(batch))

@@ -38,7 +38,7 @@ def permutation_importance(
 
     With `labels`, it is the fall in the share of answers that are correct.
     """
-    subject = Subject(model, rows)
+    subject = _subject(model, rows, progress)
     found = importance.importance(
         subject, labels=labels, seed=random_state, max_queries=max_queries, progress=progress
     )
@@ -59,7 +59,7 @@ def partial_dependence(
 
     `attrs["individual"]` holds the curves of up to 100 single rows.
     """
-    subject = Subject(model, rows, categorical_features=categorical_features)
+    subject = _subject(model, rows, progress, categorical_features)
     found = dependence.dependence(
         subject, str(column), target=target, seed=random_state, progress=progress
     )
@@ -83,7 +83,7 @@ def shapley_values(
     Unless `max_queries` is given, the values are exact where a million queries suffice, and are
     otherwise estimated from 200,000.
     """
-    subject = Subject(model, background)
+    subject = _subject(model, background, progress)
     found = shapley.shapley(
         subject,
         row,
@@ -115,7 +115,7 @@ def lime_weights(
 
     A weight is for a rise of `step`, or where that is NaN, for having the row's own cell.
     """
-    subject = Subject(model, background, categorical_features=categorical_features)
+    subject = _subject(model, background, progress, categorical_features)
     found = lime.lime(
         subject,
         row,
@@ -143,7 +143,7 @@ def anchor_rule(
 
     Where no short rule does, the frame is empty and `attrs["found"]` is False.
     """
-    subject = Subject(model, background, categorical_features=categorical_features)
+    subject = _subject(model, background, progress, categorical_features)
     found = anchor.anchor(subject, row, seed=random_state, progress=progress)
     conditions = found.conditions if found.found else ()
     frame = pd.DataFrame(
@@ -171,7 +171,7 @@ def what_if(
 
     `attrs["confirmed"]` says whether the model follows. The columns in `fixed` do not change.
     """
-    subject = Subject(model, background)
+    subject = _subject(model, background, progress)
     found = changes.fewest_changes(
         subject,
         row,
@@ -204,7 +204,7 @@ def group_rates(
     Each share has its 95% interval in `…_low` and `…_high`.
     """
     found = groups.groups(
-        Subject(model, rows, categorical_features=categorical_features),
+        _subject(model, rows, progress, categorical_features),
         str(column),
         target=target,
         labels=labels,
@@ -221,6 +221,10 @@ def group_rates(
             frame[[name, f"{name}_low", f"{name}_high"]] = np.array(numbers)
     stand_ins = {each.column: each.value for each in found.stand_ins}
     return _noted(frame, found.sentence, rows_used=found.rows_used, stand_ins=stand_ins)
+
+
+def _subject(model: Any, rows: Any, progress: Progress, categories: object = None) -> Subject:
+    return Subject(model, rows, categorical_features=categories, watched=progress is not unwatched)
 
 
 def _tree_in(fitted: object) -> Tree:

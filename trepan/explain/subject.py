@@ -29,7 +29,8 @@ class Subject:
     """A model and a table. It learns the model's speed, so use it on one thread at a time.
 
     `columns` overrides the kinds that the dtypes suggest. `classes` are those known to occur, for
-    a model that lists none.
+    a model that lists none. Work that is not `watched` cannot be cancelled, so it is spared the
+    many calls that small batches take.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Subject:
         *,
         classes: Sequence[Value] = (),
         categorical_features: object = None,
+        watched: bool = True,
     ) -> None:
         self.form = Form.of(rows)
         self.table = self.form.frame(rows)
@@ -52,7 +54,7 @@ class Subject:
         """The columns that the model is given."""
         labels = dict(zip(self.form.names, self.form.labels, strict=True))
         its_form = Form(tuple(labels[name] for name in self.seen), self.form.array_dtype)
-        self.model = Asker(model, its_form, classes)
+        self.model = Asker(model, its_form, classes, watched=watched)
 
     @cached_property
     def columns(self) -> list[Column]:
