@@ -115,7 +115,9 @@ def test_names_are_typed_checked_shown_and_undone(user):
     name(HIGH, "risky")
     name("age", "  ")
     name(INCOME, "pay & <i>")
-    user.click(dialog.rename)
+    view = dialog.list.view
+    user.qtbot.keyClick(view.indexWidget(view.currentIndex()), Qt.Key_Return)
+    user.wait(lambda: user.dialog(RenamingDialog) is None)
     assert user.session.result.tree.names == Names(
         {LOW: HIGH, HIGH: "risky"}, {INCOME: "pay & <i>"}
     )

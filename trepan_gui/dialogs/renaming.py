@@ -1,6 +1,6 @@
 """The user's own words for classes and columns."""
 
-from PySide6.QtCore import QMargins, QRectF, Qt
+from PySide6.QtCore import QMargins, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QShowEvent, QStandardItem
 from PySide6.QtWidgets import (
     QDialog,
@@ -36,6 +36,8 @@ _AROUND_A_FIELD = QMargins(2, 2, TIGHT, 2)
 class _Typing(QStyledItemDelegate):
     """Every key reaches the list at once, so a clash shows early and Enter loses nothing."""
 
+    entered = Signal()
+
     def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self._theme = theme
@@ -66,6 +68,7 @@ class _Typing(QStyledItemDelegate):
         field = QLineEdit(parent, placeholderText=original)
         field.setAccessibleName(f"Name shown for {original}")
         field.textEdited.connect(lambda: self.commitData.emit(field))
+        field.returnPressed.connect(self.entered)
         return field
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
@@ -90,7 +93,11 @@ class RenamingDialog(QDialog):
         self.list = FilteredList("Names", ("Original", "Kind", "Shown as"), rows, theme)
         self.list.items.itemChanged.connect(self._take)
         view = self.list.view
-        view.setItemDelegateForColumn(_TYPED, _Typing(theme, self))
+        typing = _Typing(theme, self)
+        # The fields look like a form's, so Enter and Esc in them are the dialog's.
+        typing.entered.connect(self._rename, Qt.ConnectionType.QueuedConnection)
+        typing.closeEditor.connect(self._leave_on_escape)
+        view.setItemDelegateForColumn(_TYPED, typing)
         view.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
         view.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
         view.setColumnWidth(_KIND, self.fontMetrics().horizontalAdvance("column") + 2 * APART)
@@ -122,6 +129,10 @@ class RenamingDialog(QDialog):
     def _edit(self, index: Index) -> None:
         self.list.view.setCurrentIndex(index.sibling(index.row(), _TYPED))
 
+    def _leave_on_escape(self, _: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
+        if hint == QStyledItemDelegate.EndEditHint.RevertModelCache:
+            self.reject()
+
     def _take(self, item: QStandardItem) -> None:
         place = item.row() - len(self._classes)
         if place < 0:
@@ -146,7 +157,7 @@ class RenamingDialog(QDialog):
         enable(self.clear, "" if typed else "Waits for a name to take back.")
 
     def _rename(self) -> None:
-        if self._names:
+        if self._names and self.isVisible():
             self.accept()
             self._session.presenting.rename(self._names)
             self._session.announce()

@@ -8,6 +8,7 @@ from trepan.evaluation.rule_table import RuleRow, RuleTable
 from trepan.evaluation.shares import Share, percent
 from trepan.tree.names import Names
 from trepan.wording import counted
+from trepan_gui.look.score_bands import band_places
 
 _FORMULA = re.compile(r'[=+\-@"＝＋－＠]')
 _NONE = "–"
@@ -43,7 +44,7 @@ def rule_columns(
         RuleColumn(
             "Rule", "", "The path to the leaf, and its warnings", _rule, ("Rule", "Warnings")
         ),
-        RuleColumn("Class", "", "The leaf's answer", _class, ("Class",)),
+        RuleColumn("Class", "", "The leaf's answer", _class(table.rows), ("Class",)),
         _share_column(
             *("Share", "(rows used)", "The share of the real rows used that arrive at the leaf"),
             "Share of real rows used",
@@ -99,14 +100,19 @@ def _rule(row: RuleRow) -> Entry:
     return Entry((row.text, *row.doubts), row.text.casefold(), copied)
 
 
-def _class(row: RuleRow) -> Entry:
-    name = row.class_name
-    return Entry((name,), _in_natural_order(name), (_harmless(name),))
+def _class(rows: Sequence[RuleRow]) -> Callable[[RuleRow], Entry]:
+    """Score bands sort from the lowest up, and classes that are numbers as numbers."""
+    answers = list(dict.fromkeys(row.answer for row in rows))
+    places = band_places([*map(str, answers)])
+    if not any(isinstance(answer, str) for answer in answers):
+        places = [*map(float, answers)]
+    keys = dict(zip(answers, places, strict=True)) if places else {}
 
+    def entry(row: RuleRow) -> Entry:
+        name = row.class_name
+        return Entry((name,), keys.get(row.answer, name.casefold()), (_harmless(name),))
 
-def _in_natural_order(text: str) -> str:
-    """So that "up to 8%" and 9 come before "up to 20%" and 10."""
-    return re.sub(r"(?<![\d.])\d[\d,]*", lambda found: found[0].zfill(24), text.casefold())
+    return entry
 
 
 def _share_column(

@@ -18,7 +18,10 @@ def checklist(rule: Rule, names: Names) -> tuple[Item, ...]:
     items: list[Item] = []
     for part in rule.parts:
         joint, texts = "and " if items else "", part.texts(names)
-        items.append(Item(joint + (part.heading or texts[0])))
+        first = part.clauses[0]
+        # "and a ≤ 1 or a > 5" could be taken to offer a way round all that stands above it.
+        has_ways = len(first.spans) + bool(first.values) > 1 and len(rule.parts) > 1
+        items.append(Item(joint + (part.heading or (f"({texts[0]})" if has_ways else texts[0]))))
         if part.heading:
             items += (Item(text, bullet=True) for text in texts)
     return tuple(items)

@@ -23,7 +23,7 @@ class Summary(QWidget):
         super().__init__()
         self.doubts = Paragraph(role="warning")
         self._doubts_box = frame(row(self.doubts, margins=(NEAR, TIGHT + 2)), "warning box")
-        self.pinned = Paragraph(role="muted")
+        self.pinned = Paragraph("Pinned: growth and Polish keep it.", "muted")
         self.unpin = action_button(unpin, "link")
         pin = row(self.pinned, self.unpin)
         pin.setStretch(0, 1)
@@ -54,8 +54,6 @@ class Summary(QWidget):
             + among * (node.id != tree.root.id)
         )
         self.turn.say(_turn(result, node))
-        kept = "this test" if node.split else "it a leaf"
-        self.pinned.setText(f"Pinned: growth and Polish keep {kept}.")
         self._pin_line.setVisible(node.pinned)
         self.rule.show_lines(checklist(rule_for(tree, node.id), tree.names))
 

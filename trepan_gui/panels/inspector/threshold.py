@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trepan.errors import TrepanError
@@ -26,6 +26,7 @@ from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.plain import Label, Paragraph, set_role
 
 _NARROWEST_FIELD, _WIDEST_FIELD, _ROW_WIDTH = 72, 110, 216
+_HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 _NUDGES = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
 
 
@@ -103,8 +104,11 @@ class ThresholdEditor(QWidget):
         enable(self.apply, waits or no_number, "Use this threshold, and pin the test (Enter)")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
             return False
+        if event.type() == QEvent.Type.ShortcutOverride:
+            # After Apply, Undo is for the tree. The field would claim the keys for its own text.
+            return self._draft.isHidden() and any(map(event.matches, _HISTORY_KEYS))
         key = Qt.Key(event.key())
         if key in _NUDGES and watched is self.field:
             self._chart.nudge(_NUDGES[key])
