@@ -8,6 +8,7 @@ import pytest
 
 from tests.random_trees import random_rows, random_tree
 from trepan import TrepanError
+from trepan.export import scored_rows
 from trepan.export.saving import write_atomically
 from trepan.export.scored_rows import scored_csv
 from trepan.progress import Cancelled
@@ -52,8 +53,9 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     ]
 
 
-def test_a_long_table_is_written_in_blocks_that_can_be_cancelled():
-    tree, (_, rows) = random_tree(2), random_rows(2, count=20_000)
+def test_a_long_table_is_written_in_blocks_that_can_be_cancelled(monkeypatch):
+    monkeypatch.setattr(scored_rows, "_CELLS_A_BLOCK", 1)
+    tree, (_, rows) = random_tree(2), random_rows(2, count=3_500)
     shares = []
     _, *lines = read_back(
         scored_csv(tree, rows, rows.index.to_numpy(), lambda _, s: shares.append(s))

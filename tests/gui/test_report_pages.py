@@ -122,6 +122,11 @@ def test_a_big_tree_comes_in_legible_parts_that_hold_every_node_once(random_tree
         assert parts[int(part) - 1].caption.startswith(f"Part {part}: from node {node} on.")
 
 
+def test_a_drawing_leaves_the_font_to_the_page(random_tree):
+    """Qt would not read the list of families in an SVG, and the letters would leave their boxes."""
+    assert all("font-family" not in each.drawing.markup for each in pictures_of(random_tree(0, 9)))
+
+
 def test_a_wide_tree_gets_a_landscape_page():
     (picture,) = pictures_of(subject().tree)
     blocks = (replace(picture, sideways=True), Paragraph("After"))

@@ -17,6 +17,7 @@ _FORMULA = "[=+\\-@\t\r\n＝＋－＠]"
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 # pandas keeps every other thread waiting while it writes a block.
 _CELLS_A_BLOCK, _LEAST_ROWS_A_BLOCK = 50_000, 200
+_BLOCKS_SCORED_AT_ONCE = 16
 
 
 def scored_csv(
@@ -27,18 +28,20 @@ def scored_csv(
     # With the mark, Excel reads the file as UTF-8.
     pieces = [codecs.BOM_UTF8, _csv(header)]
     size = max(_LEAST_ROWS_A_BLOCK, _CELLS_A_BLOCK // header.size)
-    for first in range(0, len(table), size):
-        progress(f"Writing {counted(len(table), 'row')}", first / len(table))
-        rows = table.iloc[first : first + size]
+    writing, stretch = f"Writing {counted(len(table), 'row')}", size * _BLOCKS_SCORED_AT_ONCE
+    for first in range(0, len(table), stretch):
+        rows = table.iloc[first : first + stretch]
         scored = rows.set_axis(names, axis=1).assign(
-            model=model_labels[first : first + size],
+            model=model_labels[first : first + stretch],
             tree=predict(tree, rows),
             leaf=leaf_ids(tree, rows),
         )
         for name, cells in scored.items():
             if cells.dtype.kind == "O":
                 scored[name] = _as_text(cells)
-        pieces.append(_csv(scored))
+        for start in range(0, len(scored), size):
+            progress(writing, (first + start) / len(table))
+            pieces.append(_csv(scored.iloc[start : start + size]))
     return b"".join(pieces)
 
 

@@ -99,5 +99,5 @@ def _drawing_in(svg: bytes) -> Drawing:
     found = re.search(r'viewBox="0 0 (\S+) (\S+)".*?(<g\b.*)</svg>', svg.decode(), re.DOTALL)
     assert found
     # Neither pattern can match a user's text, in which < and " are escaped.
-    markup = re.sub(r'<g\b[^>]*>\s*</g>\s*| font-family="[^"]*"', "", found[3])
+    markup = re.sub(r'<g\b[^>]*>\s*</g>\s*|\sfont-family="[^"]*"', "", found[3])
     return Drawing(float(found[1]), float(found[2]), markup)
