@@ -87,9 +87,8 @@ def test_it_says_why_there_is_no_accuracy(launch):
     label = session.inputs.label
     for other, reason in ((None, "Waits for a label"), (user.conditions[0].column, "not the")):
         session.choose_label(other)
-        user.wait()
+        user.wait(lambda reason=reason: reason in card.note.text())
         assert not card.bars.isVisible()
-        assert reason in card.note.text()
     session.choose_label(label)
     session.aim(edges=(0.5,))
     user.wait()

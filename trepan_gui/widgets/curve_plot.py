@@ -20,6 +20,7 @@ STAR = "#e0a100"
 # Okabe and Ito's, without the dark blue, which is too near the accent.
 _KEPT_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 _FAINT = 80
+_CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 
 Spot = tuple[float, float]
 
@@ -66,6 +67,10 @@ class CurvePlot:
         ):
             item.setZValue(height)
             self.widget.addItem(item, ignoreBounds=True)
+        # Only the ring and the cursor move along the timeline. The rest is not painted again.
+        axes = map(self.widget.getAxis, ("left", "bottom"))
+        for item in (*axes, self._band, *lines, self.dots, self.star):
+            item.setCacheMode(_CACHED)
 
     def mark(self, point: Point) -> None:
         """All that a move along the timeline has to redraw."""
@@ -149,6 +154,7 @@ class CurvePlot:
             self.kept.append(pg.ScatterPlotItem(dots, antialias=True))
         for item in self.kept:
             item.setZValue(self._cursor.zValue() + 0.5)
+            item.setCacheMode(_CACHED)
             self.widget.addItem(item, ignoreBounds=True)
 
     def _dot(

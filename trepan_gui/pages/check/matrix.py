@@ -81,7 +81,8 @@ class Matrix(QTableView):
     """The model's class and the tree's, or None for a second click on the same cell."""
 
     def __init__(self, appearance: Appearance) -> None:
-        super().__init__(showGrid=False, cornerButtonEnabled=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, cornerButtonEnabled=False)
+        self.setTabKeyNavigation(False)
         self.narrowed: tuple[Value, Value] | None = None
         self._counts, self._longest, self._widest_count = _Counts(self), 0, 0
         self.setModel(self._counts)
@@ -125,7 +126,8 @@ class Matrix(QTableView):
         if pair != self.narrowed:
             self.narrowed, classes = pair, self.confusion.classes
             if pair and set(pair) <= set(classes):
-                self.setCurrentIndex(self._counts.index(*(classes.index(each) for each in pair)))
+                row, column = map(classes.index, pair)
+                self.setCurrentIndex(self._counts.index(row, column))
             self.viewport().update()
 
     def pair_at(self, index: Index) -> tuple[Value, Value]:

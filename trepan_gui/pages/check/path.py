@@ -28,7 +28,7 @@ class PathView(QTextBrowser):
         assert lit
         cells = FrameCells(lit.cells)
         places = {title: place for place, title in enumerate(cells.titles)}
-        blocks = []
+        blocks: list[str] = []
         for node_id, met in result.lit_path.items():
             node = tree.nodes[node_id]
             if not node.split:
