@@ -134,11 +134,16 @@ def test_a_cut_xgboost_file_is_refused(loans, rows, declined, tmp_path, kind):
 
 
 @pytest.mark.usefixtures("same_process")
+def save_booster(fitted, path):
+    # On Windows, LightGBM's own save_model cannot write where the path has an accent.
+    path.write_bytes(fitted.booster_.model_to_string().encode())
+
+
 class TestLightGBM:
     def test_several_classes_from_an_array(self, iris, tmp_path):
         array = iris.iloc[:, :4].to_numpy()
         fitted = lgbm().fit(array, pd.factorize(iris["species"])[0])
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         with open_model(tmp_path / "model.txt", iris) as model:
             assert_array_equal(model.predict(iris), fitted.booster_.predict(array).argmax(axis=1))
 
@@ -149,13 +154,13 @@ class TestLightGBM:
     def test_ordered_categories(self, loans, rows, declined, tmp_path):
         rows["home"] = rows["home"].cat.as_ordered()
         fitted = lgbm().fit(rows, declined)
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         assert_same(tmp_path / "model.txt", loans, fitted, rows)
 
     def test_integers_declared_as_categories(self, loans, declined, tmp_path):
         rows = loans[["late payments", "home", "income"]].astype({"home": "category"})
         fitted = lgbm().fit(rows, declined, categorical_feature=["late payments", "home"])
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         model = assert_same(tmp_path / "model.txt", loans, fitted, rows)
         assert model.categorical_columns == ["late payments", "home"]
 
@@ -163,7 +168,7 @@ class TestLightGBM:
         table = loans[["late payments", "home"]].replace({"rented": "rented flat"})
         table = table.rename(columns={"home": "kind of home"})
         fitted = lgbm().fit(pd.get_dummies(table), declined)
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         assert_same(tmp_path / "model.txt", table, fitted, pd.get_dummies(table))
 
     @pytest.mark.parametrize("n_rows", [3, 1])
@@ -171,13 +176,13 @@ class TestLightGBM:
         table = pd.DataFrame({"age band": ["< 30", "> 30", "not told"] * 50})
         rows = pd.get_dummies(table)
         fitted = lgbm().fit(rows, [0, 1, 2] * 50)
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         assert_same(tmp_path / "model.txt", table[:n_rows], fitted, rows[:n_rows])
 
     def test_dummies_from_a_file_with_a_space_after_each_comma(self, tmp_path):
         rows = pd.get_dummies(pd.DataFrame({" job": [" cook", " ?", " bus driver"] * 50}))
         fitted = lgbm().fit(rows, [0, 1, 2] * 50)
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         table = pd.DataFrame({"job": ["cook", None, "bus driver"] * 50})
         assert_same(tmp_path / "model.txt", table, fitted, rows)
 
@@ -196,7 +201,7 @@ class TestLightGBM:
         fitted = lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(
             iris.iloc[:, :3], iris.iloc[:, 3]
         )
-        fitted.booster_.save_model(tmp_path / "model.txt")
+        save_booster(fitted, tmp_path / "model.txt")
         with pytest.raises(TrepanError, match="regressor"):
             open_model(tmp_path / "model.txt", iris)
 

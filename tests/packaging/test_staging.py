@@ -42,6 +42,7 @@ def test_python_is_the_only_program_that_stays(tree):
     assert files_in(runtime) == {"bin/python3.12"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="wine lacks CopyFile2, and aborts")
 def test_a_conda_package_is_copied_without_its_recipe(tree):
     folder = tree("cache/info/recipe", "cache/lib/info/kept")
     CondaPackage("a", "1", "MIT", folder / "cache").copy_into(folder / "runtime")

@@ -43,10 +43,12 @@ def verify(scratch: Path) -> None:
     using.grow_the_sample(trepan)
     using.open_each_model(trepan)
     with step("Growing a tree in the window"), virtual_screen() as display:
-        words = (f"DISPLAY={display}", linux.NAME, using.ONNX_MODEL, using.TABLE)
+        words = (f"DISPLAY={display}", linux.NAME, using.ONNX_MODEL, using.TABLE, using.SMALL)
         command = system.as_user(_DOCUMENTS, *words)
-        with using.window_with_a_tree(command, display, pictures / "window.png", grow=True):
-            pass
+        using.see_a_tree(command, display, pictures / "window.png", grow=True)
+    with step("Opening a project as the desktop entry does"), virtual_screen() as display:
+        command = system.as_user(HOME, f"DISPLAY={display}", *_desktop_command(system))
+        using.see_a_tree(command, display, pictures / "project.png", grow=False)
 
     with step("Removing the .deb"):
         _check_removal(system)
@@ -79,6 +81,12 @@ def _check_desktop(system: Debian) -> None:
         expect((share / name.format(linux.NAME)).is_file(), f"{name.format(linux.NAME)} is absent.")
 
 
+def _desktop_command(system: Debian) -> list[str]:
+    entry = (system.root / f"usr/share/applications/{linux.NAME}.desktop").read_text("utf-8")
+    words = entry.partition("\nExec=")[2].partition("\n")[0].split()
+    return [word.replace("%f", f"{_DOCUMENTS}/{using.PROJECT}") for word in words]
+
+
 def _check_removal(system: Debian) -> None:
     own = using.files_under(system.home)
     system.apt("remove", linux.NAME)
@@ -97,5 +105,5 @@ def _check_archive(system: Debian) -> None:
     command = system.as_user(_DOCUMENTS, f"{HOME}/{moved.name}/{linux.NAME}")
     version = run(*command, "--version")
     expect(version.split() == [linux.NAME, VERSION], f"It calls itself {version}")
-    run(*command, using.ONNX_MODEL, using.TABLE, "--conditions=2", "--save=fleurs.png")
+    run(*command, using.ONNX_MODEL, using.TABLE, using.SMALL, "--save=fleurs.png")
     using.expect_same_files(using.files_under(moved), before)

@@ -66,6 +66,8 @@ def verify(scratch: Path) -> None:
         using.open_each_model(trepan)
         with step("Growing a tree in the window, which the installer then leaves alone"):
             _check_window(machine, trepan.pictures / "window.png")
+        with step("Opening a project as a double-click does"):
+            _check_double_click(machine, trepan.pictures / "project.png")
         with step("Uninstalling"):
             _check_removal(machine, before, own)
 
@@ -120,16 +122,27 @@ def _check_entries(machine: _Machine) -> None:
 
 
 def _check_window(machine: _Machine, screenshot: Path) -> None:
-    files = [machine.documents / name for name in (using.ONNX_MODEL, using.TABLE)]
-    words = (machine.home / "runtime/pythonw.exe", "-I", "-m", "trepan_gui")
-    command = machine.wine.command(*words, *map(machine.wine.path, files))
-    with using.window_with_a_tree(
-        command, machine.display, screenshot, grow=True, end=machine.wine.end_programs
-    ):
+    def try_to_install() -> None:
         installed = using.files_under(machine.home)
         code = machine.wine.exit_code(windows.INSTALLER, "/S")
         expect(code == _EXIT_IN_USE, f"Installing over an open Trepan gave exit code {code}.")
         using.expect_same_files(using.files_under(machine.home), installed)
+
+    words = (machine.home / "runtime/pythonw.exe", "-I", "-m", "trepan_gui", using.SMALL)
+    using.see_a_tree(
+        machine.wine.command(*words, using.ONNX_MODEL, using.TABLE, folder=machine.documents),
+        machine.display,
+        screenshot,
+        grow=True,
+        meanwhile=try_to_install,
+        end=machine.wine.end_programs,
+    )
+
+
+def _check_double_click(machine: _Machine, screenshot: Path) -> None:
+    command = machine.wine.command("start", machine.wine.path(machine.documents / using.PROJECT))
+    end = machine.wine.end_programs
+    using.see_a_tree(command, machine.display, screenshot, grow=False, end=end)
 
 
 def _check_removal(machine: _Machine, before: set[Path], own: Path) -> None:
@@ -138,7 +151,9 @@ def _check_removal(machine: _Machine, before: set[Path], own: Path) -> None:
     expect("trepan" not in machine.wine.registry("user").lower(), "The registry names Trepan.")
     kept = own.relative_to(machine.user)
     wanted = before | made | {kept, *kept.parents[:-1]}
-    using.expect_same_files(using.files_under(machine.user), wanted)
+    # No program can delete itself, so every NSIS uninstaller runs from a copy in the temp folder.
+    found = {path for path in using.files_under(machine.user) if "/Temp/~nsu" not in f"/{path}"}
+    using.expect_same_files(found, wanted)
 
 
 def _is_the_users(path: Path) -> bool:

@@ -5,8 +5,7 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +18,11 @@ from installers.tools import Failure, Word, download, emptied, expect, run, step
 TOOLS = ("micromamba", "uv", *screen.TOOLS)
 FOLDER = "Mes modèles 年齢"
 TABLE, ONNX_MODEL = "mes fleurs é.xlsx", "linéaire.onnx"
+PROJECT = "prêts.trepan"
+SMALL = "--conditions=3"
 
 _HEADLINE = r"(?i)agrees ?with ?the ?model ?on ?\d"
-_OTHER_FORMATS = ("svg", "pdf", "txt", "csv")
+_OTHER_FORMATS = ("svg", "pdf", "txt", "csv", "json", "xlsx", "html", "report.pdf", "trepan")
 _IMPORTS = """
 import importlib, pkgutil, sklearn.utils, trepan, trepan_gui, pyarrow.parquet, skops.io
 sklearn.utils.all_estimators()
@@ -83,7 +84,7 @@ def import_everything(python: Sequence[Word]) -> None:
 
 
 def grow_the_sample(trepan: Installed) -> None:
-    with step("Growing the loans sample, and reading the words in its PNG"):
+    with step("Growing the loans sample, saving it, and reading the words in its PNG"):
         files = [trepan.documents / f"prêts.{suffix}" for suffix in ("png", *_OTHER_FORMATS)]
         for file in files:
             file.unlink(missing_ok=True)
@@ -102,22 +103,22 @@ def open_each_model(trepan: Installed) -> None:
     answers = json.loads((trepan.documents / "answers.json").read_bytes())
     for model, expected in answers.items():
         with step(f"Opening {model} with an Excel table"):
-            run(*trepan.command, model, TABLE, "--trust", "--conditions=2", "--save=scored.csv")
+            run(*trepan.command, model, TABLE, "--trust", SMALL, "--save=scored.csv")
             with (trepan.documents / "scored.csv").open(encoding="utf-8-sig", newline="") as rows:
                 given = [row["model"] for row in csv.DictReader(rows)]
             expect(given == expected, f"{model} answers otherwise than in its own library.")
 
 
-@contextmanager
-def window_with_a_tree(
+def see_a_tree(
     command: Sequence[Word],
     display: str,
     screenshot: Path,
     *,
     grow: bool,
-    end: Callable[[], object] = lambda: None,
-) -> Iterator[None]:
-    """Enters once the window shows a tree. `end` is for a window that outlives its command."""
+    meanwhile: Callable[[], None] = lambda: None,
+    end: Callable[[], None] = lambda: None,
+) -> None:
+    """Waits until the window shows a tree. `end` is for a window that outlives its command."""
     process = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
@@ -129,7 +130,7 @@ def window_with_a_tree(
 
     try:
         screen.wait_for_words(display, _HEADLINE, screenshot, "ctrl+g" if grow else None)
-        yield
+        meanwhile()
     except Failure as failure:
         raise Failure(f"{failure}\n{close()}") from None
     finally:
