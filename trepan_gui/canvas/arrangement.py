@@ -185,6 +185,23 @@ class Arranger:
         return Arrangement(placed, area, Style(cut, frozenset(tree.ways[id_] for id_ in flanked)))
 
 
+class Shaper:
+    """Keeps a shape while it suits the next tree about as well, which is calmer and quicker."""
+
+    def __init__(self) -> None:
+        self._found: tuple[Room, Arrangement] | None = None
+
+    def fitted(self, arranger: Arranger, room: Room, *, anew: bool) -> Arrangement:
+        if self._found and self._found[0] == room and not anew:
+            found = self._found[1]
+            kept = arranger.in_style(found.style)
+            alike = 0.75 <= len(kept.nodes) / len(found.nodes) <= 1.35
+            if alike and kept.zoom_to_fit(room) >= 0.85 * found.zoom_to_fit(room):
+                return kept
+        self._found = room, arranger.to_fit(room)
+        return self._found[1]
+
+
 def _pruned(top: Node, folded: Container[int]) -> Node:
     if not folded:
         return top

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.tree.nodes import Turns
-from trepan_gui.canvas.arrangement import Arrangement, Arranger, Room
+from trepan_gui.canvas.arrangement import Arrangement, Arranger, Room, Shaper
 from trepan_gui.canvas.layout import Box, around
 from trepan_gui.canvas.minimap import Minimap
 from trepan_gui.canvas.motion import Camera, Motion
@@ -35,6 +35,7 @@ class Stage(QWidget):
         self.motion = Motion(self)
         self.minimap = Minimap(self)
         self._fitting = True
+        self._shaper = Shaper()
         self._pointer: Pointer | None = None
         self._touched: Turns | None = None
         """The node that the user is acting on here, which must not move."""
@@ -59,7 +60,8 @@ class Stage(QWidget):
     def show_sight(self, sight: Sight, *, afresh: bool = False, glide: bool = True) -> None:
         """`afresh` is for a tree that has nothing to do with the last."""
         before, self.sight = self.sight, sight
-        self._fitting |= afresh
+        if afresh:
+            self._fitting, self._shaper = True, Shaper()
         was_selected = before.selected if before else None
         newly_lit = sight.lit_row is not (before.lit_row if before else None)
         if not before or afresh:
@@ -152,8 +154,8 @@ class Stage(QWidget):
     def _fit(self, *, glide: bool, whole: bool = False) -> None:
         """Of a tree too large to read, a lit row's path alone, unless it must be `whole`."""
         if sight := self.sight:
-            room = self._room()
-            self.arrangement = made = Arranger(sight.tree, sight.theme, sight.folded).to_fit(room)
+            room, arranger = self._room(), Arranger(sight.tree, sight.theme, sight.folded)
+            self.arrangement = made = self._shaper.fitted(arranger, room, anew=whole)
             zoom = min(made.zoom_to_fit(room), _LARGEST_FIT)
             self.minimap.show_tree(sight, made)
             camera = Camera.centred(made.area, zoom, QRectF(self.rect()))
