@@ -44,7 +44,13 @@ def save(user, path):
 
 
 def trees(user):
-    return [(p.snapshot, p.fidelity, p.move) for p in user.session.timeline.points]
+    """Without the sums of probabilities, whose last digit follows the size of a batch."""
+
+    def counts(fidelity):
+        leaves = {at: replace(each, probability_sums={}) for at, each in fidelity.leaves.items()}
+        return replace(fidelity, leaves=leaves)
+
+    return [(p.snapshot, counts(p.fidelity), p.move) for p in user.session.timeline.points]
 
 
 def press_in_banner(user, text, line=0):
@@ -209,6 +215,25 @@ def test_a_changed_table_is_not_mixed_in_and_can_start_a_new_tree(launch, table,
     user.press("step")
     assert user.session.shown.fidelity.agreement.total == 125
     assert "height" not in user.session.inputs.model.model.columns
+
+
+def test_a_dropped_table_is_known_again_and_a_lost_held_back_one_can_be_done_without(
+    launch, table, project, tmp_path
+):
+    pd.read_csv(table).iloc[:50].assign(height=1).to_csv(later := tmp_path / "later.csv")
+    user = launch(table)
+    do(user, user.session.hold_back, later)
+    do(user, user.session.change_column, Column("debt", Kind.CATEGORY))
+    save(user, project)
+    later.unlink()
+    moved = table.rename(tmp_path / "renamed.csv")
+    do(user, user.session.open_files, [project])
+    do(user, user.session.open_files, [moved])
+    assert banner(user).startswith("The held-back table later.csv is not where")
+    press_in_banner(user, "Do without")
+    inputs = user.session.inputs
+    assert (inputs.table.path, inputs.table.second, banner(user)) == (moved, None, "")
+    assert inputs.columns["debt"].kind is Kind.CATEGORY
 
 
 def test_a_tree_that_was_out_of_date_keeps_its_own_inputs(launch, table, project):
