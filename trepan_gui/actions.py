@@ -53,6 +53,7 @@ class Actions(QObject):
         super().__init__(window)
         self._session, self._appearance, self._window = session, appearance, window
         self._about: dict[QAction, _About] = {}
+        self._waiting: dict[QAction, str] = {}
         self.sections: dict[Section, list[QAction]] = {section: [] for section in Section}
         self.dialogs = Dialogs(session, appearance, window)
         self._add_inputs(self.dialogs)
@@ -227,6 +228,9 @@ class Actions(QObject):
         for action, about in self._about.items():
             needs = about.needs
             waits = needs() if callable(needs) else self._session.waits_for(needs) if needs else ""
+            if self._waiting.get(action) == waits:
+                continue
+            self._waiting[action] = waits
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setEnabled(not waits)
             action.setToolTip(plain_tip(waits or about.purpose + (f" ({keys})" if keys else "")))

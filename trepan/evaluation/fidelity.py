@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from trepan.evaluation.shares import Share, percent
 from trepan.tree.conditions import Value, value_text
@@ -60,7 +61,7 @@ class Fidelity:
             f"({baseline.interval_text})."
         )
 
-    @property
+    @cached_property
     def confusion(self) -> Counter[tuple[Value, Value]]:
         """The rows for each pair of the model's class and the tree's."""
         pairs: Counter[tuple[Value, Value]] = Counter()
@@ -68,7 +69,7 @@ class Fidelity:
             pairs.update({(given, tally.answer): rows for given, rows in tally.model.items()})
         return pairs
 
-    @property
+    @cached_property
     def by_class(self) -> dict[Value, Share]:
         """Of the rows to which the model gives a class, the share to which the tree does too."""
         confusion = self.confusion

@@ -97,9 +97,13 @@ class Tree:
     def ways(self) -> dict[int, Turns]:
         return ways_in(self.root)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.root.size
+
+    @property
+    def test_count(self) -> int:
+        return len(self.nodes) // 2
 
     def class_name(self, label: int) -> str:
         return self.names.of_class(self.classes[label])

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from trepan.extraction.parameters import PARAMETERS, Parameter
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
+from trepan_gui.state.choices import Choices
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.plain import Label, Paragraph, plain_tip, set_role
 from trepan_gui.widgets.setting_field import SettingField, valid_range
@@ -29,7 +30,8 @@ class SettingsPanel(QWidget):
         heading = row(Label("Settings", "section"), STRETCH, self.reset)
         self.setLayout(column(heading, in_view, self.unfold, self._advanced))
         self._advanced.hide()
-        session.changed.connect(self._refresh)
+        self._drawn: Choices | None = None
+        session.changed.connect(self._follow)
 
     def _form(self, names: Iterable[str]) -> QGridLayout:
         grid = QGridLayout()
@@ -50,8 +52,12 @@ class SettingsPanel(QWidget):
         self._advanced.setVisible(self._advanced.isHidden())
         self._refresh()
 
+    def _follow(self) -> None:
+        if self._session.choices is not self._drawn:
+            self._refresh()
+
     def _refresh(self) -> None:
-        choices = self._session.choices
+        choices = self._drawn = self._session.choices
         for name, field in self.fields.items():
             applies, fault = choices.applies(name), choices.faults.get(name, "")
             default = getattr(choices.defaults, name)

@@ -128,8 +128,8 @@ class Timeline:
 
     def ends_at(self, point: Point) -> bool:
         """A small tree that was polished on request can grow on."""
-        root = point.snapshot.tree.root
-        has_room = self.run.settings.has_room_after(root.size, len(root.tests))
+        tree = point.snapshot.tree
+        has_room = self.run.settings.has_room_after(tree.size, tree.test_count)
         return point.snapshot.finished and not (point.move is Act.POLISH and has_room)
 
     def polished_from(self, origin: Point) -> Point | None:

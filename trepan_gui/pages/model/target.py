@@ -98,7 +98,7 @@ class TargetCard(Card):
             counts = np.bincount(np.searchsorted(edges, scores), minlength=len(names)).tolist()
             colours = colours_for(names, counts)
             self.bars.show_counts(names, counts)
-        self.histogram.show_scores(scores, edges, colours)
+        self.histogram.show_scores(scores, edges, colours, self.scored.currentText())
 
     def _choose_way(self, way: int) -> None:
         assert self._drawn
