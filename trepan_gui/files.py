@@ -36,11 +36,14 @@ def making_file(result: Result, ending: str, png_scale: int) -> Making[tuple[byt
 def _making_report(result: Result, ending: str) -> Making[bytes]:
     from trepan_gui.look.class_colours import class_colours
     from trepan_gui.report.pdf import report_pdf
-    from trepan_gui.report.pictures import tree_pictures
+    from trepan_gui.report.pictures import chart_drawings, tree_pictures
 
     pictures = yield from tree_pictures(result)
+    charts = yield from chart_drawings(result.presentation.charts)
     colours = class_colours(result.tree)
-    report = yield from on_worker(partial(exports.report_of, result, pictures, colours))
+    report = yield from on_worker(
+        partial(exports.report_of, result, pictures, colours, charts=charts)
+    )
     if ending == exports.PDF_REPORT:
         return (yield from report_pdf(report))
     return (yield from on_worker(partial(exports.web_page, report)))

@@ -15,6 +15,7 @@ from trepan_gui.preferences import Preferences
 from trepan_gui.state.availability import Command, waits_for
 from trepan_gui.state.checking import Checking
 from trepan_gui.state.choices import Choices
+from trepan_gui.state.explaining import Explaining
 from trepan_gui.state.growing import TO_THE_END, Growing
 from trepan_gui.state.history import new_history
 from trepan_gui.state.input_session import InputSession
@@ -68,6 +69,7 @@ class Session(InputSession):
         # Last, and before any view, so that they hear of a change first.
         self.inspecting = Inspecting(self)
         self.checking = Checking(self)
+        self.explaining = Explaining(self, Lane(self._worker, Problems()))
 
     # What there is
 
@@ -129,7 +131,10 @@ class Session(InputSession):
         return waits_for(self, command)
 
     def offers(self, view: View) -> bool:
-        return view.is_offered(self.inputs, training=self.is_training, has_tree=bool(self.shown))
+        has_charts = bool(self.presenting.presentation.charts)
+        return view.is_offered(
+            self.inputs, training=self.is_training, has_tree=bool(self.shown), has_charts=has_charts
+        )
 
     # Files
 

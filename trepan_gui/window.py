@@ -28,6 +28,7 @@ from trepan_gui.look.theme import APART
 from trepan_gui.menus import add_menus, add_tool_bar
 from trepan_gui.pages.check.page import CheckPage
 from trepan_gui.pages.columns import ColumnsPage
+from trepan_gui.pages.explain.page import ExplainPage
 from trepan_gui.pages.model.page import ModelPage
 from trepan_gui.pages.rows import RowsPage
 from trepan_gui.pages.rules import RulesPage
@@ -74,6 +75,7 @@ class Window(QMainWindow):
         self.inspector = InspectorPanel(session, commands, appearance)
         self.rules = RulesPage(session, commands, appearance)
         self.check = CheckPage(session, commands, appearance)
+        self.explain = ExplainPage(session, appearance)
         self.columns = ColumnsPage(session, appearance)
         self.rows = RowsPage(session, appearance)
         self.model = ModelPage(session, commands, appearance)
@@ -82,6 +84,7 @@ class Window(QMainWindow):
             self.tree,
             self.rules,
             self.check,
+            self.explain,
             self.columns,
             self.rows,
             self.model,
@@ -180,7 +183,7 @@ class Window(QMainWindow):
                 self.tabs.setTabVisible(index, session.offers(view))
         self.tabs.setCurrentIndex(list(View).index(session.view))
         self.tabs.blockSignals(False)
-        has_work = bool(table or session.timeline)
+        has_work = bool(table or session.timeline or session.offers(View.EXPLAIN))
         self.tabs.setVisible(has_work)
         self._turn_to(self._tabbed[session.view] if has_work else self.welcome)
         selected = session.result and session.result.selected

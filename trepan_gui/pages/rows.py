@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _LIGHT = "Show this row's way through the tree, and which conditions it meets (Enter)"
+_EXPLAIN = "See why the model answers this row as it does, and what would change it"
 
 
 class RowsPage(QWidget):
@@ -63,12 +64,15 @@ class RowsPage(QWidget):
         self._light.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self._light.triggered.connect(self._light_path)
         self.light = action_button(self._light)
-        self.grid.addAction(self._light)
+        self._explain = QAction("&Explain this row", self)
+        self._explain.triggered.connect(self._explain_row)
+        self.explain = action_button(self._explain)
+        self.grid.addActions([self._light, self._explain])
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.grid.doubleClicked.connect(self._light_path)
         self.grid.selectionModel().selectionChanged.connect(self._offer_light)
 
-        head = page_head(self.title, self._about, self.which, self.light)
+        head = page_head(self.title, self._about, self.which, self.light, self.explain)
         self.setLayout(column(head, self._banner, self.grid, margins=(APART, NEAR)))
         session.changed.connect(self._refresh)
 
@@ -149,10 +153,19 @@ class RowsPage(QWidget):
 
     def _offer_light(self) -> None:
         waits = "" if self.grid.selectedIndexes() else "Waits for a row: click one."
+        session, inspecting = self._session, self._session.inspecting
+        live = inspecting.live if inspecting.narrowed_to else None
+        to_explain = session.explaining.picking_waits(live.table if live else session.inputs.table)
+        self._explain.setEnabled(not (to_explain or waits))
+        self._explain.setToolTip(plain_tip(to_explain or waits or _EXPLAIN))
         if self._grown_on() is None:
             waits = "Waits for a tree grown on this table: press Grow."
         self._light.setEnabled(not waits)
         self._light.setToolTip(plain_tip(waits or _LIGHT))
+
+    def _explain_row(self) -> None:
+        for index in self.grid.selectedIndexes()[:1]:
+            self._session.explaining.pick(int(self._places[index.row()]), in_second=self._is_second)
 
     def _light_path(self) -> None:
         result, live, rows = self._session.result, self._session.inspecting.live, self._grown_on()

@@ -3,22 +3,26 @@
 import heapq
 import math
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QBuffer, QIODevice, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
 
+from trepan.explain.charts.chart import Chart
 from trepan.export.report.blocks import Drawing, Picture
 from trepan.tree.nodes import Node, Tree
 from trepan_gui.canvas.arrangement import Arrangement, Arranger
 from trepan_gui.canvas.faces import node_name
 from trepan_gui.canvas.pictures import picture_file
 from trepan_gui.look.theme import LIGHT, NEAR
-from trepan_gui.report.paper import picture_room, scale_to_fit
+from trepan_gui.report.paper import WIDTH, picture_room, scale_to_fit
 from trepan_gui.steps.making import Making
 from trepan_gui.steps.picture_options import PictureOptions
 from trepan_gui.steps.result import Presentation, Result
+from trepan_gui.widgets.chart_painting import chart_height, paint_chart
 
 # A condition is then 7 points high.
 LEGIBLE = 0.67
@@ -40,6 +44,17 @@ def tree_pictures(result: Result) -> Making[list[Picture]]:
         return [replace(parts[0], caption=_WHOLE)]
     outline = f"The whole tree in outline. It follows in {len(parts)} parts, at a size for reading."
     return [Picture(whole, outline), *parts]
+
+
+def chart_drawings(charts: Iterable[Chart]) -> Making[list[tuple[Chart, Drawing | None]]]:
+    drawn = []
+    for chart in charts:
+        yield "Drawing the plots"
+        paint = partial(paint_chart, chart=chart, width=WIDTH, theme=LIGHT)
+        drawn.append(
+            (chart, _painted(paint, WIDTH, chart_height(chart)) if chart.is_drawn else None)
+        )
+    return drawn
 
 
 def _parts(tree: Tree) -> Making[list[Picture]]:
@@ -78,13 +93,10 @@ def _pageful(tree: Tree, top: Node) -> Making[tuple[Arrangement, set[int]]]:
 
 
 def _drawn(arrangement: Arrangement) -> Drawing:
-    area, buffer, generator = arrangement.area, QBuffer(), QSvgGenerator()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    generator.setOutputDevice(buffer)
-    generator.setResolution(96)
+    area = arrangement.area
     width, height = (math.ceil(side + 2 * NEAR) for side in (area.width, area.height))
-    generator.setViewBox(QRectF(0, 0, width, height))
-    with QPainter(generator) as painter:
+
+    def paint(painter: QPainter) -> None:
         painter.translate(NEAR - area.left, NEAR - area.top)
         for node in arrangement.nodes.values():
             if node.edge:
@@ -92,6 +104,18 @@ def _drawn(arrangement: Arrangement) -> Drawing:
                 node.edge.paint_word(painter, LIGHT.muted)
         for node in arrangement.nodes.values():
             node.card.paint_at(painter, node.box.left, node.box.top)
+
+    return _painted(paint, width, height)
+
+
+def _painted(paint: Callable[[QPainter], None], width: int, height: int) -> Drawing:
+    buffer, generator = QBuffer(), QSvgGenerator()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    generator.setOutputDevice(buffer)
+    generator.setResolution(96)
+    generator.setViewBox(QRectF(0, 0, width, height))
+    with QPainter(generator) as painter:
+        paint(painter)
     return _drawing_in(bytes(buffer.data().data()))
 
 

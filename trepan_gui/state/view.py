@@ -9,14 +9,19 @@ class View(Enum):
     TREE = "Tree"
     RULES = "Rules"
     CHECK = "Check"
+    EXPLAIN = "Explain"
     COLUMNS = "Columns"
     ROWS = "Rows"
     MODEL = "Model"
     TRAINING = "Training"
 
-    def is_offered(self, inputs: Inputs, *, training: bool, has_tree: bool) -> bool:
+    def is_offered(
+        self, inputs: Inputs, *, training: bool, has_tree: bool, has_charts: bool
+    ) -> bool:
         if self in (View.RULES, View.CHECK):
             return has_tree
+        if self is View.EXPLAIN:
+            return bool(inputs.model) or has_charts
         if self is View.MODEL:
             return bool(inputs.model or inputs.host or training)
         if self is View.TRAINING:

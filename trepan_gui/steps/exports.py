@@ -16,7 +16,8 @@ from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Point
 
 if TYPE_CHECKING:
-    from trepan.export.report.blocks import Picture, Report
+    from trepan.explain.charts.chart import Chart
+    from trepan.export.report.blocks import Drawing, Picture, Report
     from trepan.export.subject import Subject
 
 PDF_REPORT = ".report.pdf"
@@ -88,7 +89,11 @@ def exported(result: Result, ending: str, progress: Progress) -> tuple[bytes, st
 
 
 def report_of(
-    result: Result, pictures: Sequence[Picture], colours: Sequence[str], progress: Progress
+    result: Result,
+    pictures: Sequence[Picture],
+    colours: Sequence[str],
+    progress: Progress,
+    charts: Sequence[tuple[Chart, Drawing | None]] = (),
 ) -> Report:
     progress("Writing the report", None)
     from trepan.export.report.content import Artwork, report_on
@@ -100,7 +105,7 @@ def report_of(
     timeline = result.timeline
     curve = [on_curve(point) for point in timeline.points]
     artwork = Artwork(
-        pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested)
+        pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested), charts
     )
     return report_on(_subject(result, progress), artwork, date.today())
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from trepan.explain.charts.chart import Chart
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node, Tree
@@ -24,6 +25,8 @@ class Presentation:
     """The number column that the rules add up for each leaf, such as an exposure."""
     rated_class: Value | None = None
     """The class whose probability and observed rate the rules give, unless it is the usual one."""
+    charts: tuple[Chart, ...] = ()
+    """Those of the Explain tab that the user has added to the report."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,12 @@ from datetime import date
 from trepan import __version__
 from trepan.evaluation.doubts import WEAK_LEAF, doubts_about_classes
 from trepan.evaluation.shares import Share, percent
+from trepan.explain.charts.chart import Chart
 from trepan.export.report import tables
 from trepan.export.report.blocks import (
     Block,
     Cautions,
+    Drawing,
     Paragraph,
     Picture,
     Points,
@@ -39,6 +41,7 @@ class Artwork:
     curve: Sequence[CurvePoint]
     shown: CurvePoint
     suggested: CurvePoint
+    charts: Sequence[tuple[Chart, Drawing | None]] = ()
 
 
 def report_on(subject: Subject, artwork: Artwork, day: date) -> Report:
@@ -50,6 +53,7 @@ def report_on(subject: Subject, artwork: Artwork, day: date) -> Report:
         "Agreement for each class": _classes(subject, colours),
         _DOUBTS: _doubts(subject, colours),
         "Agreement and size": _curve(artwork),
+        **({"Further questions": _explanations(artwork)} if artwork.charts else {}),
         _CHANGES: _changes(subject),
         "What this tree does not tell you": [Points(LIMITS)],
         "What was explained": _origins(subject),
@@ -196,6 +200,21 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
         f"The ring marks the tree in this report: {counted(shown.size, 'condition')}, agreeing on "
         f"{agreement.count:,} of {counted(agreement.total, 'held-back row')}.",
     )
+
+
+def _explanations(artwork: Artwork) -> Iterator[Block]:
+    yield Paragraph(
+        "These questions were put to the model itself. The answers describe the model and not the "
+        "world: a column that moves its answer need not cause anything. Each is as it was when it "
+        "was added, on the model, table and tree named under it. Whiskers, bands, brackets and ± "
+        "give 95% intervals."
+    )
+    for chart, drawing in artwork.charts:
+        yield Subheading(chart.title)
+        yield Paragraph(chart.sentence)
+        yield Picture(drawing, chart.source) if drawing else Paragraph(chart.source)
+        if chart.row:
+            yield Paragraph(chart.row_text)
 
 
 def _changes(subject: Subject) -> Iterator[Block]:

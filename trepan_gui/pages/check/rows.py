@@ -12,7 +12,6 @@ from trepan.tree.conditions import Value
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
-from trepan_gui.pages.check.path import PathView
 from trepan_gui.session import Session
 from trepan_gui.state.checking import held_back_frame
 from trepan_gui.state.view import View
@@ -23,6 +22,7 @@ from trepan_gui.widgets.cells import Cell
 from trepan_gui.widgets.fields import Choice, enable
 from trepan_gui.widgets.frame_cells import FrameCells
 from trepan_gui.widgets.grid import Grid
+from trepan_gui.widgets.path import PathView
 from trepan_gui.widgets.plain import Line, Paragraph
 
 if TYPE_CHECKING:
@@ -57,13 +57,14 @@ class RowsPanel(QWidget):
 
         self.row_title, self.hint = Line("section"), Paragraph(role="muted")
         self.to_tree = button("Show in the tree", self._go_to_tree, "link")
+        self.explain = button("Explain this row", self._explain, "link")
         self.path = PathView()
         trail = column(
             self.row_title,
             self.hint,
             self.path,
             STRETCH,
-            row(self.to_tree, STRETCH),
+            row(self.to_tree, NEAR, self.explain, STRETCH),
             gap=TIGHT,
             margins=(NEAR + TIGHT, NEAR),
         )
@@ -88,6 +89,9 @@ class RowsPanel(QWidget):
         self._select(checking.lit)
         self._following = False
         self._trace(result)
+        waits = self._session.explaining.picking_waits(self._live and self._live.table)
+        no_row = "Waits for a row: click one." if checking.lit is None else ""
+        enable(self.explain, waits or no_row, "See why the model answers this row as it does")
 
     def let_go_unless(self, live: Live | None) -> None:
         """While hidden, the list would keep an earlier run's table and model in memory."""
@@ -157,6 +161,11 @@ class RowsPanel(QWidget):
     def _light(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:
             self._session.checking.light(self.listed[index.row()])
+
+    def _explain(self) -> None:
+        if self._live and (held := self._session.checking.lit) is not None:
+            table = self._live.table
+            self._session.explaining.pick(int(table.held_back[held]), in_second=bool(table.second))
 
     def _go_to_tree(self, *_: object) -> None:
         self._session.turn_to(View.TREE)

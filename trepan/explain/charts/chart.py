@@ -1,0 +1,58 @@
+"""What a chart holds. Its words are final, so it can be shown without the model and the table."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES = 40, 40, 50
+
+
+class Ink(StrEnum):
+    MAIN = "main"
+    OPPOSITE = "opposite"
+    QUIET = "quiet"
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    figure: str
+    """Its value in words."""
+    start: float
+    end: float
+    interval: tuple[float, float] | None = None
+    ink: Ink = Ink.MAIN
+
+
+@dataclass(frozen=True)
+class Curves:
+    x_name: str
+    points: tuple[tuple[float, float, float], ...]
+    """A column's value, the average score there, and its error. The values rise."""
+    singles: tuple[tuple[float, ...], ...]
+    """Single rows' scores at those values."""
+    thresholds: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    sentence: str
+    axis: str
+    """What the bars' lengths and the curves' heights measure."""
+    bars: tuple[Bar, ...] = ()
+    curves: Curves | None = None
+    key: tuple[tuple[Ink, str], ...] = ()
+    in_percent: bool = True
+    source: str = ""
+    """The model, table and tree that it was measured on."""
+    row: tuple[tuple[str, str], ...] = ()
+    """Each column and cell of the row that it is about, if it is about one."""
+
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self.bars or self.curves)
+
+    @property
+    def row_text(self) -> str:
+        cells = "; ".join(f"{column}: {cell}" for column, cell in self.row)
+        return f"The row has {cells}." if cells else ""

@@ -1,0 +1,124 @@
+"""One result: its question, its sentence and its chart, which can be saved and kept."""
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QToolTip, QWidget
+
+from trepan.explain.charts.chart import MOST_KEPT, Chart
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import NEAR, TIGHT, Theme
+from trepan_gui.pages.explain.parts import GAP, Standing
+from trepan_gui.session import Session
+from trepan_gui.steps.explaining import Question
+from trepan_gui.widgets.boxes import STRETCH, button, column, row
+from trepan_gui.widgets.chart_painting import bar_at, chart_height, paint_chart
+from trepan_gui.widgets.fields import enable
+from trepan_gui.widgets.plain import Line, Paragraph, plain_tip
+from trepan_gui.widgets.plot_saving import offer_saving
+from trepan_gui.widgets.plot_sheet import Sheet
+
+_SAVED_WIDTH = 680
+_HOLDS_CELLS = "This row's cells go with it, into the report and the project."
+_MOVES = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}
+
+
+class ChartView(QWidget):
+    picked = Signal(int)
+    """A bar, by a click or an arrow key."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__()
+        self._appearance = appearance
+        self.chart = Chart("", "", "")
+        self.chosen: int | None = None
+
+    def show_chart(self, chart: Chart) -> None:
+        self.chart = chart
+        self.setAccessibleName(f"Plot: {chart.title}")
+        self.setAccessibleDescription("; ".join(f"{b.label}: {b.figure}" for b in chart.bars))
+        self.setFixedHeight(chart_height(chart))
+        self.update()
+
+    def sheet(self) -> Sheet:
+        chart = self.chart
+
+        def paint(painter: QPainter, size: QSize, theme: Theme) -> None:
+            paint_chart(painter, chart, size.width(), theme)
+
+        size = QSize(_SAVED_WIDTH, chart_height(chart))
+        return Sheet(chart.title, f"{chart.sentence} {chart.source}", size=size, paint=paint)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_chart(painter, self.chart, self.width(), self._appearance.theme, self.chosen)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = bar_at(self.chart, event.position().y())
+        if place is not None and event.button() == Qt.MouseButton.LeftButton:
+            self.picked.emit(place)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.chosen is None or event.key() not in _MOVES:
+            super().keyPressEvent(event)
+        else:
+            self.picked.emit((self.chosen + _MOVES[event.key()]) % len(self.chart.bars))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
+            return super().event(event)
+        place = bar_at(self.chart, event.pos().y())
+        bar = None if place is None else self.chart.bars[place]
+        tip = f"{bar.label}: {bar.figure}" if bar else ""
+        QToolTip.showText(event.globalPos(), plain_tip(tip), self)
+        return True
+
+
+class ChartCard(QFrame):
+    def __init__(self, session: Session, appearance: Appearance) -> None:
+        super().__init__()
+        self.setProperty("role", "outline")
+        self._session = session
+        self.chart: Chart | None = None
+        self.title, self.standing = Line("section"), Standing(session)
+        self.view, self.note = ChartView(appearance), Paragraph(role="muted")
+        self.keep = button("Add to report", self._keep_or_remove, "link")
+        self.menu = offer_saving(self.view, "explanation", self.view.sheet, in_corner=False)
+        head = row(self.title, self.keep, self.menu.button)
+        head.setStretch(0, 1)
+        parts = (head, self.standing, TIGHT, self.view, self.note, STRETCH)
+        self.setLayout(column(*parts, gap=TIGHT, margins=(GAP, NEAR)))
+
+    def wait_for(self, title: str, question: Question) -> None:
+        self.show_nothing(title)
+        self.standing.wait_for(question)
+
+    def show_nothing(self, title: str, reason: str = "") -> None:
+        self.chart = None
+        self.title.setText(title)
+        self.standing.say(reason, "muted")
+        for part in (self.view, self.note, self.keep, self.menu.button):
+            part.hide()
+
+    def show_chart(self, chart: Chart, note: str = "") -> None:
+        self.chart, kept = chart, self._session.presenting.presentation.charts
+        self.title.setText(chart.title)
+        self.standing.say(chart.sentence)
+        self.view.show_chart(chart)
+        for part in (self.view, self.menu.button):
+            part.setVisible(chart.is_drawn)
+        self.note.say(note or (_HOLDS_CELLS if chart.row and chart in kept else ""))
+        self.keep.show()
+        if chart in kept:
+            self.keep.setText("Remove from report")
+            enable(self.keep, "", "Take it out of the report and the project")
+            return
+        self.keep.setText("Add to report, with the row's cells" if chart.row else "Add to report")
+        full = f"Waits for room: the report holds {MOST_KEPT} plots, so remove one."
+        purpose = _HOLDS_CELLS if chart.row else "Put it in the report, and keep it in the project"
+        enable(self.keep, full if len(kept) >= MOST_KEPT else "", purpose)
+
+    def _keep_or_remove(self) -> None:
+        presenting = self._session.presenting
+        kept = presenting.presentation.charts
+        others = tuple(chart for chart in kept if chart != self.chart)
+        presenting.present(charts=others if self.chart in kept else (*kept, self.chart))
