@@ -235,6 +235,14 @@ class TestRefusals:
             with pytest.raises(TrepanError, match="cut short"):
                 answers(path, loans)
 
+    def test_a_compressed_file_cut_within_its_first_bytes(self, pipeline, loans, saved):
+        path = saved(pipeline, compress=3)
+        content = path.read_bytes()
+        for length in range(2, 200):
+            path.write_bytes(content[:length])
+            with pytest.raises(TrepanError, match="cut short"):
+                answers(path, loans)
+
     def test_an_absent_package_is_named(self, iris, tmp_path):
         (tmp_path / "model").write_bytes(b"\x80\x02cacme_scoring.core\nModel\n)R.")
         with pytest.raises(NeedsOtherPython, match=r'package "acme_scoring".*choose the Python'):

@@ -41,7 +41,7 @@ def harmless_skops():
 @pytest.fixture
 def unknown_skops(proof, tmp_path, monkeypatch):
     """A skops file with a class from a module that writes a file when it is imported."""
-    (tmp_path / "unknown_module.py").write_text(f"open({str(proof)!r}, 'w').close()")
+    (tmp_path / "unknown_module.py").write_text(f"open({str(proof)!a}, 'w').close()")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.syspath_prepend(tmp_path)
     return skops.io.dumps(type("Model", (), {"__module__": "unknown_module"})())

@@ -15,6 +15,7 @@ from trepan.models.mlflow import read_folder
 
 # bzip2 yields nothing until it has read a whole block, of up to 900 kB.
 _HEAD_BYTES = 1_000_000
+_UNPACKED_BYTES = 4096
 
 
 class Format(StrEnum):
@@ -116,8 +117,8 @@ def _format_of(file: Path) -> Format:
     if head.startswith(b"PK\x03\x04"):
         return _format_of_archive(file)
     if decompressor := decompressor_for(head):
-        head = decompressor.decompress(head, 4096)
-        if not head:
+        head = decompressor.decompress(head, _UNPACKED_BYTES)
+        if not head or (len(head) < _UNPACKED_BYTES and not decompressor.eof):
             raise TrepanError(f"{file.name} {_CUT}")
     for pattern, refusal in _REFUSED.items():
         if re.match(pattern, head, re.DOTALL):

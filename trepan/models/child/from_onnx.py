@@ -55,7 +55,9 @@ def _open(source: Source) -> Any:
         # By path, so that weights in files beside it are found.
         return onnxruntime.InferenceSession(str(source.path), options, ["CPUExecutionProvider"])
     except Exception as error:
-        complaint = str(error).lower()
+        # On Windows its message names the path in the code page, and then cannot be decoded.
+        undecoded = error.object if isinstance(error, UnicodeDecodeError) else b""
+        complaint = (undecoded.decode(errors="replace") or str(error)).lower()
         if "protobuf" in complaint or "missing opset" in complaint:
             raise source.cut() from error
         if "external" in complaint or "no such file" in complaint:
