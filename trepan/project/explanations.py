@@ -80,7 +80,7 @@ def _curves(data: object, where: str) -> Curves:
         x_name=fields.get("x_name", text),
         points=points,
         singles=fields.each("singles", single, 0, MOST_SINGLE_CURVES),
-        thresholds=tuple(map(float, fields.each("thresholds", number, 0, _MOST_POINTS))),
+        thresholds=tuple(map(float, fields.each("thresholds", number))),
     )
 
 

@@ -81,7 +81,7 @@ def _heading(number: int, title: str) -> Strip:
     style = Type(18, bold=True)
     marks = (
         Text(0, 0, str(number), style, LIGHT.accent),
-        Text(20, 0, title, style, LIGHT.text),
+        Text(10 + text_width(str(number), style), 0, title, style, LIGHT.text),
         Shape(0, 29, WIDTH, 0.8, LIGHT.line),
     )
     return Strip(30, marks, gap=WIDE + TIGHT, leads=True)

@@ -151,7 +151,7 @@ class Explaining:
 
     def try_again(self) -> None:
         problems = [found for found in self._answers.values() if isinstance(found, Problem)]
-        self._answers = {q: found for q, found in self._answers.items() if not self.problem(q)}
+        self._forget_problems()
         if any(problem.model_stopped for problem in problems):
             self._session.reload_model()
         self.ask()
@@ -160,6 +160,8 @@ class Explaining:
 
     def _follow(self) -> None:
         self._follow_inputs()
+        if self._session.is_reloading:
+            self._forget_problems()
         if self._running and not self._lane.busy:
             # It ended with neither an answer nor a sentence, and would end so again.
             self._stop()
@@ -206,6 +208,9 @@ class Explaining:
     def _refused(self, question: Question, error: TrepanError) -> bool:
         self._take(question, Problem(str(error), error.details, isinstance(error, ModelStopped)))
         return True
+
+    def _forget_problems(self) -> None:
+        self._answers = {q: found for q, found in self._answers.items() if not self.problem(q)}
 
     def _stop(self) -> None:
         if self._running:

@@ -57,7 +57,7 @@ class _Hand:
         left = min(_widest(bar.label for bar in chart.bars), width * 0.36) + APART
         right = width - min(_widest(bar.figure for bar in chart.bars), width * 0.45) - APART
         ends = [end for bar in chart.bars for end in (bar.start, bar.end, *(bar.interval or ()))]
-        low, high = min(0, *ends), max(0.01, *ends)
+        low, high = min(0, *ends), max(0.01 if chart.in_percent else 1, *ends)
         x, bottom = _scale(low, high, left, right), _BAR * len(chart.bars)
         if chosen is not None:
             self._box(0, _BAR * chosen, width, _BAR, tint(theme.paper, theme.accent, 0.12))

@@ -52,6 +52,10 @@ class Chart:
     def is_drawn(self) -> bool:
         return bool(self.bars or self.curves)
 
+    def bar_text(self, bar: Bar) -> str:
+        meaning = dict(self.key).get(bar.ink)
+        return f"{bar.label}: {bar.figure}." + (f" {meaning}." if meaning else "")
+
     @property
     def row_text(self) -> str:
         cells = "; ".join(f"{column}: {cell}" for column, cell in self.row)

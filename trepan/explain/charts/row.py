@@ -12,7 +12,7 @@ WHY, NEARBY, ENOUGH = (
     "What matters near this row?",
     "What is enough to fix this answer?",
 )
-_MOST_STEPS = 12
+_MOST_STEPS = 10
 _KEY = ((Ink.MAIN, "Raises it"), (Ink.OPPOSITE, "Lowers it"))
 
 

@@ -35,7 +35,7 @@ class ChartView(QWidget):
     def show_chart(self, chart: Chart) -> None:
         self.chart = chart
         self.setAccessibleName(f"Plot: {chart.title}")
-        self.setAccessibleDescription("; ".join(f"{b.label}: {b.figure}" for b in chart.bars))
+        self.setAccessibleDescription(" ".join(map(chart.bar_text, chart.bars)))
         self.setFixedHeight(chart_height(chart))
         self.update()
 
@@ -67,8 +67,7 @@ class ChartView(QWidget):
         if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
             return super().event(event)
         place = bar_at(self.chart, event.pos().y())
-        bar = None if place is None else self.chart.bars[place]
-        tip = f"{bar.label}: {bar.figure}" if bar else ""
+        tip = "" if place is None else self.chart.bar_text(self.chart.bars[place])
         QToolTip.showText(event.globalPos(), plain_tip(tip), self)
         return True
 

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
-from trepan.evaluation.shares import percent
+from trepan.wording import counted
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.steps.explaining import Question
@@ -31,7 +31,8 @@ def source_of(session: Session, question: Question) -> str:
     assert footing
     source = f"{footing.model.name} on {footing.table.name}."
     if point:
-        agreeing = percent(point.fidelity.agreement.value)
+        share = point.fidelity.agreement
+        agreeing = f"{share.count:,} of {counted(share.total, 'held-back row')}"
         source += f" Tree: {size_text(point.snapshot.tree)}, agreeing on {agreeing}."
     return source
 
