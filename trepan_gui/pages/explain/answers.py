@@ -49,7 +49,7 @@ class AnswerCard(QFrame):
             return
         answers, cells = found
         self.standing.say(answers.sentence(names), "strong")
-        if result and (traced := (id(found), question, names, theme)) != self._traced:
+        if result and (traced := (answers, question, names, theme)) != self._traced:
             self._traced = traced
             lit = replace(result.presentation, viewing=Viewing(lit_row=LitRow("", cells)))
             self.path.show_path(replace(result, presentation=lit), theme)

@@ -1,6 +1,7 @@
 """One row's cells, to read and to edit."""
 
 from dataclasses import replace
+from weakref import ref
 
 from PySide6.QtCore import QAbstractItemModel, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
@@ -53,7 +54,8 @@ class CellTable(QTableWidget):
 
     def show_row(self, footing: Footing, row: Row) -> None:
         names, theme = self._session.presenting.presentation.names, self._appearance.theme
-        if (drawn := (footing, row, names, theme)) == self._drawn:
+        # Weakly, or the hidden tab would keep an earlier table and model in memory.
+        if (drawn := (ref(footing), row, names, theme)) == self._drawn:
             return
         self._drawn = drawn
         own, edits = footing.cells(replace(row, edits=())), dict(row.edits)
@@ -84,7 +86,7 @@ class CellTable(QTableWidget):
     def enter(self, place: int, text: str) -> None:
         explaining, names = self._session.explaining, self._session.presenting.presentation.names
         # An editor that closes late may belong to a model that is gone.
-        if not (footing := explaining.footing) or self._drawn[:1] != (footing,):
+        if not (footing := explaining.footing) or self._drawn[:1] != (ref(footing),):
             return
         name = footing.columns[place]
         kind = footing.inputs.columns[name].kind
@@ -112,6 +114,8 @@ class _Editors(QStyledItemDelegate):
         if choices := self._table.choices_at(index.row()):
             editor = box = QComboBox(parent, editable=True)
             box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+            if completer := box.completer():
+                completer.setCaseSensitivity(Qt.CaseSensitivity.CaseSensitive)
             box.addItems(choices)
             box.activated.connect(lambda _: self.commitData.emit(box))
         else:

@@ -1,0 +1,208 @@
+"""The Explain tab, on models whose rules are known."""
+
+import html
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
+from trepan.errors import TrepanError
+from trepan.tree.columns import Kind
+from trepan.tree.names import Names
+from trepan_gui.state.view import View
+from trepan_gui.steps.explaining import Method
+from trepan_gui.steps.request import Request
+from trepan_gui.steps.typed_cells import cell_from
+
+LONG = "年齢 <15.75 a & b " + "x" * 200
+
+
+def turn_to_part(user, place):
+    user.turn_to("Explain")
+    content = user.window.explain.content
+    user.click(content.which.buttons[place])
+    return content
+
+
+def type_cell(user, table, place, text):
+    user.click_cell(table, place, 1)
+    editor = table.indexWidget(table.currentIndex())
+    field = editor.lineEdit() if isinstance(editor, QComboBox) else editor
+    assert isinstance(field, QLineEdit)
+    user.type(field, text)
+    user.qtbot.keyClick(editor, Qt.Key_Return)
+    user.wait(lambda: table.state() != table.State.EditingState)
+    user.qtbot.wait(20)
+    user.wait()
+
+
+def said(card):
+    return card.standing.words.text()
+
+
+def is_risky(rows):
+    return (rows.age <= 40) * 1 + (rows.debt > 5) + (rows.home == "rented") >= 2
+
+
+def test_the_three_parts_find_the_rule_of_the_model(launch, files, tmp_path):
+    user = launch(files.model, files.table, "--trust", "--label", "outcome")
+    session, rows = user.session, pd.read_csv(files.table)
+    assert user.window.explain.content is None
+    user.turn_to("Explain")
+    user.wait()
+    content = user.window.explain.content
+    columns = content.columns
+    assert not columns.importance.chart.key
+    assert "not grown yet" in content.about.text()
+
+    user.press("grow")
+    turn_to_part(user, 0)
+    bars = columns.importance.chart.bars
+    assert (bars[-1].label, bars[-1].end, bars[-1].ink) == ("height", 0, "quiet")
+    assert {bar.ink for bar in bars[:3]} == {"main"}
+    place, view = [bar.label for bar in bars].index("debt"), columns.importance.view
+    user.qtbot.mouseClick(view, Qt.LeftButton, pos=QPoint(100, 22 * place + 10))
+    assert columns.dependence.chart is None or "debt" in columns.dependence.chart.title
+    user.wait()
+    user.pick(content.label, "risky")
+    curves = columns.dependence.chart.curves
+    assert curves.thresholds
+    assert all(5 <= threshold < 6 for threshold in curves.thresholds)
+    for debt, score, _ in curves.points:
+        assert score == pytest.approx(is_risky(rows.assign(debt=debt)).mean())
+    user.click(columns.dependence.keep)
+    columns.dependence.menu.save_as(tmp_path / "debt.svg")
+    user.wait()
+    assert "The tree's thresholds" in html.unescape((tmp_path / "debt.svg").read_text("utf-8"))
+
+    place = int(rows.query("age < 35 and debt < 4 and home == 'rented'").index[0])
+    user.turn_to("Rows")
+    assert not user.window.rows.explain.isEnabled()
+    user.click_cell(user.window.rows.grid, place, 0)
+    user.click(user.window.rows.explain)
+    row = content.row
+    assert row.title.text() == f"Row {place + 1}"
+    assert said(row.answers).startswith('The model says "risky"')
+    assert 'gives "risky"' in row.answers.path.toPlainText()
+    first, *steps, last = row.cards[Method.SHAPLEY].chart.bars
+    assert first.end == pytest.approx(is_risky(rows).mean())
+    assert steps[-1].end == pytest.approx(last.end) == 1
+    assert "R²" in row.cards[Method.LIME].chart.axis
+    assert "home is rented" in said(row.cards[Method.ANCHOR])
+    assert "cells" in row.cards[Method.SHAPLEY].keep.text()
+    user.click(row.cards[Method.SHAPLEY].keep)
+    user.click(row.changes.tries[0], wait=False)
+    assert row.cards[Method.SHAPLEY].chart is None
+    user.wait()
+    assert said(row.answers).startswith('The model says "safe"')
+    assert '"risky"' in row.answers.before.text()
+    user.click(row.undo)
+    type_cell(user, row.cells, 0, "4,5")
+    assert "needs a number" in row.fault.text()
+    type_cell(user, row.cells, 2, "owned")
+    assert not row.fault.isVisible()
+    assert said(row.answers).startswith('The model says "safe"')
+    user.enter(row.number, "601")
+    assert "from 1 to 600" in row.fault.text()
+    user.click(row.type_row)
+    for at, text in enumerate(("70", "9", "rented")):
+        type_cell(user, row.cells, at, text)
+    assert row.hint.text() == "Waits for 1 more cell."
+    type_cell(user, row.cells, 3, "170")
+    assert said(row.answers).startswith('The model says "risky"')
+
+    turn_to_part(user, 2)
+    user.pick(content.groups.column, "home")
+    session.presenting.rename(Names({"risky": "<b>&"}, {"home": LONG}))
+    rented = rows.iloc[session.inputs.table.held_back].query("home == 'rented'")
+    rates = content.groups.cards[0]
+    (bar,) = (bar for bar in rates.chart.bars if bar.label == f"{LONG} is rented")
+    assert bar.figure.endswith(f"{is_risky(rented).sum()} of {len(rented)}")
+    assert '"<b>&"' in rates.chart.title
+    user.click(rates.keep)
+    assert user.window.width() == 1280
+
+    kept = session.presenting.presentation.charts
+    assert len(kept) == 3
+    session.save(tmp_path / "work.trepan")
+    user.wait()
+    session.remove_model()
+    user.wait()
+    user.click(content.kept.cards[0].keep)
+    assert session.presenting.presentation.charts == kept[1:]
+    assert session.project.is_unsaved
+
+
+def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, script, gate):
+    waiting = f"while os.path.exists({str(gate)!r}): time.sleep(0.01)"
+    answer = '(frame["debt"].astype(int) // 4).map({0: "low", 1: "mid", 2: "high"})'
+    user = launch(script(waiting, answer), files.table, "--trust")
+    session = user.session
+    gate.touch()
+    user.turn_to("Explain")
+    content = user.window.explain.content
+    importance = content.columns.importance
+    assert session.activity
+    session.cancel()
+    gate.unlink()
+    user.wait()
+    assert said(importance) == "This was cancelled."
+    user.click(importance.standing.again)
+    assert [bar.label for bar in importance.chart.bars if bar.end] == ["debt"]
+    user.pick(content.label, "mid")
+    chart = content.columns.dependence.chart
+    assert chart.axis == 'Share of "mid" answers'
+    assert [score for _, score, _ in chart.curves.points] == [0] * 4 + [1] * 4 + [0] * 2
+
+    turn_to_part(user, 1)
+    user.click(content.row.type_row)
+    user.click(content.row.leave_empty)
+    assert content.row.answers.standing.words.property("role") == "error"
+
+    user.press("grow")
+    session.open(Request(model=files.model, trusted=True))
+    user.wait()
+    turn_to_part(user, 0)
+    assert "out of date" in content.about.text()
+    assert not importance.chart.key
+    assert {bar.label for bar in importance.chart.bars if bar.end} == {"age", "debt", "home"}
+    session.aim(edges=(0.5,))
+    user.wait()
+    assert content.columns.dependence.chart.axis == 'Share of "risky: above 50%" answers'
+
+    user.set("max_feature_references", "1")
+    user.press("grow")
+    user.turn_to("Check")
+    listing = user.window.check.agreement.rows
+    user.click_cell(listing.grid, 0, 0)
+    number = user.read(listing.grid, 0)[0]
+    user.click(listing.explain)
+    assert session.view is View.EXPLAIN
+    assert content.row.title.text() == f"Row {number}"
+    assert "but the tree says" in said(content.row.answers)
+
+
+@pytest.mark.parametrize(
+    ("text", "cells", "kind", "cell"),
+    [
+        (" −1.5e2 ", [1, 2], Kind.NUMBER, -150),
+        ("9007199254740993", [1, 2], Kind.NUMBER, 9007199254740993),
+        ("", [1, 2], Kind.NUMBER, None),
+        ("3", [3.0, np.nan], Kind.CATEGORY, 3),
+        ("007", ["7", "007"], Kind.CATEGORY, "007"),
+        ("False", [True, False], Kind.CATEGORY, False),
+    ],
+)
+def test_typed_text_becomes_the_cell_meant(text, cells, kind, cell):
+    assert cell_from(text, pd.Series(cells), kind, "a") == cell
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [("1,500", Kind.NUMBER), ("nan", Kind.NUMBER), ("1e999", Kind.NUMBER), ("3", Kind.CATEGORY)],
+)
+def test_doubtful_text_is_refused(text, kind):
+    with pytest.raises(TrepanError, match=text):
+        cell_from(text, pd.Series([1, 2]), kind, "a")
