@@ -94,7 +94,8 @@ class _Hand:
         for tick in _ticks(0, highest, 5):
             self._line([(_TICK_ROOM, y(tick)), (width - APART, y(tick))], self._grid)
             self._write(self._amount(tick), _TICK_ROOM - TIGHT, y(tick), theme.muted, 1)
-        for tick in _ticks(first, last, width / 80):
+        room = _widest(map(value_text, _ticks(first, last, 10) or [last])) + 2 * APART
+        for tick in _ticks(first, last, width / max(room, 60)):
             self._line([(x(tick), bottom), (x(tick), bottom + TIGHT)], theme.edge)
             self._write(value_text(tick), x(tick), bottom + 12, theme.muted, 0.5)
         faint = tint(theme.paper, theme.edge, 0.7)

@@ -17,10 +17,13 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
     column, label = column_text(found.column, names), class_text(found.label, names)
 
     def compared(title: str, what: str, share_of: Callable[[Group], Share | None]) -> Chart:
-        shares = [(g.text(names), share) for g in found.groups if (share := share_of(g))]
-        bars = tuple(share_bar(*each) for each in shares)
+        shares = [(group, share) for group in found.groups if (share := share_of(group))]
+        bars = tuple(share_bar(group.text(names), share) for group, share in shares)
         rising = sorted(shares, key=lambda each: each[1].value)
-        ends = [f"{share_text(share)} for {text}" for text, share in rising[:1] + rising[1:][-1:]]
+        ends = [
+            f"{share_text(share)} {'where' if group.conditions else 'with'} {group.text(names)}"
+            for group, share in rising[:1] + rising[1:][-1:]
+        ]
         verb = "runs from" if len(ends) > 1 else "is"
         sentence = f"The share of {what} {verb} {' to '.join(ends)}."
         return Chart(title, sentence, f"Share of {what}", bars)

@@ -89,7 +89,7 @@ class RowsPanel(QWidget):
         self._select(checking.lit)
         self._following = False
         self._trace(result)
-        waits = self._session.explaining.picking_waits(self._live and self._live.table)
+        waits = self._session.explaining.picking_waits(self._live.table if self._live else None)
         no_row = "Waits for a row: click one." if checking.lit is None else ""
         enable(self.explain, waits or no_row, "See why the model answers this row as it does")
 

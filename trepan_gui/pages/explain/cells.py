@@ -68,7 +68,7 @@ class CellTable(QTableWidget):
             label.setToolTip(plain_tip(label.text()))
             item = QTableWidgetItem(text or ("type here" if is_open else "empty"))
             item.setData(_TYPED, text)
-            item.setForeground(QColor(theme.text if text else theme.disabled))
+            item.setForeground(QColor(theme.text if text else theme.muted))
             item.setToolTip(plain_tip(text))
             if row.place is not None and name in edits:
                 item.setBackground(QColor(tint(theme.paper, theme.accent, 0.2)))
