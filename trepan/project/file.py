@@ -147,7 +147,7 @@ def _unpacked(file: BinaryIO, folder: Path, progress: Progress) -> Project:
         choices=fields.get("settings", settings.choices_from_data),
         network_settings=fields.get("network_settings", settings.network_settings_from_data),
         arrangement=fields.get("presentation", records.arrangement_from_data),
-        run=fields.maybe("run", lambda *at: _run_from_data(*at, recipe, unpacker, progress)),
+        run=fields.maybe("run", lambda d, at: _run_from_data(d, at, recipe, unpacker, progress)),
         kept_runs=kept_runs,
     )
 

@@ -85,7 +85,7 @@ class ProjectState:
         """Those that are not loaded too."""
         timeline = self._session.timeline
         own = paths_in(self.replaying.recipe_for(timeline.run)) if timeline else []
-        changed = (each.found and each.found.path for each in self.resuming.findings.values())
+        changed = (each.found.path for each in self.resuming.findings.values() if each.found)
         return [*paths_in(self.resuming.recipe), *own, *filter(None, changed)]
 
     def contents(self) -> Project:

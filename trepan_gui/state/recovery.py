@@ -117,7 +117,7 @@ class Recovery(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        for draft in filter(None, (self._draft, self.offer and self.offer.draft)):
+        for draft in filter(None, (self._draft, self.offer.draft if self.offer else None)):
             draft.release()
 
     def _write(self) -> None:
