@@ -29,6 +29,7 @@ def test_it_opens_whole_and_grows_on_with_its_table(launch):
     assert (presentation.picture.title, presentation.total_column) == ("Third quarter", "debt")
     assert (presentation.rated_class, presentation.viewing.folded) == ("<risky>", {(False,)})
     assert (len(session.checking.kept_runs), session.choices.settings.random_state) == (1, 2)
+    assert [chart.title for chart in presentation.charts] == ["Why this row", "Age"]
     assert session.network_settings.hidden_layers == (6,)
     assert session.inputs.columns["年齢"].special_values == (-999,)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.kept_runs import KeptRun
+from trepan.explain.charts.chart import Chart
 from trepan.export.provenance import Provenance
 from trepan.extraction.settings import Settings
 from trepan.models.network_settings import NetworkSettings
@@ -116,6 +117,8 @@ class Arrangement:
     selected: Turns | None
     folded: frozenset[Turns]
     depth: int | None
+    charts: tuple[Chart, ...]
+    """Those that the user has added to the report."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,12 @@
 import re
 
 from trepan.evaluation.kept_runs import MOST_KEPT_RUNS, KeptPoint, KeptRun, Yardstick
+from trepan.explain.charts.chart import MOST_KEPT
 from trepan.export.fields import flag, refuse, text, whole
 from trepan.export.provenance import Provenance, Source
 from trepan.export.tree_json import names_from_data, names_to_data, value_from_data, value_to_data
 from trepan.project.contents import Arrangement, Picture
+from trepan.project.explanations import chart_from_data, chart_to_data
 from trepan.project.fields import (
     Data,
     Fields,
@@ -146,11 +148,13 @@ def arrangement_to_data(arrangement: Arrangement) -> Data:
         "selected": None if selected is None else _way_to_data(selected),
         "folded": sorted(map(_way_to_data, arrangement.folded)),
         "depth": arrangement.depth,
+        "charts": [chart_to_data(chart) for chart in arrangement.charts],
     }
 
 
 def arrangement_from_data(data: object, where: str) -> Arrangement:
-    fields = Fields(data, where, "names picture total_column rated_class selected folded depth")
+    keys = "names picture total_column rated_class selected folded depth charts"
+    fields = Fields(data, where, keys)
     return Arrangement(
         names=fields.get("names", lambda data, _: names_from_data(data)),
         picture=fields.get("picture", _picture),
@@ -159,6 +163,7 @@ def arrangement_from_data(data: object, where: str) -> Arrangement:
         selected=fields.maybe("selected", _way),
         folded=frozenset(fields.each("folded", _way)),
         depth=fields.maybe("depth", between(0, 10_000)),
+        charts=fields.each("charts", chart_from_data, 0, MOST_KEPT),
     )
 
 

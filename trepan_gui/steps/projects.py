@@ -83,6 +83,7 @@ def arrangement_of(presentation: Presentation) -> Arrangement:
         selected=viewing.selected,
         folded=viewing.folded,
         depth=viewing.depth,
+        charts=presentation.charts,
     )
 
 
@@ -103,6 +104,7 @@ def presentation_of(arrangement: Arrangement) -> Presentation:
         picture=options,
         total_column=arrangement.total_column,
         rated_class=arrangement.rated_class,
+        charts=arrangement.charts,
     )
 
 
