@@ -1,6 +1,8 @@
 """The Explain tab, on models whose rules are known."""
 
 import html
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -46,8 +48,9 @@ def is_risky(rows):
     return (rows.age <= 40) * 1 + (rows.debt > 5) + (rows.home == "rented") >= 2
 
 
-def test_the_three_parts_find_the_rule_of_the_model(launch, files, tmp_path):
-    user = launch(files.model, files.table, "--trust", "--label", "outcome")
+def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, tmp_path):
+    table = shutil.copy(files.table, tmp_path)
+    user = launch(files.model, table, "--trust", "--label", "outcome")
     session, rows = user.session, pd.read_csv(files.table)
     assert user.window.explain.content is None
     user.turn_to("Explain")
@@ -128,11 +131,27 @@ def test_the_three_parts_find_the_rule_of_the_model(launch, files, tmp_path):
     assert len(kept) == 3
     session.save(tmp_path / "work.trepan")
     user.wait()
-    session.remove_model()
-    user.wait()
-    user.click(content.kept.cards[0].keep)
-    assert session.presenting.presentation.charts == kept[1:]
+    Path(table).unlink()
+
+    user = launch(tmp_path / "work.trepan")
+    session = user.session
+    assert session.inputs.table is None
+    user.turn_to("Explain")
+    cards = user.window.explain.content.kept.cards
+    assert tuple(card.chart for card in cards) == kept
+    assert f"age: {rows.age[place]};" in cards[1].note.text()
+    user.click(cards[0].keep)
     assert session.project.is_unsaved
+    for name in ("report.html", "work.report.pdf"):
+        session.save(tmp_path / name)
+        user.wait()
+    assert (tmp_path / "work.report.pdf").read_bytes().startswith(b"%PDF")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert '"<b>&' not in page
+    sentences = [chart.sentence in html.unescape(page) for chart in kept]
+    assert sentences == [False, True, True]
+    assert ">On average</text>" in page
+    assert f"age: {rows.age[place]};" in page
 
 
 def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, script, gate):

@@ -225,7 +225,8 @@ class ProjectState:
     @property
     def _is_more_than_files(self) -> bool:
         """Files that were only opened can as well be opened again."""
-        if self._session.timeline or self._session.checking.kept_runs:
+        session = self._session
+        if session.timeline or session.checking.kept_runs or session.presenting.presentation.charts:
             return True
         recipe = self.resuming.recipe
         return bool(
