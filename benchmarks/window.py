@@ -4,6 +4,7 @@ xvfb-run -a python3 dev.py python benchmarks/window.py [--only NAME]...
 """
 
 import argparse
+import compileall
 import gc
 import statistics
 import subprocess
@@ -18,7 +19,10 @@ from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication
 
+import trepan
+import trepan_gui
 from trepan.evaluation.fidelity import Tally
 from trepan.tree.conditions import Comparison, Condition, MOfN
 from trepan.tree.nodes import Node, Split
@@ -110,6 +114,7 @@ def window_on(folder: Path, rows: int, seconds_a_row: float) -> Iterator[tuple[W
     try:
         yield window, stall_of(window, lambda: window.session.open(request))
     finally:
+        window.session.project.give_up()
         window.session.close()
         window.hide()
 
@@ -137,7 +142,8 @@ def stalls(folder: Path) -> None:
 def painted(window: Window, command: Callable[[], object]) -> float:
     started = time.perf_counter()
     command()
-    window.repaint()
+    # Lays out and paints all that the command has changed.
+    QApplication.processEvents()
     seconds = time.perf_counter() - started
     rest(0.3)
     return seconds
@@ -193,6 +199,9 @@ def with_large_tree(timeline: Timeline) -> Timeline:
 
 
 def start_up(folder: Path) -> None:
+    # As an installer or pip does, and has done for the libraries on both sides.
+    for package in (trepan, trepan_gui):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     times: dict[str, list[float]] = {BARE: [], OURS: []}
     for _ in range(7):
         for script, seconds in times.items():

@@ -47,6 +47,7 @@ def main() -> None:
         finish(window.session)
         wait(300)
         saved = window.grab().save(str(PICTURE))
+        window.session.project.give_up()
         window.close()
     if not saved:
         raise SystemExit(f"{PICTURE} could not be written.")

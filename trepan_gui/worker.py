@@ -1,6 +1,6 @@
 """The one background thread."""
 
-import gc
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,15 +8,17 @@ from queue import SimpleQueue
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Qt, Signal
 
 from trepan.progress import Cancelled, Progress
+from trepan_gui.collector import Collector
 
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_REPORTS = 0.05
 _SECONDS_TO_WIND_DOWN = 10
+# Painting a tree takes the interpreter's lock hundreds of times, and waits this long for each.
+_SECONDS_A_TURN = 0.0001
 
 
 @dataclass(eq=False)
@@ -58,9 +60,8 @@ class Worker(QObject):
         self._closed = False
         self._reported.connect(self._take_report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._take_outcome, Qt.ConnectionType.QueuedConnection)
-        # Python would otherwise collect on whichever thread is running, and a widget that is
-        # destroyed on the worker takes the application down.
-        self._collector = GarbageCollector(interval=0.25)
+        self._collector = Collector()
+        sys.setswitchinterval(_SECONDS_A_TURN)
         self._thread = threading.Thread(target=self._serve, name="trepan-worker", daemon=True)
         self._thread.start()
 
@@ -81,8 +82,7 @@ class Worker(QObject):
         self._thread.join(_SECONDS_TO_WIND_DOWN)
         while not self._outcomes.empty():
             self._take_outcome()
-        self._collector.timer.stop()
-        gc.enable()
+        self._collector.stop()
 
     def _serve(self) -> None:
         while job := self._waiting.get():

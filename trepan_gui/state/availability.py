@@ -76,8 +76,9 @@ _AT_WORK = (
     _if(lambda s: s.is_training, "Waits for the network to be trained."),
     _if(lambda s: s.is_growing, "Waits for the run to end or be paused."),
 )
-_NO_RUN = (
+_NO_RUN: tuple[_Check, ...] = (
     *_AT_WORK,
+    lambda s: "" if s.inputs.model else _NO_INPUTS(s),
     _NO_TABLE,
     _if(
         lambda s: s.inputs.host and not s.inputs.model,
