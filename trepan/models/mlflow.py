@@ -1,6 +1,7 @@
 """Finding the model's own file in an MLflow folder."""
 
 import json
+import os
 from pathlib import Path
 
 from trepan.errors import TrepanError
@@ -46,7 +47,9 @@ def read_folder(folder: Path) -> tuple[Path, tuple[tuple[str, str], ...]]:
             "built in. Write a .py file whose predict(frame) loads it with mlflow.pyfunc, and "
             "open that under a Python that has MLflow."
         )
-    if not files[0].resolve().is_relative_to(folder.resolve()):
+    # By its name first: on Windows, resolving the name of a share would reach the network.
+    named_inside = Path(os.path.abspath(files[0])).is_relative_to(os.path.abspath(folder))  # noqa: PTH100
+    if not (named_inside and files[0].resolve().is_relative_to(folder.resolve())):
         raise TrepanError(
             f"The MLmodel file in {folder.name} points at a file outside its folder. "
             "Choose the model's own file instead."
