@@ -285,6 +285,8 @@ class Session(InputSession):
         for host in filter(None, in_use):
             host.stop()
         self.project.close()
+        # The collector would free a stack and its commands in any order, and some of them twice.
+        self.history.clear()
 
     def _run(self, command: Command, steps: int) -> None:
         if self.waits_for(command):

@@ -94,7 +94,8 @@ class Window(QMainWindow):
 
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         self._splitters: list[QSplitter] = []
-        self.setCentralWidget(self._split("side", self._side(), self._centre(), _SIDE_WIDTH, 0))
+        self._whole = self._split("side", self._side(), self._centre(), _SIDE_WIDTH, 0)
+        self.setCentralWidget(self._whole)
         self._restore_shape()
         add_menus(self, commands)
         self.tool_bar = add_tool_bar(self, commands, self.activity)
@@ -199,7 +200,7 @@ class Window(QMainWindow):
 
     def focusNextPrevChild(self, next: bool) -> bool:
         # Now, since pages add controls as their content changes.
-        order_as_laid_out(self.centralWidget())
+        order_as_laid_out(self._whole)
         return super().focusNextPrevChild(next)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -29,9 +29,20 @@ def tab_stops(user):
 def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, words):
     user = launch(*words)
     user.click(user.window.settings.unfold)
+    if words:
+        user.press("grow")
+        user.session.presenting.select(1)
     for view in filter(user.session.offers, View):
         user.window.commands.views[view].trigger()
+        user.wait()
         stops = tab_stops(user)
+        for stop in stops:
+            named = stop.accessibleName() or (isinstance(stop, QAbstractButton) and stop.text())
+            assert named, (view, stop)
+        window = user.window
+        parts = (window.inputs, window.settings, window.tabs, window.curve, window.inspector)
+        order = [at for stop in stops for at, part in enumerate(parts) if part.isAncestorOf(stop)]
+        assert order == sorted(order), view
         for control in controls(user.window):
             if not control.isEnabled():
                 assert control.toolTip(), (view, control)

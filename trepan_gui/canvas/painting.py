@@ -38,16 +38,20 @@ class NodePainter:
         self._pixel, self._rough = 1 / zoom, zoom < _ROUGH
         # From nearer, few cards are in view.
         self._stamping = moving and zoom < 1
+        self._scale = zoom * painter.device().devicePixelRatioF()
         self._on_the_way = tint(sight.theme.edge, sight.theme.accent, 0.55)
 
     def paint(self, nodes: Nodes, seen: QRectF) -> None:
         seen = seen.adjusted(-_REACH, -_REACH, _REACH, _REACH)
         left, top, right, bottom = seen.left(), seen.top(), seen.right(), seen.bottom()
+        # Edges run straight down and across, so in motion their rough corners go unseen.
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, not self._stamping)
         for way, node in nodes.items():
             if node.edge and node.opacity:
                 (x, y), _, _, (end_x, end_y) = node.edge.points
                 if y < bottom and end_y > top and min(x, end_x) < right and max(x, end_x) > left:
                     self._edge(way, node)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # Parents last, since children glide out from under them.
         for way, node in sorted(nodes.items(), key=lambda each: -len(each[0])):
             box = node.box
@@ -91,7 +95,7 @@ class NodePainter:
         if self._rough:
             card.paint_roughly(self._painter)
         elif self._stamping:
-            stamp(self._painter, card, self._zoom * self._painter.device().devicePixelRatioF())
+            stamp(self._painter, card, f"card {card.serial}", self._scale)
         else:
             card.paint(self._painter)
         if not present:
@@ -133,7 +137,13 @@ class NodePainter:
             self._badge(knob, card.width / 2, card.height + 2)
 
     def _badge(self, badge: Figure, x: float, y: float) -> None:
-        badge.paint_at(self._painter, x - badge.width / 2, y - badge.height / 2)
+        left, top = x - badge.width / 2, y - badge.height / 2
+        self._painter.translate(left, top)
+        if self._stamping:
+            stamp(self._painter, badge, f"badge {hash(badge)}", self._scale)
+        else:
+            badge.paint(self._painter)
+        self._painter.translate(-left, -top)
 
     def _halo(self, card: Card, colour: str, reach: float) -> None:
         Shape(*_outside(card, reach), colour, RADIUS + reach).paint(self._painter)

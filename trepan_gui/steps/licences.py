@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from importlib.metadata import Distribution, distributions
+from pathlib import Path
 
 _LONGEST_NAME = 80
 
@@ -16,13 +17,11 @@ class Library:
 
     def licence_text(self) -> str:
         files = [
-            file
+            Path(file.locate())
             for file in self.distribution.files or ()
             if re.match("licen[cs]e|copying", file.name, re.IGNORECASE) and file.suffix != ".py"
         ]
-        texts = [
-            file.locate().read_text("utf-8", "replace") for file in files if file.locate().is_file()
-        ]
+        texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
         return "\n\n".join(texts)
 
 
@@ -46,7 +45,7 @@ def libraries() -> list[Library]:
 def _licence(distribution: Distribution) -> str:
     """Older packages put a whole licence where its name belongs, or name it in a classifier."""
     about = distribution.metadata
-    named = about.get("License-Expression") or about.get("License") or ""
+    named = str(next(iter(about.get_all("License-Expression") or about.get_all("License", [])), ""))
     listed = (
         c.split(" :: ")[-1] for c in about.get_all("Classifier", []) if c.startswith("License")
     )
