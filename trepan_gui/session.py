@@ -1,13 +1,10 @@
 """The one owner of state. Views read it, call its methods, and redraw on `changed`."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 
-from trepan.errors import TrepanError
-from trepan.models.model import ModelStopped
 from trepan.models.network_settings import NetworkSettings
 from trepan.tree.conditions import Value
 from trepan.tree.edits import Edit
@@ -23,16 +20,15 @@ from trepan_gui.state.inspecting import Inspecting
 from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.state.presenting import Presenting
 from trepan_gui.state.project import ProjectState
+from trepan_gui.state.reloading import Reloading
 from trepan_gui.state.saving import Saving
 from trepan_gui.state.view import View
-from trepan_gui.steps.host import FileChanged, Host
+from trepan_gui.steps.host import Host
 from trepan_gui.steps.inputs import load_libraries
 from trepan_gui.steps.request import Request, is_project
 from trepan_gui.steps.result import Result
 from trepan_gui.steps.timeline import Point, Timeline
 from trepan_gui.worker import Job
-
-_INTERRUPTED = "The model was still busy when you cancelled, so it was stopped. Reload it to go on."
 
 
 class Session(InputSession):
@@ -55,9 +51,7 @@ class Session(InputSession):
             lambda: self.result.tree if self.result else None, self.history, self.announce
         )
         self.saving = Saving(self.lane(), self.told.emit)
-        self._reloading = self.lane()
-        self._resume: Callable[[], None] | None = None
-        """Takes up the run's last command again, should the model stop under it."""
+        self._reloading = Reloading(self)
         # A draft that cannot be written is no error of the user's, and has no place in the window.
         self.project = ProjectState(self, self._growing, Lane(self._worker, Problems()))
         self._interrupting.connect(self.project.make_way)
@@ -65,7 +59,7 @@ class Session(InputSession):
         self._worker.settled.connect(self.announce)
         self._acted.connect(self.announce)
         self._interrupting.connect(self._stop_growing)
-        self._hosts.interrupted.connect(self._model_was_interrupted)
+        self._hosts.interrupted.connect(self._reloading.offer_after_interruption)
         # Last, and before any view, so that they hear of a change first.
         self.inspecting = Inspecting(self)
         self.checking = Checking(self)
@@ -126,6 +120,10 @@ class Session(InputSession):
         if job is None:
             return None
         return ("Stopping", None) if job.cancelled.is_set() else (job.activity, job.share_done)
+
+    @property
+    def jobs_asked_for(self) -> int:
+        return sum(not job.quiet for job in self._worker.jobs)
 
     def waits_for(self, command: Command) -> str:
         return waits_for(self, command)
@@ -197,35 +195,28 @@ class Session(InputSession):
 
     def polish(self) -> None:
         if not self.waits_for(Command.POLISH):
-            self._resume = self.polish
+            self._reloading.resume = self.polish
             self._growing.polish()
             self.turn_to(View.TREE)
 
     def edit(self, edit: Edit) -> None:
         if not self.waits_for(Command.STEER):
-            self._resume = partial(self.edit, edit)
+            self._reloading.resume = partial(self.edit, edit)
             self._growing.edit(edit)
             self.turn_to(View.TREE)
 
     def undo(self) -> None:
-        self._resume = None
+        self._reloading.resume = None
         self.history.undo()
         self.announce()
 
     def redo(self) -> None:
-        self._resume = None
+        self._reloading.resume = None
         self.history.redo()
         self.announce()
 
     def reload_model(self) -> None:
-        """The same file in a new process, so the tree stays up to date and its run goes on."""
-        stopped = [host for host in self._hosts_in_use() if host and host.has_stopped]
-        if not stopped:
-            self.choose_python(self.python)
-        else:
-            work, handled = stopped[0].restart, partial(self._open_if_changed, stopped[0])
-            self._reloading.run(Place.MODEL, work, self._has_reloaded, handled=handled)
-        self.problems.forget_stopped()
+        self._reloading.start()
         self.announce()
 
     def show(self, point: Point) -> None:
@@ -278,7 +269,7 @@ class Session(InputSession):
     def close(self) -> None:
         self._worker.cancel_all()
         # Before the wait for the worker, which may itself be waiting for a model.
-        in_use = self._hosts_in_use()
+        in_use = self.hosts_in_use()
         self._hosts.keep_only(())
         self._worker.close()
         # One that was being reloaded may have started since.
@@ -301,11 +292,11 @@ class Session(InputSession):
             self.project.replaying.start(then=partial(self._run, command, steps))
         else:
             self._growing.go_on(steps)
-        self._resume = partial(self._run, command, steps)
+        self._reloading.resume = partial(self._run, command, steps)
         self.turn_to(View.TREE)
 
     def _stop_growing(self) -> None:
-        self._resume = None
+        self._reloading.resume = None
         self._growing.pause()
 
     def _set_choices(self, choices: Choices) -> None:
@@ -314,24 +305,7 @@ class Session(InputSession):
         self._choices = choices
         self.announce()
 
-    def _model_was_interrupted(self) -> None:
-        if self.inputs.host and self.inputs.host.has_stopped:
-            place = Place.TREE if self.view is View.TREE else Place.MODEL
-            self.problems.report(place, ModelStopped(_INTERRUPTED))
-            self.announce()
-
-    def _open_if_changed(self, host: Host, error: TrepanError) -> bool:
-        if changed := isinstance(error, FileChanged) and host is self.inputs.host:
-            self.choose_python(self.python)
-        return changed
-
-    def _has_reloaded(self, _: None) -> None:
-        self.told.emit("The model is running again.")
-        self.project.replaying.allow_again()
-        if self._resume:
-            self._resume()
-
-    def _hosts_in_use(self) -> list[Host | None]:
+    def hosts_in_use(self) -> list[Host | None]:
         # A tree that is out of date keeps its own model, for Polish and for the scored rows.
         live = self.timeline and self.timeline.run.live
         return [self.inputs.host, live.model.host if live else None]
@@ -349,11 +323,12 @@ class Session(InputSession):
 
     def announce(self) -> None:
         if not self._worker.jobs:
-            self._hosts.keep_only(self._hosts_in_use())
+            self._hosts.keep_only(self.hosts_in_use())
             if Place.TREE not in self.problems:
-                self._resume = None
-            self._follow_label()
+                self._reloading.resume = None
             self.project.replaying.follow()
+        if not self.jobs_asked_for:
+            self._follow_label()
         self.project.follow()
         if not self.offers(self.view):
             self.view = View.TREE

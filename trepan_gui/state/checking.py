@@ -37,9 +37,7 @@ class Checking:
         self._answers: tuple[object, Answers] | None = None
         self._lit: tuple[int, LitRow] | None = None
         session.changed.connect(self._follow)
-        self.reseeding = Reseeding(
-            session, lambda: sum(not job.quiet for job in session._worker.jobs)
-        )
+        self.reseeding = Reseeding(session, lambda: session.jobs_asked_for)
 
     # The held-back rows
 
