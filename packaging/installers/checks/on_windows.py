@@ -140,6 +140,8 @@ def _check_window(machine: _Machine, screenshot: Path) -> None:
 
 
 def _check_double_click(machine: _Machine, screenshot: Path) -> None:
+    # Windows looks for a file's type among the user's own, and wine only among the machine's.
+    machine.wine.run("reg", "copy", r"HKCU\Software\Classes", r"HKLM\Software\Classes", "/s", "/f")
     command = machine.wine.command("start", machine.wine.path(machine.documents / using.PROJECT))
     end = machine.wine.end_programs
     using.see_a_tree(command, machine.display, screenshot, grow=False, end=end)
