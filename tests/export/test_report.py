@@ -79,3 +79,23 @@ def test_the_curve_puts_each_tree_at_its_size_and_agreement():
     assert float(ring["cx"]) == float(labels["10"]["x"])
     assert float(ring["cy"]) == pytest.approx(float(labels["90%"]["y"]), abs=5)
     assert float(labels["100%"]["y"]) < float(ring["cy"]) < float(labels["70%"]["y"])
+
+
+def test_the_curve_joins_a_split_only_to_the_tree_that_it_was_made_from():
+    def point(size, event, aside=False):
+        return CurvePoint(size, Share(50 + size, 100), event, aside)
+
+    points = [point(0, Event.START), point(10, Event.SPLIT), point(2, Event.EDIT)]
+    points += [point(0, Event.POLISH, aside=True), point(6, Event.SPLIT)]
+    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[-1]).markup}</svg>")
+    sizes = {float(t.get("x")): t.text for t in drawn.iter("text") if t.text.isdigit()}
+    *lines, _key = (each for each in drawn.iter("polyline") if each.get("stroke-width") == "2")
+    spots = [[spot.split(",") for spot in line.get("points").split()] for line in lines]
+    assert [[sizes[float(x)] for x, _ in line] for line in spots] == [["0", "10"], ["2", "6"]]
+
+
+def test_a_run_whose_answers_were_all_remembered_is_reported_like_the_first():
+    first = subject()
+    again = replace(first, snapshot=replace(first.snapshot, queries=0))
+    assert page_of(again).text == page_of(first).text
+    assert f"Made-up rows {first.tree.root.made_up_rows:,} at the top" in page_of(again).text

@@ -80,9 +80,9 @@ class Subject:
             *_checksum("Table", source.table),
             ("Label column", "None" if source.label is None else source.label),
             ("Real rows used", f"{snapshot.real_rows:,}"),
+            ("Made-up rows", f"{snapshot.tree.root.made_up_rows:,} at the top of the tree"),
             ("Held-back rows", f"{held_back} {drawn}"),
             *(_checksum("Held-back table", second) if second else []),
-            ("Rows put to the model", f"{snapshot.queries:,}, real and made-up"),
             ("Versions", ", ".join(f"{name} {number}" for name, number in source.versions.items())),
         ]
 

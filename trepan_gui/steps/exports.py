@@ -100,7 +100,8 @@ def report_of(
     from trepan.export.report.curve import CurvePoint
 
     def on_curve(point: Point) -> CurvePoint:
-        return CurvePoint(point.snapshot.size, point.fidelity.agreement, point.snapshot.event)
+        snapshot, aside = point.snapshot, point in result.timeline.asides
+        return CurvePoint(snapshot.size, point.fidelity.agreement, snapshot.event, aside)
 
     timeline = result.timeline
     curve = [on_curve(point) for point in timeline.points]

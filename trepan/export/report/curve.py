@@ -18,6 +18,8 @@ class CurvePoint:
     size: int
     agreement: Share
     event: Event
+    aside: bool = False
+    """Polished on request, and no later tree was made from it."""
 
     @property
     def polished(self) -> bool:
@@ -35,17 +37,18 @@ def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
     def y(share: float) -> float:
         return round(_TOP + (_BOTTOM - _TOP) * (100 - share * 100) / (100 - shares[0]), 1)
 
-    grown = [point for point in points if point.event in (Event.START, Event.SPLIT)]
-    low, high = ([(x(p.size), y(p.agreement.interval[side])) for p in grown] for side in (0, 1))
-    line = [(x(point.size), y(point.agreement.value)) for point in grown]
-    marks = [f'<polygon points="{_listed([*low, *reversed(high)])}" fill="{_BAND}"/>']
+    marks, stretches = [], _stretches(points)
+    for grown in stretches:
+        low, high = ([(x(p.size), y(p.agreement.interval[side])) for p in grown] for side in (0, 1))
+        marks.append(f'<polygon points="{_listed([*low, *reversed(high)])}" fill="{_BAND}"/>')
     for tick in shares:
         marks.append(_line([(_LEFT, y(tick / 100)), (_RIGHT, y(tick / 100))], _GRID, 0.8))
         marks.append(_text(_LEFT - 8, y(tick / 100) + 4, f"{tick}%", "end"))
     marks += [_text(x(tick), _BOTTOM + 18, f"{tick:,}", "middle") for tick in sizes]
     marks.append(_text((_LEFT + _RIGHT) / 2, _HEIGHT - 6, "Size, in conditions", "middle"))
-    marks.append(_line(line, _ACCENT, 2))
-    marks += [_dot(*spot) for spot in line]
+    for grown in stretches:
+        line = [(x(point.size), y(point.agreement.value)) for point in grown]
+        marks += [_line(line, _ACCENT, 2), *(_dot(*spot) for spot in line)]
     for point in (point for point in points if point.polished):
         marks.append(_line([(x(point.size), y(end)) for end in point.agreement.interval], _ACCENT))
         marks.append(_diamond(x(point.size), y(point.agreement.value)))
@@ -60,6 +63,17 @@ def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
         *_key({point.event for point in points}),
     ]
     return Drawing(_WIDTH, _HEIGHT, "".join(marks))
+
+
+def _stretches(points: Sequence[CurvePoint]) -> list[list[CurvePoint]]:
+    """Each is growth without a break: a split is joined only to the tree that it was made from."""
+    stretches: list[list[CurvePoint]] = []
+    for point in (point for point in points if not point.aside):
+        if stretches and point.event is Event.SPLIT:
+            stretches[-1].append(point)
+        else:
+            stretches.append([point])
+    return [grown for grown in stretches if len(grown) > 1 or grown[0].event is Event.START]
 
 
 def _key(events: set[Event]) -> list[str]:
