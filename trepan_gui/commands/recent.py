@@ -10,7 +10,7 @@ from trepan_gui.widgets.plain import plain_tip
 
 class RecentMenu(QMenu):
     def __init__(self, recent: RecentFiles, window: QWidget) -> None:
-        super().__init__("Open re&cent", window, toolTipsVisible=True)
+        super().__init__("Open rece&nt", window, toolTipsVisible=True)
         self._recent = recent
         self.aboutToShow.connect(self._fill)
         recent.changed.connect(self._enable)
