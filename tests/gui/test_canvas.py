@@ -238,3 +238,11 @@ def test_the_legend_of_a_hundred_classes_names_those_on_leaves(qapp, random_tree
     assert {tree.classes[leaf.label] for leaf in tree.root.leaves} <= set(texts(key))
     assert "and 88 more" in texts(key)
     assert key.width <= 500
+
+
+def test_one_long_class_does_not_push_the_others_out_of_the_legend(qapp, random_tree):
+    tree = random_tree(0, 3, classes=("a", "long " * 39 + "tail", "b"))
+    key = legend(tree, LIGHT, 500, 12, notes=False, widest_name=180)
+    first, shortened, last = texts(key)
+    assert (first, shortened[:4], shortened[-4:], last) == ("a", "long", "tail", "b")
+    assert key.height < 20

@@ -1,10 +1,25 @@
 """The key to a tree's colours, bars and edges."""
 
+import math
 from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF
 
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.badges import pin_badge, turn_badge
-from trepan_gui.canvas.figures import SLACK, Figure, Mark, Shape, Type, paragraph, widest, wrapped
+from trepan_gui.canvas.figures import (
+    SLACK,
+    Figure,
+    Mark,
+    Shape,
+    Type,
+    font_for,
+    paragraph,
+    text_width,
+    widest,
+    wrapped,
+)
 from trepan_gui.look.class_colours import band_order, class_colours
 from trepan_gui.look.theme import Theme
 
@@ -25,12 +40,14 @@ def legend(
     pins: bool = False,
     turns: bool = False,
     notes: bool = True,
+    widest_name: float = math.inf,
 ) -> Figure:
     """Entries flow in rows no wider than `width`. `pins` and `turns` add the keys to those."""
     colours = class_colours(tree)
     named = _classes_to_name(tree, most_classes)
     entries: list[_Entry] = [
-        (_swatch(colours[label]), tree.class_name(label), theme.text) for label in named
+        (_swatch(colours[label]), _shortened(tree.class_name(label), widest_name), theme.text)
+        for label in named
     ]
     if others := len(tree.classes) - len(named):
         entries.append((None, f"and {others:,} more", theme.muted))
@@ -41,6 +58,12 @@ def legend(
     if notes:
         entries += [(None, note, theme.muted) for note in _NOTES]
     return _flowed(entries, width)
+
+
+def _shortened(name: str, width: float) -> str:
+    if text_width(name, _STYLE) <= width:
+        return name
+    return QFontMetricsF(font_for(_STYLE)).elidedText(name, Qt.TextElideMode.ElideMiddle, width)
 
 
 def _swatch(colour: str) -> Figure:

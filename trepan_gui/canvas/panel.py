@@ -21,6 +21,7 @@ from trepan_gui.widgets.boxes import button, column, frame, row, tool_button
 from trepan_gui.widgets.plain import Label, Line
 
 _CLASSES_IN_LEGEND = 12
+_WIDEST_CLASS = 180
 # Two lines of legend, so that the tree's room stays the same as keys come and go.
 _FOOT_HEIGHT = 34
 
@@ -164,7 +165,11 @@ class LegendStrip(QWidget):
         classes = min(len(tree.classes), _CLASSES_IN_LEGEND)
         for most, notes in ((classes, True), *((n, False) for n in range(classes, -1, -1))):
             figure = legend(
-                tree, sight.theme, self.width() - 2, most, pins=pins, turns=turns, notes=notes
+                *(tree, sight.theme, self.width() - 2, most),
+                pins=pins,
+                turns=turns,
+                notes=notes,
+                widest_name=_WIDEST_CLASS,
             )
             if figure.height <= _FOOT_HEIGHT:
                 break
