@@ -129,7 +129,8 @@ class RowsPanel(QWidget):
         pairs = list(dict.fromkeys([*wrong[:_MOST_PAIRS], *filter(None, [pair])]))
         self._pairs = [None, *pairs]
         self.which.clear()
-        self.which.addItem(f"All {counted(sum(confusion[each] for each in wrong), 'disagreement')}")
+        count = sum(confusion[each] for each in wrong)
+        self.which.addItem(f"{'All ' * (count > 1)}{counted(count, 'disagreement')}")
         for model, tree in pairs:
             rows = counted(confusion[model, tree], "row")
             self.which.addItem(f'{rows}: model "{name(model)}", tree "{name(tree)}"')
