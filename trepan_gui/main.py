@@ -7,7 +7,7 @@ from trepan.errors import TrepanError
 from trepan_gui.arguments import parse
 from trepan_gui.batch import save_all
 from trepan_gui.log import LOG, log_path, start_log
-from trepan_gui.system import start_qt
+from trepan_gui.system import start_qt, tell
 
 
 def main(words: list[str] | None = None) -> int:
@@ -37,5 +37,5 @@ def main(words: list[str] | None = None) -> int:
 
 
 def _fail(sentence: str) -> int:
-    print(sentence, file=sys.stderr)
+    tell(sentence)
     return 1
