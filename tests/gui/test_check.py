@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 
 from trepan.tree.names import Names
 from trepan.tree.routing import leaf_ids, predict
+from trepan_gui.pages.check.confusion import Confusion
 
 LONG = "x" * 200
 
@@ -172,3 +174,12 @@ def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
     assert curve.story.text().startswith("Step 0. One leaf")
     curve.keep_run.trigger()
     assert len(session.checking.kept_runs[0].points) == len(bare.steps)
+
+
+def test_score_bands_can_be_told_apart_in_a_narrow_matrix(qapp):
+    metrics = QFontMetrics(qapp.font())
+    bands = ["decline: up to 30%", "decline: 30% to 60%", "decline: above 60%"]
+    confusion, room = Confusion(bands, bands, None, ""), metrics.horizontalAdvance("30–60%") + 2
+    shown = [confusion.fitted_name(place, metrics, room) for place in range(3)]
+    assert shown == ["≤ 30%", "30–60%", "> 60%"]
+    assert confusion.fitted_name(1, metrics, 500) == bands[1]

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
 _EDGE = r"(\d+(?:\.\d+)?(?:e-\d+)?)%"
 _BAND = re.compile(rf"(?s:.*): (?:up to {_EDGE}|(?:above {_EDGE}|{_EDGE} to {_EDGE}))")
 
@@ -18,3 +21,12 @@ def band_places(names: Sequence[str]) -> list[float] | None:
     # By the edges, so that a band that no row falls in moves none of the others.
     ranks = sorted(edges)
     return [ranks.index(low) / max(len(ranks) - 1, 1) for low in lows]
+
+
+def shortened(name: str, metrics: QFontMetrics, room: int) -> str:
+    """A class on one line. A band keeps its edges, which are all that tells it from the others."""
+    name = " ".join(name.split())
+    if metrics.horizontalAdvance(name) > room and (found := _BAND.fullmatch(name)):
+        top, bottom, low, high = found.groups()
+        name = f"≤ {top}%" if top else f"> {bottom}%" if bottom else f"{low}–{high}%"
+    return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)

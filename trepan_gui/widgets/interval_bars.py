@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from trepan.evaluation.shares import Share, percent
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.score_bands import shortened
 from trepan_gui.look.theme import APART, NEAR, TIGHT, Theme
 from trepan_gui.widgets.plain import plain_tip
 from trepan_gui.widgets.plot_key import in_theme
@@ -105,7 +106,7 @@ class _Chart:
         metrics = self._metrics
         room -= metrics.horizontalAdvance(bar.warning) + 2 * NEAR if bar.warning else 0
         room = max(room, _LEAST_NAME)
-        name = metrics.elidedText(" ".join(bar.name.split()), Qt.TextElideMode.ElideMiddle, room)
+        name = shortened(bar.name, metrics, room)
         painter.setPen(QColor(theme.text))
         painter.drawText(area, _MIDDLE, name)
         painter.setPen(QColor(theme.warning if bar.warning else theme.muted))

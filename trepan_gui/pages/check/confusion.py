@@ -12,6 +12,7 @@ from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
 from trepan.wording import counted
+from trepan_gui.look.score_bands import shortened
 from trepan_gui.look.theme import NEAR, Theme, tint
 from trepan_gui.widgets.interval_bars import share_text
 from trepan_gui.widgets.plot_sheet import Sheet
@@ -49,8 +50,7 @@ class Confusion:
         return f'The model gives "{self.names[row]}", and the tree "{self.names[column]}".\n{rows}'
 
     def fitted_name(self, place: int, metrics: QFontMetrics, room: int) -> str:
-        name = " ".join(self.names[place].split())
-        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)
+        return shortened(self.names[place], metrics, room)
 
     def paint_cell(
         self, painter: QPainter, area: QRect, row: int, column: int, theme: Theme
