@@ -175,7 +175,7 @@ class CurvePlot:
         room = 0 if timeline.finished else limit
         self.widget.setXRange(0, max(room, 4, *(x for x, _ in spots)), padding=0.035)
         lows = [point.fidelity.agreement.interval[0] for point in timeline.points]
-        self.widget.setYRange(min(0.95, *lows, *(y for _, y in spots)), 1, padding=0.12)
+        self.widget.setYRange(min(0.95, *lows, *(y for _, y in spots)), 1, padding=0.2)
 
 
 def _links(points: Sequence[KeptPoint]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
