@@ -84,7 +84,8 @@ def test_dropped_files_find_their_places(qapp, launch, files, script, way):
         assert user.window.inputs.model.facts.text() == "Waits for a table"
         drop(qapp, user, files.table)
         user.wait()
-    assert user.session.inputs.paths == [files.table, model]
+    inputs = user.session.inputs
+    assert (inputs.table.path, inputs.host.path) == (files.table, model)
 
 
 def test_a_lightgbm_text_file_is_taken_for_a_model(tmp_path):
