@@ -60,6 +60,7 @@ class Actions(QObject):
         self._add_steering()
         self._add_run()
         self._add_view()
+        session.work_changed.connect(self._reword)
         session.changed.connect(self._refresh)
         appearance.changed.connect(self._dress)
 
@@ -219,12 +220,14 @@ class Actions(QObject):
             colour = theme.on_accent if name == "grow" else theme.text
             action.setIcon(icon(name, colour, theme.disabled))
 
-    def _refresh(self) -> None:
+    def _reword(self) -> None:
         for view, action in self.views.items():
             action.setVisible(self._session.offers(view))
         history = self._session.history
         self.undo.setText(f"&Undo {history.undoText()}".strip())
         self.redo.setText(f"&Redo {history.redoText()}".strip())
+
+    def _refresh(self) -> None:
         for action, about in self._about.items():
             needs = about.needs
             waits = needs() if callable(needs) else self._session.waits_for(needs) if needs else ""

@@ -34,6 +34,8 @@ from trepan_gui.worker import Job
 class Session(InputSession):
     progressed = Signal()
     """Often, during work. Only `activity` and `losses` are new."""
+    work_changed = Signal()
+    """With `changed`, but for a move along the timeline, which concerns only views of the tree."""
     told = Signal(str)
     """News that needs no answer, such as a file saved."""
     cancelling = Signal()
@@ -222,7 +224,7 @@ class Session(InputSession):
     def show(self, point: Point) -> None:
         if point is not self.shown:
             self._growing.show(point)
-            self.announce()
+            self.changed.emit()
 
     def show_neighbour(self, offset: int) -> None:
         if self.timeline and self.shown:
@@ -332,4 +334,5 @@ class Session(InputSession):
         self.project.follow()
         if not self.offers(self.view):
             self.view = View.TREE
+        self.work_changed.emit()
         self.changed.emit()

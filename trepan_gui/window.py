@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QScrollArea,
     QSplitter,
-    QStackedWidget,
     QTabBar,
     QWidget,
 )
@@ -22,17 +21,12 @@ from trepan_gui.commands.naming import NamingCommands
 from trepan_gui.commands.pictures import PictureCommands
 from trepan_gui.commands.project import ProjectCommands
 from trepan_gui.commands.recent import RecentMenu
+from trepan_gui.commands.stability import stability_action
 from trepan_gui.finder import FinderFiles
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART
 from trepan_gui.menus import add_menus, add_tool_bar
-from trepan_gui.pages.check.page import CheckPage
-from trepan_gui.pages.columns import ColumnsPage
-from trepan_gui.pages.explain.page import ExplainPage
-from trepan_gui.pages.model.page import ModelPage
-from trepan_gui.pages.rows import RowsPage
-from trepan_gui.pages.rules import RulesPage
-from trepan_gui.pages.training import TrainingPage
+from trepan_gui.page_stack import Pages
 from trepan_gui.pages.tree import TreePage
 from trepan_gui.pages.welcome import WelcomePage
 from trepan_gui.panels.activity import ActivityPanel
@@ -46,6 +40,7 @@ from trepan_gui.state.recent import RecentFiles
 from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import STRETCH, column, frame, rule
 from trepan_gui.widgets.notice import Notice
+from trepan_gui.widgets.plot_saving import PlotSaver
 from trepan_gui.widgets.tab_order import order_as_laid_out
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
@@ -73,24 +68,9 @@ class Window(QMainWindow):
         self.welcome = WelcomePage(session, commands, self.recent, self.project.open_project)
         self.tree = TreePage(session, commands, appearance)
         self.inspector = InspectorPanel(session, commands, appearance)
-        self.rules = RulesPage(session, commands, appearance)
-        self.check = CheckPage(session, commands, appearance)
-        self.explain = ExplainPage(session, appearance)
-        self.columns = ColumnsPage(session, appearance)
-        self.rows = RowsPage(session, appearance)
-        self.model = ModelPage(session, commands, appearance)
-        self.training = TrainingPage(session, commands, appearance)
-        pages = (
-            self.tree,
-            self.rules,
-            self.check,
-            self.explain,
-            self.columns,
-            self.rows,
-            self.model,
-            self.training,
-        )
-        self._tabbed: dict[View, QWidget] = dict(zip(View, pages, strict=True))
+        self.pages = Pages(session, commands, appearance, self.welcome, self.tree)
+        self.check_stability = stability_action(session, commands, self._check_stability)
+        PlotSaver(session, commands, appearance)
 
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         self._splitters: list[QSplitter] = []
@@ -107,7 +87,7 @@ class Window(QMainWindow):
             application.installEventFilter(FinderFiles(session))
         self.setFocus()
         session.changed.connect(self._refresh)
-        session.changed.emit()
+        session.announce()
 
     def _side(self) -> QWidget:
         side = QScrollArea(widgetResizable=True)
@@ -124,12 +104,9 @@ class Window(QMainWindow):
         for view in View:
             self.tabs.addTab(view.value)
         self.tabs.currentChanged.connect(self._choose_tab)
-        self._pages = QStackedWidget()
-        for page in (self.welcome, *self._tabbed.values()):
-            self._pages.addWidget(page)
         self.saving_notice = Notice(self.session, Place.SAVING, self.commands.choose_python)
         notices = column(self.saving_notice, margins=(APART, 0))
-        tabbed = frame(column(self.project.banner, self.tabs, notices, self._pages, gap=0), "paper")
+        tabbed = frame(column(self.project.banner, self.tabs, notices, self.pages, gap=0), "paper")
         tabbed.setMinimumHeight(280)
         centre = self._split("curve", tabbed, self.curve, _CURVE_HEIGHT, 1, Qt.Orientation.Vertical)
         return self._split("inspector", centre, self.inspector, _INSPECTOR_WIDTH, 1)
@@ -168,6 +145,9 @@ class Window(QMainWindow):
         for splitter in self._splitters:
             preferences.keep_shape(splitter.objectName(), splitter.saveState())
 
+    def _check_stability(self) -> None:
+        self.pages.check.check_stability()
+
     def _choose_tab(self, index: int) -> None:
         self.session.turn_to(list(View)[index])
 
@@ -186,17 +166,17 @@ class Window(QMainWindow):
         self.tabs.blockSignals(False)
         has_work = bool(table or session.timeline or session.offers(View.EXPLAIN))
         self.tabs.setVisible(has_work)
-        self._turn_to(self._tabbed[session.view] if has_work else self.welcome)
+        self._turn_to(self.pages.of(session.view) if has_work else self.welcome)
         selected = session.result and session.result.selected
         self.inspector.setVisible(bool(selected) and session.view is View.TREE)
         self.curve.setVisible(bool(session.timeline) and session.view is View.TREE)
 
     def _turn_to(self, page: QWidget) -> None:
-        if page is not self._pages.currentWidget():
+        if page is not self.pages.currentWidget():
             # Qt would hand a hidden page's focus to the first field of the next.
-            if self._pages.isAncestorOf(self.focusWidget() or self):
+            if self.pages.isAncestorOf(self.focusWidget() or self):
                 self.setFocus()
-            self._pages.setCurrentWidget(page)
+            self.pages.setCurrentWidget(page)
 
     def focusNextPrevChild(self, next: bool) -> bool:
         # Now, since pages add controls as their content changes.

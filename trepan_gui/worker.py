@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from trepan.progress import Cancelled, Progress
 from trepan_gui.collector import Collector
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _SECONDS_BETWEEN_REPORTS = 0.05
 _SECONDS_TO_WIND_DOWN = 10
+_SECONDS_TO_SHOW = 0.25
 # Painting a tree takes the interpreter's lock hundreds of times, and waits this long for each.
 _SECONDS_A_TURN = 0.0001
 
@@ -58,6 +59,10 @@ class Worker(QObject):
         self._outcomes: SimpleQueue[tuple[Any, Exception | None]] = SimpleQueue()
         self._last_report = 0.0
         self._closed = False
+        # The next job waits for the window to show the last, so the two do not slow each other.
+        self._is_shown = threading.Event()
+        self._showing = QTimer(self, singleShot=True, interval=1)
+        self._showing.timeout.connect(self._go_on)
         self._reported.connect(self._take_report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._take_outcome, Qt.ConnectionType.QueuedConnection)
         self._collector = Collector()
@@ -78,17 +83,24 @@ class Worker(QObject):
             return
         self._closed = True
         self.cancel_all()
+        self._go_on()
         self._waiting.put(None)
         self._thread.join(_SECONDS_TO_WIND_DOWN)
         while not self._outcomes.empty():
             self._take_outcome()
         self._collector.stop()
 
+    def _go_on(self) -> None:
+        self._is_shown.set()
+
     def _serve(self) -> None:
         while job := self._waiting.get():
             self._outcomes.put(self._outcome_of(job))
             del job
+            self._is_shown.clear()
             self._ended.emit()
+            if not self._closed:
+                self._is_shown.wait(_SECONDS_TO_SHOW)
 
     def _outcome_of(self, job: Job[Any]) -> tuple[Any, Exception | None]:
         def progress(activity: str, share_done: float | None) -> None:
@@ -124,3 +136,4 @@ class Worker(QObject):
         finally:
             if not self._closed:
                 self.settled.emit()
+                self._showing.start()

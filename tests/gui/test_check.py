@@ -41,7 +41,7 @@ def held_back(user, files):
 
 
 def listed(user):
-    grid = user.window.check.agreement.rows.grid
+    grid = user.window.pages.check.agreement.rows.grid
     return [user.read(grid, row)[:5] for row in range(grid.model().rowCount())]
 
 
@@ -50,7 +50,7 @@ def as_listed(rows):
 
 
 def test_every_figure_and_row_is_that_of_the_held_back_rows(user, files, qtbot):
-    part, held = user.window.check.agreement, held_back(user, files)
+    part, held = user.window.pages.check.agreement, held_back(user, files)
     classes = held.model.value_counts().index.tolist()
     for place, given in enumerate(classes):
         theirs = held[held.model == given]
@@ -67,7 +67,7 @@ def test_every_figure_and_row_is_that_of_the_held_back_rows(user, files, qtbot):
 
     wrong = held[held.model != held.tree]
     assert listed(user) == as_listed(wrong) != []
-    assert f"on {len(wrong)} of 150 held-back rows" in user.window.check.title.text()
+    assert f"on {len(wrong)} of 150 held-back rows" in user.window.pages.check.title.text()
     user.click_cell(part.matrix, 2, 0)
     assert listed(user) == as_listed(wrong[(wrong.model == "rare") & (wrong.tree == classes[0])])
     qtbot.keyClick(part.matrix, Qt.Key_Space)
@@ -81,7 +81,7 @@ def test_every_figure_and_row_is_that_of_the_held_back_rows(user, files, qtbot):
 
 def test_it_says_why_there_is_no_accuracy(launch):
     user = launch("--sample", "iris")
-    session, card = user.session, user.window.check.agreement.accuracy
+    session, card = user.session, user.window.pages.check.agreement.accuracy
     session.choose("min_sample", 20)
     user.press("step")
     user.turn_to("Check")
@@ -100,7 +100,11 @@ def test_it_says_why_there_is_no_accuracy(launch):
 
 
 def test_a_click_on_a_row_ticks_its_conditions_and_keeps_the_place(user, files, qtbot):
-    rows, session, held = user.window.check.agreement.rows, user.session, held_back(user, files)
+    rows, session, held = (
+        user.window.pages.check.agreement.rows,
+        user.session,
+        held_back(user, files),
+    )
     wrong = held[held.model != held.tree]
     assert not rows.to_tree.isEnabled()
     user.click_cell(rows.grid, 0, 1)
@@ -134,14 +138,14 @@ def test_a_click_on_a_row_ticks_its_conditions_and_keeps_the_place(user, files, 
     assert rows.row_title.text().endswith('"<15.75"')
     assert "<b>a & b</b>" in rows.path.toPlainText()
     assert "年齢" in rows.grid.cells.titles
-    assert user.window.check.agreement.matrix.confusion.names == [LONG, "risky", "<15.75"]
+    assert user.window.pages.check.agreement.matrix.confusion.names == [LONG, "risky", "<15.75"]
     qtbot.wait(1)
     assert user.window.width() == 1280
 
     pd.read_csv(files.table).assign(age=lambda t: t.age + 100).to_csv("new.csv", index=False)
     session.hold_back(Path("new.csv"))
     user.wait()
-    assert "Out of date" in user.window.check.about.text()
+    assert "Out of date" in user.window.pages.check.about.text()
     user.press("grow")
     user.turn_to("Check")
     assert rows.title.text() == "Rows of new.csv on which they disagree"
@@ -150,7 +154,7 @@ def test_a_click_on_a_row_ticks_its_conditions_and_keeps_the_place(user, files, 
 
 
 def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
-    part, session = user.window.check.agreement, user.session
+    part, session = user.window.pages.check.agreement, user.session
     before = user.read(part.matrix, 0), part.classes.bars.lines, part.accuracy.bars.lines
     user.click_cell(part.rows.grid, 0, 0)
     timeline = session.timeline
@@ -166,7 +170,7 @@ def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
     assert not part.rows.grid.isVisible()
     assert session.presenting.viewing.lit_row is None
     user.click_cell(part.matrix, 0, 0)
-    assert "model and table" in user.window.check.check_stability.toolTip()
+    assert "model and table" in user.window.check_stability.toolTip()
 
     user.turn_to("Tree")
     curve = user.window.curve

@@ -57,7 +57,7 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
 def test_an_arrow_key_chooses_what_to_explain(launch):
     user = launch("--sample", "iris")
     user.turn_to("Model")
-    own_label = user.window.model.target.way.buttons[0]
+    own_label = user.window.pages.model.target.way.buttons[0]
     user.window.activateWindow()
     own_label.setFocus()
     user.wait(own_label.hasFocus)

@@ -23,7 +23,7 @@ LONG = "年齢 <15.75 a & b " + "x" * 200
 
 def turn_to_part(user, place):
     user.turn_to("Explain")
-    content = user.window.explain.content
+    content = user.window.pages.explain.content
     user.click(content.which.buttons[place])
     return content
 
@@ -52,10 +52,10 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     table = shutil.copy(files.table, tmp_path)
     user = launch(files.model, table, "--trust", "--label", "outcome")
     session, rows = user.session, pd.read_csv(files.table)
-    assert user.window.explain.content is None
+    assert user.window.pages.explain.content is None
     user.turn_to("Explain")
     user.wait()
-    content = user.window.explain.content
+    content = user.window.pages.explain.content
     columns = content.columns
     assert not columns.importance.chart.key
     assert "not grown yet" in content.about.text()
@@ -82,9 +82,9 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
 
     place = int(rows.query("age < 35 and debt < 4 and home == 'rented'").index[0])
     user.turn_to("Rows")
-    assert not user.window.rows.explain.isEnabled()
-    user.click_cell(user.window.rows.grid, place, 0)
-    user.click(user.window.rows.explain)
+    assert not user.window.pages.rows.explain.isEnabled()
+    user.click_cell(user.window.pages.rows.grid, place, 0)
+    user.click(user.window.pages.rows.explain)
     row = content.row
     assert row.title.text() == f"Row {place + 1}"
     assert said(row.answers).startswith('The model says "risky"')
@@ -137,7 +137,7 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     session = user.session
     assert session.inputs.table is None
     user.turn_to("Explain")
-    cards = user.window.explain.content.kept.cards
+    cards = user.window.pages.explain.content.kept.cards
     assert tuple(card.chart for card in cards) == kept
     assert f"age: {rows.age[place]};" in cards[1].note.text()
     user.click(cards[0].keep)
@@ -161,7 +161,7 @@ def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, s
     session = user.session
     gate.touch()
     user.turn_to("Explain")
-    content = user.window.explain.content
+    content = user.window.pages.explain.content
     importance = content.columns.importance
     assert session.activity
     session.cancel()
@@ -194,7 +194,7 @@ def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, s
     user.set("max_feature_references", "1")
     user.press("grow")
     user.turn_to("Check")
-    listing = user.window.check.agreement.rows
+    listing = user.window.pages.check.agreement.rows
     user.click_cell(listing.grid, 0, 0)
     number = user.read(listing.grid, 0)[0]
     user.click(listing.explain)

@@ -108,7 +108,7 @@ def test_reading_again_keeps_the_choices_about_columns(launch, files):
     user = launch(files.table)
     user.pick(user.window.inputs.label, "outcome")
     user.turn_to("Columns")
-    user.choose_in_cell(user.window.columns.grid, 3, 1, "Ignored")
+    user.choose_in_cell(user.window.pages.columns.grid, 3, 1, "Ignored")
     user.click(user.window.inputs.table.buttons[0])
     dialog = user.dialog(ImportDialog)
     assert user.read(dialog.grid, 0)[3] == "Ignored"
@@ -141,7 +141,7 @@ def test_the_last_of_a_million_rows_is_one_key_away(launch, tmp_path):
     frame.to_parquet(tmp_path / "long.parquet")
     user = launch(tmp_path / "long.parquet")
     user.turn_to("Rows")
-    grid = user.window.rows.grid
+    grid = user.window.pages.rows.grid
     user.click_cell(grid, 0, 0)
     user.qtbot.keyClick(grid, Qt.Key_End, Qt.ControlModifier)
     grid.grab()
@@ -166,8 +166,8 @@ def test_a_second_table_is_held_back_and_never_learnt_from(launch, files, script
     assert "of 40 held-back rows" in user.window.tree.headline.text()
     assert user.tree.root.real_rows == 600
     user.turn_to("Rows")
-    user.click(user.window.rows.which.buttons[1])
-    assert user.read(user.window.rows.grid, 39)[3] == "1"
+    user.click(user.window.pages.rows.which.buttons[1])
+    assert user.read(user.window.pages.rows.grid, 39)[3] == "1"
 
     user.click(user.window.inputs.held_back.buttons[0])
     user.press("step")

@@ -142,5 +142,5 @@ def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
     assert not any([inspector.cut_back.isEnabled(), inspector.show_rows.isEnabled()])
     user.session.presenting.present(total_column="age")
     user.turn_to("Rules")
-    assert user.window.rules.grid.model().rowCount() == 3
-    assert "model and table" in user.window.rules.total.toolTip()
+    assert user.window.pages.rules.grid.model().rowCount() == 3
+    assert "model and table" in user.window.pages.rules.total.toolTip()

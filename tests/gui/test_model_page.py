@@ -44,7 +44,7 @@ def test_the_matching_the_check_and_the_warnings_come_before_grow(launch, files,
     rows = pd.read_csv(files.table)
     rows.iloc[:, ::-1].to_csv(tmp_path / "reversed.csv", index=False)
     user = launch(files.model, tmp_path / "reversed.csv", "--trust")
-    page = user.window.model
+    page = user.window.pages.model
     assert page.isVisible()
     assert [user.read(page.matching.grid, at)[:2] for at in range(2)] == [["age"] * 2, ["debt"] * 2]
     assert shares(page.check.bars) == rows.outcome.value_counts().to_dict()
@@ -62,12 +62,12 @@ def test_the_matching_the_check_and_the_warnings_come_before_grow(launch, files,
 
 def test_a_matching_by_position_is_completed_changed_and_named(launch, nameless):
     user = launch(*nameless, "--label", "outcome")
-    page, grid = user.window.model, user.window.model.matching.grid
+    page, grid = user.window.pages.model, user.window.pages.model.matching.grid
     assert "takes 2 columns" in page.notice.sentence.text()
     assert "to be matched" in user.window.commands.grow.toolTip()
     user.turn_to("Columns")
     for unused in (2, 3):
-        user.choose_in_cell(user.window.columns.grid, unused, 1, "Ignored")
+        user.choose_in_cell(user.window.pages.columns.grid, unused, 1, "Ignored")
     user.turn_to("Model")
     assert [user.read(grid, at)[1] for at in range(2)] == ["age", "debt"]
     assert "for every row" in page.warnings.text()
@@ -94,7 +94,7 @@ def test_a_matching_by_position_is_completed_changed_and_named(launch, nameless)
 def test_a_column_that_the_model_misses_can_be_chosen(launch, files, tmp_path):
     pd.read_csv(files.table).rename(columns={"age": "R&D"}).to_csv("renamed.csv", index=False)
     user = launch(files.model, "renamed.csv", "--trust", "--label", "outcome")
-    page = user.window.model
+    page = user.window.pages.model
     assert 'needs a column "age"' in page.notice.sentence.text()
     user.choose_in_cell(page.matching.grid, 0, 1, "R&&D")
     assert "Correct on 100%" in page.check.accuracy.text()
@@ -108,13 +108,13 @@ def test_a_model_that_does_not_fit_leaves_the_one_that_does(launch, files, scrip
     user.choose_file("open_model", nameless[0])
     assert "takes 2 columns" in user.problem(Place.MODEL)
     assert user.session.inputs is loaded
-    assert not user.window.model.target.way.buttons[1].isEnabled()
-    assert "probabilities" in user.window.model.target.way.buttons[1].toolTip()
+    assert not user.window.pages.model.target.way.buttons[1].isEnabled()
+    assert "probabilities" in user.window.pages.model.target.way.buttons[1].toolTip()
 
 
 def test_a_cut_off_is_placed_on_the_histogram_and_explained(scoring, files):
-    user, card = scoring, scoring.window.model.target
-    assert "explain a probability cut-off" in user.window.model.warnings.text()
+    user, card = scoring, scoring.window.pages.model.target
+    assert "explain a probability cut-off" in user.window.pages.model.warnings.text()
     assert card.scored.currentText() == "bad"
     where = QPoint(round(card.histogram.x_of(0.2)), 80)
     user.qtbot.mouseClick(card.histogram, Qt.LeftButton, pos=where)
@@ -134,7 +134,7 @@ def test_a_cut_off_is_placed_on_the_histogram_and_explained(scoring, files):
 
 
 def test_score_bands_are_typed_and_taken_back(scoring):
-    user, card = scoring, scoring.window.model.target
+    user, card = scoring, scoring.window.pages.model.target
     user.click(card.way.buttons[2])
     assert len(user.session.inputs.model.target.edges) == 2
     for bad in ("0", "100", "nan", "low"):

@@ -173,7 +173,7 @@ def test_an_absent_package_offers_another_python(launch, files, script, environm
     loaded = user.session.inputs
     assert loaded.model
 
-    user.click(user.window.model.python)
+    user.click(user.window.pages.model.python)
     user.click(user.dialog(PythonDialog).own)
     assert '"house_rules"' in user.problem(Place.MODEL)
     assert (user.session.inputs, user.session.python) == (loaded, environment / "bin" / "python")
@@ -189,7 +189,7 @@ def test_another_release_of_scikit_learn_offers_its_own_python(
     content = pickle.dumps(DummyClassifier().fit(rows[["age"]], rows.outcome), protocol=2)
     (tmp_path / "old.pkl").write_bytes(content.replace(version.encode(), older.encode()))
     user = launch(tmp_path / "old.pkl", files.table, "--trust")
-    page = user.window.model
+    page = user.window.pages.model
     assert f"saved with scikit-learn {older}" in page.warnings.text()
     user.click(page.own_python)
     use_python(user, environment)

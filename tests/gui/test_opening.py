@@ -28,7 +28,7 @@ def test_from_two_files_to_the_rule_in_the_model(launch, files):
     user.choose_file("open_model", files.model)
     assert "runs that program" in user.dialog().text()
     user.answer("Trust and open")
-    user.click(user.window.model.grow)
+    user.click(user.window.pages.model.grow)
     (test,) = user.tree.root.tests
     assert (test.m, {c.column for c in test.conditions}) == (2, {"age", "debt", "home"})
 
@@ -118,7 +118,7 @@ def test_a_network_is_trained_without_the_held_back_rows_and_saved(
         lambda rows, *a, **k: seen.extend(rows.index) or real(rows, *a, **k),
     )
     user = launch(files.table)
-    page = user.window.training
+    page = user.window.pages.training
     user.click(user.window.tree.next_step.train)
     assert "Waits for a label" in page.train.toolTip()
     user.pick(user.window.inputs.label, "outcome")
@@ -143,7 +143,7 @@ def test_a_network_is_trained_without_the_held_back_rows_and_saved(
 
 def test_the_loss_is_drawn_live_and_training_can_be_cancelled(launch):
     user = launch("--sample", "iris")
-    page, model = user.window.training, user.session.inputs.model
+    page, model = user.window.pages.training, user.session.inputs.model
     user.type(page.fields["epochs"], "10,000")
     user.click(page.train, wait=False)
     user.wait(lambda: len(page.curve.getData()[1]) > 1)

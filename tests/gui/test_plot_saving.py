@@ -40,19 +40,21 @@ def test_each_plot_makes_sense_alone_and_its_text_stays_text(user, tmp_path):
     assert "#a29bff" not in path.read_text(encoding="utf-8")
 
     user.turn_to("Check")
-    matrix = set(texts(user, window.check.agreement.matrix.saving, path))
+    matrix = set(texts(user, window.pages.check.agreement.matrix.saving, path))
     assert {"Model against tree", "The model's class", "<15.75", "a & b", "年齢"} <= matrix
-    assert "年齢" in texts(user, window.check.agreement.classes.bars.saving, path)
+    assert "年齢" in texts(user, window.pages.check.agreement.classes.bars.saving, path)
 
     user.turn_to("Training")
-    loss = texts(user, window.training.findChild(PlotMenu), path)
+    loss = texts(user, window.pages.training.findChild(PlotMenu), path)
     assert {"Training loss by epoch", "Training loss", "Epoch"} <= set(loss)
 
     user.turn_to("Model")
     user.session.aim(edges=(0.3,), scored=0)
     user.wait()
     found = [
-        text for menu in window.model.findChildren(PlotMenu) for text in texts(user, menu, path)
+        text
+        for menu in window.pages.model.findChildren(PlotMenu)
+        for text in texts(user, menu, path)
     ]
     assert found.count("The model's classes") == 2
     assert any(text.startswith("Above 30%: ") and text.endswith("50 of 150") for text in found)

@@ -21,14 +21,14 @@ def user(launch, tmp_path, monkeypatch):
 
 
 def figures(user, column):
-    grid = user.window.rules.grid
+    grid = user.window.pages.rules.grid
     return [user.read(grid, row)[column].split("\n")[0] for row in range(grid.model().rowCount())]
 
 
 @pytest.mark.parametrize("most_at_once", [60, 0])
 def test_the_rules_are_rated_totalled_sorted_and_copied(user, monkeypatch, most_at_once):
     monkeypatch.setattr(inspecting, "_MOST_CONDITIONS_AT_ONCE", most_at_once)
-    page, rows = user.window.rules, people()
+    page, rows = user.window.pages.rules, people()
     user.turn_to("Rules")
     user.wait()
     assert (page.rated.currentText(), figures(user, OBSERVED)[2]) == (HIGH, "0%")
@@ -56,7 +56,7 @@ def test_the_rules_are_rated_totalled_sorted_and_copied(user, monkeypatch, most_
 
 
 def test_the_rules_and_the_tree_share_their_selection(user):
-    session, grid, root = user.session, user.window.rules.grid, user.tree.root
+    session, grid, root = user.session, user.window.pages.rules.grid, user.tree.root
     select(user, root.split.no)
     user.turn_to("Rules")
     assert grid.chosen.leaf == root.split.no.id
@@ -70,7 +70,7 @@ def test_the_rules_and_the_tree_share_their_selection(user):
 
 
 def test_the_rows_of_a_node_are_listed_and_one_lights_its_path(user, tmp_path):
-    session, page, root, rows = user.session, user.window.rows, user.tree.root, people()
+    session, page, root, rows = user.session, user.window.pages.rows, user.tree.root, people()
     user.click(select(user, root.split.yes).show_rows)
     poor, model = np.flatnonzero(rows[INCOME] <= 32_400), page.grid.model()
     assert page.narrowing.text() == f"{len(poor)} of the 400 rows reach node {root.split.yes.id}"

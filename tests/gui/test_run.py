@@ -34,7 +34,7 @@ def test_from_a_sample_to_saved_pictures(launch, tmp_path):
     assert not window.commands.grow.isEnabled()
     assert "Waits for a table" in window.commands.grow.toolTip()
     user.click(window.welcome.samples["iris"])
-    user.click(window.training.grow)
+    user.click(window.pages.training.grow)
 
     assert window.tree.isVisible()
     assert "of 38 held-back rows" in window.tree.headline.text()

@@ -18,8 +18,8 @@ def start(launch, files, model):
     user.session.choose("polish", False)
     user.press("grow")
     user.turn_to("Check")
-    user.click(user.window.check.which.buttons[1])
-    user.pick(user.window.check.stability.seeds, "3")
+    user.click(user.window.pages.check.which.buttons[1])
+    user.pick(user.window.pages.check.stability.seeds, "3")
     return user
 
 
@@ -34,7 +34,7 @@ def states():
 
 
 def test_the_results_follow_the_tree_and_keep_no_state(user):
-    part, session = user.window.check.stability, user.session
+    part, session = user.window.pages.check.stability, user.session
     session.edit(KeepOut("debt"))
     user.wait()
     user.press("grow")
@@ -42,7 +42,7 @@ def test_the_results_follow_the_tree_and_keep_no_state(user):
     session.edit(SetThreshold(user.tree.root.id, 0, first.value + 1))
     user.wait()
     before, shown = states(), session.shown
-    user.window.check.check_stability.trigger()
+    user.window.check_stability.trigger()
     user.wait()
     assert states() == before
     assert session.shown is shown
@@ -68,7 +68,7 @@ def test_the_results_follow_the_tree_and_keep_no_state(user):
 
 
 def test_other_work_goes_first_and_cancel_keeps_the_trees_so_far(user, gate):
-    part, session = user.window.check.stability, user.session
+    part, session = user.window.pages.check.stability, user.session
     reseeding, order = session.checking.reseeding, []
     gate.touch()
     user.click(part.start, wait=False)
@@ -95,7 +95,7 @@ def test_other_work_goes_first_and_cancel_keeps_the_trees_so_far(user, gate):
 
     user.press("restart")
     user.press("grow")
-    user.window.check.check_stability.trigger()
+    user.window.check_stability.trigger()
     user.wait()
     assert reseeding.stability is not interrupted
     assert reseeding.stability == interrupted
@@ -104,7 +104,7 @@ def test_other_work_goes_first_and_cancel_keeps_the_trees_so_far(user, gate):
 def test_a_model_that_fails_ends_the_chain_with_a_sentence(launch, files, script, gate):
     failing = f'assert not os.path.exists({str(gate)!r}), "out of order"'
     user = start(launch, files, script(failing, ANSWER))
-    part = user.window.check.stability
+    part = user.window.pages.check.stability
     gate.touch()
     user.click(part.start)
     assert "out of order" in part.notice.sentence.text()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from trepan.tree.nodes import Tree
 
@@ -52,6 +53,6 @@ class Snapshot:
         """How many real rows the tree was grown from."""
         return self.tree.root.real_rows
 
-    @property
+    @cached_property
     def real_rows_agreeing(self) -> int:
         return self.tree.root.real_rows_agreeing

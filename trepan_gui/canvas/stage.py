@@ -126,7 +126,6 @@ class Stage(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.sight.theme.paper))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.translate(camera.x, camera.y)
             painter.scale(camera.zoom, camera.zoom)
             nodes = NodePainter(

@@ -41,7 +41,7 @@ class ProjectCommands(QObject):
             *("Save pro&ject as…", self._save_as, "Ctrl+Shift+S", self._waits_for),
             sections=[Section.SAVE_PROJECT],
         )
-        session.changed.connect(self._ask_to_replace)
+        session.work_changed.connect(self._ask_to_replace)
 
     def may_close(self) -> bool:
         """Where it has to ask, it says no, and closes the window itself after the answer."""

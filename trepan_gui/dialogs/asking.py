@@ -34,8 +34,8 @@ class Dialogs(QObject):
         self._import_dialog: ImportDialog | None = None
         self._asked: TrustQuestion | None = None
         self._trust_box: QMessageBox | None = None
-        session.changed.connect(self._ask_how_to_read)
-        session.changed.connect(self._ask_for_trust)
+        session.work_changed.connect(self._ask_how_to_read)
+        session.work_changed.connect(self._ask_for_trust)
 
     def open_table(self, *, with_options: bool = False) -> None:
         def take(path: Path) -> None:

@@ -66,7 +66,7 @@ class ColumnsPage(QWidget):
         head = page_head(self.title, self._about)
         self.setLayout(column(head, self.notice, self.grid, editor, margins=(APART, NEAR)))
         self.fault.hide()
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         session, inputs = self._session, self._session.inputs

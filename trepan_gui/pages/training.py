@@ -73,7 +73,7 @@ class TrainingPage(QWidget):
         layout.setStretchFactor(self._plot, 1)
         self.setLayout(layout)
         self._dress()
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
         session.progressed.connect(self._draw_losses)
         appearance.changed.connect(self._dress)
 

@@ -97,6 +97,8 @@ class NextStep(QWidget):
 
     def _refresh(self) -> None:
         session = self._session
+        if session.shown:
+            return
         busy = session.is_opening or session.is_training or session.is_growing
         waits, model = session.waits_for(Command.GROW), session.inputs.model
         host = session.inputs.host

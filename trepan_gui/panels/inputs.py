@@ -81,7 +81,7 @@ class InputsPanel(QWidget):
         cards = zip((self.table, self.held_back, self.model), self.notices.values(), strict=True)
         parts = [part for pair in cards for part in pair]
         self.setLayout(column(Label("Inputs", "section"), *parts, label_row))
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _choose_label(self, index: int) -> None:
         self._session.choose_label(self.label.itemData(index))

@@ -74,7 +74,7 @@ class ProjectBanner(QWidget):
         layout = column(self.notice, self._box)
         layout.setContentsMargins(APART, NEAR, APART, TIGHT)
         self.setLayout(layout)
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def text(self) -> str:
         return "\n".join(line.sentence.text() for line in self.lines if line.isVisible())

@@ -31,7 +31,7 @@ class SettingsPanel(QWidget):
         self.setLayout(column(heading, in_view, self.unfold, self._advanced))
         self._advanced.hide()
         self._drawn: Choices | None = None
-        session.changed.connect(self._follow)
+        session.work_changed.connect(self._follow)
 
     def _form(self, names: Iterable[str]) -> QGridLayout:
         grid = QGridLayout()

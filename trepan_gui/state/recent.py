@@ -38,7 +38,7 @@ class RecentFiles(QObject):
         super().__init__(session)
         self._session = session
         self._noted: Recent | None = None
-        session.changed.connect(self._note)
+        session.work_changed.connect(self._note)
 
     @property
     def entries(self) -> list[Recent]:

@@ -54,6 +54,8 @@ class CurvePlot:
         self.key: list[Key] = []
         """For the marks that are drawn, the most needed first."""
         self.kept: list[Any] = []
+        self._inks: dict[object, dict[str, Any]] = {}
+        """pyqtgraph draws a symbol anew for each pen and brush that is another object."""
         self._band = QGraphicsPathItem()
         self._band.setPen(QPen(Qt.PenStyle.NoPen))
         self._cursor = pg.InfiniteLine()
@@ -161,13 +163,12 @@ class CurvePlot:
         self, point: KeptPoint, colour: QColor, theme: Theme, scale: float = 1
     ) -> dict[str, Any]:
         mark: Mark = "d" if point.polished else "s" if point.edited else "o"
-        return {
-            "pos": spot_of(point),
-            "symbol": mark,
-            "size": SYMBOL_SIZES[mark] * scale,
-            "brush": pg.mkBrush(theme.paper if mark in HOLLOW else colour),
-            "pen": plot_pen(self.widget, colour, 1.2),
-        }
+        look = (mark in HOLLOW, colour.rgba(), theme, self.widget.devicePixelRatioF())
+        if look not in self._inks:
+            brush = pg.mkBrush(theme.paper if mark in HOLLOW else colour)
+            self._inks[look] = {"brush": brush, "pen": plot_pen(self.widget, colour, 1.2)}
+        size = SYMBOL_SIZES[mark] * scale
+        return {"pos": spot_of(point), "symbol": mark, "size": size, **self._inks[look]}
 
     def _frame(self, timeline: Timeline, spots: Sequence[Spot]) -> None:
         # While it grows, the axis already has room for the rest, so the curve does not lurch.

@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from trepan.evaluation.shares import Share, percent
 from trepan.wording import counted
-from trepan_gui.actions import Actions, Section
+from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR
 from trepan_gui.pages.check.agreement import AgreementPart
-from trepan_gui.pages.check.stability import PURPOSE, StabilityPart
+from trepan_gui.pages.check.stability import StabilityPart
 from trepan_gui.session import Session
 from trepan_gui.state.view import View
 from trepan_gui.steps.result import SEEN_HELD_BACK, Result
@@ -16,14 +16,12 @@ from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.boxes import column, page_head
 from trepan_gui.widgets.fields import Segments
 from trepan_gui.widgets.plain import Paragraph, set_role
-from trepan_gui.widgets.plot_saving import PlotSaver
 
 
 class CheckPage(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
         self._session = session
-        PlotSaver(session, actions, appearance)
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
         self.which = Segments(("Disagreements", "Stability"))
         self.which.show_chosen(0)
@@ -33,11 +31,6 @@ class CheckPage(QWidget):
         self._parts = QStackedWidget()
         self._parts.addWidget(self.agreement)
         self._parts.addWidget(self.stability)
-        self.check_stability = actions.add(
-            *("Check stabilit&y", self._check_stability, "", session.checking.reseeding.waits),
-            purpose=PURPOSE,
-            sections=[Section.CHECKING],
-        )
         head = page_head(self.title, self.about, self.which)
         layout = column(head, self._parts, margins=(APART, NEAR))
         layout.setStretchFactor(self._parts, 1)
@@ -50,7 +43,7 @@ class CheckPage(QWidget):
         self._parts.setCurrentIndex(place)
         self._refresh()
 
-    def _check_stability(self) -> None:
+    def check_stability(self) -> None:
         self.which.buttons[1].setChecked(True)
         self._session.checking.reseeding.start()
         self._session.turn_to(View.CHECK)

@@ -8,6 +8,7 @@ from trepan.evaluation.shares import Share, percent
 from trepan.evaluation.stability import MOST_SEEDS, Recurrence, Stability, Trial
 from trepan.tree.names import Names
 from trepan.wording import counted
+from trepan_gui.commands.stability import PURPOSE
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, DARK, NEAR, TIGHT
 from trepan_gui.pages.check.parts import parted, scrolling, share_out
@@ -23,7 +24,6 @@ from trepan_gui.widgets.plain import Label, Line, Paragraph
 from trepan_gui.widgets.plot_key import Key
 from trepan_gui.widgets.plot_sheet import Sheet
 
-PURPOSE = "Grow the tree again under other seeds, to see how much of it is chance"
 _FEWEST_SEEDS = 2
 _INVITATION = (
     "The made-up rows are drawn by chance, so another seed can give another tree. Grow a few, to "

@@ -37,7 +37,7 @@ class CheckCard(Card):
         self._indices: list[str] = []
         self.names: list[TypedField] = []
         self.fault.hide()
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         session, inputs = self._session, self._session.inputs

@@ -32,7 +32,7 @@ class MatchingCard(Card):
         self.grid.horizontalHeader().setStretchLastSection(False)
         self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.grid.chosen.connect(self._pick)
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _pick(self, position: int, _: int, name: str) -> None:
         if self._session.inputs is self._listed:

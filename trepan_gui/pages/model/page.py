@@ -53,7 +53,7 @@ class ModelPage(QScrollArea):
         layout.setStretchFactor(cards, 1)
         self.setWidget(frame(layout, "paper"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         session, inputs = self._session, self._session.inputs

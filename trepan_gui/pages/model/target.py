@@ -49,7 +49,7 @@ class TargetCard(Card):
         self.histogram.moved.connect(self._aim)
         self.cut_offs.typed.connect(self._take_text)
         self.fault.hide()
-        session.changed.connect(self._refresh)
+        session.work_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         session, model = self._session, self._session.inputs.model
