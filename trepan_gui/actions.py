@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -228,9 +228,10 @@ class Actions(QObject):
         self.redo.setText(f"&Redo {history.redoText()}".strip())
 
     def _refresh(self) -> None:
+        waits_for = cache(self._session.waits_for)
         for action, about in self._about.items():
             needs = about.needs
-            waits = needs() if callable(needs) else self._session.waits_for(needs) if needs else ""
+            waits = needs() if callable(needs) else waits_for(needs) if needs else ""
             if self._waiting.get(action) == waits:
                 continue
             self._waiting[action] = waits

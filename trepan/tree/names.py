@@ -23,6 +23,8 @@ class Names:
         return replace(condition, column=self.of_column(condition.column))
 
     def in_test(self, test: MOfN) -> MOfN:
+        if not self.columns:
+            return test
         return MOfN(test.m, tuple(map(self.in_condition, test.conditions)))
 
     def in_sentence(self, sentence: str) -> str:

@@ -23,15 +23,18 @@ class Edge(NamedTuple):
     word: str
     word_at: Point
 
-    def paint(self, painter: QPainter, colour: str, least_width: float) -> None:
+    def paint(
+        self, painter: QPainter, colour: str, least_width: float, *, rounded: bool = True
+    ) -> None:
         start, first, second, end = self.points
-        bend = min(_BEND, math.dist(first, second) / 2)
+        bend = min(_BEND, math.dist(first, second) / 2) if rounded else 0
         path = QPainterPath()
         path.moveTo(*start)
         for before, corner, after in ((start, first, second), (first, second, end)) if bend else ():
             path.lineTo(*_towards(corner, before, bend))
             path.quadTo(*corner, *_towards(corner, after, bend))
-        path.lineTo(*end)
+        for point in (end,) if bend else (first, second, end):
+            path.lineTo(*point)
         pen = QPen(QColor(colour), max(self.width, least_width), c=Qt.PenCapStyle.FlatCap)
         painter.strokePath(path, pen)
 

@@ -27,6 +27,7 @@ class Minimap(QWidget):
         super().__init__(parent)
         self._shown: tuple[Sight, Arrangement] | None = None
         self._camera = Camera()
+        self._is_behind = self._is_gliding = False
         self._seen = QRectF()
         self._grip: QPointF | None = None
         self._tree = QPixmap()
@@ -43,7 +44,7 @@ class Minimap(QWidget):
         return self._grip is not None
 
     def show_tree(self, sight: Sight, arrangement: Arrangement) -> None:
-        self._shown, self._tree = (sight, arrangement), QPixmap()
+        self._shown, self._is_behind = (sight, arrangement), True
         area, zoom = arrangement.area, arrangement.zoom_to_fit(_LARGEST)
         width, height = map(max, (area.width * zoom, area.height * zoom), _SMALLEST)
         self.resize(round(width) + 2 * NEAR, round(height) + 2 * NEAR)
@@ -51,8 +52,9 @@ class Minimap(QWidget):
         self._camera = Camera(zoom, shift.x(), shift.y())
         self.update()
 
-    def show_seen(self, seen: QRectF) -> None:
-        self._seen = seen
+    def show_seen(self, seen: QRectF, *, gliding: bool) -> None:
+        """The map takes on a new tree once the nodes have come to rest."""
+        self._seen, self._is_gliding = seen, gliding
         self.update()
 
     def keep_clear_of(self, *ranks: Sequence[QRectF]) -> None:
@@ -93,8 +95,9 @@ class Minimap(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         assert self._shown
         sight, arrangement = self._shown
-        if self._tree.isNull() or self._tree.devicePixelRatio() != self.devicePixelRatioF():
-            self._tree = self._drawn(sight, arrangement)
+        is_due = self._tree.isNull() or (self._is_behind and not self._is_gliding)
+        if is_due or self._tree.devicePixelRatio() != self.devicePixelRatioF():
+            self._tree, self._is_behind = self._drawn(sight, arrangement), False
         seen = self._seen
         frame = self.place_of(Box(seen.left(), seen.top(), seen.width(), seen.height()))
         frame = frame.intersected(QRectF(self.rect()).adjusted(2, 2, -2, -2))
@@ -102,7 +105,7 @@ class Minimap(QWidget):
         wash.setAlphaF(0.1)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.drawPixmap(0, 0, self._tree)
+            painter.drawPixmap(self.rect(), self._tree)
             painter.setPen(QPen(QColor(sight.theme.accent), 1.2))
             painter.setBrush(wash)
             painter.drawRoundedRect(frame, 3, 3)

@@ -18,6 +18,8 @@ from trepan_gui.look.theme import tint
 # Below this zoom a letter is under three pixels high.
 _ROUGH = 0.2
 _LEAST_WORD_ZOOM = 0.35
+# Below this a bend is a few pixels wide, and goes unseen in motion.
+_SMALL = 0.6
 _DIMMED = 0.42
 # How far badges, rings and the words of edges reach beyond a box.
 _REACH = 40
@@ -80,7 +82,9 @@ class NodePainter:
         elif selected and selected[: len(way)] == way:
             colour, least = self._on_the_way, 2 * self._pixel
         self._fade(node, dims=bool(self._sight.lit_path))
-        node.edge.paint(self._painter, colour, least)
+        node.edge.paint(
+            self._painter, colour, least, rounded=not (self._stamping and self._zoom < _SMALL)
+        )
         if self._zoom >= _LEAST_WORD_ZOOM:
             node.edge.paint_word(self._painter, ink)
 

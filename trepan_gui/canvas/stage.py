@@ -231,6 +231,6 @@ class Stage(QWidget):
             if not whole and self.minimap.isHidden():
                 self._place_minimap(anew=True)
             self.minimap.setVisible(not whole or self.minimap.is_dragged)
-            self.minimap.show_seen(self._seen(self.motion.camera))
+            self.minimap.show_seen(self._seen(self.motion.camera), gliding=self.motion.is_gliding)
         self.zoomed.emit(self.zoom)
         self.update()

@@ -1,6 +1,7 @@
 """One spacing scale, one accent colour, and a light and a dark set of colours around it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from PySide6.QtGui import QColor
@@ -59,6 +60,7 @@ DARK = Theme(
 )
 
 
+@lru_cache(maxsize=1000)
 def tint(ground: str, colour: str, strength: float) -> str:
     """A solid mix, since transparency prints badly and lets edges show through."""
     under, over = QColor(ground).rgb(), QColor(colour).rgb()

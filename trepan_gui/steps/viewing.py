@@ -31,6 +31,8 @@ class Viewing:
     """The node to whose rows the Rows tab is narrowed."""
 
     def folded_in(self, tree: Tree) -> frozenset[int]:
+        if not self.folded and self.depth is None:
+            return frozenset()
         return frozenset(
             node_id
             for node_id, way in tree.ways.items()
