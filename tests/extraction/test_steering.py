@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -147,6 +149,17 @@ def test_the_first_leaf_in_line_is_the_one_that_is_split_next():
         first, state = state.snapshot.waiting[0], run.advance(state, oracle)
         assert state.snapshot.newest == first
     assert to_the_end(state, oracle).snapshot.waiting == ()
+
+
+def test_a_step_names_a_leaf_that_the_user_could_see():
+    states = list(run.steps(*first_state(slanted, ROWS, max_literals=1, polish=False)))
+    splits = [pair for pair in pairwise(states) if pair[1].snapshot.event is Event.SPLIT]
+    named = [
+        re.match(r"Split (a part of )?leaf (\d+)", after.snapshot.story) for _, after in splits
+    ]
+    assert any(found[1] for found in named)
+    for (before, _), found in zip(splits, named, strict=True):
+        assert int(found[2]) in [leaf.id for leaf in tree_of(before).root.leaves]
 
 
 def test_a_small_polished_tree_grows_on():

@@ -144,3 +144,13 @@ def test_a_label_chosen_after_the_run_is_measured_without_growing_again(launch, 
     # The model was fitted to these very rows, and the label is its concept.
     assert (accuracy.model.count, accuracy.model.total) == (150, 150)
     assert accuracy.tree == user.session.shown.fidelity.agreement
+
+
+def test_a_small_tree_stays_whole_beside_a_node_that_was_selected_in_the_rules(user):
+    go_to_step(user, 2)
+    user.turn_to("Rules")
+    user.session.presenting.select(user.tree.root.leaves[-1].id)
+    user.turn_to("Tree")
+    user.wait(lambda: user.window.inspector.isVisible())
+    view = user.window.tree.view
+    user.wait(lambda: all(view.rect().contains(view.place_of(n).toRect()) for n in user.tree.nodes))

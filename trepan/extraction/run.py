@@ -14,7 +14,7 @@ from trepan.extraction.polish.polishing import polished
 from trepan.extraction.pool import Pool, draw_pool
 from trepan.extraction.preparing import prepare
 from trepan.extraction.settings import Settings
-from trepan.extraction.showing import snapshot_of, waiting_in
+from trepan.extraction.showing import shown_holders, snapshot_of, waiting_in
 from trepan.extraction.state import Growth, State
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column
@@ -81,7 +81,8 @@ def steps(state: State, oracle: Oracle, progress: Progress = unwatched) -> Itera
 def _after_split(state: State, growth: Growth) -> State:
     node_id = growth.expansion_order[-1]
     node = next(node for node in growth.root.walk() if node.id == node_id)
-    story = stories.of_split(node, state.growth.root, growth.ledger.classes)
+    [shown_as] = shown_holders(state.growth.root, [node_id], state.snapshot.tree)
+    story = stories.of_split(node, shown_as, state.growth.root, growth.ledger.classes)
     after = with_step(state, growth, Event.SPLIT, story, node_id)
     fidelity = after.snapshot.validation_fidelity
     if fidelity is None:

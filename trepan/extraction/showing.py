@@ -26,7 +26,7 @@ def snapshot_of(
         step=step,
         event=event,
         story=story,
-        newest=None if newest is None else _shown_holders(growth.root, [newest], tree)[0],
+        newest=None if newest is None else shown_holders(growth.root, [newest], tree)[0],
         estimated_fidelity=min(1.0, fidelity),
         validation_fidelity=setup.validation.fidelity(tree) if setup.validation else None,
         validation_rows=len(setup.validation.rows) if setup.validation else 0,
@@ -40,7 +40,7 @@ def snapshot_of(
 def waiting_in(growth: Growth, tree: Tree) -> tuple[int, ...]:
     """A leaf that is never wrong waits only to be made sure of, which is no news to the user."""
     line = [leaf.node.id for leaf in growth.line if leaf.priority > 0]
-    return tuple(dict.fromkeys(_shown_holders(growth.root, line, tree)))
+    return tuple(dict.fromkeys(shown_holders(growth.root, line, tree)))
 
 
 def _renumbered(node: Node, order: list[int]) -> Node:
@@ -57,7 +57,7 @@ def _renumbered(node: Node, order: list[int]) -> Node:
     )
 
 
-def _shown_holders(grown: Node, node_ids: list[int], tree: Tree) -> list[int]:
+def shown_holders(grown: Node, node_ids: list[int], tree: Tree) -> list[int]:
     """Each node itself, or the leaf into which it was collapsed."""
     holders = {grown.id: grown.id}
     for node in grown.walk():

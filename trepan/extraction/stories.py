@@ -12,9 +12,11 @@ def of_start(tree: Tree) -> str:
     return f'One leaf, with the model\'s commonest class, "{_root_class(tree)}".'
 
 
-def of_split(node: Node, before: Node, classes: Sequence[Value]) -> str:
+def of_split(node: Node, shown_as: int, before: Node, classes: Sequence[Value]) -> str:
+    """`shown_as` is the leaf that the user saw, which may have hidden this one."""
+    which = f"leaf {node.id}" if shown_as == node.id else f"a part of leaf {shown_as}"
     return (
-        f"Split leaf {node.id}, where the most could be put right: an estimated "
+        f"Split {which}, where the most could be put right: an estimated "
         f"{_about(node.reach)} of rows × {_about(1 - node.fidelity)} of them wrong. "
         + (_same_class(node, classes) or of_gain(before, with_node(before, node)))
     )

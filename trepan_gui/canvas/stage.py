@@ -1,6 +1,6 @@
 """Shows a tree, and decides where the view looks when the tree or the room changes."""
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -18,6 +18,7 @@ ZOOM_STEP = 1.25
 _LARGEST_FIT = 1.15
 # A node that is brought into view from elsewhere is made large enough to read.
 _TOO_SMALL, _LEGIBLE = 0.45, 0.8
+_MILLISECONDS_TO_ARRIVE = 200
 
 
 class Stage(QWidget):
@@ -40,6 +41,8 @@ class Stage(QWidget):
         self._touched: Turns | None = None
         """The node that the user is acting on here, which must not move."""
         self._corner = QPoint()
+        self._arriving = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_ARRIVE)
+        """Runs while the window makes room for a node that was selected elsewhere."""
         self.motion.moved.connect(self._follow_motion)
         self.minimap.pointed.connect(self._look_at)
         self.minimap.released.connect(self._follow_motion)
@@ -75,6 +78,8 @@ class Stage(QWidget):
             self._bring(self._lit_area(), closer=True)
         elif sight.selected != was_selected:
             self._bring(self._selected_area(), closer=self._touched is None)
+            if self._touched is None and was_selected is None:
+                self._arriving.start()
         assert self.arrangement
         self.minimap.show_tree(sight, self.arrangement)
         self._place_minimap()
@@ -106,8 +111,9 @@ class Stage(QWidget):
         shift, self._corner = self._corner - corner, corner
         if not self.sight:
             return
-        if self._fitting and self.sight.selected is None:
+        if self._fitting and (self.sight.selected is None or self._arriving.isActive()):
             self._fit(glide=self.motion.is_gliding)
+            self._bring(self._selected_area(), closer=True)
             return
         area = self._selected_area() or self._lit_area()
         was_seen = area and self.motion.goal.in_view(area).intersects(
