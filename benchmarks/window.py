@@ -6,6 +6,7 @@ xvfb-run -a python3 dev.py python benchmarks/window.py [--only NAME]...
 import argparse
 import compileall
 import gc
+import os
 import statistics
 import subprocess
 import sys
@@ -233,6 +234,7 @@ def main() -> None:
     chosen = parser.parse_args().only or parts
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        os.environ.update(XDG_STATE_HOME=folder, LOCALAPPDATA=folder)
         for name in chosen:
             parts[name](Path(folder))
 

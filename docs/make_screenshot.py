@@ -37,15 +37,18 @@ def main() -> None:
     os.environ.setdefault("QT_SCALE_FACTOR", "2")
     application = start_qt(screen=True)
     with tempfile.TemporaryDirectory() as folder:
-        # The user's own preferences neither show in the picture nor change.
+        # The user's own preferences and drafts neither show in the picture nor change.
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        os.environ.update(XDG_STATE_HOME=folder, LOCALAPPDATA=folder)
         Preferences().scheme = "Light"
         window = open_window(application, parse(["--sample", "loans"]))
-        window.resize(1280, 800)
+        window.resize(1360, 800)
         finish(window.session)
         window.session.grow()
         finish(window.session)
-        wait(300)
+        window.session.presenting.select(1)
+        wait(1500)
+        window.setFocus()
         saved = window.grab().save(str(PICTURE))
         window.session.project.give_up()
         window.close()
