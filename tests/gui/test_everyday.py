@@ -69,13 +69,18 @@ def test_a_saved_project_names_the_window_and_is_offered_again(launch, tmp_path)
 
 def test_the_window_comes_back_in_its_last_shape(launch, qapp):
     first = launch().window
-    first.resize(first.minimumSizeHint().width(), 730)
-    first.findChild(QSplitter, "side").setSizes([290, 5000])
+    first.resize(1280, 730)
+    first.findChild(QSplitter, "side").setSizes([380, 899])
     side = first.findChild(QSplitter, "side").sizes()[0]
     first.close()
     second = open_window(qapp, parse([]))
-    shape = second.height(), second.findChild(QSplitter, "side").sizes()[0]
+    height = second.height()
+    # The test's screen is narrower than the window was.
+    second.resize(1280, 730)
+    qapp.processEvents()
+    shape = height, second.findChild(QSplitter, "side").sizes()[0]
     second.close()
+    assert side > 350
     assert shape == (730, side)
 
 

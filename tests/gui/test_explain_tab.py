@@ -140,6 +140,7 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     cards = user.window.pages.explain.content.kept.cards
     assert tuple(card.chart for card in cards) == kept
     assert f"age: {rows.age[place]};" in cards[1].note.text()
+    user.wait(cards[0].keep.isVisible)
     user.click(cards[0].keep)
     assert session.project.is_unsaved
     for name in ("report.html", "work.report.pdf"):
