@@ -166,8 +166,8 @@ class Actions(QObject):
         self.earlier = add("&Earlier tree", partial(move, -1), "Ctrl+[", Command.LOOK)
         self.later = add("&Later tree", partial(move, 1), "Ctrl+]", Command.LOOK)
         self.views = {
-            view: add(view.value, partial(self._session.turn_to, view), f"Ctrl+{place}")
-            for place, view in enumerate(View, 1)
+            view: add(view.value, partial(self._session.turn_to, view), f"Ctrl+{key}")
+            for view, key in zip(View, "123456789T", strict=True)
         }
         self.cancel = add("&Cancel", self._session.cancel, "Esc", Command.CANCEL)
         self.schemes = self.one_of(

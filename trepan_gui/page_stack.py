@@ -16,8 +16,10 @@ from trepan_gui.state.view import View
 if TYPE_CHECKING:
     from trepan_gui.pages.check.page import CheckPage
     from trepan_gui.pages.columns import ColumnsPage
+    from trepan_gui.pages.compare.page import ComparePage
     from trepan_gui.pages.explain.page import ExplainPage
     from trepan_gui.pages.model.page import ModelPage
+    from trepan_gui.pages.network.page import NetworkPage
     from trepan_gui.pages.rows import RowsPage
     from trepan_gui.pages.rules import RulesPage
     from trepan_gui.pages.training import TrainingPage
@@ -71,6 +73,18 @@ class Pages(QStackedWidget):
         from trepan_gui.pages.explain.page import ExplainPage
 
         return self._added(ExplainPage(self._session, self._appearance))
+
+    @cached_property
+    def compare(self) -> ComparePage:
+        from trepan_gui.pages.compare.page import ComparePage
+
+        return self._added(ComparePage(self._session, self._actions, self._appearance))
+
+    @cached_property
+    def network(self) -> NetworkPage:
+        from trepan_gui.pages.network.page import NetworkPage
+
+        return self._added(NetworkPage(self._session, self._actions, self._appearance))
 
     @cached_property
     def columns(self) -> ColumnsPage:

@@ -12,6 +12,7 @@ from trepan_gui.preferences import Preferences
 from trepan_gui.state.availability import Command, waits_for
 from trepan_gui.state.checking import Checking
 from trepan_gui.state.choices import Choices
+from trepan_gui.state.comparing import Comparing
 from trepan_gui.state.explaining import Explaining
 from trepan_gui.state.growing import TO_THE_END, Growing
 from trepan_gui.state.history import new_history
@@ -20,8 +21,12 @@ from trepan_gui.state.inspecting import Inspecting
 from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.state.presenting import Presenting
 from trepan_gui.state.project import ProjectState
+from trepan_gui.state.proving import Proving
 from trepan_gui.state.reloading import Reloading
 from trepan_gui.state.saving import Saving
+from trepan_gui.state.searching import Searching
+from trepan_gui.state.segmenting import Segmenting
+from trepan_gui.state.units import Units
 from trepan_gui.state.view import View
 from trepan_gui.steps.host import Host
 from trepan_gui.steps.inputs import load_libraries
@@ -66,6 +71,11 @@ class Session(InputSession):
         self.inspecting = Inspecting(self)
         self.checking = Checking(self)
         self.explaining = Explaining(self, Lane(self._worker, Problems()))
+        self.comparing = Comparing(self)
+        self.segmenting = Segmenting(self)
+        self.units = Units(self)
+        self.proving = Proving(self)
+        self.searching = Searching(self)
 
     # What there is
 

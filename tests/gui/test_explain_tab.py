@@ -23,7 +23,7 @@ LONG = "年齢 <15.75 a & b " + "x" * 200
 
 def turn_to_part(user, place):
     user.turn_to("Explain")
-    content = user.window.pages.explain.content
+    content = user.window.pages.explain
     user.click(content.which.buttons[place])
     return content
 
@@ -52,10 +52,10 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     table = shutil.copy(files.table, tmp_path)
     user = launch(files.model, table, "--trust", "--label", "outcome")
     session, rows = user.session, pd.read_csv(files.table)
-    assert user.window.pages.explain.content is None
+    assert "explain" not in vars(user.window.pages)
     user.turn_to("Explain")
     user.wait()
-    content = user.window.pages.explain.content
+    content = user.window.pages.explain
     columns = content.columns
     assert not columns.importance.chart.key
     assert "not grown yet" in content.about.text()
@@ -137,7 +137,7 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     session = user.session
     assert session.inputs.table is None
     user.turn_to("Explain")
-    cards = user.window.pages.explain.content.kept.cards
+    cards = user.window.pages.explain.kept.cards
     assert tuple(card.chart for card in cards) == kept
     assert f"age: {rows.age[place]};" in cards[1].note.text()
     user.wait(cards[0].keep.isVisible)
@@ -162,7 +162,7 @@ def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, s
     session = user.session
     gate.touch()
     user.turn_to("Explain")
-    content = user.window.pages.explain.content
+    content = user.window.pages.explain
     importance = content.columns.importance
     assert session.activity
     session.cancel()

@@ -28,6 +28,8 @@ class Place(Enum):
     CHECK = auto()
     STABILITY = auto()
     PROJECT = auto()
+    COMPARE = auto()
+    NETWORK = auto()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ class View(Enum):
     RULES = "Rules"
     CHECK = "Check"
     EXPLAIN = "Explain"
+    COMPARE = "Compare"
+    NETWORK = "Network"
     COLUMNS = "Columns"
     ROWS = "Rows"
     MODEL = "Model"
@@ -22,6 +24,10 @@ class View(Enum):
             return has_tree
         if self is View.EXPLAIN:
             return bool(inputs.model) or has_charts
+        if self is View.COMPARE:
+            return bool(inputs.model)
+        if self is View.NETWORK:
+            return bool(inputs.model and not inputs.model.unreadable)
         if self is View.MODEL:
             return bool(inputs.model or inputs.host or training)
         if self is View.TRAINING:

@@ -66,6 +66,11 @@ class LoadedModel:
         return self.classifier.classes or tuple(v for v, _ in self.plain_check.class_counts)
 
     @property
+    def unreadable(self) -> str:
+        """Why no rules can be read from its weights, if they cannot."""
+        return "" if self.network else "Only a network that was trained here can be read."
+
+    @property
     def has_bare_indices(self) -> bool:
         return all(type(value) in (int, float) for value in self.own_classes)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES = 40, 40, 50
+MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
 
 
 class Ink(StrEnum):
@@ -34,6 +34,15 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """A table of words, such as a scorecard or a list of rules."""
+
+    titles: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    """At most `MOST_LISTED`, each with one text for each title."""
+
+
+@dataclass(frozen=True)
 class Chart:
     title: str
     sentence: str
@@ -47,6 +56,7 @@ class Chart:
     """The model, table and tree that it was measured on."""
     row: tuple[tuple[str, str], ...] = ()
     """Each column and cell of the row that it is about, if it is about one."""
+    listing: Listing | None = None
 
     @property
     def is_drawn(self) -> bool:

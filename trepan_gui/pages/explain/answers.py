@@ -10,13 +10,15 @@ from trepan.explain.results.changes import Flip
 from trepan.explain.results.wording import class_text, listed
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
-from trepan_gui.pages.explain.parts import GAP, Standing
+from trepan_gui.pages.explain.parts import say_why_not
 from trepan_gui.session import Session
 from trepan_gui.steps.explaining import Question
 from trepan_gui.steps.viewing import LitRow, Viewing
 from trepan_gui.widgets.boxes import button, column, frame, row
+from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.path import PathView
 from trepan_gui.widgets.plain import Label, Paragraph
+from trepan_gui.widgets.standing import Standing
 
 _MOST_FLIPS = 3
 
@@ -27,7 +29,7 @@ class AnswerCard(QFrame):
         self.setProperty("role", "well")
         self._session, self._appearance = session, appearance
         self._traced: tuple[object, ...] = ()
-        self.standing, self.before = Standing(session), Paragraph(role="muted")
+        self.standing, self.before = Standing(session.explaining.try_again), Paragraph(role="muted")
         self.path = PathView()
         self.path.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.path.document().documentLayout().documentSizeChanged.connect(self._fit)
@@ -45,7 +47,7 @@ class AnswerCard(QFrame):
         self.before.say(f"Without your changes: {earlier[0].sentence(names)}" if earlier else "")
         self.path.setVisible(bool(found and result))
         if not found:
-            self.standing.wait_for(question)
+            say_why_not(self.standing, self._session.explaining, question)
             return
         answers, cells = found
         self.standing.say(answers.sentence(names), "strong")
@@ -64,7 +66,7 @@ class ChangesCard(QFrame):
         self.setProperty("role", "outline")
         self._session = session
         self._flips: tuple[Flip, ...] = ()
-        self.standing = Standing(session)
+        self.standing = Standing(session.explaining.try_again)
         self._texts = [Paragraph(role="muted") for _ in range(_MOST_FLIPS)]
         self.tries = [button("Try it", partial(self._try, at), "link") for at in range(_MOST_FLIPS)]
         self._lines = []
@@ -83,7 +85,7 @@ class ChangesCard(QFrame):
         if found:
             self.standing.say(found.sentence(names))
         elif question:
-            self.standing.wait_for(question)
+            say_why_not(self.standing, self._session.explaining, question)
         else:
             self.standing.say("The search for the fewest changes waits for a tree.", "muted")
         for place, line in enumerate(self._lines):

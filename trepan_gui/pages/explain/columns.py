@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from trepan.explain.charts.columns import dependence_chart, importance_chart
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.pages.explain.card import ChartCard
-from trepan_gui.pages.explain.parts import GAP, Picker, scrolling, source_of
+from trepan_gui.pages.explain.parts import QuestionCard, source_of
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import frame, row
+from trepan_gui.widgets.card_stack import GAP, scrolling
+from trepan_gui.widgets.picker import Picker
 from trepan_gui.widgets.plain import Label
 
 
@@ -21,8 +22,8 @@ class ColumnsPart(QWidget):
         self._ranked: list[str] = []
         self.column = Picker("The column to look at", self._choose)
         self.controls = frame(row(Label("Column", "muted"), self.column))
-        self.importance = ChartCard(session, appearance)
-        self.dependence = ChartCard(session, appearance)
+        self.importance = QuestionCard(session, appearance)
+        self.dependence = QuestionCard(session, appearance)
         self.importance.view.setCursor(Qt.CursorShape.PointingHandCursor)
         self.importance.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.importance.view.picked.connect(lambda place: self._choose(self._ranked[place]))

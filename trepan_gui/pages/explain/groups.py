@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from trepan.explain.charts.groups import group_charts
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.pages.explain.card import ChartCard
-from trepan_gui.pages.explain.parts import GAP, Picker, scrolling, source_of
+from trepan_gui.pages.explain.parts import QuestionCard, source_of
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import column, frame, row
+from trepan_gui.widgets.card_stack import GAP, scrolling
+from trepan_gui.widgets.picker import Picker
 from trepan_gui.widgets.plain import Label
 
 _TITLE = "How often does each group get the class?"
@@ -23,7 +24,7 @@ class GroupsPart(QWidget):
         self.column = Picker("The column that makes the groups", self._choose)
         self.column.setPlaceholderText("Choose a column")
         self.controls = frame(row(Label("Groups by", "muted"), self.column))
-        self.cards = [ChartCard(session, appearance)]
+        self.cards = [QuestionCard(session, appearance)]
         self._stack = column(*self.cards, gap=GAP)
         self.setLayout(column(scrolling(self._stack)))
 
@@ -35,7 +36,7 @@ class GroupsPart(QWidget):
         found = explaining.answer(questions[0]) if questions else None
         charts = group_charts(found, names) if found else []
         while len(self.cards) < len(charts):
-            self.cards.append(ChartCard(session, self._appearance))
+            self.cards.append(QuestionCard(session, self._appearance))
             self._stack.addWidget(self.cards[-1])
         for place, card in enumerate(self.cards):
             card.setVisible(place < max(1, len(charts)))

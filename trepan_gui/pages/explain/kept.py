@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.pages.explain.card import ChartCard
-from trepan_gui.pages.explain.parts import GAP, scrolling
+from trepan_gui.pages.explain.parts import QuestionCard
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import column
+from trepan_gui.widgets.card_stack import GAP, scrolling
 from trepan_gui.widgets.plain import Paragraph
 
 
@@ -14,7 +14,7 @@ class KeptPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
-        self.cards: list[ChartCard] = []
+        self.cards: list[QuestionCard] = []
         self.hint = Paragraph(role="muted")
         self._stack = column(gap=GAP)
         self.setLayout(column(scrolling(self.hint, self._stack)))
@@ -24,7 +24,7 @@ class KeptPart(QWidget):
         no_tree = "" if session.result else "The report waits for a tree: press Grow."
         self.hint.say(no_tree if charts else 'There are none. Press "Add to report" on any plot.')
         while len(self.cards) < len(charts):
-            self.cards.append(ChartCard(session, self._appearance))
+            self.cards.append(QuestionCard(session, self._appearance))
             self._stack.addWidget(self.cards[-1])
         for place, card in enumerate(self.cards):
             card.setVisible(place < len(charts))

@@ -9,13 +9,13 @@ from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import TIGHT
 from trepan_gui.pages.explain.answers import AnswerCard, ChangesCard
-from trepan_gui.pages.explain.card import ChartCard
 from trepan_gui.pages.explain.cells import CellTable
-from trepan_gui.pages.explain.parts import GAP, scrolling, source_of
+from trepan_gui.pages.explain.parts import QuestionCard, source_of
 from trepan_gui.session import Session
 from trepan_gui.steps.explaining import Footing, Method, Row
 from trepan_gui.steps.typed_cells import text_of
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
+from trepan_gui.widgets.card_stack import GAP, scrolling
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.plain import Label, Line, Paragraph
 
@@ -55,7 +55,7 @@ class RowPart(QWidget):
         self.hint = Paragraph(role="muted")
         self.leave_empty = button("Leave the rest empty", self._leave_empty)
         self.answers, self.changes = AnswerCard(session, appearance), ChangesCard(session)
-        self.cards = {method: ChartCard(session, appearance) for method, _, _ in _CHARTS}
+        self.cards = {method: QuestionCard(session, appearance) for method, _, _ in _CHARTS}
         why, *others = self.cards.values()
         self._results = frame(column(self.answers, why, self.changes, *others, gap=GAP))
         self._waiting = frame(column(self.hint, row(self.leave_empty, STRETCH)))

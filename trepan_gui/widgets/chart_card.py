@@ -1,5 +1,7 @@
 """One result: its question, its sentence and its chart, which can be saved and kept."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
@@ -7,15 +9,15 @@ from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 from trepan.explain.charts.chart import MOST_KEPT, Chart
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT, Theme
-from trepan_gui.pages.explain.parts import GAP, Standing
 from trepan_gui.session import Session
-from trepan_gui.steps.explaining import Question
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
+from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.chart_painting import bar_at, chart_height, paint_chart
 from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.plain import Line, Paragraph, plain_tip
 from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
+from trepan_gui.widgets.standing import Standing
 
 _SAVED_WIDTH = 680
 _HOLDS_CELLS = "This row's cells go with it, into the report and the project."
@@ -73,12 +75,14 @@ class ChartView(QWidget):
 
 
 class ChartCard(QFrame):
-    def __init__(self, session: Session, appearance: Appearance) -> None:
+    def __init__(
+        self, session: Session, appearance: Appearance, try_again: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.setProperty("role", "outline")
         self._session = session
         self.chart: Chart | None = None
-        self.title, self.standing = Line("section"), Standing(session)
+        self.title, self.standing = Line("section"), Standing(try_again)
         self.view, self.note = ChartView(appearance), Paragraph(role="muted")
         self.keep = button("Add to report", self._keep_or_remove, "link")
         self.menu = offer_saving(self.view, "explanation", self.view.sheet, in_corner=False)
@@ -86,10 +90,6 @@ class ChartCard(QFrame):
         head.setStretch(0, 1)
         parts = (head, self.standing, TIGHT, self.view, self.note, STRETCH)
         self.setLayout(column(*parts, gap=TIGHT, margins=(GAP, NEAR)))
-
-    def wait_for(self, title: str, question: Question) -> None:
-        self.show_nothing(title)
-        self.standing.wait_for(question)
 
     def show_nothing(self, title: str, reason: str = "") -> None:
         self.chart = None

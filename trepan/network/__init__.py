@@ -1,0 +1,1 @@
+"""Rules that are read, and proved, from a network's weights."""

@@ -1,0 +1,142 @@
+"""A feed-forward network as a function of a table's own cells, within the table's ranges.
+
+Scalers, imputers and one-hot encoders are folded into the first layer, so a column is one input
+throughout and never its dummies.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from trepan.errors import TrepanError
+from trepan.models.weights import Layer
+from trepan.tree.conditions import Value, value_text
+
+Floats = NDArray[np.float64]
+
+
+class Activation(StrEnum):
+    """Each rises, so the ends of an interval go to the ends of its image."""
+
+    RELU = "relu"
+    TANH = "tanh"
+    LOGISTIC = "logistic"
+    IDENTITY = "identity"
+
+    def of(self, sums: Floats) -> Floats:
+        match self:
+            case Activation.RELU:
+                return np.maximum(sums, 0)
+            case Activation.TANH:
+                return np.tanh(sums)
+            case Activation.LOGISTIC:
+                return np.asarray(expit(sums))
+        return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """A column's ordinary numbers. One of them adds `offset + number * slope` to the first sums."""
+
+    low: float
+    high: float
+    is_whole: bool
+    """The table has only whole numbers here, and so no others are considered."""
+    offset: Floats
+    slope: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """All that a column of the table can hold, and what each cell adds to the first sums."""
+
+    column: str
+    cells: tuple[Value | None, ...]
+    """Its categories or its special values, and None if it has an empty cell."""
+    effects: Floats
+    """One row for each of `cells`, and one column for each unit of the first layer."""
+    span: Span | None = None
+
+    def locate(self, cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Floats]:
+        """Each cell's position in `self.cells`, or −1 and its number where it lies in the span."""
+        codes, distinct = pd.factorize(cells)
+        known = {cell: place for place, cell in enumerate(self.cells)}
+        places = np.array([known.get(cell, -1) for cell in [*distinct.tolist(), None]])[codes]
+        numbers = np.zeros(len(cells))
+        if self.span:
+            numbers = np.where(places < 0, cells.to_numpy(np.float64, na_value=np.nan), 0)
+        strangers = np.isnan(numbers) if self.span else places < 0
+        if strangers.any():
+            cell: Any = cells.iloc[int(strangers.argmax())]
+            what = "an empty cell" if pd.isna(cell) else f'"{value_text(cell)}"'
+            raise TrepanError(
+                f'"{self.column}" holds {what}, which the table that the network was read with '
+                "does not. Read the network with a table that has these rows too."
+            )
+        return places, numbers
+
+    def effects_of(self, cells: "pd.Series[Any]") -> Floats:
+        places, numbers = self.locate(cells)
+        if not self.span:
+            return self.effects[places]
+        effects = self.span.offset + numbers[:, None] * self.span.slope
+        effects[places >= 0] = self.effects[places[places >= 0]]
+        return effects
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    inputs: tuple[Input, ...]
+    """One for each column that the model is given."""
+    biases: Floats
+    """Those of the first layer, which in a logistic regression is the output layer too."""
+    later: tuple[Layer, ...]
+    """Each takes the activations of the layer before. The last is the output layer."""
+    activation: Activation
+    """That of every hidden layer."""
+    decision: Layer
+    """From the output layer's sums to one score for each class. The first highest score wins."""
+    classes: tuple[Value, ...]
+    rounding: float = 1e-9
+    """How far the model's own arithmetic may be from this, as a share of a score's size."""
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [each.column for each in self.inputs]
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of units in each layer, the output layer last."""
+        return (len(self.biases), *(len(layer.biases) for layer in self.later))
+
+    def first_sums(self, rows: pd.DataFrame) -> Floats:
+        sums = np.tile(self.biases, (len(rows), 1))
+        for each in self.inputs:
+            sums += each.effects_of(rows[each.column])
+        return sums
+
+    def sums_from(self, first_sums: Floats) -> list[Floats]:
+        """Each layer's weighted sums, before any activation."""
+        sums = [first_sums]
+        for layer in self.later:
+            sums.append(self.activation.of(sums[-1]) @ layer.weights + layer.biases)
+        return sums
+
+    def scores_from(self, first_sums: Floats) -> Floats:
+        return self.sums_from(first_sums)[-1] @ self.decision.weights + self.decision.biases
+
+    def labels(self, rows: pd.DataFrame) -> NDArray[np.intp]:
+        """Each row's class, as a position in `classes`."""
+        return np.asarray(self.scores_from(self.first_sums(rows)).argmax(axis=1))
+
+
+def deciding_by(outputs: int) -> Layer:
+    """A single output is the second class's log-odds. Several are scores as they are."""
+    weights = np.array([[0.0, 1.0]]) if outputs == 1 else np.eye(outputs)
+    return Layer(weights, np.zeros(weights.shape[1]))

@@ -1,0 +1,1 @@
+"""Classifiers that can be read as they are."""
