@@ -1,0 +1,14 @@
+"""The search for valid rules."""
+
+from PySide6.QtWidgets import QWidget
+
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.session import Session
+
+
+class SearchPart(QWidget):
+    def __init__(self, session: Session, appearance: Appearance) -> None:
+        super().__init__()
+
+    def refresh(self) -> None:
+        pass
