@@ -1,12 +1,68 @@
-"""The Network tab."""
+"""The head of the Network tab, and the part that is shown under it."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import APART, NEAR
+from trepan_gui.pages.network.leaves import LeavesPart
+from trepan_gui.pages.network.search import SearchPart
 from trepan_gui.session import Session
+from trepan_gui.state.units import Part
+from trepan_gui.state.view import View
+from trepan_gui.widgets.boxes import column, page_head
+from trepan_gui.widgets.fields import Segments
+from trepan_gui.widgets.plain import Paragraph
+
+_HEADS = {
+    Part.UNITS: ("What does each unit respond to?", "Click a unit for its rules."),
+    Part.CHAINED: (
+        "What do the units' rules add up to?",
+        "Taking each unit as on or off is an approximation. These rules are not proofs.",
+    ),
+    Part.LEAVES: (
+        "Which of the tree's rules always hold?",
+        "Proved from the weights, for every row within the table's ranges.",
+    ),
+    Part.SEARCH: (
+        "What guarantees a class?",
+        "Short rules that are proved for every row within the table's ranges.",
+    ),
+}
 
 
 class NetworkPage(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
+        self._session = session
+        self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
+        self.which = Segments([part.value for part in Part])
+        self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.which.chosen.connect(lambda place: session.units.turn_to(list(Part)[place]))
+        self.leaves, self.search = LeavesPart(session, appearance), SearchPart(session, appearance)
+        self._parts: dict[Part, LeavesPart | SearchPart] = {
+            Part.LEAVES: self.leaves,
+            Part.SEARCH: self.search,
+        }
+        self._stack = QStackedWidget()
+        self._stack.addWidget(QWidget())
+        for part in self._parts.values():
+            self._stack.addWidget(part)
+        head = page_head(self.title, self.about, self.which)
+        layout = column(head, self._stack, margins=(APART, NEAR))
+        layout.setStretchFactor(self._stack, 1)
+        self.setLayout(layout)
+        session.changed.connect(self._refresh)
+        appearance.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if self._session.view is not View.NETWORK:
+            return
+        part = self._session.units.part
+        self.which.show_chosen(list(Part).index(part))
+        title, about = _HEADS[part]
+        self.title.setText(title)
+        self.about.setText(about)
+        if part in self._parts:
+            self._stack.setCurrentWidget(self._parts[part])
+            self._parts[part].refresh()
