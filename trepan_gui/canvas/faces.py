@@ -64,7 +64,9 @@ def face_of(tree: Tree, node: Node, palette: Palette, *, folded: bool = False) -
     return Outcome(node_name(node), _hidden(node), share, bar, None, pinned)
 
 
-def node_story(tree: Tree, node: Node, *, folded: bool = False, turn: int | None = None) -> str:
+def node_story(
+    tree: Tree, node: Node, *, folded: bool = False, turn: int | None = None, teacher: str = "model"
+) -> str:
     """The counts behind a card. `turn` is the leaf's place among those that wait to be split."""
     if not node.split:
         lines = [f"{node_name(node)}: {tree.class_name(node.label)}"]
@@ -83,9 +85,9 @@ def node_story(tree: Tree, node: Node, *, folded: bool = False, turn: int | None
     lines.append("")
     if node.real_rows:
         lines.append(f"Real rows here: {node.real_rows:,} of the {tree.root.real_rows:,} used")
-        lines.append("The model says:")
+        lines.append(f"The {teacher} says:")
     else:
-        lines.append("No real rows arrive here. Of the made-up rows, the model says:")
+        lines.append(f"No real rows arrive here. Of the made-up rows, the {teacher} says:")
     classes = [
         f"  {tree.class_name(label)}: {percent(part)}"
         + (f" ({node.real_counts[label]:,})" if node.real_rows else "")

@@ -25,7 +25,7 @@ from trepan_gui.look.theme import Theme
 
 _STYLE = Type(12)
 _SWATCH, _AFTER_SIGN, _BETWEEN = 10, 5, 16
-_NOTES = ("Bar: the model's classes at the leaf", "Line width: share of rows")
+_NOTES = ("Bar: the {}'s classes at the leaf", "Line width: share of rows")
 
 _Entry = tuple[Figure | None, str, str]
 """A sign, its meaning, and the colour of the words."""
@@ -41,6 +41,7 @@ def legend(
     turns: bool = False,
     notes: bool = True,
     widest_name: float = math.inf,
+    teacher: str = "model",
 ) -> Figure:
     """Entries flow in rows no wider than `width`. `pins` and `turns` add the keys to those."""
     colours = class_colours(tree)
@@ -56,7 +57,7 @@ def legend(
     if pins:
         entries.append((pin_badge(theme), "Pinned by hand", theme.muted))
     if notes:
-        entries += [(None, note, theme.muted) for note in _NOTES]
+        entries += [(None, note.format(teacher), theme.muted) for note in _NOTES]
     return _flowed(entries, width)
 
 

@@ -170,6 +170,7 @@ class LegendStrip(QWidget):
                 turns=turns,
                 notes=notes,
                 widest_name=_WIDEST_CLASS,
+                teacher=sight.teacher,
             )
             if figure.height <= _FOOT_HEIGHT:
                 break

@@ -14,7 +14,7 @@ from trepan_gui.canvas.cards import CONDITION
 from trepan_gui.canvas.faces import node_name
 from trepan_gui.canvas.figures import SLACK, Figure, Mark, Shape, Type, paragraph, wrapped
 from trepan_gui.canvas.legend import legend
-from trepan_gui.look.theme import APART, DARK, LIGHT, NEAR, WIDE
+from trepan_gui.look.theme import APART, DARK, LIGHT, NEAR, WIDE, Theme
 from trepan_gui.steps.picture_options import Background, Direction, Page, Part
 from trepan_gui.steps.result import Result
 
@@ -98,14 +98,7 @@ class Sheet:
         painter.translate(paper.width / 2, (top + bottom) / 2)
         painter.scale(zoom, zoom)
         painter.translate(-area.centre, -area.top - area.height / 2)
-        # However far the tree is shrunk, an edge can be seen on paper and keeps a whole pixel.
-        least = max(_LEAST_EDGE / zoom, 1 / painter.worldTransform().m11())
-        for node in arrangement.nodes.values():
-            if node.edge:
-                node.edge.paint(painter, self.theme.edge, least)
-                node.edge.paint_word(painter, self.theme.muted)
-        for node in arrangement.nodes.values():
-            node.card.paint_at(painter, node.box.left, node.box.top)
+        paint_tree(painter, arrangement, self.theme, zoom)
         painter.restore()
         foot.paint_at(painter, paper.margin, bottom, paper.words)
 
@@ -160,6 +153,18 @@ class Sheet:
             marks += key.moved(0, top + NEAR)
             top += NEAR + key.height
         return Figure(width, top, tuple(marks))
+
+
+def paint_tree(painter: QPainter, arrangement: Arrangement, theme: Theme, zoom: float) -> None:
+    """`zoom` is the scale that the painter already has on the page."""
+    # However far the tree is shrunk, an edge can be seen on paper and keeps a whole pixel.
+    least = max(_LEAST_EDGE / zoom, 1 / painter.worldTransform().m11())
+    for node in arrangement.nodes.values():
+        if node.edge:
+            node.edge.paint(painter, theme.edge, least)
+            node.edge.paint_word(painter, theme.muted)
+    for node in arrangement.nodes.values():
+        node.card.paint_at(painter, node.box.left, node.box.top)
 
 
 def _rule(result: Result, top: Node) -> str:

@@ -23,6 +23,8 @@ class Sight:
     search: str = ""
     lit_row: LitRow | None = None
     lit_path: Mapping[int, tuple[bool, ...]] = field(default_factory=dict)
+    teacher: str = "model"
+    """What gave the classes that the nodes count."""
 
     @staticmethod
     def of(result: Result, theme: Theme) -> "Sight":
@@ -80,4 +82,5 @@ class Sight:
     def story(self, node_id: int) -> str:
         folded = node_id in self.folded
         turn = None if folded else self.turns.get(node_id)
-        return node_story(self.tree, self.tree.nodes[node_id], folded=folded, turn=turn)
+        node = self.tree.nodes[node_id]
+        return node_story(self.tree, node, folded=folded, turn=turn, teacher=self.teacher)
