@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QToolTip, QWidget
 
 from trepan.explain.charts.chart import MOST_KEPT, Chart
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT, Theme
 from trepan_gui.session import Session
-from trepan_gui.widgets.boxes import STRETCH, button, column, row
+from trepan_gui.widgets.boxes import STRETCH, column, row
 from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.chart_painting import bar_at, chart_height, paint_chart
 from trepan_gui.widgets.fields import enable
+from trepan_gui.widgets.listing_view import ListingView
 from trepan_gui.widgets.plain import Line, Paragraph, plain_tip
 from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
@@ -21,6 +22,7 @@ from trepan_gui.widgets.standing import Standing
 
 _SAVED_WIDTH = 680
 _HOLDS_CELLS = "This row's cells go with it, into the report and the project."
+_KEEPS = "Put it in the report, and keep it in the project"
 _MOVES = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}
 
 
@@ -74,50 +76,77 @@ class ChartView(QWidget):
         return True
 
 
+class KeepButton(QPushButton):
+    """Adds a result to the report and the project, or takes it out again."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setProperty("role", "link")
+        self._presenting = session.presenting
+        self._chart: Chart | None = None
+        self.clicked.connect(self._keep_or_remove)
+        self.offer(None)
+
+    @property
+    def is_kept(self) -> bool:
+        return self._chart in self._presenting.presentation.charts
+
+    def offer(self, chart: Chart | None) -> None:
+        """To be called at every redraw, since the report may have changed."""
+        self._chart = chart
+        if self.is_kept:
+            self.setText("Remove from report")
+            enable(self, "", "Take it out of the report and the project")
+            return
+        of_row = bool(chart and chart.row)
+        self.setText("Add to report, with the row's cells" if of_row else "Add to report")
+        waits = "" if chart else "Waits for a result."
+        if len(self._presenting.presentation.charts) >= MOST_KEPT:
+            waits = f"Waits for room: the report holds {MOST_KEPT} results, so remove one."
+        enable(self, waits, _HOLDS_CELLS if of_row else _KEEPS)
+
+    def _keep_or_remove(self) -> None:
+        kept = self._presenting.presentation.charts
+        others = tuple(chart for chart in kept if chart != self._chart)
+        self._presenting.present(charts=others if self.is_kept else (*kept, self._chart))
+        self.offer(self._chart)
+
+
 class ChartCard(QFrame):
     def __init__(
         self, session: Session, appearance: Appearance, try_again: Callable[[], None]
     ) -> None:
         super().__init__()
         self.setProperty("role", "outline")
-        self._session = session
         self.chart: Chart | None = None
         self.title, self.standing = Line("section"), Standing(try_again)
         self.view, self.note = ChartView(appearance), Paragraph(role="muted")
-        self.keep = button("Add to report", self._keep_or_remove, "link")
+        self.table, self.keep = ListingView(appearance), KeepButton(session)
         self.menu = offer_saving(self.view, "explanation", self.view.sheet, in_corner=False)
         head = row(self.title, self.keep, self.menu.button)
         head.setStretch(0, 1)
-        parts = (head, self.standing, TIGHT, self.view, self.note, STRETCH)
+        parts = (head, self.standing, TIGHT, self.view, self.table, self.note, STRETCH)
         self.setLayout(column(*parts, gap=TIGHT, margins=(GAP, NEAR)))
+        self.table.hide()
 
     def show_nothing(self, title: str, reason: str = "") -> None:
         self.chart = None
         self.title.setText(title)
         self.standing.say(reason, "muted")
-        for part in (self.view, self.note, self.keep, self.menu.button):
+        self.keep.offer(None)
+        for part in (self.view, self.table, self.note, self.keep, self.menu.button):
             part.hide()
 
     def show_chart(self, chart: Chart, note: str = "") -> None:
-        self.chart, kept = chart, self._session.presenting.presentation.charts
+        self.chart = chart
         self.title.setText(chart.title)
         self.standing.say(chart.sentence)
         self.view.show_chart(chart)
         for part in (self.view, self.menu.button):
             part.setVisible(chart.is_drawn)
-        self.note.say(note or (_HOLDS_CELLS if chart.row and chart in kept else ""))
+        if chart.listing:
+            self.table.show_listing(chart.listing, chart.title)
+        self.table.setVisible(bool(chart.listing and chart.listing.rows))
+        self.keep.offer(chart)
         self.keep.show()
-        if chart in kept:
-            self.keep.setText("Remove from report")
-            enable(self.keep, "", "Take it out of the report and the project")
-            return
-        self.keep.setText("Add to report, with the row's cells" if chart.row else "Add to report")
-        full = f"Waits for room: the report holds {MOST_KEPT} plots, so remove one."
-        purpose = _HOLDS_CELLS if chart.row else "Put it in the report, and keep it in the project"
-        enable(self.keep, full if len(kept) >= MOST_KEPT else "", purpose)
-
-    def _keep_or_remove(self) -> None:
-        presenting = self._session.presenting
-        kept = presenting.presentation.charts
-        others = tuple(chart for chart in kept if chart != self.chart)
-        presenting.present(charts=others if self.chart in kept else (*kept, self.chart))
+        self.note.say(note or (_HOLDS_CELLS if chart.row and self.keep.is_kept else ""))

@@ -1,9 +1,12 @@
 """What a chart holds. Its words are final, so it can be shown without the model and the table."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
 MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
+
+_FIGURE = re.compile(r"([-+−]?[\d.,]+%?|[–—])?")
 
 
 class Ink(StrEnum):
@@ -40,6 +43,11 @@ class Listing:
     titles: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     """At most `MOST_LISTED`, each with one text for each title."""
+
+    def holds_figures(self, column: int) -> bool:
+        """Such a column lines up on the right."""
+        texts = [row[column] for row in self.rows]
+        return any(texts) and all(map(_FIGURE.fullmatch, texts))
 
 
 @dataclass(frozen=True)
