@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from trepan_gui.state.recent import Recent, RecentFiles
-from trepan_gui.widgets.plain import plain_tip
+from trepan_gui.widgets.plain import menu_text, plain_tip
 
 
 class RecentMenu(QMenu):
@@ -24,9 +24,7 @@ class RecentMenu(QMenu):
     def _fill(self) -> None:
         self.clear()
         for place, entry in enumerate(self._recent.entries, 1):
-            # A menu takes "&" for a shortcut's mark, and a tab for the start of the shortcut.
-            title = " ".join(entry.title.replace("&", "&&").split())
-            action = self.addAction(f"&{place}  {title}")
+            action = self.addAction(f"&{place}  {menu_text(entry.title)}")
             action.setToolTip(plain_tip(entry.places))
             action.triggered.connect(partial(self._open, entry))
         self.addSeparator()

@@ -13,7 +13,7 @@ from trepan_gui.session import Session
 from trepan_gui.state.recent import RecentFiles
 from trepan_gui.steps.request import Request
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
-from trepan_gui.widgets.plain import Label, Paragraph, plain_tip
+from trepan_gui.widgets.plain import Label, Paragraph, menu_text, plain_tip
 
 _WIDTH = 640
 _RECENT_SHOWN = 4
@@ -115,6 +115,6 @@ class RecentLinks(QWidget):
         for link, entry in zip(self.links, entries, strict=False):
             room = _WIDTH // 2 - WIDE
             title = self.fontMetrics().elidedText(entry.title, Qt.TextElideMode.ElideMiddle, room)
-            link.setText(title.replace("&", "&&"))
+            link.setText(menu_text(title))
             link.setToolTip(plain_tip(entry.places))
             link.show()

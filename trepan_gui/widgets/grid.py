@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import WIDE, tint
 from trepan_gui.widgets.cells import Cell, paint_cell, width_of
-from trepan_gui.widgets.plain import plain_tip
+from trepan_gui.widgets.plain import menu_text, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 _OPENING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2)
@@ -163,8 +163,7 @@ class Grid(QTableView):
         menu = QMenu(self, toolTipsVisible=True)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for choice, waits in cell.choices().items():
-            # A menu takes "&" for a shortcut's mark, and a tab for the start of the shortcut.
-            action = menu.addAction(" ".join(choice.replace("&", "&&").split()))
+            action = menu.addAction(menu_text(choice))
             action.setEnabled(not waits)
             action.setToolTip(plain_tip(waits or choice))
             action.triggered.connect(partial(self._choose, index.row(), index.column(), choice))

@@ -17,6 +17,11 @@ def plain_tip(text: str) -> str:
     return f'<p style="white-space: {wrap}">{html.escape(text)}</p>'
 
 
+def menu_text(text: str) -> str:
+    """A menu or a button takes "&" for a shortcut's mark, and a tab for the shortcut's start."""
+    return " ".join(text.replace("&", "&&").split())
+
+
 def set_role(widget: QWidget, role: str) -> None:
     """Gives a widget one of the looks that window.qss defines."""
     if widget.property("role") != role:
