@@ -2,15 +2,24 @@
 
 from itertools import pairwise
 
-from trepan.explain.charts.chart import MOST_BARS, MOST_SINGLE_CURVES, Bar, Chart, Curves, Ink
+from trepan.explain.charts.chart import (
+    MOST_BARS,
+    MOST_LISTED,
+    MOST_SINGLE_CURVES,
+    Bar,
+    Chart,
+    Curves,
+    Ink,
+    Listing,
+)
 from trepan.export.fields import entries, flag, number, one_of, refuse, text
 from trepan.project.fields import Data, Fields
 
-_MOST_POINTS, _LARGEST_SCORE = 1_000, 10**9
+_MOST_POINTS, _MOST_TITLES, _LARGEST_SCORE = 1_000, 100, 10**9
 
 
 def chart_to_data(chart: Chart) -> Data:
-    curves = chart.curves
+    curves, listing = chart.curves, chart.listing
     return {
         "title": chart.title,
         "sentence": chart.sentence,
@@ -20,9 +29,9 @@ def chart_to_data(chart: Chart) -> Data:
             {
                 "label": bar.label,
                 "figure": bar.figure,
-                "start": bar.start,
-                "end": bar.end,
-                "interval": bar.interval and list(bar.interval),
+                "start": float(bar.start),
+                "end": float(bar.end),
+                "interval": bar.interval and list(map(float, bar.interval)),
                 "ink": bar.ink.value,
             }
             for bar in chart.bars
@@ -37,11 +46,15 @@ def chart_to_data(chart: Chart) -> Data:
         "key": [[ink.value, meaning] for ink, meaning in chart.key],
         "source": chart.source,
         "row": [list(cell) for cell in chart.row],
+        "listing": listing
+        and {"titles": list(listing.titles), "rows": list(map(list, listing.rows))},
     }
 
 
 def chart_from_data(data: object, where: str) -> Chart:
-    fields = Fields(data, where, "title sentence axis in_percent bars curves key source row")
+    fields = Fields(
+        data, where, "title sentence axis in_percent bars curves key source row listing"
+    )
     return Chart(
         title=fields.get("title", text),
         sentence=fields.get("sentence", text),
@@ -52,6 +65,7 @@ def chart_from_data(data: object, where: str) -> Chart:
         key=tuple(fields.pairs("key", _ink, text).items()),
         source=fields.get("source", text),
         row=fields.each("row", _cell),
+        listing=fields.maybe("listing", _listing),
     )
 
 
@@ -82,6 +96,16 @@ def _curves(data: object, where: str) -> Curves:
         singles=fields.each("singles", single, 0, MOST_SINGLE_CURVES),
         thresholds=tuple(map(float, fields.each("thresholds", number))),
     )
+
+
+def _listing(data: object, where: str) -> Listing:
+    fields = Fields(data, where, "titles rows")
+    titles = fields.each("titles", text, 1, _MOST_TITLES)
+
+    def row(data: object, where: str) -> tuple[str, ...]:
+        return tuple(text(*entry) for entry in entries(data, where, len(titles), len(titles)))
+
+    return Listing(titles, fields.each("rows", row, 0, MOST_LISTED))
 
 
 def _point(data: object, where: str) -> tuple[float, float, float]:

@@ -20,9 +20,10 @@ from trepan.project.network_json import pack_network, unpack_network
 from trepan.project.point_json import point_from_data, point_to_data
 from trepan.project.pointers import folder_of
 from trepan.project.recipe_json import recipe_from_data, recipe_to_data
+from trepan.project.upgrading import upgraded
 from trepan.tree.snapshots import Event
 
-FORMAT, VERSION = "trepan-project", 1
+FORMAT, VERSION = "trepan-project", 2
 
 _MAIN = "project.json"
 _KEYS = "format version written_by inputs settings network_settings presentation run kept_runs"
@@ -135,7 +136,7 @@ def _unpacked(file: BinaryIO, folder: Path, progress: Progress) -> Project:
             f"reads up to version {VERSION}. Install the newer Trepan."
         )
     unpacker.check_sizes()
-    fields = Fields(data, "project", _KEYS)
+    fields = Fields(upgraded(data, version), "project", _KEYS)
     fields.get("written_by", text)
     network_at = cache(partial(unpack_network, unpacker))
     recipe = partial(recipe_from_data, folder=folder, network_at=network_at)

@@ -26,7 +26,7 @@ class Presentation:
     rated_class: Value | None = None
     """The class whose probability and observed rate the rules give, unless it is the usual one."""
     charts: tuple[Chart, ...] = ()
-    """Those of the Explain tab that the user has added to the report."""
+    """The results, from any tab, that the user has added to the report."""
 
 
 @dataclass(frozen=True, eq=False)

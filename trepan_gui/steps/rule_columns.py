@@ -80,12 +80,12 @@ def in_order(rows: Sequence[RuleRow], column: RuleColumn, *, falling: bool) -> l
 
 def as_text(rows: Sequence[RuleRow], columns: Sequence[RuleColumn]) -> str:
     """Tabs between the cells, as a spreadsheet takes them."""
-    lines = [[_harmless(title) for column in columns for title in column.copied]]
+    lines = [[harmless(title) for column in columns for title in column.copied]]
     lines += [[cell for column in columns for cell in column.entry(row).copied] for row in rows]
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """One cell, which no spreadsheet runs as a formula or takes for the start of a quotation."""
     text = " ".join(text.split())
     return f"'{text}" if _FORMULA.match(text) else text
@@ -96,7 +96,7 @@ def _leaf(row: RuleRow) -> Entry:
 
 
 def _rule(row: RuleRow) -> Entry:
-    copied = (_harmless(row.text), " ".join(row.doubts))
+    copied = (harmless(row.text), " ".join(row.doubts))
     return Entry((row.text, *row.doubts), row.text.casefold(), copied)
 
 
@@ -110,7 +110,7 @@ def _class(rows: Sequence[RuleRow]) -> Callable[[RuleRow], Entry]:
 
     def entry(row: RuleRow) -> Entry:
         name = row.class_name
-        return Entry((name,), keys.get(row.answer, name.casefold()), (_harmless(name),))
+        return Entry((name,), keys.get(row.answer, name.casefold()), (harmless(name),))
 
     return entry
 

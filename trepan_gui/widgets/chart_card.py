@@ -6,7 +6,8 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QToolTip, QWidget
 
-from trepan.explain.charts.chart import MOST_KEPT, Chart
+from trepan.explain.charts.chart import Chart
+from trepan.project.keeping import cut_to_fit, why_not_kept
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT, Theme
 from trepan_gui.session import Session
@@ -93,23 +94,21 @@ class KeepButton(QPushButton):
 
     def offer(self, chart: Chart | None) -> None:
         """To be called at every redraw, since the report may have changed."""
-        self._chart = chart
+        self._chart = chart = chart and cut_to_fit(chart)
         if self.is_kept:
             self.setText("Remove from report")
             enable(self, "", "Take it out of the report and the project")
             return
         of_row = bool(chart and chart.row)
         self.setText("Add to report, with the row's cells" if of_row else "Add to report")
-        waits = "" if chart else "Waits for a result."
-        if len(self._presenting.presentation.charts) >= MOST_KEPT:
-            waits = f"Waits for room: the report holds {MOST_KEPT} results, so remove one."
+        kept = self._presenting.presentation.charts
+        waits = why_not_kept(chart, kept) if chart else "Waits for a result."
         enable(self, waits, _HOLDS_CELLS if of_row else _KEEPS)
 
     def _keep_or_remove(self) -> None:
         kept = self._presenting.presentation.charts
         others = tuple(chart for chart in kept if chart != self._chart)
         self._presenting.present(charts=others if self.is_kept else (*kept, self._chart))
-        self.offer(self._chart)
 
 
 class ChartCard(QFrame):
@@ -118,6 +117,7 @@ class ChartCard(QFrame):
     ) -> None:
         super().__init__()
         self.setProperty("role", "outline")
+        self._session = session
         self.chart: Chart | None = None
         self.title, self.standing = Line("section"), Standing(try_again)
         self.view, self.note = ChartView(appearance), Paragraph(role="muted")

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPointF, QRect, QRectF, Qt, QTimer
@@ -26,9 +25,11 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from trepan.explain.charts.chart import Listing
+from trepan.explain.charts.chart import FIGURE, Listing
+from trepan.explain.charts.widths import shared_out
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT, tint
+from trepan_gui.steps.rule_columns import harmless
 from trepan_gui.widgets.grid import Index
 from trepan_gui.widgets.plain import plain_tip
 
@@ -145,7 +146,7 @@ class ListingView(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if sum(self._widths()) != self.horizontalHeader().length():
+        if self._widths() != [self.columnWidth(at) for at in range(len(self._wanted))]:
             self._fit()
 
     def _unwrapped_width(self, place: int) -> int:
@@ -188,18 +189,13 @@ class ListingView(QTableView):
         rows = self.listing.rows
         chosen = sorted(index.row() for index in self.selectionModel().selectedRows())
         lines = [self.listing.titles, *([rows[place] for place in chosen] or rows)]
-        text = "\n".join("\t".join(" ".join(cell.split()) for cell in line) for line in lines)
+        text = "\n".join("\t".join(map(_for_spreadsheet, line)) for line in lines)
         QGuiApplication.clipboard().setText(text)
 
 
-def shared_out(wanted: Sequence[int], room: int) -> list[int]:
-    """Narrow columns get what they want, and the wide ones share the rest."""
-    widths, rising = list(wanted), sorted(range(len(wanted)), key=wanted.__getitem__)
-    for done, place in enumerate(rising):
-        share = max(room // (len(rising) - done), 1)
-        widths[place] = share if place == rising[-1] else min(wanted[place], share)
-        room -= widths[place]
-    return widths
+def _for_spreadsheet(text: str) -> str:
+    """A spreadsheet takes only the hyphen for a minus sign."""
+    return text.replace("−", "-") if FIGURE.fullmatch(text) else harmless(text)
 
 
 def _bold(font: QFont) -> QFontMetrics:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
 
-_FIGURE = re.compile(r"([-+−]?[\d.,]+%?|[–—])?")
+FIGURE = re.compile(r"([-+−]?\d[\d.,]*%?|[–—])?")
 
 
 class Ink(StrEnum):
@@ -47,7 +47,7 @@ class Listing:
     def holds_figures(self, column: int) -> bool:
         """Such a column lines up on the right."""
         texts = [row[column] for row in self.rows]
-        return any(texts) and all(map(_FIGURE.fullmatch, texts))
+        return any(texts) and all(map(FIGURE.fullmatch, texts))
 
 
 @dataclass(frozen=True)

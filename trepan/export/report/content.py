@@ -23,6 +23,7 @@ from trepan.export.report.blocks import (
     Tiles,
 )
 from trepan.export.report.curve import CurvePoint, curve_drawing
+from trepan.export.report.listing import listing_table
 from trepan.export.report.standing_text import LIMITS, READING, TERMS
 from trepan.export.subject import EDITED, Subject
 from trepan.tree.nodes import FEW_REAL_ROWS
@@ -204,15 +205,21 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
 
 def _explanations(artwork: Artwork) -> Iterator[Block]:
     yield Paragraph(
-        "These questions were put to the model itself. The answers describe the model and not the "
-        "world: a column that moves its answer need not cause anything. Each is as it was when it "
-        "was added, on the model, table and tree named under it. Whiskers, bands, brackets and ± "
-        "give 95% intervals."
+        "These results were added to the report one by one. They describe the model, the table's "
+        "rows or other classifiers of them, and not the world: a column that moves an answer need "
+        "not cause anything. Each is as it was when it was added, and rests on what is named under "
+        "it, which need not be the tree above. Whiskers, bands, ± and ranges in brackets after a "
+        "share give 95% intervals."
     )
     for chart, drawing in artwork.charts:
         yield Subheading(chart.title)
         yield Paragraph(chart.sentence)
-        yield Picture(drawing, chart.source) if drawing else Paragraph(chart.source)
+        if drawing:
+            yield Picture(drawing, chart.source)
+        if chart.listing and chart.listing.rows:
+            yield listing_table(chart.listing)
+        if chart.source and not drawing:
+            yield Paragraph(chart.source)
         if chart.row:
             yield Paragraph(chart.row_text)
 

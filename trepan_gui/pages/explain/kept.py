@@ -1,4 +1,4 @@
-"""The plots that are in the report and the project. They need neither model nor table."""
+"""The results that are in the report and the project. They need neither model nor table."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -8,6 +8,8 @@ from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import column
 from trepan_gui.widgets.card_stack import GAP, scrolling
 from trepan_gui.widgets.plain import Paragraph
+
+_NONE = 'There are none. Press "Add to report" on a result here, or in Compare or Network.'
 
 
 class KeptPart(QWidget):
@@ -22,7 +24,7 @@ class KeptPart(QWidget):
     def refresh(self) -> None:
         session, charts = self._session, self._session.presenting.presentation.charts
         no_tree = "" if session.result else "The report waits for a tree: press Grow."
-        self.hint.say(no_tree if charts else 'There are none. Press "Add to report" on any plot.')
+        self.hint.say(no_tree if charts else _NONE)
         while len(self.cards) < len(charts):
             self.cards.append(QuestionCard(session, self._appearance))
             self._stack.addWidget(self.cards[-1])

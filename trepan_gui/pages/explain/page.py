@@ -25,8 +25,8 @@ _HEADS = {
         "Measured on the held-back rows. Whether a difference is fair is for you to judge.",
     ),
     Part.KEPT: (
-        "Plots added to the report",
-        "Each stays as it was when you added it, and is saved with the project.",
+        "Results added to the report",
+        "From any tab. Each stays as it was when you added it, and is saved with the project.",
     ),
 }
 _AnyPart = ColumnsPart | RowPart | GroupsPart | KeptPart
