@@ -1,0 +1,104 @@
+"""A unit's rules and the chained rule set in final words, for the window and the report."""
+
+from trepan.evaluation.shares import Share, percent
+from trepan.explain.charts.chart import MOST_LISTED, Chart, Listing
+from trepan.network.units.chaining import MOST_TRIED
+from trepan.network.units.results import Chain, UnitRules
+from trepan.network.units.wording import all_text, count_text
+from trepan.tree.names import Names
+from trepan.wording import counted
+
+_UNMEASURED = "There are no held-back rows to measure this on."
+
+
+def unit_chart(rules: UnitRules, names: Names) -> Chart:
+    name = rules.unit.name
+    rows = [("M-of-N", count_text(rules.m_of_n, names), _of("Matches on", rules.m_of_n_matches))]
+    rows += [
+        (f"Rule {number}", all_text(rule.terms, names), _of("On in", rule.is_on, " that meet it"))
+        for number, rule in enumerate(rules.plain, 1)
+    ]
+    speaks = "" if rules.stands_for is None else f' (for "{names.of_class(rules.stands_for)}")'
+    return Chart(
+        f"Rules for {name}{speaks}",
+        _unit_sentence(rules),
+        "",
+        listing=Listing(("Form", f"{name.capitalize()} is on if", "Held-back rows"), tuple(rows)),
+    )
+
+
+def chain_chart(chain: Chain, names: Names) -> Chart:
+    rows = [
+        (
+            f"{each.unit.name.capitalize()} is on",
+            count_text(each.rule, names),
+            _of("Matches the unit on", each.matches),
+        )
+        for each in chain.units
+    ]
+    for place, each in enumerate(chain.classes):
+        text = count_text(each.rule, names)
+        if place:
+            text = f"otherwise, {text}" if each.rule.clusters else "otherwise"
+        agrees = _of("Agrees on", each.agrees, " that it decides")
+        rows.append((f'Class "{names.of_class(each.label)}"', text, agrees))
+    sentence = _chain_sentence(chain, names)
+    if len(rows) > MOST_LISTED:
+        sentence += f" Only the last {MOST_LISTED} of its {len(rows):,} rules are listed."
+    listing = Listing(("Conclusion", "If", "Held-back rows"), tuple(rows[-MOST_LISTED:]))
+    return Chart("The chained rule set", sentence, "", listing=listing)
+
+
+def _unit_sentence(rules: UnitRules) -> str:
+    said = [_UNMEASURED]
+    if rules.is_on.total:
+        said = [f"{rules.unit.name.capitalize()} is on in {_held_back(rules.is_on)}."]
+        said.append(f"Its M-of-N rule matches it on {_figure(rules.m_of_n_matches)}.")
+        if rules.plain:
+            which = "Its plain rule matches"
+            if len(rules.plain) > 1:
+                which = f"Together, its {len(rules.plain)} plain rules match"
+            said.append(f"{which} it on {_figure(rules.plain_matches)}.")
+    if not rules.plain:
+        said.append("No short plain rule was found that turns it on.")
+    if rules.is_cut:
+        said.append(f"The list stops at {counted(len(rules.plain), 'plain rule')}: there are more.")
+    if rules.unit.is_output:
+        said.append("An output is on where its sum exceeds 0, which need not decide the class.")
+    return " ".join([*said, "The rules are approximate, not proved."])
+
+
+def _chain_sentence(chain: Chain, names: Names) -> str:
+    said = [_UNMEASURED]
+    if chain.fidelity.total:
+        said = [
+            f"Agrees with the model on {_held_back(chain.fidelity)}.",
+            f'Always "{names.of_class(chain.commonest)}": {_figure(chain.baseline)}.',
+        ]
+        if chain.fidelity.count <= chain.baseline.count:
+            said.append("So these rules do no better than that one answer.")
+    size = f"It has {counted(chain.size, 'condition')}"
+    if chain.hidden_units:
+        hidden = counted(chain.hidden_units, "hidden unit")
+        said.append(f"{size}, and keeps {len(chain.units):,} of the network's {hidden}.")
+        said.append("It takes each unit as only on or off, which is an approximation.")
+    else:
+        said.append(f"{size}. The model has no hidden units, so they are on the columns.")
+    if chain.is_cut:
+        said.append(f"Only the {MOST_TRIED} most important units of each layer were tried.")
+    return " ".join(said)
+
+
+def _figure(share: Share) -> str:
+    return f"{percent(share.value)} of {share.total:,} ({share.interval_text})"
+
+
+def _held_back(share: Share) -> str:
+    rows = counted(share.total, "held-back row")
+    return f"{percent(share.value)} of {rows} ({share.interval_text})"
+
+
+def _of(lead: str, share: Share, which: str = "") -> str:
+    if not share.total:
+        return "None to measure it on"
+    return f"{lead} {percent(share.value)} of {share.total:,}{which} ({share.interval_text})"

@@ -1,0 +1,77 @@
+"""The strong links of a network, and how much each column and unit matters."""
+
+import numpy as np
+
+from trepan.network.network import Floats
+from trepan.network.units.results import Layout, Link, UnitFacts
+from trepan.network.units.study import Study, share_of
+from trepan.progress import Progress, unwatched
+
+_LINKS_IN, _LINKS_OUT, _LEADING = 4, 2, 40
+
+
+def importances(study: Study) -> list[Floats]:
+    """For the columns and then each layer. A unit shares its own among its links, by strength."""
+    shares = [_normalised(study.sums[-1][: study.real].astype(np.float64).std(axis=0))]
+    for spreads in reversed(study.spreads):
+        totals = spreads.sum(axis=0)
+        shares.append(_normalised(spreads @ (shares[-1] / np.where(totals > 0, totals, 1))))
+    return shares[::-1]
+
+
+def layout_of(study: Study, progress: Progress = unwatched) -> Layout:
+    shares = importances(study)
+    layers, links = [], []
+    for layer, on in enumerate(study.held_back.on):
+        progress("Finding the strong links", layer / len(study.sums))
+        units = [study.unit(layer, index) for index in range(on.shape[1])]
+        layers.append(
+            tuple(
+                UnitFacts(unit, float(share), share_of(flags), study.stands_for(unit))
+                for unit, share, flags in zip(units, shares[layer + 1], on.T, strict=True)
+            )
+        )
+        links += _links(study, layer, shares[layer], shares[layer + 1])
+    return Layout(
+        tuple(zip(study.network.columns, shares[0].tolist(), strict=True)),
+        tuple(layers),
+        tuple(sorted(links, key=lambda link: -link.strength)),
+    )
+
+
+def _links(study: Study, layer: int, of_sources: Floats, of_targets: Floats) -> list[Link]:
+    spreads, network = study.spreads[layer], study.network
+    strong = np.zeros(spreads.shape, np.bool_)
+    _mark_strongest(spreads, strong)
+    # A diagram of a wide network shows only its leading units, which need links among themselves.
+    for count in (_LEADING // 4, _LEADING // 2, _LEADING):
+        leading = np.ix_(np.argsort(-of_sources)[:count], np.argsort(-of_targets)[:count])
+        among = strong[leading]
+        _mark_strongest(spreads[leading], among)
+        strong[leading] = among
+    links, most = [], spreads.max()
+    for source, target in np.argwhere(strong & (spreads > 0)).tolist():
+        if layer:
+            weight = network.later[layer - 1].weights[source, target]
+        else:
+            weight = span.slope[target] if (span := network.inputs[source].span) else 0
+        links.append(
+            Link(
+                study.unit(layer - 1, source) if layer else network.columns[source],
+                study.unit(layer, target),
+                float(spreads[source, target] / most),
+                int(np.sign(weight)),
+            )
+        )
+    return links
+
+
+def _mark_strongest(spreads: Floats, strong: "np.typing.NDArray[np.bool_]") -> None:
+    for axis, count in enumerate((_LINKS_IN, _LINKS_OUT)):
+        count = min(count, spreads.shape[axis])
+        top = np.argpartition(-spreads, count - 1, axis=axis).take(range(count), axis=axis)
+        np.put_along_axis(strong, top, True, axis=axis)
+
+
+def _normalised(sizes: Floats) -> Floats:
+    return sizes / (sizes.sum() or 1)

@@ -1,0 +1,63 @@
+"""Runs rules on rows, exactly as they are printed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.network.units.results import Chain, CountRule, Term, Unit, UnitIs
+from trepan.network.units.study import Flags
+from trepan.tree.clauses import Clause
+from trepan.tree.conditions import Value
+
+
+class Runner:
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self._rows = rows
+        self._met: dict[Clause, Flags] = {}
+
+    def meets(self, term: Term, states: Mapping[Unit, Flags]) -> Flags:
+        if isinstance(term, UnitIs):
+            return states[term.unit] if term.on else ~states[term.unit]
+        if term not in self._met:
+            codes, distinct = pd.factorize(self._rows[term.column])
+            held = [term.holds(cell) for cell in [*distinct.tolist(), None]]
+            self._met[term] = np.array(held)[codes]
+        return self._met[term]
+
+    def meets_all(self, terms: Iterable[Term], states: Mapping[Unit, Flags]) -> Flags:
+        met = np.ones(len(self._rows), np.bool_)
+        for term in terms:
+            met &= self.meets(term, states)
+        return met
+
+    def holds(self, rule: CountRule, states: Mapping[Unit, Flags]) -> Flags:
+        totals = np.zeros(len(self._rows), np.int16)
+        for cluster in rule.clusters:
+            for term in cluster.terms:
+                totals += self.meets(term, states) * np.int16(cluster.points)
+        return totals >= rule.needed
+
+    def states(self, rules: Mapping[Unit, CountRule]) -> dict[Unit, Flags]:
+        states: dict[Unit, Flags] = {}
+        for unit in sorted(rules):
+            states[unit] = self.holds(rules[unit], states)
+        return states
+
+    def deciding(
+        self, rules: Sequence[CountRule], states: Mapping[Unit, Flags]
+    ) -> NDArray[np.intp]:
+        """For each row, the position of the first rule that holds."""
+        first = np.zeros(len(self._rows), np.intp)
+        for place in reversed(range(len(rules))):
+            first[self.holds(rules[place], states)] = place
+        return first
+
+
+def chain_answers(chain: Chain, rows: pd.DataFrame) -> list[Value]:
+    """The chained rule set's class for each row."""
+    runner = Runner(rows)
+    states = runner.states({each.unit: each.rule for each in chain.units})
+    first = runner.deciding([each.rule for each in chain.classes], states)
+    return [chain.classes[place].label for place in first]
