@@ -1,0 +1,191 @@
+"""The rules of one threshold unit, whose inputs are 0 or 1.
+
+It fires when the weighted sum plus the bias exceeds 0. The arithmetic is in whole numbers, on the
+exact values of the floats given, so the order of addition decides no tie.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, combinations, islice, product
+from math import comb, isfinite, lcm, prod
+from numbers import Integral, Rational, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trepan.errors import TrepanError
+from trepan.network.units.ways import Way, least_ways
+from trepan.progress import Progress, unwatched
+
+Literal = tuple[int, int]
+"""An input's index, and its value."""
+
+_MEAN_LENGTH = 50
+_MOST_WAYS_READ, _MOST_WAYS_TRIED = 8, 2_000
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def unit_rules(
+    weights: ArrayLike, bias: float, *, limit: int = 100_000, progress: Progress = unwatched
+) -> list[frozenset[Literal]]:
+    """All the maximally general rules (Fu, 1991), each a set of `(index, value)` pairs.
+
+    A rule makes the unit fire whatever the other inputs are, and no pair can be dropped from it.
+    The shortest come first. A unit that always fires has one empty rule, and one that never does
+    has none. More than `limit` rules, or than 50 times as many pairs in all, raise TrepanError.
+    """
+    if not isinstance(limit, Integral) or limit < 1:
+        raise TrepanError(f"The limit must be a whole number of rules from 1 up, not {limit!r}.")
+    by_size, threshold = _helping(weights, bias)
+    members = list(by_size.values())
+    ways, count, pairs = [], 0, 0
+    most_pairs = _MEAN_LENGTH * max(int(limit), 100_000)
+    # Counted before any is made, so that a refusal is quick.
+    for way in _ways(by_size.items(), threshold):
+        if len(ways) % 100 == 0:
+            progress("Counting the unit's rules", None)
+        ways.append(way)
+        more = prod(comb(len(members[at]), m) for at, m in way)
+        count, pairs = count + more, pairs + more * sum(m for _, m in way)
+        if count > limit or pairs > most_pairs:
+            what = f"{limit:,} rules" if count > limit else f"{most_pairs:,} pairs in its rules"
+            raise TrepanError(
+                f"This unit has more than {what}, which is the limit. "
+                "Raise `limit`, or state the unit as counts with `m_of_n_rules`."
+            )
+    rules: list[list[Literal]] = []
+    for way in ways:
+        for picked in product(*(combinations(members[at], m) for at, m in way)):
+            if len(rules) % 100 == 0:
+                progress("Listing the unit's rules", len(rules) / count)
+            rules.append(sorted(chain.from_iterable(picked)))
+    return [frozenset(rule) for rule in sorted(rules, key=lambda rule: (len(rule), rule))]
+
+
+@dataclass(frozen=True)
+class MOfNRules:
+    """A unit as counts over clusters of its inputs. `str` reads it out, with inputs from x₁."""
+
+    clusters: tuple[tuple[Fraction, tuple[Literal, ...]], ...]
+    """Each cluster's mean weight and its members, the weightiest first."""
+    threshold: Fraction
+    """The rules hold where the mean weights of the members that hold add up to more."""
+    rules: tuple[tuple[tuple[int, tuple[Literal, ...]], ...], ...] | None
+    """Any one is enough. Each is a number of "at least m of these" that all hold.
+
+    None where there are too many to read. The clusters and the threshold then say the same.
+    """
+    is_exact: bool
+    """No weight that is kept or dropped was changed. Otherwise it may differ from the unit."""
+
+    def fires(self, inputs: Sequence[int]) -> bool:
+        held = (mean for mean, members in self.clusters for i, v in members if inputs[i] == v)
+        return sum(held) > self.threshold
+
+    def __str__(self) -> str:
+        if self.rules is None:
+            counts = (
+                f"{float(mean):.6g} × {_name(each[0]) if len(each) == 1 else _number_of(each)}"
+                for mean, each in self.clusters
+            )
+            return f"{' + '.join(counts)} > {float(self.threshold):.6g}"
+        texts = [" and ".join(_count_text(*count) for count in rule) for rule in self.rules]
+        if len(texts) > 1:
+            return " or ".join(f"({text})" if " and " in text else text for text in texts)
+        return (texts[0] or "always") if texts else "never"
+
+
+def m_of_n_rules(
+    weights: ArrayLike, bias: float, *, tolerance: float = 0.25, progress: Progress = unwatched
+) -> MOfNRules:
+    """The unit as M-of-N rules (Towell and Shavlik, 1993).
+
+    Weights whose sizes differ by at most `tolerance`, as a share of the smaller, form a cluster and
+    take its mean. Clusters that cannot change the outcome are dropped.
+    """
+    if (slack := _exact(tolerance, "The tolerance")) < 0:
+        raise TrepanError(f"The tolerance must be 0 or more, such as 0.25, not {tolerance!r}.")
+    by_size, threshold = _helping(weights, bias)
+    groups: list[list[Fraction]] = []
+    for size in by_size:
+        if not groups or groups[-1][0] > size * (1 + slack):
+            groups.append([])
+        groups[-1].append(size)
+    clusters = []
+    for sizes in groups:
+        members = tuple(sorted(literal for size in sizes for literal in by_size[size]))
+        clusters.append(
+            (sum(size * len(by_size[size]) for size in sizes) / Fraction(len(members)), members)
+        )
+    ways = []
+    for way in islice(_ways(clusters, threshold), _MOST_WAYS_TRIED + 1):
+        progress("Counting over the clusters", None)
+        ways.append(way)
+    named = {at for way in ways for at, _ in way}
+    is_whole = len(ways) <= _MOST_WAYS_TRIED
+    rules = tuple(tuple((m, clusters[at][1]) for at, m in way) for way in ways[:_MOST_WAYS_READ])
+    return MOfNRules(
+        tuple(each for at, each in enumerate(clusters) if at in named or not is_whole),
+        threshold,
+        rules if len(rules) == len(ways) else None,
+        len(groups) == len(by_size),
+    )
+
+
+def _helping(weights: ArrayLike, bias: float) -> tuple[dict[Fraction, list[Literal]], Fraction]:
+    """The value of each input that helps, by falling size, and what those that hold must exceed."""
+    if isinstance(weights, str | bytes | Mapping | set | frozenset):
+        raise TrepanError(
+            f"The weights must be a list or an array, not a {type(weights).__name__}."
+        )
+    try:
+        given = np.asarray(weights, dtype=object)
+    except ValueError:
+        given = np.empty((0, 0))
+    if given.ndim != 1:
+        raise TrepanError(
+            "The weights must be one flat list of numbers, with one for each input. "
+            "From a layer's matrix, give one unit's weights."
+        )
+    exact = [_exact(weight, f"Weight {index}") for index, weight in enumerate(given)]
+    by_size = defaultdict(list)
+    for index, weight in enumerate(exact):
+        if weight:
+            by_size[abs(weight)].append((index, int(weight > 0)))
+    threshold = -_exact(bias, "The bias") - sum(weight for weight in exact if weight < 0)
+    return dict(sorted(by_size.items(), reverse=True)), threshold
+
+
+def _exact(number: object, what: str) -> Fraction:
+    if isinstance(number, np.ndarray | np.bool_) and number.size == 1:
+        number = number.item()
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    if not (isinstance(number, Real) and isfinite(number)):
+        raise TrepanError(f"{what} must be one finite number, not {number!r}.")
+    return Fraction(float(number))
+
+
+def _ways(
+    clusters: Iterable[tuple[Fraction, Sequence[Literal]]], threshold: Fraction
+) -> Iterable[Way]:
+    sizes = [(size, len(members)) for size, members in clusters]
+    scale = lcm(threshold.denominator, *(size.denominator for size, _ in sizes))
+    return least_ways([(int(size * scale), n) for size, n in sizes], int(threshold * scale))
+
+
+def _name(literal: Literal) -> str:
+    index, value = literal
+    return f"{'' if value else '¬'}x{str(index + 1).translate(_SUBSCRIPTS)}"
+
+
+def _number_of(members: Sequence[Literal]) -> str:
+    return f"number of {{{', '.join(map(_name, members))}}}"
+
+
+def _count_text(m: int, members: Sequence[Literal]) -> str:
+    if m == len(members):
+        return " and ".join(map(_name, members))
+    return f"at least {m} of {{{', '.join(map(_name, members))}}}"
