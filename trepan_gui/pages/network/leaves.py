@@ -1,14 +1,205 @@
-"""Proving every leaf."""
+"""Proves every leaf of the tree shown, and lists how each came out."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QItemSelection, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from trepan.explain.charts.chart import Chart
+from trepan.network import charts
+from trepan.network.charts import LeafLine
+from trepan.network.results import Outcome
+from trepan.network.verdicts import duration
+from trepan.tree.names import Names
+from trepan.tree.rules import rule_for, rule_text
 from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
+from trepan_gui.state.view import View
+from trepan_gui.steps.proving import TIME_LIMITS, Claim
+from trepan_gui.steps.result import Result
+from trepan_gui.steps.rule_wording import checklist
+from trepan_gui.steps.wording import size_text
+from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
+from trepan_gui.widgets.card_stack import scrolling
+from trepan_gui.widgets.cells import Cell
+from trepan_gui.widgets.chart_card import KeepButton
+from trepan_gui.widgets.checklist import Checklist
+from trepan_gui.widgets.errand_state import GIVING_WAY, ErrandState
+from trepan_gui.widgets.fields import enable
+from trepan_gui.widgets.grid import Grid
+from trepan_gui.widgets.picker import Picker
+from trepan_gui.widgets.plain import Label, Line, Paragraph
+from trepan_gui.widgets.proof import ProofSection
+from trepan_gui.widgets.scroll_room import keep_scroll_room
+from trepan_gui.widgets.verdict import marked
+
+_TITLES = ("Leaf", "Class", "Agrees", "Outcome", "Narrower rule: proved if also")
+_LOOKS = {Outcome.PROVED: "accent", Outcome.REFUTED: "warning", Outcome.UNDECIDED: "muted"}
+_DETAIL_WIDTH = 310
+_PURPOSE = "Prove each leaf, and look for a narrower rule where that fails"
+_ALL_TRIED = (
+    "Every leaf is settled, or has been tried for this long. Waits for another tree or limit."
+)
+
+
+class LeafGrid(Grid):
+    picked = Signal(int)
+    opened = Signal()
+    """By a double click or Enter."""
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if rows := self.selectionModel().selectedRows():
+            self.picked.emit(rows[0].row())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.selectRow(max(self.currentIndex().row(), 0))
+            self.opened.emit()
+        else:
+            super().keyPressEvent(event)
 
 
 class LeavesPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
+        self._session, self._proving = session, session.proving
+        self._lines: Sequence[LeafLine] = ()
+        self._listed: object = None
+        self._chart: Chart | None = None
+        self._following = False
+        self.start = button("Prove all leaves", self._start, "primary")
+        self.seconds = Picker("The time limit for each leaf", self._proving.allow)
+        self.seconds.setFixedWidth(130)
+        self.cancel, self.status = button("Cancel", self._cancel), Line("muted")
+        self.keep = KeepButton(session)
+        limit = Label("Time for each leaf", "muted")
+        controls = row(limit, self.seconds, self.start, self.cancel, TIGHT, self.status, self.keep)
+        controls.setStretchFactor(self.status, 1)
+        self.trouble = ErrandState(self._proving.errands, self._cancel, self)
+        self.stale, self.counts = Paragraph(role="warning"), Paragraph(role="strong")
+
+        self.grid = LeafGrid("The leaves and their proofs", appearance, of_rows=False)
+        self.grid.picked.connect(self._pick)
+        self.grid.opened.connect(self._show_in_tree)
+        self.grid.doubleClicked.connect(self.grid.opened)
+        self.title, self.rule = Line("section"), Checklist("Rule")
+        self.in_tree = button("Show in the tree", self._show_in_tree, "link")
+        self.proof = ProofSection(session)
+        head = row(self.title, self.in_tree)
+        head.setStretch(0, 1)
+        self._leaf = frame(column(column(head, self.rule, gap=2), self.proof, gap=APART - TIGHT))
+        self.hint = Paragraph("Choose a leaf to see its rule and its proof.", "muted")
+        self.detail = scrolling(self.hint, self._leaf)
+        self.detail.setFixedWidth(_DETAIL_WIDTH)
+        keep_scroll_room(self.detail)
+        self._both = frame(row(column(self.counts, self.grid), self.detail, gap=APART))
+        layout = column(controls, self.trouble, self.stale, self._both, STRETCH, gap=NEAR + TIGHT)
+        layout.setStretchFactor(self._both, 1000)
+        self.setLayout(layout)
 
     def refresh(self) -> None:
-        pass
+        session, proving, errands = self._session, self._proving, self._proving.errands
+        result, obstacle = session.result, proving.obstacle
+        self.seconds.offer([(duration(each), each) for each in TIME_LIMITS], proving.seconds)
+        waits = proving.waits()
+        if result and not waits:
+            left = proving.attempts_for(result.tree, result.tree.root.leaves, proving.seconds)
+            if not left:
+                waits = _ALL_TRIED
+            elif errands.busy and set(left) <= set(errands.tasks):
+                waits = "Waits for the proofs to end."
+        enable(self.start, waits, _PURPOSE)
+        if self.cancel.hasFocus() and not errands.busy:
+            self.setFocus()
+        self.cancel.setVisible(errands.busy)
+        working = "You can go on working meanwhile." if errands.running else GIVING_WAY
+        self.status.setText(working if errands.busy else "")
+        self.trouble.refresh("Proving" if errands.problem else "")
+        change = session.out_of_date * proving.is_of_other_inputs
+        stale = f"The tree was grown before the {change} changed. Its proofs are about how it was."
+        self.stale.say(obstacle or stale * bool(change))
+        self._both.setVisible(not obstacle)
+        if result and not obstacle:
+            self._list(result)
+            self._show_selected(result)
+        self.keep.offer(None if obstacle else self._chart)
+
+    def _list(self, result: Result) -> None:
+        tree, proving, fidelity = result.tree, self._proving, result.point.fidelity
+        leaves = tree.root.leaves
+        verdicts = [proving.verdicts.get(Claim.of(tree, leaf)) for leaf in leaves]
+        if (listed := (result.point.snapshot.tree, tree.names, verdicts)) == self._listed:
+            return
+        self._listed = listed
+        self._lines = lines = [
+            LeafLine(
+                leaf.id, tree.classes[leaf.label], rule_for(tree, leaf.id), fidelity.at(leaf), v
+            )
+            for leaf, v in zip(leaves, verdicts, strict=True)
+        ]
+        self.counts.setText(charts.leaves_sentence(verdicts))
+        self.grid.fill(_TITLES, len(lines), lambda at, place: _cell(lines[at], place, tree.names))
+        self.grid.fit_columns()
+        self.grid.setColumnWidth(1, min(self.grid.columnWidth(1), 130))
+        self.grid.setColumnWidth(len(_TITLES) - 1, 0)
+        source = f"{proving.source} Tree: {size_text(tree)}."
+        chart = charts.leaves_chart(lines, tree.names) if any(verdicts) else None
+        self._chart = chart and replace(chart, source=source)
+
+    def _show_selected(self, result: Result) -> None:
+        node = result.selected
+        place = next(
+            (at for at, each in enumerate(self._lines) if node and each.id == node.id), None
+        )
+        self.hint.setVisible(place is None)
+        self._leaf.setVisible(place is not None)
+        self._following = True
+        if place is None:
+            self.grid.clearSelection()
+        elif not self.grid.selectionModel().isRowSelected(place):
+            self.grid.selectRow(place)
+        self._following = False
+        if node and place is not None:
+            self.title.setText(f"Leaf {node.id}: {result.tree.class_name(node.label)}")
+            self.rule.show_lines(checklist(self._lines[place].rule, result.tree.names))
+            self.proof.show_leaf(result, node)
+
+    def _pick(self, place: int) -> None:
+        if not self._following:
+            self.detail.verticalScrollBar().setValue(0)
+            self._session.presenting.select(self._lines[place].id)
+
+    def _show_in_tree(self) -> None:
+        self._session.turn_to(View.TREE)
+
+    def _start(self) -> None:
+        if result := self._session.result:
+            # The button is about to be disabled, and would hand its focus to a setting.
+            self.grid.setFocus()
+            self._proving.prove(result.tree.root.leaves, self._proving.seconds)
+
+    def _cancel(self) -> None:
+        self._proving.errands.cancel(self._proving.errands.tasks)
+
+
+def _cell(line: LeafLine, place: int, names: Names) -> Cell:
+    verdict, share = line.verdict, line.agreement
+    match place:
+        case 0:
+            return Cell(str(line.id), tip=rule_text(line.rule, names), right=True)
+        case 1:
+            return Cell(names.of_class(line.label))
+        case 2:
+            return Cell(charts.share_cell(share), "" if share else "muted", right=True)
+        case 3 if verdict:
+            return Cell(marked(verdict), _LOOKS[verdict.proof.outcome], verdict.sentence(names))
+        case 3:
+            return Cell(charts.NOT_TRIED, "muted")
+    added, _ = charts.narrower_cells(verdict, names)
+    if verdict and verdict.narrower:
+        return Cell(added, tip=f"{added}\n{verdict.narrower_sentence()}")
+    return Cell(added, "muted")

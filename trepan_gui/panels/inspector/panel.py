@@ -23,6 +23,7 @@ from trepan_gui.steps.result import Result
 from trepan_gui.widgets.action_button import action_button
 from trepan_gui.widgets.boxes import STRETCH, column, frame, row, rule
 from trepan_gui.widgets.plain import Line
+from trepan_gui.widgets.proof import ProofSection
 from trepan_gui.widgets.scroll_room import keep_scroll_room
 
 _NARROWEST = 296
@@ -52,7 +53,10 @@ class InspectorPanel(QWidget):
         self.conditions = Conditions(session, appearance)
         self.conditions.wants_in_view.connect(self._bring_into_view)
         self.runner_ups = RunnerUps(session)
-        body = column(self.summary, self.conditions, self.runner_ups, STRETCH, gap=APART - TIGHT)
+        self.proof = ProofSection(session)
+        self.proof.answered.connect(self._show_proof)
+        sections = (self.summary, self.proof, self.conditions, self.runner_ups)
+        body = column(*sections, STRETCH, gap=APART - TIGHT)
         body.setContentsMargins(APART, NEAR, APART - 10, APART)
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -90,6 +94,16 @@ class InspectorPanel(QWidget):
         # Once the layout has made room for it.
         QTimer.singleShot(30, self, partial(self.scroller.ensureWidgetVisible, widget, 0, APART))
 
+    def _show_proof(self) -> None:
+        # Only for a user who is waiting there: one of many proofs must not move the panel.
+        if self.proof.hasFocus():
+            QTimer.singleShot(30, self, self._scroll_to_proof)
+
+    def _scroll_to_proof(self) -> None:
+        bar, area = self.scroller.verticalScrollBar(), self.proof.geometry()
+        to_its_end = area.bottom() + NEAR - self.scroller.viewport().height()
+        bar.setValue(min(max(bar.value(), to_its_end), area.top() - NEAR))
+
     def _refresh(self) -> None:
         result = self._session.result
         node = result and result.selected
@@ -104,6 +118,8 @@ class InspectorPanel(QWidget):
         self.conditions.refresh_waiting()
         if node.split:
             self.runner_ups.refresh(node.id, result.tree.names)
+        else:
+            self.proof.show_leaf(result, node)
 
     def _show(self, result: Result, node: Node) -> None:
         tree = result.tree
@@ -114,6 +130,7 @@ class InspectorPanel(QWidget):
         self.summary.show_node(result, node)
         self.conditions.show_node(result, node)
         self.runner_ups.setVisible(bool(node.split))
+        self.proof.setVisible(not node.split)
         self.split_leaf.setVisible(not node.split)
         self.cut_back.setVisible(bool(node.split))
         if result.viewing.selected != self._way or isinstance(result.point.move, UseTest):

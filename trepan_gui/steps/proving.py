@@ -1,0 +1,112 @@
+"""The work of proving a leaf, of narrowing its rule, and of searching for valid rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from trepan.progress import Progress
+from trepan.tree.conditions import Value
+from trepan.tree.nodes import Node, Tree
+from trepan.tree.rules import rule_for
+from trepan_gui.steps.model import LoadedModel
+from trepan_gui.steps.table import FIXED_SEED, LoadedTable
+from trepan_gui.steps.timeline import Live
+
+if TYPE_CHECKING:
+    from trepan.network.results import Path, RuleSearch, SearchLimits
+    from trepan.network.verdicts import Verdict
+
+TIME_LIMITS = (1, 5, 30, 120, 600)
+"""In seconds."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a leaf says, in whichever tree and under whichever number it stands."""
+
+    path: Path
+    label: Value
+
+    @staticmethod
+    def of(tree: Tree, leaf: Node) -> Claim:
+        path = tuple((up.split.test, turn) for up, turn in tree.path_to(leaf.id) if up.split)
+        return Claim(path, tree.classes[leaf.label])
+
+
+@dataclass(frozen=True)
+class Attempt:
+    claim: Claim
+    seconds: float
+    narrows: bool
+    """It looks for a narrower rule, and not for a proof."""
+    tree: Tree = field(compare=False)
+    leaf_id: int = field(compare=False)
+
+    def could_improve(self, verdict: Verdict | None) -> bool:
+        if verdict is None:
+            return True
+        if self.narrows:
+            return verdict.lacks_narrower and verdict.narrowing_limit < self.seconds
+        return verdict.is_undecided and verdict.limit < self.seconds
+
+
+def longer_than(seconds: float) -> int | None:
+    return next((limit for limit in TIME_LIMITS if limit > seconds), None)
+
+
+def attempted(attempt: Attempt, before: Verdict | None, live: Live, progress: Progress) -> Verdict:
+    progress("Reading the weights", None)
+    from trepan.network.narrowing import narrowed_rule, narrower_rule
+    from trepan.network.proving import prove_leaf
+    from trepan.network.verdicts import Narrower, Verdict
+    from trepan_gui.steps.weights import network_for
+
+    table, tree, leaf_id, seconds = live.table, attempt.tree, attempt.leaf_id, attempt.seconds
+    network = network_for(table, live.model, progress)
+    rows = table.frame[live.model.model.columns]
+    if attempt.narrows:
+        assert before
+        found = narrower_rule(
+            network,
+            tree,
+            leaf_id,
+            rows=rows.iloc[table.used],
+            held_back=live.held_back.rows,
+            seconds=seconds,
+            progress=progress,
+        )
+        narrower = found and Narrower(found, narrowed_rule(tree, leaf_id, found))
+        return replace(before, narrower=narrower, narrowing_limit=seconds)
+    proof = prove_leaf(
+        network,
+        tree,
+        leaf_id,
+        predict=live.model.model.predict,
+        rows=rows,
+        seconds=seconds,
+        seed=FIXED_SEED,
+        progress=progress,
+    )
+    verdict = Verdict(rule_for(tree, leaf_id), attempt.claim.label, proof, seconds)
+    if before and not verdict.is_proved:
+        return replace(verdict, narrower=before.narrower, narrowing_limit=before.narrowing_limit)
+    return verdict
+
+
+def searched(
+    table: LoadedTable, model: LoadedModel, label: Value, limits: SearchLimits, progress: Progress
+) -> RuleSearch:
+    progress("Reading the weights", None)
+    from trepan.network.rule_search import valid_rules
+    from trepan_gui.steps.weights import network_for
+
+    columns = model.model.columns
+    return valid_rules(
+        network_for(table, model, progress),
+        label,
+        rows=table.frame[columns].iloc[table.used],
+        held_back=table.held_back_rows()[columns],
+        limits=limits,
+        progress=progress,
+    )
