@@ -1,12 +1,17 @@
 """The charts that a project keeps."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from trepan import TrepanError
-from trepan.explain.charts.chart import Bar, Chart, Curves, Ink
+from trepan.explain.charts.chart import Bar, Chart, Curves, Ink, Listing
 from trepan.project.explanations import chart_from_data, chart_to_data
+from trepan.project.file import project_bytes, read_project
+from trepan.project.keeping import cut_to_fit, why_not_kept
 
 CHART = Chart(
     title="年齢 <15.75",
@@ -18,6 +23,7 @@ CHART = Chart(
     in_percent=False,
     source="Row 3.",
     row=(("age", "41"),),
+    listing=Listing(("If", "Points"), (("a & b\n<15.75", "−2"), ("", "+1"))),
 )
 
 
@@ -39,10 +45,57 @@ def test_a_chart_comes_back_whole():
         ("bar", "markup", "", "unknown key"),
         ("curves", "singles", [[0]], "needs 2"),
         ("curves", "points", [[2, 0, 0], [1, 0, 0]], "does not rise"),
+        ("listing", "rows", [["one cell"]], "needs 2"),
+        ("listing", "rows", [["a", 1]], "is not text"),
+        ("listing", "rows", [["a", "b"]] * 501, "needs 0 to 500"),
+        ("listing", "titles", [], "needs 1 to 100"),
     ],
 )
 def test_a_chart_that_cannot_be_drawn_is_refused(part, key, value, fault):
     data = stored()
-    (data["bars"][0] if part == "bar" else data["curves"])[key] = value
+    (data["bars"][0] if part == "bar" else data[part])[key] = value
     with pytest.raises(TrepanError, match=fault):
         chart_from_data(data, "chart")
+
+
+def reopened(charts, folder):
+    project = read_project(Path(__file__).with_name("version_2") / "listings.trepan")
+    project = replace(project, arrangement=replace(project.arrangement, charts=tuple(charts)))
+    (path := folder / "p.trepan").write_bytes(project_bytes(project, path))
+    return list(read_project(path).arrangement.charts)
+
+
+def test_too_many_bars_and_lines_are_cut_and_the_sentence_says_so(tmp_path):
+    bars = tuple(Bar(str(n), "", np.int64(0), np.float32(n)) for n in range(41))
+    listing = Listing(("n",), tuple((str(n),) for n in range(1200)))
+    chart = cut_to_fit(Chart("Long", "Many.", "", bars, listing=listing))
+    assert chart.sentence == (
+        "Many. The first 40 of 41 bars are shown. The first 500 of 1,200 lines are listed."
+    )
+    assert (chart.bars, chart.listing.rows) == (bars[:40], listing.rows[:500])
+    assert (why_not_kept(chart, []), cut_to_fit(chart)) == ("", chart)
+    assert reopened([chart], tmp_path) == [chart]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"bars": (Bar("", "", 0, float("inf")),)},
+        {"bars": (Bar("", "", float("nan"), 1),)},
+        {"bars": (Bar("", "", 0, 1e12),)},
+        {"key": ((Ink.MAIN, "one"), (Ink.MAIN, "two"))},
+        {"listing": Listing(("a", "b"), (("a",),))},
+    ],
+)
+def test_what_would_not_open_again_is_not_kept(change):
+    assert why_not_kept(replace(CHART, **change), []).startswith("A project cannot hold")
+
+
+def test_long_listings_are_kept_only_while_the_project_has_room(tmp_path):
+    long, kept = replace(CHART, listing=Listing(("If",), (("年" * 2000,),) * 500)), []
+    while not (reason := why_not_kept(long, kept)):
+        kept.append(long)
+    # Each takes 3 MB of the 10 that charts may have.
+    assert (len(kept), reason.startswith("Waits for room")) == (3, True)
+    assert reopened(kept, tmp_path) == kept
+    assert "holds 40 results" in why_not_kept(CHART, [CHART] * 40)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import errno
+import io
 import json
 import os
 import random
@@ -15,6 +16,7 @@ import pytest
 from trepan import TrepanError
 from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
 from trepan.evaluation.kept_runs import KeptPoint, KeptRun, Yardstick
+from trepan.explain.charts.chart import Bar, Chart, Curves, Listing
 from trepan.export.provenance import Provenance
 from trepan.export.saving import write_atomically
 from trepan.extraction.settings import Settings
@@ -26,6 +28,7 @@ from trepan.tables.table import ReadOptions
 from trepan.tree.snapshots import Snapshot
 
 VERSION_1 = Path(__file__).with_name("version_1")
+VERSION_2 = Path(__file__).with_name("version_2") / "listings.trepan"
 NAMES = ("network.trepan", "model_file.trepan")
 
 
@@ -45,20 +48,41 @@ def rewritten(tmp_path):
     return rewritten
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_what_is_read_is_written_again_whole(name, tmp_path):
-    """When the format gets a version 2, this moves on to that version's files."""
-    (tmp_path / name).write_bytes(project_bytes(read_project(VERSION_1 / name), VERSION_1 / name))
-    before, after = parts_of(VERSION_1 / name), parts_of(tmp_path / name)
-    for parts in (before, after):
+def before_and_after_saving(path):
+    saved = io.BytesIO(project_bytes(read_project(path), path))
+    both = parts_of(path), parts_of(saved)
+    for parts in both:
         parts["project.json"] = json.loads(parts["project.json"]) | {"written_by": ""}
+    return both
+
+
+def test_what_is_read_is_written_again_whole():
+    before, after = before_and_after_saving(VERSION_2)
     assert after == before
+    assert before["project.json"]["version"] == 2
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_version_1_becomes_version_2_and_loses_nothing(name):
+    before, after = before_and_after_saving(VERSION_1 / name)
+    assert (before["project.json"].pop("version"), after["project.json"].pop("version")) == (1, 2)
+    for chart in after["project.json"]["presentation"]["charts"]:
+        assert chart.pop("listing") is None
+    assert after == before
+
+
+def test_version_2_needs_the_key_that_version_1_lacks(rewritten):
+    parts = parts_of(VERSION_1 / "network.trepan")
+    parts["project.json"] = json.dumps(json.loads(parts["project.json"]) | {"version": 2})
+    with pytest.raises(TrepanError, match='has no "listing"'):
+        read_project(rewritten(parts))
 
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Store the new field, under a new version of the format, and then correct the count."""
     stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 7, Snapshot: 14, Provenance: 10}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
+    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 
@@ -86,9 +110,9 @@ def places_in(data):
             yield from places_in(data[key])
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_wrong_value_anywhere_gets_a_sentence_and_no_fault(name, rewritten):
-    parts, chance, refusals = parts_of(VERSION_1 / name), random.Random(0), []
+@pytest.mark.parametrize("path", [*(VERSION_1 / name for name in NAMES), VERSION_2])
+def test_a_wrong_value_anywhere_gets_a_sentence_and_no_fault(path, rewritten):
+    parts, chance, refusals = parts_of(path), random.Random(0), []
     texts = [part for part in parts if part.endswith(".json")]
     for _ in range(150):
         part = chance.choice([*texts, *["project.json"] * 5])
@@ -106,7 +130,7 @@ def test_a_wrong_value_anywhere_gets_a_sentence_and_no_fault(name, rewritten):
 @pytest.mark.parametrize(
     ("part", "content", "cause"),
     [
-        ("project.json", '{"format": "trepan-project", "version": 2}', "by a newer Trepan"),
+        ("project.json", '{"format": "trepan-project", "version": 3}', "by a newer Trepan"),
         ("project.json", "{}", "is not a Trepan project"),
         ("points/1.json", lambda: "[" * 100_000, r"points/1\.json is not JSON"),
         ("points/1.json", lambda: " " * 20_000_001, "unpacks to more than 20 MB"),
