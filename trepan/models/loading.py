@@ -61,7 +61,7 @@ class LoadedModel:
     def ask(
         self, what: str, inputs: Sequence[Input], columns: Sequence[Cells], progress: Progress
     ) -> NDArray[Any]:
-        """The model's answer to "predict" or "probabilities"."""
+        """The model's answer to "predict", "probabilities" or "first sums"."""
         n_rows, started = len(columns[0].array), time.monotonic()
         patience = LOADING_PATIENCE
         if self._seconds_a_row is not None:
@@ -77,6 +77,15 @@ class LoadedModel:
             raise _failure(reply, self.name, self._process, loading=False)
         self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
         return answer[0].decoded()
+
+    def layers(self) -> list[NDArray[Any]]:
+        """Each layer's weights and then its biases, if the outline says that they can be read."""
+        reply, arrays = self._process.ask(
+            {"do": "layers"}, patience=ANSWER_PATIENCE, while_waiting=lambda: None
+        )
+        if "failure" in reply:
+            raise _failure(reply, self.name, self._process, loading=False)
+        return [each.array for each in arrays]
 
     def close(self) -> None:
         self._process.close()

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from trepan.models.readout import Readout
+
 Value = str | int | float | bool
 """A class, or a category of a column."""
 
@@ -38,6 +40,13 @@ class Model(Protocol):
     @property
     def notices(self) -> list[str]:
         """What the user should know before believing the model's answers, as sentences."""
+
+    @property
+    def unreadable(self) -> str:
+        """Why its weights cannot be read, and which can be. Empty where they can."""
+
+    def readout(self) -> Readout:
+        """Its weights. Refuses where it is `unreadable`."""
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """The model's class for each row."""

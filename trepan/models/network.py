@@ -15,7 +15,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
+from trepan.models.in_process import InProcess
 from trepan.models.model import Value
+from trepan.models.readout import Readout
 from trepan.models.rebuilding import pipeline_from, weights_of
 from trepan.models.weights import Weights
 from trepan.models.wording import quoted
@@ -38,6 +40,7 @@ class TrainedNetwork:
 
     description = "MLPClassifier"
     has_probabilities = True
+    unreadable = ""
 
     @staticmethod
     def from_weights(weights: Weights) -> TrainedNetwork:
@@ -72,6 +75,12 @@ class TrainedNetwork:
             return np.empty((0, len(self.classes)))
         inputs = network_inputs(frame, self.columns, self.text_columns)
         return np.asarray(self.pipeline.predict_proba(inputs), dtype=np.float64)
+
+    def readout(self) -> Readout:
+        def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+            return network_inputs(frame, self.columns, self.text_columns)
+
+        return InProcess(self.pipeline, self.columns, prepare).readout()
 
     def close(self) -> None:
         """It lives in this process, so there is nothing to end."""

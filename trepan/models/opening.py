@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from trepan.models.doubts import unseen_values
 from trepan.models.loading import LoadedModel, ModelFailed, load_model
 from trepan.models.matching import Matching, match
 from trepan.models.model import ModelStopped, Value
+from trepan.models.readout import Readout, why_unreadable
 from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
 
@@ -103,6 +105,25 @@ class OpenModel:
             raise TrepanError("This model gives no probabilities. Explain its own label instead.")
         return self._ask("probabilities", frame).reshape(len(frame), len(self.classes))
 
+    @cached_property
+    def unreadable(self) -> str:
+        """Why its weights cannot be read, or "" if they can."""
+        outline = self._loaded.signature.outline
+        return why_unreadable(outline, self._sources, self.categorical_columns)
+
+    def readout(self) -> Readout:
+        """For `trepan.network`. It takes no progress, since a cancel would end the process."""
+        if self.unreadable:
+            raise TrepanError(self.unreadable)
+        return Readout.of(
+            lambda frame: self._ask("first sums", frame),
+            self._loaded.layers(),
+            self._loaded.signature.outline,
+            self.classes,
+            self._sources,
+            self.categorical_columns,
+        )
+
     def close(self) -> None:
         """End the model's process. From another thread, this makes a waiting `predict` raise."""
         self._loaded.close()
@@ -115,6 +136,10 @@ class OpenModel:
 
     def __repr__(self) -> str:
         return f"<OpenModel {self._loaded.name}: {self.description}>"
+
+    @property
+    def _sources(self) -> list[str]:
+        return [feed.column for feed in self._matching.feeds if feed.column is not None]
 
     def _try_on(self, rows: pd.DataFrame, progress: Progress) -> None:
         self._ask("predict", rows, progress)

@@ -37,6 +37,30 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """What a model's steps show of it as a network. Inputs go by their positions."""
+
+    unreadable: str = "The model does not show its weights."
+    activation: str = "identity"
+    log_odds: int = 1
+    """The second of two classes' log-odds, as a multiple of the only output."""
+    cut: float = 0.5
+    """The probability from which the second of two classes is given."""
+    precision: float = 0.0
+    """The last digit of its coarsest arithmetic, as a share of a number."""
+    used: tuple[int, ...] = ()
+    marks: tuple[tuple[int, float], ...] = ()
+    """The numbers that an imputer takes for an empty cell."""
+    bent: tuple[tuple[int, str], ...] = ()
+    """The steps that do more to an input than to scale it and to fill it."""
+
+    @classmethod
+    def from_reply(cls, reply: dict[str, Any]) -> Self:
+        pairs = {key: tuple(map(tuple, reply.get(key, ()))) for key in ("marks", "bent")}
+        return cls(**(reply | pairs | {"used": tuple(reply.get("used", ()))}))
+
+
+@dataclass(frozen=True)
 class Signature:
     description: str
     inputs: tuple[Input, ...] | None
@@ -49,6 +73,7 @@ class Signature:
     """Is "signs" where the format or its users take these out of column names, or "nothing"."""
     encoded_later: tuple[tuple[str, tuple[Value, ...]], ...] = ()
     """Names and categories known to encoders behind a step that may have changed the values."""
+    outline: Outline = Outline()
 
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:
@@ -62,6 +87,7 @@ class Signature:
             encoded_later=tuple(
                 (name, tuple(known)) for name, known in reply["encoded_later"].items()
             ),
+            outline=Outline.from_reply(reply["outline"]),
         )
 
     def completed_by(self, declared: Sequence[tuple[str, str]]) -> Self:

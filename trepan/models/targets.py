@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.model import Classifier, Model, Value
+from trepan.models.readout import Readout
 from trepan.models.wording import quoted
 from trepan.wording import counted
 
@@ -99,6 +100,10 @@ class _Wrapper:
     def notices(self) -> list[str]:
         return self.model.notices
 
+    @property
+    def unreadable(self) -> str:
+        return self.model.unreadable
+
     def close(self) -> None:
         self.model.close()
 
@@ -106,6 +111,22 @@ class _Wrapper:
 @dataclass(frozen=True)
 class _Banded(_Wrapper):
     bands: ScoreBands
+
+    @property
+    def unreadable(self) -> str:
+        if self.model.unreadable or len(self.model.classes) == 2:
+            return self.model.unreadable
+        return (
+            "A cut-off on one of more than two classes depends on all of their scores at once, "
+            "which a proof cannot follow. Explain the model's own label instead."
+        )
+
+    def readout(self) -> Readout:
+        if self.unreadable:
+            raise TrepanError(self.unreadable)
+        return self.model.readout().in_bands(
+            self.bands.of_class, self.bands.edges, self.bands.labels
+        )
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         column = self.model.classes.index(self.bands.of_class)
@@ -123,6 +144,9 @@ class _Named(_Wrapper):
     @property
     def has_probabilities(self) -> bool:
         return self.model.has_probabilities
+
+    def readout(self) -> Readout:
+        return replace(self.model.readout(), classes=self.classes)
 
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         return self.model.probabilities(frame)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from trepan.models.loading import LoadedModel as Process
     from trepan.models.matching import Matching
     from trepan.models.opening import OpenModel
+    from trepan.models.readout import Readout
 
 _PROGRAMS = ("bin/python", "python.exe", "Scripts/python.exe", "python", "python3")
 
@@ -95,6 +97,7 @@ class Hosted:
         self.description, self.notices = first.description, first.notices
         self.classes: tuple[Value, ...] = first.classes
         self.has_probabilities = first.has_probabilities
+        self.unreadable = first.unreadable
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         with self._host.asking():
@@ -103,6 +106,16 @@ class Hosted:
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         with self._host.asking():
             return self._current().probabilities(frame)
+
+    def readout(self) -> Readout:
+        with self._host.asking():
+            readout = self._current().readout()
+
+        def first_sums(frame: pd.DataFrame) -> NDArray[np.float64]:
+            with self._host.asking():
+                return readout.first_sums(frame)
+
+        return replace(readout, first_sums=first_sums)
 
     def close(self) -> None:
         self._host.stop()

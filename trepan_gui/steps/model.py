@@ -68,7 +68,7 @@ class LoadedModel:
     @property
     def unreadable(self) -> str:
         """Why no rules can be read from its weights, if they cannot."""
-        return "" if self.network else "Only a network that was trained here can be read."
+        return self.model.unreadable
 
     @property
     def has_bare_indices(self) -> bool:

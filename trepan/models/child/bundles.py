@@ -12,6 +12,7 @@ import pandas as pd
 from .encoders import inputs_of, library_of, steps_of, takers_of
 from .estimators import as_fitted, from_estimator
 from .predictor import Predictor, Refusal, Source
+from .strands import Findings, Strands, entering, opened, through
 
 _PIPELINE = "Put the steps and the model in one scikit-learn Pipeline, and save that."
 _SPARSE_FLAGS = ("sparse_output_", "sparse_output")
@@ -115,6 +116,10 @@ def _behind(step: Any, inner: Predictor, source: Source, sparse: bool) -> Predic
     inputs, later = inputs_of(step), inner.inputs or []
     names: list[Any] = [each.name for each in inputs or []]
     later_names = [each.name for each in later]
+
+    def passed(strands: Strands, found: Findings) -> Strands:
+        return through(opened(step), entering(opened(step), strands), found)
+
     in_place = hasattr(step, "get_feature_names_out") and None not in names
     if in_place and set(names) <= set(later_names) and list(step.get_feature_names_out()) == names:
         own = dict(zip(names, inputs or []))
@@ -123,6 +128,11 @@ def _behind(step: Any, inner: Predictor, source: Source, sparse: bool) -> Predic
         def prepare(frame: pd.DataFrame) -> Any:
             frame[names] = pd.DataFrame(np.asarray(step.transform(frame[names]))).infer_objects()
             return frame
+
+        def follow(strands: Strands, found: Findings) -> Strands:
+            by_name = dict(zip(later_names, strands))
+            by_name.update(zip(names, passed([by_name[name] for name in names], found)))
+            return list(by_name.values())
 
     else:
         if "Scaler" in type(step).__name__ and later and len(names) != len(later):
@@ -140,12 +150,15 @@ def _behind(step: Any, inner: Predictor, source: Source, sparse: bool) -> Predic
             out = pd.DataFrame(out.toarray() if hasattr(out, "toarray") else out)
             return out.set_axis(later_names, axis=1) if later and None not in later_names else out
 
+        follow = passed
+
     probabilities = inner.probabilities
     return replace(
         inner,
         inputs=inputs,
         predict=lambda frame: inner.predict(prepare(frame)),
         probabilities=probabilities and (lambda frame: probabilities(prepare(frame))),
+        wiring=inner.wiring and inner.wiring.behind(prepare, follow),
     )
 
 
@@ -190,7 +203,8 @@ def _with_threshold(
     def predict(frame: pd.DataFrame) -> Any:
         return np.where(probabilities(frame)[:, 1] >= cut, classes[1], classes[0])
 
-    return replace(predictor, predict=predict), [key]
+    wiring = predictor.wiring and replace(predictor.wiring, cut=cut)
+    return replace(predictor, predict=predict, wiring=wiring), [key]
 
 
 def _decoded(predictor: Predictor, names: Any) -> Predictor:

@@ -56,7 +56,7 @@ def inputs_of(model: Any) -> list[Input] | None:
     _follow(model, list(inputs))
     if names is not None and type(first).__name__ == "ColumnTransformer":
         # It asks only for the columns that it uses. The rest often include the label.
-        used = {at for _, positions in _branches(first) for at in positions}
+        used = {at for _, positions in branches_of(first) for at in positions}
         return [each for at, each in enumerate(inputs) if at in used]
     return inputs
 
@@ -156,14 +156,14 @@ def _through_imputer(imputer: Any, columns: Columns) -> Columns:
 def _through_branches(transformer: Any, columns: Columns) -> Columns | None:
     spans = getattr(transformer, "output_indices_", {})
     out: Columns = [None] * max((span.stop for span in spans.values()), default=0)
-    for (name, branch), positions in _branches(transformer):
+    for (name, branch), positions in branches_of(transformer):
         after = _follow(branch, [columns[at] for at in positions])
         if after is not None and name in spans and len(after) == len(out[spans[name]]):
             out[spans[name]] = after
     return out or None
 
 
-def _branches(transformer: Any) -> list[tuple[tuple[str, Any], list[int]]]:
+def branches_of(transformer: Any) -> list[tuple[tuple[str, Any], list[int]]]:
     """Each branch of a ColumnTransformer, with the positions of the columns that it is given."""
     names = list(getattr(transformer, "feature_names_in_", []))
     positions = np.arange(transformer.n_features_in_)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from . import from_lightgbm, from_xgboost
 from .encoders import encoded_later, inputs_of, library_of, steps_of, takers_of
+from .networks import wiring_of
 from .predictor import Predictor, Refusal, Source
 
 
@@ -29,6 +30,7 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         predict=lambda frame: model.predict(as_fitted(model, frame)),
         classes=list(classes),
         encoded_later=encoded_later(model),
+        wiring=wiring_of(model, as_fitted),
     )
     if len(classes) and hasattr(model, "predict_proba"):
         predictor.probabilities = lambda frame: model.predict_proba(as_fitted(model, frame))

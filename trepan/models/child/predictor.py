@@ -5,11 +5,14 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .networks import Wiring
 
 Scorer = Callable[[pd.DataFrame], Any]
 
@@ -124,6 +127,7 @@ class Predictor:
     unplaced_categories: list[list[Any]] = field(default_factory=list)
     respells: str = "nothing"
     encoded_later: dict[str, list[Any]] = field(default_factory=dict)
+    wiring: Wiring | None = None
 
 
 def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:

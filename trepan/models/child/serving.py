@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .networks import outline
 from .predictor import NO_CLASS, Changed, Input, Predictor, Refusal, Source, plain
 from .wire import Cells, receive, send
 
@@ -38,7 +39,12 @@ class _Server:
         try:
             if request["do"] == "load":
                 return self._load(request), []
+            wiring = self.predictor.wiring
+            if wiring and request["do"] == "layers":
+                return {}, [Cells(array) for layer in wiring.layers() for array in layer]
             frame = _frame(request, columns, self.predictor.inputs or [])
+            if wiring and request["do"] == "first sums":
+                return {}, [Cells(wiring.first_sums(frame))]
             if request["do"] == "predict":
                 return {}, [_labels(self.predictor.predict(frame), len(frame))]
             return {}, [self._probabilities(frame)]
@@ -57,6 +63,9 @@ class _Server:
             "unplaced_categories": predictor.unplaced_categories,
             "respells": predictor.respells,
             "encoded_later": predictor.encoded_later,
+            "outline": outline(
+                predictor.wiring, predictor.description, len(predictor.inputs or [])
+            ),
             "notices": self.source.notices,
             "versions": self.source.versions,
         }

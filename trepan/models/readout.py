@@ -1,0 +1,100 @@
+"""What a model shows of its weights, in the table's columns and the user's classes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.models.model import Value
+from trepan.models.signature import Outline
+from trepan.models.weights import Layer
+
+_READABLE = (
+    "Weights can be read from a network that is trained in Trepan, and from scikit-learn's "
+    "MLPClassifier or LogisticRegression behind scalers, imputers and one-hot encoders."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """The first sums are one effect for each column, added up.
+
+    A column that is not `categorical` has its effect on a straight line, but for its `marks`.
+    """
+
+    first_sums: Callable[[pd.DataFrame], NDArray[np.float64]]
+    layers: tuple[Layer, ...]
+    outline: Outline
+    classes: tuple[Value, ...]
+    sources: tuple[str, ...]
+    """The table's column behind each of the model's inputs."""
+    categorical: frozenset[str]
+    cuts: tuple[float, ...]
+    """Where there is one output: the probabilities at which one class gives way to the next."""
+    cuts_first: bool = False
+    """They are probabilities of the first of the model's two classes, not of the second."""
+
+    @classmethod
+    def of(
+        cls,
+        first_sums: Callable[[pd.DataFrame], NDArray[np.float64]],
+        arrays: Sequence[NDArray[Any]],
+        outline: Outline,
+        classes: Sequence[Value],
+        sources: Sequence[str],
+        categorical: Sequence[str],
+    ) -> Self:
+        """`arrays` are each layer's weights, and then its biases."""
+        layers = tuple(map(Layer, arrays[::2], arrays[1::2]))
+        named = tuple(classes), tuple(sources), frozenset(categorical)
+        return cls(first_sums, layers, outline, *named, cuts=(outline.cut,))
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(self.sources))
+
+    @property
+    def used(self) -> set[str]:
+        """The other columns are dropped before the first layer."""
+        return {self.sources[at] for at in self.outline.used}
+
+    @property
+    def marks(self) -> Mapping[str, list[float]]:
+        """The numbers that the model takes for an empty cell."""
+        marks: dict[str, list[float]] = {}
+        for at, mark in self.outline.marks:
+            marks.setdefault(self.sources[at], []).append(mark)
+        return marks
+
+    @property
+    def decision(self) -> Layer:
+        """From the outputs to a score for each class, of which the first highest wins."""
+        outputs = len(self.layers[-1].biases)
+        if outputs > 1:
+            return Layer(np.eye(outputs), np.zeros(outputs))
+        # Each class leads the one before by the log-odds less those of the cut between them.
+        cuts = np.array(self.cuts)
+        slope = -self.outline.log_odds if self.cuts_first else self.outline.log_odds
+        weights = slope * np.arange(len(cuts) + 1, dtype=np.float64)
+        return Layer(weights[None, :], np.append(0, np.cumsum(np.log((1 - cuts) / cuts))))
+
+    def in_bands(self, of_class: Value, edges: Sequence[float], labels: Sequence[str]) -> Self:
+        first = self.classes.index(of_class) == 0
+        return replace(self, classes=tuple(labels), cuts=tuple(edges), cuts_first=first)
+
+
+def why_unreadable(outline: Outline, sources: Sequence[str], categorical: Sequence[str]) -> str:
+    """The reason and what can be read, or "" where the weights can be."""
+    if outline.unreadable:
+        return f"{outline.unreadable} {_READABLE}"
+    categories = set(categorical)
+    for at, step in outline.bent:
+        if sources[at] not in categories:
+            return (
+                f'The model passes the numbers in "{sources[at]}" through {step}, which a proof '
+                f"cannot follow. {_READABLE}"
+            )
+    return ""
