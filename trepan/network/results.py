@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from trepan.evaluation.shares import Share
-from trepan.tree.conditions import Condition, MOfN, Value
-
-Path = tuple[tuple[MOfN, bool], ...]
-"""A rule: tests, each with whether a row passes it or fails it."""
+from trepan.tree.conditions import Condition, Value
 
 
 class Outcome(StrEnum):
@@ -58,9 +55,9 @@ class ValidRule:
 
 @dataclass(frozen=True)
 class SearchLimits:
-    positive: int = 4
+    positive: int = 8
     """Conditions that name a category or a range of numbers."""
-    negated: int = 1
+    negated: int = 2
     """Conditions that rule a category out."""
     rules: int = 20
     seconds: float = 10.0

@@ -5,6 +5,7 @@ column whose `has_empty` is False, so it is exact for rows that have none there.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +15,9 @@ from trepan.tree.conditions import Condition, MOfN
 from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
 from trepan.tree.reducing import Count, reduced
+
+Path = tuple[tuple[MOfN, bool], ...]
+"""Tests, each with whether a row passes it or fails it."""
 
 EVERY_ROW = "every row"
 NO_ROW = "no row: the tests on the way rule each other out"
@@ -43,12 +47,25 @@ class Rule:
     can_hold: bool = True
 
 
-def rule_for(tree: Tree, node_id: int) -> Rule:
-    path = tuple((node.split.test, turn) for node, turn in tree.path_to(node_id) if node.split)
-    conditions = [condition for test, _ in path for condition in test.conditions]
-    tested = {condition.column for condition in conditions}
+def rule_for(tree: Tree, node_id: int, also: Sequence[Condition] = ()) -> Rule:
+    """`also` are conditions that the rows must meet besides."""
+    path = path_of(tree, node_id)
+    tested = {condition.column for test, _ in path for condition in test.conditions}
+    tested -= {condition.column for condition in also}
     full = frozenset(c.name for c in tree.columns if not c.has_empty and c.name in tested)
-    return _rule(path, full, tuple(repr(condition.value) for condition in conditions))
+    return _rule_along((*path, *all_of(also)), full)
+
+
+def rule_of(conditions: Sequence[Condition]) -> Rule:
+    return _rule_along(all_of(conditions), frozenset())
+
+
+def path_of(tree: Tree, node_id: int) -> Path:
+    return tuple((node.split.test, turn) for node, turn in tree.path_to(node_id) if node.split)
+
+
+def all_of(conditions: Sequence[Condition]) -> Path:
+    return tuple((MOfN(1, (condition,)), True) for condition in conditions)
 
 
 def rule_lines(rule: Rule, names: Names) -> list[str]:
@@ -72,10 +89,13 @@ def rule_text(rule: Rule, names: Names) -> str:
     )
 
 
+def _rule_along(path: Path, never_empty: frozenset[str]) -> Rule:
+    spelt = tuple(repr(condition.value) for test, _ in path for condition in test.conditions)
+    return _rule(path, never_empty, spelt)
+
+
 @lru_cache(maxsize=2048)
-def _rule(
-    path: tuple[tuple[MOfN, bool], ...], never_empty: frozenset[str], _spelt: tuple[str, ...]
-) -> Rule:
+def _rule(path: Path, never_empty: frozenset[str], _spelt: tuple[str, ...]) -> Rule:
     """Most paths outlast a step of growth. `_spelt` keeps "is 1" apart from "is True"."""
     on: defaultdict[str, list[Condition]] = defaultdict(list)
     for test, _ in path:

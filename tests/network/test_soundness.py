@@ -1,0 +1,104 @@
+"""Nothing false is ever proved. Every row is listed, so the truth is known."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.network.small_networks import (
+    EVERY_ROW,
+    meets,
+    model_of,
+    random_network,
+    random_path,
+    tree_along,
+)
+from trepan.network.network import Activation
+from trepan.network.prover import intervals, validity
+from trepan.network.prover.bounds import bounds_of
+from trepan.network.prover.clock import Clock
+from trepan.network.prover.regions import region_of
+from trepan.network.prover.relaxing import lines_around
+from trepan.network.prover.splitting import Splitting
+from trepan.network.proving import prove_leaf
+from trepan.network.results import Method, Outcome
+
+pytestmark = pytest.mark.parametrize("activation", ["relu", "tanh", "logistic", "identity"])
+AN_HOUR = 3_600
+
+
+def claims(activation, count):
+    """Each rule claims the commonest class of its rows, so that many are true or nearly so."""
+    random = np.random.default_rng(len(activation))
+    while count:
+        network, path = random_network(random, activation), random_path(random)
+        labels = network.labels(EVERY_ROW)
+        if len(set(labels)) > 1 and len(inside := labels[meets(path)]):
+            label = np.bincount(inside).argmax()
+            if (inside == label).mean() > 0.9:
+                yield network, path, network.classes[label], bool((inside == label).all())
+                count -= 1
+
+
+def test_validity_intervals_prove_nothing_false_and_more_than_propagation(activation):
+    tally = Counter()
+    for network, path, label, is_true in claims(activation, 30):
+        region = region_of(network, label, path)
+        by_propagation = intervals.proves(region)
+        by_analysis = validity.proves(region, Clock(AN_HOUR), sweeps=2)
+        assert by_propagation <= by_analysis <= is_true
+        tally[by_propagation, by_analysis, is_true] += 1
+    assert tally[True, True, True]
+    assert tally[False, True, True]
+    assert tally[False, False, False]
+
+
+def test_splitting_decides_every_rule_rightly(activation):
+    for network, path, label, is_true in claims(activation, 60):
+        splitting = Splitting(region_of(network, label, path))
+        splitting.go_on(Clock(AN_HOUR))
+        assert splitting.is_proved == is_true
+
+
+def test_no_bound_is_above_the_lowest_lead(activation):
+    for network, path, label, _ in claims(activation, 60):
+        region = region_of(network, label, path)
+        scores = network.scores_from(network.first_sums(EVERY_ROW[meets(path)]))
+        own = network.classes.index(label)
+        lowest = (scores[:, own] - np.delete(scores, own, axis=1).max(axis=1)).min()
+        assert bounds_of(region, region.box).least_lead[0] <= lowest + 1e-9
+
+
+def test_a_leaf_is_proved_if_true_and_otherwise_refuted_by_a_row_of_its_own(activation):
+    real = EVERY_ROW.sample(40, random_state=0)
+    for network, path, label, is_true in claims(activation, 25):
+        tree, predict = tree_along(path, network.classes, label), model_of(network)
+        proof = prove_leaf(network, tree, 0, predict=predict, rows=real, seconds=AN_HOUR)
+        assert proof.outcome is (Outcome.PROVED if is_true else Outcome.REFUTED)
+        assert proof.method is not Method.NO_ROW
+        if found := proof.counterexample:
+            row = pd.DataFrame([dict(found.cells)]).astype(EVERY_ROW.dtypes)
+            assert meets(path, row).all()
+            assert predict(row)[0] == found.given != label
+            assert len(row.merge(EVERY_ROW)) == 1
+            assert found.is_real == bool(len(row.merge(real)))
+
+
+def test_a_region_holds_the_rows_that_the_tree_sends_there(activation):
+    random = np.random.default_rng(len(activation))
+    network = random_network(random, activation)
+    for path in (random_path(random) for _ in range(60)):
+        region = region_of(network, "a", path)
+        assert (region.holds(region.pieces.points_of(EVERY_ROW)) == meets(path)).all()
+
+
+def test_the_lines_lie_under_and_over_the_activation(activation):
+    random, activation = np.random.default_rng(0), Activation(activation)
+    low = random.normal(size=4_000) * 10.0 ** random.integers(-3, 4, 4_000)
+    high = low + random.choice([0, 1e-12, 1e-6, 0.1, 1, 5, 1e4], 4_000)
+    under, over = lines_around(activation, low, high)
+    sums = np.linspace(low, high, 200)
+    slack = 1e-12 * np.maximum(1, np.abs(sums))
+    assert (under.slope * sums + under.offset <= activation.of(sums) + slack).all()
+    assert (over.slope * sums + over.offset >= activation.of(sums) - slack).all()

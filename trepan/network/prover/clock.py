@@ -1,0 +1,39 @@
+"""The time limit of a search."""
+
+import math
+from numbers import Real
+from time import monotonic
+
+from trepan.errors import TrepanError
+from trepan.progress import Progress, unwatched
+
+
+class OutOfTime(Exception):
+    """Whoever set the limit reports what was found until then."""
+
+
+class Clock:
+    def __init__(self, seconds: float, activity: str = "", progress: Progress = unwatched) -> None:
+        if not (isinstance(seconds, Real) and math.isfinite(seconds) and seconds > 0):
+            raise TrepanError(f"The time limit must be some seconds above 0, not {seconds!r}.")
+        self._seconds, self._activity, self._progress = seconds, activity, progress
+        self._started = monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return monotonic() - self._started
+
+    @property
+    def left(self) -> float:
+        return self._seconds - self.elapsed
+
+    def tick(self) -> None:
+        """Called between short pieces of work. It raises `OutOfTime`, or the user's `Cancelled`."""
+        self._progress(self._activity, min(self.elapsed / self._seconds, 1))
+        if self.left <= 0:
+            raise OutOfTime
+
+    def share(self, share: float) -> "Clock":
+        """For one stage: it runs out after this share of the time that is left."""
+        self.tick()
+        return Clock(max(self.left, 1e-9) * share, progress=lambda *_: self.tick())

@@ -1,0 +1,75 @@
+"""Looks for rows that refute a rule, by changing one cell at a time to lower the lead."""
+
+import numpy as np
+
+from trepan.network.network import Floats
+from trepan.network.prover.clock import Clock
+from trepan.network.prover.pieces import Pieces, Points, batches
+from trepan.network.prover.regions import Region
+
+_MOST_DIGITS = 17
+
+
+class Moves:
+    """Each puts one cell, or one end of a piece of numbers, into its column."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        wide = np.flatnonzero(pieces.low < pieces.high)
+        self.pieces = np.concatenate([np.arange(len(pieces)), wide])
+        self.numbers = np.concatenate([pieces.low, pieces.high[wide]])
+        self.columns = pieces.column[self.pieces]
+
+    def leads_after(self, region: Region, points: Points, clock: Clock) -> Floats:
+        """For each row and move. It is infinite where the move does not end in the region."""
+        pieces, leads = region.pieces, np.full((len(points), len(self.pieces)), np.inf)
+        outside = ~region.allowed[points.pieces]
+        is_open = region.allowed[self.pieces] & (
+            outside.sum(axis=1, keepdims=True) == outside[:, self.columns]
+        )
+        for counts, need in zip(region.counts, region.needs, strict=True):
+            held = counts[points.pieces]
+            spare = held.sum(axis=1, keepdims=True) - need
+            is_open &= spare >= held[:, self.columns] - counts[self.pieces]
+        effects = pieces.effects(points.pieces, points.numbers)
+        without = pieces.network.biases + effects.sum(axis=1, keepdims=True) - effects
+        rows, moves = np.nonzero(is_open)
+        for part in batches(len(rows), pieces.work_of_a_point + 40 * effects.shape[2], clock):
+            row, move = rows[part], moves[part]
+            added = pieces.effects(self.pieces[move], self.numbers[move])
+            leads[row, move] = pieces.least_lead_from(without[row, self.columns[move]] + added)
+        return leads
+
+    def descended(
+        self, region: Region, points: Points, clock: Clock, *, until_refuted: bool = False
+    ) -> tuple[Points, Floats]:
+        """Where the rows end up, lowest first, and their leads. One step may bring a row inside."""
+        tolerance, points = region.pieces.tolerance, points[np.arange(len(points))]
+        leads = np.where(region.holds(points), region.pieces.least_leads(points, clock), np.inf)
+        moving = np.arange(len(points))
+        while len(moving) and not (until_refuted and leads.min() < -tolerance):
+            after = self.leads_after(region, points[moving], clock)
+            best, lowest = after.argmin(axis=1), after.min(axis=1)
+            gains = lowest < leads[moving] - tolerance
+            moving, best = moving[gains], best[gains]
+            points.pieces[moving, self.columns[best]] = self.pieces[best]
+            points.numbers[moving, self.columns[best]] = self.numbers[best]
+            leads[moving] = lowest[gains]
+        order = np.argsort(leads, kind="stable")[: np.isfinite(leads).sum()]
+        return points[order], leads[order]
+
+
+def rounded(pieces: Pieces, point: Points) -> Points:
+    """A refuting row with as few digits as still refute: 32,001 for 32,000.000000000004."""
+    point = point[[0]]
+    for column, piece in enumerate(point.pieces[0]):
+        exact, low, high = point.numbers[0, column], pieces.low[piece], pieces.high[piece]
+        if pieces.is_whole[piece] or low == high:
+            continue
+        coarsest = 1 - int(np.floor(np.log10(high / 2 - low / 2 or high - low)))
+        for digits in range(coarsest, coarsest + _MOST_DIGITS):
+            nearby = (round(float(exact) + way * 10.0**-digits, digits) for way in (0, 1, -1))
+            point.numbers[0, column] = next((n for n in nearby if low <= n <= high), exact)
+            if pieces.least_lead_from(pieces.first_sums(point))[0] < -pieces.tolerance:
+                break
+            point.numbers[0, column] = exact
+    return point

@@ -1,0 +1,97 @@
+"""Proves a region part by part: a box whose bound falls short is split in two."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from trepan.network.network import Floats
+from trepan.network.prover.bounds import bounds_of, work_of_a_box
+from trepan.network.prover.clock import Clock
+from trepan.network.prover.pieces import WORK_BETWEEN_TICKS, Flags, Pieces, Points, number_after
+from trepan.network.prover.regions import Boxes, Region
+
+_MOST_BOXES = 256
+
+
+class Splitting:
+    """`refutes` has the last word on a row whose lead is no more than rounding."""
+
+    def __init__(self, region: Region, refutes: Callable[[Points], bool] = lambda _: True) -> None:
+        self.counterexample: Points | None = None
+        self.boxes_bounded = 0
+        self._region, self._refutes = region, refutes
+        self._waiting = [] if region.is_empty else [region.box]
+        self._batch = int(
+            np.clip(WORK_BETWEEN_TICKS // work_of_a_box(region.pieces), 1, _MOST_BOXES)
+        )
+
+    @property
+    def is_proved(self) -> bool:
+        return not self._waiting and self.counterexample is None
+
+    @property
+    def share_proved(self) -> float:
+        return max(0.0, 1 - sum(float(boxes.shares.sum()) for boxes in self._waiting))
+
+    def go_on(self, clock: Clock, rounds: float = np.inf) -> None:
+        """Until it is proved or refuted, or for that many batches. It can be called again."""
+        while self._waiting and self.counterexample is None and rounds > 0:
+            clock.tick()
+            self._split_a_batch()
+            rounds -= 1
+
+    def _split_a_batch(self) -> None:
+        region, pieces, boxes = self._region, self._region.pieces, self._next_batch()
+        bounds = bounds_of(region, boxes)
+        self.boxes_bounded += len(boxes)
+        # The worst come last, and so are taken next. Written so that a NaN proves nothing.
+        order = np.argsort(-bounds.least_lead)
+        order = order[~(bounds.least_lead[order] > pieces.tolerance)]
+        if not len(order):
+            return
+        boxes, suspects = boxes[order], bounds.suspects[order]
+        can_split = _splittable(pieces, boxes)
+        is_one_row = ~can_split.any(axis=1)
+        leads = pieces.least_lead_from(pieces.first_sums(suspects))
+        doubtful = np.flatnonzero(region.holds(suspects) & ~(leads > pieces.tolerance))
+        for rank, place in enumerate(doubtful[np.argsort(leads[doubtful])]):
+            if (rank == 0 or is_one_row[place]) and self._refutes(suspects[[place]]):
+                self.counterexample = suspects[[place]]
+                return
+        blame = np.where(can_split, bounds.blame[order], -np.inf)
+        halves = region.trimmed(_halved(pieces, boxes[~is_one_row], blame[~is_one_row]))
+        if len(halves):
+            self._waiting.append(halves)
+
+    def _next_batch(self) -> Boxes:
+        """Depth first, so that few boxes wait."""
+        boxes = self._waiting.pop()
+        while self._waiting and len(boxes) < self._batch:
+            boxes = self._waiting.pop() + boxes
+        if len(boxes) > self._batch:
+            self._waiting.append(boxes[: -self._batch])
+        return boxes[-self._batch :]
+
+
+def _splittable(pieces: Pieces, boxes: Boxes) -> Flags:
+    ways = boxes.alive * (1 + (boxes.low < boxes.high))
+    return np.asarray(np.add.reduceat(ways, pieces.starts).T > 1)
+
+
+def _halved(pieces: Pieces, boxes: Boxes, blame: Floats) -> Boxes:
+    """The column most to blame has its pieces shared out, or its one piece cut in the middle."""
+    chosen = boxes.alive & (pieces.column[:, None] == blame.argmax(axis=1))
+    count = chosen.sum(axis=0)
+    is_first = chosen.cumsum(axis=0) <= count // 2
+    shared, cut = chosen & (count > 1), chosen & (count == 1)
+    is_whole = pieces.is_whole[:, None]
+    middle = boxes.low / 2 + boxes.high / 2
+    middle = np.where(is_whole, np.floor(middle), middle)
+    # Between neighbouring floats the middle can round up, which would leave the box as it was.
+    middle = np.where(middle < boxes.high, middle, boxes.low)
+    lower_high = np.where(cut, middle, boxes.high)
+    upper_low = np.where(cut, number_after(middle, is_whole), boxes.low)
+    lower = Boxes(boxes.alive & ~(shared & ~is_first), boxes.low, lower_high, boxes.shares / 2)
+    upper = Boxes(boxes.alive & ~(shared & is_first), upper_low, boxes.high, boxes.shares / 2)
+    # Each box's halves stay side by side, in the order of the boxes.
+    return (lower + upper)[np.arange(2 * len(boxes)).reshape(2, -1).T.ravel()]

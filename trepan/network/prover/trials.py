@@ -1,0 +1,129 @@
+"""Tries conjunctions of candidate conditions, and remembers what it has learnt."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from trepan.evaluation.shares import Share
+from trepan.network.network import Network
+from trepan.network.prover.candidates import conditions_on, is_negated
+from trepan.network.prover.clock import Clock
+from trepan.network.prover.pieces import Flags, Pieces, Points
+from trepan.network.prover.regions import Region, region_of
+from trepan.network.prover.splitting import Splitting
+from trepan.network.results import Outcome
+from trepan.tree.conditions import Condition, Value
+from trepan.tree.rules import Path, all_of
+
+Chosen = frozenset[int]
+"""Positions among the candidates. The rule is that they all hold, and the path too."""
+
+# Counted in work and not in time, so that a slower machine finds the same rules, only later.
+_ROUNDS_A_TRIAL = 40
+_MOST_REFUTING_ROWS = 4_000
+
+
+class Trials:
+    """The rules are for the rows on `path`. Those of `rows` that get `label` there are wanted."""
+
+    def __init__(
+        self, network: Network, label: Value, path: Path, rows: pd.DataFrame, clock: Clock
+    ) -> None:
+        self._network, self._label, self._path = network, label, path
+        self.outcomes: dict[Chosen, Outcome] = {}
+        plain = region_of(network, label, path)
+        points = plain.pieces.points_of(rows)
+        inside = plain.holds(points)
+        wanted = inside & (plain.pieces.least_leads(points, clock) > plain.pieces.tolerance)
+        offered: list[Condition] = []
+        for each in network.inputs:
+            clock.tick()
+            offered += conditions_on(each, rows[each.column], wanted)
+        tested = [condition for test, _ in path for condition in test.conditions]
+        self.pieces = pieces = Pieces(network, label, [*tested, *offered])
+        self.region = Region.of(pieces, path)
+        self.wanted = pieces.points_from(points[wanted], plain.pieces)
+
+        self.candidates = _useful(self.region, offered)
+        self.allowed = np.array([pieces.allowed_by(c) for c in self.candidates], bool)
+        self.allowed = self.allowed.reshape(len(self.candidates), len(pieces))
+        self.columns = np.array([network.columns.index(c.column) for c in self.candidates], np.intp)
+        self.is_negated = np.array([is_negated(c) for c in self.candidates], bool)
+        self.covers = self.met_by(self.wanted)
+        """A line for each candidate, and an entry for each wanted row."""
+        self.refuting = self.wanted[:0]
+        self.lets_in = self.met_by(self.refuting)
+        """Likewise for each refuting row."""
+        self.remember(pieces.points_from(points[inside & ~wanted], plain.pieces))
+
+    def met_by(self, points: Points) -> Flags:
+        met = np.empty((len(self.candidates), len(points)), bool)
+        for column in np.unique(self.columns):
+            own = self.columns == column
+            met[own] = self.allowed[own][:, points.pieces[:, column]]
+        return met
+
+    def remember(self, refuting: Points) -> None:
+        refuting = refuting[:_MOST_REFUTING_ROWS]
+        self.refuting = (refuting + self.refuting)[:_MOST_REFUTING_ROWS]
+        self.lets_in = np.hstack([self.met_by(refuting), self.lets_in])[:, :_MOST_REFUTING_ROWS]
+
+    def region_with(self, chosen: Chosen) -> Region:
+        return self.region.within(self.allowed[list(chosen)].all(axis=0))
+
+    def covered_by(self, chosen: Chosen) -> Flags:
+        return np.asarray(self.covers[list(chosen)].all(axis=0))
+
+    def refuting_in(self, chosen: Chosen) -> Flags:
+        return np.asarray(self.lets_in[list(chosen)].all(axis=0))
+
+    def conditions(self, chosen: Chosen) -> tuple[Condition, ...]:
+        return tuple(self.candidates[place] for place in sorted(chosen))
+
+    def implies(self, chosen: Chosen, others: Chosen) -> bool:
+        allowed = self.region.allowed & self.allowed[list(chosen)].all(axis=0)
+        return bool(self.allowed[list(others)][:, allowed].all())
+
+    def is_valid(self, chosen: Chosen, clock: Clock) -> bool:
+        if chosen not in self.outcomes:
+            self.outcomes[chosen] = self._outcome_of(chosen, clock)
+        return self.outcomes[chosen] is Outcome.PROVED
+
+    def _outcome_of(self, chosen: Chosen, clock: Clock) -> Outcome:
+        if self.refuting_in(chosen).any():
+            return Outcome.REFUTED
+        # Cut at its own thresholds alone, a box has far fewer pieces.
+        path = (*self._path, *all_of(self.conditions(chosen)))
+        region = region_of(self._network, self._label, path)
+        splitting = Splitting(region)
+        splitting.go_on(clock, _ROUNDS_A_TRIAL)
+        if splitting.counterexample is not None:
+            self.remember(self.pieces.points_from(splitting.counterexample, region.pieces))
+            return Outcome.REFUTED
+        return Outcome.PROVED if splitting.is_proved else Outcome.UNDECIDED
+
+
+def coverage_of(
+    rules: Iterable[tuple[Condition, ...]], network: Network, rows: pd.DataFrame
+) -> Share:
+    """The share of `rows` that meet all the conditions of at least one rule."""
+    met = np.zeros(len(rows), bool)
+    for conditions in rules:
+        met |= rows_on(all_of(conditions), network, rows)
+    return Share(int(met.sum()), len(rows))
+
+
+def rows_on(path: Path, network: Network, rows: pd.DataFrame) -> Flags:
+    region = region_of(network, network.classes[0], path)
+    return region.holds(region.pieces.points_of(rows))
+
+
+def _useful(region: Region, offered: list[Condition]) -> list[Condition]:
+    """Those that rule something out. Of several that rule out the same, the first."""
+    first: dict[bytes, Condition] = {}
+    for condition in offered:
+        ruled_out = region.allowed & ~region.pieces.allowed_by(condition)
+        if ruled_out.any():
+            first.setdefault(np.packbits(ruled_out).tobytes(), condition)
+    return list(first.values())

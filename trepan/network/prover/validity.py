@@ -1,0 +1,121 @@
+"""Validity interval analysis (Thrun, 1995).
+
+Assume that a rival class wins. Linear programs then tighten each unit's interval, from the layers
+before it and from those after it. If nothing is left, the assumption was false.
+"""
+
+import numpy as np
+
+from trepan.network.network import Activation, Floats
+from trepan.network.prover.bounds import bounds_of
+from trepan.network.prover.clock import Clock
+from trepan.network.prover.intervals import propagated
+from trepan.network.prover.programs import Program
+from trepan.network.prover.regions import Region
+from trepan.network.prover.relaxing import Line, lines_around
+
+# Past this many entries the solver would not finish one program in its time.
+_LARGEST_PROGRAM = 2_000_000
+_WORTHWHILE_SHRINKING = 0.99
+MOST_SWEEPS = 20
+
+
+def proves(region: Region, clock: Clock, sweeps: int = MOST_SWEEPS) -> bool:
+    if region.is_empty:
+        return True
+    pieces = region.pieces
+    least_leads = propagated(pieces, region.box)[-1][0][0]
+    rivals = [int(at) for at in np.argsort(least_leads) if not least_leads[at] > pieces.tolerance]
+    hidden = sum(pieces.network.widths[:-1])
+    if (5 * hidden + len(pieces)) * (2 * len(pieces) + hidden) > _LARGEST_PROGRAM:
+        return not rivals
+    return all(_Assumption(region, rival).is_impossible(clock, sweeps) for rival in rivals)
+
+
+class _Assumption:
+    """That a row of the region has no lead over one rival.
+
+    The unknowns are a dummy for each piece, how far along each piece of numbers the row lies, and
+    the activation of each hidden unit. A unit's sum is a line in them.
+    """
+
+    def __init__(self, region: Region, rival: int) -> None:
+        self._region, self._rival = region, rival
+        pieces, network, allowed = region.pieces, region.pieces.network, region.allowed
+        wide = allowed & (pieces.low < pieces.high)
+        sizes = [allowed.sum(), wide.sum(), *network.widths[:-1]]
+        self._dummies, along, *self._activations = np.vsplit(
+            np.eye(sum(sizes)), np.cumsum(sizes)[:-1]
+        )
+        self._along_own_piece = along - self._dummies[wide[allowed]]
+        at_low = pieces.base + pieces.low[:, None] * pieces.slope
+        across = (pieces.high - pieces.low)[:, None] * pieces.slope
+        first = at_low[allowed].T @ self._dummies + across[wide].T @ along
+        self._sums = [Line(first, network.biases)] + [
+            Line(layer.weights.T @ before, layer.biases)
+            for layer, before in zip(network.later, self._activations, strict=True)
+        ]
+        self._intervals = [
+            (low[0], high[0]) for low, high in bounds_of(region, region.box).intervals
+        ]
+
+    def is_impossible(self, clock: Clock, sweeps: int) -> bool:
+        if self._is_empty(clock):
+            return True
+        for _ in range(sweeps):
+            before = self._width()
+            for layer in reversed(range(len(self._intervals))):
+                self._tighten(layer, clock)
+                if self._is_empty(clock):
+                    return True
+            if self._width() >= _WORTHWHILE_SHRINKING * before:
+                break
+        return False
+
+    def _width(self) -> float:
+        return sum(float((high - low).sum()) for low, high in self._intervals)
+
+    def _is_empty(self, clock: Clock) -> bool:
+        return self._program().least_violation(clock) > self._region.pieces.tolerance
+
+    def _tighten(self, layer: int, clock: Clock) -> None:
+        (low, high), sums, pieces = self._intervals[layer], self._sums[layer], self._region.pieces
+        under, over = lines_around(pieces.network.activation, low, high)
+        # Where the two lines are one, the program already knows all about the unit.
+        for unit in np.flatnonzero((under.slope != over.slope) | (under.offset != over.offset)):
+            program, weights, bias = self._program(), sums.slope[unit], sums.offset[unit]
+            least = bias + program.least(weights, clock) - pieces.tolerance
+            most = bias - program.least(-weights, clock) + pieces.tolerance
+            low[unit] = np.clip(least, low[unit], high[unit])
+            high[unit] = np.clip(most, low[unit], high[unit])
+
+    def _program(self) -> Program:
+        region, pieces, leads = self._region, self._region.pieces, self._sums[-1]
+        activation, rival = pieces.network.activation, [self._rival]
+        rows: list[tuple[Floats, Floats]] = [
+            (leads.slope[rival], pieces.tolerance - leads.offset[rival]),
+            (-region.counts[:, region.allowed] @ self._dummies, -1.0 * region.needs),
+            (self._along_own_piece, np.zeros(len(self._along_own_piece))),
+        ]
+        inputs = len(self._dummies) + len(self._along_own_piece)
+        lows, highs = [np.zeros(inputs)], [np.ones(inputs)]
+        hidden = zip(self._sums, self._activations, self._intervals, strict=False)
+        for sums, units, (low, high) in hidden:
+            under, over = lines_around(activation, low, high)
+            if activation is Activation.RELU:
+                # The other line under it is 0, which the unit's own bounds see to.
+                under = Line(np.ones(len(low)), under.offset)
+            rows += [(sums.slope, high - sums.offset), (-sums.slope, sums.offset - low)]
+            for sign, line in ((1, over), (-1, under)):
+                on_line = line.slope * sums.offset + line.offset
+                rows.append((sign * (units - line.slope[:, None] * sums.slope), sign * on_line))
+            lows.append(activation.of(low))
+            highs.append(activation.of(high))
+        columns = np.arange(len(pieces.slices))[:, None] == pieces.column[region.allowed]
+        return Program(
+            np.vstack([matrix for matrix, _ in rows]),
+            np.concatenate([limits for _, limits in rows]),
+            columns @ self._dummies,
+            np.concatenate(lows),
+            np.concatenate(highs),
+        )

@@ -1,0 +1,128 @@
+"""Whether a rule always holds: proved, refuted by a row that the model confirms, or undecided."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.explain.cells import cell_like, plain
+from trepan.network.network import Network
+from trepan.network.prover import intervals, validity
+from trepan.network.prover.clock import Clock, OutOfTime
+from trepan.network.prover.descending import Moves, rounded
+from trepan.network.prover.pieces import Pieces, Points
+from trepan.network.prover.regions import Region, region_of
+from trepan.network.prover.sampling import sample_of
+from trepan.network.prover.splitting import Splitting
+from trepan.network.results import Counterexample, Method, Outcome, Proof
+from trepan.progress import Progress, unwatched
+from trepan.tree.conditions import Value
+from trepan.tree.nodes import Tree
+from trepan.tree.rules import path_of
+
+Predict = Callable[[pd.DataFrame], Any]
+
+SECONDS = 10.0
+_DESCENTS, _FIRST_SPLITTING_ROUNDS, _SHARE_FOR_TIGHTENING = 32, 40, 0.25
+
+
+def prove_leaf(
+    network: Network,
+    tree: Tree,
+    leaf_id: int,
+    *,
+    predict: Predict,
+    rows: pd.DataFrame,
+    seconds: float = SECONDS,
+    seed: int = 0,
+    progress: Progress = unwatched,
+) -> Proof:
+    """`predict` is the model's own. `rows` are real ones, and are tried first."""
+    clock = Clock(seconds, "Proving the leaf", progress)
+    label = tree.classes[tree.nodes[leaf_id].label]
+    region = region_of(network, label, path_of(tree, leaf_id))
+    return prove(region, predict, sample_of(rows, seed), clock)
+
+
+def prove(region: Region, predict: Predict, rows: pd.DataFrame, clock: Clock) -> Proof:
+    """The cheapest method that can settle it goes first."""
+    judge = _Judge(region.pieces, predict, rows)
+    splitting, method = Splitting(region, judge.refutes), None
+    with suppress(OutOfTime):
+        if region.is_empty:
+            method = Method.NO_ROW
+        elif intervals.proves(region):
+            method = Method.INTERVALS
+        elif not _is_refuted_near_real_rows(region, judge, rows, clock):
+            method = _method_that_proves(region, splitting, clock)
+    if judge.counterexample:
+        return Proof(Outcome.REFUTED, clock.elapsed, counterexample=judge.counterexample)
+    if method:
+        return Proof(Outcome.PROVED, clock.elapsed, method)
+    return Proof(Outcome.UNDECIDED, clock.elapsed, share_proved=splitting.share_proved)
+
+
+def _is_refuted_near_real_rows(
+    region: Region, judge: "_Judge", rows: pd.DataFrame, clock: Clock
+) -> bool:
+    """A real row is the best evidence, and one with few cells changed the next best."""
+    pieces, points = region.pieces, region.pieces.points_of(rows)
+    inside = np.flatnonzero(region.holds(points))
+    if not len(inside):
+        return False
+    leads = pieces.least_leads(points[inside], clock)
+    weakest = inside[np.argsort(leads, kind="stable")[:_DESCENTS]]
+    if leads.min() <= pieces.tolerance and judge.refutes(points[weakest[:1]], is_real=True):
+        return True
+    with suppress(OutOfTime):
+        found, leads = Moves(pieces).descended(
+            region, points[weakest], clock.share(0.5), until_refuted=True
+        )
+        return bool(leads[0] <= pieces.tolerance) and judge.refutes(found[:1])
+    return False
+
+
+def _method_that_proves(region: Region, splitting: Splitting, clock: Clock) -> Method | None:
+    # Splitting settles most rules sooner than the programs can tighten every unit once.
+    for sweeps, rounds in ((0, _FIRST_SPLITTING_ROUNDS), (validity.MOST_SWEEPS, np.inf)):
+        with suppress(OutOfTime):
+            if validity.proves(region, clock.share(_SHARE_FOR_TIGHTENING), sweeps):
+                return Method.VALIDITY_INTERVALS
+        splitting.go_on(clock, rounds)
+        if splitting.is_proved or splitting.counterexample is not None:
+            break
+    return Method.SPLITTING if splitting.is_proved else None
+
+
+class _Judge:
+    """Only the model itself can refute a rule."""
+
+    def __init__(self, pieces: Pieces, predict: Predict, rows: pd.DataFrame) -> None:
+        self.counterexample: Counterexample | None = None
+        self._pieces, self._predict, self._rows = pieces, predict, rows
+
+    def refutes(self, point: Points, *, is_real: bool = False) -> bool:
+        pieces = self._pieces
+        point = point if is_real else rounded(pieces, point)
+        cells = pieces.cells_of(point)
+        row = pd.DataFrame({name: _exactly(self._rows[name], cell) for name, cell in cells})
+        given = plain(np.asarray(self._predict(row)).ravel()[0])
+        if given is not None and given != pieces.label:
+            self.counterexample = Counterexample(cells, given, is_real)
+        elif pieces.least_lead_from(pieces.first_sums(point))[0] < -pieces.tolerance:
+            raise TrepanError(
+                "The model answers a row differently from the weights that were read from it, so "
+                "nothing can be proved from them. Its agreement on held-back rows still stands."
+            )
+        return self.counterexample is not None
+
+
+def _exactly(cells: "pd.Series[Any]", cell: Value | None) -> "pd.Series[Any]":
+    """In the column's own dtype, unless that would move a number across a threshold."""
+    with suppress(TrepanError):
+        if plain((like := cell_like(cells, cell)).iloc[0]) == cell:
+            return like
+    return pd.Series([cell])

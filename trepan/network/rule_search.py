@@ -1,0 +1,159 @@
+"""The search for valid rules of a class (Saito and Nakano, 1988)."""
+
+from collections import Counter
+from contextlib import suppress
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.evaluation.shares import Share
+from trepan.network.network import Network
+from trepan.network.prover.clock import Clock, OutOfTime
+from trepan.network.prover.greedy import Greedy
+from trepan.network.prover.pieces import Flags, Pieces
+from trepan.network.prover.sampling import sample_of
+from trepan.network.prover.trials import Chosen, Trials, coverage_of
+from trepan.network.results import Ending, Outcome, RuleSearch, SearchLimits, ValidRule
+from trepan.progress import Progress, unwatched
+from trepan.tree.conditions import Value
+
+MOST_CONDITIONS = 200
+_LENGTH_COSTS = (0.15, 0.5, 2.0, 20.0)
+_SHARE_FOR_COVERING = 0.8
+
+
+def valid_rules(
+    network: Network,
+    label: Value,
+    *,
+    rows: pd.DataFrame,
+    held_back: pd.DataFrame,
+    limits: SearchLimits,
+    progress: Progress = unwatched,
+) -> RuleSearch:
+    """They are chosen on `rows`, of which each covers at least one, and measured on `held_back`."""
+    _check(limits)
+    clock = Clock(limits.seconds, "Searching for valid rules", progress)
+    leads = Pieces(network, label, ())
+    of_class = held_back[leads.least_lead_from(leads.first_sums(leads.points_of(held_back))) > 0]
+    try:
+        trials = Trials(network, label, (), sample_of(rows), clock)
+    except OutOfTime:
+        return RuleSearch(
+            label, (), Share(0, len(of_class)), Ending.OUT_OF_TIME, 0, 0, clock.elapsed
+        )
+    search = _Search(trials, limits)
+    ending = search.run(clock)
+    found = sorted(search.rules, key=lambda rule: (-trials.covered_by(rule).sum(), len(rule)))
+    rules = [trials.conditions(rule) for rule in found]
+    return RuleSearch(
+        label,
+        tuple(ValidRule(label, rule, coverage_of([rule], network, of_class)) for rule in rules),
+        coverage_of(rules, network, of_class),
+        ending,
+        tried=len(trials.outcomes) + search.refuted_at_sight,
+        undecided=Counter(trials.outcomes.values())[Outcome.UNDECIDED],
+        seconds=clock.elapsed,
+    )
+
+
+def _check(limits: SearchLimits) -> None:
+    for name, least in (("positive", 0), ("negated", 0), ("rules", 1)):
+        limit = getattr(limits, name)
+        if not (isinstance(limit, Integral) and limit >= least):
+            raise TrepanError(
+                f'The limit "{name}" must be a whole number, {least} or more, not {limit!r}.'
+            )
+    if limits.positive + limits.negated > MOST_CONDITIONS:
+        raise TrepanError(
+            f"A rule can have {MOST_CONDITIONS} conditions at most. Lower the limits."
+        )
+
+
+class _Enough(Exception):
+    pass
+
+
+class _Search:
+    def __init__(self, trials: Trials, limits: SearchLimits) -> None:
+        self.rules: list[Chosen] = []
+        self.refuted_at_sight = 0
+        self._trials, self._limits = trials, limits
+
+    def run(self, clock: Clock) -> Ending:
+        if not len(self._trials.wanted):
+            return Ending.COMPLETE
+        try:
+            # On a real table the full search would not get deep enough in time to find a rule.
+            with suppress(OutOfTime):
+                self._cover_the_rows(clock.share(_SHARE_FOR_COVERING))
+            every_candidate = np.ones(len(self._trials.candidates), bool)
+            for length in range(self._limits.positive + self._limits.negated + 1):
+                if not self._extend(Chosen(), every_candidate, length, clock):
+                    break
+        except OutOfTime:
+            return Ending.OUT_OF_TIME
+        except _Enough:
+            return Ending.ENOUGH_RULES
+        return Ending.COMPLETE
+
+    def _cover_the_rows(self, clock: Clock) -> None:
+        """Each rule is built for the rows that the ones before it leave out."""
+        trials = self._trials
+        left = np.ones(len(trials.wanted), bool)
+        for length_cost in _LENGTH_COSTS:
+            while left.any():
+                rules = list(Greedy(trials, left, length_cost, self._limits.negated, clock).rules())
+                if not (rules and self._fits(rules[-1])):
+                    break
+                self._keep(rules[-1])
+                left = left & ~trials.covered_by(rules[-1])
+
+    def _extend(self, chosen: Chosen, is_open: Flags, more: int, clock: Clock) -> bool:
+        """Tries all rules with up to `more` further conditions. True if longer ones may be valid.
+
+        A valid rule must shut out each refuting row, so only the conditions that shut out one such
+        row are tried next, in their fixed order, and each is closed to the branches after its own.
+        """
+        clock.tick()
+        trials = self._trials
+        if trials.refuting_in(chosen).any():
+            self.refuted_at_sight += not more and chosen not in trials.outcomes
+        elif trials.is_valid(chosen, clock):
+            if not any(trials.is_valid(chosen - {each}, clock) for each in chosen):
+                self._keep(chosen)
+            return False
+        if not more:
+            return True
+        is_open = is_open & self._has_room(chosen)
+        is_open[is_open] = trials.covers[is_open][:, trials.covered_by(chosen)].any(axis=1)
+        nexts = np.flatnonzero(is_open)
+        shuts_out = ~trials.lets_in[nexts][:, trials.refuting_in(chosen)]
+        if shuts_out.shape[1]:
+            nexts = nexts[shuts_out[:, shuts_out.sum(axis=0).argmin()]]
+        goes_on = False
+        for place in nexts.tolist():
+            is_open[place] = False
+            goes_on |= self._extend(chosen | {place}, is_open, more - 1, clock)
+        return goes_on
+
+    def _has_room(self, chosen: Chosen) -> Flags:
+        is_negated, limits = self._trials.is_negated, self._limits
+        negated = int(is_negated[list(chosen)].sum())
+        return np.where(
+            is_negated, negated < limits.negated, len(chosen) - negated < limits.positive
+        )
+
+    def _fits(self, chosen: Chosen) -> bool:
+        negated = int(self._trials.is_negated[list(chosen)].sum())
+        return negated <= self._limits.negated and len(chosen) - negated <= self._limits.positive
+
+    def _keep(self, chosen: Chosen) -> None:
+        """A rule that lies within another says nothing new."""
+        implies = self._trials.implies
+        if not any(implies(chosen, rule) for rule in self.rules):
+            self.rules = [*(rule for rule in self.rules if not implies(rule, chosen)), chosen]
+        if len(self.rules) >= self._limits.rules:
+            raise _Enough
