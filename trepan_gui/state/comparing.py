@@ -1,11 +1,21 @@
-"""The readable classifiers of the Compare tab."""
+"""The readable classifiers of the Compare tab. They are fitted only while they are in view."""
 
 from __future__ import annotations
 
 from enum import Enum
+from functools import partial
 from typing import TYPE_CHECKING
 
+from trepan.extraction.settings import Settings
+from trepan.tree.conditions import Value
+from trepan_gui.state.finding import Finding
+from trepan_gui.state.lane import Place
+from trepan_gui.state.view import View
+from trepan_gui.steps.comparing import Direct, Fitted, Scored, fit, score
+from trepan_gui.steps.timeline import Point
+
 if TYPE_CHECKING:
+    from trepan.readable.results import Who
     from trepan_gui.session import Session
 
 
@@ -18,7 +28,77 @@ class Comparing:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.part = Part.CLASSIFIERS
+        self.chosen: Who | None = None
+        """The classifier that the user has chosen to read."""
+        self.label: Value | None = None
+        """The class whose points or evidence the user has chosen to read."""
+        self._fitting: Finding[Fitted] = Finding(session, Place.COMPARE)
+        self._scoring: Finding[Scored] = Finding(session, Place.COMPARE)
+        self._directs: dict[int, Direct] = {}
+        self._running: tuple[Finding[Fitted] | Finding[Scored], ...] = ()
+        session.changed.connect(self._follow)
+
+    # What there is
+
+    @property
+    def scored(self) -> Scored | None:
+        return self._scoring.answer
+
+    @property
+    def under_way(self) -> Finding[Fitted] | Finding[Scored]:
+        """The step that says why there is no result yet."""
+        return self._scoring if self._fitting.answer else self._fitting
+
+    @property
+    def point(self) -> Point | None:
+        """The tree shown, if it is of this model and table."""
+        session, timeline = self._session, self._session.timeline
+        fits = timeline and timeline.run.live and session.out_of_date in ("", "settings")
+        return session.shown if fits else None
+
+    @property
+    def budget(self) -> int:
+        """The direct tree's: the size of the model's tree, or else the size that is set for it."""
+        if point := self.point:
+            return point.snapshot.tree.size
+        asked = self._session.choices.settings.max_feature_references
+        return asked or Settings().max_feature_references or 0
+
+    def waits(self) -> str:
+        return self._session.explaining.waits()
+
+    # What the user does
 
     def turn_to(self, part: Part) -> None:
         self.part = part
         self._session.announce()
+
+    def read(self, who: Who) -> None:
+        self.chosen = who
+        self._session.announce()
+
+    def read_class(self, label: Value | None) -> None:
+        self.label = label
+        self._session.announce()
+
+    def try_again(self) -> None:
+        self.under_way.try_again()
+
+    # The work
+
+    def _follow(self) -> None:
+        session, inputs = self._session, self._session.inputs
+        for step in self._running:
+            # It ended with neither an answer nor a sentence, and would end so again.
+            step.cancelled |= not (step.busy or step.answer or step.problem)
+        in_view = session.view is View.COMPARE and self.part is Part.CLASSIFIERS
+        may_work = in_view and inputs.model is not None and not self.waits()
+        self._fitting.follow(inputs, partial(fit, inputs) if may_work else None)
+        fitted, point, budget = self._fitting.answer, self.point, self.budget
+        if not fitted:
+            self._directs = {}
+        elif (scored := self.scored) and scored.fitted is fitted:
+            self._directs[scored.direct.budget] = scored.direct
+        work = fitted and partial(score, fitted, point, budget, self._directs.get(budget))
+        self._scoring.follow((fitted, point, budget), work if may_work else None)
+        self._running = tuple(step for step in (self._fitting, self._scoring) if step.busy)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR
+from trepan_gui.pages.compare.classifiers import ClassifiersPart
 from trepan_gui.pages.compare.segments import SegmentsPart
 from trepan_gui.session import Session
 from trepan_gui.state.comparing import Part
@@ -27,7 +28,7 @@ class ComparePage(QWidget):
         self.which = Segments([part.value for part in Part])
         self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.which.chosen.connect(lambda place: session.comparing.turn_to(list(Part)[place]))
-        self.classifiers = QWidget()
+        self.classifiers = ClassifiersPart(session, appearance)
         self.segments = SegmentsPart(session, appearance)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.classifiers)
@@ -40,6 +41,8 @@ class ComparePage(QWidget):
         appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
+        if not self._session.comparing.scored:
+            self.classifiers.reader.let_go()
         if self._session.view is not View.COMPARE:
             return
         part = self._session.comparing.part
@@ -49,6 +52,7 @@ class ComparePage(QWidget):
             self.segments.refresh()
             title, about = _SEGMENTS
         else:
-            title, about = "Would a readable classifier do as well?", ""
+            self.classifiers.refresh()
+            title, about = self.classifiers.head
         self.title.setText(title)
         self.about.say(about)

@@ -1,0 +1,87 @@
+"""The five classifiers, each with its size and its share of the held-back rows."""
+
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QHeaderView
+
+from trepan.evaluation.shares import percent
+from trepan.readable.results import NOISE_LEVEL, Entry, Measure, Who
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.theme import APART, TIGHT
+from trepan_gui.pages.compare.wording import gap_text
+from trepan_gui.steps.comparing import Scored
+from trepan_gui.widgets.cells import Cell, width_of
+from trepan_gui.widgets.grid import Grid
+
+_WHAT = {
+    Who.MODEL: "The classifier that is being explained.",
+    Who.TREE: "The tree shown on the timeline, which learnt from the model's answers.",
+    Who.DIRECT_TREE: "An ordinary decision tree, with at most as many conditions as the model's.",
+    Who.PERCEPTRON: "A scorecard: each condition that a row meets adds points.",
+    Who.NAIVE_BAYES: "Each column adds its own evidence for a class.",
+}
+
+
+class ScoreTable(Grid):
+    picked = Signal(Who)
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__("Classifiers. Choose one to read it.", appearance, of_rows=False)
+        self._chosen: Who | None = None
+        self.wanted_width = 0
+        self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + TIGHT)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setStretchLastSection(False)
+        self.selectionModel().currentRowChanged.connect(self._report)
+
+    def show_scores(self, scored: Scored, chosen: Who, no_tree: str) -> None:
+        """`no_tree` stands in the row of the model's tree while that takes no part."""
+        found, self._chosen = scored.found, chosen
+        entries = {entry.who: entry for entry in found.entries}
+        by_label = found.measure is Measure.ACCURACY
+        titles = ["Classifier", "Size", "Correct" if by_label else "Agrees with model"]
+        titles.append(f"of {found.baseline.total:,}")
+        titles += [f"Points from {'model' if by_label else 'its tree'}"] * bool(scored.gaps)
+        blank = [Cell(no_tree, "muted"), Cell(right=True), Cell(right=True), Cell()]
+        lines = [
+            [Cell(who.value, tip=_WHAT[who]), *_figures(scored, entries[who])]
+            if who in entries
+            else [Cell(who.value, "muted", _WHAT[who]), *blank]
+            for who in Who
+        ]
+        self.fill(titles, len(lines), lambda row, column: lines[row][column])
+        metrics = self.fontMetrics()
+        for column, title in enumerate(titles):
+            widths = (width_of(line[column], metrics) for line in lines)
+            heading = metrics.horizontalAdvance(title) * 11 // 10 + APART + TIGHT
+            self.setColumnWidth(column, max(heading, *widths))
+        self.wanted_width = self.horizontalHeader().length()
+        self.setMaximumWidth(self.wanted_width)
+        if self.currentIndex().row() != list(Who).index(chosen):
+            self.selectRow(list(Who).index(chosen))
+
+    def _report(self, index: QModelIndex) -> None:
+        if index.isValid() and (who := list(Who)[index.row()]) is not self._chosen:
+            self.picked.emit(who)
+
+
+def _figures(scored: Scored, entry: Entry) -> list[Cell]:
+    share, test = entry.share, scored.gaps.get(entry.who)
+    size = Cell(entry.size_text, "muted" if entry.size is None else "")
+    figure = Cell(
+        f"{percent(share.value)} ({share.interval_text})",
+        tip=f"{share.count:,} of {share.total:,} held-back rows, with the 95% interval",
+        right=True,
+    )
+    if entry.who is Who.MODEL and scored.found.measure is Measure.FIDELITY:
+        figure = Cell("100% by definition", "muted", right=True)
+    gap = Cell()
+    if test:
+        first = "the model" if scored.found.measure is Measure.ACCURACY else "the model's tree"
+        is_clear = test.p < NOISE_LEVEL
+        tip = (
+            f"In percentage points. Rows that only {first} has right: {test.only_first:,}. "
+            f"Rows that only {entry.who.in_sentence} has right: {test.only_rival:,}. "
+            + ("The gap is larger than noise." if is_clear else "The gap could be noise.")
+        )
+        gap = Cell(gap_text(test, share.total), "" if is_clear else "muted", tip)
+    return [size, figure, Cell(f"{share.count:,}", "muted", right=True), gap]
