@@ -1,14 +1,74 @@
-"""The table's rows in segments, and what sets each apart."""
+"""The table's rows in segments: how many, and which view of them."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
+from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
+from trepan_gui.pages.compare.segments_profiles import Profiles
+from trepan_gui.pages.compare.segments_tree import DescribingTree
 from trepan_gui.session import Session
+from trepan_gui.state.segmenting import COUNTS, Face
+from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
+from trepan_gui.widgets.fields import Segments, enable
+from trepan_gui.widgets.finding_state import FindingState
+from trepan_gui.widgets.picker import Picker
+from trepan_gui.widgets.plain import Label, Line
+
+_DESCRIBES = (
+    "Grow a tree that gives each row its segment. Your own tree and model stay as they are."
+)
+_COUNT_WIDTH = 64
 
 
 class SegmentsPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
+        self._session, segmenting = session, session.segmenting
+        self.count = Picker("The number of segments", segmenting.want)
+        self.count.setFixedWidth(_COUNT_WIDTH)
+        self.basis = Line("muted")
+        self.describe = button("Describe these segments with a tree", self._describe)
+        self.faces = Segments([face.value for face in Face])
+        self.faces.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.faces.chosen.connect(lambda place: segmenting.turn_to(list(Face)[place]))
+        self.state = FindingState(segmenting.finding, "Finding the segments was cancelled.")
+        self.profiles = Profiles(session, appearance)
+        self.tree = DescribingTree(session, appearance)
+        self._waiting, self._stack = frame(column(self.state, STRETCH)), QStackedWidget()
+        for part in (self._waiting, self.profiles, self.tree):
+            self._stack.addWidget(part)
+        controls = row(
+            Label("Segments", "muted"), self.count, self.basis, self.describe, self.faces
+        )
+        controls.setStretchFactor(self.basis, 1)
+        layout = column(controls, self._stack)
+        layout.setStretchFactor(self._stack, 1)
+        self.setLayout(layout)
 
     def refresh(self) -> None:
-        pass
+        segmenting = self._session.segmenting
+        found, waits = segmenting.finding.answer, segmenting.waits()
+        self.count.offer([(str(count), count) for count in COUNTS], segmenting.count)
+        self.faces.show_chosen(list(Face).index(segmenting.face))
+        self.faces.setVisible(segmenting.wants_tree)
+        self.describe.setVisible(not segmenting.wants_tree)
+        enable(self.describe, waits if found else "Waits for the segments.", _DESCRIBES)
+        if not found:
+            self.basis.setText("")
+            self.state.refresh(waits or "Finding the segments…")
+            self._stack.setCurrentWidget(self._waiting)
+            return
+        self.basis.setText(
+            f"of the {found.profiles[0].size.total:,} rows used, by "
+            f"{counted(len(found.columns), 'column')} that the model gets. Never by the label."
+        )
+        if segmenting.face is Face.PROFILES:
+            self._stack.setCurrentWidget(self.profiles)
+            self.profiles.show_segments(found)
+        else:
+            self._stack.setCurrentWidget(self.tree)
+            self.tree.show_tree_of(found)
+
+    def _describe(self) -> None:
+        self._session.segmenting.turn_to(Face.TREE)
+        self.faces.buttons[list(Face).index(Face.TREE)].setFocus()

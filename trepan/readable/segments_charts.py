@@ -1,0 +1,183 @@
+"""Segments in words, bars and lists. They are numbered from 1."""
+
+import math
+from collections.abc import Sequence
+
+from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.rule_table import rule_table
+from trepan.evaluation.shares import Share, percent
+from trepan.explain.charts.chart import MOST_BARS, Bar, Chart, Ink, Listing
+from trepan.readable.segments import Answers, Average, Profile, Trait
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.names import Names
+from trepan.tree.nodes import Tree
+from trepan.wording import counted
+
+NO_HELD_BACK = "No held-back rows"
+_MARKED, _STRONG = 0.25, 0.8
+_MOST_TRAITS, _MOST_CLASSES = 3, 12
+_KEY = {
+    Ink.MAIN: "Higher or more often",
+    Ink.OPPOSITE: "Lower or less often",
+    Ink.QUIET: "Much as in all rows",
+}
+
+
+def segment_name(number: int) -> str:
+    return f"Segment {number}"
+
+
+def share_text(share: Share) -> str:
+    return f"{percent(share.value)} ({share.interval_text}), {share.count:,} of {share.total:,}"
+
+
+def summary(profile: Profile, names: Names) -> str:
+    marked = [trait for trait in profile.traits[:_MOST_TRAITS] if abs(trait.distance) >= _MARKED]
+    return "; ".join(_words(trait, names) for trait in marked) or "no column stands out"
+
+
+def overview_chart(
+    profiles: Sequence[Profile], answers: Sequence[Answers], names: Names, source: str
+) -> Chart:
+    has_tree = any(each.agreement for each in answers)
+    titles = ("Segment", "Rows used", "What sets it apart", "The model's commonest class")
+    rows = []
+    for number, (profile, found) in enumerate(zip(profiles, answers, strict=True), 1):
+        commonest = (f"{names.of_class(c)}\n{share_text(s)}" for c, s in found.classes.items())
+        agreement = share_text(found.agreement) if found.agreement else NO_HELD_BACK
+        cells = (str(number), share_text(profile.size), summary(profile, names))
+        rows.append((*cells, next(commonest, NO_HELD_BACK), *[agreement] * has_tree))
+    measured = "classes and the tree's agreement with it" if has_tree else "classes"
+    return Chart(
+        "Which kinds of rows are there?",
+        f"The {profiles[0].size.total:,} rows used, in {len(profiles)} segments of rows that are "
+        f"alike. The model's {measured} are measured on held-back rows.",
+        "",
+        source=source,
+        listing=Listing((*titles, *["The tree agrees"] * has_tree), tuple(rows)),
+    )
+
+
+def profile_chart(number: int, profile: Profile, names: Names, source: str) -> Chart:
+    size, shown = profile.size, profile.traits[:MOST_BARS]
+    sentence = (
+        f"In its {counted(size.count, 'row')}, against all {size.total:,}: "
+        f"{summary(profile, names)}."
+    )
+    if len(shown) < len(profile.traits):
+        sentence += f" These are the {len(shown)} most marked of {len(profile.traits):,} columns."
+    if far_out := sum(trait.far_out for trait in shown if isinstance(trait, Average)):
+        sentence += f" The averages leave out {counted(far_out, 'cell')} far from all others."
+    bars = tuple(_bar(trait, names) for trait in shown)
+    return Chart(
+        f"What sets segment {number} apart?",
+        sentence,
+        "Distance from all rows, in standard deviations",
+        bars,
+        key=tuple(entry for entry in _KEY.items() if any(bar.ink is entry[0] for bar in bars)),
+        in_percent=False,
+        source=source,
+    )
+
+
+def answers_title(number: int) -> str:
+    return f"What does the model say in segment {number}?"
+
+
+def answers_chart(number: int, answers: Answers, names: Names, source: str) -> Chart:
+    title, classes = answers_title(number), list(answers.classes.items())
+    if not classes:
+        return Chart(title, "No held-back row falls into this segment.", "", source=source)
+    label, share = classes[0]
+    sentence = (
+        f'It says "{names.of_class(label)}" for {share.count:,} of the segment\'s '
+        f"{counted(answers.rows, 'held-back row')}."
+    )
+    bars = [_share_bar(names.of_class(label), share) for label, share in classes[:_MOST_CLASSES]]
+    if rest := classes[_MOST_CLASSES:]:
+        others = Share(sum(share.count for _, share in rest), answers.rows)
+        bars.append(_share_bar(counted(len(rest), "other"), others))
+    if answers.agreement:
+        sentence += f" The tree agrees with the model on {answers.agreement.count:,} of them all."
+        bars.append(_share_bar("The tree agrees", answers.agreement, Ink.QUIET))
+    return Chart(title, sentence, "Share of its held-back rows", tuple(bars), source=source)
+
+
+def agreement_text(tree: Tree, fidelity: Fidelity, count: int) -> str:
+    """Of a tree whose classes are the numbers of `count` segments."""
+    agreement, baseline = fidelity.agreement, fidelity.baseline
+    text = (
+        f"With {counted(tree.size, 'condition')}, it gives a row its segment on "
+        f"{agreement.count:,} of {counted(agreement.total, 'held-back row')}: "
+        f"{percent(agreement.value)} ({agreement.interval_text}). Always segment "
+        f"{fidelity.commonest_class}: {percent(baseline.value)} ({baseline.interval_text})."
+    )
+    given = {tree.classes[leaf.label] for leaf in tree.root.leaves}
+    if missed := [str(number) for number in range(1, count + 1) if number not in given]:
+        text += f" No leaf gives segment {' or '.join(missed)}."
+    return text
+
+
+def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Chart:
+    rules = sorted(rule_table(tree, fidelity).rows, key=lambda r: (r.answer, -r.share.count))
+    rows = tuple(
+        (
+            value_text(rule.answer),
+            rule.text,
+            share_text(rule.share),
+            share_text(rule.fidelity) if rule.fidelity else NO_HELD_BACK,
+        )
+        for rule in rules
+    )
+    return Chart(
+        f"Which rules describe the {count} segments?",
+        "This tree imitates the segments, and not the model. "
+        + agreement_text(tree, fidelity, count),
+        "",
+        source=source,
+        listing=Listing(("Segment", "If", "Rows used", "Right on held-back rows"), rows),
+    )
+
+
+def _words(trait: Trait, names: Names) -> str:
+    column, above = names.of_column(trait.column), trait.distance > 0
+    much = "much " * (abs(trait.distance) >= _STRONG)
+    if isinstance(trait, Average):
+        return f"{column} is {much}{'higher' if above else 'lower'}"
+    how = f"{much}{'more' if above else 'less'} often"
+    if trait.here.count in (0, trait.here.total):
+        how = "always" if above else "never"
+    return f"{column} is {how} {_value(trait.value)}"
+
+
+def _value(value: Value | None) -> str:
+    return "empty" if value is None else f'"{value_text(value)}"'
+
+
+def _bar(trait: Trait, names: Names) -> Bar:
+    label, ink = names.of_column(trait.column), Ink.MAIN if trait.distance > 0 else Ink.OPPOSITE
+    if isinstance(trait, Average):
+        figure = "average {} against {}".format(*_told_apart(trait.here, trait.everywhere))
+    else:
+        label, here = f"{label} is {_value(trait.value)}", trait.here
+        overall = percent(trait.everywhere.value)
+        figure = f"{percent(here.value)} ({here.interval_text}) against {overall}"
+    return Bar(
+        label, figure, 0, trait.distance, ink=ink if abs(trait.distance) >= _MARKED else Ink.QUIET
+    )
+
+
+def _told_apart(here: float, everywhere: float) -> list[str]:
+    """Three digits, or as many more as show the difference, as between two years."""
+    largest, gap = max(abs(here), abs(everywhere)), abs(here / 2 - everywhere / 2) * 2
+    extra = (
+        math.floor(math.log10(largest / gap)) if 0 < gap < largest and largest < gap * 1e9 else 0
+    )
+    digits = max(3, extra + 1 + (extra > 2))
+    return [
+        value_text(float(f"{each:.{digits}g}")).replace("-", "−") for each in (here, everywhere)
+    ]
+
+
+def _share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:
+    return Bar(label, share_text(share), 0, share.value, share.interval, ink)

@@ -1,0 +1,89 @@
+"""The list of segments, beside the profile of the one that is chosen."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from trepan.readable import segments_charts as charts
+from trepan.readable.segments import Answers
+from trepan.tree.conditions import Value, value_text
+from trepan_gui.look.appearance import Appearance
+from trepan_gui.look.class_colours import colours_for
+from trepan_gui.look.theme import TIGHT
+from trepan_gui.pages.compare.segments_list import Entry, SegmentList
+from trepan_gui.session import Session
+from trepan_gui.steps.segmenting import Segmentation
+from trepan_gui.steps.wording import size_text
+from trepan_gui.widgets.boxes import STRETCH, column, row
+from trepan_gui.widgets.card_stack import GAP, scrolling
+from trepan_gui.widgets.chart_card import ChartCard, KeepButton
+from trepan_gui.widgets.finding_state import FindingState
+from trepan_gui.widgets.plain import Label, Paragraph
+
+
+class Profiles(QWidget):
+    def __init__(self, session: Session, appearance: Appearance) -> None:
+        super().__init__()
+        self._session, segmenting = session, session.segmenting
+        self.list, self.keep = SegmentList(appearance), KeepButton(session)
+        self.list.currentRowChanged.connect(segmenting.choose)
+        self.state = FindingState(segmenting.measuring, "Asking the model was cancelled.")
+        self.note = Paragraph(role="muted")
+        self.profile = ChartCard(session, appearance, segmenting.finding.try_again)
+        self.answers = ChartCard(session, appearance, segmenting.measuring.try_again)
+        head = row(Label("The largest first", "section"), STRETCH, self.keep)
+        left = column(head, self.list, self.state, self.note, gap=TIGHT)
+        layout = row(left, scrolling(self.profile, self.answers), gap=GAP)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+
+    def show_segments(self, found: Segmentation) -> None:
+        session, segmenting = self._session, self._session.segmenting
+        names, chosen = session.presenting.presentation.names, segmenting.chosen
+        answers = segmenting.measuring.answer
+        self.list.show_entries(self._entries(found, answers or ()), chosen)
+        profile = found.profiles[chosen]
+        self.profile.show_chart(charts.profile_chart(chosen + 1, profile, names, found.source))
+        self.state.refresh("" if answers else segmenting.waits() or "Asking the model…")
+        self.answers.setVisible(bool(answers))
+        if not answers:
+            self.keep.offer(None)
+            self.answers.show_nothing("")
+            self.note.say(" ".join(found.notices))
+            return
+        assert session.inputs.model
+        source, point = f"{found.source} Model: {session.inputs.model.name}.", segmenting.point
+        note = "Classes and agreement are those of held-back rows."
+        if point:
+            source += f" Tree: {size_text(point.snapshot.tree).lower()}."
+        else:
+            why = "is out of date" if session.result else "is not grown yet"
+            note = f"Classes are those of held-back rows. The tree {why}, so its agreement is left out."
+        self.note.say(" ".join([note, *found.notices]))
+        self.keep.offer(charts.overview_chart(found.profiles, answers, names, source))
+        self.answers.show_chart(charts.answers_chart(chosen + 1, answers[chosen], names, source))
+
+    def _entries(self, found: Segmentation, answers: Sequence[Answers]) -> list[Entry]:
+        names = self._session.presenting.presentation.names
+        entries = [
+            Entry(charts.segment_name(n), charts.share_text(each.size), charts.summary(each, names))
+            for n, each in enumerate(found.profiles, 1)
+        ]
+        totals: Counter[Value] = Counter()
+        for each in answers:
+            totals.update({label: share.count for label, share in each.classes.items()})
+        drawn = colours_for([*map(value_text, totals)], [*totals.values()])
+        colours = dict(zip(totals, drawn, strict=True))
+        for place, each in enumerate(answers):
+            shares = [(share.value, colours[label]) for label, share in each.classes.items()]
+            figures = [(charts.NO_HELD_BACK, "")]
+            if commonest := next(iter(each.classes.items()), None):
+                figures = [
+                    (f"Model: {names.of_class(commonest[0])}", charts.share_text(commonest[1]))
+                ]
+            if each.agreement:
+                figures.append(("Tree agrees", charts.share_text(each.agreement)))
+            entries[place] = entries[place]._replace(shares=shares, figures=figures)
+        return entries
