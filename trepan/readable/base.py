@@ -1,0 +1,185 @@
+"""What the four estimators share: how they take a table, when fitted and afterwards."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from trepan.errors import TrepanError
+from trepan.extraction.arrays import Indices
+from trepan.extraction.levels import Levels
+from trepan.extraction.preparing import MOST_COLUMNS
+from trepan.frames import Form, columns_of, named_categories
+from trepan.progress import Progress
+from trepan.readable.lesson import Lesson, coded_labels, lesson_of
+from trepan.tree.columns import Column, Kind
+from trepan.tree.conditions import Value
+from trepan.tree.routing import class_array
+
+Chosen = Sequence[str] | Sequence[int] | Sequence[bool] | None
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """`columns` names the only columns to use, with their kinds; without it, dtypes decide."""
+
+    columns: Sequence[Column] | None
+    categorical_features: Chosen
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _lesson(self, rows: pd.DataFrame, labels: Indices, progress: Progress) -> Lesson:
+        columns = self._usable_columns(rows)
+        return lesson_of(rows, columns, labels, progress)
+
+    def _remember(self, X: Any, rows: pd.DataFrame, lesson: Lesson) -> None:
+        """The last step of `fit`, so that a cancelled one changes nothing."""
+        self.n_features_in_ = rows.shape[1]
+        self.columns_ = lesson.encoding.columns
+        self.notices_ = lesson.notices
+        self._names, self._by_name = list(rows.columns), isinstance(X, pd.DataFrame)
+        self._sorts = {each.column.name: _sorts_in(each) for each in lesson.encoding.levels}
+        vars(self).pop("feature_names_in_", None)
+        if self._by_name and all(isinstance(label, str) for label in X.columns):
+            self.feature_names_in_ = np.array(self._names, dtype=object)
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        """The columns that were learnt from, with numbers as floats."""
+        check_is_fitted(self)
+        rows = frame_of(X)
+        if not (self._by_name and isinstance(X, pd.DataFrame)):
+            if rows.shape[1] != self.n_features_in_:
+                raise TrepanError(
+                    f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input. Give the columns that fit was "
+                    "given, in the same order."
+                )
+            rows = rows.set_axis(self._names, axis=1)
+        _require(self.columns_, rows)
+        return pd.DataFrame(
+            {column.name: self._cells(column, rows[column.name]) for column in self.columns_},
+            copy=False,
+        )
+
+    def _cells(self, column: Column, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        cells = cells.reset_index(drop=True)
+        is_number = column.kind is Kind.NUMBER
+        try:
+            if is_number and cells.dtype.kind in "Mm":
+                raise TypeError("these are times")
+            if is_number:
+                return pd.Series(cells.to_numpy(np.float64, na_value=np.nan), copy=False)
+            codes, found = pd.factorize(cells)
+        except (TypeError, ValueError) as error:
+            wanted = "a number" if is_number else "one number, text or yes/no value"
+            raise TrepanError(
+                f'The column "{column.name}" cannot be used ({error}). '
+                f"Each of its cells must be empty or hold {wanted}."
+            ) from error
+        # The text "3" would otherwise pass as an unseen category where 3 is known.
+        values, known = found.tolist(), self._sorts[column.name]
+        if known and values and not known & (given := {_sort(value) for value in values}):
+            raise TrepanError(
+                f'The column "{column.name}" held {min(known)} when {type(self).__name__} was '
+                f"fitted, and these rows hold {min(given)} there. Convert the column."
+            )
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(values, dtype=object)))
+
+    def _usable_columns(self, rows: pd.DataFrame) -> list[Column]:
+        categories = named_categories(self.categorical_features, Form(tuple(rows.columns), None))
+        if self.columns is None:
+            columns = columns_of(rows, categories)
+        elif not all(isinstance(column, Column) for column in self.columns):
+            raise TrepanError(
+                "columns must hold Trepan's own descriptions of columns. To use only some "
+                "columns, give fit only those; to make one a category, use categorical_features."
+            )
+        else:
+            columns = [
+                Column(each.name, Kind.CATEGORY) if each.name in categories else each
+                for each in self.columns
+            ]
+        columns = [column for column in columns if column.kind is not Kind.IGNORED]
+        _require(columns, rows)
+        if not columns:
+            raise TrepanError(
+                "Every column is ignored or holds dates, so there is nothing to learn from. "
+                "Give a column of numbers or categories."
+            )
+        if len(columns) > MOST_COLUMNS:
+            raise TrepanError(
+                f"The table has {len(columns):,} columns, and the limit is {MOST_COLUMNS:,}. "
+                "Give fewer."
+            )
+        return columns
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+    def _begin(
+        self, X: Any, y: Any, progress: Progress
+    ) -> tuple[pd.DataFrame, Lesson, tuple[Value, ...]]:
+        rows = rows_to_fit(X)
+        labels, classes = coded_labels(y, len(rows))
+        return rows, self._lesson(rows, labels, progress), classes
+
+    def _remember_classes(self, classes: tuple[Value, ...]) -> None:
+        self.classes_: NDArray[Any] = class_array(classes)
+
+
+def frame_of(X: Any) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame) and getattr(X, "ndim", 2) == 1:
+        raise TrepanError(
+            "The rows have one dimension, and need two. Reshape your data: give a DataFrame, or "
+            "an array with a row for each case."
+        )
+    form = Form.of(X)
+    if isinstance(X, pd.DataFrame):
+        rows = X.set_axis(form.names, axis=1)
+    else:
+        rows = form.frame(X)
+    if any(dtype.kind == "c" for dtype in rows.dtypes):
+        raise TrepanError("Complex data not supported. Give real numbers.")
+    return rows
+
+
+def rows_to_fit(X: Any) -> pd.DataFrame:
+    rows = frame_of(X)
+    for count, noun in zip(rows.shape, ("sample", "feature"), strict=True):
+        if not count:
+            raise TrepanError(
+                f"The table has 0 {noun}(s) (shape={rows.shape}) while a minimum of 1 is required. "
+                "Give a table with rows and columns."
+            )
+    return rows
+
+
+def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool):  # noqa: SIM102
+        if lowest <= int(value) <= highest:
+            return int(value)
+    raise TrepanError(f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}.")
+
+
+def _require(columns: Sequence[Column], rows: pd.DataFrame) -> None:
+    for column in columns:
+        if column.name not in rows.columns:
+            raise TrepanError(
+                f'The column "{column.name}" is needed, and these rows have none. '
+                "Give rows with that column."
+            )
+
+
+def _sorts_in(levels: Levels) -> set[str]:
+    values = [] if levels.is_number else levels.cells.iloc[: levels.missing].tolist()
+    return {_sort(value) for value in values}
+
+
+def _sort(value: object) -> str:
+    return "text" if isinstance(value, str) else "numbers or booleans"

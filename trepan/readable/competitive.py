@@ -1,0 +1,136 @@
+"""Segments by simple competitive learning (Rumelhart and Zipser, 1985)."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.cluster import kmeans_plusplus
+
+from trepan.errors import TrepanError
+from trepan.extraction.arrays import Floats, Indices
+from trepan.progress import Progress, unwatched
+from trepan.readable.base import Chosen, TableEstimator, rows_to_fit, whole_number
+from trepan.readable.scaling import Scale, points_of
+from trepan.tree.columns import Column
+from trepan.wording import counted
+
+MOST_SEGMENTS = 100
+_STARTS, _PASSES, _MOST_STEPS = 4, 10, 12_000
+_CELLS_AT_ONCE = 1_000_000
+_SAME = 1e-9
+_ACTIVITY = "Finding segments"
+
+
+class CompetitiveLearning(ClusterMixin, TableEstimator):  # type: ignore[misc]
+    """Units compete for each row in turn, and the nearest moves toward it: w += η(x − w).
+
+    `predict` gives the nearest unit's number, from 0 for the largest segment.
+    """
+
+    def __init__(
+        self,
+        segments: int = 4,
+        *,
+        columns: Sequence[Column] | None = None,
+        categorical_features: Chosen = None,
+        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+    ) -> None:
+        self.segments = segments
+        self.columns = columns
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, progress: Progress = unwatched) -> Self:
+        """`y` is ignored."""
+        count, rng = whole_number("segments", self.segments, 1, MOST_SEGMENTS), self._generator()
+        rows = rows_to_fit(X)
+        if len(rows) < count:
+            raise TrepanError(
+                f"{counted(count, 'segment')} cannot be made of {counted(len(rows), 'sample row')}. "
+                "Ask for fewer segments."
+            )
+        lesson = self._lesson(rows, np.zeros(len(rows), np.intp), progress)
+        encoding = lesson.encoding
+        scales, inputs = tuple(map(Scale.of, encoding.levels)), []
+        for scale, levels, ranks in zip(scales, encoding.levels, encoding.real, strict=True):
+            progress(_ACTIVITY, 0)
+            places, values = scale.inputs(levels.cells)
+            inputs.append((places[ranks], values[ranks]))
+        points = points_of(scales, inputs)
+        tries = [_trained(points, count, rng, progress, start) for start in range(_STARTS)]
+        units = min(tries, key=lambda units: _distances(points, units).min(axis=1).sum())
+        won = _winners(scales, units, rows, progress)
+        order = np.argsort(-np.bincount(won, minlength=count), kind="stable")
+        self._scales, self.units_ = scales, units[order]
+        self.labels_ = _winners(scales, self.units_, rows, progress)
+        self._remember(X, rows, lesson)
+        return self
+
+    def predict(self, X: Any) -> Indices:
+        rows = self._rows(X)
+        return _winners(self._scales, self.units_, rows, unwatched)
+
+    def _generator(self) -> np.random.Generator:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            return np.random.default_rng(seed.randint(2**31))
+        if seed is None or isinstance(seed, np.random.Generator):
+            return np.random.default_rng(seed)
+        return np.random.default_rng(whole_number("random_state", seed, 0, 2**64 - 1))
+
+
+def _trained(
+    points: Any, count: int, rng: np.random.Generator, progress: Progress, start: int
+) -> Floats:
+    row_count = points.shape[0]
+    places, values = points.indices.reshape(row_count, -1), points.data.reshape(row_count, -1)
+    # Units that start on rows far apart all have something to win.
+    units: Floats = kmeans_plusplus(points, count, random_state=int(rng.integers(2**31)))[0]
+    half_lengths, wins = (units**2).sum(axis=1) / 2, [0] * count
+    passes = min(_PASSES, -(-_MOST_STEPS // row_count))
+    turns = np.concatenate([rng.permutation(row_count) for _ in range(passes)])[:_MOST_STEPS]
+    for step, row in enumerate(turns.tolist()):
+        if step % 200 == 0:
+            progress(_ACTIVITY, (start + step / len(turns)) / _STARTS)
+        winner = int((units.take(places[row], axis=1) @ values[row] - half_lengths).argmax())
+        wins[winner] += 1
+        # η falls as a unit settles, but slowly enough for it to forget its first rows.
+        rate, unit = 2 / (wins[winner] + 3), units[winner]
+        unit *= 1 - rate
+        unit[places[row]] += rate * values[row]
+        half_lengths[winner] = unit @ unit / 2
+    return _revived(points, units)
+
+
+def _revived(points: Any, units: Floats) -> Floats:
+    """A unit that wins no row moves onto the row that is farthest from every unit."""
+    while True:
+        distances = _distances(points, units)
+        dead = np.flatnonzero(np.bincount(distances.argmin(axis=1), minlength=len(units)) == 0)
+        if not len(dead):
+            return units
+        nearest = distances.min(axis=1)
+        if nearest.max() < _SAME:
+            raise TrepanError(
+                f"The rows are of only {counted(len(units) - len(dead), 'different kind')}, too "
+                f"few for {len(units)} segments. Ask for fewer segments, or use more columns."
+            )
+        units[dead[0]] = points[[int(nearest.argmax())]].toarray()[0]
+
+
+def _distances(points: Any, units: Floats) -> Floats:
+    """Squared, by row and unit."""
+    lengths = points.power(2).sum(axis=1)
+    distances: Floats = lengths[:, None] - 2 * (points @ units.T) + (units**2).sum(axis=1)
+    return distances
+
+
+def _winners(scales: tuple[Scale, ...], units: Floats, rows: Any, progress: Progress) -> Indices:
+    won, at_once = np.empty(len(rows), np.intp), _CELLS_AT_ONCE // len(scales)
+    for first in range(0, len(rows), at_once):
+        progress("Giving each row its segment", first / len(rows))
+        part = rows.iloc[first : first + at_once]
+        points = points_of(scales, [scale.inputs(part[scale.bands.column]) for scale in scales])
+        won[first : first + at_once] = _distances(points, units).argmin(axis=1)
+    return won

@@ -1,0 +1,149 @@
+"""An ordinary decision tree, grown from the labels alone to a given number of conditions."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.extraction.arrays import Floats, Indices
+from trepan.progress import Progress, unwatched
+from trepan.readable.base import Chosen, TableClassifier, whole_number
+from trepan.readable.entropy import Cut, best_cut
+from trepan.readable.lesson import Lesson
+from trepan.tree import routing
+from trepan.tree.columns import Column
+from trepan.tree.conditions import Condition, MOfN
+from trepan.tree.nodes import Node, Split, Tree
+
+MOST_CONDITIONS = 10_000
+_DEEPEST = 60
+# A split that changes no answer is free, so growth needs another end.
+_SPLITS_FOR_A_CONDITION, _SPARE_SPLITS = 5, 20
+
+
+class DirectTree(TableClassifier):
+    """Splits by entropy, always at the leaf that gains most, up to `conditions` conditions.
+
+    As in a tree that Trepan shows, a split that changes no answer is neither kept nor counted.
+    """
+
+    def __init__(
+        self,
+        conditions: int = 30,
+        *,
+        columns: Sequence[Column] | None = None,
+        categorical_features: Chosen = None,
+    ) -> None:
+        self.conditions = conditions
+        self.columns = columns
+        self.categorical_features = categorical_features
+
+    def fit(self, X: Any, y: Any, progress: Progress = unwatched) -> Self:
+        budget = whole_number("conditions", self.conditions, 0, MOST_CONDITIONS)
+        rows, lesson, classes = self._begin(X, y, progress)
+        root = _Grower(lesson, len(classes), budget, progress).grown()
+        self.tree_ = Tree(
+            _node(root, count(), len(lesson.labels)), lesson.encoding.columns, classes
+        )
+        self.n_conditions_ = self.tree_.size
+        self._remember_classes(classes)
+        self._remember(X, rows, lesson)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self._routed(routing.predict, X)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The shares of the classes at each row's leaf."""
+        return self._routed(routing.class_shares, X)
+
+    def apply(self, X: Any) -> Indices:
+        """The number of each row's leaf."""
+        return self._routed(routing.leaf_ids, X)
+
+    def _routed(self, route: Callable[[Tree, pd.DataFrame], NDArray[Any]], X: Any) -> NDArray[Any]:
+        rows = self._rows(X)
+        try:
+            return route(self.tree_, rows)
+        except routing.UnroutableRows as error:
+            raise TrepanError(str(error)) from error
+
+
+@dataclass(eq=False)
+class _Branch:
+    counts: Indices
+    above: tuple["_Branch", ...]
+    split: tuple[Condition, "_Branch", "_Branch"] | None = None
+    matters: bool = False
+    """The leaves below it give more than one class."""
+
+
+class _Grower:
+    def __init__(self, lesson: Lesson, class_count: int, budget: int, progress: Progress) -> None:
+        self._encoding, self._labels, self._class_count = (
+            lesson.encoding,
+            lesson.labels,
+            class_count,
+        )
+        self._budget, self._size, self._progress = budget, 0, progress
+        self._waiting: list[tuple[float, int, Cut, _Branch, Indices]] = []
+        self._arrivals = count()
+
+    def grown(self) -> _Branch:
+        everything = np.arange(len(self._labels))
+        root = self._branch(everything, ())
+        self._queue(root, everything)
+        for _ in range(self._budget * _SPLITS_FOR_A_CONDITION + _SPARE_SPLITS):
+            if not self._waiting or self._size == self._budget:
+                break
+            self._split(*heapq.heappop(self._waiting)[2:])
+        return root
+
+    def _branch(self, rows: Indices, above: tuple[_Branch, ...]) -> _Branch:
+        return _Branch(np.bincount(self._labels[rows], minlength=self._class_count), above)
+
+    def _split(self, cut: Cut, leaf: _Branch, rows: Indices) -> None:
+        literal, condition = cut.worded(self._encoding)
+        levels = self._encoding.levels[literal.column]
+        met = levels.holds(literal, self._encoding.real[literal.column, rows])
+        way = (*leaf.above, leaf)
+        yes, no = self._branch(rows[met], way), self._branch(rows[~met], way)
+        if yes.counts.argmax() != no.counts.argmax():
+            newly = [branch for branch in way if not branch.matters]
+            if self._size + len(newly) > self._budget:
+                return
+            self._size += len(newly)
+            for branch in newly:
+                branch.matters = True
+        leaf.split = (condition, yes, no)
+        self._queue(yes, rows[met])
+        self._queue(no, rows[~met])
+
+    def _queue(self, leaf: _Branch, rows: Indices) -> None:
+        cost = 1 + sum(not branch.matters for branch in leaf.above)
+        affordable = self._size + cost <= self._budget and len(leaf.above) < _DEEPEST
+        if np.count_nonzero(leaf.counts) < 2 or not affordable:
+            return
+        labels, cuts = self._labels[rows], []
+        for at, levels in enumerate(self._encoding.levels):
+            self._progress("Growing the direct tree", self._size / self._budget)
+            cuts.append(best_cut(at, levels, self._encoding.real[at, rows], labels))
+        if best := max(filter(None, cuts), key=lambda cut: cut.gain, default=None):
+            heapq.heappush(self._waiting, (-best.gain, next(self._arrivals), best, leaf, rows))
+
+
+def _node(branch: _Branch, numbers: Iterator[int], row_count: int) -> Node:
+    number, here, split = next(numbers), int(branch.counts.sum()), None
+    if branch.split and branch.matters:
+        condition, yes, no = branch.split
+        below = _node(yes, numbers, row_count), _node(no, numbers, row_count)
+        split = Split(MOfN(1, (condition,)), *below)
+    shares, counts = (branch.counts / here).tolist(), branch.counts.tolist()
+    label = int(branch.counts.argmax())
+    return Node(number, label, here / row_count, tuple(shares), tuple(counts), 0, split)

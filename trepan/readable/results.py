@@ -1,0 +1,89 @@
+"""What a comparison finds. Nothing here needs pandas, so the window can import it at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from trepan.evaluation.shares import Share
+from trepan.wording import counted
+
+if TYPE_CHECKING:
+    from trepan.extraction.arrays import Flags
+    from trepan.readable import DirectTree, MixedNaiveBayes, SparsePerceptron
+
+NOISE_LEVEL = 0.05
+
+
+class Who(StrEnum):
+    """The value is the name in the table."""
+
+    MODEL = "The model"
+    TREE = "The model's tree"
+    DIRECT_TREE = "Direct tree"
+    PERCEPTRON = "Sparse perceptron"
+    NAIVE_BAYES = "Naive Bayes"
+
+    @property
+    def in_sentence(self) -> str:
+        if self is Who.NAIVE_BAYES:
+            return self.value
+        return "the " + self.value.lower().removeprefix("the ")
+
+
+class Measure(StrEnum):
+    """The value is the title of the figures."""
+
+    ACCURACY = "Correct"
+    FIDELITY = "Agrees with the model"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One classifier, as it did on the held-back rows."""
+
+    who: Who
+    right: Flags
+    """For each held-back row that counts."""
+    size: int | None
+    """None where it is not known."""
+    unit: str
+    """"condition" or "weight"."""
+    classifier: DirectTree | MixedNaiveBayes | SparsePerceptron | None = None
+
+    @property
+    def share(self) -> Share:
+        return Share(int(self.right.sum()), len(self.right))
+
+    @property
+    def size_text(self) -> str:
+        return "unknown" if self.size is None else counted(self.size, self.unit)
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """McNemar's exact test, two-sided, on the rows that only one of two classifiers has right."""
+
+    rival: Who
+    only_first: int
+    only_rival: int
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    measure: Measure
+    entries: tuple[Entry, ...]
+    """In the order of `Who`."""
+    baseline: Share
+    """What the commonest class alone would reach."""
+    test: PairedTest
+    """Of the model, or for fidelity of its tree, against the rival that the sentence names."""
+    is_beyond_noise: bool
+    sentence: str
+    notices: tuple[str, ...]
+    """What the reader must know to trust the figures. Pass each through `Names.in_sentence`."""
+
+    def entry(self, who: Who) -> Entry:
+        return next(entry for entry in self.entries if entry.who is who)
