@@ -40,6 +40,7 @@ def unit_rules(
         raise TrepanError(f"The limit must be a whole number of rules from 1 up, not {limit!r}.")
     by_size, threshold = _helping(weights, bias)
     members = list(by_size.values())
+    tied = {at for at, each in enumerate(members) if len(each) > 1}
     ways, count, pairs = [], 0, 0
     most_pairs = _MEAN_LENGTH * max(int(limit), 100_000)
     # Counted before any is made, so that a refusal is quick.
@@ -47,8 +48,9 @@ def unit_rules(
         if len(ways) % 100 == 0:
             progress("Counting the unit's rules", None)
         ways.append(way)
-        more = prod(comb(len(members[at]), m) for at, m in way)
-        count, pairs = count + more, pairs + more * sum(m for _, m in way)
+        choices = [(len(members[at]), m) for at, m in way if at in tied] if tied else []
+        more = prod(comb(size, m) for size, m in choices)
+        count, pairs = count + more, pairs + more * (len(way) + sum(m - 1 for _, m in choices))
         if count > limit or pairs > most_pairs:
             what = f"{limit:,} rules" if count > limit else f"{most_pairs:,} pairs in its rules"
             raise TrepanError(
@@ -78,7 +80,7 @@ class MOfNRules:
     None where there are too many to read. The clusters and the threshold then say the same.
     """
     is_exact: bool
-    """No weight that is kept or dropped was changed. Otherwise it may differ from the unit."""
+    """Clustering changed no weight. Otherwise it may differ from the unit."""
 
     def fires(self, inputs: Sequence[int]) -> bool:
         held = (mean for mean, members in self.clusters for i, v in members if inputs[i] == v)
