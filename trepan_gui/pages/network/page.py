@@ -5,8 +5,10 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR
+from trepan_gui.pages.network.chained import ChainedPart
 from trepan_gui.pages.network.leaves import LeavesPart
 from trepan_gui.pages.network.search import SearchPart
+from trepan_gui.pages.network.units import UnitsPart
 from trepan_gui.session import Session
 from trepan_gui.state.units import Part
 from trepan_gui.state.view import View
@@ -15,7 +17,10 @@ from trepan_gui.widgets.fields import Segments
 from trepan_gui.widgets.plain import Paragraph
 
 _HEADS = {
-    Part.UNITS: ("What does each unit respond to?", "Click a unit for its rules."),
+    Part.UNITS: (
+        "What does each unit respond to?",
+        "A unit is on where its weighted sum exceeds 0. Click one for its rules.",
+    ),
     Part.CHAINED: (
         "What do the units' rules add up to?",
         "Taking each unit as on or off is an approximation. These rules are not proofs.",
@@ -29,6 +34,7 @@ _HEADS = {
         "Short rules that are proved for every row within the table's ranges.",
     ),
 }
+_AnyPart = UnitsPart | ChainedPart | LeavesPart | SearchPart
 
 
 class NetworkPage(QWidget):
@@ -40,12 +46,10 @@ class NetworkPage(QWidget):
         self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.which.chosen.connect(lambda place: session.units.turn_to(list(Part)[place]))
         self.leaves, self.search = LeavesPart(session, appearance), SearchPart(session, appearance)
-        self._parts: dict[Part, LeavesPart | SearchPart] = {
-            Part.LEAVES: self.leaves,
-            Part.SEARCH: self.search,
-        }
+        self.units, self.chained = UnitsPart(session, appearance), ChainedPart(session, appearance)
+        parts: tuple[_AnyPart, ...] = (self.units, self.chained, self.leaves, self.search)
+        self._parts = dict(zip(Part, parts, strict=True))
         self._stack = QStackedWidget()
-        self._stack.addWidget(QWidget())
         for part in self._parts.values():
             self._stack.addWidget(part)
         head = page_head(self.title, self.about, self.which)
@@ -63,6 +67,5 @@ class NetworkPage(QWidget):
         title, about = _HEADS[part]
         self.title.setText(title)
         self.about.setText(about)
-        if part in self._parts:
-            self._stack.setCurrentWidget(self._parts[part])
-            self._parts[part].refresh()
+        self._stack.setCurrentWidget(self._parts[part])
+        self._parts[part].refresh()
