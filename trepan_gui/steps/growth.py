@@ -74,7 +74,7 @@ def adopted(run: Run, point: Point, other: Snapshot, progress: Progress) -> Poin
 
 def relabelled(timeline: Timeline, inputs: Inputs, progress: Progress) -> Timeline:
     """The same trees, measured against the label that is chosen now."""
-    live = live_for(inputs, progress, timeline.run.live)
+    live = live_for(inputs, progress)
     points: dict[Point | None, Point] = {}
     for point in timeline.points:
         progress("Measuring the trees", len(points) / len(timeline.points))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import trepan
 from trepan.export.provenance import Provenance, Source
@@ -19,11 +20,15 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from trepan.extraction.oracle import Oracle
+
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
+# The last held-back rows and their probabilities. An oracle lasts while the answers stay the same.
+_scored: WeakKeyDictionary[Oracle, tuple[pd.DataFrame, NDArray[np.float64]]] = WeakKeyDictionary()
 
 
-def live_for(inputs: Inputs, progress: Progress, earlier: Live | None = None) -> Live:
-    """`earlier` has the same model and rows, and spares the model its questions."""
+def live_for(inputs: Inputs, progress: Progress) -> Live:
+    """The model is asked nothing that it has already answered about these rows."""
     from trepan.evaluation.held_back import HeldBack
 
     table, label, model = inputs.table, inputs.label, inputs.model
@@ -36,7 +41,7 @@ def live_for(inputs: Inputs, progress: Progress, earlier: Live | None = None) ->
         model.oracle.labels(rows, progress),
         None if label is None else _as_classes(unseen[label], model),
         model.check.accuracy is not None and not model.target.edges,
-        earlier.held_back.probabilities if earlier else _probabilities(model, rows, progress),
+        _probabilities(model, rows, progress),
     )
     return Live(table, label, model, held_back)
 
@@ -89,12 +94,19 @@ def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | No
 def _probabilities(
     model: LoadedModel, rows: pd.DataFrame, progress: Progress
 ) -> dict[Value, NDArray[np.float64]]:
+    if not model.check.scores:
+        return {}
+    if model.oracle not in _scored or not _scored[model.oracle][0].equals(rows):
+        _scored[model.oracle] = rows, _asked(model, rows, progress)
+    classes = (label for label, _ in model.check.scores)
+    return dict(zip(classes, _scored[model.oracle][1].T, strict=True))
+
+
+def _asked(model: LoadedModel, rows: pd.DataFrame, progress: Progress) -> NDArray[np.float64]:
     import numpy as np
 
     from trepan.extraction.batching import BatchSizer
 
-    if not model.check.scores:
-        return {}
     batches, asked, sizer = [], 0, BatchSizer()
     while asked < len(rows):
         progress("Asking the model for its probabilities", asked / len(rows))
@@ -102,5 +114,4 @@ def _probabilities(
         batches.append(model.classifier.probabilities(batch))
         sizer.record(len(batch), monotonic() - started)
         asked += len(batch)
-    classes = (label for label, _ in model.check.scores)
-    return dict(zip(classes, np.concatenate(batches).T, strict=True))
+    return np.concatenate(batches)
