@@ -1,5 +1,15 @@
 """Pieces of sentences that every part of the product needs."""
 
+from collections.abc import Iterable
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(values: Iterable[object], most: int = 5) -> str:
+    """`"a", "b" and "c"`, or `"a", "b" and 7 more`."""
+    words = [f'"{value}"' for value in values]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -15,10 +15,10 @@ from trepan.extraction.answers import classes_in
 from trepan.extraction.arrays import Floats, Indices
 from trepan.extraction.batching import BATCH_SECONDS, BatchSizer
 from trepan.frames import Form
-from trepan.models.wording import quoted
 from trepan.progress import Cancelled, Progress
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import MOST_CLASSES
+from trepan.wording import quoted
 
 _CELLS_IN_A_BATCH = 1_000_000
 

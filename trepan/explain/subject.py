@@ -13,10 +13,9 @@ from trepan.explain.cells import cell_like
 from trepan.explain.pool import Pool
 from trepan.extraction.arrays import Indices
 from trepan.frames import Form, columns_of, named_categories
-from trepan.models.wording import quoted
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 Row = pd.DataFrame | Mapping[str, object]

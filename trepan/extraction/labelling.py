@@ -1,7 +1,6 @@
 """Gets a run's rows labelled, and keeps count against its budget."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from trepan.extraction.arrays import Indices
 from trepan.extraction.encoding import Encoding, Unlabelled
 from trepan.extraction.oracle import Oracle
 from trepan.progress import Progress
-from trepan.tree.conditions import Value
+from trepan.tree.conditions import Value, in_order
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,9 @@ class Labeller:
         )
         given = {code: oracle.classes[code] for code in np.flatnonzero(np.bincount(codes))}
         known = self.ledger.classes
-        classes = known + in_order(set(given.values()) - set(known))
+        classes = (*known, *in_order(set(given.values()) - set(known)))
         queries = self.ledger.queries + oracle.queries - asked_before
         self.ledger = replace(self.ledger, classes=classes, queries=queries)
         labels = np.zeros(len(oracle.classes), np.intp)
         labels[list(given)] = [classes.index(label) for label in given.values()]
         return labels.take(codes)
-
-
-def in_order(classes: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple(sorted(classes, key=lambda label: (isinstance(label, str), label)))

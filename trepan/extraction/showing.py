@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from trepan.extraction.growth import shown
-from trepan.extraction.labelling import in_order
 from trepan.extraction.state import Growth, Setup
+from trepan.tree.conditions import in_order
 from trepan.tree.nodes import Node, Split, Tree
 from trepan.tree.snapshots import Event, Snapshot
 
@@ -13,7 +13,7 @@ def snapshot_of(
     growth: Growth, setup: Setup, step: int, event: Event, story: str, newest: int | None = None
 ) -> Snapshot:
     met = growth.ledger.classes
-    classes = in_order(met)
+    classes = tuple(in_order(met))
     root = _renumbered(shown(growth.root, setup.settings), [met.index(c) for c in classes])
     tree = Tree(root, setup.encoding.columns, classes)
     if setup.settings.as_published:

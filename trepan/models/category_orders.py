@@ -11,9 +11,9 @@ from trepan.errors import TrepanError
 from trepan.models.feeds import Feed
 from trepan.models.model import Value
 from trepan.models.signature import Input, Signature, Takes
-from trepan.models.values import distinct, in_order, is_text, meaning
-from trepan.models.wording import quoted
-from trepan.wording import counted
+from trepan.models.values import distinct, is_text, meaning
+from trepan.tree.conditions import in_order
+from trepan.wording import counted, quoted
 
 
 def with_category_orders(

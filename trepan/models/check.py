@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.model import Classifier, Value
-from trepan.models.values import Vocabulary, coded, distinct, in_order, spelt
-from trepan.models.wording import quoted
+from trepan.models.values import Vocabulary, coded, distinct, spelt
 from trepan.progress import Progress, unwatched
+from trepan.tree.conditions import in_order
 from trepan.tree.nodes import MOST_CLASSES
+from trepan.wording import quoted
 
 MAX_ROWS = 50_000
 

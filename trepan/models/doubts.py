@@ -12,9 +12,9 @@ from trepan.errors import TrepanError
 from trepan.models.feeds import Feed
 from trepan.models.model import Value
 from trepan.models.signature import Takes
-from trepan.models.values import distinct, in_order, spelt
-from trepan.models.wording import quoted
-from trepan.wording import counted
+from trepan.models.values import distinct, spelt
+from trepan.tree.conditions import in_order
+from trepan.wording import counted, quoted
 
 
 def faults_of(feeds: Sequence[Feed], table: pd.DataFrame) -> Iterator[str]:

@@ -17,8 +17,7 @@ from trepan.models.feeds import Feed
 from trepan.models.signature import Input, Signature, Takes
 from trepan.models.spelling import pair_off, spellings
 from trepan.models.values import Vocabulary, distinct, is_text
-from trepan.models.wording import quoted
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 _NEARLY_ALL = 0.99
 

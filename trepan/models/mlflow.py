@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from trepan.errors import TrepanError
-from trepan.models.wording import quoted
+from trepan.wording import quoted
 
 # For each flavour, the key of MLmodel that names its file.
 _FILE_KEYS = {"sklearn": "pickled_model", "xgboost": "data", "lightgbm": "data", "onnx": "data"}

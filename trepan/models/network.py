@@ -20,7 +20,7 @@ from trepan.models.model import Value
 from trepan.models.readout import Readout
 from trepan.models.rebuilding import pipeline_from, weights_of
 from trepan.models.weights import Weights
-from trepan.models.wording import quoted
+from trepan.wording import quoted
 
 # Scaling squares each number, which overflows not far above this.
 _LARGEST = 1e150

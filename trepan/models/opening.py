@@ -16,8 +16,8 @@ from trepan.models.loading import LoadedModel, ModelFailed, load_model
 from trepan.models.matching import Matching, match
 from trepan.models.model import ModelStopped, Value
 from trepan.models.readout import Readout, why_unreadable
-from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
+from trepan.wording import quoted
 
 BATCH_ROWS = 20_000
 _TRIAL_ROWS = 100

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from trepan.errors import TrepanError
 from trepan.models.model import Classifier, Model, Value
 from trepan.models.readout import Readout
-from trepan.models.wording import quoted
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 
 @dataclass(frozen=True)

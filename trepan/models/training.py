@@ -13,11 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from trepan.errors import TrepanError
 from trepan.models.network import TrainedNetwork, network_inputs
 from trepan.models.network_settings import NetworkSettings
-from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import MOST_CLASSES
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 __all__ = ["NetworkSettings", "TrainedNetwork", "train_network"]
 

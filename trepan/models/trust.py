@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from pathlib import Path
 
 from trepan.errors import TrepanError
 from trepan.models.formats import Format, ModelFile, locate, recognise, unreadable
@@ -20,10 +21,14 @@ def fingerprint(path: str | os.PathLike[str]) -> str:
     """The SHA-256 of the file's content; for an MLflow folder, that of the model's file in it."""
     file, _ = locate(path)
     try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return sha256_of(file)
     except OSError as error:
         raise unreadable(file, error) from error
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def runs_code(file: ModelFile) -> bool:

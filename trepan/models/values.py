@@ -15,6 +15,7 @@ import pandas as pd
 
 from trepan.models.child.predictor import plain
 from trepan.models.model import Value
+from trepan.tree.conditions import in_order as in_order
 
 _MISSING_MARKS = frozenset(["", "?", "na", "n/a", "nan", "null", "<na>"])
 
@@ -72,11 +73,6 @@ def coded(cells: pd.Series[Any]) -> tuple[np.ndarray[Any, Any], list[Value]]:
 
 def distinct(cells: pd.Series[Any]) -> list[Value]:
     return [plain(value) for value in cells.dropna().unique().tolist()]
-
-
-def in_order(values: Iterable[Value]) -> list[Value]:
-    """Sorted as pandas sorts categories: numbers by size, then text."""
-    return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
 def is_text(cells: pd.Series[Any]) -> bool:

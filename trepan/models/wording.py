@@ -1,11 +1,5 @@
 """Pieces of the sentences that are said about models."""
 
-from collections.abc import Iterable
+from trepan.wording import quoted
 
-
-def quoted(values: Iterable[object], most: int = 5) -> str:
-    """`"a", "b" and "c"`, or `"a", "b" and 7 more`."""
-    words = [f'"{value}"' for value in values]
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+__all__ = ["quoted"]

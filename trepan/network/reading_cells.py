@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trepan.errors import TrepanError
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
 
@@ -22,6 +22,8 @@ class Domain:
     cells: tuple[Value | None, ...]
     examples: "pd.Series[Any]"
     """In the table's own dtype: each of `cells`, any range's two ends, then others to check by."""
+    usual: int = 0
+    """The position of an example that the model is likely to take."""
     ends: tuple[float, float] | None = None
     is_whole: bool = False
     stands_in: bool = False
@@ -31,11 +33,6 @@ class Domain:
     def probed(self) -> int:
         """How many of the examples it takes to know the column's effect."""
         return len(self.cells) + (2 if self.ends else 0)
-
-    @property
-    def usual(self) -> int:
-        """The position of an example that the model is likely to take."""
-        return len(self.cells) if self.ends else 0
 
 
 def stand_in(name: str, cells: "pd.Series[Any]") -> Domain:
@@ -57,13 +54,14 @@ def _categories(name: str, cells: "pd.Series[Any]") -> Domain:
     codes, distinct = pd.factorize(cells)
     if len(distinct) > MOST_CATEGORIES:
         raise TrepanError(
-            f"The model takes {quoted(name)} as {len(distinct):,} categories, and weights are read "
-            f"for at most {MOST_CATEGORIES:,} in a column. Group the rare ones, or use a model "
-            "without that column."
+            f"The model takes {excerpt(name)} as {len(distinct):,} categories, and weights are "
+            f"read for at most {MOST_CATEGORIES:,} in a column. Group the rare ones, or use a "
+            "model without that column."
         )
     firsts = np.flatnonzero(~pd.Series(codes).duplicated())
     examples = cells.iloc[firsts[np.argsort(codes[firsts] < 0, kind="stable")]]
-    return Domain(name, _values(examples), _joined(examples, _lookalikes(cells, codes)))
+    commonest = int(np.bincount(codes[codes >= 0], minlength=1).argmax())
+    return Domain(name, _values(examples), _joined(examples, _lookalikes(cells, codes)), commonest)
 
 
 def _numbers(name: str, cells: "pd.Series[Any]", special: Sequence[float]) -> Domain:
@@ -71,7 +69,7 @@ def _numbers(name: str, cells: "pd.Series[Any]", special: Sequence[float]) -> Do
         numbers = cells.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise TrepanError(
-            f"{quoted(name)} is to be a number, and holds something else. Correct the column, or "
+            f"{excerpt(name)} is to be a number, and holds something else. Correct the column, or "
             "make it a category.",
             str(error),
         ) from error
@@ -99,7 +97,7 @@ def _numbers(name: str, cells: "pd.Series[Any]", special: Sequence[float]) -> Do
     ends = cells.iloc[np.flatnonzero(is_ordinary)[[ordinary.argmin(), ordinary.argmax()]]]
     checks = _like(cells, inner.round() if is_whole else inner)
     every = _joined(examples, ends, checks, lookalikes)
-    return Domain(name, _values(examples), every, (low, high), is_whole)
+    return Domain(name, _values(examples), every, len(examples), (low, high), is_whole)
 
 
 def _lookalikes(cells: "pd.Series[Any]", codes: Any) -> "pd.Series[Any]":

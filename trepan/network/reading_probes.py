@@ -18,7 +18,7 @@ from trepan.models.readout import Readout
 from trepan.network.network import Floats, Input, Span
 from trepan.network.reading_cells import Domain
 from trepan.progress import Progress
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 
 READING = "Reading the weights"
 _CELLS_IN_A_BATCH = 2_000_000
@@ -105,9 +105,9 @@ def _usual_sums(readout: Readout, domains: Sequence[Domain], usual: NDArray[np.i
 
 def _no_answer(domain: Domain, example: int, error: TrepanError) -> TrepanError:
     cell = domain.examples.iloc[example]
-    what = "is empty" if pd.isna(cell) else f"is {quoted(cell)}"
+    what = "is empty" if pd.isna(cell) else f"is {excerpt(cell)}"
     return TrepanError(
-        f"The model gives no answer where {quoted(domain.column)} {what}, as it is in the table, "
+        f"The model gives no answer where {excerpt(domain.column)} {what}, as it is in the table, "
         "so nothing holds for every row. Correct those cells, or remove those rows.",
         f"{error}\n{error.details}".strip(),
     )

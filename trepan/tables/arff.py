@@ -20,7 +20,7 @@ from trepan.tables.job import Job
 from trepan.tables.numerals import are_numbers
 from trepan.tables.text import check_line_count, open_text, share_read
 from trepan.tables.typed import convert_typed, settle_typed
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 from trepan.tree.columns import Kind
 from trepan.wording import counted
 
@@ -86,7 +86,7 @@ def _remark_on_undeclared(
     known = pc.is_in(cells, pa.array([None, *categories, *reader.marks], pa.string()))
     if categories and (row := pc.index(known, False).as_py()) >= 0:
         reader.notices.append(
-            f"The column {quoted(reader.name)} has {quoted(cells[row].as_py())} in line "
+            f"The column {excerpt(reader.name)} has {excerpt(cells[row].as_py())} in line "
             f"{reader.lines[row]:,}, which the file does not declare. If that is a slip or the "
             "file is cut short, correct it."
         )
@@ -96,7 +96,7 @@ def _declared_number(reader: ColumnReader, cells: pa.ChunkedArray) -> Kind:
     """The file says that these are numbers, so 007 is seven and any word is a fault."""
     for row in np.flatnonzero(~are_numbers(cells.fill_null("0"), ".")):
         if (text := cells[row].as_py()) not in (*reader.marks, "NaN"):
-            reader.doubts.append(reader.stray(f"{quoted(text)} in line {reader.lines[row]:,}"))
+            reader.doubts.append(reader.stray(f"{excerpt(text)} in line {reader.lines[row]:,}"))
             return Kind.CATEGORY
     return Kind.NUMBER
 
@@ -139,7 +139,7 @@ def _attribute(job: Job, line: int, text: str) -> _Attribute:
             return _Attribute(name, False, "")
     raise TrepanError(
         f"Line {line:,} of {job.name} declares a column that is not numeric, nominal, string or "
-        f"date: {quoted(text)}. Save the table without it."
+        f"date: {excerpt(text)}. Save the table without it."
     )
 
 
@@ -175,7 +175,7 @@ def _sparse_cells(job: Job, line: int, text: str, attributes: list[_Attribute]) 
         match = re.fullmatch(r"(\d{1,9})\s+(.+)", entry)
         if not match or int(match[1]) >= len(cells) or not text.endswith("}"):
             raise TrepanError(
-                f"Line {line:,} of {job.name} is cut short, or {quoted(entry)} in it is not a "
+                f"Line {line:,} of {job.name} is cut short, or {excerpt(entry)} in it is not a "
                 "column's number and a value. Correct that line."
             )
         cells[int(match[1])] = _unquoted(match[2])

@@ -12,7 +12,7 @@ from trepan.tables.footer import find_footer
 from trepan.tables.grid import MOST_NOTES, Grid, Row, no_rows, unique_names
 from trepan.tables.job import Job, TextNeededError
 from trepan.tables.numerals import looks_like_number
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 
 # The UCI repository's oldest files end each row with a full stop, and some add a comment.
 _FULL_STOP = r"\.\s*(\|.*)?$"
@@ -106,8 +106,8 @@ def _remark_on_cut(job: Job, cells: pa.ChunkedArray, line: int) -> None:
     longer = cells.filter(pc.starts_with(cells, last))
     if len(longer) > 1:
         job.notices.append(
-            f"{job.place(line).capitalize()} ends in {quoted(last)}, where other rows have "
-            f"{quoted(longer[0].as_py())}. If the file is cut short, save or download it again."
+            f"{job.place(line).capitalize()} ends in {excerpt(last)}, where other rows have "
+            f"{excerpt(longer[0].as_py())}. If the file is cut short, save or download it again."
         )
 
 

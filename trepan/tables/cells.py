@@ -14,7 +14,7 @@ from trepan.tables import numerals
 from trepan.tables.distinct import Distinct, Mask, mask
 from trepan.tables.job import TextNeededError
 from trepan.tables.numerals import OTHER_MARK
-from trepan.tables.wording import listed, quoted
+from trepan.tables.wording import excerpt, listed
 from trepan.tree.columns import Kind
 from trepan.wording import counted
 
@@ -75,7 +75,7 @@ class ColumnReader:
 
     def stray(self, example: str) -> str:
         return (
-            f"The number column {quoted(self.name)} has {example}. Correct the file, add that to "
+            f"The number column {excerpt(self.name)} has {example}. Correct the file, add that to "
             "the missing-value marks, or choose the column's kind."
         )
 
@@ -122,7 +122,7 @@ class ColumnReader:
         words = filled & ~fits
         if self.kind is Kind.NUMBER and words.any() and not fits.any():
             raise TrepanError(
-                f"The column {quoted(self.name)} holds no numbers: it has "
+                f"The column {excerpt(self.name)} holds no numbers: it has "
                 f"{self._example(column, words)}. Make it a category, or ignore it."
             )
         if self.kind is not Kind.NUMBER and (words.any() or (no_number.any() and not fits.any())):
@@ -156,13 +156,13 @@ class ColumnReader:
         too_long = np.abs(floats) >= numerals.LARGEST_EXACT_WHOLE
         if whole and self.kind is not Kind.NUMBER and too_long.any():
             self.notices.append(
-                f"The column {quoted(self.name)} was read as text, since a number would lose "
+                f"The column {excerpt(self.name)} was read as text, since a number would lose "
                 f"digits of {self._example(column, too_long)}."
             )
             return None
         if (infinite := np.isinf(floats)).any():
             self.notices.append(
-                f"The column {quoted(self.name)} has {self._example(column, infinite)}, which is "
+                f"The column {excerpt(self.name)} has {self._example(column, infinite)}, which is "
                 "infinite. If the model cannot take that, add it to the missing-value marks."
             )
         return np.asarray(floats[column.codes])
@@ -170,12 +170,12 @@ class ColumnReader:
     def _remark_on_numbers(self, column: Distinct, decimal: str, lost: Mask) -> None:
         if decimal != self.decimal:
             self.notices.append(
-                f'The column {quoted(self.name)} was read with "{decimal}" as its decimal mark, '
+                f'The column {excerpt(self.name)} was read with "{decimal}" as its decimal mark, '
                 f'since its numbers make no sense with "{self.decimal}".'
             )
         if lost.any():
             self.notices.append(
-                f"In the column {quoted(self.name)}, what is not a number was read as missing: "
+                f"In the column {excerpt(self.name)}, what is not a number was read as missing: "
                 f"{counted(column.cells(lost), 'cell')}, first {self._example(column, lost)}."
             )
 
@@ -190,7 +190,7 @@ class ColumnReader:
             if numbers.sum() > MOST_NUMBERED_CATEGORIES or column.cells(dressed) > word_cells / 2:
                 self._remark_on_text(self._example(column, words))
             return
-        name, example = quoted(self.name), self._example(column, words)
+        name, example = excerpt(self.name), self._example(column, words)
         rare = word_cells <= max(1, number_cells / 100)
         measured = numbers.sum() > MOST_NUMBERED_CATEGORIES or bool(
             pc.any(pc.match_substring_regex(column.kept(numbers), r"[.,]\d")).as_py()
@@ -211,7 +211,7 @@ class ColumnReader:
 
     def _remark_on_text(self, example: str) -> None:
         self.notices.append(
-            f"The column {quoted(self.name)} was read as text, since it has {example}. "
+            f"The column {excerpt(self.name)} was read as text, since it has {example}. "
             "If it holds amounts, set its kind to number."
         )
 
@@ -220,7 +220,7 @@ class ColumnReader:
             return
         if (words := column.marked & mask(pc.utf8_is_alpha(column.texts))).any():
             self.notices.append(
-                f"In the text column {quoted(self.name)}, "
+                f"In the text column {excerpt(self.name)}, "
                 f"{listed(sorted(set(column.texts.filter(words).to_pylist())))} was read as "
                 f"missing ({counted(column.cells(words), 'cell')}). If it is a value, take it off "
                 "the missing-value marks."
@@ -234,15 +234,16 @@ class ColumnReader:
             # Single letters in two cases are usually meant to differ.
             if len(text) > 1 and (first := seen.setdefault(folded(text), text)) != text:
                 self.notices.append(
-                    f"The column {quoted(self.name)} has both {quoted(first)} and {quoted(text)}, "
-                    "which count as two categories. If they are one, correct the file."
+                    f"The column {excerpt(self.name)} has both {excerpt(first)} and "
+                    f"{excerpt(text)}, which count as two categories. If they are one, correct "
+                    "the file."
                 )
                 return
 
     def _example(self, column: Distinct, which: Mask) -> str:
         row = int(np.argmax(which[column.codes]))
         text = column.texts[int(column.codes[row])].as_py()
-        return f"{quoted(text)} in {self.row_word} {self.lines[row]:,}"
+        return f"{excerpt(text)} in {self.row_word} {self.lines[row]:,}"
 
 
 def folded(text: str) -> str:

@@ -13,7 +13,7 @@ from trepan.tables import numerals
 from trepan.tables.cells import ColumnReader, zeros_and_ones
 from trepan.tables.decimal_mark import own_decimal
 from trepan.tables.kinds import holds_numbers
-from trepan.tables.wording import closest, quoted
+from trepan.tables.wording import closest, excerpt
 from trepan.tree.columns import Column, Kind
 
 
@@ -30,7 +30,7 @@ def change_kind(frame: pd.DataFrame, name: str, kind: Kind, decimal: str | None 
     stay numbers, since that is what the model is used to. `decimal` is the table's mark.
     """
     if name not in frame.columns:
-        raise TrepanError(f"The table has no column {quoted(name)}.{closest(name, frame.columns)}")
+        raise TrepanError(f"The table has no column {excerpt(name)}.{closest(name, frame.columns)}")
     values = frame[name]
     if kind is not Kind.NUMBER or holds_numbers(values):
         return Changed(frame)
@@ -56,11 +56,11 @@ def with_special_values(column: Column, typed: str, decimal: str | None = None) 
         value = float(numerals.plain(text, mark)[0].as_py()) if is_number else math.nan
         if not math.isfinite(value):
             raise TrepanError(
-                f"{quoted(part)} is not a number. Give special values such as -999; 9999."
+                f"{excerpt(part)} is not a number. Give special values such as -999; 9999."
             )
         values.add(value)
     if values and column.kind is not Kind.NUMBER:
         raise TrepanError(
-            f"Only a number column has special values. Make {quoted(column.name)} a number first."
+            f"Only a number column has special values. Make {excerpt(column.name)} a number first."
         )
     return Column(column.name, column.kind, tuple(sorted(values)))

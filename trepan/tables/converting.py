@@ -10,7 +10,7 @@ from trepan.tables.cells import ColumnReader
 from trepan.tables.decimal_mark import guess_decimal
 from trepan.tables.job import Job, helpers
 from trepan.tables.table import MISSING_MARKS
-from trepan.tables.wording import closest, quoted
+from trepan.tables.wording import closest, excerpt
 
 Convert = Callable[[ColumnReader, pa.ChunkedArray], pd.Series]
 
@@ -63,6 +63,6 @@ def _check_chosen_names(job: Job, names: Collection[str]) -> None:
     for name in job.options.kinds:
         if name not in names:
             job.doubt(
-                f"A kind was chosen for the column {quoted(name)}, and {job.name} has none of "
+                f"A kind was chosen for the column {excerpt(name)}, and {job.name} has none of "
                 f"that name.{closest(name, names)} Correct the name, or leave the kind out."
             )

@@ -12,7 +12,7 @@ from trepan.tables.body import Body
 from trepan.tables.job import Job, TextNeededError
 from trepan.tables.numerals import are_ambiguous, are_numbers, holds_any, undressed
 from trepan.tables.table import MISSING_MARKS, Doubt
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 from trepan.tree.columns import Kind
 
 HEAD_ROWS = 500
@@ -107,7 +107,7 @@ def _filled(texts: pa.Array) -> int:
 def _doubt(place: str, name: str, cell: pa.Scalar) -> str:
     digits = re.sub(r"\D", "", cell.as_py())
     return (
-        f"In {place}, {quoted(cell.as_py().strip())} in the column {quoted(name)} can mean "
+        f"In {place}, {excerpt(cell.as_py().strip())} in the column {excerpt(name)} can mean "
         f"{digits} or {digits[:-3]} and a fraction, and the other numbers do not tell which. "
         "Choose the decimal mark."
     )

@@ -12,7 +12,7 @@ from trepan.tables.job import Job
 from trepan.tables.splitting import fill_grid, split_rows
 from trepan.tables.table import SPACES, Doubt
 from trepan.tables.text import check_line_count, open_text
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 
 # Commas come last: they also stand inside numbers and sentences.
 SEPARATORS = "\t;|,"
@@ -54,7 +54,7 @@ def _doubt_one_column(job: Job, name: str, row: list[str]) -> None:
     if shared or set(name) & set(SEPARATORS):
         job.doubt(
             f"It is unclear what separates the cells of {job.name}: it reads as the one column "
-            f"{quoted(name)}. Choose the separator, and remove any quotes around whole lines."
+            f"{excerpt(name)}. Choose the separator, and remove any quotes around whole lines."
         )
 
 

@@ -11,7 +11,7 @@ from trepan.tables.grid import Grid, Row
 from trepan.tables.job import Job
 from trepan.tables.numerals import looks_like_number
 from trepan.tables.table import SPACES
-from trepan.tables.wording import quoted
+from trepan.tables.wording import excerpt
 
 _TOTAL = re.compile(
     r"(?i)((grand )?total(s|e|es)?|sum|summe|(ins)?gesamt|totaal|итого|合計|合计):?"
@@ -67,7 +67,7 @@ def find_footer(
         first = row_at(end)
         job.notices.append(
             f"Everything from {job.place(first.line)} on "
-            f"({quoted(next(filter(None, first.cells)))}) was left out, as a total, a note or "
+            f"({excerpt(next(filter(None, first.cells)))}) was left out, as a total, a note or "
             "the start of a row that is cut off."
         )
     return last[end:]

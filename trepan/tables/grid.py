@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from trepan.errors import TrepanError
 from trepan.tables import limits
 from trepan.tables.job import Job
-from trepan.tables.wording import listed, quoted
+from trepan.tables.wording import excerpt, listed
 
 MOST_NOTES = 200
 
@@ -93,7 +93,7 @@ class Grid:
 
 
 def no_rows(job: Job) -> TrepanError:
-    sheet = f"The sheet {quoted(job.options.sheet)} of " if job.options.sheet else ""
+    sheet = f"The sheet {excerpt(job.options.sheet)} of " if job.options.sheet else ""
     return TrepanError(f"{sheet}{job.name} has no rows of data. Choose a table that has some.")
 
 

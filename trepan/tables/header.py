@@ -13,7 +13,7 @@ from trepan.tables.job import Job
 from trepan.tables.numerals import looks_like_number
 from trepan.tables.table import NO_HEADER, SPACES, Doubt
 from trepan.tables.titles import count_title_rows
-from trepan.tables.wording import listed, quoted
+from trepan.tables.wording import excerpt, listed
 
 HEAD_ROWS = 300
 """How many rows `find_header` wants to see, beyond a chosen header row."""
@@ -39,7 +39,7 @@ def find_header(job: Job, head: list[Row], *, quoted_rows: bool = False) -> tupl
     if start and not chosen:
         title = next(cell for cell in rows[0].cells if cell)
         job.notices.append(
-            f"Everything above {job.place(first.line)} was left out, as a title ({quoted(title)})."
+            f"Everything above {job.place(first.line)} was left out, as a title ({excerpt(title)})."
         )
     if chosen == NO_HEADER or (chosen is None and not _is_header(job, first, below, columns)):
         job.settle(header_row=NO_HEADER)
@@ -125,7 +125,7 @@ def _is_header(job: Job, first: Row, below: list[Row], columns: Columns) -> bool
     if words:
         job.doubt(
             f"It is unclear whether {place} of {job.name} names the columns: it has both "
-            f"{quoted(words[0])} and {quoted(numbers[0])} above columns of numbers. "
+            f"{excerpt(words[0])} and {excerpt(numbers[0])} above columns of numbers. "
             "Choose it as the header row, or choose none."
         )
         return True
@@ -133,7 +133,7 @@ def _is_header(job: Job, first: Row, below: list[Row], columns: Columns) -> bool
         if recurring:
             job.notices.append(
                 f"{place.capitalize()} was taken as the column names, though "
-                f"{quoted(recurring[0])} is also a value. {choose}"
+                f"{excerpt(recurring[0])} is also a value. {choose}"
             )
         else:
             _remark_on_title(job, first, below, columns)

@@ -15,7 +15,7 @@ from trepan.tables.kinds import holds_numbers, propose_columns
 from trepan.tables.profile import as_text
 from trepan.tables.reading import load_table, preview_table
 from trepan.tables.table import GUESS, MISSING_MARKS, NO_HEADER, Doubt, ReadOptions, Table
-from trepan.tables.wording import closest, listed, quoted
+from trepan.tables.wording import closest, excerpt, listed
 from trepan.tree.columns import Kind
 from trepan.wording import counted
 
@@ -140,8 +140,8 @@ def _like(values: pd.Series, first: pd.Series) -> pd.Series:
         odd = words if words.any() else odd
     row = int(odd.to_numpy().argmax())
     raise TrepanError(
-        f"The column {quoted(first.name)} holds {wanted} in the first table, but the held-back "
-        f"table has {quoted(values.iloc[row])} in its row {row + 1:,}. "
+        f"The column {excerpt(first.name)} holds {wanted} in the first table, but the held-back "
+        f"table has {excerpt(values.iloc[row])} in its row {row + 1:,}. "
         "Correct the file, or choose the column's kind."
     )
 
@@ -151,6 +151,6 @@ def _unseen(name: str, values: pd.Series, first: pd.Series) -> list[str]:
     if new.empty:
         return []
     return [
-        f"In {counted(len(new), 'held-back row')}, the column {quoted(name)} has a value that the "
+        f"In {counted(len(new), 'held-back row')}, the column {excerpt(name)} has a value that the "
         f"first table lacks: {listed(new.unique())}."
     ]

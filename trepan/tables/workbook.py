@@ -17,7 +17,7 @@ from trepan.tables.header import HEAD_ROWS, find_header
 from trepan.tables.job import Job
 from trepan.tables.numerals import LARGEST_EXACT_WHOLE
 from trepan.tables.table import Doubt
-from trepan.tables.wording import listed, quoted
+from trepan.tables.wording import excerpt, listed
 
 BLOCK_CELLS = 100_000
 
@@ -43,7 +43,7 @@ def read_workbook(job: Job) -> Grid:
     grid.stored_fractions = fractions
     if grid.header and sheet.width == 1 and re.search(r"\S[,;\t|]\S", "".join(grid.header)):
         job.notices.append(
-            f"The sheet has the one column {quoted(''.join(grid.header))}. If each cell holds a "
+            f"The sheet has the one column {excerpt(''.join(grid.header))}. If each cell holds a "
             "whole row, split it with Text to Columns, or open the CSV that it came from."
         )
     rows = chain((row for row in head if row.line >= first_line), rows)
@@ -92,7 +92,7 @@ def _load_sheet(job: Job) -> calamine.CalamineSheet:
             raise no_rows(job)
         if chosen is not None and chosen not in job.sheets:
             raise Doubt(
-                f"{job.name} has no sheet {quoted(chosen)}. Choose from {listed(job.sheets, 10)}."
+                f"{job.name} has no sheet {excerpt(chosen)}. Choose from {listed(job.sheets, 10)}."
             )
         visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
         likely = sorted(visible or job.sheets, key=lambda name: bool(_FRONT_MATTER.fullmatch(name)))
@@ -113,7 +113,7 @@ def _load_sheet(job: Job) -> calamine.CalamineSheet:
     job.settle(sheet=best.name)
     if chosen is None and len(visible) > 1:
         others = listed(name for name in visible if name != best.name)
-        job.notices.append(f"The sheet {quoted(best.name)} was read. There is also {others}.")
+        job.notices.append(f"The sheet {excerpt(best.name)} was read. There is also {others}.")
     return best
 
 
@@ -122,7 +122,7 @@ def _check_extent(job: Job, name: str) -> None:
     rows, columns = _declared_extent(job, name)
     if rows * columns > limits.MOST_SHEET_CELLS:
         raise TrepanError(
-            f"The sheet {quoted(name)} of {job.name} spans {rows:,} rows and {columns:,} columns, "
+            f"The sheet {excerpt(name)} of {job.name} spans {rows:,} rows and {columns:,} columns, "
             f"and Trepan reads up to {limits.MOST_SHEET_CELLS:,} cells of a sheet. Delete stray "
             "cells outside the table, or save it as CSV."
         )

@@ -1,5 +1,6 @@
 """Conditions, the m-of-n tests made of them, and how both read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -55,6 +56,11 @@ class MOfN:
     def __str__(self) -> str:
         listed = "; ".join(map(str, self.conditions))
         return f"{self.heading} ({listed})" if self.heading else listed
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Sorted as pandas sorts categories: numbers by size, then text."""
+    return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
 def value_text(value: Value) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -115,9 +114,10 @@ def read_table(
 
 def file_sha256(path: Path, progress: Progress) -> str:
     progress(f"Reading {path.name}", None)
+    from trepan.models.trust import sha256_of
+
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256_of(path)
     except OSError as error:
         raise TrepanError(
             f"{path.name} could not be read: {error.strerror}. Check the file, and open it again."
