@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from trepan.explain.charts.chart import Bar, Chart, Listing
 from trepan.explain.charts.widths import shared_out
 from trepan.export.report.blocks import Report, Section
-from trepan.export.report.listing import listing_table
+from trepan.export.report.listing import listing_tables
 from trepan.project.file import read_project
 from trepan_gui.main import main
 from trepan_gui.report.pdf import paginated
@@ -93,7 +93,7 @@ def test_a_project_alone_gives_reports_with_its_listings():
 
 
 def test_on_paper_every_line_is_there_and_every_page_has_the_titles(qapp):
-    table = listing_table(Listing(RULES.titles, RULES.rows[:30]))
+    (table,) = listing_tables(Listing(RULES.titles, RULES.rows[:30]))
     pages = paginated(strips_of(Report("", "", "", (Section("Rules", (table,)),))))
     texts = [
         {getattr(mark, "text", "") for _, strip in page.strips for mark in strip.marks}
@@ -102,6 +102,18 @@ def test_on_paper_every_line_is_there_and_every_page_has_the_titles(qapp):
     assert len(pages) > 2
     assert all({"Rule", "If", "Rows"} <= on_page for on_page in texts)
     assert {f"r{n}" for n in range(30)} <= set().union(*texts)
+
+
+def test_many_columns_scroll_in_the_card_and_are_parted_in_the_report(user, cards):
+    titles = tuple(f"class {n}" for n in range(30))
+    wide = Listing(titles, (titles,))
+    cards[2].show_chart(Chart("Wide", "", "", listing=wide))
+    table = cards[2].table
+    user.wait(table.horizontalScrollBar().isVisible)
+    assert table.rowHeight(0) < 2 * table.fontMetrics().height()
+    parts = [part.titles for part in listing_tables(wide)]
+    assert [(part[0], len(part)) for part in parts] == [("class 0", n) for n in (8, 8, 8, 8, 2)]
+    assert tuple(title for part in parts for title in part[1:]) == titles[1:]
 
 
 def test_a_menu_shows_text_as_it_was_typed():

@@ -27,8 +27,9 @@ def segment_name(number: int) -> str:
     return f"Segment {number}"
 
 
-def share_text(share: Share) -> str:
-    return f"{percent(share.value)} ({share.interval_text}), {share.count:,} of {share.total:,}"
+def share_text(share: Share, between: str = ", ") -> str:
+    count = f"{share.count:,} of {share.total:,}"
+    return f"{percent(share.value)} ({share.interval_text}){between}{count}"
 
 
 def summary(profile: Profile, names: Names) -> str:
@@ -43,9 +44,9 @@ def overview_chart(
     titles = ("Segment", "Rows used", "What sets it apart", "The model's commonest class")
     rows = []
     for number, (profile, found) in enumerate(zip(profiles, answers, strict=True), 1):
-        commonest = (f"{names.of_class(c)}\n{share_text(s)}" for c, s in found.classes.items())
-        agreement = share_text(found.agreement) if found.agreement else NO_HELD_BACK
-        cells = (str(number), share_text(profile.size), summary(profile, names))
+        commonest = (f"{names.of_class(c)}\n{_share_cell(s)}" for c, s in found.classes.items())
+        agreement = _share_cell(found.agreement)
+        cells = (str(number), _share_cell(profile.size), summary(profile, names))
         rows.append((*cells, next(commonest, NO_HELD_BACK), *[agreement] * has_tree))
     measured = "classes and the tree's agreement with it" if has_tree else "classes"
     return Chart(
@@ -61,7 +62,7 @@ def overview_chart(
 def profile_chart(number: int, profile: Profile, names: Names, source: str) -> Chart:
     size, shown = profile.size, profile.traits[:MOST_BARS]
     sentence = (
-        f"In its {counted(size.count, 'row')}, against all {size.total:,}: "
+        f"Its {counted(size.count, 'row')}, against all {size.total:,} used: "
         f"{summary(profile, names)}."
     )
     if len(shown) < len(profile.traits):
@@ -80,12 +81,9 @@ def profile_chart(number: int, profile: Profile, names: Names, source: str) -> C
     )
 
 
-def answers_title(number: int) -> str:
-    return f"What does the model say in segment {number}?"
-
-
 def answers_chart(number: int, answers: Answers, names: Names, source: str) -> Chart:
-    title, classes = answers_title(number), list(answers.classes.items())
+    title = f"What does the model say in segment {number}?"
+    classes = list(answers.classes.items())
     if not classes:
         return Chart(title, "No held-back row falls into this segment.", "", source=source)
     label, share = classes[0]
@@ -98,7 +96,7 @@ def answers_chart(number: int, answers: Answers, names: Names, source: str) -> C
         others = Share(sum(share.count for _, share in rest), answers.rows)
         bars.append(_share_bar(counted(len(rest), "other"), others))
     if answers.agreement:
-        sentence += f" The tree agrees with the model on {answers.agreement.count:,} of them all."
+        sentence += f" The tree agrees on {answers.agreement.count:,} of the {answers.rows:,}."
         bars.append(_share_bar("The tree agrees", answers.agreement, Ink.QUIET))
     return Chart(title, sentence, "Share of its held-back rows", tuple(bars), source=source)
 
@@ -124,8 +122,8 @@ def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Char
         (
             value_text(rule.answer),
             rule.text,
-            share_text(rule.share),
-            share_text(rule.fidelity) if rule.fidelity else NO_HELD_BACK,
+            _share_cell(rule.share),
+            _share_cell(rule.fidelity),
         )
         for rule in rules
     )
@@ -135,7 +133,7 @@ def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Char
         + agreement_text(tree, fidelity, count),
         "",
         source=source,
-        listing=Listing(("Segment", "If", "Rows used", "Right on held-back rows"), rows),
+        listing=Listing(("Segment", "If", "Rows used", "Agrees on held-back rows"), rows),
     )
 
 
@@ -143,11 +141,11 @@ def _words(trait: Trait, names: Names) -> str:
     column, above = names.of_column(trait.column), trait.distance > 0
     much = "much " * (abs(trait.distance) >= _STRONG)
     if isinstance(trait, Average):
-        return f"{column} is {much}{'higher' if above else 'lower'}"
+        return f"{much}{'higher' if above else 'lower'} {column}"
     how = f"{much}{'more' if above else 'less'} often"
     if trait.here.count in (0, trait.here.total):
         how = "always" if above else "never"
-    return f"{column} is {how} {_value(trait.value)}"
+    return f"{column} {how} {_value(trait.value)}"
 
 
 def _value(value: Value | None) -> str:
@@ -168,15 +166,21 @@ def _bar(trait: Trait, names: Names) -> Bar:
 
 
 def _told_apart(here: float, everywhere: float) -> list[str]:
-    """Three digits, or as many more as show the difference, as between two years."""
-    largest, gap = max(abs(here), abs(everywhere)), abs(here / 2 - everywhere / 2) * 2
-    extra = (
-        math.floor(math.log10(largest / gap)) if 0 < gap < largest and largest < gap * 1e9 else 0
-    )
-    digits = max(3, extra + 1 + (extra > 2))
-    return [
-        value_text(float(f"{each:.{digits}g}")).replace("-", "−") for each in (here, everywhere)
-    ]
+    """To three digits, and more where the difference lies beyond them, as between two years."""
+    largest, gap = max(abs(here), abs(everywhere)), abs(here - everywhere)
+    if 1e-4 <= largest < 1e12:
+        power = math.floor(math.log10(largest))
+        decimals = max(2 - power, 0)
+        if largest * 1e-9 < gap < 10.0**-decimals:
+            decimals = -math.floor(math.log10(gap))
+        form = f"{',' * (power >= 4)}.{decimals}f"
+    else:
+        form = ".3g"
+    return [format(each, f"z{form}").replace("-", "−") for each in (here, everywhere)]
+
+
+def _share_cell(share: Share | None) -> str:
+    return share_text(share, "\n") if share else NO_HELD_BACK
 
 
 def _share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:

@@ -97,8 +97,11 @@ class Segmenting:
         if not found:
             self.chosen = 0
         if (found, settings) != self._described:
-            self._described = found, settings
-            self._forget_tree()
+            self._described, self.growth = (found, settings), None
+            # A user who changes the size while looking at the tree wants to see the new one.
+            if not (found and in_view) or self.face is Face.PROFILES:
+                self._forget_tree()
+            self.describing.follow(None, None)
 
         tree = point.snapshot.tree if point else None
         measure = partial(measured, found, model, tree) if found and model and may_work else None

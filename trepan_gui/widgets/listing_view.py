@@ -33,7 +33,7 @@ from trepan_gui.steps.rule_columns import harmless
 from trepan_gui.widgets.grid import Index
 from trepan_gui.widgets.plain import plain_tip
 
-_TALLEST, _PADDING = 400, TIGHT + 1
+_TALLEST, _NARROWEST_WRAPPED, _PADDING = 400, 100, TIGHT + 1
 _ROWS_AT_ONCE, _TEXTS_MEASURED = 40, 5
 
 
@@ -108,8 +108,7 @@ class ListingView(QTableView):
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalScrollBar().setSingleStep(20)
         self.verticalHeader().hide()
         across = self.horizontalHeader()
@@ -148,6 +147,8 @@ class ListingView(QTableView):
         super().resizeEvent(event)
         if self._widths() != [self.columnWidth(at) for at in range(len(self._wanted))]:
             self._fit()
+        else:
+            self._fit_height()
 
     def _unwrapped_width(self, place: int) -> int:
         lines = {line for row in self.listing.rows for line in row[place].split("\n")}
@@ -157,7 +158,9 @@ class ListingView(QTableView):
 
     def _widths(self) -> list[int]:
         # The bar's room is always left, or its coming would rewrap the rows that called for it.
-        return shared_out(self._wanted, self.width() - self.verticalScrollBar().sizeHint().width())
+        room = self.width() - self.verticalScrollBar().sizeHint().width()
+        least = sum(min(width, _NARROWEST_WRAPPED) for width in self._wanted)
+        return shared_out(self._wanted, max(room, least))
 
     def _fit(self) -> None:
         for place, width in enumerate(self._widths()):
@@ -177,12 +180,16 @@ class ListingView(QTableView):
             self.setRowHeight(place, math.ceil(max(heights)) + 2 * _PADDING + 1)
         if self._rows_fitted < len(rows):
             self._later.start()
-        whole = self.horizontalHeader().sizeHint().height() + self.verticalHeader().length()
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        across, bar = self.horizontalHeader(), self.horizontalScrollBar().sizeHint().height()
+        too_wide = across.length() > self.width() - bar
+        whole = across.sizeHint().height() + self.verticalHeader().length() + bar * too_wide
         self.setFixedHeight(min(whole, _TALLEST))
-        policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(
-            policy.ScrollBarAlwaysOn if whole > _TALLEST else policy.ScrollBarAlwaysOff
-        )
+        on, off = Qt.ScrollBarPolicy.ScrollBarAlwaysOn, Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        self.setHorizontalScrollBarPolicy(on if too_wide else off)
+        self.setVerticalScrollBarPolicy(on if whole > _TALLEST else off)
 
     def _copy(self) -> None:
         """The selected rows, or else all, under their titles."""

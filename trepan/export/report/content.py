@@ -23,7 +23,7 @@ from trepan.export.report.blocks import (
     Tiles,
 )
 from trepan.export.report.curve import CurvePoint, curve_drawing
-from trepan.export.report.listing import listing_table
+from trepan.export.report.listing import listing_tables
 from trepan.export.report.standing_text import LIMITS, READING, TERMS
 from trepan.export.subject import EDITED, Subject
 from trepan.tree.nodes import FEW_REAL_ROWS
@@ -217,7 +217,7 @@ def _explanations(artwork: Artwork) -> Iterator[Block]:
         if drawing:
             yield Picture(drawing, chart.source)
         if chart.listing and chart.listing.rows:
-            yield listing_table(chart.listing)
+            yield from listing_tables(chart.listing)
         if chart.source and not drawing:
             yield Paragraph(chart.source)
         if chart.row:

@@ -1,5 +1,7 @@
 """The table's rows in segments: how many, and which view of them."""
 
+from functools import cached_property
+
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from trepan.wording import counted
@@ -23,7 +25,7 @@ _COUNT_WIDTH = 64
 class SegmentsPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
-        self._session, segmenting = session, session.segmenting
+        self._session, self._appearance, segmenting = session, appearance, session.segmenting
         self.count = Picker("The number of segments", segmenting.want)
         self.count.setFixedWidth(_COUNT_WIDTH)
         self.basis = Line("muted")
@@ -32,11 +34,8 @@ class SegmentsPart(QWidget):
         self.faces.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.faces.chosen.connect(lambda place: segmenting.turn_to(list(Face)[place]))
         self.state = FindingState(segmenting.finding, "Finding the segments was cancelled.")
-        self.profiles = Profiles(session, appearance)
-        self.tree = DescribingTree(session, appearance)
         self._waiting, self._stack = frame(column(self.state, STRETCH)), QStackedWidget()
-        for part in (self._waiting, self.profiles, self.tree):
-            self._stack.addWidget(part)
+        self._stack.addWidget(self._waiting)
         controls = row(
             Label("Segments", "muted"), self.count, self.basis, self.describe, self.faces
         )
@@ -44,6 +43,17 @@ class SegmentsPart(QWidget):
         layout = column(controls, self._stack)
         layout.setStretchFactor(self._stack, 1)
         self.setLayout(layout)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """This and the tree are made on first use, so that the tab opens sooner."""
+        self._stack.addWidget(made := Profiles(self._session, self._appearance))
+        return made
+
+    @cached_property
+    def tree(self) -> DescribingTree:
+        self._stack.addWidget(made := DescribingTree(self._session, self._appearance))
+        return made
 
     def refresh(self) -> None:
         segmenting = self._session.segmenting

@@ -13,7 +13,7 @@ from trepan_gui.widgets.grid import Index
 from trepan_gui.widgets.plain import plain_tip
 from trepan_gui.widgets.plot_key import in_theme
 
-_BAR = 6
+_BAR, _MARGIN = 6, NEAR + TIGHT
 
 
 class Entry(NamedTuple):
@@ -39,6 +39,7 @@ class SegmentList(QListWidget):
         self.setFrameShape(QListWidget.Shape.NoFrame)
         self.setProperty("role", "paper")
         self.setItemDelegate(_Painter(self, appearance))
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().setSingleStep(20)
@@ -64,7 +65,9 @@ class _Painter(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         entry = self._view.entries[index.row()]
-        lines = (2 + len(entry.figures)) * (option.fontMetrics.height() + 1)
+        lines = (1 + len(self._summary(entry)) + len(entry.figures)) * (
+            option.fontMetrics.height() + 1
+        )
         return QSize(0, lines + (_BAR + NEAR) * bool(entry.shares) + 2 * NEAR + TIGHT)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -79,12 +82,13 @@ class _Painter(QStyledItemDelegate):
             )
             painter.setBrush(QColor(tint(theme.paper, theme.accent, 0.07)))
         painter.drawRoundedRect(box, NEAR, NEAR)
-        line = option.rect.adjusted(NEAR + TIGHT, NEAR, -NEAR - TIGHT, 0)
+        line = option.rect.adjusted(_MARGIN, NEAR, -_MARGIN, 0)
         line.setHeight(option.fontMetrics.height() + 1)
         strong = QFont(option.font)
         strong.setWeight(QFont.Weight.DemiBold)
         self._write(painter, line, option.font, entry.name, entry.size, strong)
-        self._write(painter, line, option.font, entry.summary)
+        for text in self._summary(entry):
+            self._write(painter, line, option.font, text)
         left = float(line.left())
         for share, colour in entry.shares:
             part = QRectF(left, line.top() + TIGHT, share * line.width(), _BAR)
@@ -94,6 +98,16 @@ class _Painter(QStyledItemDelegate):
         for name, figure in entry.figures:
             self._write(painter, line, option.font, name, figure)
         painter.restore()
+
+    def _summary(self, entry: Entry) -> list[str]:
+        """On one line or two, parted between traits where it can be."""
+        metrics, room = self._view.fontMetrics(), self._view.viewport().width() - 2 * _MARGIN
+        text = entry.summary
+        if metrics.horizontalAdvance(text) <= room:
+            return [text]
+        fitting = len(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)) - 1
+        cut = text.rfind("; ", 0, fitting) + 1 or text.rfind(" ", 0, fitting) + 1 or fitting
+        return [text[:cut], text[cut:]]
 
     def _write(
         self,

@@ -55,12 +55,12 @@ class Profiles(QWidget):
             return
         assert session.inputs.model
         source, point = f"{found.source} Model: {session.inputs.model.name}.", segmenting.point
-        note = "Classes and agreement are those of held-back rows."
+        note = "Classes and agreement are of held-back rows."
         if point:
             source += f" Tree: {size_text(point.snapshot.tree).lower()}."
         else:
             why = "is out of date" if session.result else "is not grown yet"
-            note = f"Classes are those of held-back rows. The tree {why}, so its agreement is left out."
+            note = f"Classes are of held-back rows. The tree {why}, so it is left out."
         self.note.say(" ".join([note, *found.notices]))
         self.keep.offer(charts.overview_chart(found.profiles, answers, names, source))
         self.answers.show_chart(charts.answers_chart(chosen + 1, answers[chosen], names, source))
@@ -76,8 +76,10 @@ class Profiles(QWidget):
             totals.update({label: share.count for label, share in each.classes.items()})
         drawn = colours_for([*map(value_text, totals)], [*totals.values()])
         colours = dict(zip(totals, drawn, strict=True))
+        footing = self._session.explaining.footing
+        in_order = dict.fromkeys([*(footing.classes if footing else ()), *totals])
         for place, each in enumerate(answers):
-            shares = [(share.value, colours[label]) for label, share in each.classes.items()]
+            shares = [(each.classes[c].value, colours[c]) for c in in_order if c in each.classes]
             figures = [(charts.NO_HELD_BACK, "")]
             if commonest := next(iter(each.classes.items()), None):
                 figures = [

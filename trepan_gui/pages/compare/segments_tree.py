@@ -21,6 +21,7 @@ from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.plain import Label, Paragraph
 
 _TITLE = "A tree that imitates the segments, and not the model"
+_CHOICE = "It is the smallest tree that comes close to the best within your Settings."
 _PROGRESS_WIDTH = 240
 
 
@@ -69,7 +70,7 @@ class DescribingTree(QStackedWidget):
         if segmenting.face is Face.RULES:
             self.rules.show_chart(rules)
             return
-        self.agreement.setText(agreement)
+        self.agreement.setText(f"{agreement} {_CHOICE}")
         self.keep.offer(rules)
         caption = f"{agreement} {found.source}"
         self.viewer.show_tree(tree, title=_TITLE, caption=caption, teacher="segmentation")
