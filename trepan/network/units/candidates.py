@@ -59,30 +59,20 @@ def _on_units(
     study: Study, layer: int, mixes: Floats, states: Mapping[Unit, Flags] | None
 ) -> dict[Term, Flags]:
     weights = study.network.later[layer - 1].weights @ mixes
+    sizes = np.abs(weights).max(axis=1) * study.swings[layer - 1]
     if states is None:
-        leading = _strongest(study.spreads[layer] @ np.abs(mixes).sum(axis=1), 4 * MOST_UNITS)
+        leading = _strongest(sizes, MOST_UNITS)
         before = study.sums[layer - 1]
         states = {study.unit(layer - 1, int(index)): before[:, index] > 0 for index in leading}
     units = list(states)
-    sizes = [np.abs(weights[unit.index]).max() * _swing(study, unit) for unit in units]
     found: dict[Term, Flags] = {}
-    for place in _strongest(np.array(sizes), MOST_UNITS):
+    for place in _strongest(sizes[[unit.index for unit in units]], MOST_UNITS):
         unit = units[place]
         if (weights[unit.index] > 0).any():
             found[UnitIs(unit, True)] = states[unit]
         if (weights[unit.index] < 0).any():
             found[UnitIs(unit, False)] = ~states[unit]
     return found
-
-
-def _swing(study: Study, unit: Unit) -> float:
-    """The spread of its activation, were that always its mean when on or its mean when off."""
-    sums = study.sums[unit.layer][: study.real, unit.index].astype(np.float64)
-    on = sums > 0
-    if on.all() or not on.any():
-        return 0.0
-    levels = study.network.activation.of(sums)
-    return float((levels[on].mean() - levels[~on].mean()) * on.std())
 
 
 def _strongest(sizes: Floats, most: int) -> NDArray[np.intp]:

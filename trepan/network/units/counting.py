@@ -20,8 +20,8 @@ from trepan.network.units.study import Flags
 
 Points = NDArray[np.int64]
 
-MOST_TERMS = 16
-_MOST_POINTS = (1, 2, 3, 4)
+MOST_TERMS = 12
+_MOST_POINTS = (1, 2, 3)
 # In conditions: a rule with another cluster is as much harder to read as one that is this longer.
 _CLUSTER_COST = 0.7
 _SOFTNESS, _RIDGE = 0.15, 0.5
@@ -106,7 +106,7 @@ def _refitted(
         fitted = expit(weights.astype(np.float32) @ design)
         curvature = (design * (fitted * (1 - fitted))) @ design.T + _RIDGE * np.eye(len(design))
         step = np.linalg.solve(curvature, design @ (target - fitted) - _RIDGE * weights)
-        if (size := np.abs(step).max()) < 0.03:
+        if (size := np.abs(step).max()) < 0.1:
             break
         weights = weights + step * min(1, 3 / size)
     return weights, fitted, curvature

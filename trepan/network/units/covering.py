@@ -8,8 +8,10 @@ from trepan.network.units.study import Flags
 from trepan.progress import Progress
 from trepan.tree.clauses import Clause
 
-MOST_CONDITIONS, PRECISION = 6, 0.97
-_BEAM, _LEAST_NEW = 8, 0.01
+MOST_CONDITIONS, PRECISION = 5, 0.95
+_BEAM, _LEAST_NEW = 8, 0.02
+# One more condition must let a rule cover this much more.
+_LONGER = 1.1
 
 
 def plain_rules(
@@ -48,8 +50,9 @@ class _Search:
     def best(self, left: Flags, share_done: float) -> tuple[int, ...]:
         """The precise rule that covers most of the rows `left`, by beam search, or nothing."""
         best: tuple[int, ...] = ()
-        beam, to_beat = [best], self._least - 1
+        beam, to_beat = [best], float(self._least - 1)
         for _ in range(MOST_CONDITIONS if len(self._holds) else 0):
+            to_beat *= _LONGER if best else 1
             self._progress("Searching for the unit's rules", share_done)
             met = np.array([self.met(rule) for rule in beam])
             counted = np.vstack([met & left, met & self._on, met & ~self._on]).astype(np.float32)

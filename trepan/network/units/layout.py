@@ -4,7 +4,7 @@ import numpy as np
 
 from trepan.network.network import Floats
 from trepan.network.units.results import Layout, Link, UnitFacts
-from trepan.network.units.study import Study, share_of
+from trepan.network.units.study import Flags, Study, share_of
 from trepan.progress import Progress, unwatched
 
 _LINKS_IN, _LINKS_OUT, _LEADING = 4, 2, 40
@@ -66,7 +66,7 @@ def _links(study: Study, layer: int, of_sources: Floats, of_targets: Floats) -> 
     return links
 
 
-def _mark_strongest(spreads: Floats, strong: "np.typing.NDArray[np.bool_]") -> None:
+def _mark_strongest(spreads: Floats, strong: Flags) -> None:
     for axis, count in enumerate((_LINKS_IN, _LINKS_OUT)):
         count = min(count, spreads.shape[axis])
         top = np.argpartition(-spreads, count - 1, axis=axis).take(range(count), axis=axis)

@@ -1,18 +1,19 @@
 """Shortens a chained rule set, for as long as a condition costs more than it puts right."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trepan.network.units.counting import rule_from
 from trepan.network.units.results import CountRule, Unit, UnitIs
 from trepan.network.units.running import Runner
-from trepan.network.units.study import Flags
+from trepan.network.units.study import Flags, Study
 from trepan.progress import Progress
 
-_MOST_TRIES = 6_000
+_MOST_TRIES = 2_000
+# A rule may differ from its unit on this share of the rows. Each row more is part of an error.
+_LEEWAY, _STRAYING = 0.2, 0.25
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Draft:
 
     def rule_at(self, place: Unit | int) -> CountRule | None:
         """A unit's rule or a class's, unless it has gone."""
-        return (self.units if isinstance(place, Unit) else dict(self.classes)).get(place)  # type: ignore[arg-type]
+        return self.units.get(place) if isinstance(place, Unit) else dict(self.classes).get(place)
 
     def with_rule(self, place: Unit | int, rule: CountRule) -> "Draft":
         if isinstance(place, Unit):
@@ -56,42 +57,55 @@ class Draft:
 
 
 class Pruner:
-    def __init__(
-        self, runner: Runner, labels: NDArray[np.intp], price: float, progress: Progress
-    ) -> None:
-        self._runner, self._labels, self._price, self._progress = runner, labels, price, progress
-        self._known: tuple[dict[Unit, CountRule], dict[Unit, Flags]] = {}, {}
+    def __init__(self, study: Study, runner: Runner, price: float, progress: Progress) -> None:
+        """`price` is the number of the study's rows that a condition must put right."""
+        self._study, self._runner, self.price, self._progress = study, runner, price, progress
+        self._labels = study.scores.argmax(axis=1)
 
-    def cost(self, draft: Draft) -> float:
-        """Its errors, and the price of its conditions."""
-        rules, known = self._known
-        states, changed = {}, set[Unit]()
-        for unit, rule in draft.units.items():
-            if rules.get(unit) is rule and changed.isdisjoint(_named(rule)):
-                states[unit] = known[unit]
-            else:
-                states[unit] = self._runner.holds(rule, states)
-                changed.add(unit)
-        first = self._runner.deciding([rule for _, rule in draft.classes], states)
-        answers = np.array([label for label, _ in draft.classes])[first]
-        return int(np.count_nonzero(answers != self._labels)) + self._price * draft.size
+    def best(self, draft: Draft, others: Iterable[Draft]) -> Draft:
+        """The one whose faults and conditions cost least."""
+        known = self._runner.states(draft.units)
+        best, faults = draft, self._faults(draft, draft, known)
+        least = faults + self.price * draft.size
+        for other in others:
+            self._progress("Shortening the rule set", None)
+            other_faults = self._faults(other, draft, known)
+            # A long rule is no reason to give a class up: that takes its being of next to no use.
+            if len(other.classes) < len(draft.classes) and other_faults > faults + 3 * self.price:
+                continue
+            if (cost := other_faults + self.price * other.size) < least:
+                best, least = other, cost
+        return best
 
     def pruned(self, draft: Draft) -> Draft:
         draft, tries, improved = draft.tidied(), 0, True
-        while improved and tries < _MOST_TRIES:
+        while improved:
             improved = False
             places: list[Unit | int] = [label for label, _ in draft.classes[:-1]]
             for place in places + list(reversed(draft.units)):
                 while tries < _MOST_TRIES and (rule := draft.rule_at(place)) and rule.clusters:
-                    self._progress("Shortening the rule set", None)
-                    self._known = draft.units, self._runner.states(draft.units)
-                    others = [draft.with_rule(place, other) for other in _neighbours(rule)]
+                    others = dict.fromkeys(_neighbours(rule))
                     tries += len(others)
-                    best = min([draft, *others], key=self.cost)
+                    best = self.best(draft, (draft.with_rule(place, other) for other in others))
                     if best is draft:
                         break
                     draft, improved = best, True
         return draft
+
+    def _faults(self, draft: Draft, earlier: Draft, known: dict[Unit, Flags]) -> float:
+        """Its errors, and more where a rule strays so far that it is no longer its unit's."""
+        states, changed, strayed = {}, set[Unit](), 0.0
+        for unit, rule in draft.units.items():
+            if earlier.units.get(unit) is rule and changed.isdisjoint(_named(rule)):
+                states[unit] = known[unit]
+            else:
+                states[unit] = self._runner.holds(rule, states)
+                changed.add(unit)
+            real = self._study.sums[unit.layer][:, unit.index] > 0
+            strayed += max(int(np.count_nonzero(states[unit] != real)) - _LEEWAY * len(real), 0)
+        first = self._runner.deciding([rule for _, rule in draft.classes], states)
+        answers = np.array([label for label, _ in draft.classes])[first]
+        return int(np.count_nonzero(answers != self._labels)) + _STRAYING * strayed
 
 
 def _neighbours(rule: CountRule) -> Iterator[CountRule]:

@@ -33,10 +33,12 @@ class Runner:
         return met
 
     def holds(self, rule: CountRule, states: Mapping[Unit, Flags]) -> Flags:
-        totals = np.zeros(len(self._rows), np.int16)
+        # Bytes are enough for a dozen terms of up to three points, and much quicker.
+        totals = np.zeros(len(self._rows), np.uint8)
         for cluster in rule.clusters:
             for term in cluster.terms:
-                totals += self.meets(term, states) * np.int16(cluster.points)
+                met = self.meets(term, states).view(np.uint8)
+                totals += met if cluster.points == 1 else met * cluster.points
         return totals >= rule.needed
 
     def states(self, rules: Mapping[Unit, CountRule]) -> dict[Unit, Flags]:

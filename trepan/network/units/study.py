@@ -16,9 +16,9 @@ from trepan.tree.conditions import Value
 
 Flags = NDArray[np.bool_]
 
-MOST_USED, MOST_HELD_BACK = 4_000, 10_000
-_FITTED, _FEWEST_FITTED, _MOST_SUMS = 6_000, 1_500, 12_000_000
-_SWAPPED = 0.2
+MOST_USED, MOST_HELD_BACK = 3_000, 10_000
+_FITTED, _FEWEST_FITTED, _MOST_SUMS = 4_000, 1_500, 12_000_000
+_SWAPPED = 0.15
 _BATCH_WORK = 20_000_000
 
 
@@ -42,6 +42,8 @@ class Study:
     columns: tuple[ColumnLevels, ...]
     spreads: tuple[Floats, ...]
     """For each layer, sources by units: the standard deviation of what each adds to each sum."""
+    swings: tuple[Floats, ...]
+    """For each hidden unit, the spread of its activation, were that only its on or its off level."""
     held_back: HeldBack
 
     def unit(self, layer: int, index: int) -> Unit:
@@ -94,10 +96,12 @@ def study_units(
         progress("Measuring the columns' effects", done / len(network.inputs))
         columns.append(column_levels(each, fitted[each.column], len(real)))
     spreads = [np.array([column.spread for column in columns])]
+    swings = []
     for before, layer in zip(sums, network.later, strict=False):
         progress("Measuring the units' effects", None)
-        spread = network.activation.of(before[: len(real)].astype(np.float64)).std(axis=0)
-        spreads.append(np.abs(layer.weights) * spread[:, None])
+        activations = network.activation.of(before[: len(real)].astype(np.float64))
+        spreads.append(np.abs(layer.weights) * activations.std(axis=0)[:, None])
+        swings.append(_swings(activations, before[: len(real)] > 0))
     return Study(
         network,
         fitted,
@@ -106,8 +110,15 @@ def study_units(
         scores,
         tuple(columns),
         tuple(spreads),
+        tuple(swings),
         HeldBack(measured, tuple(on), labels),
     )
+
+
+def _swings(activations: Floats, on: Flags) -> Floats:
+    """A level is the mean activation on the rows in that state, since a ReLU's is not 0 or 1."""
+    high, low = (activations.sum(0, where=rows) / np.maximum(rows.sum(0), 1) for rows in (on, ~on))
+    return np.asarray((high - low) * on.std(axis=0))
 
 
 def _at_most(rows: pd.DataFrame, most: int) -> pd.DataFrame:
