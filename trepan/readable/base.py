@@ -1,6 +1,6 @@
 """What the four estimators share: how they take a table, when fitted and afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from trepan.errors import TrepanError
 from trepan.extraction.arrays import Indices
-from trepan.extraction.levels import Levels
 from trepan.extraction.preparing import MOST_COLUMNS
 from trepan.frames import Form, columns_of, named_categories
 from trepan.progress import Progress
+from trepan.readable.cells import read_cells, sorts_of
 from trepan.readable.lesson import Lesson, coded_labels, lesson_of
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
@@ -45,7 +45,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         self.columns_ = lesson.encoding.columns
         self.notices_ = lesson.notices
         self._names, self._by_name = list(rows.columns), isinstance(X, pd.DataFrame)
-        self._sorts = {each.column.name: _sorts_in(each) for each in lesson.encoding.levels}
+        self._sorts = {
+            each.column.name: sorts_of(each.cells.iloc[: each.missing].tolist())
+            for each in lesson.encoding.levels
+            if not each.is_number
+        }
         vars(self).pop("feature_names_in_", None)
         if self._by_name and all(isinstance(label, str) for label in X.columns):
             self.feature_names_in_ = np.array(self._names, dtype=object)
@@ -69,28 +73,15 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _cells(self, column: Column, cells: "pd.Series[Any]") -> "pd.Series[Any]":
-        cells = cells.reset_index(drop=True)
-        is_number = column.kind is Kind.NUMBER
-        try:
-            if is_number and cells.dtype.kind in "Mm":
-                raise TypeError("these are times")
-            if is_number:
-                return pd.Series(cells.to_numpy(np.float64, na_value=np.nan), copy=False)
-            codes, found = pd.factorize(cells)
-        except (TypeError, ValueError) as error:
-            wanted = "a number" if is_number else "one number, text or yes/no value"
-            raise TrepanError(
-                f'The column "{column.name}" cannot be used ({error}). '
-                f"Each of its cells must be empty or hold {wanted}."
-            ) from error
+        cells = read_cells(column, cells)
         # The text "3" would otherwise pass as an unseen category where 3 is known.
-        values, known = found.tolist(), self._sorts[column.name]
-        if known and values and not known & (given := {_sort(value) for value in values}):
+        known = self._sorts.get(column.name)
+        if known and (given := sorts_of(cells.cat.categories)) and known.keys().isdisjoint(given):
             raise TrepanError(
                 f'The column "{column.name}" held {min(known)} when {type(self).__name__} was '
                 f"fitted, and these rows hold {min(given)} there. Convert the column."
             )
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(values, dtype=object)))
+        return cells
 
     def _usable_columns(self, rows: pd.DataFrame) -> list[Column]:
         categories = named_categories(self.categorical_features, Form(tuple(rows.columns), None))
@@ -132,6 +123,22 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def _remember_classes(self, classes: tuple[Value, ...]) -> None:
         self.classes_: NDArray[Any] = class_array(classes)
 
+    def _routed(self, X: Any, route: Callable[[pd.DataFrame], NDArray[Any]]) -> NDArray[Any]:
+        """Routing refuses a column that lacks text where it tests for text, and likewise numbers.
+
+        So where a column had both, an example of each goes along with the rows.
+        """
+        rows = self._rows(X)
+        mixed = {
+            name: list(known.values()) for name, known in self._sorts.items() if len(known) > 1
+        }
+        if not mixed:
+            return route(rows)
+        padded = rows.reindex(range(len(rows) + 2))
+        for name, examples in mixed.items():
+            padded[name] = pd.Series([*rows[name], *examples], dtype=object)
+        return route(padded)[: len(rows)]
+
 
 def frame_of(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame) and getattr(X, "ndim", 2) == 1:
@@ -140,10 +147,7 @@ def frame_of(X: Any) -> pd.DataFrame:
             "an array with a row for each case."
         )
     form = Form.of(X)
-    if isinstance(X, pd.DataFrame):
-        rows = X.set_axis(form.names, axis=1)
-    else:
-        rows = form.frame(X)
+    rows = X.set_axis(form.names, axis=1) if isinstance(X, pd.DataFrame) else form.frame(X)
     if any(dtype.kind == "c" for dtype in rows.dtypes):
         raise TrepanError("Complex data not supported. Give real numbers.")
     return rows
@@ -161,9 +165,8 @@ def rows_to_fit(X: Any) -> pd.DataFrame:
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool):  # noqa: SIM102
-        if lowest <= int(value) <= highest:
-            return int(value)
+    if isinstance(value, Integral) and type(value) is not bool and lowest <= int(value) <= highest:
+        return int(value)
     raise TrepanError(f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}.")
 
 
@@ -174,12 +177,3 @@ def _require(columns: Sequence[Column], rows: pd.DataFrame) -> None:
                 f'The column "{column.name}" is needed, and these rows have none. '
                 "Give rows with that column."
             )
-
-
-def _sorts_in(levels: Levels) -> set[str]:
-    values = [] if levels.is_number else levels.cells.iloc[: levels.missing].tolist()
-    return {_sort(value) for value in values}
-
-
-def _sort(value: object) -> str:
-    return "text" if isinstance(value, str) else "numbers or booleans"

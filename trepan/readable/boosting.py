@@ -34,11 +34,11 @@ class Booster:
             shape=(len(bins), self._bins.count),
         ).T
 
-    def rounds(self, wanted: Flags) -> Iterator[Round]:
-        """They end when every row is right, or when no input is better than chance."""
+    def rounds(self, wanted: Flags, *, stop_when_right: bool = True) -> Iterator[Round]:
+        """They also end when one input is never wrong, or when none is better than chance."""
         signs = np.where(wanted, 1.0, -1.0)
         weights, scores = np.full(len(signs), 1 / len(signs)), np.zeros(len(signs))
-        while not np.all(scores * signs > 0):
+        while not (stop_when_right and np.all(scores * signs > 0)):
             literal = self._most_correlated(weights * signs)
             inputs = np.where(self.holds(literal), 1.0, -1.0)
             direction = 1.0 if (weights * signs) @ inputs >= 0 else -1.0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from trepan.explain.charts.bars import share_bar
 from trepan.explain.charts.chart import MOST_BARS, MOST_LISTED, Bar, Chart, Ink, Listing
-from trepan.readable.results import Comparison, Measure, Who
+from trepan.readable.results import Comparison, Measure
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.wording import counted
@@ -16,22 +16,21 @@ if TYPE_CHECKING:
     from trepan.extraction.arrays import Floats
     from trepan.readable import MixedNaiveBayes, SparsePerceptron
 
-_INKS = {Who.MODEL: Ink.OPPOSITE, Who.TREE: Ink.OPPOSITE}
 _MOST_CLASS_COLUMNS = 6
 
 
 def comparison_chart(found: Comparison, names: Names) -> Chart:
-    bars = [
-        share_bar(f"{each.who} ({_size(each.size, each.size_text)})", each.share, ink)
-        for each in found.entries
-        for ink in [_INKS.get(each.who, Ink.MAIN)]
-    ]
+    bars = []
+    for each in found.entries:
+        size = "size unknown" if each.size is None else each.size_text
+        ink = Ink.MAIN if each.classifier else Ink.OPPOSITE
+        bars.append(share_bar(f"{each.who} ({size})", each.share, ink))
     if found.measure is Measure.FIDELITY:
         bars[0] = replace(bars[0], figure="100% by definition", interval=None)
     bars.append(share_bar("Always the commonest class", found.baseline, Ink.QUIET))
     return Chart(
         "Would a readable classifier do as well?",
-        " ".join([found.sentence, *map(names.in_sentence, found.notices)]),
+        " ".join([found.sentence, *map(names.in_sentence, found.notices)]).strip(),
         f"{found.measure}, on {counted(found.baseline.total, 'held-back row')}",
         tuple(bars),
         key=(
@@ -40,10 +39,6 @@ def comparison_chart(found: Comparison, names: Names) -> Chart:
             (Ink.QUIET, "No classifier"),
         ),
     )
-
-
-def _size(size: int | None, text: str) -> str:
-    return "size unknown" if size is None else text
 
 
 def scorecard_chart(
@@ -105,7 +100,7 @@ def evidence_chart(bayes: MixedNaiveBayes, names: Names, label: Value | None = N
         if is_pair
         else "The class with the highest total is the answer."
     )
-    sentence += " A column or a value that has no figure counts 0."
+    sentence += " A column or a value that has no figure counts 0. The figures are rounded."
     listing = None
     if len(lines) > MOST_BARS or not is_pair:
         shown = [at] if is_pair or len(classes) > _MOST_CLASS_COLUMNS else range(len(classes))
@@ -119,8 +114,8 @@ def evidence_chart(bayes: MixedNaiveBayes, names: Names, label: Value | None = N
     if len(lines) > MOST_BARS:
         listed = "all" if len(lines) <= MOST_LISTED else f"only the first {MOST_LISTED}"
         sentence += (
-            f" The bars show the first {MOST_BARS} of {len(lines):,} figures, from the most telling "
-            f"columns, and the list has {listed}."
+            f" The bars show the first {MOST_BARS} of {len(lines):,} figures, from the most "
+            f"telling columns, and the list has {listed}."
         )
     against = f"For {named[1 - at]}" if is_pair else f"Against {named[at]}"
     return Chart(

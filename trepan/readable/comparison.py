@@ -150,7 +150,8 @@ def compare(
         if is_loaded:
             notices.append(
                 "The model was loaded from a file and may have been trained on these held-back "
-                "rows, which would flatter it and its tree. The readable classifiers never saw them."
+                "rows, which would flatter it and its tree. The readable classifiers never "
+                "saw them."
             )
     notices += contest.notices
     notices += (said for each in readable if each.classifier for said in each.classifier.notices_)

@@ -17,6 +17,7 @@ from trepan.wording import counted
 
 MOST_SEGMENTS = 100
 _STARTS, _PASSES, _MOST_STEPS = 4, 10, 12_000
+_HEAD_START = 50
 _CELLS_AT_ONCE = 1_000_000
 _SAME = 1e-9
 _ACTIVITY = "Finding segments"
@@ -47,7 +48,7 @@ class CompetitiveLearning(ClusterMixin, TableEstimator):  # type: ignore[misc]
         rows = rows_to_fit(X)
         if len(rows) < count:
             raise TrepanError(
-                f"{counted(count, 'segment')} cannot be made of {counted(len(rows), 'sample row')}. "
+                f"The table has {counted(len(rows), 'sample row')}, too few for {count} segments. "
                 "Ask for fewer segments."
             )
         lesson = self._lesson(rows, np.zeros(len(rows), np.intp), progress)
@@ -62,14 +63,14 @@ class CompetitiveLearning(ClusterMixin, TableEstimator):  # type: ignore[misc]
         units = min(tries, key=lambda units: _distances(points, units).min(axis=1).sum())
         won = _winners(scales, units, rows, progress)
         order = np.argsort(-np.bincount(won, minlength=count), kind="stable")
-        self._scales, self.units_ = scales, units[order]
-        self.labels_ = _winners(scales, self.units_, rows, progress)
+        self._scales, self._units, self._numbers = scales, units, np.argsort(order)
+        self.labels_: Indices = self._numbers[won]
         self._remember(X, rows, lesson)
         return self
 
     def predict(self, X: Any) -> Indices:
         rows = self._rows(X)
-        return _winners(self._scales, self.units_, rows, unwatched)
+        return self._numbers[_winners(self._scales, self._units, rows, unwatched)]
 
     def _generator(self) -> np.random.Generator:
         seed = self.random_state
@@ -85,9 +86,8 @@ def _trained(
 ) -> Floats:
     row_count = points.shape[0]
     places, values = points.indices.reshape(row_count, -1), points.data.reshape(row_count, -1)
-    # Units that start on rows far apart all have something to win.
-    units: Floats = kmeans_plusplus(points, count, random_state=int(rng.integers(2**31)))[0]
-    half_lengths, wins = (units**2).sum(axis=1) / 2, [0] * count
+    units, wins = _first_units(points, count, rng)
+    half_lengths = (units**2).sum(axis=1) / 2
     passes = min(_PASSES, -(-_MOST_STEPS // row_count))
     turns = np.concatenate([rng.permutation(row_count) for _ in range(passes)])[:_MOST_STEPS]
     for step, row in enumerate(turns.tolist()):
@@ -101,6 +101,19 @@ def _trained(
         unit[places[row]] += rate * values[row]
         half_lengths[winner] = unit @ unit / 2
     return _revived(points, units)
+
+
+def _first_units(points: Any, count: int, rng: np.random.Generator) -> tuple[Floats, list[int]]:
+    """The means of the rows around seeds that lie far apart, and the wins that each stands for.
+
+    Among many columns a mean is nearer to most rows than any one row is. So of units that
+    started on single rows, the first to move would go on to win nearly all.
+    """
+    units: Floats = kmeans_plusplus(points, count, random_state=int(rng.integers(2**31)))[0]
+    won = _distances(points, units).argmin(axis=1)
+    for unit in np.unique(won):
+        units[unit] = points[won == unit].mean(axis=0)
+    return units, np.minimum(np.bincount(won, minlength=count), _HEAD_START).tolist()
 
 
 def _revived(points: Any, units: Floats) -> Floats:

@@ -1,16 +1,14 @@
 """An ordinary decision tree, grown from the labels alone to a given number of conditions."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.errors import TrepanError
 from trepan.extraction.arrays import Floats, Indices
 from trepan.progress import Progress, unwatched
 from trepan.readable.base import Chosen, TableClassifier, whole_number
@@ -57,22 +55,15 @@ class DirectTree(TableClassifier):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self._routed(routing.predict, X)
+        return self._routed(X, lambda rows: routing.predict(self.tree_, rows))
 
     def predict_proba(self, X: Any) -> Floats:
         """The shares of the classes at each row's leaf."""
-        return self._routed(routing.class_shares, X)
+        return self._routed(X, lambda rows: routing.class_shares(self.tree_, rows))
 
     def apply(self, X: Any) -> Indices:
         """The number of each row's leaf."""
-        return self._routed(routing.leaf_ids, X)
-
-    def _routed(self, route: Callable[[Tree, pd.DataFrame], NDArray[Any]], X: Any) -> NDArray[Any]:
-        rows = self._rows(X)
-        try:
-            return route(self.tree_, rows)
-        except routing.UnroutableRows as error:
-            raise TrepanError(str(error)) from error
+        return self._routed(X, lambda rows: routing.leaf_ids(self.tree_, rows))
 
 
 @dataclass(eq=False)

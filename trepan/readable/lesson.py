@@ -13,9 +13,10 @@ from trepan.errors import TrepanError
 from trepan.extraction.arrays import Indices
 from trepan.extraction.encoding import Encoding
 from trepan.extraction.levels import Levels, rank_column
-from trepan.models.values import coded, in_order
+from trepan.models.values import in_order
 from trepan.models.wording import quoted
 from trepan.progress import Progress
+from trepan.readable.cells import read_cells
 from trepan.tree.columns import Column
 from trepan.tree.conditions import Value
 from trepan.wording import counted
@@ -45,7 +46,7 @@ def lesson_of(
     ranked = []
     for at, column in enumerate(columns):
         progress("Reading the rows", at / len(columns))
-        ranked.append(rank_column(column, rows[column.name].take(chosen)))
+        ranked.append(rank_column(column, read_cells(column, rows[column.name].take(chosen))))
     if identifiers := [levels.column.name for levels, _ in ranked if _identifies(levels)]:
         notices.append(
             f"Left out, since nearly every row has its own value: {quoted(identifiers)}."
@@ -77,7 +78,17 @@ def coded_labels(labels: Any, row_count: int) -> tuple[Indices, tuple[Value, ...
             f"There are {counted(row_count, 'row')} and {counted(len(cells), 'label')}. "
             "Give one label for each row."
         )
-    codes, found = coded(pd.Series(cells, dtype=object if cells.dtype == object else None))
+    codes, distinct = pd.factorize(
+        pd.Series(cells, dtype=object if cells.dtype == object else None)
+    )
+    found = [
+        label.item() if isinstance(label, np.generic) else label for label in distinct.tolist()
+    ]
+    if odd := [label for label in found if not isinstance(label, str | int | float)]:
+        raise TrepanError(
+            f"A label must be text, a number or a boolean, and {odd[0]} is a "
+            f"{type(odd[0]).__name__}. Convert the labels with astype(str)."
+        )
     if empty := int(np.count_nonzero(codes < 0)):
         raise TrepanError(
             f"The label is empty (NaN) in {counted(empty, 'row')}. Leave out the rows without one."

@@ -29,7 +29,8 @@ _Points = dict[Literal | None, float]
 class SparsePerceptron(TableClassifier):
     """A weighted vote of a few conditions, chosen by boosting (Jackson and Craven, 1996).
 
-    Two classes take one perceptron, and more take one each, of at most `rounds` rounds.
+    Two classes take one perceptron, and more take one each, of at most `rounds` rounds. Each
+    stops once it has every row right, unless `stop_when_right` is False.
     `scorecards_` holds them as whole points, `scale_` of which make one unit of weight.
     """
 
@@ -37,10 +38,12 @@ class SparsePerceptron(TableClassifier):
         self,
         rounds: int = 100,
         *,
+        stop_when_right: bool = True,
         columns: Sequence[Column] | None = None,
         categorical_features: Chosen = None,
     ) -> None:
         self.rounds = rounds
+        self.stop_when_right = stop_when_right
         self.columns = columns
         self.categorical_features = categorical_features
 
@@ -52,7 +55,8 @@ class SparsePerceptron(TableClassifier):
         runs: list[list[Round]] = []
         for done, label in enumerate(scored):
             runs.append([])
-            for each in islice(booster.rounds(lesson.labels == label), most):
+            rounds = booster.rounds(lesson.labels == label, stop_when_right=self.stop_when_right)
+            for each in islice(rounds, most):
                 runs[-1].append(each)
                 progress("Fitting the perceptron", (done + len(runs[-1]) / most) / len(scored))
         points = [_merged(run) for run in runs]
@@ -85,8 +89,7 @@ class SparsePerceptron(TableClassifier):
         return shares
 
     def _totals(self, X: Any) -> NDArray[np.int64]:
-        rows = self._rows(X)
-        return totals(self.scorecards_, self.columns_, rows)
+        return self._routed(X, lambda rows: totals(self.scorecards_, self.columns_, rows))
 
 
 def _answers(scores: NDArray[Any]) -> Indices:
