@@ -1,5 +1,6 @@
 """The proofs and the valid rules in their final words, for the window and the report."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,7 +90,8 @@ def narrower_cells(verdict: Verdict | None, names: Names) -> tuple[str, str]:
         added = verdict.narrower.added
         return rule_text(rule_of(added.conditions), names), share_cell(added.coverage)
     if verdict and verdict.narrowing_limit:
-        return f"none found in {duration(verdict.narrowing_limit)}", ""
+        limit = verdict.narrowing_limit
+        return "none found" if math.isinf(limit) else f"none found in {duration(limit)}", ""
     return "", ""
 
 
@@ -128,15 +130,14 @@ def search_chart(found: RuleSearch, limits: SearchLimits, names: Names) -> Chart
 
 
 def _ending(found: RuleSearch, limits: SearchLimits) -> str:
+    unseen = f"so there may be {'more' if found.rules else 'some'}"
     match found.ending:
         case Ending.COMPLETE:
             ending = f"came to its end in {duration(found.seconds)}"
         case Ending.ENOUGH_RULES:
-            ending = (
-                f"stopped at its limit of {counted(limits.rules, 'rule')}, so there may be more"
-            )
+            ending = f"stopped at its limit of {counted(limits.rules, 'rule')}, {unseen}"
         case Ending.OUT_OF_TIME:
-            ending = f"stopped at its limit of {duration(limits.seconds)}, so there may be more"
+            ending = f"stopped at its limit of {duration(limits.seconds)}, {unseen}"
     undecided = "none was undecided"
     if found.undecided:
         verb = "is" if found.undecided == 1 else "are"

@@ -1,5 +1,6 @@
 """All that is known of one leaf's rule, and how it reads."""
 
+import math
 from dataclasses import dataclass
 
 from trepan.evaluation.shares import Share, percent
@@ -27,7 +28,10 @@ class Verdict:
     """The seconds that the proof was allowed."""
     narrower: Narrower | None = None
     narrowing_limit: float = 0
-    """The seconds allowed to the search for a narrower rule, or 0 before there has been one."""
+    """The seconds allowed to the search for a narrower rule, or 0 before there has been one.
+
+    It is infinite where the search ended by itself, so that more time would not help.
+    """
 
     @property
     def is_proved(self) -> bool:
@@ -70,7 +74,7 @@ class Verdict:
         if row := proof.counterexample:
             which = "A real row of the table" if row.is_real else "A made-up row"
             return (
-                f"{which} meets this rule, and the model itself says "
+                f"{which} meets the rule, and the model itself says "
                 f"{class_text(row.given, names)} for it, not {label}."
             )
         part = f" It was proved in about {percent(proof.share_proved)} of its ranges."
@@ -85,7 +89,7 @@ class Verdict:
             if not agreement or agreement.count == agreement.total:
                 return ""
             wrong = counted(agreement.total - agreement.count, "held-back row")
-            return f"Outside those ranges it can be wrong, and is on {wrong}."
+            return f"Yet it is wrong on {wrong}, so do not rely on it: see the Check tab."
         usual = "" if self.is_undecided else "That is usual, since one row is enough. "
         if not agreement:
             return f"{usual}No held-back row reaches the leaf, to tell how often it is wrong."
@@ -109,6 +113,8 @@ class Verdict:
             if not (coverage := self.narrower.added.coverage).total:
                 return "No held-back row reaches the leaf, to tell how much it covers."
             return f"Of the rows that reach the leaf, it covers {held_back_text(coverage)}."
+        if math.isinf(self.narrowing_limit):
+            return "The search came to its end without one that can be proved."
         if self.narrowing_limit:
             return f"None that can be proved was found within {duration(self.narrowing_limit)}."
         return "None has been looked for."

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from trepan.progress import Progress
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Node, Tree
-from trepan.tree.rules import rule_for
+from trepan.tree.rules import Path, rule_for
 from trepan_gui.steps.model import LoadedModel
 from trepan_gui.steps.table import FIXED_SEED, LoadedTable
 from trepan_gui.steps.timeline import Live
+from trepan_gui.steps.weights import network_for
 
 if TYPE_CHECKING:
-    from trepan.network.results import Path, RuleSearch, SearchLimits
+    from trepan.network.results import RuleSearch, SearchLimits
     from trepan.network.verdicts import Verdict
 
 TIME_LIMITS = (1, 5, 30, 120, 600)
@@ -57,16 +60,18 @@ def longer_than(seconds: float) -> int | None:
 
 def attempted(attempt: Attempt, before: Verdict | None, live: Live, progress: Progress) -> Verdict:
     progress("Reading the weights", None)
+    import pandas as pd
+
     from trepan.network.narrowing import narrowed_rule, narrower_rule
     from trepan.network.proving import prove_leaf
     from trepan.network.verdicts import Narrower, Verdict
-    from trepan_gui.steps.weights import network_for
 
     table, tree, leaf_id, seconds = live.table, attempt.tree, attempt.leaf_id, attempt.seconds
     network = network_for(table, live.model, progress)
     rows = table.frame[live.model.model.columns]
     if attempt.narrows:
         assert before
+        started = monotonic()
         found = narrower_rule(
             network,
             tree,
@@ -76,8 +81,11 @@ def attempted(attempt: Attempt, before: Verdict | None, live: Live, progress: Pr
             seconds=seconds,
             progress=progress,
         )
-        narrower = found and Narrower(found, narrowed_rule(tree, leaf_id, found))
-        return replace(before, narrower=narrower, narrowing_limit=seconds)
+        narrower = Narrower(found, narrowed_rule(tree, leaf_id, found)) if found else None
+        had_time = monotonic() - started < seconds / 2
+        return replace(before, narrower=narrower, narrowing_limit=math.inf if had_time else seconds)
+    if table.second:
+        rows = pd.concat([rows, live.held_back.rows], ignore_index=True)
     proof = prove_leaf(
         network,
         tree,
@@ -99,7 +107,6 @@ def searched(
 ) -> RuleSearch:
     progress("Reading the weights", None)
     from trepan.network.rule_search import valid_rules
-    from trepan_gui.steps.weights import network_for
 
     columns = model.model.columns
     return valid_rules(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QItemSelection, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.explain.charts.chart import Chart
@@ -36,9 +36,11 @@ from trepan_gui.widgets.proof import ProofSection
 from trepan_gui.widgets.scroll_room import keep_scroll_room
 from trepan_gui.widgets.verdict import marked
 
-_TITLES = ("Leaf", "Class", "Agrees", "Outcome", "Narrower rule: proved if also")
+_TITLES = ("Leaf", "Class", "Agrees", "Outcome", "A narrower rule covers", "Proved if also")
 _LOOKS = {Outcome.PROVED: "accent", Outcome.REFUTED: "warning", Outcome.UNDECIDED: "muted"}
-_DETAIL_WIDTH = 310
+_DETAIL_WIDTH, _WIDTH_FOR_ALL_COLUMNS = 310, 800
+_WIDEST_CLASS = 110
+_USUAL = "A refuted leaf is usual, since one row is enough. Its agreement says how much it matters."
 _PURPOSE = "Prove each leaf, and look for a narrower rule where that fails"
 _ALL_TRIED = (
     "Every leaf is settled, or has been tried for this long. Waits for another tree or limit."
@@ -61,6 +63,18 @@ class LeafGrid(Grid):
             self.opened.emit()
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_columns()
+
+    def fit_columns(self) -> None:
+        super().fit_columns()
+        is_wide = self.width() >= _WIDTH_FOR_ALL_COLUMNS
+        self.setColumnWidth(1, min(self.columnWidth(1), _WIDEST_CLASS))
+        self.setColumnHidden(len(_TITLES) - 1, not is_wide)
+        # The last that is in view takes what room is left.
+        self.setColumnWidth(len(_TITLES) - (1 if is_wide else 2), 1)
 
 
 class LeavesPart(QWidget):
@@ -91,12 +105,15 @@ class LeavesPart(QWidget):
         self.proof = ProofSection(session)
         head = row(self.title, self.in_tree)
         head.setStretch(0, 1)
-        self._leaf = frame(column(column(head, self.rule, gap=2), self.proof, gap=APART - TIGHT))
+        rule = column(Label("Rule", "section"), self.rule, gap=2)
+        self._leaf = frame(column(head, self.proof, rule, gap=APART - TIGHT))
         self.hint = Paragraph("Choose a leaf to see its rule and its proof.", "muted")
-        self.detail = scrolling(self.hint, self._leaf)
+        self.detail = scrolling(row(column(self.hint, self._leaf), TIGHT))
         self.detail.setFixedWidth(_DETAIL_WIDTH)
         keep_scroll_room(self.detail)
-        self._both = frame(row(column(self.counts, self.grid), self.detail, gap=APART))
+        self.usual = Paragraph(role="muted")
+        summary = column(self.counts, self.usual, gap=2)
+        self._both = frame(row(column(summary, self.grid), self.detail, gap=APART))
         layout = column(controls, self.trouble, self.stale, self._both, STRETCH, gap=NEAR + TIGHT)
         layout.setStretchFactor(self._both, 1000)
         self.setLayout(layout)
@@ -142,10 +159,9 @@ class LeavesPart(QWidget):
             for leaf, v in zip(leaves, verdicts, strict=True)
         ]
         self.counts.setText(charts.leaves_sentence(verdicts))
+        self.usual.say(_USUAL * any(each and each.proof.counterexample for each in verdicts))
         self.grid.fill(_TITLES, len(lines), lambda at, place: _cell(lines[at], place, tree.names))
         self.grid.fit_columns()
-        self.grid.setColumnWidth(1, min(self.grid.columnWidth(1), 130))
-        self.grid.setColumnWidth(len(_TITLES) - 1, 0)
         source = f"{proving.source} Tree: {size_text(tree)}."
         chart = charts.leaves_chart(lines, tree.names) if any(verdicts) else None
         self._chart = chart and replace(chart, source=source)
@@ -199,7 +215,8 @@ def _cell(line: LeafLine, place: int, names: Names) -> Cell:
             return Cell(marked(verdict), _LOOKS[verdict.proof.outcome], verdict.sentence(names))
         case 3:
             return Cell(charts.NOT_TRIED, "muted")
-    added, _ = charts.narrower_cells(verdict, names)
+    added, covers = charts.narrower_cells(verdict, names)
     if verdict and verdict.narrower:
-        return Cell(added, tip=f"{added}\n{verdict.narrower_sentence()}")
-    return Cell(added, "muted")
+        tip = f"Proved if also {added}\n{verdict.narrower_sentence()}"
+        return Cell(covers if place == 4 else added, tip=tip)
+    return Cell(added if place == 4 else "", "muted")

@@ -22,11 +22,11 @@ from trepan_gui.widgets.plain import Label
 _LIMITS = {
     "positive": (
         "Most conditions that name a category or a range",
-        [(str(count), count) for count in range(1, 9)],
+        [(str(count), count) for count in (1, 2, 3, 4, 5, 6, 8, 10, 12, 16)],
     ),
     "negated": (
         "Most conditions that rule a category out",
-        [(str(count), count) for count in range(4)],
+        [(str(count), count) for count in range(5)],
     ),
     "rules": ("Most rules", [(counted(count, "rule"), count) for count in (5, 20, 100, 500)]),
     "seconds": ("Time limit", [(duration(each), each) for each in (2, 10, 30, 120, 600)]),
@@ -35,7 +35,11 @@ _INVITATION = (
     "Press Search. It tries rules from the general to the specific, and keeps those that can be "
     "proved and from which no condition can be dropped. It needs no tree."
 )
-_OTHER_LIMITS = "These were found with other limits than those chosen now: press Search."
+_OTHER_LIMITS = "This search had other limits than those chosen now: press Search."
+_NONE = (
+    "A rule must hold however the other columns combine, which can take many conditions. Allow "
+    "more of them, or more time."
+)
 
 
 class SearchPart(QWidget):
@@ -93,7 +97,8 @@ class SearchPart(QWidget):
             limits, found = searching.found[label]
             source = f"{footing.model.name} on {footing.table.name}."
             chart = replace(search_chart(found, limits, names), source=source)
-            self.card.show_chart(chart, _OTHER_LIMITS * (limits != searching.limits))
+            note = _OTHER_LIMITS if limits != searching.limits else _NONE * (not found.rules)
+            self.card.show_chart(chart, note)
         else:
             self.card.show_nothing(search_title(label, names), searching.waits() or _INVITATION)
 
