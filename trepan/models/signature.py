@@ -57,7 +57,8 @@ class Outline:
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:
         pairs = {key: tuple(map(tuple, reply.get(key, ()))) for key in ("marks", "bent")}
-        return cls(**(reply | pairs | {"used": tuple(reply.get("used", ()))}))
+        fields: dict[str, Any] = {**reply, **pairs, "used": tuple(reply.get("used", ()))}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -74,9 +74,10 @@ def _numbers(name: str, cells: "pd.Series[Any]", special: Sequence[float]) -> Do
             str(error),
         ) from error
     # The model compares a mark with a cell in the column's own precision.
-    own = getattr(cells.dtype, "numpy_dtype", cells.dtype)
+    own: Any = getattr(cells.dtype, "numpy_dtype", cells.dtype)
+    marks = np.array(special, np.float64)
     with np.errstate(over="ignore"):
-        marks = np.union1d(special, np.array(special, own if own.kind == "f" else None))
+        marks = np.union1d(marks, marks.astype(own) if own.kind == "f" else marks)
     is_ordinary = np.isfinite(numbers) & ~np.isin(numbers, marks)
     others = np.flatnonzero(~is_ordinary)
     examples = cells.iloc[others[np.unique(numbers[others], return_index=True)[1]]]

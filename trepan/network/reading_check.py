@@ -1,6 +1,7 @@
 """Holding a finished reading against the model's own answers, since proofs will rest on it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.models.readout import Readout
-from trepan.network.network import Floats, Input, Network
+from trepan.network.network import Network, deciding_by
+from trepan.network.prover.leads import tolerance_of
 from trepan.network.reading_cells import Domain
 from trepan.network.reading_probes import batches, rows_of
 from trepan.progress import Progress
@@ -29,7 +31,8 @@ def check(
     real = rows.iloc[random.permutation(len(rows))[:_REAL_ROWS]]
     count = max(_MADE_UP_ROWS, *(len(domain.examples) for domain in domains))
     picks = np.array([random.permutation(count) % len(domain.examples) for domain in domains])
-    sums_slack, scores_slack = _slack(network)
+    first_layer = replace(network, later=(), decision=deciding_by(len(network.biases)))
+    sums_slack, scores_slack = tolerance_of(first_layer) / 2, tolerance_of(network)
     places = {label: place for place, label in enumerate(network.classes)}
     for frame in (real, rows_of(domains, picks)):
         for batch in batches(readout, len(frame)):
@@ -48,20 +51,3 @@ def check(
                     "row, so nothing is proved from them. Check that no column holds one value in "
                     "two forms, such as None and NaN. The tree is not affected."
                 )
-
-
-def _slack(network: Network) -> tuple[Floats, float]:
-    """How far rounding alone may move a first sum, and a lead of one class over another."""
-    first = size = np.abs(network.biases) + sum(map(_largest_effect, network.inputs)) + 1e-6
-    for layer in network.later:
-        size = (size + 1) @ np.abs(layer.weights) + np.abs(layer.biases)
-    size = size @ np.abs(network.decision.weights) + np.abs(network.decision.biases)
-    return network.rounding * first, 2 * network.rounding * float(size.max())
-
-
-def _largest_effect(each: Input) -> Floats:
-    largest: Floats = np.abs(each.effects).max(axis=0, initial=0)
-    if span := each.span:
-        farthest = max(abs(span.low), abs(span.high))
-        return np.maximum(largest, np.abs(span.offset) + farthest * np.abs(span.slope))
-    return largest
