@@ -118,6 +118,7 @@ def test_all_leaves_come_out_as_the_list_of_every_row_says(user, qtbot):
     assert (session.view, session.result.selected) == (View.TREE, leaf)
     assert proof.outcome.heading.text() == "✓ Proved"
     assert not proof.prove.isVisible()
+    assert user.window.minimumSizeHint().width() <= 1280
 
     session.presenting.rename(Names({LOW: "<i>one", HIGH: "<i>one too"}))
     assert 'says "<i>one' in proof.outcome.sentence.text()
@@ -200,7 +201,8 @@ def test_the_button_says_why_it_cannot_work(launch, files, script, tmp_path):
     proof = user.window.inspector.proof
     assert not proof.prove.isEnabled()
     assert proof.note.isVisible()
-    assert proof.note.text() == user.session.inputs.model.unreadable != ""
+    assert "weights" in proof.note.text()
+    assert user.session.inputs.model.unreadable.startswith(proof.note.text())
 
     user.choose_file("save_project", tmp_path / "alone.trepan")
     model.unlink()

@@ -80,7 +80,7 @@ def leaves_sentence(verdicts: Sequence[Verdict | None]) -> str:
     leaves = "1 leaf" if len(verdicts) == 1 else f"{len(verdicts):,} leaves"
     sentence = f"Of {leaves}: {', '.join(parts)}."
     if narrowed := sum(bool(verdict.narrower) for verdict in found):
-        sentence += f" For {narrowed:,}, a narrower rule is proved."
+        sentence += f" {narrowed:,} {'has' if narrowed == 1 else 'have'} a proved narrower rule."
     return sentence
 
 

@@ -77,10 +77,10 @@ class Verdict:
                 f"{which} meets the rule, and the model itself says "
                 f"{class_text(row.given, names)} for it, not {label}."
             )
-        part = f" It was proved in about {percent(proof.share_proved)} of its ranges."
+        part = f" It was proved in about {min(proof.share_proved, 0.99):.0%} of its ranges."
         return (
             f"Within {duration(self.limit)}, neither a proof nor a row that breaks this rule was "
-            f"found.{part * (proof.share_proved >= 0.001)}"
+            f"found.{part * (proof.share_proved >= 0.01)}"
         )
 
     def context(self, agreement: Share | None) -> str:

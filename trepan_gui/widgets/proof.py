@@ -67,7 +67,9 @@ class ProofSection(QWidget):
         is_next = bool(attempts) and (attempts[0] == errands.tasks[0] or bool(errands.problem))
         self.prove.setVisible(not verdict and not is_next)
         enable(self.prove, waits, _PURPOSE)
-        self.note.say(obstacle or _OTHER_INPUTS * (is_stale and verdict is not None))
+        # It stands beside every leaf, so the way out is left to the button's tooltip.
+        cause, stop, _ = obstacle.partition(". ")
+        self.note.say(cause + stop.strip() or _OTHER_INPUTS * (is_stale and verdict is not None))
         if verdict:
             self.outcome.show_verdict(verdict, result.point.fidelity.at(leaf), result.tree.names)
             kinds = {attempt.narrows for attempt in attempts}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trepan.network.charts import search_chart, search_title
 from trepan.network.verdicts import duration
@@ -11,7 +11,7 @@ from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
-from trepan_gui.widgets.boxes import STRETCH, button, column, row
+from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.card_stack import scrolling
 from trepan_gui.widgets.chart_card import ChartCard
 from trepan_gui.widgets.errand_state import GIVING_WAY, ErrandState
@@ -65,10 +65,13 @@ class SearchPart(QWidget):
             STRETCH,
         )
         stop = (muted("Stop at"), rules, muted("or after"), seconds)
-        controls = row(muted("Class"), self.label, TIGHT, *stop, self.start, self.cancel, STRETCH)
+        first = row(muted("Class"), self.label, TIGHT, *stop, self.start, self.cancel, STRETCH)
+        controls = frame(column(first, shape))
+        # Or this page, even while hidden, would take the inspector's room from the window.
+        controls.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.state = ErrandState(self._searching.errands, self._cancel, self)
         self.card = ChartCard(session, appearance, self._start)
-        parts = (column(controls, shape), self.state, scrolling(self.card))
+        parts = (controls, self.state, scrolling(self.card))
         self.setLayout(column(*parts, gap=NEAR + TIGHT))
 
     def refresh(self) -> None:
