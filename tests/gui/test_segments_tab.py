@@ -145,6 +145,6 @@ def test_nothing_stale_is_shown(user, part, script):
     session.change_column(Column("age", Kind.IGNORED))
     user.wait()
     assert "too few for 3 segments" in part.state.sentence.text()
-    assert not (part.profiles.isVisible() or part.describe.isEnabled())
+    assert (part.profiles.isVisible(), part.describe.isEnabled()) == (False, False)
     user.pick(part.count, "2")
     assert len(part.profiles.list.entries) == 2

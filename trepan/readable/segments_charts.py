@@ -133,7 +133,7 @@ def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Char
         + agreement_text(tree, fidelity, count),
         "",
         source=source,
-        listing=Listing(("Segment", "If", "Rows used", "Agrees on held-back rows"), rows),
+        listing=Listing(("Segment", "If", "Rows grown from", "Agrees on held-back rows"), rows),
     )
 
 

@@ -73,15 +73,15 @@ class _Texts(QAbstractTableModel):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, texts: _Texts, appearance: Appearance) -> None:
-        super().__init__(texts)
-        self._texts, self._appearance = texts, appearance
+    def __init__(self, view: QTableView, texts: _Texts, appearance: Appearance) -> None:
+        super().__init__(view)
+        self._view, self._texts, self._appearance = view, texts, appearance
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         theme, area, strength = self._appearance.theme, option.rect, 0.0
         if option.state & QStyle.StateFlag.State_Selected:
-            strength = 0.14 if option.widget.hasFocus() else 0.06
-        elif option.widget.hasFocus() and option.widget.currentIndex().row() == index.row():
+            strength = 0.14 if self._view.hasFocus() else 0.06
+        elif self._view.hasFocus() and self._view.currentIndex().row() == index.row():
             strength = 0.06
         painter.save()
         painter.fillRect(area, QColor(tint(theme.paper, theme.accent, strength)))
@@ -103,7 +103,7 @@ class ListingView(QTableView):
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._fit_more_rows)
         self.setModel(self._texts)
-        self.setItemDelegate(_Painter(self._texts, appearance))
+        self.setItemDelegate(_Painter(self, self._texts, appearance))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -126,8 +126,8 @@ class _Painter(QStyledItemDelegate):
         room = line.width() - painter.fontMetrics().horizontalAdvance(figure) - NEAR * bool(figure)
         painter.setFont(text_font or font)
         painter.setPen(QColor(theme.text))
-        whole = " ".join(text.split())
-        painter.drawText(
-            line, 0, painter.fontMetrics().elidedText(whole, Qt.TextElideMode.ElideRight, room)
-        )
+        metrics = painter.fontMetrics()
+        short = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, room)
+        # By its baseline, or the taller letters of another script would push the line down.
+        painter.drawText(line.left(), line.top() + metrics.ascent(), short)
         line.translate(0, line.height())

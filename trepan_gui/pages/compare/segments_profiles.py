@@ -10,7 +10,6 @@ from trepan.readable.segments import Answers
 from trepan.tree.conditions import Value, value_text
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import colours_for
-from trepan_gui.look.theme import TIGHT
 from trepan_gui.pages.compare.segments_list import Entry, SegmentList
 from trepan_gui.session import Session
 from trepan_gui.steps.segmenting import Segmentation
@@ -33,7 +32,7 @@ class Profiles(QWidget):
         self.profile = ChartCard(session, appearance, segmenting.finding.try_again)
         self.answers = ChartCard(session, appearance, segmenting.measuring.try_again)
         head = row(Label("The largest first", "section"), STRETCH, self.keep)
-        left = column(head, self.list, self.state, self.note, gap=TIGHT)
+        left = column(head, self.list, self.state, self.note)
         layout = row(left, scrolling(self.profile, self.answers), gap=GAP)
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
@@ -60,7 +59,7 @@ class Profiles(QWidget):
             source += f" Tree: {size_text(point.snapshot.tree).lower()}."
         else:
             why = "is out of date" if session.result else "is not grown yet"
-            note = f"Classes are of held-back rows. The tree {why}, so it is left out."
+            note = f"Classes are of held-back rows. The tree {why}."
         self.note.say(" ".join([note, *found.notices]))
         self.keep.offer(charts.overview_chart(found.profiles, answers, names, source))
         self.answers.show_chart(charts.answers_chart(chosen + 1, answers[chosen], names, source))

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from trepan.explain.charts.chart import Chart
 from trepan.readable import segments_charts as charts
+from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.canvas.viewer import TreeViewer
@@ -57,8 +58,8 @@ class DescribingTree(QStackedWidget):
         if not description:
             self._show_growth()
             return
-        classes = {number: charts.segment_name(number) for number in range(1, count + 1)}
-        names = Names({**classes}, session.presenting.presentation.names.columns)
+        classes: dict[Value, str] = {n: charts.segment_name(n) for n in range(1, count + 1)}
+        names = Names(classes, session.presenting.presentation.names.columns)
         tree, fidelity = replace(description.tree, names=names), description.fidelity
         if not self._worded or self._worded[0] != (description, names):
             self._worded = (
