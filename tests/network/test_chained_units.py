@@ -208,7 +208,7 @@ def test_units_that_never_change():
     assert [count_text(each.m_of_n, PLAIN) for each in (always, never)] == ["always", "never"]
     assert ([rule.terms for rule in always.plain], never.plain) == ([()], ())
     chain = chain_of(study)
-    assert (chain.size, chain.fidelity) == (0, chain.baseline)
+    assert (chain.size, chain.fidelity, chain.classes_left_out) == (0, chain.baseline, 1)
     assert "no better" in chain_chart(chain, PLAIN).sentence
 
 

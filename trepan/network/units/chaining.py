@@ -18,20 +18,23 @@ MOST_TRIED = 32
 
 # Each is the share of the rows that a condition must put right. One on a unit brings that unit's
 # own rule with it, at a cost that is not yet known, so a draft is made for each of several.
-_PRICE, _UNIT_PRICES = 0.0015, (0.004, 0.012)
+_PRICE, _UNIT_PRICES = 0.0015, (0.012, 0.004)
+# In a small table a condition must be worth most of a real row, up to this share.
+_SMALL_TABLE_PRICE = 0.005
 _ROUNDS = 2
 
 
 def chain_of(study: Study, progress: Progress = unwatched) -> Chain:
     runner, labels = Runner(study.rows), study.scores.argmax(axis=1)
     tried, is_cut = _units_to_try(study)
-    pruner = Pruner(study, runner, _PRICE * len(labels), progress)
+    least = float(np.clip(0.75 / study.real, _PRICE, _SMALL_TABLE_PRICE))
+    pruner = Pruner(study, runner, least * len(labels), progress)
     first: dict[Unit, CountRule] = {}
     for done, unit in enumerate(tried[0] if tried else []):
         progress("Finding the first layer's rules", done / len(tried[0]))
         [first[unit]] = count_rules(for_unit(study, unit), _sums(study, unit), [2 * pruner.price])
-    drafts = []
-    for share in _UNIT_PRICES if tried else [_PRICE]:
+    drafts: list[Draft] = []
+    for share in _UNIT_PRICES if tried else [least]:
         rules, price = dict(first), share * len(labels)
         states = runner.states(rules)
         for layer in tried[1:]:
@@ -75,7 +78,8 @@ def _measured(study: Study, draft: Draft, is_cut: bool) -> Chain:
     states = runner.states(draft.units)
     first = runner.deciding([rule for _, rule in draft.classes], states)
     agrees = np.array([label for label, _ in draft.classes])[first] == held_back.labels
-    commonest = int(np.bincount(study.scores[: study.real].argmax(axis=1)).argmax())
+    given = study.scores[: study.real].argmax(axis=1)
+    commonest = int(np.bincount(given).argmax())
     return Chain(
         tuple(
             ChainedUnit(
@@ -92,4 +96,5 @@ def _measured(study: Study, draft: Draft, is_cut: bool) -> Chain:
         share_of(held_back.labels == commonest),
         sum(study.network.widths[:-1]),
         is_cut,
+        len(set(given.tolist()) - {label for label, _ in draft.classes}),
     )

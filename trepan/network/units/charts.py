@@ -84,6 +84,8 @@ def _chain_sentence(chain: Chain, names: Names) -> str:
         said.append("It takes each unit as only on or off, which is an approximation.")
     else:
         said.append(f"{size}. The model has no hidden units, so they are on the columns.")
+    if chain.classes_left_out:
+        said.append(f"It has no rule for {chain.classes_left_out:,} of the model's classes.")
     if chain.is_cut:
         said.append(f"Only the {MOST_TRIED} most important units of each layer were tried.")
     return " ".join(said)

@@ -20,6 +20,7 @@ def importances(study: Study) -> list[Floats]:
 
 
 def layout_of(study: Study, progress: Progress = unwatched) -> Layout:
+    progress("Weighing the units", None)
     shares = importances(study)
     layers, links = [], []
     for layer, on in enumerate(study.held_back.on):

@@ -11,7 +11,8 @@ from trepan.network.units.running import Runner
 from trepan.network.units.study import Flags, Study
 from trepan.progress import Progress
 
-_MOST_TRIES = 2_000
+# A try runs every rule, so the limit on one pruning is in rules run.
+_MOST_RUN = 20_000
 # A rule may differ from its unit on this share of the rows. Each row more is part of an error.
 _LEEWAY, _STRAYING = 0.2, 0.25
 
@@ -78,14 +79,14 @@ class Pruner:
         return best
 
     def pruned(self, draft: Draft) -> Draft:
-        draft, tries, improved = draft.tidied(), 0, True
+        draft, run, improved = draft.tidied(), 0, True
         while improved:
             improved = False
             places: list[Unit | int] = [label for label, _ in draft.classes[:-1]]
             for place in places + list(reversed(draft.units)):
-                while tries < _MOST_TRIES and (rule := draft.rule_at(place)) and rule.clusters:
+                while run < _MOST_RUN and (rule := draft.rule_at(place)) and rule.clusters:
                     others = dict.fromkeys(_neighbours(rule))
-                    tries += len(others)
+                    run += len(others) * (len(draft.units) + len(draft.classes))
                     best = self.best(draft, (draft.with_rule(place, other) for other in others))
                     if best is draft:
                         break

@@ -111,6 +111,8 @@ class Chain:
     """In the whole network."""
     is_cut: bool = False
     """Only the most important units of a wide layer were tried."""
+    classes_left_out: int = 0
+    """Those that the model gives to some rows used, and the chain to none."""
 
     @property
     def size(self) -> int:

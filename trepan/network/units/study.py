@@ -43,7 +43,7 @@ class Study:
     spreads: tuple[Floats, ...]
     """For each layer, sources by units: the standard deviation of what each adds to each sum."""
     swings: tuple[Floats, ...]
-    """For each hidden unit, the spread of its activation, were that only its on or its off level."""
+    """For each hidden unit, the spread of its activation, were that only its on or off level."""
     held_back: HeldBack
 
     def unit(self, layer: int, index: int) -> Unit:

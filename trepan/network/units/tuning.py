@@ -13,6 +13,9 @@ from trepan.network.units.running import Runner
 from trepan.network.units.study import Flags, Study
 from trepan.progress import Progress
 
+MOST_CLASSES = 20
+"""The commonest get a rule."""
+
 # On one in so many of the other rows a rule must match its unit, so that it stays that unit's rule.
 _ANCHORED = 10
 _RIVALS, _MOST_TUNED = 3, 24
@@ -24,7 +27,9 @@ def class_rules(
 ) -> list[tuple[int, CountRule]]:
     """Each class against those after it, on the rows still open. Bands of a score go in order."""
     decision, labels = study.network.decision.weights, study.scores.argmax(axis=1)
-    waiting = np.unique(labels).tolist()
+    counts = np.bincount(labels)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+    waiting = sorted(commonest[counts[commonest] > 0].tolist())
     is_open = np.ones(len(labels), np.bool_)
     rules, total = [], len(waiting)
     while len(waiting) > 1 and (rows := is_open & np.isin(labels, waiting)).any():
