@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from trepan.network.units.results import Unit
+from trepan.wording import counted
 from trepan_gui.canvas.figures import Shape
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import LIGHT, Theme, tint
@@ -37,7 +38,7 @@ _MOVES = {
     Qt.Key.Key_Down.value: (0, 1),
 }
 _SAVED_WIDTH, _SAVED_HEIGHT, _SAVED_STEP, _SAVED_PITCH = 760, (260, 720), 130, 18
-_UNLIT = 0.5
+_UNLIT = 0.6
 
 
 class Diagram(QWidget):
@@ -158,5 +159,6 @@ class Diagram(QWidget):
         return self._backdrop[1]
 
 
-def links_shown(graph: Graph, plan: Plan) -> str:
-    return f"Shows {len(plan.links):,} of {graph.link_count:,} links"
+def links_shown(graph: Graph, plan: Plan, chosen: Unit | None = None) -> str:
+    count = len({*plan.links, *plan.links_of(graph, chosen)})
+    return f"Shows {count:,} of {counted(graph.link_count, 'link')}"

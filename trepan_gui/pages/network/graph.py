@@ -67,6 +67,15 @@ class Graph:
         widths = [len(layout.columns), *map(len, layout.layers)]
         self.link_count = sum(widths[at] * width for at, width in enumerate(widths[1:]))
 
+    def units(self) -> list[tuple[str, Unit]]:
+        """Every unit, under the name that it is drawn with."""
+        return [
+            (node.spot.name if node.spot.is_output and not node.colour else node.text, node.spot)
+            for tier in self.tiers
+            for node in tier.nodes
+            if isinstance(node.spot, Unit)
+        ]
+
     def sources_of(self, unit: Unit) -> list[Link]:
         return [link for link in self.links_of[unit] if link.target == unit][:_LINKS_TOLD]
 
@@ -105,12 +114,12 @@ class Graph:
         return "\n".join(lines)
 
 
-def number_of(unit: Unit) -> str:
+def _number_of(unit: Unit) -> str:
     return str(unit.index + 1) if unit.is_output else f"{unit.layer + 1}.{unit.index + 1}"
 
 
 def _nodes(layer: tuple[UnitFacts, ...]) -> tuple[Node, ...]:
-    return tuple(Node(facts.unit, number_of(facts.unit), facts.importance) for facts in layer)
+    return tuple(Node(facts.unit, _number_of(facts.unit), facts.importance) for facts in layer)
 
 
 def _carrying(importance: float) -> str:

@@ -47,16 +47,13 @@ def paint_nodes(
     lit: Spot | None = None,
     named: Collection[Spot] = (),
 ) -> None:
-    """`lit` shows all its strong links. `named` are those in the chosen unit's rules."""
+    """`lit` shows all its strong links. `named` are those in the chosen unit's M-of-N rule."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for link in reversed(graph.links_of[lit] if lit is not None else []):
-        if link.source in plan.boxes and link.target in plan.boxes:
-            _link(painter, plan, link, theme, 1)
+    for link in plan.links_of(graph, lit):
+        _link(painter, plan, link, theme, 1)
     columns, *layers, classes = plan.stacks
     if graph.has_answers:
-        for output in layers[-1].boxes:
-            for box in classes.boxes:
-                painter.strokePath(_curve(output, box), QPen(QColor(theme.edge), 1.2))
+        _fan(painter, graph, layers[-1], classes, theme)
     for box in columns.boxes:
         _column(painter, box, theme, box.node.spot == lit or box.node.spot in named)
     for box in (box for layer in layers for box in layer.boxes):
@@ -80,7 +77,7 @@ def _curve(start: Box, end: Box) -> QPainterPath:
 
 
 def _link(painter: QPainter, plan: Plan, link: Link, theme: Theme, depth: float) -> None:
-    width = 0.8 + 3.2 * link.strength
+    width = 0.7 + 2.8 * link.strength
     colour = QColor(tint(theme.paper, _ink(link.sign, theme), round(depth, 2)))
     pen = QPen(colour, width, c=Qt.PenCapStyle.FlatCap)
     if link.sign < 0:
@@ -88,9 +85,21 @@ def _link(painter: QPainter, plan: Plan, link: Link, theme: Theme, depth: float)
     painter.strokePath(_curve(plan.boxes[link.source], plan.boxes[link.target]), pen)
 
 
+def _fan(painter: QPainter, graph: Graph, outputs: Stack, classes: Stack, theme: Theme) -> None:
+    for output in outputs.boxes:
+        for box in classes.boxes:
+            painter.strokePath(_curve(output, box), QPen(QColor(theme.edge), 1.2))
+    if graph.layout.layers[-1][0].stands_for is not None:
+        for box, state, shift in zip(classes.boxes, ("off", "on"), (-7, 8), strict=False):
+            beside = box._replace(middle=box.middle + shift)
+            _write(painter, state, box.left - 6, beside, _NOTE, theme.muted, 1, math.inf)
+
+
 def _column(painter: QPainter, box: Box, theme: Theme, is_marked: bool) -> None:
     ink = theme.accent if is_marked else theme.text
-    _write(painter, box.text, box.right - SWATCH - 2, box, _NAME, ink, 1, box.width - SWATCH - 2)
+    _write(
+        painter, box.node.text, box.right - SWATCH - 2, box, _NAME, ink, 1, box.width - SWATCH - 2
+    )
     fill = tint(theme.paper, theme.text, 0.05 + 0.6 * box.weight)
     border = theme.accent if is_marked else theme.edge
     Shape(box.right - 9, box.middle - 4.5, 9, 9, fill, 4.5, border, 1 + 0.6 * is_marked).paint(
@@ -106,7 +115,7 @@ def _unit(painter: QPainter, box: Box, theme: Theme, is_chosen: bool, is_marked:
         painter
     )
     ink = theme.on_accent if is_chosen else theme.text if box.weight else theme.muted
-    _write(painter, box.text, box.left + box.width / 2, box, _NUMBER, ink, 0.5, math.inf)
+    _write(painter, box.node.text, box.left + box.width / 2, box, _NUMBER, ink, 0.5, math.inf)
 
 
 def _class(painter: QPainter, box: Box, theme: Theme, is_chosen: bool, is_lit: bool) -> None:
@@ -118,14 +127,16 @@ def _class(painter: QPainter, box: Box, theme: Theme, is_chosen: bool, is_lit: b
         )
     Shape(box.left, top, SWATCH, SWATCH, box.node.colour, 3).paint(painter)
     ink = theme.accent if is_chosen or is_lit else theme.text
-    _write(painter, box.text, box.left + SWATCH + 6, box, _NAME, ink, 0, box.width - SWATCH - 5)
+    _write(
+        painter, box.node.text, box.left + SWATCH + 6, box, _NAME, ink, 0, box.width - SWATCH - 5
+    )
 
 
 def _captions(painter: QPainter, plan: Plan, stack: Stack, theme: Theme) -> None:
     box = stack.boxes[0]
     anchor = 1 if stack is plan.stacks[0] else 0 if stack is plan.stacks[-1] else 0.5
-    more = f"+{stack.left_out:,}" + " more" * (not stack.title.isdecimal())
-    for text, top in ((stack.title, 0), (more * bool(stack.left_out), plan.height - FOOT + 2)):
+    more = f"+{stack.left_out:,} more" if stack.left_out else ""
+    for text, top in ((stack.title, 0), (more, plan.height - FOOT + 2)):
         left = box.left + (box.width - text_width(text, _NOTE)) * anchor
         Text(max(left, 0), top, text, _NOTE, theme.muted).paint(painter)
 

@@ -11,20 +11,19 @@ from trepan_gui.pages.network.graph import Graph, Node, Spot
 from trepan_gui.state.units import Links
 
 HEAD, FOOT, SWATCH = 20, 16, 12
-_UNIT_PITCH, _NAME_PITCH, _WIDEST_PITCH, _MOST_SHOWN = 13, 16, 44, 64
-_ROOMY_STEP, _LEAST_STEP, _FAN = 76, 46, 30
-_NAMES_ROOM = 0.22
+_UNIT_PITCH, _NAME_PITCH, _WIDEST_PITCH, _MOST_SHOWN = 13, 16, 56, 64
+_LEAST_STEP, _FAN, _ENDS = 84, 54, 300
+_NAMES_ROOM, _WIDEST_NAME = 0.22, 200
 _SWEEPS = 4
 # Of the strong links between two layers: the share that is shown, and the fewest.
-_SHOWN = {Links.FEW: (0.15, 6), Links.SOME: (0.4, 16), Links.MANY: (1, 0)}
-_MOST_LINKS = 480
+_SHOWN = {Links.FEW: (0.12, 6), Links.SOME: (0.35, 16), Links.MANY: (1, 0)}
+_MOST_LINKS, _MOST_IN_A_STEP = 400, 140
 
 Measure = Callable[[str], float]
 
 
 class Box(NamedTuple):
     node: Node
-    text: str
     left: float
     middle: float
     width: float
@@ -61,6 +60,11 @@ class Plan:
         )
         return min(near, default=(0, 0, None))[2]
 
+    def links_of(self, graph: Graph, spot: Spot | None) -> list[Link]:
+        """All its strong links whose two ends are drawn, the weakest first."""
+        links = [] if spot is None else graph.links_of[spot][::-1]
+        return [link for link in links if link.source in self.boxes and link.target in self.boxes]
+
     def neighbour(self, unit: Unit, right: int, down: int) -> Unit:
         layer = [s for s in self.boxes if isinstance(s, Unit) and s.layer == unit.layer + right]
         if not layer:
@@ -71,7 +75,8 @@ class Plan:
 
 
 def least_width(graph: Graph) -> int:
-    return 200 + _LEAST_STEP * (len(graph.tiers) - 1)
+    """A deep network scrolls, since links cannot be followed between layers that stand closer."""
+    return _ENDS + _LEAST_STEP * len(graph.layout.layers)
 
 
 def plan_of(
@@ -88,40 +93,38 @@ def plan_of(
     if chosen:
         _bring_in(graph, shown, [chosen, *(link.source for link in graph.sources_of(chosen))])
 
+    widest = min(width * _NAMES_ROOM, _WIDEST_NAME)
     first, final = (
-        min(max(measure(node.text) for node in shown[at]), width * _NAMES_ROOM) + SWATCH + 6
-        for at in (0, last)
+        min(max(measure(node.text) for node in shown[at]), widest) + SWATCH + 6 for at in (0, last)
     )
     first, final = max(first, measure("Columns") + 4), max(final, measure("Classes") + SWATCH)
-    fan = _FAN + 14 if graph.has_answers else 0
+    fan = _FAN if graph.has_answers else 0
     # The links from the columns say most, and the first step is the longest.
     steps = last - graph.has_answers + 0.3
     step = (width - first - final - fan) / steps
-    is_roomy, stacks = step >= _ROOMY_STEP, []
+    stacks = []
     for at, (tier, nodes) in enumerate(zip(graph.tiers, shown, strict=True)):
-        texts, title = [node.text for node in nodes], tier.title
         if at in (0, last):
             left, size = (width - final, final) if at else (0, first)
         else:
-            if not is_roomy:
-                texts, title = [text.split(".")[-1] for text in texts], title.removeprefix("Layer ")
-            size = max(map(measure, texts)) * 0.84 + (12 if is_roomy else 7)
+            # A unit's number is in smaller type than a name.
+            size = max(measure(node.text) for node in nodes) * 0.84 + 12
             left = first + step * (at + 0.3) - size / 2
         pitch = min(room / len(nodes), _WIDEST_PITCH)
         top = HEAD + (room - pitch * (len(nodes) - 1)) / 2
         most, tall = max(node.importance for node in nodes) or 1, min(pitch - 1.5, 18)
         boxes = (
-            Box(node, texts[row], left, top + pitch * row, size, tall, node.importance / most)
+            Box(node, left, top + pitch * row, size, tall, node.importance / most)
             for row, node in enumerate(nodes)
         )
-        stacks.append(Stack(title, tuple(boxes), len(tier.nodes) - len(nodes)))
+        stacks.append(Stack(tier.title, tuple(boxes), len(tier.nodes) - len(nodes)))
     placed = {box.node.spot: box for stack in stacks for box in stack.boxes}
     return Plan(width, height, tuple(stacks), placed, _strongest(graph, shown, links)[::-1])
 
 
 def _strongest(graph: Graph, shown: Sequence[Sequence[Node]], links: Links) -> tuple[Link, ...]:
     (share, fewest), found = _SHOWN[links], []
-    most = _MOST_LINKS // len(graph.layout.layers)
+    most = min(_MOST_LINKS // len(graph.layout.layers), _MOST_IN_A_STEP)
     for before, after in pairwise(shown):
         sources = {node.spot for node in before}
         into = [link for n in after for link in graph.links_of[n.spot] if link.source in sources]

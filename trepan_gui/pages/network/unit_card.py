@@ -17,7 +17,7 @@ from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT, Theme
-from trepan_gui.pages.network.graph import Graph, number_of
+from trepan_gui.pages.network.graph import Graph
 from trepan_gui.pages.network.waiting import say_why_not
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import STRETCH, column, row
@@ -42,7 +42,7 @@ class UnitCard(QFrame):
         self._graph: Graph | None = None
         self._entries: list[tuple[str, Unit]] = []
         self.unit = Picker("The unit whose rules are shown", session.units.choose)
-        self.unit.setToolTip(plain_tip("Any unit, drawn or not. Type its number, such as 1.12."))
+        self.unit.setToolTip(plain_tip("Any unit, drawn or not. Type its number or its class."))
         self.unit.setFixedWidth(120)
         self.keep, self.standing = KeepButton(session), Standing(session.units.describing.try_again)
         self.words = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
@@ -58,9 +58,7 @@ class UnitCard(QFrame):
     def show_unit(self, graph: Graph, source: str) -> None:
         units, names = self._session.units, graph.names
         if graph is not self._graph:
-            every = (facts.unit for layer in graph.layout.layers for facts in layer)
-            self._graph = graph
-            self._entries = [(graph.name_of(u) if u.is_output else number_of(u), u) for u in every]
+            self._graph, self._entries = graph, graph.units()
         self.unit.offer(self._entries, units.chosen)
         rules = units.rules
         self.keep.offer(replace(unit_chart(rules, names), source=source) if rules else None)
@@ -94,23 +92,25 @@ class _Page:
         rules = self._rules
         parts = [self._paragraph(_figure("On in", rules.is_on, "held-back row"))]
         if rules.stands_for is not None:
-            parts.append(self._note(f'It speaks for "{self._names.of_class(rules.stands_for)}".'))
+            parts.append(self._note(f'It stands for "{self._names.of_class(rules.stands_for)}".'))
         parts += [
             self._heading("M-of-N rule"),
-            self._note(_figure("Matches the unit on", rules.m_of_n_matches, "row")),
             self._counting(rules.m_of_n),
+            self._note(_figure("Matches on", rules.m_of_n_matches, "row"), TIGHT),
             self._heading("Plain rules"),
         ]
-        if rules.plain:
-            lead = "Together they match it on" if rules.plain[1:] else "Matches the unit on"
-            parts.append(self._note(_figure(lead, rules.plain_matches, "row")))
-        else:
-            parts.append(self._note("No short rule was found that turns it on."))
         for rule in rules.plain:
             said = f"On if {all_text(rule.terms, self._names)}" if rule.terms else "Always on"
-            parts.append(self._paragraph(said, NEAR))
+            parts.append(self._paragraph(said, TIGHT if rule is rules.plain[0] else NEAR))
             parts.append(self._note(_figure("Right on", rule.is_on, "row")))
+        if rules.plain:
+            lead = "Together they match on" if rules.plain[1:] else "Matches on"
+            parts.append(self._paragraph(_figure(lead, rules.plain_matches, "row"), NEAR))
+        else:
+            parts.append(self._note("No short rule was found that turns it on."))
         closing = "The rules are approximate, not proved. Every share is of held-back rows."
+        if rules.unit.is_output:
+            closing = f"An output's being on need not decide the class. {closing}"
         if rules.is_cut:
             closing = f"The list stops at {counted(len(rules.plain), 'rule')}. {closing}"
         return "".join([*parts, self._note(closing, GAP)])

@@ -75,8 +75,8 @@ class UnitsPart(QWidget):
     def _follow_plan(self) -> None:
         graph, plan, chosen = self.diagram.graph, self.diagram.plan, self.diagram.chosen
         if graph and plan and chosen:
-            self.count.setText(links_shown(graph, plan))
-            self.count.setToolTip(plain_tip(f"{links_shown(graph, plan)}. {MEANING}"))
+            self.count.setText(shown := links_shown(graph, plan, chosen))
+            self.count.setToolTip(plain_tip(f"{shown}. {MEANING}"))
             box = plan.boxes[chosen]
             self._area.ensureVisible(round(box.left), round(box.middle), 3 * WIDE, 0)
 
@@ -84,5 +84,5 @@ class UnitsPart(QWidget):
 def _named_in(rules: UnitRules | None) -> set[Spot]:
     if not rules:
         return set()
-    terms = (*rules.m_of_n.terms, *(term for rule in rules.plain for term in rule.terms))
+    terms = rules.m_of_n.terms
     return {term.unit if isinstance(term, UnitIs) else term.column for term in terms}
