@@ -14,12 +14,14 @@ from sklearn.model_selection import StratifiedKFold
 from trepan import read_table
 from trepan.readable import CompetitiveLearning, DirectTree, MixedNaiveBayes, SparsePerceptron
 
-CLASSIFIERS = [
-    *(SparsePerceptron(rounds) for rounds in (30, 50, 100, 200)),
-    *(SparsePerceptron(rounds, stop_when_right=False) for rounds in (30, 100)),
-    MixedNaiveBayes(),
-    DirectTree(30),
-]
+CLASSIFIERS = {
+    "default": SparsePerceptron(),
+    "30": SparsePerceptron(30),
+    "200": SparsePerceptron(200),
+    "unstopped": SparsePerceptron(stop_when_right=False),
+    "bayes": MixedNaiveBayes(),
+    "tree": DirectTree(),
+}
 
 
 def cross_validated(classifier: Any, rows: pd.DataFrame, labels: pd.Series, shuffles: int) -> str:
@@ -58,7 +60,10 @@ def speed(row_count: int) -> None:
         estimator.fit(rows, labels)
         fitted = process_time()
         estimator.predict(rows)
-        print(f"| {estimator} | {fitted - started:.1f} s | {process_time() - fitted:.1f} s |")
+        print(
+            f"| {estimator} | {fitted - started:.1f} s | {process_time() - fitted:.1f} s |",
+            flush=True,
+        )
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
 
 
@@ -66,12 +71,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", type=Path, help="each with a label named class")
     parser.add_argument("--shuffles", type=int, default=10)
+    parser.add_argument("--only", nargs="+", choices=CLASSIFIERS, default=list(CLASSIFIERS))
     parser.add_argument("--speed", type=int, metavar="ROWS", help="time a made-up table")
     arguments = parser.parse_args()
     for path in arguments.tables:
         rows = read_table(path)
         labels = rows.pop("class")
-        for classifier in CLASSIFIERS:
+        for classifier in map(CLASSIFIERS.get, arguments.only):
             figures = cross_validated(classifier, rows, labels, arguments.shuffles)
             print(f"| {path.stem} | {classifier} | {figures} |", flush=True)
     if arguments.speed:

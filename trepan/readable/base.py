@@ -1,7 +1,6 @@
 """What the four estimators share: how they take a table, when fitted and afterwards."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -50,7 +49,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             for each in lesson.encoding.levels
             if not each.is_number
         }
-        vars(self).pop("feature_names_in_", None)
+        if hasattr(self, "feature_names_in_"):
+            delattr(self, "feature_names_in_")
         if self._by_name and all(isinstance(label, str) for label in X.columns):
             self.feature_names_in_ = np.array(self._names, dtype=object)
 
@@ -165,7 +165,11 @@ def rows_to_fit(X: Any) -> pd.DataFrame:
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
-    if isinstance(value, Integral) and type(value) is not bool and lowest <= int(value) <= highest:
+    if (
+        isinstance(value, int | np.integer)
+        and type(value) is not bool
+        and lowest <= value <= highest
+    ):
         return int(value)
     raise TrepanError(f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}.")
 

@@ -17,7 +17,7 @@ from trepan.models.values import in_order
 from trepan.models.wording import quoted
 from trepan.progress import Progress
 from trepan.readable.cells import read_cells
-from trepan.tree.columns import Column
+from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
 from trepan.wording import counted
 
@@ -46,7 +46,10 @@ def lesson_of(
     ranked = []
     for at, column in enumerate(columns):
         progress("Reading the rows", at / len(columns))
-        ranked.append(rank_column(column, read_cells(column, rows[column.name].take(chosen))))
+        cells = rows[column.name].take(chosen)
+        # As floats, so that numbers which no threshold can part have one rank.
+        is_number = column.kind is Kind.NUMBER
+        ranked.append(rank_column(column, read_cells(column, cells) if is_number else cells))
     if identifiers := [levels.column.name for levels, _ in ranked if _identifies(levels)]:
         notices.append(
             f"Left out, since nearly every row has its own value: {quoted(identifiers)}."
