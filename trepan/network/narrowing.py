@@ -47,7 +47,8 @@ def narrower_rule(
     def worth(chosen: Chosen) -> float:
         return float(trials.covered_by(chosen).sum() * (1 - _WORTH_OF_A_CONDITION) ** len(chosen))
 
-    conditions = trials.conditions(max(found, key=worth))
+    # Of those that cover the same rows, a later one is wider.
+    conditions = trials.conditions(max(reversed(found), key=worth))
     at_leaf = held_back[rows_on(path, network, held_back)]
     return ValidRule(label, conditions, coverage_of([conditions], network, at_leaf))
 

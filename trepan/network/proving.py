@@ -75,7 +75,7 @@ def _is_refuted_near_real_rows(
         return False
     leads = pieces.least_leads(points[inside], clock)
     weakest = inside[np.argsort(leads, kind="stable")[:_DESCENTS]]
-    if leads.min() <= pieces.tolerance and judge.refutes(points[weakest[:1]], is_real=True):
+    if leads.min() <= pieces.tolerance and judge.refutes_real(rows.iloc[weakest[:1]]):
         return True
     with suppress(OutOfTime):
         found, leads = Moves(pieces).descended(
@@ -104,15 +104,20 @@ class _Judge:
         self.counterexample: Counterexample | None = None
         self._pieces, self._predict, self._rows = pieces, predict, rows
 
-    def refutes(self, point: Points, *, is_real: bool = False) -> bool:
-        pieces = self._pieces
-        point = point if is_real else rounded(pieces, point)
-        cells = pieces.cells_of(point)
+    def refutes(self, point: Points) -> bool:
+        cells = self._pieces.cells_of(rounded(self._pieces, point))
         row = pd.DataFrame({name: _exactly(self._rows[name], cell) for name, cell in cells})
-        given = plain(np.asarray(self._predict(row)).ravel()[0])
+        return self._ask(row, is_real=False)
+
+    def refutes_real(self, row: pd.DataFrame) -> bool:
+        return self._ask(row[self._pieces.network.columns], is_real=True)
+
+    def _ask(self, row: pd.DataFrame, *, is_real: bool) -> bool:
+        pieces, given = self._pieces, plain(np.asarray(self._predict(row)).ravel()[0])
         if given is not None and given != pieces.label:
+            cells = tuple((name, plain(row[name].iloc[0])) for name in pieces.network.columns)
             self.counterexample = Counterexample(cells, given, is_real)
-        elif pieces.least_lead_from(pieces.first_sums(point))[0] < -pieces.tolerance:
+        elif pieces.least_lead_from(pieces.network.first_sums(row))[0] < -pieces.tolerance:
             raise TrepanError(
                 "The model answers a row differently from the weights that were read from it, so "
                 "nothing can be proved from them. Its agreement on held-back rows still stands."

@@ -15,15 +15,16 @@ from trepan.tree.conditions import Comparison, Condition
 _MOST_CATEGORIES = 20
 _TAILS = (0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)
 """The shares of the wanted rows that a threshold leaves out."""
+_ROUND_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def conditions_on(each: Input, cells: "pd.Series[Any]", wanted: Flags) -> Iterator[Condition]:
-    """Each is met by some of the `wanted` rows. Plainer ones come first."""
+    """They suit the `wanted` rows. Plainer ones come first."""
     name, has_empty = each.column, None in each.cells
     places, numbers = each.locate(cells)
     counts = np.bincount(places[wanted & (places >= 0)], minlength=len(each.cells))
     commonest = [each.cells[at] for at in np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
-    values = [cell for cell in commonest if cell is not None]
+    values = [cell for cell in commonest if isinstance(cell, str | int | float)]
     yield from (Condition(name, Comparison.IS, value) for value in values)
     if each.span and (in_span := places < 0)[wanted].any():
         comparisons = list(_comparisons(name, each.span, numbers[in_span], wanted[in_span]))
@@ -46,6 +47,8 @@ def _comparisons(name: str, span: Span, numbers: Floats, wanted: Flags) -> Itera
         (Comparison.ABOVE, tails, -1),
     ):
         last_kept = np.quantile(numbers[wanted], shares, method="nearest")
+        # A few wanted rows would otherwise leave nothing to widen a rule to.
+        last_kept = np.append(last_kept, np.quantile(numbers, _ROUND_SHARES, method="nearest"))
         gaps = np.unique(np.searchsorted(known, last_kept) + step)
         gaps = gaps[(gaps >= 0) & (gaps < len(known) - 1)]
         for threshold in shortest_decimals(known[gaps], known[gaps + 1]).tolist():

@@ -5,6 +5,7 @@ raises them most for the real rows that it loses. Once the rule is proved, it is
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Greedy:
         self._trials, self._wanted, self._clock = trials, wanted, clock
         self._length_cost, self._most_negated = length_cost, most_negated
         self._moves, self._random = Moves(trials.pieces), np.random.default_rng(0)
+        self._undecided: list[Chosen] = []
 
     def rules(self) -> Iterator[Chosen]:
         """Valid ones, each wider than the one before. No condition can be dropped from the last."""
@@ -99,25 +101,33 @@ class Greedy:
         return leads
 
     def _widened(self, chosen: Chosen) -> Chosen | None:
-        """With one condition dropped, or else with one loosened."""
+        """With one condition dropped, or else with one loosened. The greatest gain comes first."""
         trials = self._trials
-        shorter = sorted(
-            (chosen - {each} for each in sorted(chosen)), key=self._reach, reverse=True
-        )
+        shorter = [chosen - {each} for each in sorted(chosen)]
         looser = [
             wider
             for each in sorted(chosen)
             for other in np.flatnonzero(trials.columns == trials.columns[each]).tolist()
             if trials.implies(Chosen([each]), Chosen([other]))
-            and self._reach(wider := chosen - {each} | {other}) > self._reach(chosen)
+            and not trials.implies(wider := chosen - {each} | {other}, chosen)
             and trials.is_negated[list(wider)].sum() <= self._most_negated
         ]
-        wider_ones = (*shorter, *sorted(looser, key=self._reach, reverse=True))
-        return next((wider for wider in wider_ones if self._is_valid(wider)), None)
+        ranked = (sorted(rules, key=self._reach, reverse=True) for rules in (shorter, looser))
+        return next(filter(self._is_valid, chain(*ranked)), None)
 
     def _is_valid(self, chosen: Chosen) -> bool:
         self._clock.tick()
-        return self._trials.is_valid(chosen, self._clock)
+        trials = self._trials
+        # A rule is seldom easier to prove than one that lies within it.
+        if any(trials.implies(narrower, chosen) for narrower in self._undecided):
+            return False
+        if (
+            not trials.is_valid(chosen, self._clock)
+            and trials.outcomes[chosen] is Outcome.UNDECIDED
+        ):
+            self._undecided.append(chosen)
+        return trials.is_valid(chosen, self._clock)
 
-    def _reach(self, chosen: Chosen) -> int:
-        return int(self._trials.covered_by(chosen).sum())
+    def _reach(self, chosen: Chosen) -> tuple[int, int]:
+        trials = self._trials
+        return trials.covered_by(chosen).sum(), trials.allowed[list(chosen)].all(axis=0).sum()

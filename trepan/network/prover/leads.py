@@ -9,9 +9,9 @@ import numpy as np
 
 from trepan.errors import TrepanError
 from trepan.models.weights import Layer
-from trepan.models.wording import quoted
 from trepan.network.network import Activation, Floats, Input, Network
 from trepan.tree.conditions import Value, value_text
+from trepan.wording import quoted
 
 
 def leads_of(network: Network, label: Value) -> Network:

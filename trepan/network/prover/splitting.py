@@ -7,10 +7,14 @@ import numpy as np
 from trepan.network.network import Floats
 from trepan.network.prover.bounds import bounds_of, work_of_a_box
 from trepan.network.prover.clock import Clock
+from trepan.network.prover.descending import Moves
 from trepan.network.prover.pieces import WORK_BETWEEN_TICKS, Flags, Pieces, Points, number_after
 from trepan.network.prover.regions import Boxes, Region
 
-_MOST_BOXES = 256
+_MOST_BOXES = 128
+_BATCHES_BETWEEN_DESCENTS, _DESCENTS = 6, 6
+# Sharing out cells can take all the spread off a column, where cutting numbers only halves it.
+_GAIN_FROM_CELLS = 2.5
 
 
 class Splitting:
@@ -18,7 +22,7 @@ class Splitting:
 
     def __init__(self, region: Region, refutes: Callable[[Points], bool] = lambda _: True) -> None:
         self.counterexample: Points | None = None
-        self.boxes_bounded = 0
+        self._batches = 0
         self._region, self._refutes = region, refutes
         self._waiting = [] if region.is_empty else [region.box]
         self._batch = int(
@@ -37,13 +41,12 @@ class Splitting:
         """Until it is proved or refuted, or for that many batches. It can be called again."""
         while self._waiting and self.counterexample is None and rounds > 0:
             clock.tick()
-            self._split_a_batch()
+            self._split_a_batch(clock)
             rounds -= 1
 
-    def _split_a_batch(self) -> None:
+    def _split_a_batch(self, clock: Clock) -> None:
         region, pieces, boxes = self._region, self._region.pieces, self._next_batch()
         bounds = bounds_of(region, boxes)
-        self.boxes_bounded += len(boxes)
         # The worst come last, and so are taken next. Written so that a NaN proves nothing.
         order = np.argsort(-bounds.least_lead)
         order = order[~(bounds.least_lead[order] > pieces.tolerance)]
@@ -55,13 +58,25 @@ class Splitting:
         leads = pieces.least_lead_from(pieces.first_sums(suspects))
         doubtful = np.flatnonzero(region.holds(suspects) & ~(leads > pieces.tolerance))
         for rank, place in enumerate(doubtful[np.argsort(leads[doubtful])]):
-            if (rank == 0 or is_one_row[place]) and self._refutes(suspects[[place]]):
-                self.counterexample = suspects[[place]]
+            if (rank == 0 or is_one_row[place]) and self._is_refuted_by(suspects[[place]]):
                 return
         blame = np.where(can_split, bounds.blame[order], -np.inf)
+        blame[:, ~np.logical_or.reduceat(pieces.is_span, pieces.starts)] *= _GAIN_FROM_CELLS
         halves = region.trimmed(_halved(pieces, boxes[~is_one_row], blame[~is_one_row]))
         if len(halves):
             self._waiting.append(halves)
+        # Last, since the time may run out in it, and by now no box can be lost.
+        self._batches += 1
+        if self._batches % _BATCHES_BETWEEN_DESCENTS == 0:
+            lowest = suspects[np.argsort(leads)[:_DESCENTS]]
+            found, leads = Moves(pieces).descended(region, lowest, clock, until_refuted=True)
+            if len(found) and leads[0] <= pieces.tolerance:
+                self._is_refuted_by(found[:1])
+
+    def _is_refuted_by(self, row: Points) -> bool:
+        if self._refutes(row):
+            self.counterexample = row
+        return self.counterexample is not None
 
     def _next_batch(self) -> Boxes:
         """Depth first, so that few boxes wait."""

@@ -20,7 +20,7 @@ Chosen = frozenset[int]
 """Positions among the candidates. The rule is that they all hold, and the path too."""
 
 # Counted in work and not in time, so that a slower machine finds the same rules, only later.
-_ROUNDS_A_TRIAL = 40
+_ROUNDS_A_TRIAL = 60
 _MOST_REFUTING_ROWS = 4_000
 
 
