@@ -1,6 +1,7 @@
 """Runs rules on rows, exactly as they are printed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +22,7 @@ class Runner:
         if isinstance(term, UnitIs):
             return states[term.unit] if term.on else ~states[term.unit]
         if term not in self._met:
-            codes, distinct = pd.factorize(self._rows[term.column])
-            held = [term.holds(cell) for cell in [*distinct.tolist(), None]]
-            self._met[term] = np.array(held)[codes]
+            self._met[term] = _meeting(term, self._rows[term.column])
         return self._met[term]
 
     def meets_all(self, terms: Iterable[Term], states: Mapping[Unit, Flags]) -> Flags:
@@ -63,3 +62,15 @@ def chain_answers(chain: Chain, rows: pd.DataFrame) -> list[Value]:
     states = runner.states({each.unit: each.rule for each in chain.units})
     first = runner.deciding([each.rule for each in chain.classes], states)
     return [chain.classes[place].label for place in first]
+
+
+def _meeting(clause: Clause, cells: "pd.Series[Any]") -> Flags:
+    if not clause.thresholds:
+        codes, distinct = pd.factorize(cells)
+        return np.array([clause.holds(cell) for cell in [*distinct.tolist(), None]])[codes]
+    numbers = cells.to_numpy(np.float64, na_value=np.nan)
+    met = np.zeros(len(numbers), np.bool_)
+    for low, high in clause.spans:
+        met |= (low is None or numbers > low) & (high is None or numbers <= high)
+    met = met & ~np.isin(numbers, clause.but) | np.isin(numbers, clause.values)
+    return np.where(np.isnan(numbers), clause.or_empty, met)
