@@ -25,7 +25,7 @@ class LeafLine:
     label: Value
     rule: Rule
     agreement: Share | None
-    verdict: Verdict | None
+    verdict: Verdict | None = None
 
 
 def verdict_chart(verdict: Verdict, agreement: Share | None, names: Names) -> Chart:

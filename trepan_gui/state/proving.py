@@ -32,6 +32,8 @@ class Proving:
         self._live: Live | None = None
         self._start: Snapshot | None = None
         """It stands for the run."""
+        self._root: Node | None = None
+        self._claims: dict[int, Claim] = {}
         self._done = 0
         """How many attempts have ended since there was none to make."""
         session.work_changed.connect(self._follow)
@@ -60,13 +62,20 @@ class Proving:
     def waits(self) -> str:
         return self.obstacle or self._session.waits_for(Command.STEER)
 
+    def claim_of(self, tree: Tree, leaf: Node) -> Claim:
+        if tree.root is not self._root:
+            self._root, self._claims = tree.root, {}
+        if leaf.id not in self._claims:
+            self._claims[leaf.id] = Claim.of(tree, leaf)
+        return self._claims[leaf.id]
+
     def attempts_at(self, claim: Claim) -> list[Attempt]:
         return [attempt for attempt in self.errands.tasks if attempt.claim == claim]
 
     def attempts_for(self, tree: Tree, leaves: list[Node], seconds: float) -> list[Attempt]:
         """Those that could add to what is known. The proofs come first, since most are quick."""
         attempts = (
-            Attempt(Claim.of(tree, leaf), seconds, narrows, tree, leaf.id)
+            Attempt(self.claim_of(tree, leaf), seconds, narrows, tree, leaf.id)
             for narrows in (False, True)
             for leaf in leaves
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,14 @@ class Claim:
     def of(tree: Tree, leaf: Node) -> Claim:
         path = tuple((up.split.test, turn) for up, turn in tree.path_to(leaf.id) if up.split)
         return Claim(path, tree.classes[leaf.label])
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        # The list of leaves looks each claim up at every change, and a path can be long.
+        return hash((self.path, self.label))
 
 
 @dataclass(frozen=True)

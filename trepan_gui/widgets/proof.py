@@ -55,7 +55,7 @@ class ProofSection(QWidget):
 
     def show_leaf(self, result: Result, leaf: Node) -> None:
         proving, errands = self._proving, self._proving.errands
-        before, self._claim = self._claim, Claim.of(result.tree, leaf)
+        before, self._claim = self._claim, proving.claim_of(result.tree, leaf)
         verdict, attempts = proving.verdicts.get(self._claim), proving.attempts_at(self._claim)
         obstacle, waits, is_stale = proving.obstacle, proving.waits(), proving.is_of_other_inputs
         work = (attempts, errands.running, errands.problem)

@@ -18,7 +18,7 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.view import View
-from trepan_gui.steps.proving import TIME_LIMITS, Claim
+from trepan_gui.steps.proving import TIME_LIMITS
 from trepan_gui.steps.result import Result
 from trepan_gui.steps.rule_wording import checklist
 from trepan_gui.steps.wording import size_text
@@ -82,7 +82,7 @@ class LeavesPart(QWidget):
         super().__init__()
         self._session, self._proving = session, session.proving
         self._lines: Sequence[LeafLine] = ()
-        self._listed: object = None
+        self._listed: tuple[object, ...] = ()
         self._chart: Chart | None = None
         self._following = False
         self.start = button("Prove all leaves", self._start, "primary")
@@ -147,23 +147,28 @@ class LeavesPart(QWidget):
 
     def _list(self, result: Result) -> None:
         tree, proving, fidelity = result.tree, self._proving, result.point.fidelity
-        leaves = tree.root.leaves
-        verdicts = [proving.verdicts.get(Claim.of(tree, leaf)) for leaf in leaves]
-        if (listed := (result.point.snapshot.tree, tree.names, verdicts)) == self._listed:
+        leaves, busy = tree.root.leaves, proving.errands.busy
+        verdicts = [proving.verdicts.get(proving.claim_of(tree, leaf)) for leaf in leaves]
+        if (listed := (tree, verdicts, busy)) == self._listed:
             return
+        if not self._listed or self._listed[0] is not tree:
+            self._lines = [
+                LeafLine(
+                    each.id, tree.classes[each.label], rule_for(tree, each.id), fidelity.at(each)
+                )
+                for each in leaves
+            ]
         self._listed = listed
         self._lines = lines = [
-            LeafLine(
-                leaf.id, tree.classes[leaf.label], rule_for(tree, leaf.id), fidelity.at(leaf), v
-            )
-            for leaf, v in zip(leaves, verdicts, strict=True)
+            replace(line, verdict=verdict)
+            for line, verdict in zip(self._lines, verdicts, strict=True)
         ]
         self.counts.setText(charts.leaves_sentence(verdicts))
         self.usual.say(_USUAL * any(each and each.proof.counterexample for each in verdicts))
         self.grid.fill(_TITLES, len(lines), lambda at, place: _cell(lines[at], place, tree.names))
         self.grid.fit_columns()
         source = f"{proving.source} Tree: {size_text(tree)}."
-        chart = charts.leaves_chart(lines, tree.names) if any(verdicts) else None
+        chart = charts.leaves_chart(lines, tree.names) if any(verdicts) and not busy else None
         self._chart = chart and replace(chart, source=source)
 
     def _show_selected(self, result: Result) -> None:
