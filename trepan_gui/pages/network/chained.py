@@ -5,7 +5,6 @@ from dataclasses import replace
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget
 
-from trepan.network.units.charts import chain_chart
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.pages.network.waiting import READING, say_why_not
 from trepan_gui.session import Session
@@ -28,6 +27,9 @@ class ChainedPart(QWidget):
         units = self._session.units
         survey, chain = units.survey.answer, units.chain.answer
         if survey and chain:
+            # By now the worker has imported scipy, which would have held up the window.
+            from trepan.network.units.charts import chain_chart
+
             chart = chain_chart(chain, self._session.presenting.presentation.names)
             self.card.show_chart(replace(chart, source=survey.source), _HINT * bool(chain.units))
             return

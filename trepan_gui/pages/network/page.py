@@ -1,4 +1,7 @@
-"""The head of the Network tab, and the part that is shown under it."""
+"""The head of the Network tab, and its parts, each of which is made on first use."""
+
+from functools import cached_property
+from typing import TypeVar
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
@@ -34,30 +37,45 @@ _HEADS = {
         "Short rules that are proved for every row within the table's ranges.",
     ),
 }
-_AnyPart = UnitsPart | ChainedPart | LeavesPart | SearchPart
+_AnyPart = TypeVar("_AnyPart", UnitsPart, ChainedPart, LeavesPart, SearchPart)
 
 
 class NetworkPage(QWidget):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._appearance = session, appearance
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
         self.which = Segments([part.value for part in Part])
         self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.which.chosen.connect(lambda place: session.units.turn_to(list(Part)[place]))
-        self.leaves, self.search = LeavesPart(session, appearance), SearchPart(session, appearance)
-        self.units, self.chained = UnitsPart(session, appearance), ChainedPart(session, appearance)
-        parts: tuple[_AnyPart, ...] = (self.units, self.chained, self.leaves, self.search)
-        self._parts = dict(zip(Part, parts, strict=True))
         self._stack = QStackedWidget()
-        for part in self._parts.values():
-            self._stack.addWidget(part)
         head = page_head(self.title, self.about, self.which)
         layout = column(head, self._stack, margins=(APART, NEAR))
         layout.setStretchFactor(self._stack, 1)
         self.setLayout(layout)
         session.changed.connect(self._refresh)
         appearance.changed.connect(self._refresh)
+
+    @cached_property
+    def units(self) -> UnitsPart:
+        return self._made(UnitsPart)
+
+    @cached_property
+    def chained(self) -> ChainedPart:
+        return self._made(ChainedPart)
+
+    @cached_property
+    def leaves(self) -> LeavesPart:
+        return self._made(LeavesPart)
+
+    @cached_property
+    def search(self) -> SearchPart:
+        return self._made(SearchPart)
+
+    def _made(self, kind: type[_AnyPart]) -> _AnyPart:
+        part = kind(self._session, self._appearance)
+        self._stack.addWidget(part)
+        return part
 
     def _refresh(self) -> None:
         if self._session.view is not View.NETWORK:
@@ -67,5 +85,6 @@ class NetworkPage(QWidget):
         title, about = _HEADS[part]
         self.title.setText(title)
         self.about.setText(about)
-        self._stack.setCurrentWidget(self._parts[part])
-        self._parts[part].refresh()
+        shown = getattr(self, part.name.lower())
+        self._stack.setCurrentWidget(shown)
+        shown.refresh()

@@ -12,8 +12,8 @@ from trepan_gui.state.units import Links
 
 HEAD, FOOT, SWATCH = 20, 16, 12
 _UNIT_PITCH, _NAME_PITCH, _WIDEST_PITCH, _MOST_SHOWN = 13, 16, 56, 64
-_LEAST_STEP, _FAN, _ENDS = 84, 54, 300
-_NAMES_ROOM, _WIDEST_NAME = 0.22, 200
+_LEAST_STEP, _FAN, _ENDS = 88, 54, 300
+_NAMES_ROOM, _WIDEST_NAME = 0.22, 150
 _SWEEPS = 4
 # Of the strong links between two layers: the share that is shown, and the fewest.
 _SHOWN = {Links.FEW: (0.12, 6), Links.SOME: (0.35, 16), Links.MANY: (1, 0)}

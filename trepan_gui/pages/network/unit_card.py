@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel
 
 from trepan.evaluation.shares import Share, percent
-from trepan.network.units.charts import unit_chart
 from trepan.network.units.results import CountRule, Term, Unit, UnitRules
 from trepan.network.units.wording import all_text, count_lines, term_text
 from trepan.tree.names import Names
@@ -56,6 +55,9 @@ class UnitCard(QFrame):
         self.setLayout(column(head, self._area, margins=(GAP, NEAR)))
 
     def show_unit(self, graph: Graph, source: str) -> None:
+        # By now the worker has imported scipy, which would have held up the window.
+        from trepan.network.units.charts import unit_chart
+
         units, names = self._session.units, graph.names
         if graph is not self._graph:
             self._graph, self._entries = graph, graph.units()
