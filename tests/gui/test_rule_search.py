@@ -28,6 +28,7 @@ def at_the_search(launch, *files):
 def test_the_rules_hold_on_every_row_and_keep_to_the_limits(launch, inputs):
     user = at_the_search(launch, *inputs)
     session, part = user.session, user.window.pages.network.search
+    assert all(picker.currentText() for picker in part.limits.values())
     user.pick(part.label, LOW)
     user.pick(part.limits["positive"], "2")
     user.pick(part.limits["negated"], "0")
