@@ -19,7 +19,6 @@ from trepan_gui.look.icons import icon
 from trepan_gui.look.theme import LIGHT, NEAR, WIDE, Theme
 from trepan_gui.steps.viewing import Viewing
 from trepan_gui.widgets.boxes import column, row, tool_button
-from trepan_gui.widgets.fields import enable
 from trepan_gui.widgets.plain import Label
 from trepan_gui.widgets.plot_saving import offer_saving
 from trepan_gui.widgets.plot_sheet import Sheet
@@ -63,7 +62,8 @@ class TreeViewer(QWidget):
         layout = column(self.view, foot, gap=0)
         layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
-        enable(self.saving.button, "Waits for a tree.")
+        self.saving.button.setToolTip("Save this tree as PNG, SVG or PDF, or copy it")
+        self.saving.button.hide()
         self.view.zoomed.connect(self._show_zoom)
         self.view.chosen.connect(self.select)
         self.view.escaped.connect(lambda: self.select(None))
@@ -87,7 +87,7 @@ class TreeViewer(QWidget):
         if is_new:
             self._viewing, self._is_new = Viewing(), True
         self.tree, self._teacher = tree, teacher
-        enable(self.saving.button, "", "Save this tree as PNG, SVG or PDF, or copy it")
+        self.saving.button.show()
         self._draw()
 
     def select(self, node_id: int | None) -> None:

@@ -125,6 +125,7 @@ def _gaps(found: Comparison) -> dict[Who, PairedTest]:
 
 
 def _weight_count(model: LoadedModel) -> int | None:
-    if not model.network:
+    if model.classifier.unreadable:
         return None
-    return sum(layer.weights.size + layer.biases.size for layer in model.network.weights.layers)
+    layers = model.classifier.readout().layers
+    return sum(layer.weights.size + layer.biases.size for layer in layers)

@@ -13,11 +13,12 @@ from PySide6.QtGui import (
 
 from trepan.readable.results import Comparison, Entry, Measure, Who
 from trepan_gui.canvas.figures import Text, Type, text_width
-from trepan_gui.look.theme import NEAR, TIGHT, Theme, tint
+from trepan_gui.look.theme import APART, NEAR, TIGHT, Theme, tint
 
 _TYPE, _CHOSEN = Type(12), Type(12, bold=True)
-_LINE, _TICK_ROOM, _LEAST_APART, _REACH = 16, 42, 10, 9
+_LINE, _TICK_ROOM, _NAME_ROOM, _REACH = 16, 42, 68, 9
 ORANGE = "#e08a1e"
+_MODEL_AND_TREE = (Who.MODEL, Who.TREE)
 _NAMES = {
     Who.MODEL: "Model",
     Who.TREE: "Its tree",
@@ -38,16 +39,19 @@ class Plan:
         spare = max(max(ends) - min(ends), 0.02) * 0.08
         self._low, self._high = min(ends) - spare, max(ends) + spare
         sized = sorted((e for e in found.entries if e.size is not None), key=_place)
-        self._least, self._most = _place(sized[0]) - 0.5, _place(sized[-1]) + 0.5
+        least, most = _place(sized[0]) - 0.1, _place(sized[-1]) + 0.1
+        # The smallest ones stand close together, and need the room at their left for a name.
+        a_pixel = (most - least) / max(self.area.width() - _NAME_ROOM - 2 * APART, 1)
+        self._least, self._most = least - _NAME_ROOM * a_pixel, most + 2 * APART * a_pixel
         self.points: dict[Who, QPointF] = {}
-        x = -math.inf
+        self.whiskers: dict[Who, QRectF] = {}
         for entry in sized:
-            # Equal sizes stand side by side, or one interval would hide the other.
-            x = max(self._x(_place(entry)), x + _LEAST_APART)
-            self.points[entry.who] = QPointF(x, self._y(entry.share.value))
-        self.whiskers = {
-            entry.who: self._between(entry, self.points[entry.who].x() - 4, 8) for entry in sized
-        }
+            whisker = self._between(entry, self._x(_place(entry)) - 4, 8)
+            # An interval that would hide another stands beside it.
+            while any(map(whisker.adjusted(-2, -4, 2, 4).intersects, self.whiskers.values())):
+                whisker.translate(1, 0)
+            self.whiskers[entry.who] = whisker
+            self.points[entry.who] = QPointF(whisker.center().x(), self._y(entry.share.value))
         self.band = self._between(found.entry(Who.MODEL), self.area.left(), self.area.width())
         self.labels: dict[Who, QRectF] = {}
         for entry in sorted(found.entries, key=lambda entry: entry.size is None):
@@ -76,9 +80,14 @@ class Plan:
         self._paint_axes(painter, theme)
         level = self._y(self._found.entry(Who.MODEL).share.value)
         painter.setPen(QPen(QColor(ORANGE), 1, Qt.PenStyle.DashLine))
-        painter.drawLine(QPointF(self.area.left(), level), QPointF(self.area.right(), level))
+        left = self.area.left()
+        crossed = (each for each in self.labels.values() if each.top() < level < each.bottom())
+        for label in (*sorted(crossed, key=QRectF.left), QRectF(self.area.right(), 0, 0, 0)):
+            if left < label.left():
+                painter.drawLine(QPointF(left, level), QPointF(label.left(), level))
+            left = max(left, label.right())
         for who, point in self.points.items():
-            ink = ORANGE if who in (Who.MODEL, Who.TREE) else theme.accent
+            ink = ORANGE if who in _MODEL_AND_TREE else theme.accent
             whisker, x = self.whiskers[who], point.x()
             painter.setPen(Qt.PenStyle.NoPen)
             if who is chosen:
@@ -92,9 +101,10 @@ class Plan:
                 painter.drawLine(QPointF(x - 3, y), QPointF(x + 3, y))
         for who, label in self.labels.items():
             style, name = _CHOSEN if who is chosen else _TYPE, self._name(who)
-            is_left = who in self.points and label.left() < self.points[who].x()
+            is_left = who in self.points and label.right() <= self.points[who].x() + NEAR
             left = label.right() - text_width(name, style) if is_left else label.left()
-            Text(left, label.top(), name, style, theme.text).paint(painter)
+            ink = theme.warning if who in _MODEL_AND_TREE else theme.accent
+            Text(left, label.top(), name, style, ink).paint(painter)
 
     def _paint_axes(self, painter: QPainter, theme: Theme) -> None:
         def write(text: str, x: float, top: float, anchor: float) -> None:
@@ -144,7 +154,8 @@ class Plan:
                 yield QRectF(left, point.y() + (shift - 0.5) * _LINE, width, _LINE)
         whisker = self.whiskers[entry.who]
         for top in (whisker.bottom() + 1, whisker.top() - _LINE - 1):
-            yield QRectF(point.x() - width / 2, top, width, _LINE)
+            for left in (point.x() - width / 2, point.x() - NEAR, point.x() + NEAR - width):
+                yield QRectF(left, top, width, _LINE)
 
     def _crowding(self, label: QRectF) -> int:
         def covered(other: QRectF) -> float:
@@ -157,7 +168,7 @@ class Plan:
 
     def _between(self, entry: Entry, left: float, width: float) -> QRectF:
         bottom, top = map(self._y, self.interval(entry))
-        return QRectF(left, top, width, bottom - top)
+        return QRectF(left, top, width, max(bottom - top, 0.1))
 
     def _x(self, place: float) -> float:
         share = (place - self._least) / (self._most - self._least)

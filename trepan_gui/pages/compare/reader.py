@@ -74,9 +74,9 @@ class Reader(QFrame):
         head = row(self.title, *controls, self.enlarge, gap=GAP)
         head.setStretch(0, 1)
         head.addStrut(self.form.sizeHint().height())
-        words = scrolling(self.words)
-        words.setFixedWidth(_WORDS_WIDTH)
-        body = row(words, self._stack, gap=APART)
+        self._margin = scrolling(self.words)
+        self._margin.setFixedWidth(_WORDS_WIDTH)
+        body = row(self._margin, self._stack, gap=APART)
         layout = column(head, body, gap=TIGHT, margins=(GAP, NEAR))
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -89,6 +89,7 @@ class Reader(QFrame):
         label = self._offer_classes(scored, who, names)
         shown = self._show_own(scored) if who is Who.TREE else self._show(scored, who, names, label)
         self._stack.setCurrentWidget(shown)
+        self._margin.setVisible(not (is_large and isinstance(shown, TreeViewer)))
         chart = self.chart
         self.keep.offer(chart)
         self.keep.setVisible(bool(chart))
@@ -120,7 +121,10 @@ class Reader(QFrame):
             self._bars_area.verticalScrollBar().setValue(0)
         chart = self.chart
         self.title.setText(chart.title)
-        self.words.setText(chart.sentence)
+        # The chart's own axis and key lie below its last bar, which is often out of sight.
+        sides = " To the right: {}. To the left: {}." if who is Who.NAIVE_BAYES else ""
+        key = sides.format(*(text[0].lower() + text[1:] for _, text in chart.key))
+        self.words.setText(chart.sentence + (f"\n\n{chart.axis}.{key}" if key else ""))
         self.form.buttons[0].setText("Tree" if who is Who.DIRECT_TREE else "Bars")
         self.form.buttons[1].setText("Rules" if who is Who.DIRECT_TREE else "List")
         if chart.listing and (self.form.buttons[1].isChecked() or not _is_drawn(chart, who)):

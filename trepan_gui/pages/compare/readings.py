@@ -8,7 +8,7 @@ from trepan.explain.charts.bars import share_bar
 from trepan.explain.charts.chart import MOST_BARS, Chart, Listing
 from trepan.readable import MixedNaiveBayes, SparsePerceptron
 from trepan.readable.charts import evidence_chart, scorecard_chart
-from trepan.readable.results import NOISE_LEVEL, Measure, Who
+from trepan.readable.results import NOISE_LEVEL, Measure, PairedTest, Who
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.rules import rule_text
@@ -65,7 +65,7 @@ def _row_by_row(scored: Scored, names: Names) -> Chart:
             who.value,
             f"{test.only_first:,}",
             f"{test.only_rival:,}",
-            "larger than noise" if test.p < NOISE_LEVEL else "could be noise",
+            _size_of_gap(test),
         )
         for who, test in scored.gaps.items()
     )
@@ -80,6 +80,12 @@ def _row_by_row(scored: Scored, names: Names) -> Chart:
         "",
         listing=Listing(("Against", "Only the model correct", "Only the other", "The gap"), rows),
     )
+
+
+def _size_of_gap(test: PairedTest) -> str:
+    if test.only_first == test.only_rival:
+        return "none"
+    return "larger than noise" if test.p < NOISE_LEVEL else "could be noise"
 
 
 def _answers(scored: Scored, names: Names) -> Chart:

@@ -12,6 +12,8 @@ from trepan_gui.steps.comparing import Scored
 from trepan_gui.widgets.cells import Cell, width_of
 from trepan_gui.widgets.grid import Grid
 
+# Room for the line under the table.
+_LEAST_WIDTH = 540
 _WHAT = {
     Who.MODEL: "The classifier that is being explained.",
     Who.TREE: "The tree shown on the timeline, which learnt from the model's answers.",
@@ -50,12 +52,17 @@ class ScoreTable(Grid):
         ]
         self.fill(titles, len(lines), lambda row, column: lines[row][column])
         metrics = self.fontMetrics()
-        for column, title in enumerate(titles):
-            widths = (width_of(line[column], metrics) for line in lines)
-            heading = metrics.horizontalAdvance(title) * 11 // 10 + APART + TIGHT
-            self.setColumnWidth(column, max(heading, *widths))
+        widths = [
+            max(
+                metrics.horizontalAdvance(title) * 11 // 10 + APART + TIGHT,
+                *(width_of(line[column], metrics) for line in lines),
+            )
+            for column, title in enumerate(titles)
+        ]
+        spare = max(_LEAST_WIDTH - sum(widths), 0) // len(widths)
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + spare)
         self.wanted_width = self.horizontalHeader().length()
-        self.setMaximumWidth(self.wanted_width)
         if self.currentIndex().row() != list(Who).index(chosen):
             self.selectRow(list(Who).index(chosen))
 

@@ -33,7 +33,7 @@ def headline(scored: Scored) -> str:
         return f"A readable classifier does as well as {name} on these rows"
     if lead < 0:
         return f"A readable classifier leads {name} by {gap}, {noise}"
-    return f"{name.capitalize()} leads the readable classifiers by {gap}, {noise}"
+    return f"{name.capitalize()} leads the best readable classifier by {gap}, {noise}"
 
 
 def gap_text(test: PairedTest, rows: int) -> str:
@@ -43,7 +43,7 @@ def gap_text(test: PairedTest, rows: int) -> str:
     gap = (test.only_rival - test.only_first) / rows
     size = f"{abs(gap) * 100:.1f}" if abs(gap) >= 0.0005 else "<0.1"
     way = "ahead" if gap > 0 else "behind"
-    return f"{size} {way}" + ("" if test.p < NOISE_LEVEL else ", or noise")
+    return f"{size} {way}" + ("" if test.p < NOISE_LEVEL else ", may be noise")
 
 
 def cautions(scored: Scored) -> list[str]:
