@@ -55,9 +55,9 @@ class ValidRule:
 
 @dataclass(frozen=True)
 class SearchLimits:
-    positive: int = 8
+    positive: int = 12
     """Conditions that name a category or a range of numbers."""
-    negated: int = 2
+    negated: int = 3
     """Conditions that rule a category out."""
     rules: int = 20
     seconds: float = 10.0

@@ -14,14 +14,15 @@ from trepan.network.prover.clock import Clock, OutOfTime
 from trepan.network.prover.greedy import Greedy
 from trepan.network.prover.pieces import Flags, Pieces
 from trepan.network.prover.sampling import sample_of
-from trepan.network.prover.trials import Chosen, Trials, coverage_of
+from trepan.network.prover.trials import EFFORT, Chosen, Trials, coverage_of
+from trepan.network.prover.widening import widened
 from trepan.network.results import Ending, Outcome, RuleSearch, SearchLimits, ValidRule
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 
 MOST_CONDITIONS = 200
-_LENGTH_COSTS = (0.15, 0.5, 2.0, 20.0)
-_SHARE_FOR_COVERING = 0.8
+_LENGTH_COSTS = (0.04, 0.15, 0.5, 2.0)
+_SHARE_FOR_COVERING = 0.9
 
 
 def valid_rules(
@@ -62,7 +63,7 @@ def valid_rules(
 def _check(limits: SearchLimits) -> None:
     for name, least in (("positive", 0), ("negated", 0), ("rules", 1)):
         limit = getattr(limits, name)
-        if not (isinstance(limit, Integral) and limit >= least):
+        if not (isinstance(limit, Integral) and int(limit) >= least):
             raise TrepanError(
                 f'The limit "{name}" must be a whole number, {least} or more, not {limit!r}.'
             )
@@ -101,15 +102,18 @@ class _Search:
 
     def _cover_the_rows(self, clock: Clock) -> None:
         """Each rule is built for the rows that the ones before it leave out."""
-        trials = self._trials
+        trials, negated = self._trials, self._limits.negated
         left = np.ones(len(trials.wanted), bool)
         for length_cost in _LENGTH_COSTS:
             while left.any():
-                rules = list(Greedy(trials, left, length_cost, self._limits.negated, clock).rules())
-                if not (rules and self._fits(rules[-1])):
+                before, rule = left, Greedy(trials, left, length_cost, negated, clock).rule(EFFORT)
+                wider = () if rule is None else widened(trials, rule, EFFORT, negated, clock)
+                for each in filter(self._fits, wider):
+                    self._keep(each)
+                    left = left & ~trials.covered_by(each)
+                if left is before:
                     break
-                self._keep(rules[-1])
-                left = left & ~trials.covered_by(rules[-1])
+                self._stop_if_enough()
 
     def _extend(self, chosen: Chosen, is_open: Flags, more: int, clock: Clock) -> bool:
         """Tries all rules with up to `more` further conditions. True if longer ones may be valid.
@@ -121,9 +125,10 @@ class _Search:
         trials = self._trials
         if trials.refuting_in(chosen).any():
             self.refuted_at_sight += not more and chosen not in trials.outcomes
-        elif trials.is_valid(chosen, clock):
-            if not any(trials.is_valid(chosen - {each}, clock) for each in chosen):
+        elif trials.is_valid(chosen, EFFORT, clock):
+            if not any(trials.is_valid(chosen - {each}, EFFORT, clock) for each in chosen):
                 self._keep(chosen)
+                self._stop_if_enough()
             return False
         if not more:
             return True
@@ -155,5 +160,7 @@ class _Search:
         implies = self._trials.implies
         if not any(implies(chosen, rule) for rule in self.rules):
             self.rules = [*(rule for rule in self.rules if not implies(rule, chosen)), chosen]
+
+    def _stop_if_enough(self) -> None:
         if len(self.rules) >= self._limits.rules:
             raise _Enough

@@ -34,6 +34,8 @@ class Bounds:
     """The row of each box where the bound is lowest. It need not meet the rule."""
     blame: Floats
     """For each box and column, roughly what splitting there would add to the bound."""
+    in_doubt: Boxes
+    """Each box without the cells and numbers for which the bound already proves the rule."""
 
 
 def work_of_a_box(pieces: Pieces) -> int:
@@ -47,21 +49,43 @@ def bounds_of(region: Region, boxes: Boxes) -> Bounds:
     ranges = effect_ranges(pieces, boxes)
     intervals, lines = _layer_by_layer(pieces, boxes, first_interval(pieces, ranges))
     trace = traced_back(pieces, lines, np.eye(pieces.network.widths[-1]), len(boxes))
-    values, ends = piece_values(pieces, boxes, trace.weights)
+    values, slopes = piece_values(pieces, boxes, trace.weights)
     values, price = priced(region, values)
-    leads = least_by_column(pieces, values).sum(axis=0) + trace.constant + price
+    least = least_by_column(pieces, values)
+    leads = least.sum(axis=0) + trace.constant + price
+    room = pieces.tolerance - leads - (values - least[pieces.column])
     leads = np.maximum(leads, intervals[-1][0])
+    room[:, leads > pieces.tolerance] = -np.inf
     worst = (each_box, leads.argmin(axis=1))
 
     values, numbers = values[:, *worst], np.zeros(boxes.low.shape)
-    numbers[pieces.is_span] = ends[:, *worst]
+    spans = pieces.is_span
+    numbers[spans] = np.where(slopes[:, *worst] > 0, boxes.low[spans], boxes.high[spans])
     chosen = np.array([part.start + values[part].argmin(axis=0) for part in pieces.slices])
     suspects = Points(chosen.T, numbers[chosen, each_box].T)
 
     stakes = _stakes(pieces, intervals, lines, [pull[worst] for pull in trace.pulls])
     stakes += _BLAME_ON_WEIGHTS * np.abs(trace.weights[worst])
     blame = np.einsum("cbh,bh->bc", ranges[1] - ranges[0], stakes)
-    return Bounds(intervals[:-1], leads[worst], suspects, blame)
+    return Bounds(
+        intervals[:-1], leads[worst], suspects, blame, _in_doubt(pieces, boxes, room, slopes)
+    )
+
+
+def _in_doubt(pieces: Pieces, boxes: Boxes, room: Floats, slopes: Floats) -> Boxes:
+    """`room` is how much more than its least a piece can add before the lead is sure."""
+    is_open, spans = ~(room < 0), pieces.is_span
+    low, high = boxes.low.copy(), boxes.high.copy()
+    with np.errstate(all="ignore"):
+        reach = np.nan_to_num(room[spans] / np.abs(slopes), nan=np.inf)
+        from_high = np.where(slopes > 0, -np.inf, high[spans, :, None] - reach)
+        from_low = np.where(slopes > 0, low[spans, :, None] + reach, np.inf)
+    least = np.where(is_open[spans], from_high, np.inf).min(axis=2).clip(low[spans], high[spans])
+    most = np.where(is_open[spans], from_low, -np.inf).max(axis=2).clip(least, high[spans])
+    is_whole = pieces.is_whole[spans, None]
+    low[spans] = np.where(is_whole, np.ceil(least), least)
+    high[spans] = np.where(is_whole, np.floor(most), most)
+    return Boxes(boxes.alive & is_open.any(axis=2), low, high, boxes.shares)
 
 
 def _work_of_a_sum(pieces: Pieces) -> int:

@@ -1,8 +1,9 @@
 """The time limit of a search."""
 
 import math
-from numbers import Real
 from time import monotonic
+
+import numpy as np
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
@@ -14,7 +15,7 @@ class OutOfTime(Exception):
 
 class Clock:
     def __init__(self, seconds: float, activity: str = "", progress: Progress = unwatched) -> None:
-        if not (isinstance(seconds, Real) and math.isfinite(seconds) and seconds > 0):
+        if not (isinstance(seconds, int | float | np.number) and math.isfinite(seconds) and seconds > 0):
             raise TrepanError(f"The time limit must be some seconds above 0, not {seconds!r}.")
         self._seconds, self._activity, self._progress = seconds, activity, progress
         self._started = monotonic()

@@ -1,11 +1,8 @@
 """Builds one valid rule that covers many rows, a condition at a time.
 
 It keeps the rows with the lowest leads that the rule still lets in, and adds the condition that
-raises them most for the real rows that it loses. Once the rule is proved, it is widened again.
+raises them most for the real rows that it loses.
 """
-
-from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -32,25 +29,16 @@ class Greedy:
         self._trials, self._wanted, self._clock = trials, wanted, clock
         self._length_cost, self._most_negated = length_cost, most_negated
         self._moves, self._random = Moves(trials.pieces), np.random.default_rng(0)
-        self._undecided: list[Chosen] = []
 
-    def rules(self) -> Iterator[Chosen]:
-        """Valid ones, each wider than the one before. No condition can be dropped from the last."""
-        if (chosen := self._narrowed()) is None:
-            return
-        yield chosen
-        while (wider := self._widened(chosen)) is not None:
-            yield (chosen := wider)
-
-    def _narrowed(self) -> Chosen | None:
+    def rule(self, effort: int) -> Chosen | None:
         trials, chosen, lowest = self._trials, Chosen(), self._trials.wanted[:0]
         while True:
             region = trials.region_with(chosen)
             lowest, leads = self._lowest(region, chosen, lowest)
             if leads[0] > trials.pieces.tolerance:
-                if trials.is_valid(chosen, self._clock):
+                if trials.is_valid(chosen, effort, self._clock):
                     return chosen
-                if trials.outcomes[chosen] is Outcome.REFUTED:
+                if trials.outcomes.get(chosen) is Outcome.REFUTED:
                     lowest, leads = self._lowest(region, chosen, lowest)
             trials.remember(lowest[leads <= trials.pieces.tolerance])
             if (best := self._best_addition(region, chosen, lowest, leads)) is None:
@@ -99,35 +87,3 @@ class Greedy:
             meets = trials.allowed[own][:, None, moves.pieces[there]]
             leads[own] = np.where(meets, after[:, there], np.inf).min(axis=2)
         return leads
-
-    def _widened(self, chosen: Chosen) -> Chosen | None:
-        """With one condition dropped, or else with one loosened. The greatest gain comes first."""
-        trials = self._trials
-        shorter = [chosen - {each} for each in sorted(chosen)]
-        looser = [
-            wider
-            for each in sorted(chosen)
-            for other in np.flatnonzero(trials.columns == trials.columns[each]).tolist()
-            if trials.implies(Chosen([each]), Chosen([other]))
-            and not trials.implies(wider := chosen - {each} | {other}, chosen)
-            and trials.is_negated[list(wider)].sum() <= self._most_negated
-        ]
-        ranked = (sorted(rules, key=self._reach, reverse=True) for rules in (shorter, looser))
-        return next(filter(self._is_valid, chain(*ranked)), None)
-
-    def _is_valid(self, chosen: Chosen) -> bool:
-        self._clock.tick()
-        trials = self._trials
-        # A rule is seldom easier to prove than one that lies within it.
-        if any(trials.implies(narrower, chosen) for narrower in self._undecided):
-            return False
-        if (
-            not trials.is_valid(chosen, self._clock)
-            and trials.outcomes[chosen] is Outcome.UNDECIDED
-        ):
-            self._undecided.append(chosen)
-        return trials.is_valid(chosen, self._clock)
-
-    def _reach(self, chosen: Chosen) -> tuple[int, int]:
-        trials = self._trials
-        return trials.covered_by(chosen).sum(), trials.allowed[list(chosen)].all(axis=0).sum()

@@ -27,8 +27,8 @@ class Boxes:
         return len(self.shares)
 
     def __getitem__(self, chosen: Any) -> "Boxes":
-        parts = (self.alive, self.low, self.high, self.shares)
-        return Boxes(*(part[..., chosen] for part in parts))
+        low, high = self.low[:, chosen], self.high[:, chosen]
+        return Boxes(self.alive[:, chosen], low, high, self.shares[chosen])
 
     def __add__(self, others: "Boxes") -> "Boxes":
         return Boxes(

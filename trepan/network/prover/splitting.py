@@ -52,9 +52,9 @@ class Splitting:
         order = order[~(bounds.least_lead[order] > pieces.tolerance)]
         if not len(order):
             return
-        boxes, suspects = boxes[order], bounds.suspects[order]
+        boxes, suspects = bounds.in_doubt[order], bounds.suspects[order]
         can_split = _splittable(pieces, boxes)
-        is_one_row = ~can_split.any(axis=1)
+        is_one_row = can_split.sum(axis=1) == 0
         leads = pieces.least_lead_from(pieces.first_sums(suspects))
         doubtful = np.flatnonzero(region.holds(suspects) & ~(leads > pieces.tolerance))
         for rank, place in enumerate(doubtful[np.argsort(leads[doubtful])]):

@@ -42,14 +42,14 @@ def _times(stack: Floats, matrix: Floats) -> Floats:
 
 
 def piece_values(pieces: Pieces, boxes: Boxes, weights: Floats) -> tuple[Floats, Floats]:
-    """For each piece, box and sum, the least that the piece adds; and where, if it is numbers."""
+    """For each piece, box and sum, the least that the piece adds; and the slopes of numbers."""
     flat, spans = weights.reshape(-1, weights.shape[2]).T, pieces.is_span
     values = (pieces.base @ flat).reshape(len(pieces), *weights.shape[:2])
     slopes = (pieces.slope[spans] @ flat).reshape(spans.sum(), *weights.shape[:2])
     ends = np.where(slopes > 0, boxes.low[spans, :, None], boxes.high[spans, :, None])
     values[spans] += slopes * ends
     values[~boxes.alive] = np.inf
-    return values, ends
+    return values, slopes
 
 
 def priced(region: Region, values: Floats) -> tuple[Floats, Floats]:

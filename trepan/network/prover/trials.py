@@ -19,8 +19,10 @@ from trepan.tree.rules import Path, all_of
 Chosen = frozenset[int]
 """Positions among the candidates. The rule is that they all hold, and the path too."""
 
-# Counted in work and not in time, so that a slower machine finds the same rules, only later.
-_ROUNDS_A_TRIAL = 60
+LITTLE_EFFORT, EFFORT, GREAT_EFFORT = 6, 40, 160
+"""The batches of boxes that a trial may take. Being work and not time, they let a slower machine
+find the same rules, only later.
+"""
 _MOST_REFUTING_ROWS = 4_000
 
 
@@ -32,6 +34,7 @@ class Trials:
     ) -> None:
         self._network, self._label, self._path = network, label, path
         self.outcomes: dict[Chosen, Outcome] = {}
+        self._hard: list[tuple[Chosen, int]] = []
         plain = region_of(network, label, path)
         points = plain.pieces.points_of(rows)
         inside = plain.holds(points)
@@ -70,7 +73,7 @@ class Trials:
         self.lets_in = np.hstack([self.met_by(refuting), self.lets_in])[:, :_MOST_REFUTING_ROWS]
 
     def region_with(self, chosen: Chosen) -> Region:
-        return self.region.within(self.allowed[list(chosen)].all(axis=0))
+        return self.region.within(np.asarray(self.allowed[list(chosen)].all(axis=0)))
 
     def covered_by(self, chosen: Chosen) -> Flags:
         return np.asarray(self.covers[list(chosen)].all(axis=0))
@@ -85,19 +88,24 @@ class Trials:
         allowed = self.region.allowed & self.allowed[list(chosen)].all(axis=0)
         return bool(self.allowed[list(others)][:, allowed].all())
 
-    def is_valid(self, chosen: Chosen, clock: Clock) -> bool:
-        if chosen not in self.outcomes:
-            self.outcomes[chosen] = self._outcome_of(chosen, clock)
+    def is_valid(self, chosen: Chosen, effort: int, clock: Clock) -> bool:
+        clock.tick()
+        if self.outcomes.get(chosen, Outcome.UNDECIDED) is Outcome.UNDECIDED:
+            # A rule is seldom easier to prove than one that lies within it.
+            if any(self.implies(within, chosen) for within, spent in self._hard if spent >= effort):
+                return False
+            self.outcomes[chosen] = outcome = self._outcome_of(chosen, effort, clock)
+            self._hard += [(chosen, effort)] * (outcome is Outcome.UNDECIDED)
         return self.outcomes[chosen] is Outcome.PROVED
 
-    def _outcome_of(self, chosen: Chosen, clock: Clock) -> Outcome:
+    def _outcome_of(self, chosen: Chosen, effort: int, clock: Clock) -> Outcome:
         if self.refuting_in(chosen).any():
             return Outcome.REFUTED
         # Cut at its own thresholds alone, a box has far fewer pieces.
         path = (*self._path, *all_of(self.conditions(chosen)))
         region = region_of(self._network, self._label, path)
         splitting = Splitting(region)
-        splitting.go_on(clock, _ROUNDS_A_TRIAL)
+        splitting.go_on(clock, effort)
         if splitting.counterexample is not None:
             self.remember(self.pieces.points_from(splitting.counterexample, region.pieces))
             return Outcome.REFUTED

@@ -94,7 +94,7 @@ class _Assumption:
         activation, rival = pieces.network.activation, [self._rival]
         rows: list[tuple[Floats, Floats]] = [
             (leads.slope[rival], pieces.tolerance - leads.offset[rival]),
-            (-region.counts[:, region.allowed] @ self._dummies, -1.0 * region.needs),
+            (-region.counts[:, region.allowed] @ self._dummies, -region.needs.astype(np.float64)),
             (self._along_own_piece, np.zeros(len(self._along_own_piece))),
         ]
         inputs = len(self._dummies) + len(self._along_own_piece)
