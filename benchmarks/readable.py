@@ -18,7 +18,7 @@ CLASSIFIERS = {
     "default": SparsePerceptron(),
     "30": SparsePerceptron(30),
     "200": SparsePerceptron(200),
-    "unstopped": SparsePerceptron(stop_when_right=False),
+    "stopped": SparsePerceptron(stop_when_right=True),
     "bayes": MixedNaiveBayes(),
     "tree": DirectTree(),
 }

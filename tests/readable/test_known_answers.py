@@ -54,17 +54,17 @@ def test_boosting_equals_the_rule_applied_to_a_matrix_of_every_candidate():
 
 def test_a_condition_that_is_never_wrong_is_the_whole_perceptron():
     rows = pd.DataFrame({"x": np.arange(1000) / 100 + 0.005})
-    fitted = SparsePerceptron(stop_when_right=False).fit(rows, rows.x > 3.7)
+    fitted = SparsePerceptron().fit(rows, rows.x > 3.7)
     assert (list(lines(fitted)), fitted.n_rounds_) == (["x ≤ 3.7"], (1,))
     assert fitted.score(rows, rows.x > 3.7) == 1
 
 
-def test_it_stops_once_every_row_is_right_unless_told_to_go_on():
+def test_it_stops_once_every_row_is_right_only_if_told_to():
     rows = np.array(list(product([0, 1], repeat=6)))
     labels = rows[:, :3].sum(axis=1) >= 2
-    fitted = SparsePerceptron(rounds=50).fit(rows, labels)
+    fitted = SparsePerceptron(rounds=50, stop_when_right=True).fit(rows, labels)
     assert (fitted.n_rounds_, fitted.score(rows, labels)) == ((3,), 1)
-    longer = SparsePerceptron(rounds=50, stop_when_right=False).fit(rows, labels)
+    longer = SparsePerceptron(rounds=50).fit(rows, labels)
     assert (longer.n_rounds_, longer.n_conditions_) == ((50,), 3)
 
 

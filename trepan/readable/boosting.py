@@ -34,7 +34,7 @@ class Booster:
             shape=(len(bins), self._bins.count),
         ).T
 
-    def rounds(self, wanted: Flags, *, stop_when_right: bool = True) -> Iterator[Round]:
+    def rounds(self, wanted: Flags, *, stop_when_right: bool) -> Iterator[Round]:
         """They also end when one input is never wrong, or when none is better than chance."""
         signs = np.where(wanted, 1.0, -1.0)
         weights, scores = np.full(len(signs), 1 / len(signs)), np.zeros(len(signs))

@@ -29,8 +29,8 @@ _Points = dict[Literal | None, float]
 class SparsePerceptron(TableClassifier):
     """A weighted vote of a few conditions, chosen by boosting (Jackson and Craven, 1996).
 
-    Two classes take one perceptron, and more take one each, of at most `rounds` rounds. Each
-    stops once it has every row right, unless `stop_when_right` is False.
+    Two classes take one perceptron, and more take one each, of at most `rounds` rounds. With
+    `stop_when_right`, each stops once it has every row right: shorter, but less accurate.
     `scorecards_` holds them as whole points, `scale_` of which make one unit of weight.
     """
 
@@ -38,7 +38,7 @@ class SparsePerceptron(TableClassifier):
         self,
         rounds: int = 100,
         *,
-        stop_when_right: bool = True,
+        stop_when_right: bool = False,
         columns: Sequence[Column] | None = None,
         categorical_features: Chosen = None,
     ) -> None:
