@@ -66,7 +66,7 @@ def test_a_refuted_leaf_shows_its_row_at_once_and_then_a_narrower_rule(user, mon
     user.wait(lambda: held.calls)
     view = proof.outcome
     assert view.heading.text() == "✕ Refuted"
-    assert proof.status.words.text() == "Looking, for up to 5 seconds…"
+    assert proof.status.words.text() == "Looking, for up to 10 seconds…"
     share = session.shown.fidelity.at(leaf)
     assert f"{share.count} of {share.total} held-back rows" in view.context.text()
 
@@ -157,13 +157,13 @@ def test_an_undecided_leaf_can_be_tried_for_longer(launch, inputs, monkeypatch):
     user.click(proof.prove)
     view = proof.outcome
     assert view.heading.text() == "? Undecided"
-    assert view.coverage.text() == "None that can be proved was found within 5 seconds."
+    assert view.coverage.text() == "None that can be proved was found within 10 seconds."
     assert (view.longer.text(), view.narrow.text()) == ("Try for 30 seconds", "Look for 30 seconds")
     user.click(view.narrow)
     assert "came to its end" in view.coverage.text()
     assert not view.narrow.isVisible()
     user.click(view.longer)
-    assert (limits, view.heading.text()) == ([5, 30], "✓ Proved")
+    assert (limits, view.heading.text()) == ([10, 30], "✓ Proved")
     assert not view.narrower.isVisible()
 
 

@@ -175,7 +175,7 @@ def what_if(
     found = changes.fewest_changes(
         subject,
         row,
-        _tree_in(tree),
+        tree_in(tree),
         target=target,
         fixed=[fixed] if isinstance(fixed, str) else [str(name) for name in fixed],
         seed=random_state,
@@ -208,7 +208,7 @@ def group_rates(
         str(column),
         target=target,
         labels=labels,
-        tree=None if tree is None else _tree_in(tree),
+        tree=None if tree is None else tree_in(tree),
         seed=random_state,
         progress=progress,
     )
@@ -227,7 +227,7 @@ def _subject(model: Any, rows: Any, progress: Progress, categories: object = Non
     return Subject(model, rows, categorical_features=categories, watched=progress is not unwatched)
 
 
-def _tree_in(fitted: object) -> Tree:
+def tree_in(fitted: object) -> Tree:
     tree = getattr(fitted, "_tree", fitted)
     if not isinstance(tree, Tree):
         raise TrepanError("tree must be a fitted Trepan. Call its fit method first.")

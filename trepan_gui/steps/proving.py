@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from trepan.network.results import RuleSearch, SearchLimits
     from trepan.network.verdicts import Verdict
 
-TIME_LIMITS = (1, 5, 30, 120, 600)
+TIME_LIMITS = (2, 10, 30, 120, 600)
 """In seconds."""
 
 
