@@ -15,7 +15,6 @@ import pandas as pd
 
 from trepan.models.child.predictor import plain
 from trepan.models.model import Value
-from trepan.tree.conditions import in_order as in_order
 
 _MISSING_MARKS = frozenset(["", "?", "na", "n/a", "nan", "null", "<na>"])
 

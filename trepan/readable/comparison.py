@@ -18,7 +18,6 @@ from trepan.evaluation.shares import Share
 from trepan.extraction.arrays import Flags
 from trepan.extraction.preparing import MOST_REAL_ROWS
 from trepan.models.values import Vocabulary, coded
-from trepan.models.wording import quoted
 from trepan.progress import Progress, unwatched
 from trepan.readable.direct_tree import DirectTree
 from trepan.readable.lesson import sampled
@@ -29,7 +28,7 @@ from trepan.readable.verdict import verdict
 from trepan.tree import routing
 from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import Tree
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 Ask = Callable[[pd.DataFrame, Progress], NDArray[Any]]
 """The model's answers for some rows, as `Oracle.labels` gives them."""

@@ -13,13 +13,11 @@ from trepan.errors import TrepanError
 from trepan.extraction.arrays import Indices
 from trepan.extraction.encoding import Encoding
 from trepan.extraction.levels import Levels, rank_column
-from trepan.models.values import in_order
-from trepan.models.wording import quoted
 from trepan.progress import Progress
 from trepan.readable.cells import read_cells
 from trepan.tree.columns import Column, Kind
-from trepan.tree.conditions import Value
-from trepan.wording import counted
+from trepan.tree.conditions import Value, in_order
+from trepan.wording import counted, quoted
 
 # A rank has sixteen bits, and classifiers this small gain little from more rows.
 MOST_ROWS, MOST_CELLS = 60_000, 10_000_000

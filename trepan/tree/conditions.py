@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from numbers import Number
 
 Value = str | bool | int | float
 """A category, a threshold or a class."""
@@ -65,7 +66,8 @@ def in_order(values: Iterable[Value]) -> list[Value]:
 
 def value_text(value: Value) -> str:
     """A value as people write it. A number keeps every digit, so it reads back the same."""
-    if isinstance(value, str | bool):
+    # A category of a notebook's table can be anything, such as an interval or a date.
+    if isinstance(value, bool) or not isinstance(value, Number):
         return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         value = int(value)

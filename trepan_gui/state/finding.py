@@ -26,6 +26,7 @@ class Finding(Generic[T]):
         self.problem: Problem | None = None
         self._session, self._place, self._lane = session, place, session.lane()
         self._question: object = None
+        self._is_awaited = False
         self._work: Callable[[Progress], T] | None = None
         self._rest = QTimer(session, singleShot=True, interval=milliseconds_of_rest)
         self._rest.timeout.connect(self._start_late)
@@ -47,6 +48,9 @@ class Finding(Generic[T]):
             self._question, self.answer = question, None
             self.cancelled, self.problem = False, None
         self._work = work
+        if self._is_awaited and not self._lane.busy:
+            # It ended with neither an answer nor a sentence, and would end so again.
+            self._is_awaited, self.cancelled = False, True
         if work and self.answer is None and not (self.busy or self.has_stopped):
             if self._rest.interval():
                 self._rest.start()
@@ -63,6 +67,7 @@ class Finding(Generic[T]):
 
     def _start(self) -> None:
         assert self._work
+        self._is_awaited = True
         self._lane.run(self._place, self._work, self._take, handled=self._keep_problem)
 
     def _start_late(self) -> None:
@@ -70,10 +75,11 @@ class Finding(Generic[T]):
         self._session.progressed.emit()
 
     def _take(self, answer: T) -> None:
-        self.answer = answer
+        self.answer, self._is_awaited = answer, False
 
     def _keep_problem(self, error: TrepanError) -> bool:
         """Kept here, so that it goes with its question."""
+        self._is_awaited = False
         self.problem = Problem(str(error), error.details, isinstance(error, ModelStopped))
         return True
 
@@ -82,5 +88,6 @@ class Finding(Generic[T]):
         self._stop()
 
     def _stop(self) -> None:
+        self._is_awaited = False
         self._rest.stop()
         self._lane.cancel()
