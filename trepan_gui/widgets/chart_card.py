@@ -113,20 +113,28 @@ class KeepButton(QPushButton):
 
 class ChartCard(QFrame):
     def __init__(
-        self, session: Session, appearance: Appearance, try_again: Callable[[], None]
+        self,
+        session: Session,
+        appearance: Appearance,
+        try_again: Callable[[], None],
+        *,
+        fills: bool = False,
     ) -> None:
+        """A card that `fills` has a page to itself, and its table takes what room is left."""
         super().__init__()
         self.setProperty("role", "outline")
         self._session = session
         self.chart: Chart | None = None
         self.title, self.standing = Line("section"), Standing(try_again)
         self.view, self.note = ChartView(appearance), Paragraph(role="muted")
-        self.table, self.keep = ListingView(appearance), KeepButton(session)
+        self.table, self.keep = ListingView(appearance, fills=fills), KeepButton(session)
         self.menu = offer_saving(self.view, "explanation", self.view.sheet, in_corner=False)
         head = row(self.title, self.keep, self.menu.button)
         head.setStretch(0, 1)
         parts = (head, self.standing, TIGHT, self.view, self.table, self.note, STRETCH)
-        self.setLayout(column(*parts, gap=TIGHT, margins=(GAP, NEAR)))
+        layout = column(*parts, gap=TIGHT, margins=(GAP, NEAR))
+        layout.setStretchFactor(self.table, 1000 * fills)
+        self.setLayout(layout)
         self.table.hide()
 
     def show_nothing(self, title: str, reason: str = "") -> None:

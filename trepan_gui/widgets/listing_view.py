@@ -1,4 +1,4 @@
-"""A table of words whose cells wrap. It is as tall as its rows, up to a limit, and then scrolls."""
+"""A table of words whose cells wrap."""
 
 import heapq
 import math
@@ -95,8 +95,12 @@ class _Painter(QStyledItemDelegate):
 
 
 class ListingView(QTableView):
-    def __init__(self, appearance: Appearance) -> None:
+    """As tall as its rows, up to a limit, for a page that scrolls. One that `fills` takes the room
+    that it is given instead, and must not itself be scrolled."""
+
+    def __init__(self, appearance: Appearance, *, fills: bool = False) -> None:
         super().__init__()
+        self._fills = fills
         self._texts = _Texts(self)
         self._wanted: list[int] = []
         self._rows_fitted = 0
@@ -185,11 +189,12 @@ class ListingView(QTableView):
     def _fit_height(self) -> None:
         across, bar = self.horizontalHeader(), self.horizontalScrollBar().sizeHint().height()
         too_wide = across.length() > self.width() - bar
-        whole = across.sizeHint().height() + self.verticalHeader().length() + bar * too_wide
-        self.setFixedHeight(min(whole, _TALLEST))
         on, off = Qt.ScrollBarPolicy.ScrollBarAlwaysOn, Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         self.setHorizontalScrollBarPolicy(on if too_wide else off)
-        self.setVerticalScrollBarPolicy(on if whole > _TALLEST else off)
+        if not self._fills:
+            whole = across.sizeHint().height() + self.verticalHeader().length() + bar * too_wide
+            self.setFixedHeight(min(whole, _TALLEST))
+            self.setVerticalScrollBarPolicy(on if whole > _TALLEST else off)
 
     def _copy(self) -> None:
         """The selected rows, or else all, under their titles."""

@@ -9,7 +9,6 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.pages.network.waiting import READING, say_why_not
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import column
-from trepan_gui.widgets.card_stack import scrolling
 from trepan_gui.widgets.chart_card import ChartCard
 
 _HINT = "Double-click a unit's rule, or press Enter on it, to see the unit in the diagram."
@@ -19,9 +18,9 @@ class ChainedPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session = session
-        self.card = ChartCard(session, appearance, self._try_again)
+        self.card = ChartCard(session, appearance, self._try_again, fills=True)
         self.card.table.activated.connect(self._show_unit)
-        self.setLayout(column(scrolling(self.card)))
+        self.setLayout(column(self.card))
 
     def refresh(self) -> None:
         units = self._session.units

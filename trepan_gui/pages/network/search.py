@@ -12,7 +12,6 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
-from trepan_gui.widgets.card_stack import scrolling
 from trepan_gui.widgets.chart_card import ChartCard
 from trepan_gui.widgets.errand_state import GIVING_WAY, ErrandState
 from trepan_gui.widgets.fields import enable
@@ -70,9 +69,8 @@ class SearchPart(QWidget):
         # Or this page, even while hidden, would take the inspector's room from the window.
         controls.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.state = ErrandState(self._searching.errands, self._cancel, self)
-        self.card = ChartCard(session, appearance, self._start)
-        parts = (controls, self.state, scrolling(self.card))
-        self.setLayout(column(*parts, gap=NEAR + TIGHT))
+        self.card = ChartCard(session, appearance, self._start, fills=True)
+        self.setLayout(column(controls, self.state, self.card, gap=NEAR + TIGHT))
 
     def refresh(self) -> None:
         searching, errands = self._searching, self._searching.errands
