@@ -1,6 +1,7 @@
 """How many leaves are proved, refuted and undecided, and what the searches for rules find.
 
-Usage: python benchmarks/proofs.py TABLE.csv... [--sample NAME]... [--conditions N] [--verbose]
+Usage: python benchmarks/proofs.py TABLE.csv... [--sample NAME]... [--conditions N]
+                                   [--regularisation X] [--verbose]
 
 Each table, whose label is its last column, gets the window's default network and tree. Every
 proved rule is then put to the model itself on random rows that meet it.
@@ -35,15 +36,21 @@ RANDOM_ROWS = 50_000
 
 
 class Case:
-    def __init__(self, table, conditions, verbose):
+    def __init__(self, table, conditions, regularisation, verbose):
         label = table.own_label or table.frame.columns[-1]
-        model = train(table, label, NetworkSettings(), Target(), unwatched)
+        model = train(
+            table, label, NetworkSettings(regularisation=regularisation), Target(), unwatched
+        )
         choices = Choices({"max_feature_references": conditions} if conditions else {})
         settings = choices.suited_to(table).settings
         timeline = growth.begin(Inputs(table, label, model), settings, None, unwatched)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, unwatched))
-        self.table, self.tree, self.predict = table, timeline.latest.snapshot.tree, model.model.predict
+        self.table, self.tree, self.predict = (
+            table,
+            timeline.latest.snapshot.tree,
+            model.model.predict,
+        )
         self.network = network_for(table, model, unwatched)
         self.rows = {"rows": table.frame.iloc[table.used], "held_back": table.held_back_rows()}
         self.say = print if verbose else lambda *_: None
@@ -74,7 +81,9 @@ class Case:
         tree, proofs, narrower, seconds = self.tree, [], [], []
         for leaf in tree.root.leaves:
             label, path = tree.classes[leaf.label], path_of(tree, leaf.id)
-            proof = prove_leaf(self.network, tree, leaf.id, predict=self.predict, rows=self.table.frame)
+            proof = prove_leaf(
+                self.network, tree, leaf.id, predict=self.predict, rows=self.table.frame
+            )
             proofs.append(proof)
             self.say(f"  {rule_text(rule_for(tree, leaf.id), Names())} → {label}")
             self.say(f"    {proof.outcome} in {proof.seconds:.2f} s {proof.method or ''}")
@@ -124,11 +133,12 @@ def main():
     parser.add_argument("tables", nargs="*", type=Path)
     parser.add_argument("--sample", action="append", default=[])
     parser.add_argument("--conditions", type=int)
+    parser.add_argument("--regularisation", type=float, default=NetworkSettings.regularisation)
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
     tables = [read_table(path, {}, unwatched) for path in arguments.tables]
     for table in tables + [read_sample(name, unwatched) for name in arguments.sample]:
-        case = Case(table, arguments.conditions, arguments.verbose)
+        case = Case(table, arguments.conditions, arguments.regularisation, arguments.verbose)
         case.leaves()
         case.searches()
         print(f"  The model agreed on all {case.rows_checked:,} random rows within proved rules.")
