@@ -109,7 +109,7 @@ class Case:
         if narrower:
             print(
                 f"  narrower rules for {len(narrower)} of {len(seconds)} in {sum(seconds):.1f} s,",
-                f"adding a median of {median(len(rule.conditions) for rule in narrower)} conditions",
+                f"adding a median of {median(len(r.conditions) for r in narrower)} conditions",
                 f"and covering {sum(rule.coverage.count for rule in narrower)}",
                 f"of {len(self.rows['held_back'])} held-back rows",
             )
