@@ -86,7 +86,7 @@ def test_each_is_read_saved_and_added_to_the_report(user, qtbot, tmp_path):
         qtbot.keyClick(viewer.view, key)
     assert len(viewer.view.arrangement.nodes) == 1
     user.click(reader.form.buttons[1])
-    assert sum(int(row[2]) for row in listed(reader)) == 450
+    assert sum(int(row[2].split()[-1]) for row in listed(reader)) == 450
     user.click(reader.keep)
     qtbot.mouseClick(part.plot, Qt.LeftButton, pos=part.plot.plan.points[Who.PERCEPTRON].toPoint())
     assert "a & 年齢 ≤ 40" in [row[0] for row in listed(reader)]

@@ -17,7 +17,7 @@ from trepan.readable.bands import Bands
 from trepan.readable.charts import comparison_chart, evidence_chart, scorecard_chart
 from trepan.readable.comparison import compare, contest_for, direct_entry, fixed_entries
 from trepan.readable.results import Entry, Measure, Who
-from trepan.readable.verdict import paired_test, verdict
+from trepan.readable.verdict import paired_tests, verdict
 from trepan.tree.names import Names
 
 RNG = np.random.default_rng(0)
@@ -31,28 +31,27 @@ def model(rows, progress=None):
     return np.where(rows.x * rows.z > 0, 1, 0)
 
 
-def compared(labels, held_back_labels, *, are_classes=True, is_loaded=False, used=USED):
+def compared(labels, held_back_labels, *, are_classes=True, has_tree=True, used=USED):
     held_back = HeldBack(UNSEEN, model(UNSEEN), held_back_labels, are_classes)
     contest = contest_for(used, columns_of(used, set()), labels, held_back, model)
     tree = DirectTree(1).fit(USED, model(USED)).tree_
     entries = fixed_entries(contest), direct_entry(contest, tree.size)
-    return compare(contest, *entries, tree, model_weights=None, is_loaded=is_loaded)
+    return compare(contest, *entries, tree if has_tree else None)
 
 
 def test_all_are_scored_on_the_held_back_rows_that_have_a_label():
     labels = pd.Series(model(USED).astype(str)).mask(USED.index < 7)
     wanted = model(UNSEEN).astype(object)
     wanted[:10], wanted[10:15] = None, 1 - wanted[10:15]
-    found = compared(labels, wanted, is_loaded=True)
+    found = compared(labels, wanted)
     assert (found.measure, [each.who for each in found.entries]) == (Measure.ACCURACY, list(Who))
     assert found.entry(Who.MODEL).share == Share(185, 190)
     alone = SparsePerceptron().fit(USED[7:], model(USED)[7:])
     right = int(np.sum(alone.predict(UNSEEN[10:]) == wanted[10:]))
     assert found.entry(Who.PERCEPTRON).share == Share(right, 190)
     assert [each.size_text for each in found.entries[:3]] == ["unknown", *["1 condition"] * 2]
-    assert found.is_beyond_noise
+    assert found.verdict.headline.endswith("more than noise")
     chart = comparison_chart(found, Names())
-    assert "may have been trained on these held-back rows" in chart.sentence
     assert "7 of the rows used and 10 held-back rows" in chart.sentence
     assert chart.bars[0].interval == Share(185, 190).interval
 
@@ -74,13 +73,23 @@ def test_the_readable_classifiers_never_read_the_label():
 def test_without_a_usable_label_the_figure_is_fidelity(case):
     labels = None if case == "no label" else pd.Series(["yes", "no"] * 200)
     wanted = np.full(200, None if case == "empty label" else "yes", object)
-    found = compared(labels, wanted, are_classes=case != "score bands", is_loaded=True)
+    found = compared(labels, wanted, are_classes=case != "score bands")
     assert (found.measure, found.entries[0].share) == (Measure.FIDELITY, Share(200, 200))
     assert found.entry(Who.PERCEPTRON).classifier.classes_.tolist() == [0, 1]
-    assert found.sentence.startswith("The model's tree agrees with the model on")
+    assert found.verdict.sentence.startswith("The model's tree agrees with the model on")
     chart = comparison_chart(found, Names())
     assert (chart.bars[0].figure, chart.bars[0].interval) == ("100% by definition", None)
-    assert "trained on" not in chart.sentence
+
+
+def test_the_models_tree_may_be_left_out():
+    labels, wanted = pd.Series(model(USED)), model(UNSEEN).astype(object)
+    whole, found = compared(labels, wanted), compared(labels, wanted, has_tree=False)
+    assert [each.who for each in found.entries] == [who for who in Who if who is not Who.TREE]
+    assert found.verdict == whole.verdict
+    found = compared(None, None, has_tree=False)
+    best = max(each.share.count for each in found.entries[1:])
+    assert not found.gaps
+    assert f"gives the model's answer on {best} of the 200" in found.verdict.sentence
 
 
 FIRST = Entry(Who.MODEL, np.arange(200) < 150, None, "weight")
@@ -94,7 +103,7 @@ def rival(who, loses, gains):
 
 @pytest.mark.parametrize(("loses", "gains"), [(6, 0), (5, 0), (3, 12), (9, 9), (40, 25)])
 def test_the_paired_test_is_the_exact_binomial_one(loses, gains):
-    test = paired_test(FIRST, rival(Who.PERCEPTRON, loses, gains))
+    test = paired_tests(FIRST, [rival(Who.PERCEPTRON, loses, gains)])[Who.PERCEPTRON]
     assert test.p == pytest.approx(binomtest(loses, loses + gains).pvalue)
 
 
@@ -107,14 +116,20 @@ def test_the_paired_test_is_the_exact_binomial_one(loses, gains):
         ((6, 0), (30, 22), "perceptron, but its lead over Naive Bayes could be noise"),
         ((0, 0), (30, 0), "just as many .* shows no lead"),
         ((0, 6), (30, 0), "6 fewer .* gap could be noise .*p = 0.09, allowing for picking"),
+        # The runner-up is less far ahead, but on no row behind.
+        ((30, 42), (0, 10), "12 fewer .* its gap to Naive Bayes is larger than noise"),
+        ((30, 40), (0, 10), "10 fewer .* Naive Bayes, and that gap is larger than noise"),
         ((0, 12), (30, 0), "12 fewer .* gap is larger than noise"),
     ],
 )
 def test_the_sentence_claims_only_what_the_rows_show(best, second, words):
     rivals = [rival(Who.DIRECT_TREE, 50, 0), rival(Who.PERCEPTRON, *best)]
-    test, sentence = verdict(FIRST, [*rivals, rival(Who.NAIVE_BAYES, *second)])
-    assert re.search(words, sentence)
-    assert (test.p < 0.05) == ("larger than noise" in sentence)
+    found = verdict(FIRST, paired_tests(FIRST, [*rivals, rival(Who.NAIVE_BAYES, *second)]))
+    assert re.search(words, found.sentence)
+    assert ("more than noise" in found.headline) == ("larger than noise" in found.sentence)
+    assert ("which could be" in found.headline) == bool(
+        re.search(r"that \w+ could", found.sentence)
+    )
 
 
 def meets(row, text):

@@ -49,3 +49,8 @@ def test_a_test_counts_its_conditions(m, heading, expected):
 def test_codes_as_text_are_not_taken_for_unseen_categories():
     with pytest.raises(UnroutableRows, match='"home", and these rows hold text'):
         holds(MOfN(1, (Condition("home", Comparison.IS, 3),)), ROWS.assign(home="3"))
+
+
+def test_a_category_made_by_cutting_numbers_is_printed_as_its_range():
+    band = pd.cut([12_000], [0, 20_000])[0]
+    assert str(Condition("income", Comparison.IS, band)) == "income is (0, 20000]"

@@ -30,7 +30,7 @@ def comparison_chart(found: Comparison, names: Names) -> Chart:
     bars.append(share_bar("Always the commonest class", found.baseline, Ink.QUIET))
     return Chart(
         "Would a readable classifier do as well?",
-        " ".join([found.sentence, *map(names.in_sentence, found.notices)]).strip(),
+        " ".join([found.verdict.sentence, *map(names.in_sentence, found.notices)]),
         f"{found.measure}, on {counted(found.baseline.total, 'held-back row')}",
         tuple(bars),
         key=(

@@ -23,8 +23,8 @@ from trepan.readable.direct_tree import DirectTree
 from trepan.readable.lesson import sampled
 from trepan.readable.naive_bayes import MixedNaiveBayes
 from trepan.readable.perceptron import SparsePerceptron
-from trepan.readable.results import NOISE_LEVEL, Comparison, Entry, Measure, Who
-from trepan.readable.verdict import verdict
+from trepan.readable.results import Comparison, Entry, Measure, Who
+from trepan.readable.verdict import paired_tests, untested, verdict
 from trepan.tree import routing
 from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import Tree
@@ -124,46 +124,41 @@ def compare(
     contest: Contest,
     fixed: Sequence[Entry],
     direct: Entry,
-    tree: Tree,
+    tree: Tree | None = None,
     *,
-    model_weights: int | None,
-    is_loaded: bool,
+    model_weights: int | None = None,
 ) -> Comparison:
-    """`is_loaded` says that the model came from a file, so that its training rows are unknown."""
     model = Entry(Who.MODEL, contest.right(contest.model_answers), model_weights, "weight")
-    try:
-        answers = routing.predict(tree, contest.held_back)
-    except routing.UnroutableRows as error:
-        raise TrepanError(str(error)) from error
-    own = Entry(Who.TREE, contest.right(answers), tree.size, "condition")
+    own = [_tree_entry(contest, tree)] if tree else []
     readable, notices = (direct, *fixed), []
-    if contest.measure is Measure.FIDELITY:
-        test, sentence = verdict(own, readable)
+    entries = (model, *own, *readable)
+    by_fidelity = contest.measure is Measure.FIDELITY
+    if by_fidelity:
         notices.append(
             "With no label to be correct about, the readable classifiers were fitted to the "
             "model's answers. The model agrees with itself by definition, so this cannot show "
             "whether it is the more accurate."
         )
-    else:
-        test, sentence = verdict(model, readable)
-        if is_loaded:
-            notices.append(
-                "The model was loaded from a file and may have been trained on these held-back "
-                "rows, which would flatter it and its tree. The readable classifiers never "
-                "saw them."
-            )
     notices += contest.notices
     notices += (said for each in readable if each.classifier for said in each.classifier.notices_)
-    baseline = Share(int(np.bincount(pd.factorize(contest.wanted)[0]).max()), len(contest.wanted))
+    first, *rivals = entries[1:] if by_fidelity else entries
+    gaps = {} if first.who.is_readable else paired_tests(first, rivals)
     return Comparison(
         contest.measure,
-        (model, own, *readable),
-        baseline,
-        test,
-        test.p < NOISE_LEVEL,
-        sentence,
+        entries,
+        Share(int(np.bincount(pd.factorize(contest.wanted)[0]).max()), len(contest.wanted)),
+        gaps,
+        verdict(first, gaps) if gaps else untested(readable),
         tuple(dict.fromkeys(notices)),
     )
+
+
+def _tree_entry(contest: Contest, tree: Tree) -> Entry:
+    try:
+        answers = routing.predict(tree, contest.held_back)
+    except routing.UnroutableRows as error:
+        raise TrepanError(str(error)) from error
+    return Entry(Who.TREE, contest.right(answers), tree.size, "condition")
 
 
 def _scored(

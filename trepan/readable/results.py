@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
@@ -24,6 +25,10 @@ class Who(StrEnum):
     DIRECT_TREE = "Direct tree"
     PERCEPTRON = "Sparse perceptron"
     NAIVE_BAYES = "Naive Bayes"
+
+    @property
+    def is_readable(self) -> bool:
+        return self not in (Who.MODEL, Who.TREE)
 
     @property
     def in_sentence(self) -> str:
@@ -70,18 +75,34 @@ class PairedTest:
     only_rival: int
     p: float
 
+    @property
+    def lead(self) -> int:
+        """The first's, in rows."""
+        return self.only_first - self.only_rival
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        return self.p < NOISE_LEVEL
+
+
+@dataclass(frozen=True)
+class Verdict:
+    best: Who
+    """The best of the readable classifiers."""
+    headline: str
+    sentence: str
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     measure: Measure
     entries: tuple[Entry, ...]
-    """In the order of `Who`."""
+    """In the order of `Who`. The model's tree may be missing."""
     baseline: Share
     """What the commonest class alone would reach."""
-    test: PairedTest
-    """Of the model, or for fidelity of its tree, against the rival that the sentence names."""
-    is_beyond_noise: bool
-    sentence: str
+    gaps: Mapping[Who, PairedTest]
+    """The model against each of the others. For fidelity, its tree against the readable ones."""
+    verdict: Verdict
     notices: tuple[str, ...]
     """What the reader must know to trust the figures. Pass each through `Names.in_sentence`."""
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import rule_table
 from trepan.evaluation.shares import Share, percent
+from trepan.explain.charts.bars import share_bar
 from trepan.explain.charts.chart import MOST_BARS, Bar, Chart, Ink, Listing
 from trepan.readable.segments import Answers, Average, Profile, Trait
 from trepan.tree.conditions import Value, value_text
@@ -91,13 +92,13 @@ def answers_chart(number: int, answers: Answers, names: Names, source: str) -> C
         f'It says "{names.of_class(label)}" for {share.count:,} of the segment\'s '
         f"{counted(answers.rows, 'held-back row')}."
     )
-    bars = [_share_bar(names.of_class(label), share) for label, share in classes[:_MOST_CLASSES]]
+    bars = [share_bar(names.of_class(label), share) for label, share in classes[:_MOST_CLASSES]]
     if rest := classes[_MOST_CLASSES:]:
         others = Share(sum(share.count for _, share in rest), answers.rows)
-        bars.append(_share_bar(counted(len(rest), "other"), others))
+        bars.append(share_bar(counted(len(rest), "other"), others))
     if answers.agreement:
         sentence += f" The tree agrees on {answers.agreement.count:,} of the {answers.rows:,}."
-        bars.append(_share_bar("The tree agrees", answers.agreement, Ink.QUIET))
+        bars.append(share_bar("The tree agrees", answers.agreement, Ink.QUIET))
     return Chart(title, sentence, "Share of its held-back rows", tuple(bars), source=source)
 
 
@@ -181,7 +182,3 @@ def _told_apart(here: float, everywhere: float) -> list[str]:
 
 def _share_cell(share: Share | None) -> str:
     return share_text(share, "\n") if share else NO_HELD_BACK
-
-
-def _share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:
-    return Bar(label, share_text(share), 0, share.value, share.interval, ink)

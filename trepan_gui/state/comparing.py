@@ -35,7 +35,6 @@ class Comparing:
         self._fitting: Finding[Fitted] = Finding(session, Place.COMPARE)
         self._scoring: Finding[Scored] = Finding(session, Place.COMPARE)
         self._directs: dict[int, Direct] = {}
-        self._running: tuple[Finding[Fitted] | Finding[Scored], ...] = ()
         session.changed.connect(self._follow)
 
     # What there is
@@ -52,9 +51,8 @@ class Comparing:
     @property
     def point(self) -> Point | None:
         """The tree shown, if it is of this model and table."""
-        session, timeline = self._session, self._session.timeline
-        fits = timeline and timeline.run.live and session.out_of_date in ("", "settings")
-        return session.shown if fits else None
+        result = self._session.explaining.result
+        return result.point if result else None
 
     @property
     def budget(self) -> int:
@@ -88,9 +86,6 @@ class Comparing:
 
     def _follow(self) -> None:
         session, inputs = self._session, self._session.inputs
-        for step in self._running:
-            # It ended with neither an answer nor a sentence, and would end so again.
-            step.cancelled |= not (step.busy or step.answer or step.problem)
         in_view = session.view is View.COMPARE and self.part is Part.CLASSIFIERS
         may_work = in_view and inputs.model is not None and not self.waits()
         self._fitting.follow(inputs, partial(fit, inputs) if may_work else None)
@@ -101,4 +96,3 @@ class Comparing:
             self._directs[scored.direct.budget] = scored.direct
         work = fitted and partial(score, fitted, point, budget, self._directs.get(budget))
         self._scoring.follow((fitted, point, budget), work if may_work else None)
-        self._running = tuple(step for step in (self._fitting, self._scoring) if step.busy)

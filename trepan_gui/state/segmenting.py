@@ -21,7 +21,6 @@ from trepan_gui.steps.segmenting import (
     segment_columns,
     segmentation_of,
 )
-from trepan_gui.steps.timeline import Point
 
 if TYPE_CHECKING:
     from trepan.readable.segments import Answers
@@ -55,12 +54,6 @@ class Segmenting:
         answer = self.describing.answer
         return answer if isinstance(answer, Description) else None
 
-    @property
-    def point(self) -> Point | None:
-        """The user's own tree, if it is of this model and table."""
-        result = self._session.explaining.result
-        return result.point if result else None
-
     def waits(self) -> str:
         return self._session.explaining.waits()
 
@@ -88,7 +81,7 @@ class Segmenting:
         if inputs is not self._inputs:
             self._inputs, self._columns = inputs, segment_columns(inputs)
         in_view = session.view is View.COMPARE and session.comparing.part is Part.SEGMENTS
-        table, model, point = inputs.table, inputs.model, self.point
+        table, model, point = inputs.table, inputs.model, session.comparing.point
         may_work = in_view and not self.waits()
 
         work = partial(segmentation_of, table, self._columns, self.count) if table else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from trepan.progress import Progress
@@ -16,7 +16,7 @@ from trepan_gui.steps.timeline import Point
 
 if TYPE_CHECKING:
     from trepan.readable.comparison import Contest
-    from trepan.readable.results import Comparison, Entry, PairedTest, Who
+    from trepan.readable.results import Comparison, Entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,6 @@ class Scored:
     point: Point | None
     """The model's tree, if one took part."""
     found: Comparison
-    gaps: Mapping[Who, PairedTest]
-    """The model against each of the others. For fidelity, its tree against the readable ones."""
 
 
 def fit(inputs: Inputs, progress: Progress) -> Fitted:
@@ -76,16 +74,9 @@ def score(
 
     direct = direct or _grow_direct(fitted, budget, progress)
     progress("Scoring on the held-back rows", None)
-    found = compare(
-        *(fitted.contest, fitted.fixed, direct.entry),
-        point.snapshot.tree if point else direct.tree,
-        model_weights=fitted.model_weights,
-        # The tab has its own caution, which knows of a second table.
-        is_loaded=False,
-    )
-    if not point:
-        found = _without_tree(found)
-    return Scored(fitted, direct, point, found, _gaps(found))
+    tree, weights = point.snapshot.tree if point else None, fitted.model_weights
+    found = compare(fitted.contest, fitted.fixed, direct.entry, tree, model_weights=weights)
+    return Scored(fitted, direct, point, found)
 
 
 def _grow_direct(fitted: Fitted, budget: int, progress: Progress) -> Direct:
@@ -99,29 +90,6 @@ def _grow_direct(fitted: Fitted, budget: int, progress: Progress) -> Direct:
         progress("Reading the direct tree's rules", None)
         rules[leaf.id] = rule_for(tree, leaf.id)
     return Direct(budget, entry, tree, rules)
-
-
-def _without_tree(found: Comparison) -> Comparison:
-    from trepan.readable.results import Measure, Who
-
-    found = replace(found, entries=tuple(e for e in found.entries if e.who is not Who.TREE))
-    return found if found.measure is Measure.ACCURACY else replace(found, sentence="")
-
-
-def _gaps(found: Comparison) -> dict[Who, PairedTest]:
-    from trepan.readable.results import Measure, Who
-    from trepan.readable.verdict import paired_test
-
-    first, *others = found.entries[found.measure is Measure.FIDELITY :]
-    if first.who not in (Who.MODEL, Who.TREE):
-        return {}
-    readable, gaps = sum(each.classifier is not None for each in others), {}
-    for each in others:
-        test = paired_test(first, each)
-        # As in the sentence: each readable classifier is one more chance to get ahead.
-        chances = readable if each.classifier and test.only_rival > test.only_first else 1
-        gaps[each.who] = replace(test, p=min(1.0, test.p * chances))
-    return gaps
 
 
 def _weight_count(model: LoadedModel) -> int | None:

@@ -40,6 +40,8 @@ class SecondTable:
     sha256: str
     empty_columns: tuple[str, ...]
     """Those that the file lacks are among them."""
+    overlaps: bool
+    """Most of its rows are in the first table too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,9 +203,14 @@ def with_second(
             "nothing. Choose a table of other rows."
         )
     progress("Comparing the tables", None)
-    source = replace(source, notices=(*_overlap(source.frame, table.source.frame), *source.notices))
+    shared = _shared_rows(source.frame, table.source.frame)
+    # A few equal rows are chance. Most of them mean that one file was cut from the other.
+    if overlaps := shared > len(source.frame) / 2:
+        notice = f"{shared:,} of these rows are in the first table too, which flatters the tree."
+        source = replace(source, notices=(notice, *source.notices))
     empty = tuple(source.frame.columns[source.frame.isna().all()])
-    second = SecondTable(source, overrides, source.frame, file_sha256(path, progress), empty)
+    sha256 = file_sha256(path, progress)
+    second = SecondTable(source, overrides, source.frame, sha256, empty, overlaps)
     shuffled = np.random.default_rng(FIXED_SEED).permutation(len(source.frame))
     return replace(
         table,
@@ -221,8 +228,7 @@ def without_second(table: LoadedTable, progress: Progress) -> LoadedTable:
     return replace(table, second=None, used=used, held_back=held_back)
 
 
-def _overlap(second: pd.DataFrame, first: pd.DataFrame) -> list[str]:
-    """A few equal rows are chance. Most of them mean that one file was cut from the other."""
+def _shared_rows(second: pd.DataFrame, first: pd.DataFrame) -> int:
     from pandas.util import hash_pandas_object
 
     filled = second.columns[second.notna().any()]
@@ -232,9 +238,7 @@ def _overlap(second: pd.DataFrame, first: pd.DataFrame) -> list[str]:
         hash_pandas_object(frame[filled].astype(floats, errors="ignore"), index=False)
         for frame in (first, second)
     )
-    shared = int(theirs.isin(ours).sum())
-    notice = f"{shared:,} of these rows are in the first table too, which flatters the tree."
-    return [notice] if shared > len(second) / 2 else []
+    return int(theirs.isin(ours).sum())
 
 
 def _following(second: SecondTable, columns: Iterable[Column]) -> SecondTable:

@@ -22,6 +22,7 @@ from trepan_gui.widgets.plain import Line, Paragraph
 from trepan_gui.widgets.standing import Standing
 
 _LEAST_HEIGHT, _MOST_HEIGHT, _SHARE_OF_HEIGHT = 196, 300, 0.37
+_QUESTION = "Would a readable classifier do as well as the model?"
 _METHOD = (
     "A direct tree, a scorecard and Naive Bayes are fitted to the table, and scored on the same "
     "held-back rows as the model and its tree."
@@ -59,8 +60,8 @@ class ClassifiersPart(QWidget):
         """The answer in a line, and the sentence behind it."""
         scored = self._session.comparing.scored
         if not scored:
-            return wording.QUESTION, _METHOD
-        return wording.headline(scored), scored.found.sentence or _METHOD
+            return _QUESTION, _METHOD
+        return scored.found.verdict.headline, scored.found.verdict.sentence
 
     def refresh(self) -> None:
         scored = self._session.comparing.scored
@@ -78,7 +79,7 @@ class ClassifiersPart(QWidget):
     def _show(self, scored: Scored) -> None:
         session, found = self._session, scored.found
         names = session.presenting.presentation.names
-        who = session.comparing.chosen or wording.best_readable(scored).who
+        who = session.comparing.chosen or found.verdict.best
         cautions = wording.cautions(scored)
         notes = list(filter(None, (wording.why_fidelity(scored), *found.notices)))
         is_large = self.reader.enlarge.isChecked()
@@ -89,25 +90,21 @@ class ClassifiersPart(QWidget):
         self._scores.setVisible(not is_large)
 
         chart = comparison_chart(replace(found, notices=(*cautions, *notes)), names)
-        chart = replace(
-            chart,
-            sentence=chart.sentence.strip(),
-            source=names.in_sentence(wording.source(scored, with_tree=True)),
-        )
+        chart = replace(chart, source=names.in_sentence(wording.source(scored, with_tree=True)))
         self.keep.offer(chart)
-        self.table.show_scores(scored, who, "out of date" if session.shown else "not grown yet")
+        self.table.show_scores(scored, who, wording.why_no_tree(session).brief)
         self._tabled.setMaximumWidth(self.table.wanted_width)
         self.baseline.setText(f"Always the commonest class: {share_text(found.baseline)}")
         caption = f"{chart.sentence} {chart.source}"
-        self.plot.show_scores(found, who, wording.headline(scored), caption)
+        self.plot.show_scores(found, who, found.verdict.headline, caption)
         self.reader.show_entry(scored, who)
 
     def _of_tree(self) -> str:
-        change = self._session.out_of_date
-        if not change:
-            return ""
-        left_out = "" if self._session.comparing.point else ", so it is left out"
-        return f"The model's tree was grown before the {change} changed{left_out}."
+        session = self._session
+        if session.shown and not session.comparing.point:
+            return wording.why_no_tree(session).sentence
+        change = session.out_of_date
+        return f"The model's tree was grown before the {change} changed." if change else ""
 
     def _say_why_not(self) -> None:
         comparing = self._session.comparing

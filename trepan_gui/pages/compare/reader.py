@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from trepan.explain.charts.chart import Chart
@@ -14,6 +13,7 @@ from trepan_gui.canvas.viewer import TreeViewer
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.pages.compare.readings import chart_of
+from trepan_gui.pages.compare.wording import why_no_tree
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.view import View
@@ -29,16 +29,6 @@ from trepan_gui.widgets.plain import Line, Paragraph
 from trepan_gui.widgets.plot_saving import offer_saving
 
 _WORDS_WIDTH = 216
-
-
-class _Lines(ListingView):
-    """Takes the room that there is, since a table that scrolls must not itself be scrolled."""
-
-    def setFixedHeight(self, height: int) -> None:
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-
-    def setVerticalScrollBarPolicy(self, policy: Qt.ScrollBarPolicy) -> None:
-        super().setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
 
 
 class Reader(QFrame):
@@ -61,7 +51,7 @@ class Reader(QFrame):
         self.open_tree = button("Open the Tree tab", partial(session.turn_to, View.TREE), "link")
 
         self.direct_tree, self.own_tree = TreeViewer(appearance), TreeViewer(appearance)
-        self.bars, self.lines = ChartView(appearance), _Lines(appearance)
+        self.bars, self.lines = ChartView(appearance), ListingView(appearance, fills=True)
         self.saving = offer_saving(self.bars, "classifier", self.bars.sheet, in_corner=False)
         self._bars_area = scrolling(self.bars)
         self._no_tree = frame(column(STRETCH, row(STRETCH, self.grow, STRETCH), STRETCH))
@@ -146,9 +136,7 @@ class Reader(QFrame):
         session, result, self.chart = self._session, self._session.result, None
         self.title.setText(Who.TREE.value)
         if not (scored.point and result):
-            change = session.out_of_date
-            why = f"The tree was grown before the {change} changed" if change else "There is none"
-            self.words.setText(f"{why}{'' if change else ' yet'}, so the rest are shown alone.")
+            self.words.setText(why_no_tree(session).sentence)
             enable(self.grow, session.waits_for(Command.GROW))
             return self._no_tree
         self.words.setText(

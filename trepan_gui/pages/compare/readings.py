@@ -2,28 +2,32 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Share
 from trepan.explain.charts.bars import share_bar
 from trepan.explain.charts.chart import MOST_BARS, Chart, Listing
-from trepan.readable import MixedNaiveBayes, SparsePerceptron
 from trepan.readable.charts import evidence_chart, scorecard_chart
-from trepan.readable.results import NOISE_LEVEL, Measure, PairedTest, Who
+from trepan.readable.results import Measure, PairedTest, Who
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.rules import rule_text
 from trepan.wording import counted
 from trepan_gui.pages.compare.wording import cautions, source
 from trepan_gui.steps.comparing import Scored
+from trepan_gui.widgets.interval_bars import share_text
+
+if TYPE_CHECKING:
+    from trepan.readable import MixedNaiveBayes, SparsePerceptron
 
 
 def chart_of(scored: Scored, who: Who, names: Names, label: Value | None) -> Chart:
     """For all but the model's tree, which is in every report."""
     classifier = scored.found.entry(who).classifier
-    if isinstance(classifier, SparsePerceptron):
-        chart = scorecard_chart(classifier, names, label)
-    elif isinstance(classifier, MixedNaiveBayes):
-        chart = evidence_chart(classifier, names, label)
+    if who is Who.PERCEPTRON:
+        chart = scorecard_chart(cast("SparsePerceptron", classifier), names, label)
+    elif who is Who.NAIVE_BAYES:
+        chart = evidence_chart(cast("MixedNaiveBayes", classifier), names, label)
     elif who is Who.DIRECT_TREE:
         chart = _rules(scored, names)
     elif scored.found.measure is Measure.ACCURACY:
@@ -42,20 +46,19 @@ def _rules(scored: Scored, names: Names) -> Chart:
             (
                 rule_text(direct.rules[leaf.id], names),
                 names.of_class(tree.classes[leaf.label]),
-                f"{share.total:,}",
-                f"{percent(share.value)} ({share.interval_text})",
+                share_text(share),
             )
         )
     by_label = scored.found.measure is Measure.ACCURACY
     teacher = "the label" if by_label else "the model's answers"
-    limit = "like the model's tree" if scored.point else "until the model has a tree"
+    limit = "like the model's tree" if scored.point else "while the model's tree takes no part"
     return Chart(
         "The direct tree",
         f"An ordinary decision tree, grown from {teacher} on real rows alone. It may have "
         f"{counted(direct.budget, 'condition')}, {limit}. The figures at its leaves are of the "
         "rows that it was grown from, and so they flatter it.",
         "",
-        listing=Listing(("If", "Then", "Rows", "Correct" if by_label else "Agrees"), tuple(rows)),
+        listing=Listing(("If", "Then", "Correct" if by_label else "Agrees"), tuple(rows)),
     )
 
 
@@ -67,7 +70,7 @@ def _row_by_row(scored: Scored, names: Names) -> Chart:
             f"{test.only_rival:,}",
             _size_of_gap(test),
         )
-        for who, test in scored.gaps.items()
+        for who, test in scored.found.gaps.items()
     )
     sentence = (
         f"Of the {counted(scored.found.baseline.total, 'held-back row')}, the paired test counts "
@@ -83,9 +86,9 @@ def _row_by_row(scored: Scored, names: Names) -> Chart:
 
 
 def _size_of_gap(test: PairedTest) -> str:
-    if test.only_first == test.only_rival:
+    if not test.lead:
         return "none"
-    return "larger than noise" if test.p < NOISE_LEVEL else "could be noise"
+    return "larger than noise" if test.is_beyond_noise else "could be noise"
 
 
 def _answers(scored: Scored, names: Names) -> Chart:

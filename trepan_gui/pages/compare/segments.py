@@ -1,13 +1,14 @@
 """The table's rows in segments: how many, and which view of them."""
 
+from __future__ import annotations
+
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.pages.compare.segments_profiles import Profiles
-from trepan_gui.pages.compare.segments_tree import DescribingTree
 from trepan_gui.session import Session
 from trepan_gui.state.segmenting import COUNTS, Face
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
@@ -15,6 +16,10 @@ from trepan_gui.widgets.fields import Segments, enable
 from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.picker import Picker
 from trepan_gui.widgets.plain import Label, Line
+
+if TYPE_CHECKING:
+    from trepan_gui.pages.compare.segments_profiles import Profiles
+    from trepan_gui.pages.compare.segments_tree import DescribingTree
 
 _DESCRIBES = (
     "Grow a tree that gives each row its segment. Your own tree and model stay as they are."
@@ -46,12 +51,16 @@ class SegmentsPart(QWidget):
 
     @cached_property
     def profiles(self) -> Profiles:
-        """This and the tree are made on first use, so that the tab opens sooner."""
+        """This and the tree are made once the worker has loaded the libraries behind them."""
+        from trepan_gui.pages.compare.segments_profiles import Profiles
+
         self._stack.addWidget(made := Profiles(self._session, self._appearance))
         return made
 
     @cached_property
     def tree(self) -> DescribingTree:
+        from trepan_gui.pages.compare.segments_tree import DescribingTree
+
         self._stack.addWidget(made := DescribingTree(self._session, self._appearance))
         return made
 

@@ -11,6 +11,7 @@ from trepan.tree.conditions import Value, value_text
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.class_colours import colours_for
 from trepan_gui.pages.compare.segments_list import Entry, SegmentList
+from trepan_gui.pages.compare.wording import why_no_tree
 from trepan_gui.session import Session
 from trepan_gui.steps.segmenting import Segmentation
 from trepan_gui.steps.wording import size_text
@@ -53,13 +54,12 @@ class Profiles(QWidget):
             self.note.say(" ".join(found.notices))
             return
         assert session.inputs.model
-        source, point = f"{found.source} Model: {session.inputs.model.name}.", segmenting.point
+        source = f"{found.source} Model: {session.inputs.model.name}."
         note = "Classes and agreement are of held-back rows."
-        if point:
+        if point := session.comparing.point:
             source += f" Tree: {size_text(point.snapshot.tree).lower()}."
         else:
-            why = "is out of date" if session.result else "is not grown yet"
-            note = f"Classes are of held-back rows. The tree {why}."
+            note = f"Classes are of held-back rows. The tree is {why_no_tree(session).brief}."
         self.note.say(" ".join([note, *found.notices]))
         self.keep.offer(charts.overview_chart(found.profiles, answers, names, source))
         self.answers.show_chart(charts.answers_chart(chosen + 1, answers[chosen], names, source))

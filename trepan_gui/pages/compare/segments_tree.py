@@ -16,7 +16,7 @@ from trepan_gui.session import Session
 from trepan_gui.state.segmenting import Face
 from trepan_gui.steps.segmenting import Segmentation
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
-from trepan_gui.widgets.card_stack import GAP, scrolling
+from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.chart_card import ChartCard, KeepButton
 from trepan_gui.widgets.finding_state import FindingState
 from trepan_gui.widgets.plain import Label, Paragraph
@@ -38,7 +38,7 @@ class DescribingTree(QStackedWidget):
         self.cancel = button("Cancel", segmenting.cancel_tree)
         self.viewer, self.keep = TreeViewer(appearance), KeepButton(session)
         self.agreement = Paragraph()
-        self.rules = ChartCard(session, appearance, segmenting.describing.try_again)
+        self.rules = ChartCard(session, appearance, segmenting.describing.try_again, fills=True)
         under_way = (Label(_TITLE, "section"), self.state, row(self.progress, self.cancel, STRETCH))
         self._growing = frame(column(*under_way, STRETCH, margins=(GAP, NEAR)), "outline")
         head = row(Label(_TITLE, "section"), STRETCH, self.keep)
@@ -46,7 +46,7 @@ class DescribingTree(QStackedWidget):
         layout.setStretchFactor(self.viewer, 1)
         self._faces: dict[Face, QWidget] = {
             Face.TREE: frame(layout, "outline"),
-            Face.RULES: scrolling(self.rules),
+            Face.RULES: self.rules,
         }
         for part in (self._growing, *self._faces.values()):
             self.addWidget(part)

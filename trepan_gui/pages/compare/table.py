@@ -4,10 +4,9 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QHeaderView
 
 from trepan.evaluation.shares import percent
-from trepan.readable.results import NOISE_LEVEL, Entry, Measure, Who
+from trepan.readable.results import Entry, Measure, PairedTest, Who
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, TIGHT
-from trepan_gui.pages.compare.wording import gap_text
 from trepan_gui.steps.comparing import Scored
 from trepan_gui.widgets.cells import Cell, width_of
 from trepan_gui.widgets.grid import Grid
@@ -42,7 +41,7 @@ class ScoreTable(Grid):
         by_label = found.measure is Measure.ACCURACY
         titles = ["Classifier", "Size", "Correct" if by_label else "Agrees with model"]
         titles.append(f"of {found.baseline.total:,}")
-        titles += [f"Points from {'model' if by_label else 'its tree'}"] * bool(scored.gaps)
+        titles += [f"Points from {'model' if by_label else 'its tree'}"] * bool(found.gaps)
         blank = [Cell(no_tree, "muted"), Cell(right=True), Cell(right=True), Cell()]
         lines = [
             [Cell(who.value, tip=_WHAT[who]), *_figures(scored, entries[who])]
@@ -72,7 +71,7 @@ class ScoreTable(Grid):
 
 
 def _figures(scored: Scored, entry: Entry) -> list[Cell]:
-    share, test = entry.share, scored.gaps.get(entry.who)
+    share, test = entry.share, scored.found.gaps.get(entry.who)
     size = Cell(entry.size_text, "muted" if entry.size is None else "")
     figure = Cell(
         f"{percent(share.value)} ({share.interval_text})",
@@ -84,11 +83,21 @@ def _figures(scored: Scored, entry: Entry) -> list[Cell]:
     gap = Cell()
     if test:
         first = "the model" if scored.found.measure is Measure.ACCURACY else "the model's tree"
-        is_clear = test.p < NOISE_LEVEL
+        is_clear = test.is_beyond_noise
         tip = (
             f"In percentage points. Rows that only {first} has right: {test.only_first:,}. "
             f"Rows that only {entry.who.in_sentence} has right: {test.only_rival:,}. "
             + ("The gap is larger than noise." if is_clear else "The gap could be noise.")
         )
-        gap = Cell(gap_text(test, share.total), "" if is_clear else "muted", tip)
+        gap = Cell(_gap_text(test, share.total), "" if is_clear else "muted", tip)
     return [size, figure, Cell(f"{share.count:,}", "muted", right=True), gap]
+
+
+def _gap_text(test: PairedTest, rows: int) -> str:
+    """How far the rival is ahead or behind."""
+    if not test.lead:
+        return "level"
+    gap = abs(test.lead) / rows
+    size = f"{gap * 100:.1f}" if gap >= 0.0005 else "<0.1"
+    way = "behind" if test.lead > 0 else "ahead"
+    return f"{size} {way}" + ("" if test.is_beyond_noise else ", may be noise")

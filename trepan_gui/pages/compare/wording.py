@@ -1,49 +1,28 @@
-"""What the Compare tab says above its table."""
+"""What the Compare tab says beside its figures."""
 
-from trepan.evaluation.shares import percent
-from trepan.explain.results.wording import points
-from trepan.readable.results import NOISE_LEVEL, Entry, Measure, PairedTest, Who
+from typing import NamedTuple
+
+from trepan.readable.results import Measure
+from trepan_gui.session import Session
 from trepan_gui.steps.comparing import Scored
 from trepan_gui.steps.result import SEEN_HELD_BACK
 from trepan_gui.steps.wording import size_text
 
-QUESTION = "Would a readable classifier do as well as the model?"
+
+class Absence(NamedTuple):
+    brief: str
+    sentence: str
 
 
-def best_readable(scored: Scored) -> Entry:
-    readable = (each for each in scored.found.entries if each.classifier)
-    return max(readable, key=lambda each: each.share.count)
-
-
-def headline(scored: Scored) -> str:
-    found, best = scored.found, best_readable(scored)
-    by_fidelity = found.measure is Measure.FIDELITY
-    if by_fidelity and not scored.point:
-        share = best.share
-        return (
-            f"The best readable classifier agrees with the model on {percent(share.value)} "
-            f"({share.interval_text})"
-        )
-    first = found.entry(Who.TREE if by_fidelity else Who.MODEL)
-    lead = first.share.value - best.share.value
-    gap = points(abs(lead)) if abs(lead) >= 0.0005 else "under 0.1 points"
-    noise = "more than noise" if found.is_beyond_noise else "which could be noise"
-    name = "the model's tree" if by_fidelity else "the model"
-    if not lead:
-        return f"A readable classifier does as well as {name} on these rows"
-    if lead < 0:
-        return f"A readable classifier leads {name} by {gap}, {noise}"
-    return f"{name.capitalize()} leads the best readable classifier by {gap}, {noise}"
-
-
-def gap_text(test: PairedTest, rows: int) -> str:
-    """How far the rival is ahead or behind."""
-    if test.only_first == test.only_rival:
-        return "level"
-    gap = (test.only_rival - test.only_first) / rows
-    size = f"{abs(gap) * 100:.1f}" if abs(gap) >= 0.0005 else "<0.1"
-    way = "ahead" if gap > 0 else "behind"
-    return f"{size} {way}" + ("" if test.p < NOISE_LEVEL else ", may be noise")
+def why_no_tree(session: Session) -> Absence:
+    """While the model's tree takes no part."""
+    if not session.shown:
+        return Absence("not grown yet", "The model has no tree yet, so the rest are shown alone.")
+    if (change := session.out_of_date) not in ("", "settings"):
+        sentence = f"The model's tree was grown before the {change} changed, so it is left out."
+        return Absence("out of date", sentence)
+    sentence = "The project's tree is left out until it has been checked against the model."
+    return Absence("not checked yet", sentence)
 
 
 def cautions(scored: Scored) -> list[str]:
@@ -61,7 +40,7 @@ def cautions(scored: Scored) -> list[str]:
             )
         elif model.predicts != inputs.label:
             said.append(f'The network was trained for "{model.predicts}", not "{inputs.label}".')
-    if table.second and any("first table too" in each for each in table.second.source.notices):
+    if table.second and table.second.overlaps:
         said.append("Most held-back rows are in the first table too, which flatters all of them.")
     if scored.point and scored.point.snapshot.edits:
         said.append(f"The model's tree: {SEEN_HELD_BACK[0].lower()}{SEEN_HELD_BACK[1:]}")
