@@ -1,0 +1,94 @@
+"""The Compare tab while its work is slow, fails or is overtaken, and in a reopened project."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from trepan.readable.results import Measure, Who
+from trepan_gui.state.comparing import Part
+from trepan_gui.state.finding import Finding
+from trepan_gui.state.lane import Place
+from trepan_gui.state.view import View
+
+
+def test_work_that_fails_by_a_bug_is_not_started_again_by_itself(launch, qtbot):
+    user, tries = launch(), []
+    finding = Finding(user.session, Place.COMPARE)
+
+    def work(progress):
+        tries.append(1)
+        raise ZeroDivisionError
+
+    user.session.changed.connect(lambda: finding.follow("the same", work))
+    with qtbot.captureExceptions() as raised:
+        user.session.announce()
+        user.wait()
+        user.session.announce()
+    assert (len(tries), len(raised), finding.cancelled, finding.busy) == (1, 1, True, False)
+
+
+def test_a_model_that_crashes_is_reloaded_from_either_part(launch, files, script, gate):
+    user = launch(script(f"os.path.exists({str(gate)!r}) and os._exit(3)"), files.table, "--trust")
+    gate.touch()
+    user.turn_to("Compare")
+    user.wait()
+    page = user.window.pages.compare
+    assert page.classifiers.standing.again.text() == "Reload the model"
+    user.click(page.which.buttons[1])
+    gate.unlink()
+    profiles = page.segments.profiles
+    assert profiles.list.count() == 4
+    assert profiles.state.again.text() == "Reload the model"
+    user.click(profiles.state.again)
+    assert user.session.view is View.COMPARE
+    assert profiles.answers.isVisible()
+    user.click(page.which.buttons[0])
+    assert page.classifiers.table.isVisible()
+
+
+def test_a_change_while_a_slow_model_is_asked_leaves_no_stale_result(launch, files, script, gate):
+    asked = gate.with_name("asked")
+    held = f"while os.path.exists({str(gate)!r}): open({str(asked)!r}, 'w'); time.sleep(0.01)"
+    answer = '(frame["debt"] > 5).map({True: "risky", False: "safe"})'
+    user = launch(script(held, answer), files.table, "--trust")
+    session = user.session
+    gate.touch()
+    user.turn_to("Compare")
+    user.wait(asked.exists)
+    session.choose_label("outcome")
+    gate.unlink()
+    user.wait()
+    found, unseen = session.comparing.scored.found, session.inputs.table.held_back_rows()
+    assert found.measure is Measure.ACCURACY
+    correct = (unseen.debt > 5) == (unseen.outcome == "risky")
+    assert found.entry(Who.MODEL).share.count == correct.sum()
+
+
+@pytest.mark.parametrize("has_files", [True, False])
+def test_added_results_come_back_with_the_project(launch, files, tmp_path, has_files):
+    model, table = (shutil.copy(path, tmp_path) for path in (files.model, files.table))
+    user = launch(model, table, "--trust", "--label", "outcome", "--conditions", 3)
+    user.press("grow")
+    user.turn_to("Compare")
+    user.wait()
+    page = user.window.pages.compare
+    user.click(page.classifiers.keep)
+    user.click(page.classifiers.reader.keep)
+    user.session.comparing.turn_to(Part.SEGMENTS)
+    user.wait()
+    user.click(page.segments.profiles.keep)
+    kept = user.session.presenting.presentation.charts
+    user.session.save(tmp_path / "kept.trepan")
+    user.wait()
+    if not has_files:
+        pd.DataFrame({"other": [1]}).to_csv(table)
+
+    user = launch(tmp_path / "kept.trepan", "--trust")
+    assert user.session.presenting.presentation.charts == kept
+    assert user.session.offers(View.COMPARE) == has_files
+    if has_files:
+        user.turn_to("Compare")
+        user.wait()
+        part = user.window.pages.compare.classifiers
+        assert (part.keep.is_kept, part.reader.keep.is_kept) == (True, True)
