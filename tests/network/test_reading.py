@@ -221,7 +221,7 @@ def test_single_precision_widens_the_rounding():
     for training, rows in ((single, single), (single, double), (double, single)):
         model = fitted(make_pipeline(MinMaxScaler(), mlp(solver="adam")), training)
         assert 1e-6 < read_network(model, rows).rounding < 1e-4
-    assert read_network(model, double).rounding == 1e-9
+    assert read_network(model, double).rounding < 1e-10
 
 
 @pytest.fixture(scope="module")

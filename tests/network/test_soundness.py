@@ -1,6 +1,7 @@
 """Nothing false is ever proved. Every row is listed, so the truth is known."""
 
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,26 +25,38 @@ from trepan.network.prover.splitting import Splitting
 from trepan.network.proving import prove_leaf
 from trepan.network.results import Method, Outcome
 
-pytestmark = pytest.mark.parametrize("activation", ["relu", "tanh", "logistic", "identity"])
+for_each_activation = pytest.mark.parametrize("activation", [each.value for each in Activation])
 AN_HOUR = 3_600
 
 
-def claims(activation, count):
+@cache
+def paths():
+    """Each with the rows that meet it."""
+    random = np.random.default_rng(0)
+    return [(path, meets(path)) for path in (random_path(random) for _ in range(300))]
+
+
+@cache
+def claims(activation):
     """Each rule claims the commonest class of its rows, so that many are true or nearly so."""
-    random = np.random.default_rng(len(activation))
-    while count:
-        network, path = random_network(random, activation), random_path(random)
+    random, found = np.random.default_rng(len(activation)), []
+    reached = [(path, inside) for path, inside in paths() if inside.any()]
+    while len(found) < 60:
+        network = random_network(random, activation)
         labels = network.labels(EVERY_ROW)
-        if len(set(labels)) > 1 and len(inside := labels[meets(path)]):
-            label = np.bincount(inside).argmax()
-            if (inside == label).mean() > 0.9:
-                yield network, path, network.classes[label], bool((inside == label).all())
-                count -= 1
+        for at in random.integers(len(reached), size=8 if len(set(labels)) > 1 else 0):
+            path, inside = reached[at]
+            is_given = labels[inside] == (label := np.bincount(labels[inside]).argmax())
+            if is_given.mean() > 0.9:
+                found.append((network, path, network.classes[label], bool(is_given.all())))
+                break
+    return found
 
 
+@for_each_activation
 def test_validity_intervals_prove_nothing_false_and_more_than_propagation(activation):
     tally = Counter()
-    for network, path, label, is_true in claims(activation, 30):
+    for network, path, label, is_true in claims(activation)[:30]:
         region = region_of(network, label, path)
         by_propagation = intervals.proves(region)
         by_analysis = validity.proves(region, Clock(AN_HOUR), sweeps=2)
@@ -54,15 +67,17 @@ def test_validity_intervals_prove_nothing_false_and_more_than_propagation(activa
     assert tally[False, False, False]
 
 
+@for_each_activation
 def test_splitting_decides_every_rule_rightly(activation):
-    for network, path, label, is_true in claims(activation, 60):
+    for network, path, label, is_true in claims(activation):
         splitting = Splitting(region_of(network, label, path))
         splitting.go_on(Clock(AN_HOUR))
         assert splitting.is_proved == is_true
 
 
+@for_each_activation
 def test_no_bound_is_above_the_lowest_lead(activation):
-    for network, path, label, _ in claims(activation, 60):
+    for network, path, label, _ in claims(activation):
         region = region_of(network, label, path)
         scores = network.scores_from(network.first_sums(EVERY_ROW[meets(path)]))
         own = network.classes.index(label)
@@ -70,9 +85,10 @@ def test_no_bound_is_above_the_lowest_lead(activation):
         assert bounds_of(region, region.box).least_lead[0] <= lowest + 1e-9
 
 
+@for_each_activation
 def test_a_leaf_is_proved_if_true_and_otherwise_refuted_by_a_row_of_its_own(activation):
     real = EVERY_ROW.sample(40, random_state=0)
-    for network, path, label, is_true in claims(activation, 25):
+    for network, path, label, is_true in claims(activation)[-25:]:
         tree, predict = tree_along(path, network.classes, label), model_of(network)
         proof = prove_leaf(network, tree, 0, predict=predict, rows=real, seconds=AN_HOUR)
         assert proof.outcome is (Outcome.PROVED if is_true else Outcome.REFUTED)
@@ -85,14 +101,14 @@ def test_a_leaf_is_proved_if_true_and_otherwise_refuted_by_a_row_of_its_own(acti
             assert found.is_real == bool(len(row.merge(real)))
 
 
-def test_a_region_holds_the_rows_that_the_tree_sends_there(activation):
-    random = np.random.default_rng(len(activation))
-    network = random_network(random, activation)
-    for path in (random_path(random) for _ in range(60)):
+def test_a_region_holds_the_rows_that_the_tree_sends_there():
+    network = random_network(np.random.default_rng(0), "relu")
+    for path, inside in paths():
         region = region_of(network, "a", path)
-        assert (region.holds(region.pieces.points_of(EVERY_ROW)) == meets(path)).all()
+        assert (region.holds(region.pieces.points_of(EVERY_ROW)) == inside).all()
 
 
+@for_each_activation
 def test_the_lines_lie_under_and_over_the_activation(activation):
     random, activation = np.random.default_rng(0), Activation(activation)
     low = random.normal(size=4_000) * 10.0 ** random.integers(-3, 4, 4_000)

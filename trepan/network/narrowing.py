@@ -8,21 +8,15 @@ import pandas as pd
 
 from trepan.network.network import Network
 from trepan.network.prover.clock import Clock, OutOfTime
+from trepan.network.prover.covering import rows_meeting, share_of
 from trepan.network.prover.greedy import Greedy
-from trepan.network.prover.sampling import sample_of
-from trepan.network.prover.trials import (
-    EFFORT,
-    GREAT_EFFORT,
-    LITTLE_EFFORT,
-    Chosen,
-    Trials,
-    coverage_of,
-    rows_on,
-)
+from trepan.network.prover.sampling import measurable, sample_of
+from trepan.network.prover.trials import EFFORT, GREAT_EFFORT, LITTLE_EFFORT, Chosen, Trials
 from trepan.network.prover.widening import widened
 from trepan.network.results import ValidRule
 from trepan.progress import Progress, unwatched
 from trepan.tree.nodes import Tree
+from trepan.tree.routing import leaf_ids
 from trepan.tree.rules import Rule, path_of, rule_for
 
 SECONDS = 10.0
@@ -45,15 +39,14 @@ def narrower_rule(
     """It is chosen on `rows`, of which it covers at least one, and measured on `held_back`."""
     clock = Clock(seconds, "Looking for a narrower rule", progress)
     label, path = tree.classes[tree.nodes[leaf_id].label], path_of(tree, leaf_id)
-    conditions = None
+    at_leaf, conditions = measurable(held_back[leaf_ids(tree, held_back) == leaf_id], network), None
     with suppress(OutOfTime):
-        trials = Trials(network, label, path, sample_of(rows), clock)
+        trials = Trials(network, label, path, sample_of(rows, network), clock)
         for best in _better_and_better(trials, clock):
             conditions = trials.conditions(best)
     if conditions is None:
         return None
-    at_leaf = held_back[rows_on(path, network, held_back)]
-    return ValidRule(label, conditions, coverage_of([conditions], network, at_leaf))
+    return ValidRule(label, conditions, share_of(rows_meeting([conditions], network, at_leaf)[0]))
 
 
 def narrowed_rule(tree: Tree, leaf_id: int, narrower: ValidRule) -> Rule:

@@ -62,15 +62,22 @@ class Input:
     effects: Floats
     """One row for each of `cells`, and one column for each unit of the first layer."""
     span: Span | None = None
+    examples: "pd.Series[Any] | None" = None
+    """Each of `cells` and then the span's two ends, exactly as the table holds them."""
 
     def locate(self, cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Floats]:
         """Each cell's position in `self.cells`, or −1 and its number where it lies in the span."""
-        codes, distinct = pd.factorize(cells)
-        known = {cell: place for place, cell in enumerate(self.cells)}
-        places = np.array([known.get(cell, -1) for cell in [*distinct.tolist(), None]])[codes]
-        numbers = np.zeros(len(cells))
         if self.span:
-            numbers = np.where(places < 0, cells.to_numpy(np.float64, na_value=np.nan), 0)
+            numbers = cells.to_numpy(np.float64, na_value=np.nan)
+            places = np.full(len(cells), -1, np.intp)
+            for place, own in enumerate(self.cells):
+                places[np.isnan(numbers) if own is None else numbers == float(own)] = place
+            numbers = np.where(places < 0, numbers, 0)
+        else:
+            codes, distinct = pd.factorize(cells)
+            known = {cell: place for place, cell in enumerate(self.cells)}
+            places = np.array([known.get(cell, -1) for cell in [*distinct.tolist(), None]])[codes]
+            numbers = np.zeros(len(cells))
         strangers = np.isnan(numbers) if self.span else places < 0
         if strangers.any():
             cell: Any = cells.iloc[int(strangers.argmax())]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.explain.cells import cell_like, plain
-from trepan.network.network import Network
+from trepan.network.network import Input, Network
 from trepan.network.prover import intervals, validity
 from trepan.network.prover.clock import Clock, OutOfTime
 from trepan.network.prover.descending import Moves, rounded
@@ -44,12 +44,12 @@ def prove_leaf(
     clock = Clock(seconds, "Proving the leaf", progress)
     label = tree.classes[tree.nodes[leaf_id].label]
     region = region_of(network, label, path_of(tree, leaf_id))
-    return prove(region, predict, sample_of(rows, seed), clock)
+    return prove(region, predict, sample_of(rows, network, seed), clock)
 
 
 def prove(region: Region, predict: Predict, rows: pd.DataFrame, clock: Clock) -> Proof:
     """The cheapest method that can settle it goes first."""
-    judge = _Judge(region.pieces, predict, rows)
+    judge = _Judge(region.pieces, predict, rows, clock)
     splitting, method = Splitting(region, judge.refutes), None
     with suppress(OutOfTime):
         if region.is_empty:
@@ -100,14 +100,17 @@ def _method_that_proves(region: Region, splitting: Splitting, clock: Clock) -> M
 class _Judge:
     """Only the model itself can refute a rule."""
 
-    def __init__(self, pieces: Pieces, predict: Predict, rows: pd.DataFrame) -> None:
+    def __init__(self, pieces: Pieces, predict: Predict, rows: pd.DataFrame, clock: Clock) -> None:
         self.counterexample: Counterexample | None = None
-        self._pieces, self._predict, self._rows = pieces, predict, rows
+        self._pieces, self._predict, self._rows, self._clock = pieces, predict, rows, clock
 
     def refutes(self, point: Points) -> bool:
-        cells = self._pieces.cells_of(rounded(self._pieces, point))
-        row = pd.DataFrame({name: _exactly(self._rows[name], cell) for name, cell in cells})
-        return self._ask(row, is_real=False)
+        cells = dict(self._pieces.cells_of(rounded(self._pieces, point, self._clock)))
+        row = {
+            each.column: _exactly(each, self._rows[each.column], cells[each.column])
+            for each in self._pieces.network.inputs
+        }
+        return self._ask(pd.DataFrame(row), is_real=False)
 
     def refutes_real(self, row: pd.DataFrame) -> bool:
         return self._ask(row[self._pieces.network.columns], is_real=True)
@@ -125,8 +128,12 @@ class _Judge:
         return self.counterexample is not None
 
 
-def _exactly(cells: "pd.Series[Any]", cell: Value | None) -> "pd.Series[Any]":
+def _exactly(each: Input, cells: "pd.Series[Any]", cell: Value | None) -> "pd.Series[Any]":
     """In the column's own dtype, unless that would move a number across a threshold."""
+    known = [*each.cells, *((each.span.low, each.span.high) if each.span else ())]
+    # A model may tell None from NaN, and a float may not hold all the digits of a range's end.
+    if each.examples is not None and cell in known:
+        return each.examples.iloc[[known.index(cell)]].reset_index(drop=True)
     with suppress(TrepanError):
         if plain((like := cell_like(cells, cell)).iloc[0]) == cell:
             return like

@@ -24,6 +24,8 @@ MOST_CELLS = 20_000
 MOST_EFFECTS = 10_000_000
 # Errors of the last digit add up along a sum, and from layer to layer.
 _LAST_DIGITS = 100
+# The reading's own, which finds each column's effect as the difference of two sums.
+_ROUNDING_OF_A_COLUMN = 1e-13
 
 
 def read_network(
@@ -99,4 +101,5 @@ def _rounding(readout: Readout, rows: pd.DataFrame) -> float:
     precision = max([readout.outline.precision, *own])
     # Near 0 and 1, the last digit of a probability is worth much more in log-odds.
     nearest = min(min(cut, 1 - cut) for cut in readout.cuts)
-    return max(Network.rounding, precision * max(_LAST_DIGITS, 1 / nearest))
+    of_reading = _ROUNDING_OF_A_COLUMN * (_LAST_DIGITS + rows.shape[1])
+    return max(of_reading, precision * max(_LAST_DIGITS, 1 / nearest))

@@ -114,11 +114,12 @@ def _no_answer(domain: Domain, example: int, error: TrepanError) -> TrepanError:
 
 
 def _input(domain: Domain, effects: Floats) -> Input:
+    examples = domain.examples.iloc[: domain.probed]
     if domain.stands_in:
-        return _StandIn(domain.column, domain.cells, np.zeros_like(effects))
+        return _StandIn(domain.column, domain.cells, np.zeros_like(effects), None, examples)
     if not domain.ends:
-        return Input(domain.column, domain.cells, effects)
+        return Input(domain.column, domain.cells, effects, None, examples)
     (low, high), (at_low, at_high) = domain.ends, effects[-2:]
     slope = (at_high - at_low) / (high - low) if low < high else np.zeros_like(at_low)
     span = Span(low, high, domain.is_whole, at_low - low * slope, slope)
-    return Input(domain.column, domain.cells, effects[:-2], span)
+    return Input(domain.column, domain.cells, effects[:-2], span, examples)

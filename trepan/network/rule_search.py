@@ -11,10 +11,12 @@ from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share
 from trepan.network.network import Network
 from trepan.network.prover.clock import Clock, OutOfTime
+from trepan.network.prover.covering import rows_meeting, share_of
 from trepan.network.prover.greedy import Greedy
-from trepan.network.prover.pieces import Flags, Pieces
-from trepan.network.prover.sampling import sample_of
-from trepan.network.prover.trials import EFFORT, Chosen, Trials, coverage_of
+from trepan.network.prover.leads import place_of
+from trepan.network.prover.pieces import WORK_BETWEEN_TICKS, Flags, work_of_a_row
+from trepan.network.prover.sampling import measurable, sample_of
+from trepan.network.prover.trials import EFFORT, Chosen, Trials
 from trepan.network.prover.widening import widened
 from trepan.network.results import Ending, Outcome, RuleSearch, SearchLimits, ValidRule
 from trepan.progress import Progress, unwatched
@@ -37,10 +39,9 @@ def valid_rules(
     """They are chosen on `rows`, of which each covers at least one, and measured on `held_back`."""
     _check(limits)
     clock = Clock(limits.seconds, "Searching for valid rules", progress)
-    leads = Pieces(network, label, ())
-    of_class = held_back[leads.least_lead_from(leads.first_sums(leads.points_of(held_back))) > 0]
+    of_class = _given(label, network, measurable(held_back, network), clock)
     try:
-        trials = Trials(network, label, (), sample_of(rows), clock)
+        trials = Trials(network, label, (), sample_of(rows, network), clock)
     except OutOfTime:
         return RuleSearch(
             label, (), Share(0, len(of_class)), Ending.OUT_OF_TIME, 0, 0, clock.elapsed
@@ -49,15 +50,26 @@ def valid_rules(
     ending = search.run(clock)
     found = sorted(search.rules, key=lambda rule: (-trials.covered_by(rule).sum(), len(rule)))
     rules = [trials.conditions(rule) for rule in found]
+    met = rows_meeting(rules, network, of_class)
     return RuleSearch(
         label,
-        tuple(ValidRule(label, rule, coverage_of([rule], network, of_class)) for rule in rules),
-        coverage_of(rules, network, of_class),
+        tuple(ValidRule(label, rule, share_of(own)) for rule, own in zip(rules, met, strict=True)),
+        share_of(np.asarray(met.any(axis=0))),
         ending,
         tried=len(trials.outcomes) + search.refuted_at_sight,
         undecided=Counter(trials.outcomes.values())[Outcome.UNDECIDED],
         seconds=clock.elapsed,
     )
+
+
+def _given(label: Value, network: Network, rows: pd.DataFrame, clock: Clock) -> pd.DataFrame:
+    """The rows of the class, which even a search that runs out of time has to count."""
+    place, is_given = place_of(label, network), np.zeros(len(rows), bool)
+    size = max(500, WORK_BETWEEN_TICKS // work_of_a_row(network))
+    for start in range(0, len(rows), size):
+        clock.report()
+        is_given[start : start + size] = network.labels(rows.iloc[start : start + size]) == place
+    return rows[is_given]
 
 
 def _check(limits: SearchLimits) -> None:

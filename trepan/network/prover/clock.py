@@ -15,7 +15,7 @@ class OutOfTime(Exception):
 
 class Clock:
     def __init__(self, seconds: float, activity: str = "", progress: Progress = unwatched) -> None:
-        if not (isinstance(seconds, int | float | np.number) and math.isfinite(seconds) and seconds > 0):
+        if not (isinstance(seconds, int | float | np.number) and 0 < seconds < math.inf):
             raise TrepanError(f"The time limit must be some seconds above 0, not {seconds!r}.")
         self._seconds, self._activity, self._progress = seconds, activity, progress
         self._started = monotonic()
@@ -28,9 +28,13 @@ class Clock:
     def left(self) -> float:
         return self._seconds - self.elapsed
 
+    def report(self) -> None:
+        """For work that has to be finished, unless the user cancels."""
+        self._progress(self._activity, min(self.elapsed / self._seconds, 1))
+
     def tick(self) -> None:
         """Called between short pieces of work. It raises `OutOfTime`, or the user's `Cancelled`."""
-        self._progress(self._activity, min(self.elapsed / self._seconds, 1))
+        self.report()
         if self.left <= 0:
             raise OutOfTime
 

@@ -1,9 +1,11 @@
 """Looks for rows that refute a rule, by changing one cell at a time to lower the lead."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from trepan.network.network import Floats
-from trepan.network.prover.clock import Clock
+from trepan.network.prover.clock import Clock, OutOfTime
 from trepan.network.prover.pieces import Pieces, Points, batches
 from trepan.network.prover.regions import Region
 
@@ -58,18 +60,27 @@ class Moves:
         return points[order], leads[order]
 
 
-def rounded(pieces: Pieces, point: Points) -> Points:
+def rounded(pieces: Pieces, point: Points, clock: Clock) -> Points:
     """A refuting row with as few digits as still refute: 32,001 for 32,000.000000000004."""
     point = point[[0]]
-    for column, piece in enumerate(point.pieces[0]):
-        exact, low, high = point.numbers[0, column], pieces.low[piece], pieces.high[piece]
-        if pieces.is_whole[piece] or low == high:
-            continue
-        coarsest = 1 - int(np.floor(np.log10(high / 2 - low / 2 or high - low)))
-        for digits in range(coarsest, coarsest + _MOST_DIGITS):
-            nearby = (round(float(exact) + way * 10.0**-digits, digits) for way in (0, 1, -1))
-            point.numbers[0, column] = next((n for n in nearby if low <= n <= high), exact)
-            if pieces.least_lead_from(pieces.first_sums(point))[0] < -pieces.tolerance:
-                break
-            point.numbers[0, column] = exact
+    sums = pieces.first_sums(point)[0]
+    with suppress(OutOfTime):
+        for column, piece in enumerate(point.pieces[0]):
+            exact, low, high = point.numbers[0, column], pieces.low[piece], pieces.high[piece]
+            if pieces.is_whole[piece] or low == high:
+                continue
+            clock.tick()
+            numbers = _ever_closer(float(exact), low, high)
+            moved = sums + (numbers - exact)[:, None] * pieces.slope[piece]
+            if (refutes := pieces.least_lead_from(moved) < -pieces.tolerance).any():
+                point.numbers[0, column], sums = numbers[refutes][0], moved[refutes][0]
     return point
+
+
+def _ever_closer(exact: float, low: float, high: float) -> Floats:
+    """Numbers from `low` to `high`, each with one more digit of `exact`."""
+    coarsest, numbers = 1 - int(np.floor(np.log10(high / 2 - low / 2 or high - low))), []
+    for digits in range(coarsest, coarsest + _MOST_DIGITS):
+        nearby = (round(exact + way * 10.0**-digits, digits) for way in (0, 1, -1))
+        numbers.append(next((number for number in nearby if low <= number <= high), exact))
+    return np.array(numbers)

@@ -14,12 +14,16 @@ from trepan.tree.conditions import Value, value_text
 from trepan.wording import quoted
 
 
-def leads_of(network: Network, label: Value) -> Network:
+def place_of(label: Value, network: Network) -> int:
     if label not in network.classes:
         raise TrepanError(
             f'The model has no class "{value_text(label)}". Choose among {quoted(network.classes)}.'
         )
-    own, decision = network.classes.index(label), network.decision
+    return network.classes.index(label)
+
+
+def leads_of(network: Network, label: Value) -> Network:
+    own, decision = place_of(label, network), network.decision
     weights = np.delete(decision.weights[:, [own]] - decision.weights, own, axis=1)
     biases = np.delete(decision.biases[own] - decision.biases, own)
     as_they_are = Layer(np.eye(len(biases)), np.zeros(len(biases)))
@@ -34,14 +38,20 @@ def leads_of(network: Network, label: Value) -> Network:
 
 def tolerance_of(network: Network) -> float:
     """A lead this small may be rounding alone, and proves nothing."""
-    size = np.abs(network.biases) + sum(map(_largest_effect, network.inputs))
+    decision = network.decision
+    size = sizes_of(network)[-1] @ np.abs(decision.weights) + np.abs(decision.biases)
+    # However small the scores are, the model goes by probabilities, which round on a scale of 1.
+    return 2 * network.rounding * max(float(size.max()), 1)
+
+
+def sizes_of(network: Network) -> list[Floats]:
+    """For each layer and unit, the size of which its sum's rounding is a share."""
+    sizes = [np.abs(network.biases) + sum(map(_largest_effect, network.inputs))]
     for layer in network.later:
         # No activation magnifies an error, and the S-shaped ones make their own on a scale of 1.
-        size = size + (network.activation in (Activation.TANH, Activation.LOGISTIC))
-        size = size @ np.abs(layer.weights) + np.abs(layer.biases)
-    decision = network.decision
-    size = size @ np.abs(decision.weights) + np.abs(decision.biases)
-    return 2 * network.rounding * max(float(size.max()), 1e-6)
+        size = sizes[-1] + (network.activation in (Activation.TANH, Activation.LOGISTIC))
+        sizes.append(size @ np.abs(layer.weights) + np.abs(layer.biases))
+    return sizes
 
 
 def _largest_effect(each: Input) -> Floats:

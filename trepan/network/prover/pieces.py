@@ -15,7 +15,7 @@ from trepan.network.network import Floats, Input, Network
 from trepan.network.prover.clock import Clock
 from trepan.network.prover.leads import leads_of, tolerance_of
 from trepan.tree.clauses import Clause
-from trepan.tree.conditions import Comparison, Condition, Value
+from trepan.tree.conditions import Comparison, Condition, Value, value_text
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -103,9 +103,8 @@ class Pieces:
         return allowed
 
     def points_of(self, rows: pd.DataFrame) -> Points:
-        """The rows must lie within the table's ranges."""
         places, numbers = zip(
-            *(each.locate(rows[each.column]) for each in self.network.inputs), strict=True
+            *(_located(each, rows[each.column]) for each in self.network.inputs), strict=True
         )
         return self._placed(np.column_stack(places), np.column_stack(numbers))
 
@@ -127,7 +126,7 @@ class Pieces:
         def cell(piece: int, number: float) -> Value | None:
             if not self.is_span[piece]:
                 return self.cells[piece]
-            return int(number) if self.is_whole[piece] else number
+            return int(number) if self.is_whole[piece] and abs(number) < 2**63 else number
 
         cells = map(cell, point.pieces[0].tolist(), point.numbers[0].tolist())
         return tuple(zip(self.network.columns, cells, strict=True))
@@ -142,14 +141,18 @@ class Pieces:
         return sums
 
     def least_leads(self, points: Points, clock: Clock) -> Floats:
-        work = self.work_of_a_point + 10 * self.base.shape[1] * len(self.slices)
         leads = np.empty(len(points))
-        for part in batches(len(points), work, clock):
+        for part in batches(len(points), work_of_a_row(self.network), clock):
             leads[part] = self.least_lead_from(self.first_sums(points[part]))
         return leads
 
     def least_lead_from(self, first_sums: Floats) -> Floats:
         return np.asarray(self.network.sums_from(first_sums)[-1].min(axis=-1))
+
+
+def work_of_a_row(network: Network) -> int:
+    widths = network.widths
+    return (10 * widths[0] + 200) * len(network.inputs) + sum(a * b for a, b in pairwise(widths))
 
 
 def batches(count: int, work_of_one: int, clock: Clock) -> Iterator[slice]:
@@ -160,14 +163,30 @@ def batches(count: int, work_of_one: int, clock: Clock) -> Iterator[slice]:
 
 
 def number_after(numbers: Any, is_whole: Any) -> Any:
-    return np.where(is_whole, np.floor(numbers) + 1, np.nextafter(numbers, math.inf))
+    # Past 2⁵³, adding 1 leaves a number as it was.
+    after = np.nextafter(numbers, math.inf)
+    return np.where(is_whole, np.ceil(after), after)
+
+
+def _located(each: Input, cells: "pd.Series[Any]") -> tuple[Indices, Floats]:
+    places, numbers = each.locate(cells)
+    if span := each.span:
+        held = numbers[places < 0]
+        is_outside = held != (np.floor(held) if span.is_whole else held).clip(span.low, span.high)
+        if is_outside.any():
+            raise TrepanError(
+                f'"{each.column}" holds {value_text(float(held[is_outside][0]))}, which is outside '
+                "the ranges that the network was read with. Read the network with a table that "
+                "has these rows too."
+            )
+    return places, numbers
 
 
 def _cut(each: Input, conditions: Sequence[Condition]) -> Iterator[tuple[float, float]]:
     if not (span := each.span):
         return
     # A special value is a cell of its own, and so leaves a hole among the numbers.
-    holes = {float(cell) for cell in each.cells if isinstance(cell, int | float)}
+    holes = {float(cell) for cell in each.cells if cell is not None}
     named, thresholds = set(holes), set()
     for condition in conditions:
         if condition.comparison in (Comparison.AT_MOST, Comparison.ABOVE):

@@ -12,6 +12,7 @@ from trepan.network.prover.pieces import WORK_BETWEEN_TICKS, Flags, Pieces, Poin
 from trepan.network.prover.regions import Boxes, Region
 
 _MOST_BOXES = 128
+_MOST_WAITING_PIECES = 5_000_000
 _BATCHES_BETWEEN_DESCENTS, _DESCENTS = 6, 6
 # Sharing out cells can take all the spread off a column, where cutting numbers only halves it.
 _GAIN_FROM_CELLS = 2.5
@@ -23,6 +24,8 @@ class Splitting:
     def __init__(self, region: Region, refutes: Callable[[Points], bool] = lambda _: True) -> None:
         self.counterexample: Points | None = None
         self._batches = 0
+        self._given_up: list[float] = []
+        """The shares of boxes that there was no room or no time to settle."""
         self._region, self._refutes = region, refutes
         self._waiting = [] if region.is_empty else [region.box]
         self._batch = int(
@@ -31,11 +34,12 @@ class Splitting:
 
     @property
     def is_proved(self) -> bool:
-        return not self._waiting and self.counterexample is None
+        return not (self._waiting or self._given_up) and self.counterexample is None
 
     @property
     def share_proved(self) -> float:
-        return max(0.0, 1 - sum(float(boxes.shares.sum()) for boxes in self._waiting))
+        waiting = sum(float(boxes.shares.sum()) for boxes in self._waiting)
+        return max(0.0, 1 - waiting - sum(self._given_up))
 
     def go_on(self, clock: Clock, rounds: float = np.inf) -> None:
         """Until it is proved or refuted, or for that many batches. It can be called again."""
@@ -57,14 +61,19 @@ class Splitting:
         is_one_row = can_split.sum(axis=1) == 0
         leads = pieces.least_lead_from(pieces.first_sums(suspects))
         doubtful = np.flatnonzero(region.holds(suspects) & ~(leads > pieces.tolerance))
+        # Until the rows are judged, in which the time may run out.
+        self._given_up.append(float(boxes.shares.sum()))
         for rank, place in enumerate(doubtful[np.argsort(leads[doubtful])]):
-            if (rank == 0 or is_one_row[place]) and self._is_refuted_by(suspects[[place]]):
-                return
+            if rank == 0 or is_one_row[place]:
+                if self._is_refuted_by(suspects[[place]]):
+                    return
+                clock.tick()
+        self._given_up.pop()
         blame = np.where(can_split, bounds.blame[order], -np.inf)
         blame[:, ~np.logical_or.reduceat(pieces.is_span, pieces.starts)] *= _GAIN_FROM_CELLS
         halves = region.trimmed(_halved(pieces, boxes[~is_one_row], blame[~is_one_row]))
         if len(halves):
-            self._waiting.append(halves)
+            self._put_off(halves)
         # Last, since the time may run out in it, and by now no box can be lost.
         self._batches += 1
         if self._batches % _BATCHES_BETWEEN_DESCENTS == 0:
@@ -72,6 +81,13 @@ class Splitting:
             found, leads = Moves(pieces).descended(region, lowest, clock, until_refuted=True)
             if len(found) and leads[0] <= pieces.tolerance:
                 self._is_refuted_by(found[:1])
+
+    def _put_off(self, boxes: Boxes) -> None:
+        # Where leads are too close to call, no split helps, and the boxes would fill the memory.
+        if len(self._waiting) * self._batch * len(boxes.alive) > _MOST_WAITING_PIECES:
+            self._given_up.append(float(boxes.shares.sum()))
+        else:
+            self._waiting.append(boxes)
 
     def _is_refuted_by(self, row: Points) -> bool:
         if self._refutes(row):

@@ -1,11 +1,8 @@
 """Tries conjunctions of candidate conditions, and remembers what it has learnt."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from trepan.evaluation.shares import Share
 from trepan.network.network import Network
 from trepan.network.prover.candidates import conditions_on, is_negated
 from trepan.network.prover.clock import Clock
@@ -38,19 +35,24 @@ class Trials:
         plain = region_of(network, label, path)
         points = plain.pieces.points_of(rows)
         inside = plain.holds(points)
-        wanted = inside & (plain.pieces.least_leads(points, clock) > plain.pieces.tolerance)
+        leads, tolerance = plain.pieces.least_leads(points, clock), plain.pieces.tolerance
+        wanted = inside & (leads > tolerance)
+        if not wanted.any() and (leads[inside] >= -tolerance).any():
+            # The rows that may be the class's are too close to call, and nothing more is tried.
+            self.outcomes[Chosen()] = Outcome.UNDECIDED
         offered: list[Condition] = []
         for each in network.inputs:
             clock.tick()
             offered += conditions_on(each, rows[each.column], wanted)
         tested = [condition for test, _ in path for condition in test.conditions]
         self.pieces = pieces = Pieces(network, label, [*tested, *offered])
+        clock.tick()
         self.region = Region.of(pieces, path)
         self.wanted = pieces.points_from(points[wanted], plain.pieces)
 
-        self.candidates = _useful(self.region, offered)
-        self.allowed = np.array([pieces.allowed_by(c) for c in self.candidates], bool)
-        self.allowed = self.allowed.reshape(len(self.candidates), len(pieces))
+        useful = _useful(self.region, offered, clock)
+        self.candidates = list(useful)
+        self.allowed = np.array(list(useful.values()), bool).reshape(len(useful), len(pieces))
         self.columns = np.array([network.columns.index(c.column) for c in self.candidates], np.intp)
         self.is_negated = np.array([is_negated(c) for c in self.candidates], bool)
         self.covers = self.met_by(self.wanted)
@@ -106,32 +108,19 @@ class Trials:
         region = region_of(self._network, self._label, path)
         splitting = Splitting(region)
         splitting.go_on(clock, effort)
-        if splitting.counterexample is not None:
-            self.remember(self.pieces.points_from(splitting.counterexample, region.pieces))
-            return Outcome.REFUTED
+        if (row := splitting.counterexample) is not None:
+            self.remember(self.pieces.points_from(row, pieces := region.pieces))
+            is_clear = pieces.least_lead_from(pieces.first_sums(row))[0] < -pieces.tolerance
+            return Outcome.REFUTED if is_clear else Outcome.UNDECIDED
         return Outcome.PROVED if splitting.is_proved else Outcome.UNDECIDED
 
 
-def coverage_of(
-    rules: Iterable[tuple[Condition, ...]], network: Network, rows: pd.DataFrame
-) -> Share:
-    """The share of `rows` that meet all the conditions of at least one rule."""
-    met = np.zeros(len(rows), bool)
-    for conditions in rules:
-        met |= rows_on(all_of(conditions), network, rows)
-    return Share(int(met.sum()), len(rows))
-
-
-def rows_on(path: Path, network: Network, rows: pd.DataFrame) -> Flags:
-    region = region_of(network, network.classes[0], path)
-    return region.holds(region.pieces.points_of(rows))
-
-
-def _useful(region: Region, offered: list[Condition]) -> list[Condition]:
+def _useful(region: Region, offered: list[Condition], clock: Clock) -> dict[Condition, Flags]:
     """Those that rule something out. Of several that rule out the same, the first."""
-    first: dict[bytes, Condition] = {}
+    first: dict[bytes, tuple[Condition, Flags]] = {}
     for condition in offered:
-        ruled_out = region.allowed & ~region.pieces.allowed_by(condition)
-        if ruled_out.any():
-            first.setdefault(np.packbits(ruled_out).tobytes(), condition)
-    return list(first.values())
+        clock.tick()
+        allowed = region.pieces.allowed_by(condition)
+        if (ruled_out := region.allowed & ~allowed).any():
+            first.setdefault(np.packbits(ruled_out).tobytes(), (condition, allowed))
+    return dict(first.values())

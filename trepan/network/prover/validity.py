@@ -10,6 +10,7 @@ from trepan.network.network import Activation, Floats
 from trepan.network.prover.bounds import bounds_of
 from trepan.network.prover.clock import Clock
 from trepan.network.prover.intervals import propagated
+from trepan.network.prover.leads import sizes_of
 from trepan.network.prover.programs import Program
 from trepan.network.prover.regions import Region
 from trepan.network.prover.relaxing import Line, lines_around
@@ -55,6 +56,9 @@ class _Assumption:
             Line(layer.weights.T @ before, layer.biases)
             for layer, before in zip(network.later, self._activations, strict=True)
         ]
+        # Rounding alone must not leave the program without a solution. The tolerance of the leads
+        # does not see to that: a unit that hardly counts towards them can have a far larger sum.
+        self._slacks = [network.rounding * (size + 1) for size in sizes_of(network)]
         self._intervals = [
             (low[0], high[0]) for low, high in bounds_of(region, region.box).intervals
         ]
@@ -99,16 +103,17 @@ class _Assumption:
         ]
         inputs = len(self._dummies) + len(self._along_own_piece)
         lows, highs = [np.zeros(inputs)], [np.ones(inputs)]
-        hidden = zip(self._sums, self._activations, self._intervals, strict=False)
-        for sums, units, (low, high) in hidden:
+        hidden = zip(self._sums, self._activations, self._intervals, self._slacks, strict=False)
+        for sums, units, (low, high), slack in hidden:
             under, over = lines_around(activation, low, high)
             if activation is Activation.RELU:
                 # The other line under it is 0, which the unit's own bounds see to.
                 under = Line(np.ones(len(low)), under.offset)
-            rows += [(sums.slope, high - sums.offset), (-sums.slope, sums.offset - low)]
+            rows.append((sums.slope, high - sums.offset + slack))
+            rows.append((-sums.slope, sums.offset - low + slack))
             for sign, line in ((1, over), (-1, under)):
-                on_line = line.slope * sums.offset + line.offset
-                rows.append((sign * (units - line.slope[:, None] * sums.slope), sign * on_line))
+                limit = sign * (line.slope * sums.offset + line.offset) + slack
+                rows.append((sign * (units - line.slope[:, None] * sums.slope), limit))
             lows.append(activation.of(low))
             highs.append(activation.of(high))
         columns = np.arange(len(pieces.slices))[:, None] == pieces.column[region.allowed]
