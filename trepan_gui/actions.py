@@ -167,7 +167,7 @@ class Actions(QObject):
         self.later = add("&Later tree", partial(move, 1), "Ctrl+]", Command.LOOK)
         self.views = {
             view: add(view.value, partial(self._session.turn_to, view), f"Ctrl+{key}")
-            for view, key in zip(View, "123456789T", strict=True)
+            for view, key in zip(View, [*"123456789", "Shift+T"], strict=True)
         }
         self.cancel = add("&Cancel", self._session.cancel, "Esc", Command.CANCEL)
         self.schemes = self.one_of(

@@ -6,12 +6,13 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.view import View
+from trepan_gui.widgets.stack import Stack
 
 if TYPE_CHECKING:
     from trepan_gui.pages.check.page import CheckPage
@@ -30,7 +31,7 @@ Page = TypeVar("Page", bound=QWidget)
 _MILLISECONDS_UNTIL = {View.MODEL: 100, View.TRAINING: 250}
 
 
-class Pages(QStackedWidget):
+class Pages(Stack):
     def __init__(
         self,
         session: Session,
@@ -84,7 +85,7 @@ class Pages(QStackedWidget):
     def network(self) -> NetworkPage:
         from trepan_gui.pages.network.page import NetworkPage
 
-        return self._added(NetworkPage(self._session, self._actions, self._appearance))
+        return self._added(NetworkPage(self._session, self._appearance))
 
     @cached_property
     def columns(self) -> ColumnsPage:

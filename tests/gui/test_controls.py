@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTableView, QToolBar
 
+from trepan_gui.state import comparing, units
 from trepan_gui.state.view import View
 
 
@@ -25,6 +26,23 @@ def tab_stops(user):
         stops.append(user.window.focusWidget())
 
 
+def each_page(user):
+    """Turns to every tab, and to each part of those that have parts."""
+    session = user.session
+    parts = {
+        View.COMPARE: (session.comparing, comparing.Part),
+        View.NETWORK: (session.units, units.Part),
+    }
+    for view in filter(session.offers, View):
+        user.window.commands.views[view].trigger()
+        state, own = parts.get(view, (None, [None]))
+        for part in own:
+            if state:
+                state.turn_to(part)
+            user.wait()
+            yield view, part
+
+
 @pytest.mark.parametrize("words", [(), ("--sample", "iris")])
 def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, words):
     user = launch(*words)
@@ -32,9 +50,9 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
     if words:
         user.press("grow")
         user.session.presenting.select(1)
-    for view in filter(user.session.offers, View):
-        user.window.commands.views[view].trigger()
-        user.wait()
+        user.qtbot.wait(20)
+    narrowest = user.window.minimumSizeHint().width()
+    for view in each_page(user):
         stops = tab_stops(user)
         for stop in stops:
             named = stop.accessibleName() or (isinstance(stop, QAbstractButton) and stop.text())
@@ -49,9 +67,18 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
             elif isinstance(control.parent(), QToolBar):
                 assert not control.defaultAction().shortcut().isEmpty()
             elif control.property("role") != "segment":
-                assert control in stops, (view, control)
+                assert control in stops, (view, control, control.parent())
         assert user.window.minimumSizeHint().width() <= 1280
         assert user.window.minimumSizeHint().height() <= 690
+    user.session.turn_to(View.TREE)
+    user.qtbot.wait(20)
+    assert user.window.minimumSizeHint().width() <= narrowest
+    if words:
+        tabs = user.window.tabs
+        assert user.window.inspector.isVisible()
+        assert all(tabs.isTabVisible(at) for at in range(len(View)))
+        assert tabs.rect().contains(tabs.tabRect(len(View) - 1))
+        assert not any(arrow.isVisible() for arrow in tabs.findChildren(QAbstractButton))
 
 
 def test_an_arrow_key_chooses_what_to_explain(launch):

@@ -2,6 +2,8 @@
 
 from PySide6.QtGui import QKeySequence
 
+from trepan_gui.state.view import View
+
 
 def menus_in(menu):
     yield menu
@@ -19,3 +21,15 @@ def test_no_two_entries_share_a_letter_or_a_shortcut(launch):
         shortcuts += [keys.toString() for action in menu.actions() for keys in action.shortcuts()]
     assert len(shortcuts) > 20
     assert sorted(shortcuts) == sorted(set(shortcuts))
+
+
+def test_every_tab_has_an_entry_with_keys_that_turn_to_it(launch):
+    user = launch("--sample", "iris")
+    user.press("step")
+    (menu,) = (each.menu() for each in user.window.menuBar().actions() if each.text() == "&View")
+    entries = {action.text(): action for action in menu.actions()}
+    user.window.activateWindow()
+    user.wait(user.window.isActiveWindow)
+    for view in reversed(View):
+        user.qtbot.keySequence(user.window, entries[view.value].shortcut())
+        assert user.session.view is view

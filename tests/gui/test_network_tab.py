@@ -168,7 +168,7 @@ def test_the_work_stops_for_cancel_an_error_or_another_tab(user, monkeypatch):
 
     monkeypatch.setattr(steps, "network_for", slowly)
     user.turn_to("Network")
-    part = user.window.pages.network.units
+    part = user.window.pages.network.waiting
     assert "Reading" in part.standing.words.text()
     user.turn_to("Rows")
     user.wait()
@@ -178,10 +178,10 @@ def test_the_work_stops_for_cancel_an_error_or_another_tab(user, monkeypatch):
     assert part.standing.words.text() == "This was cancelled."
     outcome.append("The weights do not give the model's answers.")
     user.click(part.standing.again)
-    assert (part.standing.words.text(), part.diagram.isVisible()) == (outcome[0], False)
+    assert (part.standing.words.text(), part.isVisible()) == (outcome[0], True)
     outcome.append("")
     user.click(part.standing.again)
-    assert (part.standing.isVisible(), part.diagram.isVisible()) == (False, True)
+    assert (part.isVisible(), user.window.pages.network.units.diagram.isVisible()) == (False, True)
 
 
 def test_the_usual_network_fits_whole_in_the_tree_s_colours(launch):

@@ -1,6 +1,7 @@
 """Proving leaves, in the inspector and in the Network tab."""
 
 import io
+import math
 from dataclasses import replace
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from tests.gui.proofs import HIGH, LOW, Held, answers, meeting, write_inputs
+from tests.gui.proofs import EVERY_ROW, HIGH, LOW, Held, answers, meeting, write_inputs
 from trepan.evaluation.shares import Share
 from trepan.network import narrowing, proving
 from trepan.network.charts import leaves_sentence, verdict_chart
@@ -152,15 +153,17 @@ def test_an_undecided_leaf_can_be_tried_for_longer(launch, inputs, monkeypatch):
 
     monkeypatch.setattr(proving, "prove_leaf", slow)
     monkeypatch.setattr(narrowing, "narrower_rule", lambda *_, **__: None)
-    monkeypatch.setattr("trepan_gui.steps.proving.monotonic", iter([0, 5, 5, 5]).__next__)
+    monkeypatch.setattr("trepan_gui.steps.proving.monotonic", iter([0, 10, 10, 39]).__next__)
     user.session.presenting.select(user.tree.root.leaves[0].id)
     user.click(proof.prove)
     view = proof.outcome
     assert view.heading.text() == "? Undecided"
-    assert view.coverage.text() == "None that can be proved was found within 10 seconds."
+    assert "found within 10 seconds. More time may find one." in view.coverage.text()
     assert (view.longer.text(), view.narrow.text()) == ("Try for 30 seconds", "Look for 30 seconds")
     user.click(view.narrow)
     assert "came to its end" in view.coverage.text()
+    assert "More time" not in view.coverage.text()
+    assert "more regularisation" in view.coverage.text()
     assert not view.narrow.isVisible()
     user.click(view.longer)
     assert (limits, view.heading.text()) == ([10, 30], "✓ Proved")
@@ -190,6 +193,9 @@ def test_proofs_give_way_can_be_cancelled_and_outlast_a_crash(user, monkeypatch,
     held.go.set()
     user.wait()
     assert proof.status.again.text() == "Reload the model"
+    leaves_part(user)
+    assert [each.isVisible() for each in (part.trouble, part.proof.status)] == [False, True]
+    user.turn_to("Tree")
     user.click(proof.status.again)
     assert proof.outcome.heading.text() == "✕ Refuted"
 
@@ -211,12 +217,28 @@ def test_the_button_says_why_it_cannot_work(launch, files, script, tmp_path):
     assert proof.note.text() == "Waits for the project's model and table."
 
 
+def test_the_button_stays_in_sight_above_a_long_rule(user):
+    user.session.presenting.rename(Names(columns=dict.fromkeys(EVERY_ROW, "long name " * 100)))
+    select(user, holding=False)
+    inspector = user.window.inspector
+    user.wait(lambda: inspector.summary.rule.height() > inspector.height())
+    button = inspector.proof.prove
+    user.wait(lambda: button.visibleRegion().boundingRect() == button.rect())
+    assert inspector.scroller.verticalScrollBar().value() == 0
+
+
+def test_a_leaf_without_real_rows_does_not_blame_the_model():
+    verdict = Verdict(Rule(()), "yes", Proof(Outcome.REFUTED, 0), 5, None, math.inf, False)
+    assert verdict.narrower_words().endswith("this leaf has none.")
+
+
 def test_a_proof_claims_no_more_than_it_shows():
     proved = Verdict(Rule(()), "yes", Proof(Outcome.PROVED, 0, Method.INTERVALS), 5)
     assert proved.context(Share(9, 9)) == ""
     assert "wrong on 2 held-back rows" in proved.context(Share(7, 9))
     empty = replace(proved, proof=Proof(Outcome.PROVED, 0, Method.NO_ROW))
     assert verdict_chart(empty, None, Names()).sentence.startswith("No row can reach it.")
+    assert verdict_chart(proved, None, Names()).title == 'Does this rule for "yes" always hold?'
     assert leaves_sentence([proved, empty, None]) == (
         "Of 3 leaves: 2 proved (1 that no row can reach), 0 refuted, 0 undecided, 1 not tried."
     )

@@ -11,6 +11,7 @@ from trepan.tree.conditions import Comparison
 from trepan.tree.edits import KeepOut, SetThreshold
 from trepan.tree.names import Names
 from trepan.tree.routing import predict
+from trepan_gui.state import comparing, units
 from trepan_gui.state.availability import Command
 from trepan_gui.state.view import View
 from trepan_gui.steps import growth
@@ -21,6 +22,7 @@ MODELS = {
     "product.py": 'rows["a"] * rows["c"] > 20 * rows["b"] + 900',
 }
 ACTIONS_A_RUN = 70
+PLAIN_VIEWS = (View.TREE, View.RULES, View.CHECK, View.COLUMNS, View.ROWS)
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,10 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("random")
     for seed, name in enumerate(("one.csv", "two.csv")):
         rows = np.random.default_rng(seed).integers(0, 100, (240, 3))
-        pd.DataFrame(rows, columns=list("abc")).to_csv(folder / name, index=False)
+        table = pd.DataFrame(rows, columns=list("abc"))
+        table.to_csv(folder / name, index=False)
+        table["class"] = np.where(table["a"] + table["b"] > 80 + 40 * seed, "high", "low")
+        table.to_csv(folder / f"labelled {name}", index=False)
     for name, answer in MODELS.items():
         (folder / name).write_text(f"def predict(rows):\n    return ({answer}).map(str)\n")
     return folder
@@ -114,7 +119,7 @@ class Monkey:
         return node
 
     def look(self):
-        self.window.commands.views[self.random.choice(list(View)[:5])].trigger()
+        self.window.commands.views[self.random.choice(PLAIN_VIEWS)].trigger()
         if node := self.select():
             self.session.presenting.fold(node.id, folded=self.random.random() < 0.4)
             if self.random.random() < 0.3:
@@ -176,6 +181,81 @@ class Monkey:
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, quiet))
         assert session.shown.snapshot.tree == timeline.latest.snapshot.tree
+
+
+class Reviewer(Monkey):
+    """Stays mostly in the Compare and Network tabs, with a network that is trained on the table."""
+
+    def start(self):
+        self.user = self.launch(self.folder / "labelled one.csv", "--label", "class")
+        self.window, self.session = self.user.window, self.user.session
+        self.session.choose("min_sample", 40)
+        self.session.choose("max_feature_references", 3)
+        self.session.proving.allow(0.2)
+        self.session.searching.limit(seconds=0.2)
+        self.seen = set()
+        self.user.press("grow")
+
+    def act(self):
+        weights = {
+            **{self.turn: 8, self.prove: 5, self.search: 3, self.grow: 2, self.rewind: 1},
+            **{self.edit: 2, self.cancel: 1, self.open: 1},
+        }
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        if self.random.random() < 0.5:
+            self.user.wait()
+        else:
+            self.user.qtbot.wait(self.random.choice([1, 5, 30]))
+
+    def turn(self):
+        session, part = self.session, self.random.choice([*comparing.Part, *units.Part])
+        view = View.NETWORK if isinstance(part, units.Part) else View.COMPARE
+        if session.offers(view):
+            (session.units if view is View.NETWORK else session.comparing).turn_to(part)
+            session.turn_to(view)
+
+    def prove(self):
+        if node := self.select():
+            self.session.proving.prove(node.leaves, 0.2)
+
+    def search(self):
+        self.session.searching.start()
+
+    def open(self):
+        name = self.random.choice(["labelled one.csv", "labelled two.csv"])
+        self.session.open(Request(table=self.folder / name, label="class"))
+
+    def check(self):
+        """Every result is true of the model that it is said to be about."""
+        session = self.session
+        self.seen.add(session.view)
+        for verdict in session.proving.verdicts.values():
+            if found := verdict.proof.counterexample:
+                model = session.timeline.run.live.model.model
+                assert model.predict(pd.DataFrame([dict(found.cells)]))[0] == found.given
+                self.seen.add("refuted")
+        if survey := session.units.survey.answer:
+            assert survey.source.endswith(f" on {session.inputs.table.name}.")
+        for label, (_, search) in session.searching.found.items():
+            rows = session.inputs.table.frame[list("abc")]
+            answers = session.inputs.model.model.predict(rows)
+            for rule in search.rules:
+                meets = np.all([holds(each, rows) for each in rule.conditions], axis=0)
+                assert (answers[meets] == label).all()
+            self.seen.add("searched")
+
+
+def holds(condition, rows):
+    above = rows[condition.column] > condition.value
+    return above if condition.comparison is Comparison.ABOVE else ~above
+
+
+def test_random_reviewing_raises_nothing_and_shows_nothing_stale(launch, folder):
+    reviewer = Reviewer(launch, folder, 0)
+    for _ in range(ACTIONS_A_RUN // 2):
+        reviewer.act()
+        reviewer.check()
+    assert reviewer.seen >= {View.COMPARE, View.NETWORK, "refuted", "searched"}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,12 +1,16 @@
 """The search for valid rules of a class, in the Network tab."""
 
+from dataclasses import replace
+
 import pytest
+from PySide6.QtWidgets import QScrollBar
 
 from tests.gui.proofs import HIGH, LOW, Held, answers, meeting, write_inputs
 from trepan.evaluation.shares import Share
 from trepan.network import rule_search
 from trepan.network.charts import search_chart
-from trepan.network.results import Ending, RuleSearch, SearchLimits
+from trepan.network.results import Ending, RuleSearch, SearchLimits, ValidRule
+from trepan.tree.conditions import Comparison, Condition
 from trepan.tree.names import Names
 from trepan.tree.rules import rule_of
 from trepan_gui.state.units import Part
@@ -82,9 +86,31 @@ def test_a_search_gives_way_and_ends_on_cancel_or_with_its_model(launch, inputs,
     assert part.start.isEnabled()
 
 
+def test_many_rules_take_the_page_and_none_comes_with_advice(launch, inputs, monkeypatch):
+    user = at_the_search(launch, *inputs)
+    part = user.window.pages.network.search
+    rule = ValidRule(LOW, (Condition("debt", Comparison.ABOVE, 3),), Share(1, 2))
+
+    def search(rules, ending, tried=9):
+        found = RuleSearch(LOW, rules, Share(1, 2), ending, tried, 0, 1)
+        monkeypatch.setattr(rule_search, "valid_rules", lambda *_, **__: found)
+        user.click(part.start)
+        return part.card.note.text()
+
+    assert not search((rule,) * 20, Ending.ENOUGH_RULES)
+    table = part.card.table
+    user.wait(lambda: table.geometry().bottom() > part.card.height() - 30)
+    bars = [bar for bar in part.findChildren(QScrollBar) if bar.isVisible()]
+    assert bars == [table.verticalScrollBar()]
+    assert search((), Ending.OUT_OF_TIME).startswith("More time may find one.")
+    assert search((), Ending.COMPLETE).startswith("More time would not help.")
+    assert "none of them this class" in search((), Ending.COMPLETE, tried=0)
+
+
 def test_a_search_that_was_cut_short_says_so():
     found = RuleSearch("yes", (), Share(0, 0), Ending.OUT_OF_TIME, 40, 3, 10.2)
     sentence = search_chart(found, SearchLimits(), Names()).sentence
     assert sentence.startswith('No rule for "yes" was proved.')
     assert "limit of 10 seconds, so there may be some" in sentence
     assert sentence.endswith("Of 40 rules tried, 3 stayed undecided and are left out.")
+    assert "tried" not in search_chart(replace(found, tried=0), SearchLimits(), Names()).sentence

@@ -37,7 +37,7 @@ def verdict_chart(verdict: Verdict, agreement: Share | None, names: Names) -> Ch
     if verdict.narrower or verdict.narrowing_limit:
         words.append(f"A narrower rule: {_uncapitalised(verdict.narrower_sentence())}")
     return Chart(
-        "Does this leaf's rule always hold?",
+        f"Does this rule for {class_text(verdict.label, names)} always hold?",
         " ".join(filter(None, words)),
         "",
         row=verdict.cell_texts(names),
@@ -142,11 +142,10 @@ def _ending(found: RuleSearch, limits: SearchLimits) -> str:
     if found.undecided:
         verb = "is" if found.undecided == 1 else "are"
         undecided = f"{found.undecided:,} stayed undecided and {verb} left out"
+    tried = f" Of {counted(found.tried, 'rule')} tried, {undecided}." if found.tried else ""
     return (
         f"The search, with at most {counted(limits.positive, 'condition')} naming a category or a "
-        f"range and {limits.negated or 'none'} ruling a category out, "
-        f"{ending}. "
-        f"Of {counted(found.tried, 'rule')} tried, {undecided}."
+        f"range and {limits.negated or 'none'} ruling a category out, {ending}.{tried}"
     )
 
 

@@ -11,6 +11,12 @@ from trepan.tree.names import Names
 from trepan.tree.rules import Rule
 from trepan.wording import counted
 
+MORE_TIME = "More time may find one."
+WILD_CORNERS = (
+    "A rule must hold even for combinations that no real row has, where a model can be erratic. "
+    "One trained with more regularisation can be easier to prove, but may be less accurate."
+)
+
 
 @dataclass(frozen=True)
 class Narrower:
@@ -32,6 +38,8 @@ class Verdict:
 
     It is infinite where the search ended by itself, so that more time would not help.
     """
+    has_own_rows: bool = True
+    """The model gives the leaf's class to a real row there, around which a rule can be built."""
 
     @property
     def is_proved(self) -> bool:
@@ -113,11 +121,20 @@ class Verdict:
             if not (coverage := self.narrower.added.coverage).total:
                 return "No held-back row reaches the leaf, to tell how much it covers."
             return f"Of the rows that reach the leaf, it covers {held_back_text(coverage)}."
+        if math.isinf(self.narrowing_limit) and not self.has_own_rows:
+            return "One is built around real rows of the leaf's class, and this leaf has none."
         if math.isinf(self.narrowing_limit):
             return "The search came to its end without one that can be proved."
         if self.narrowing_limit:
             return f"None that can be proved was found within {duration(self.narrowing_limit)}."
         return "None has been looked for."
+
+    def narrower_words(self) -> str:
+        """The sentence, and what the user can do where none was found."""
+        words = [self.narrower_sentence()]
+        if self.lacks_narrower and self.narrowing_limit and self.has_own_rows:
+            words += [MORE_TIME] * math.isfinite(self.narrowing_limit) + [WILD_CORNERS]
+        return " ".join(words)
 
 
 def held_back_text(share: Share) -> str:

@@ -12,7 +12,7 @@ from trepan.tree.conditions import Value
 from trepan_gui.state.errands import Errands
 from trepan_gui.state.explaining import NO_MODEL
 from trepan_gui.steps.explaining import Footing
-from trepan_gui.steps.proving import searched
+from trepan_gui.steps.searching import searched
 
 if TYPE_CHECKING:
     from trepan.network.results import RuleSearch, SearchLimits

@@ -1,4 +1,4 @@
-"""The work of proving a leaf, of narrowing its rule, and of searching for valid rules."""
+"""The work of proving a leaf, and of narrowing its rule."""
 
 from __future__ import annotations
 
@@ -12,13 +12,11 @@ from trepan.progress import Progress
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Node, Tree
 from trepan.tree.rules import Path, rule_for
-from trepan_gui.steps.model import LoadedModel
-from trepan_gui.steps.table import FIXED_SEED, LoadedTable
+from trepan_gui.steps.table import FIXED_SEED
 from trepan_gui.steps.timeline import Live
 from trepan_gui.steps.weights import network_for
 
 if TYPE_CHECKING:
-    from trepan.network.results import RuleSearch, SearchLimits
     from trepan.network.verdicts import Verdict
 
 TIME_LIMITS = (2, 10, 30, 120, 600)
@@ -91,8 +89,14 @@ def attempted(attempt: Attempt, before: Verdict | None, live: Live, progress: Pr
             progress=progress,
         )
         narrower = Narrower(found, narrowed_rule(tree, leaf_id, found)) if found else None
-        had_time = monotonic() - started < seconds / 2
-        return replace(before, narrower=narrower, narrowing_limit=math.inf if had_time else seconds)
+        ran_out = monotonic() - started >= seconds
+        leaf = tree.nodes[leaf_id]
+        return replace(
+            before,
+            narrower=narrower,
+            narrowing_limit=seconds if ran_out else math.inf,
+            has_own_rows=leaf.real_counts[leaf.label] > 0,
+        )
     if table.second:
         rows = pd.concat([rows, live.held_back.rows], ignore_index=True)
     proof = prove_leaf(
@@ -107,22 +111,5 @@ def attempted(attempt: Attempt, before: Verdict | None, live: Live, progress: Pr
     )
     verdict = Verdict(rule_for(tree, leaf_id), attempt.claim.label, proof, seconds)
     if before and not verdict.is_proved:
-        return replace(verdict, narrower=before.narrower, narrowing_limit=before.narrowing_limit)
+        return replace(before, proof=proof, limit=seconds)
     return verdict
-
-
-def searched(
-    table: LoadedTable, model: LoadedModel, label: Value, limits: SearchLimits, progress: Progress
-) -> RuleSearch:
-    progress("Reading the weights", None)
-    from trepan.network.rule_search import valid_rules
-
-    columns = model.model.columns
-    return valid_rules(
-        network_for(table, model, progress),
-        label,
-        rows=table.frame[columns].iloc[table.used],
-        held_back=table.held_back_rows()[columns],
-        limits=limits,
-        progress=progress,
-    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from trepan.progress import Progress
@@ -43,6 +44,8 @@ class Survey:
 
 def survey_of(table: LoadedTable, model: LoadedModel, progress: Progress) -> Survey:
     network = network_for(table, model, progress)
+    # For the window, which would be held up by it.
+    import_module("trepan.network.units.charts")
     import numpy as np
 
     from trepan.network.units.layout import layout_of

@@ -17,6 +17,11 @@ def plain_tip(text: str) -> str:
     return f'<p style="white-space: {wrap}">{html.escape(text)}</p>'
 
 
+def breakable(text: str) -> str:
+    """QLabel cuts off a word that is wider than itself, such as a path, unless it may break."""
+    return _LONG_WORD.sub("\\g<0>\u200b", text)
+
+
 def menu_text(text: str) -> str:
     """A menu or a button takes "&" for a shortcut's mark, and a tab for the shortcut's start."""
     return " ".join(text.replace("&", "&&").split())
@@ -47,8 +52,7 @@ class Paragraph(Label):
         self.setMinimumWidth(40)
 
     def setText(self, text: str) -> None:
-        # QLabel cuts off a word that is wider than itself, such as a path, unless it may break.
-        super().setText(_LONG_WORD.sub("\\g<0>\u200b", text))
+        super().setText(breakable(text))
 
     def say(self, text: str) -> None:
         """Takes no room while there is nothing to say."""

@@ -112,7 +112,7 @@ class VerdictView(QWidget):
             "✓ A narrower rule is proved" if narrower else "A narrower rule"
         )
         set_role(self.narrower_heading, "chosen" if narrower else "strong")
-        self.coverage.setText(verdict.narrower_sentence())
+        self.coverage.setText(verdict.narrower_words())
         for part in (self.added, self.copy_rule):
             part.setVisible(narrower is not None)
         if narrower:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget
 
+from trepan.network.units.charts import chain_chart
 from trepan_gui.look.appearance import Appearance
-from trepan_gui.pages.network.waiting import READING, say_why_not
+from trepan_gui.pages.network.waiting import say_why_not
 from trepan_gui.session import Session
 from trepan_gui.widgets.boxes import column
 from trepan_gui.widgets.chart_card import ChartCard
@@ -18,7 +19,7 @@ class ChainedPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session = session
-        self.card = ChartCard(session, appearance, self._try_again, fills=True)
+        self.card = ChartCard(session, appearance, session.units.chain.try_again, fills=True)
         self.card.table.activated.connect(self._show_unit)
         self.setLayout(column(self.card))
 
@@ -26,21 +27,11 @@ class ChainedPart(QWidget):
         units = self._session.units
         survey, chain = units.survey.answer, units.chain.answer
         if survey and chain:
-            # By now the worker has imported scipy, which would have held up the window.
-            from trepan.network.units.charts import chain_chart
-
             chart = chain_chart(chain, self._session.presenting.presentation.names)
             self.card.show_chart(replace(chart, source=survey.source), _HINT * bool(chain.units))
             return
         self.card.show_nothing("The chained rule set")
-        if survey:
-            say_why_not(self.card.standing, units, units.chain, "Chaining the units' rules…")
-        else:
-            say_why_not(self.card.standing, units, units.survey, READING)
-
-    def _try_again(self) -> None:
-        units = self._session.units
-        (units.chain if units.survey.answer else units.survey).try_again()
+        say_why_not(self.card.standing, units, units.chain, "Chaining the units' rules…")
 
     def _show_unit(self, index: QModelIndex) -> None:
         if chain := self._session.units.chain.answer:

@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import QItemSelection, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.explain.charts.chart import Chart
 from trepan.network import charts
 from trepan.network.charts import LeafLine
-from trepan.network.results import Outcome
 from trepan.network.verdicts import duration
-from trepan.tree.names import Names
-from trepan.tree.rules import rule_for, rule_text
+from trepan.tree.rules import rule_for
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
+from trepan_gui.pages.network.leaf_grid import LeafGrid
 from trepan_gui.session import Session
 from trepan_gui.state.view import View
 from trepan_gui.steps.proving import TIME_LIMITS
@@ -24,57 +21,21 @@ from trepan_gui.steps.rule_wording import checklist
 from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.card_stack import scrolling
-from trepan_gui.widgets.cells import Cell
 from trepan_gui.widgets.chart_card import KeepButton
 from trepan_gui.widgets.checklist import Checklist
 from trepan_gui.widgets.errand_state import GIVING_WAY, ErrandState
 from trepan_gui.widgets.fields import enable
-from trepan_gui.widgets.grid import Grid
 from trepan_gui.widgets.picker import Picker
 from trepan_gui.widgets.plain import Label, Line, Paragraph
 from trepan_gui.widgets.proof import ProofSection
 from trepan_gui.widgets.scroll_room import keep_scroll_room
-from trepan_gui.widgets.verdict import marked
 
-_TITLES = ("Leaf", "Class", "Agrees", "Outcome", "A narrower rule covers", "Proved if also")
-_LOOKS = {Outcome.PROVED: "accent", Outcome.REFUTED: "warning", Outcome.UNDECIDED: "muted"}
-_DETAIL_WIDTH, _WIDTH_FOR_ALL_COLUMNS = 310, 800
-_WIDEST_CLASS = 110
+_DETAIL_WIDTH = 310
 _USUAL = "A refuted leaf is usual, since one row is enough. Its agreement says how much it matters."
 _PURPOSE = "Prove each leaf, and look for a narrower rule where that fails"
 _ALL_TRIED = (
     "Every leaf is settled, or has been tried for this long. Waits for another tree or limit."
 )
-
-
-class LeafGrid(Grid):
-    picked = Signal(int)
-    opened = Signal()
-    """By a double click or Enter."""
-
-    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
-        super().selectionChanged(selected, deselected)
-        if rows := self.selectionModel().selectedRows():
-            self.picked.emit(rows[0].row())
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.selectRow(max(self.currentIndex().row(), 0))
-            self.opened.emit()
-        else:
-            super().keyPressEvent(event)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.fit_columns()
-
-    def fit_columns(self) -> None:
-        super().fit_columns()
-        is_wide = self.width() >= _WIDTH_FOR_ALL_COLUMNS
-        self.setColumnWidth(1, min(self.columnWidth(1), _WIDEST_CLASS))
-        self.setColumnHidden(len(_TITLES) - 1, not is_wide)
-        # The last that is in view takes what room is left.
-        self.setColumnWidth(len(_TITLES) - (1 if is_wide else 2), 1)
 
 
 class LeavesPart(QWidget):
@@ -96,10 +57,9 @@ class LeavesPart(QWidget):
         self.trouble = ErrandState(self._proving.errands, self._cancel, self)
         self.stale, self.counts = Paragraph(role="warning"), Paragraph(role="strong")
 
-        self.grid = LeafGrid("The leaves and their proofs", appearance, of_rows=False)
+        self.grid = LeafGrid(appearance)
         self.grid.picked.connect(self._pick)
         self.grid.opened.connect(self._show_in_tree)
-        self.grid.doubleClicked.connect(self.grid.opened)
         self.title, self.rule = Line("section"), Checklist("Rule")
         self.in_tree = button("Show in the tree", self._show_in_tree, "link")
         self.proof = ProofSection(session)
@@ -135,7 +95,6 @@ class LeavesPart(QWidget):
         self.cancel.setVisible(errands.busy)
         working = "You can go on working meanwhile." if errands.running else GIVING_WAY
         self.status.setText(working if errands.busy else "")
-        self.trouble.refresh("Proving" if errands.problem else "")
         change = session.out_of_date * proving.is_of_other_inputs
         stale = f"The tree was grown before the {change} changed. Its proofs are about how it was."
         self.stale.say(obstacle or stale * bool(change))
@@ -143,6 +102,8 @@ class LeavesPart(QWidget):
         if result and not obstacle:
             self._list(result)
             self._show_selected(result)
+        is_untold = errands.problem and not self.proof.status.isVisibleTo(self)
+        self.trouble.refresh("Proving" if is_untold else "")
         self.keep.offer(None if obstacle else self._chart)
 
     def _list(self, result: Result) -> None:
@@ -165,8 +126,7 @@ class LeavesPart(QWidget):
         ]
         self.counts.setText(charts.leaves_sentence(verdicts))
         self.usual.say(_USUAL * any(each and each.proof.counterexample for each in verdicts))
-        self.grid.fill(_TITLES, len(lines), lambda at, place: _cell(lines[at], place, tree.names))
-        self.grid.fit_columns()
+        self.grid.show_lines(lines, tree.names)
         source = f"{proving.source} Tree: {size_text(tree)}."
         chart = charts.leaves_chart(lines, tree.names) if any(verdicts) and not busy else None
         self._chart = chart and replace(chart, source=source)
@@ -205,23 +165,3 @@ class LeavesPart(QWidget):
 
     def _cancel(self) -> None:
         self._proving.errands.cancel(self._proving.errands.tasks)
-
-
-def _cell(line: LeafLine, place: int, names: Names) -> Cell:
-    verdict, share = line.verdict, line.agreement
-    match place:
-        case 0:
-            return Cell(str(line.id), tip=rule_text(line.rule, names), right=True)
-        case 1:
-            return Cell(names.of_class(line.label))
-        case 2:
-            return Cell(charts.share_cell(share), "" if share else "muted", right=True)
-        case 3 if verdict:
-            return Cell(marked(verdict), _LOOKS[verdict.proof.outcome], verdict.sentence(names))
-        case 3:
-            return Cell(charts.NOT_TRIED, "muted")
-    added, covers = charts.narrower_cells(verdict, names)
-    if verdict and verdict.narrower:
-        tip = f"Proved if also {added}\n{verdict.narrower_sentence()}"
-        return Cell(covers if place == 4 else added, tip=tip)
-    return Cell(added if place == 4 else "", "muted")

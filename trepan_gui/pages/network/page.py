@@ -1,23 +1,28 @@
 """The head of the Network tab, and its parts, each of which is made on first use."""
 
+from __future__ import annotations
+
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR
-from trepan_gui.pages.network.chained import ChainedPart
-from trepan_gui.pages.network.leaves import LeavesPart
-from trepan_gui.pages.network.search import SearchPart
-from trepan_gui.pages.network.units import UnitsPart
+from trepan_gui.pages.network.waiting import Waiting
 from trepan_gui.session import Session
 from trepan_gui.state.units import Part
 from trepan_gui.state.view import View
 from trepan_gui.widgets.boxes import column, page_head
 from trepan_gui.widgets.fields import Segments
 from trepan_gui.widgets.plain import Paragraph
+from trepan_gui.widgets.stack import Stack
+
+if TYPE_CHECKING:
+    from trepan_gui.pages.network.chained import ChainedPart
+    from trepan_gui.pages.network.leaves import LeavesPart
+    from trepan_gui.pages.network.search import SearchPart
+    from trepan_gui.pages.network.units import UnitsPart
 
 _HEADS = {
     Part.UNITS: (
@@ -37,18 +42,19 @@ _HEADS = {
         "Short rules that are proved for every row within the table's ranges.",
     ),
 }
-_AnyPart = TypeVar("_AnyPart", UnitsPart, ChainedPart, LeavesPart, SearchPart)
+_AnyPart = TypeVar("_AnyPart", bound=QWidget)
 
 
 class NetworkPage(QWidget):
-    def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
+    def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
         self.which = Segments([part.value for part in Part])
         self.which.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.which.chosen.connect(lambda place: session.units.turn_to(list(Part)[place]))
-        self._stack = QStackedWidget()
+        self._stack = Stack()
+        self.waiting = self._added(Waiting(session))
         head = page_head(self.title, self.about, self.which)
         layout = column(head, self._stack, margins=(APART, NEAR))
         layout.setStretchFactor(self._stack, 1)
@@ -58,22 +64,29 @@ class NetworkPage(QWidget):
 
     @cached_property
     def units(self) -> UnitsPart:
-        return self._made(UnitsPart)
+        from trepan_gui.pages.network.units import UnitsPart
+
+        return self._added(UnitsPart(self._session, self._appearance))
 
     @cached_property
     def chained(self) -> ChainedPart:
-        return self._made(ChainedPart)
+        from trepan_gui.pages.network.chained import ChainedPart
+
+        return self._added(ChainedPart(self._session, self._appearance))
 
     @cached_property
     def leaves(self) -> LeavesPart:
-        return self._made(LeavesPart)
+        from trepan_gui.pages.network.leaves import LeavesPart
+
+        return self._added(LeavesPart(self._session, self._appearance))
 
     @cached_property
     def search(self) -> SearchPart:
-        return self._made(SearchPart)
+        from trepan_gui.pages.network.search import SearchPart
 
-    def _made(self, kind: type[_AnyPart]) -> _AnyPart:
-        part = kind(self._session, self._appearance)
+        return self._added(SearchPart(self._session, self._appearance))
+
+    def _added(self, part: _AnyPart) -> _AnyPart:
         self._stack.addWidget(part)
         return part
 
@@ -85,6 +98,8 @@ class NetworkPage(QWidget):
         title, about = _HEADS[part]
         self.title.setText(title)
         self.about.setText(about)
-        shown = getattr(self, part.name.lower())
+        # The wait for the weights also gives the worker time to import what these two need.
+        is_waiting = part in (Part.UNITS, Part.CHAINED) and not self._session.units.survey.answer
+        shown = self.waiting if is_waiting else getattr(self, part.name.lower())
         self._stack.setCurrentWidget(shown)
         shown.refresh()

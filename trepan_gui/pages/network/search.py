@@ -3,15 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trepan.network.charts import search_chart, search_title
-from trepan.network.verdicts import duration
+from trepan.network.results import Ending, RuleSearch
+from trepan.network.verdicts import MORE_TIME, WILD_CORNERS, duration
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
-from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
+from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.chart_card import ChartCard
 from trepan_gui.widgets.errand_state import GIVING_WAY, ErrandState
 from trepan_gui.widgets.fields import enable
@@ -35,10 +36,6 @@ _INVITATION = (
     "proved and from which no condition can be dropped. It needs no tree."
 )
 _OTHER_LIMITS = "This search had other limits than those chosen now: press Search."
-_NONE = (
-    "A rule must hold however the other columns combine, which can take many conditions. Allow "
-    "more of them, or more time."
-)
 
 
 class SearchPart(QWidget):
@@ -65,12 +62,9 @@ class SearchPart(QWidget):
         )
         stop = (muted("Stop at"), rules, muted("or after"), seconds)
         first = row(muted("Class"), self.label, TIGHT, *stop, self.start, self.cancel, STRETCH)
-        controls = frame(column(first, shape))
-        # Or this page, even while hidden, would take the inspector's room from the window.
-        controls.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.state = ErrandState(self._searching.errands, self._cancel, self)
         self.card = ChartCard(session, appearance, self._start, fills=True)
-        self.setLayout(column(controls, self.state, self.card, gap=NEAR + TIGHT))
+        self.setLayout(column(column(first, shape), self.state, self.card, gap=NEAR + TIGHT))
 
     def refresh(self) -> None:
         searching, errands = self._searching, self._searching.errands
@@ -98,7 +92,7 @@ class SearchPart(QWidget):
             limits, found = searching.found[label]
             source = f"{footing.model.name} on {footing.table.name}."
             chart = replace(search_chart(found, limits, names), source=source)
-            note = _OTHER_LIMITS if limits != searching.limits else _NONE * (not found.rules)
+            note = _OTHER_LIMITS if limits != searching.limits else _advice(found)
             self.card.show_chart(chart, note)
         else:
             self.card.show_nothing(search_title(label, names), searching.waits() or _INVITATION)
@@ -113,3 +107,12 @@ class SearchPart(QWidget):
 
     def _cancel(self) -> None:
         self._searching.errands.cancel(self._searching.errands.tasks)
+
+
+def _advice(found: RuleSearch) -> str:
+    if found.rules:
+        return ""
+    if found.ending is Ending.COMPLETE and not found.tried:
+        return "Rules are built around the rows used, and the model gives none of them this class."
+    first = MORE_TIME if found.ending is Ending.OUT_OF_TIME else "More time would not help."
+    return f"{first} A higher limit on conditions may. {WILD_CORNERS}"

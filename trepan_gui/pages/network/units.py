@@ -10,16 +10,14 @@ from trepan_gui.pages.network.diagram import MEANING, Diagram, links_shown
 from trepan_gui.pages.network.graph import Graph, Spot
 from trepan_gui.pages.network.painting import keys
 from trepan_gui.pages.network.unit_card import UnitCard
-from trepan_gui.pages.network.waiting import READING, say_why_not
 from trepan_gui.session import Session
 from trepan_gui.state.units import Links
-from trepan_gui.widgets.boxes import STRETCH, column, frame, row
+from trepan_gui.widgets.boxes import column, frame, row
 from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.fields import Segments
 from trepan_gui.widgets.plain import Label, Line, plain_tip
 from trepan_gui.widgets.plot_key import KeyStrip
 from trepan_gui.widgets.plot_saving import offer_saving
-from trepan_gui.widgets.standing import Standing
 
 _CARD_WIDTHS = (300, 440)
 
@@ -28,7 +26,6 @@ class UnitsPart(QWidget):
     def __init__(self, session: Session, appearance: Appearance) -> None:
         super().__init__()
         self._session, self._appearance = session, appearance
-        self.standing = Standing(session.units.survey.try_again)
         self.diagram, self.card = Diagram(appearance), UnitCard(session, appearance)
         self.links = Segments([links.value for links in Links])
         self.links.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -49,9 +46,7 @@ class UnitsPart(QWidget):
         both = row(drawing, self.card, gap=GAP)
         both.setStretch(0, 13)
         both.setStretch(1, 7)
-        self._found = frame(both)
-        self._waiting = frame(column(self.standing, STRETCH, margins=(GAP, NEAR)), "outline")
-        self.setLayout(column(self._waiting, self._found))
+        self.setLayout(both)
         self.links.chosen.connect(lambda place: session.units.show_links(list(Links)[place]))
         self.diagram.picked.connect(session.units.choose)
         self.diagram.replanned.connect(self._follow_plan)
@@ -60,11 +55,8 @@ class UnitsPart(QWidget):
     def refresh(self) -> None:
         units, names = self._session.units, self._session.presenting.presentation.names
         survey, chosen, graph = units.survey.answer, units.chosen, self.diagram.graph
-        self._waiting.setVisible(not survey)
-        self._found.setVisible(bool(survey))
-        if not (survey and chosen):
-            say_why_not(self.standing, units, units.survey, READING)
-            return
+        assert survey
+        assert chosen
         if not (graph and graph.layout is survey.layout and graph.names == names):
             graph = Graph(survey.layout, survey.classes, names)
         self.links.show_chosen(list(Links).index(units.links))

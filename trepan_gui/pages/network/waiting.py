@@ -2,11 +2,30 @@
 
 from typing import Any
 
+from PySide6.QtWidgets import QFrame
+
+from trepan_gui.look.theme import NEAR
+from trepan_gui.session import Session
 from trepan_gui.state.finding import Finding
 from trepan_gui.state.units import Units
+from trepan_gui.widgets.boxes import STRETCH, column
+from trepan_gui.widgets.card_stack import GAP
 from trepan_gui.widgets.standing import Standing
 
-READING = "Reading the network's weights…"
+
+class Waiting(QFrame):
+    """Shown until the weights have been read."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setProperty("role", "outline")
+        self._units = session.units
+        self.standing = Standing(session.units.survey.try_again)
+        self.setLayout(column(self.standing, STRETCH, margins=(GAP, NEAR)))
+
+    def refresh(self) -> None:
+        units = self._units
+        say_why_not(self.standing, units, units.survey, "Reading the network's weights…")
 
 
 def say_why_not(standing: Standing, units: Units, finding: Finding[Any], doing: str) -> None:

@@ -49,13 +49,13 @@ class InspectorPanel(QWidget):
         head.setAlignment(self.close_button, Qt.AlignmentFlag.AlignTop)
         head.setContentsMargins(APART, NEAR, NEAR, NEAR)
 
-        self.summary = Summary(actions.unpin)
+        self.proof = ProofSection(session)
+        self.proof.answered.connect(self._show_proof)
+        self.summary = Summary(actions.unpin, self.proof)
         self.conditions = Conditions(session, appearance)
         self.conditions.wants_in_view.connect(self._bring_into_view)
         self.runner_ups = RunnerUps(session)
-        self.proof = ProofSection(session)
-        self.proof.answered.connect(self._show_proof)
-        sections = (self.summary, self.proof, self.conditions, self.runner_ups)
+        sections = (self.summary, self.conditions, self.runner_ups)
         body = column(*sections, STRETCH, gap=APART - TIGHT)
         body.setContentsMargins(APART, NEAR, APART - 10, APART)
         self.scroller = QScrollArea(widgetResizable=True)
@@ -101,6 +101,7 @@ class InspectorPanel(QWidget):
 
     def _scroll_to_proof(self) -> None:
         bar, area = self.scroller.verticalScrollBar(), self.proof.geometry()
+        area.translate(self.summary.pos())
         to_its_end = area.bottom() + NEAR - self.scroller.viewport().height()
         bar.setValue(min(max(bar.value(), to_its_end), area.top() - NEAR))
 

@@ -19,7 +19,8 @@ from trepan_gui.widgets.plain import Label, Paragraph
 
 
 class Summary(QWidget):
-    def __init__(self, unpin: QAction) -> None:
+    def __init__(self, unpin: QAction, proof: QWidget) -> None:
+        """The `proof` stands above the rule, which can be longer than the window is tall."""
         super().__init__()
         self.doubts = Paragraph(role="warning")
         self._doubts_box = frame(row(self.doubts, margins=(NEAR, TIGHT + 2)), "warning box")
@@ -33,7 +34,7 @@ class Summary(QWidget):
         self.rule = Checklist("Rule")
         figures = column(self.agreement, self.rows, self.turn, self._pin_line, gap=TIGHT)
         rule = column(Label("Rule", "section"), self.rule, gap=2)
-        self.setLayout(column(column(self._doubts_box, figures), rule, gap=APART - TIGHT))
+        self.setLayout(column(column(self._doubts_box, figures), proof, rule, gap=APART - TIGHT))
 
     def show_node(self, result: Result, node: Node) -> None:
         tree, fidelity = result.tree, result.point.fidelity
