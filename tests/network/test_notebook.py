@@ -48,6 +48,16 @@ def test_the_leaves_of_a_tree_that_is_too_small_are_refuted_and_narrowed():
         assert 0.5 < line.coverage < 1
 
 
+def test_a_leaf_may_test_a_column_that_the_pipeline_drops():
+    rows = pd.DataFrame({"income": range(20), "twin": range(20)})
+    encode = make_column_transformer((StandardScaler(), ["income"]))
+    model = make_pipeline(encode, LogisticRegression()).fit(rows, rows.income > 9)
+    tree = Trepan(lambda rows: rows.twin > 9, random_state=0).fit(rows)
+    proofs = prove_leaves(model, rows, tree=tree)
+    assert proofs.outcome.tolist() == ["refuted", "refuted"]
+    assert all((row["income"] > 9) != (row["twin"] > 9) for row in proofs.counterexample)
+
+
 def test_the_search_finds_the_three_pairs():
     found = search_rules(LogisticRegression(C=100).fit(BITS, TWO_OF_THREE), BITS, target=True)
     assert set(found.rule) == {"x0 > 0 and x1 > 0", "x0 > 0 and x2 > 0", "x1 > 0 and x2 > 0"}

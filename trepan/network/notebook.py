@@ -4,6 +4,7 @@
 `open_model` returns. `rows` give the ranges and categories within which a proof holds.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,13 +14,17 @@ from trepan.explain.cells import plain
 from trepan.explain.notebook import tree_in
 from trepan.frames import Form, FormedModel, columns_of, named_categories
 from trepan.network.narrowing import narrowed_rule, narrower_rule
+from trepan.network.network import Network
 from trepan.network.proving import SECONDS, prove_leaf
 from trepan.network.reading import read_network
+from trepan.network.reading_cells import domain_of
+from trepan.network.reading_probes import idle_input
 from trepan.network.results import Outcome, SearchLimits
 from trepan.network.rule_search import valid_rules
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
+from trepan.tree.nodes import Tree
 from trepan.tree.rules import rule_for, rule_of, rule_text
 
 _ABOUT_A_LEAF = "class rule outcome seconds method counterexample given narrower coverage"
@@ -40,7 +45,8 @@ def prove_leaves(
     `narrow`, a leaf that is not proved gets as long again to find a `narrower` rule that is.
     """
     tree, form = tree_in(tree), Form.of(rows)
-    network, frame = read_network(model, rows, tree.columns, progress), form.frame(rows)
+    frame = form.frame(rows)
+    network = _with_tested_columns(read_network(model, rows, tree.columns, progress), tree, frame)
 
     # A pipeline may insist on columns that it does not use.
     unused = frame.iloc[:1].reset_index(drop=True).drop(columns=network.columns)
@@ -106,6 +112,17 @@ def search_rules(
         coverage=_value(found.coverage), ending=found.ending.value, undecided=found.undecided
     )
     return table
+
+
+def _with_tested_columns(network: Network, tree: Tree, rows: pd.DataFrame) -> Network:
+    """By chance, a tree can test a column that the pipeline drops."""
+    tested = {condition.column for test in tree.root.tests for condition in test.conditions}
+    idle = [
+        idle_input(domain_of(column, rows[column.name], False, ()), network.widths[0])
+        for column in tree.columns
+        if column.name in tested.intersection(rows.columns).difference(network.columns)
+    ]
+    return replace(network, inputs=(*network.inputs, *idle))
 
 
 def _value(share: Share) -> float:

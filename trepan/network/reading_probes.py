@@ -113,6 +113,11 @@ def _no_answer(domain: Domain, example: int, error: TrepanError) -> TrepanError:
     )
 
 
+def idle_input(domain: Domain, units: int) -> Input:
+    """For a column that the model is not given, and that a rule tests all the same."""
+    return _input(domain, np.zeros((domain.probed, units)))
+
+
 def _input(domain: Domain, effects: Floats) -> Input:
     examples = domain.examples.iloc[: domain.probed]
     if domain.stands_in:
