@@ -2,7 +2,14 @@
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTableView, QToolBar
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QTableView,
+    QToolBar,
+)
 
 from trepan_gui.state import comparing, units
 from trepan_gui.state.view import View
@@ -24,6 +31,13 @@ def tab_stops(user):
         if user.window.focusWidget() in stops:
             return stops
         stops.append(user.window.focusWidget())
+
+
+def least_width(window):
+    # A change of size climbs one layout at each turn of the event loop.
+    for _ in range(20):
+        QApplication.processEvents()
+    return window.minimumSizeHint().width()
 
 
 def each_page(user):
@@ -50,8 +64,7 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
     if words:
         user.press("grow")
         user.session.presenting.select(1)
-        user.qtbot.wait(20)
-    narrowest = user.window.minimumSizeHint().width()
+    narrowest = least_width(user.window)
     for view in each_page(user):
         stops = tab_stops(user)
         for stop in stops:
@@ -66,13 +79,15 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
                 assert control.toolTip(), (view, control)
             elif isinstance(control.parent(), QToolBar):
                 assert not control.defaultAction().shortcut().isEmpty()
+            elif control.focusPolicy() == Qt.NoFocus and control.parent() in stops:
+                # A plot's corner button shows under the pointer. Keys have the plot's own menu.
+                assert control.parent().actions()
             elif control.property("role") != "segment":
                 assert control in stops, (view, control, control.parent())
-        assert user.window.minimumSizeHint().width() <= 1280
+        assert least_width(user.window) <= 1280
         assert user.window.minimumSizeHint().height() <= 690
     user.session.turn_to(View.TREE)
-    user.qtbot.wait(20)
-    assert user.window.minimumSizeHint().width() <= narrowest
+    assert least_width(user.window) == narrowest
     if words:
         tabs = user.window.tabs
         assert user.window.inspector.isVisible()

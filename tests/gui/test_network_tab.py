@@ -18,6 +18,7 @@ from trepan.network.units.results import Layout, Link, Unit, UnitFacts
 from trepan.tree.columns import Column, Kind
 from trepan.tree.names import Names
 from trepan_gui.look.class_colours import class_colours
+from trepan_gui.pages.network.diagram import Diagram
 from trepan_gui.pages.network.graph import Graph
 from trepan_gui.pages.network.placing import least_width, plan_of
 from trepan_gui.state.units import Links
@@ -170,6 +171,7 @@ def test_the_work_stops_for_cancel_an_error_or_another_tab(user, monkeypatch):
     user.turn_to("Network")
     part = user.window.pages.network.waiting
     assert "Reading" in part.standing.words.text()
+    assert not user.window.findChildren(Diagram)
     user.turn_to("Rows")
     user.wait()
     user.turn_to("Network")

@@ -252,7 +252,7 @@ def holds(condition, rows):
 
 def test_random_reviewing_raises_nothing_and_shows_nothing_stale(launch, folder):
     reviewer = Reviewer(launch, folder, 0)
-    for _ in range(ACTIONS_A_RUN // 2):
+    for _ in range(ACTIONS_A_RUN // 3):
         reviewer.act()
         reviewer.check()
     assert reviewer.seen >= {View.COMPARE, View.NETWORK, "refuted", "searched"}

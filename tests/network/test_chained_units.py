@@ -17,13 +17,21 @@ from trepan.network.units.counting import rule_from
 from trepan.network.units.describing import rules_of_unit
 from trepan.network.units.layout import layout_of
 from trepan.network.units.results import Unit, UnitIs
-from trepan.network.units.running import Runner, chain_answers
+from trepan.network.units.running import Runner
 from trepan.network.units.study import study_units
 from trepan.network.units.wording import all_text, count_text
 from trepan.progress import Cancelled
 from trepan.tree.names import Names
 
 PLAIN, FIRST = Names(), Unit(0, 0)
+
+
+def chain_answers(chain, rows):
+    """The chained rule set's class for each row."""
+    runner = Runner(rows)
+    states = runner.states({each.unit: each.rule for each in chain.units})
+    first = runner.deciding([each.rule for each in chain.classes], states)
+    return [chain.classes[place].label for place in first]
 
 
 def category(name, effects):

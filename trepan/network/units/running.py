@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.network.units.results import Chain, CountRule, Term, Unit, UnitIs
+from trepan.network.units.results import CountRule, Term, Unit, UnitIs
 from trepan.network.units.study import Flags
 from trepan.tree.clauses import Clause
-from trepan.tree.conditions import Value
 
 
 class Runner:
@@ -54,14 +53,6 @@ class Runner:
         for place in reversed(range(len(rules))):
             first[self.holds(rules[place], states)] = place
         return first
-
-
-def chain_answers(chain: Chain, rows: pd.DataFrame) -> list[Value]:
-    """The chained rule set's class for each row."""
-    runner = Runner(rows)
-    states = runner.states({each.unit: each.rule for each in chain.units})
-    first = runner.deciding([each.rule for each in chain.classes], states)
-    return [chain.classes[place].label for place in first]
 
 
 def _meeting(clause: Clause, cells: "pd.Series[Any]") -> Flags:
