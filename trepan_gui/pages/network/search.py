@@ -115,4 +115,4 @@ def _advice(found: RuleSearch) -> str:
     if found.ending is Ending.COMPLETE and not found.tried:
         return "Rules are built around the rows used, and the model gives none of them this class."
     first = MORE_TIME if found.ending is Ending.OUT_OF_TIME else "More time would not help."
-    return f"{first} A higher limit on conditions may. {WILD_CORNERS}"
+    return f"{first} Allowing more conditions might help. {WILD_CORNERS}"
