@@ -24,7 +24,7 @@ from trepan.tree.conditions import Value
 
 MOST_CONDITIONS = 200
 _LENGTH_COSTS = (0.04, 0.15, 0.5, 2.0)
-_SHARE_FOR_COVERING = 0.9
+_SHORT, _SHARE_FOR_SHORT_RULES, _SHARE_FOR_COVERING = 2, 0.3, 0.9
 
 
 def valid_rules(
@@ -99,23 +99,31 @@ class _Search:
         if not len(self._trials.wanted):
             return Ending.COMPLETE
         try:
+            longest = self._limits.positive + self._limits.negated
+            with suppress(OutOfTime):
+                self._by_length(min(longest, _SHORT), clock.share(_SHARE_FOR_SHORT_RULES))
             # On a real table the full search would not get deep enough in time to find a rule.
             with suppress(OutOfTime):
                 self._cover_the_rows(clock.share(_SHARE_FOR_COVERING))
-            every_candidate = np.ones(len(self._trials.candidates), bool)
-            for length in range(self._limits.positive + self._limits.negated + 1):
-                if not self._extend(Chosen(), every_candidate, length, clock):
-                    break
+            self._by_length(longest, clock)
         except OutOfTime:
             return Ending.OUT_OF_TIME
         except _Enough:
             return Ending.ENOUGH_RULES
         return Ending.COMPLETE
 
+    def _by_length(self, longest: int, clock: Clock) -> None:
+        every_candidate = np.ones(len(self._trials.candidates), bool)
+        for length in range(longest + 1):
+            if not self._extend(Chosen(), every_candidate, length, clock):
+                break
+
     def _cover_the_rows(self, clock: Clock) -> None:
         """Each rule is built for the rows that the ones before it leave out."""
         trials, negated = self._trials, self._limits.negated
         left = np.ones(len(trials.wanted), bool)
+        for kept in self.rules:
+            left &= ~trials.covered_by(kept)
         for length_cost in _LENGTH_COSTS:
             while left.any():
                 before, rule = left, Greedy(trials, left, length_cost, negated, clock).rule(EFFORT)

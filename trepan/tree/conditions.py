@@ -67,7 +67,7 @@ def in_order(values: Iterable[Value]) -> list[Value]:
 def value_text(value: Value) -> str:
     """A value as people write it. A number keeps every digit, so it reads back the same."""
     # A category of a notebook's table can be anything, such as an interval or a date.
-    if isinstance(value, bool) or not isinstance(value, Number):
+    if isinstance(value, str | bool) or not isinstance(value, Number):
         return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         value = int(value)

@@ -24,8 +24,9 @@ def conditions_on(each: Input, cells: "pd.Series[Any]", wanted: Flags) -> Iterat
     places, numbers = each.locate(cells)
     counts = np.bincount(places[wanted & (places >= 0)], minlength=len(each.cells))
     commonest = [each.cells[at] for at in np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
-    named = int | float if each.span else object
-    values = [cell for cell in commonest if cell is not None and isinstance(cell, named)]
+    values = [cell for cell in commonest if cell is not None]
+    if each.span:
+        values = [value for value in values if isinstance(value, int | float)]
     yield from (Condition(name, Comparison.IS, value) for value in values)
     if each.span and (in_span := places < 0)[wanted].any():
         comparisons = list(_comparisons(name, each.span, numbers[in_span], wanted[in_span]))
