@@ -87,7 +87,12 @@ def test_added_results_come_back_with_the_project(launch, files, tmp_path, has_f
     user = launch(tmp_path / "kept.trepan", "--trust")
     assert user.session.presenting.presentation.charts == kept
     assert user.session.offers(View.COMPARE) == has_files
-    if has_files:
+    if not has_files:
+        user.session.save(tmp_path / "report.html")
+        user.wait()
+        html = (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert html.index("segments of people.csv") < html.index("What sets it apart")
+    else:
         user.turn_to("Compare")
         user.wait()
         part = user.window.pages.compare.classifiers

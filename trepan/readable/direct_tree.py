@@ -47,7 +47,7 @@ class DirectTree(TableClassifier):
         rows, lesson, classes = self._begin(X, y, progress)
         root = _Grower(lesson, len(classes), budget, progress).grown()
         self.tree_ = Tree(
-            _node(root, count(), len(lesson.labels)), lesson.encoding.columns, classes
+            _node(root, count(1), len(lesson.labels)), lesson.encoding.columns, classes
         )
         self.n_conditions_ = self.tree_.size
         self._remember_classes(classes)

@@ -28,12 +28,13 @@ def verdict(first: Entry, gaps: Mapping[Who, PairedTest]) -> Verdict:
     best = min(tests, key=lambda test: (test.lead, test.p if test.lead < 0 else -test.p))
     name, total = first.who.in_sentence, len(first.right)
     subject, rival = capitalised(name), f"the best readable classifier, {best.rival.in_sentence},"
+    rows = counted(total, "held-back row")
     doing = "is correct" if first.who is Who.MODEL else "agrees with the model"
     if best.lead == 0:
         return Verdict(
             best.rival,
             f"A readable classifier does as well as {name} on these rows",
-            f"{subject} {doing} on just as many of the {total:,} held-back rows as {rival} so it "
+            f"{subject} {doing} on just as many of the {rows} as {rival} so it "
             "shows no lead, though more rows could show a difference.",
         )
     test, gap = _deciding(best, tests), abs(best.lead) / total
@@ -48,7 +49,7 @@ def verdict(first: Entry, gaps: Mapping[Who, PairedTest]) -> Verdict:
         how += f", allowing for picking the best of {len(tests)}"
     opening = (
         f"{subject} {doing} on {abs(best.lead):,} {'more' if best.lead > 0 else 'fewer'} of the "
-        f"{counted(total, 'held-back row')} than {rival}"
+        f"{rows} than {rival}"
     )
     if test.is_beyond_noise:
         noise = "more than noise" if test is best else "and another by more than noise"

@@ -97,5 +97,5 @@ class Comparing:
             self._directs = {}
         elif (scored := self.scored) and scored.fitted is fitted:
             self._directs[scored.direct.budget] = scored.direct
-        work = fitted and partial(score, fitted, point, budget, self._directs.get(budget))
+        work = partial(score, fitted, point, budget, self._directs.get(budget)) if fitted else None
         self._scoring.follow((fitted, point, budget), work if may_work else None)

@@ -216,10 +216,11 @@ def _explanations(artwork: Artwork) -> Iterator[Block]:
         yield Paragraph(chart.sentence)
         if drawing:
             yield Picture(drawing, chart.source)
+        elif chart.source:
+            # After a table it could fall on the next page, and seem to head another result.
+            yield Paragraph(chart.source)
         if chart.listing and chart.listing.rows:
             yield from listing_tables(chart.listing)
-        if chart.source and not drawing:
-            yield Paragraph(chart.source)
         if chart.row:
             yield Paragraph(chart.row_text)
 

@@ -106,7 +106,9 @@ class _Painter(QStyledItemDelegate):
         if metrics.horizontalAdvance(text) <= room:
             return [text]
         fitting = len(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)) - 1
-        cut = text.rfind("; ", 0, fitting) + 1 or text.rfind(" ", 0, fitting) + 1 or fitting
+        cut = text.rfind("; ", 0, fitting) + 1
+        if metrics.horizontalAdvance(text[cut:]) > room:
+            cut = text.rfind(" ", 0, fitting) + 1 or fitting
         return [text[:cut], text[cut:]]
 
     def _write(
