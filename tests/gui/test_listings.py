@@ -88,7 +88,7 @@ def test_a_project_alone_gives_reports_with_its_listings():
     page = Path("r.html").read_text(encoding="utf-8")
     for text in (">年齢 &lt;15.75<", ">a &amp; b<", ">&lt;b&gt;both&lt;/b&gt;<", ">Points</th>"):
         assert text in page
-    assert page.index(">Points</th>") < page.index("A network on people.csv.")
+    assert page.index("A network on people.csv.") < page.index(">Points</th>")
     assert Path("r.report.pdf").read_bytes().startswith(b"%PDF")
 
 
