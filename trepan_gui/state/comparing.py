@@ -86,9 +86,6 @@ class Comparing:
 
     def _follow(self) -> None:
         session, inputs = self._session, self._session.inputs
-        if session.is_reloading:
-            # From wherever it was reloaded, the model is no longer at fault.
-            self._fitting.problem = None
         in_view = session.view is View.COMPARE and self.part is Part.CLASSIFIERS
         may_work = in_view and inputs.model is not None and not self.waits()
         self._fitting.follow(inputs, partial(fit, inputs) if may_work else None)

@@ -48,6 +48,9 @@ class Finding(Generic[T]):
             self._question, self.answer = question, None
             self.cancelled, self.problem = False, None
         self._work = work
+        if self.problem and self.problem.model_stopped and self._session.is_reloading:
+            # From wherever it was reloaded, the model is no longer at fault.
+            self.problem = None
         if self._is_awaited and not self._lane.busy:
             # It ended with neither an answer nor a sentence, and would end so again.
             self._is_awaited, self.cancelled = False, True

@@ -80,8 +80,6 @@ class Segmenting:
         inputs, settings = session.inputs, session.choices.settings
         if inputs is not self._inputs:
             self._inputs, self._columns = inputs, segment_columns(inputs)
-        if session.is_reloading:
-            self.measuring.problem = None
         in_view = session.view is View.COMPARE and session.comparing.part is Part.SEGMENTS
         table, model, point = inputs.table, inputs.model, session.comparing.point
         may_work = in_view and not self.waits()
