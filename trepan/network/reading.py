@@ -18,8 +18,6 @@ from trepan.progress import Progress, unwatched
 from trepan.tables.wording import listed
 from trepan.tree.columns import Column, Kind
 
-__all__ = ["read_network"]
-
 MOST_CELLS = 20_000
 MOST_EFFECTS = 10_000_000
 # Errors of the last digit add up along a sum, and from layer to layer.

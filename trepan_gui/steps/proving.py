@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from trepan.progress import Progress
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Node, Tree
-from trepan.tree.rules import Path, rule_for
+from trepan.tree.rules import Path, path_of, rule_for
 from trepan_gui.steps.table import FIXED_SEED
 from trepan_gui.steps.timeline import Live
 from trepan_gui.steps.weights import network_for
@@ -32,8 +32,7 @@ class Claim:
 
     @staticmethod
     def of(tree: Tree, leaf: Node) -> Claim:
-        path = tuple((up.split.test, turn) for up, turn in tree.path_to(leaf.id) if up.split)
-        return Claim(path, tree.classes[leaf.label])
+        return Claim(path_of(tree, leaf.id), tree.classes[leaf.label])
 
     def __hash__(self) -> int:
         return self._hash
