@@ -208,6 +208,13 @@ def test_held_back_rows_choose_nothing_and_there_may_be_none():
         assert "no held-back rows" in unmeasured.sentence
 
 
+def test_the_baseline_is_the_commonest_class_of_the_held_back_rows():
+    network = network_of([number("x", [1])], [-6.5])
+    used, held_back = every_row(x=range(10)), every_row(x=[0, 7, 8, 9])
+    chain = chain_of(study_units(network, used, held_back))
+    assert (chain.commonest, chain.baseline) == ("yes", Share(3, 4))
+
+
 def test_units_that_never_change():
     network = network_of([number("x", [1, -1])], [1, -1], ([[1], [1]], [-3.5]))
     rows = every_row(x=range(10))

@@ -79,7 +79,8 @@ def _measured(study: Study, draft: Draft, is_cut: bool) -> Chain:
     first = runner.deciding([rule for _, rule in draft.classes], states)
     agrees = np.array([label for label, _ in draft.classes])[first] == held_back.labels
     given = study.scores[: study.real].argmax(axis=1)
-    commonest = int(np.bincount(given).argmax())
+    # As for the tree: the best that one answer can do on these very rows.
+    commonest = int(np.bincount(held_back.labels, minlength=1).argmax())
     return Chain(
         tuple(
             ChainedUnit(
