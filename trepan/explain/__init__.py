@@ -3,8 +3,9 @@
 The names in `__all__` are the whole public interface. Every submodule is internal.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from trepan.lazy import on_first_use
 
 if TYPE_CHECKING:
     from trepan.explain.notebook import (
@@ -26,13 +27,7 @@ __all__ = [
     "shapley_values",
     "what_if",
 ]
-
-
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that the window can read results before pandas has loaded.
-    if name not in __all__:
-        raise AttributeError(f"module 'trepan.explain' has no attribute {name!r}")
-    return getattr(import_module("trepan.explain.notebook"), name)
+__getattr__ = on_first_use(__name__, dict.fromkeys(__all__, "notebook"))
 
 
 def __dir__() -> list[str]:

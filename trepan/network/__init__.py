@@ -3,8 +3,9 @@
 The names in `__all__` are the whole public interface. Every submodule is internal.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from trepan.lazy import on_first_use
 
 if TYPE_CHECKING:
     from trepan.network.notebook import prove_leaves, search_rules
@@ -18,13 +19,7 @@ _HOMES = {
     "search_rules": "notebook",
     "unit_rules": "units.threshold",
 }
-
-
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that the window can read results before pandas has loaded.
-    if name not in __all__:
-        raise AttributeError(f"module 'trepan.network' has no attribute {name!r}")
-    return getattr(import_module(f"trepan.network.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

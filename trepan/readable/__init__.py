@@ -3,8 +3,9 @@
 The names in `__all__` are the whole public interface. Every submodule is internal.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from trepan.lazy import on_first_use
 
 if TYPE_CHECKING:
     from trepan.readable.competitive import CompetitiveLearning
@@ -20,13 +21,7 @@ _HOMES = {
     "MixedNaiveBayes": "naive_bayes",
     "SparsePerceptron": "perceptron",
 }
-
-
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that the window can read results before pandas has loaded.
-    if name not in __all__:
-        raise AttributeError(f"module 'trepan.readable' has no attribute {name!r}")
-    return getattr(import_module(f"trepan.readable.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
