@@ -1,6 +1,6 @@
 """Where things are in the checkout, and what the packages say of themselves."""
 
-import runpy
+import re
 import tomllib
 from pathlib import Path
 
@@ -10,6 +10,8 @@ BUILD = ROOT / "build"
 TEMPLATES = Path(__file__).with_name("templates")
 ICON = ROOT / "trepan_gui" / "resources" / "icon.svg"
 
-VERSION: str = runpy.run_path(str(ROOT / "trepan" / "__init__.py"))["__version__"]
+# Read, not imported: the Python that builds the packages does not have Trepan on its path.
+_PACKAGE = (ROOT / "trepan" / "__init__.py").read_text("utf-8")
+VERSION: str = re.findall(r'^__version__ = "(.+)"$', _PACKAGE, re.MULTILINE)[0]
 SUMMARY: str = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["description"]
 AUTHORS = "The Trepan authors"
