@@ -59,6 +59,11 @@ def test_it_stops_at_each_limit():
     assert search(UNIT, "on", BITS, 5, 0, 100, 1e-9).ending is Ending.OUT_OF_TIME
 
 
+def test_a_short_rule_is_counted_once(monkeypatch):
+    monkeypatch.setattr("trepan.network.rule_search._LENGTH_COSTS", ())
+    assert search(UNIT, "on", BITS, 0, 0, 100, AN_HOUR).tried == 1
+
+
 @pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])
 def test_a_complete_search_finds_only_true_rules_and_misses_none(activation):
     random = np.random.default_rng(2)

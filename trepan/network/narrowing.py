@@ -13,13 +13,12 @@ from trepan.network.prover.greedy import Greedy
 from trepan.network.prover.sampling import measurable, sample_of
 from trepan.network.prover.trials import EFFORT, GREAT_EFFORT, LITTLE_EFFORT, Chosen, Trials
 from trepan.network.prover.widening import widened
-from trepan.network.results import ValidRule
+from trepan.network.results import SECONDS, ValidRule
 from trepan.progress import Progress, unwatched
 from trepan.tree.nodes import Tree
 from trepan.tree.routing import leaf_ids
 from trepan.tree.rules import Rule, path_of, rule_for
 
-SECONDS = 10.0
 _ATTEMPTS = ((0.15, LITTLE_EFFORT), (0.04, EFFORT), (0.15, EFFORT))
 """Each has a price for a condition, and an effort for a proof."""
 # A reader would give up about this share of the rows for one condition less.

@@ -15,11 +15,11 @@ from trepan.explain.notebook import tree_in
 from trepan.frames import Form, FormedModel, columns_of, named_categories
 from trepan.network.narrowing import narrowed_rule, narrower_rule
 from trepan.network.network import Network
-from trepan.network.proving import SECONDS, prove_leaf
+from trepan.network.proving import prove_leaf
 from trepan.network.reading import read_network
 from trepan.network.reading_cells import domain_of
 from trepan.network.reading_probes import idle_input
-from trepan.network.results import Outcome, SearchLimits
+from trepan.network.results import SECONDS, Outcome, SearchLimits
 from trepan.network.rule_search import valid_rules
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value

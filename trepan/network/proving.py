@@ -17,7 +17,7 @@ from trepan.network.prover.pieces import Pieces, Points
 from trepan.network.prover.regions import Region, region_of
 from trepan.network.prover.sampling import sample_of
 from trepan.network.prover.splitting import Splitting
-from trepan.network.results import Counterexample, Method, Outcome, Proof
+from trepan.network.results import SECONDS, Counterexample, Method, Outcome, Proof
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Tree
@@ -25,7 +25,6 @@ from trepan.tree.rules import path_of
 
 Predict = Callable[[pd.DataFrame], Any]
 
-SECONDS = 10.0
 _DESCENTS, _FIRST_SPLITTING_ROUNDS, _SHARE_FOR_TIGHTENING = 32, 40, 0.25
 
 

@@ -6,6 +6,9 @@ from enum import StrEnum
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Condition, Value
 
+SECONDS = 10.0
+"""The limit of a proof or a search where the user sets none."""
+
 
 class Outcome(StrEnum):
     PROVED = "proved"
@@ -60,7 +63,7 @@ class SearchLimits:
     negated: int = 3
     """Conditions that rule a category out."""
     rules: int = 20
-    seconds: float = 10.0
+    seconds: float = SECONDS
 
 
 class Ending(StrEnum):

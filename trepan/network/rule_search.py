@@ -56,7 +56,7 @@ def valid_rules(
         tuple(ValidRule(label, rule, share_of(own)) for rule, own in zip(rules, met, strict=True)),
         share_of(np.asarray(met.any(axis=0))),
         ending,
-        tried=len(trials.outcomes) + search.refuted_at_sight,
+        tried=len(trials.outcomes) + search.refuted_at_sight.total(),
         undecided=Counter(trials.outcomes.values())[Outcome.UNDECIDED],
         seconds=clock.elapsed,
     )
@@ -92,7 +92,9 @@ class _Enough(Exception):
 class _Search:
     def __init__(self, trials: Trials, limits: SearchLimits) -> None:
         self.rules: list[Chosen] = []
-        self.refuted_at_sight = 0
+        self.refuted_at_sight: Counter[int] = Counter()
+        """By length."""
+        self._length = 0
         self._trials, self._limits = trials, limits
 
     def run(self, clock: Clock) -> Ending:
@@ -113,10 +115,12 @@ class _Search:
         return Ending.COMPLETE
 
     def _by_length(self, longest: int, clock: Clock) -> None:
+        """Goes on with the first length that has not been searched to its end."""
         every_candidate = np.ones(len(self._trials.candidates), bool)
-        for length in range(longest + 1):
-            if not self._extend(Chosen(), every_candidate, length, clock):
-                break
+        while self._length <= longest:
+            self.refuted_at_sight[self._length] = 0
+            goes_on = self._extend(Chosen(), every_candidate, self._length, clock)
+            self._length = self._length + 1 if goes_on else MOST_CONDITIONS + 1
 
     def _cover_the_rows(self, clock: Clock) -> None:
         """Each rule is built for the rows that the ones before it leave out."""
@@ -144,7 +148,7 @@ class _Search:
         clock.tick()
         trials = self._trials
         if trials.refuting_in(chosen).any():
-            self.refuted_at_sight += not more and chosen not in trials.outcomes
+            self.refuted_at_sight[self._length] += not more and chosen not in trials.outcomes
         elif trials.is_valid(chosen, EFFORT, clock):
             if not any(trials.is_valid(chosen - {each}, EFFORT, clock) for each in chosen):
                 self._keep(chosen)
