@@ -101,6 +101,13 @@ class Session(InputSession):
         return self._result
 
     @property
+    def current_result(self) -> Result | None:
+        """The tree shown, if it is of this model and table."""
+        result = self.result
+        fits = result and result.timeline.run.live and self.out_of_date in ("", "settings")
+        return result if fits else None
+
+    @property
     def out_of_date(self) -> str:
         """What has changed since the tree was grown, if anything has."""
         if not self.timeline:

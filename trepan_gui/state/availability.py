@@ -29,6 +29,7 @@ class Command(Enum):
     CUT_BACK = auto()
     UNPIN = auto()
     SHOW_ROWS = auto()
+    ANALYSE = auto()
 
 
 _Check = Callable[["Session"], str]
@@ -130,6 +131,7 @@ _CHECKS: dict[Command, tuple[_Check, ...]] = {
         ),
     ),
     Command.SHOW_ROWS: (_NO_TREE, _NO_INPUTS, _NO_NODE),
+    Command.ANALYSE: _AT_WORK,
     Command.RESTART: (*_NO_RUN, _NO_TREE),
     Command.LOOK: (_NO_TREE,),
     Command.SAVE: (_NO_TREE, _SAVING),

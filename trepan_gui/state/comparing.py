@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from trepan.extraction.settings import Settings
 from trepan.tree.conditions import Value
+from trepan_gui.state.availability import Command
 from trepan_gui.state.finding import Finding
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
@@ -50,8 +51,7 @@ class Comparing:
 
     @property
     def point(self) -> Point | None:
-        """The tree shown, if it is of this model and table."""
-        result = self._session.explaining.result
+        result = self._session.current_result
         return result.point if result else None
 
     @property
@@ -63,7 +63,7 @@ class Comparing:
         return asked or Settings().max_feature_references or 0
 
     def waits(self) -> str:
-        return self._session.explaining.waits()
+        return self._session.waits_for(Command.ANALYSE)
 
     # What the user does
 

@@ -8,7 +8,6 @@ from threading import Event as Flag
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from trepan.errors import TrepanError
-from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan_gui.state.lane import Place, Problem
 
@@ -109,7 +108,7 @@ class Errands(Generic[Task, Answer]):
 
     def _hold_up(self, error: TrepanError) -> bool:
         self._stop()
-        self.problem = Problem(str(error), error.details, isinstance(error, ModelStopped))
+        self.problem = Problem.of(error)
         return True
 
 

@@ -9,12 +9,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from trepan.errors import TrepanError
-from trepan.models.model import ModelStopped
 from trepan.tree.conditions import Value
+from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Lane, Place, Problem
 from trepan_gui.state.view import View
 from trepan_gui.steps.explaining import Footing, Method, Question, Row
-from trepan_gui.steps.result import Result
 from trepan_gui.steps.table import LoadedTable
 
 if TYPE_CHECKING:
@@ -58,13 +57,6 @@ class Explaining:
     # What there is
 
     @property
-    def result(self) -> Result | None:
-        """The tree shown, if it is of this model and table."""
-        result = self._session.result
-        fits = result and result.timeline.run.live and self._session.out_of_date in ("", "settings")
-        return result if fits else None
-
-    @property
     def label(self) -> Value | None:
         chosen = self.asked.label
         return self.footing.usual_class if self.footing and chosen is None else chosen
@@ -81,7 +73,7 @@ class Explaining:
     @property
     def questions(self) -> list[Question]:
         """Those of the part that is shown, in the order in which they are answered."""
-        asked, result = self.asked, self.result
+        asked, result = self.asked, self._session.current_result
         point, row = result.point if result else None, asked.row
         if not self.footing:
             return []
@@ -113,14 +105,6 @@ class Explaining:
     def problem(self, question: Question) -> Problem | None:
         found = self._answers.get(question)
         return found if isinstance(found, Problem) else None
-
-    def waits(self) -> str:
-        session = self._session
-        if session.is_growing:
-            return "Waits for the run to end or be paused."
-        if session.is_opening or session.is_adjusting or session.is_reloading:
-            return "Waits for the model and the table to be ready."
-        return "Waits for the network to be trained." if session.is_training else ""
 
     def picking_waits(self, table: LoadedTable | None) -> str:
         """For a row that is listed from `table`."""
@@ -165,7 +149,8 @@ class Explaining:
         if self._running and not self._lane.busy:
             # It ended with neither an answer nor a sentence, and would end so again.
             self._stop()
-        if self._session.view is not View.EXPLAIN or self.is_stopped or self.waits():
+        waits = self._session.waits_for(Command.ANALYSE)
+        if self._session.view is not View.EXPLAIN or self.is_stopped or waits:
             wanted = None
         else:
             wanted = next((each for each in self.questions if each not in self._answers), None)
@@ -206,7 +191,7 @@ class Explaining:
             del self._answers[next(iter(self._answers))]
 
     def _refused(self, question: Question, error: TrepanError) -> bool:
-        self._take(question, Problem(str(error), error.details, isinstance(error, ModelStopped)))
+        self._take(question, Problem.of(error))
         return True
 
     def _forget_problems(self) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from PySide6.QtCore import QTimer
 
 from trepan.errors import TrepanError
-from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan_gui.state.lane import Place, Problem
 
@@ -83,7 +82,7 @@ class Finding(Generic[T]):
     def _keep_problem(self, error: TrepanError) -> bool:
         """Kept here, so that it goes with its question."""
         self._is_awaited = False
-        self.problem = Problem(str(error), error.details, isinstance(error, ModelStopped))
+        self.problem = Problem.of(error)
         return True
 
     def _cancel(self) -> None:

@@ -1,7 +1,7 @@
 """One kind of work on the worker, and where its errors are shown."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, TypeVar
 
@@ -41,14 +41,18 @@ class Problem:
     model_stopped: bool = False
     needs_other_python: bool = False
 
+    @classmethod
+    def of(cls, error: TrepanError) -> "Problem":
+        return cls(str(error), error.details, isinstance(error, ModelStopped))
+
 
 class Problems(dict[Place, Problem]):
     def report(self, place: Place, error: TrepanError, advice: str = "") -> None:
-        self[place] = Problem(
-            f"{error} {advice}".strip(),
-            error.details,
-            isinstance(error, ModelStopped),
-            place in (Place.MODEL, Place.MATCHING, Place.TREE) and needs_other_python(error),
+        is_of_model = place in (Place.MODEL, Place.MATCHING, Place.TREE)
+        self[place] = replace(
+            Problem.of(error),
+            sentence=f"{error} {advice}".strip(),
+            needs_other_python=is_of_model and needs_other_python(error),
         )
 
     def forget_stopped(self) -> None:

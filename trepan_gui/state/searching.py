@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from trepan.progress import Progress
 from trepan.tree.conditions import Value
+from trepan_gui.state.availability import Command
 from trepan_gui.state.errands import Errands
 from trepan_gui.state.explaining import NO_MODEL
 from trepan_gui.steps.explaining import Footing
@@ -52,7 +53,7 @@ class Searching:
     def waits(self) -> str:
         if not self.footing:
             return NO_MODEL
-        return self.footing.model.unreadable or self._session.explaining.waits()
+        return self.footing.model.unreadable or self._session.waits_for(Command.ANALYSE)
 
     def choose(self, label: Value) -> None:
         self._label = label

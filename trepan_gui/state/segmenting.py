@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from trepan.tree.columns import Column
+from trepan_gui.state.availability import Command
 from trepan_gui.state.comparing import Part
 from trepan_gui.state.finding import Finding
 from trepan_gui.state.lane import Place
@@ -55,7 +56,7 @@ class Segmenting:
         return answer if isinstance(answer, Description) else None
 
     def waits(self) -> str:
-        return self._session.explaining.waits()
+        return self._session.waits_for(Command.ANALYSE)
 
     def want(self, count: int) -> None:
         self.count = count

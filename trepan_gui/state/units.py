@@ -6,6 +6,7 @@ from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING
 
+from trepan_gui.state.availability import Command
 from trepan_gui.state.finding import Finding
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
@@ -54,7 +55,7 @@ class Units:
         return self._described.get(self.chosen) if self.chosen else None
 
     def waits(self) -> str:
-        return self._session.explaining.waits()
+        return self._session.waits_for(Command.ANALYSE)
 
     def turn_to(self, part: Part) -> None:
         self.part = part

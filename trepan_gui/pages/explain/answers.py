@@ -38,16 +38,13 @@ class AnswerCard(QFrame):
 
     def show_answers(self, question: Question, unchanged: Question | None) -> None:
         explaining, names = self._session.explaining, self._session.presenting.presentation.names
-        found, result, theme = (
-            explaining.answer(question),
-            explaining.result,
-            self._appearance.theme,
-        )
+        found, result = explaining.answer(question), self._session.current_result
+        theme = self._appearance.theme
         earlier = explaining.answer(unchanged) if found and unchanged else None
         self.before.say(f"Without your changes: {earlier[0].sentence(names)}" if earlier else "")
         self.path.setVisible(bool(found and result))
         if not found:
-            say_why_not(self.standing, self._session.explaining, question)
+            say_why_not(self.standing, self._session, question)
             return
         answers, cells = found
         self.standing.say(answers.sentence(names), "strong")
@@ -85,7 +82,7 @@ class ChangesCard(QFrame):
         if found:
             self.standing.say(found.sentence(names))
         elif question:
-            say_why_not(self.standing, self._session.explaining, question)
+            say_why_not(self.standing, self._session, question)
         else:
             self.standing.say("The search for the fewest changes waits for a tree.", "muted")
         for place, line in enumerate(self._lines):

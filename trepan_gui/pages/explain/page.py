@@ -75,7 +75,7 @@ class ExplainPage(QWidget):
         kept.setText(Part.KEPT.value + f" ({count})" * bool(count))
         self.which.show_chosen(list(Part).index(part))
         title, about = _HEADS[part]
-        if part is not Part.KEPT and not explaining.result:
+        if part is not Part.KEPT and not session.current_result:
             why = "is out of date" if session.result else "is not grown yet"
             about += f" The tree {why}, so its parts are left out."
         self.title.setText(title)

@@ -3,7 +3,7 @@
 from trepan.wording import counted
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
-from trepan_gui.state.explaining import Explaining
+from trepan_gui.state.availability import Command
 from trepan_gui.steps.explaining import Question
 from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.chart_card import ChartCard
@@ -16,7 +16,7 @@ class QuestionCard(ChartCard):
 
     def wait_for(self, title: str, question: Question) -> None:
         self.show_nothing(title)
-        say_why_not(self.standing, self._session.explaining, question)
+        say_why_not(self.standing, self._session, question)
 
 
 def source_of(session: Session, question: Question) -> str:
@@ -30,8 +30,9 @@ def source_of(session: Session, question: Question) -> str:
     return source
 
 
-def say_why_not(standing: Standing, explaining: Explaining, question: Question) -> None:
-    if waits := explaining.waits():
+def say_why_not(standing: Standing, session: Session, question: Question) -> None:
+    explaining = session.explaining
+    if waits := session.waits_for(Command.ANALYSE):
         standing.say(waits, "muted")
     elif problem := explaining.problem(question):
         again = "Reload the model" if problem.model_stopped else "Try again"
