@@ -110,7 +110,10 @@ def window_on(folder: Path, rows: int, seconds_a_row: float) -> Iterator[tuple[W
     subprocess.check_call([sys.executable, "-c", TABLE, table, str(rows)])
     model.write_text(MODEL.format(seconds_a_row=seconds_a_row))
     window = open_window(start_qt(screen=True), parse([]))
-    rest(0.5)
+    rest(0.3)
+    # As the application does. It is over by the time that a user has chosen the files.
+    window.session.warm_up()
+    rest(3)
     request = Request(table=table, model=model, trusted=True)
     try:
         yield window, stall_of(window, lambda: window.session.open(request))
