@@ -15,7 +15,7 @@ from trepan_gui.collector import Collector
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_REPORTS = 0.05
+_SECONDS_BETWEEN_REPORTS, _MILLISECONDS_OF_SILENCE = 0.05, 100
 _SECONDS_TO_WIND_DOWN = 10
 _SECONDS_TO_SHOW = 0.25
 # Painting a tree takes the interpreter's lock hundreds of times, and waits this long for each.
@@ -35,6 +35,8 @@ class Job(Generic[T]):
     """Nobody asked for it, so it shows no progress."""
     activity: str = ""
     share_done: float | None = None
+    latest: tuple[str, float | None] = ("", None)
+    """The work's last report, which may have come too soon after another to be shown at once."""
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
@@ -63,6 +65,8 @@ class Worker(QObject):
         self._is_shown = threading.Event()
         self._showing = QTimer(self, singleShot=True, interval=1)
         self._showing.timeout.connect(self._go_on)
+        self._silence = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_SILENCE)
+        self._silence.timeout.connect(self._catch_up)
         self._reported.connect(self._take_report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._take_outcome, Qt.ConnectionType.QueuedConnection)
         self._collector = Collector()
@@ -106,6 +110,7 @@ class Worker(QObject):
         def progress(activity: str, share_done: float | None) -> None:
             if job.cancelled.is_set():
                 raise Cancelled
+            job.latest = activity, share_done
             due = monotonic() - self._last_report > _SECONDS_BETWEEN_REPORTS
             # Work of unknown length may say nothing more for a long time.
             if due or (share_done is None and activity != job.activity):
@@ -119,7 +124,13 @@ class Worker(QObject):
 
     def _take_report(self, job: Job[Any], activity: str, share_done: float | None) -> None:
         job.activity, job.share_done = activity, share_done
+        self._silence.start()
         self.progressed.emit()
+
+    def _catch_up(self) -> None:
+        """Work that falls silent, as in a wait for the model, must show what it last said."""
+        if self.jobs and (job := self.jobs[0]).latest != (job.activity, job.share_done):
+            self._take_report(job, *job.latest)
 
     def _take_outcome(self) -> None:
         if self._outcomes.empty():

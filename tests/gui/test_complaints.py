@@ -246,7 +246,7 @@ def test_a_long_run_shows_progress_and_can_be_cancelled(launch, files, script, g
     user.wait(reached.exists)
     activity = user.window.activity
     user.wait(activity.bar.isVisible)
-    assert activity.text.text()
+    user.wait(lambda: "Asking the model" in activity.text.text())
     user.click(activity.cancel, wait=False)
     gate.unlink()
     user.wait()
