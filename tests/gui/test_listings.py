@@ -59,9 +59,8 @@ def test_a_stored_listing_is_shown_and_copied_as_text(user, cards, qtbot):
 
 
 def test_long_rules_wrap_within_the_card_and_the_rest_scrolls(user, cards):
-    card = cards[2]
-    card.show_chart(Chart("Rules", "", "", listing=RULES))
-    table = card.table
+    user.session.presenting.present(charts=(Chart("Rules", "", "", listing=RULES),))
+    table = cards[0].table
     user.wait(lambda: table.rowHeight(499) == table.rowHeight(0))
     assert table.rowHeight(0) > 4 * table.fontMetrics().height()
     assert table.horizontalHeader().length() <= table.viewport().width()
@@ -107,8 +106,8 @@ def test_on_paper_every_line_is_there_and_every_page_has_the_titles(qapp):
 def test_many_columns_scroll_in_the_card_and_are_parted_in_the_report(user, cards):
     titles = tuple(f"class {n}" for n in range(30))
     wide = Listing(titles, (titles,))
-    cards[2].show_chart(Chart("Wide", "", "", listing=wide))
-    table = cards[2].table
+    user.session.presenting.present(charts=(Chart("Wide", "", "", listing=wide),))
+    table = cards[0].table
     user.wait(table.horizontalScrollBar().isVisible)
     assert table.rowHeight(0) < 2 * table.fontMetrics().height()
     parts = [part.titles for part in listing_tables(wide)]
