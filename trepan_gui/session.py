@@ -104,8 +104,12 @@ class Session(InputSession):
     def current_result(self) -> Result | None:
         """The tree shown, if it is of this model and table."""
         result = self.result
-        fits = result and result.timeline.run.live and self.out_of_date in ("", "settings")
-        return result if fits else None
+        return result if result and result.timeline.run.live and not self.inputs_changed else None
+
+    @property
+    def inputs_changed(self) -> bool:
+        """Since the tree was grown. New settings alone leave it a tree of this model and table."""
+        return self.out_of_date not in ("", "settings")
 
     @property
     def out_of_date(self) -> str:
@@ -336,7 +340,7 @@ class Session(InputSession):
     def _follow_label(self) -> None:
         """Another label leaves the trees as they are, and changes what is measured of them."""
         live = self.timeline and self.timeline.run.live
-        same_rows = self.out_of_date in ("", "settings") and Place.TREE not in self.problems
+        same_rows = not self.inputs_changed and Place.TREE not in self.problems
         if live and same_rows and live.label != self.inputs.label:
             self._growing.relabel(self.inputs)
 

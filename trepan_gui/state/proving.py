@@ -52,7 +52,7 @@ class Proving:
     @property
     def is_of_other_inputs(self) -> bool:
         """Whether the model or the table has changed since the tree was grown."""
-        return bool(self._live) and self._session.out_of_date not in ("", "settings")
+        return bool(self._live) and self._session.inputs_changed
 
     @property
     def source(self) -> str:

@@ -18,7 +18,8 @@ def why_no_tree(session: Session) -> Absence:
     """While the model's tree takes no part."""
     if not session.shown:
         return Absence("not grown yet", "The model has no tree yet, so the rest are shown alone.")
-    if (change := session.out_of_date) not in ("", "settings"):
+    if session.inputs_changed:
+        change = session.out_of_date
         sentence = f"The model's tree was grown before the {change} changed, so it is left out."
         return Absence("out of date", sentence)
     sentence = "The project's tree is left out until it has been checked against the model."
