@@ -118,7 +118,7 @@ def load_model(
         last_line = error.details.strip().rpartition("\n")[2] or "it did not answer"
         raise NeedsOtherPython(
             f"{python or 'This Python'} cannot run models: {last_line.rstrip('.')}. Choose a "
-            "Python, 3.9 or later, that has numpy, pandas and the model's own library.",
+            "Python, 3.8 or later, that has numpy, pandas and the model's own library.",
             error.details,
         ) from error
     reply, _ = process.ask(request, patience=LOADING_PATIENCE, while_waiting=report)
@@ -135,6 +135,8 @@ def _failure(
     match reply["failure"]:
         case "refusal":
             return TrepanError(reply["message"], details)
+        case "release":
+            return NeedsOtherPython(reply["message"], details)
         case "changed":
             return NotTrusted(reply["message"])
         case "memory":

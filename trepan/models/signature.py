@@ -34,6 +34,8 @@ class Input:
     """False where an encoder reads the column and never met an empty cell."""
     missing_is_none: bool = False
     """An encoder that was trained on None takes NaN for a new category."""
+    free_text: bool = False
+    """A vectoriser, such as TF-IDF, reads the column word by word."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Optional
+from typing import Any, List, Optional
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from . import from_lightgbm, from_xgboost
 from .predictor import Input, named_inputs
 
 # The model's input at each position of a step's table. None where a step has changed the values.
-Columns = list[Optional[Input]]
+Columns = List[Optional[Input]]
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV", "SelfTrainingClassifier")
@@ -68,7 +68,7 @@ def encoded_later(model: Any) -> dict[str, list[Any]]:
         if (names := getattr(step, "feature_names_in_", None)) is not None:
             inputs = named_inputs(names, len(names))
             _follow(step, list(inputs))
-            found |= {str(each.name): each.categories for each in inputs if each.categories}
+            found.update((str(each.name), each.categories) for each in inputs if each.categories)
     return found
 
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .graphs import Graph
 from .predictor import NO_CLASS, Input, Predictor, Refusal, Source, from_logits, per_class
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
 _FLOATS = ("tensor(float)", "tensor(double)", "tensor(float16)")

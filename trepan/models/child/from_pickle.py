@@ -6,11 +6,10 @@ import io
 import pickle
 import re
 import struct
-from typing import Any
+from typing import IO, Any
 
-from .bundles import predictor_for
 from .compression import decompressor_for
-from .predictor import Predictor, Refusal, Source
+from .predictor import Refusal, Source
 
 # The key, a few opcodes, then its value. It is read from the bytes since loading may fail.
 _WRITER = re.compile(
@@ -21,7 +20,8 @@ _FROM_MAIN = re.compile(
 )
 
 
-def load(source: Source) -> Predictor:
+def objects(source: Source) -> list[Any]:
+    """Everything in the file, which may hold several pickles one after another."""
     content = source.trusted_content()
     if decompressor := decompressor_for(content):
         content = decompressor.decompress(content)
@@ -29,16 +29,21 @@ def load(source: Source) -> Predictor:
             raise source.cut()
     if writer := _WRITER.search(content):
         source.note_writer(writer[1].decode())
-    return predictor_for(_unpickle(content, source), source)
+    # joblib goes back to the start of a stream that it cannot peek into.
+    stream = io.BufferedReader(io.BytesIO(content))
+    found = [_unpickle(stream, content, source)]
+    while content.startswith(pickle.PROTO, stream.tell()):
+        found.append(_unpickle(stream, content, source))
+    return found
 
 
-def _unpickle(content: bytes, source: Source) -> Any:
+def _unpickle(stream: IO[bytes], content: bytes, source: Source) -> Any:
     try:
         if b"joblib.numpy_pickle" not in content:
-            return pickle.loads(content)
+            return pickle.load(stream)
         import joblib
 
-        return joblib.load(io.BytesIO(content))
+        return joblib.load(stream)
     except (EOFError, pickle.UnpicklingError, struct.error) as error:
         raise source.cut() from error
     except Exception as error:

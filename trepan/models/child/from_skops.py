@@ -5,14 +5,14 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from typing import Any
 
-from .bundles import predictor_for
-from .predictor import Changed, Predictor, Source
+from .predictor import Changed, Source
 
 _WRITER = re.compile(rb'"_sklearn_version": \{[^{}]*?"content": "\\"([\w.]+)\\""')
 
 
-def load(source: Source) -> Predictor:
+def objects(source: Source) -> list[Any]:
     import skops.io
 
     trusted = source.trusted_fingerprint is not None
@@ -27,4 +27,4 @@ def load(source: Source) -> Predictor:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if writer := _WRITER.search(archive.read("schema.json")):
             source.note_writer(writer[1].decode())
-    return predictor_for(skops.io.loads(content, trusted=unknown), source)
+    return [skops.io.loads(content, trusted=unknown)]

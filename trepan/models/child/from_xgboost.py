@@ -19,7 +19,7 @@ def load(source: Source) -> Predictor:
     booster = xgboost.Booster()
     try:
         # From a path, XGBoost would go by the extension and not by the content.
-        booster.load_model(bytearray(source.path.read_bytes().removeprefix(b"\xef\xbb\xbf")))
+        booster.load_model(bytearray(source.path.read_bytes().lstrip(b"\xef\xbb\xbf")))
     except (xgboost.core.XGBoostError, UnicodeDecodeError) as error:
         raise source.cut() from error
     return from_booster(booster, source)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import copy
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .strands import (
     Findings,
@@ -23,7 +22,10 @@ from .strands import (
     through,
 )
 
-Layers = list[tuple[NDArray[Any], NDArray[Any]]]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Layers = list[tuple[NDArray[Any], NDArray[Any]]]
 
 _REGRESSIONS = ("LogisticRegression", "LogisticRegressionCV")
 _THRESHOLDS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")

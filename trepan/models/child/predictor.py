@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from .networks import Wiring
 
 Scorer = Callable[[pd.DataFrame], Any]
@@ -29,6 +30,10 @@ class Refusal(Exception):
 
 class Changed(Refusal):
     """The file is no longer the one that the user trusted."""
+
+
+class OtherRelease(Refusal):
+    """The file needs a library, or a release of one, that this Python does not have."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,7 @@ class Input:
     categories: list[Any] | None = None
     knows_missing: bool = True
     missing_is_none: bool = False
+    free_text: bool = False
     imputed: list[Any] = field(default_factory=list)
     """What the imputers met so far take for an empty cell, which a later encoder never sees."""
     originals: dict[str, Any] = field(default_factory=dict)
@@ -117,6 +123,31 @@ class Input:
 
 
 @dataclass
+class Traces:
+    """What a model has kept of the numbers that it was trained on. Inputs go by position."""
+
+    thresholds: dict[int, list[float]] = field(default_factory=dict)
+    """The values at which its trees split an input."""
+    moments: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """An input's mean and standard deviation in training."""
+    ranges: dict[int, tuple[float, float]] = field(default_factory=dict)
+    weights: list[list[float]] = field(default_factory=list)
+    """The first layer of a linear model or a network, with a list for each input."""
+    biases: list[float] = field(default_factory=list)
+    is_linear: bool = False
+    """That layer is the only one."""
+    first_loss: float | None = None
+    """A network's loss in its first epoch."""
+    rows: list[list[float]] = field(default_factory=list)
+    """Some training rows, such as support vectors."""
+    trees: list[list[list[float]]] = field(default_factory=list)
+    """Each node as its input (-1 in a leaf), threshold, two children, the child that takes an
+    empty cell, and its number of training rows. A value up to the threshold takes the first."""
+    saw_gaps: list[int] = field(default_factory=list)
+    """The inputs that had empty cells in training."""
+
+
+@dataclass
 class Predictor:
     description: str
     inputs: list[Input] | None
@@ -128,6 +159,12 @@ class Predictor:
     respells: str = "nothing"
     encoded_later: dict[str, list[Any]] = field(default_factory=dict)
     wiring: Wiring | None = None
+    traces: Callable[[], Traces] = Traces
+    variant: str = ""
+    """Where the file leaves open how its owner runs it: this way, as in "with all 90 rounds"."""
+    other_variants: list[Predictor] = field(default_factory=list)
+    open_fact: str = ""
+    """A sentence on what the file does not record, where there are `other_variants`."""
 
 
 def named_inputs(names: Any, count: int, takes: str = "any") -> list[Input]:

@@ -6,16 +6,17 @@ import importlib
 import traceback
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import Any, Dict, List, Tuple
 
 import numpy as np
 import pandas as pd
 
+from .bundles import predictor_for
 from .networks import outline
-from .predictor import NO_CLASS, Changed, Input, Predictor, Refusal, Source, plain
+from .predictor import NO_CLASS, Changed, Input, OtherRelease, Predictor, Refusal, Source, plain
 from .wire import Cells, receive, send
 
-Reply = tuple[dict[str, Any], list[Cells]]
+Reply = Tuple[Dict[str, Any], List[Cells]]
 
 _ROUNDING = 1e-4
 
@@ -54,7 +55,11 @@ class _Server:
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
         self.source = Source(Path(request["path"]), request["trusted_fingerprint"])
         module = importlib.import_module(f".from_{request['format']}", __package__)
-        self.predictor = predictor = module.load(self.source)
+        if hasattr(module, "load"):
+            predictor = module.load(self.source)
+        else:
+            predictor = predictor_for(module.objects(self.source)[0], self.source)
+        self.predictor = predictor
         return {
             "description": predictor.description,
             "inputs": predictor.inputs and [each.described() for each in predictor.inputs],
@@ -84,6 +89,7 @@ class _Server:
     def _failure(self, error: BaseException) -> dict[str, Any]:
         kinds = {
             Changed: "changed",
+            OtherRelease: "release",
             Refusal: "refusal",
             MemoryError: "memory",
             ModuleNotFoundError: "absent package",

@@ -39,8 +39,8 @@ def _main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    if sys.version_info < (3, 9):
-        sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
+    if sys.version_info < (3, 8):
+        sys.exit("Python 3.8 or later is needed, and this is " + sys.version.split()[0])
     for stream in (sys.stdout, sys.stderr):
         # In a Windows code page, a model would fail by printing a name. -I ignores the variables
         # that could set this.

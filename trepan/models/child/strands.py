@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Optional
+from typing import Any, List, NamedTuple, Optional
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Strand(NamedTuple):
 
 
 # None is a value that comes from one input, and is the same for all of its ordinary numbers.
-Strands = list[Optional[Strand]]
+Strands = List[Optional[Strand]]
 
 
 @dataclass

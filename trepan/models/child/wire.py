@@ -8,10 +8,12 @@ from __future__ import annotations
 import json
 import struct
 from io import BufferedIOBase
-from typing import Any, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _START = struct.Struct("<4sI")
 _MARK = b"TRPN"
