@@ -11,6 +11,7 @@ from . import from_lightgbm, from_xgboost
 from .encoders import encoded_later, inputs_of, library_of, steps_of, takers_of
 from .networks import wiring_of
 from .predictor import Predictor, Refusal, Source
+from .traces import traces_of
 
 
 def from_estimator(model: Any, source: Source) -> Predictor:
@@ -31,6 +32,7 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         classes=list(classes),
         encoded_later=encoded_later(model),
         wiring=wiring_of(model, as_fitted),
+        traces=lambda: traces_of(model),
     )
     if len(classes) and hasattr(model, "predict_proba"):
         predictor.probabilities = lambda frame: model.predict_proba(as_fitted(model, frame))
