@@ -28,6 +28,7 @@ class Arguments:
     targets: tuple[Path, ...]
     picture: tuple[str, ...] = ()
     """KEY=VALUE pairs, which a project's own options lie under."""
+    set_up_python: bool = False
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,8 +48,13 @@ def parse(words: list[str]) -> Arguments:
     parsed(given.picture)
     if given.picture and not targets:
         raise TrepanError("--picture is for the pictures that --save writes. Add --save FILE.")
+    if given.set_up_python and not (request.model or request.project):
+        raise TrepanError("--set-up-python is for a model file. Give MODEL TABLE, or a project.")
+    arguments = Arguments(
+        request, Choices(), given.python, targets, tuple(given.picture), given.set_up_python
+    )
     if request.project:
-        return Arguments(request, Choices(), given.python, targets, tuple(given.picture))
+        return arguments
     if targets and not (request.table or request.sample):
         raise TrepanError(
             "--save needs a table. Give MODEL TABLE, a TABLE and --label, or --sample."
@@ -58,7 +64,7 @@ def parse(words: list[str]) -> Arguments:
             "A table alone has no model to explain. Put a model file before it, or name the "
             "column to train a network on with --label."
         )
-    return Arguments(request, _choices(given), given.python, targets, tuple(given.picture))
+    return replace(arguments, choices=_choices(given))
 
 
 def _check_format(target: Path) -> None:
@@ -86,7 +92,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
-    add("--python", type=python_at, metavar="PATH", help="the Python to run the model under")
+    python = parser.add_mutually_exclusive_group().add_argument
+    python("--python", type=python_at, metavar="PATH", help="the Python to run the model under")
+    python(
+        "--set-up-python",
+        action="store_true",
+        help="download and keep a Python with the model's own libraries, if it needs one",
+    )
     add("--method", choices=METHODS, help="how the tree is grown (default: recommended)")
     add("--conditions", metavar="N", help="the most conditions that the tree may have")
     add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")

@@ -14,7 +14,7 @@ from trepan_gui.arguments import Arguments
 from trepan_gui.batch_project import OpenProject
 from trepan_gui.files import file_content, needs_qt
 from trepan_gui.steps import exports, growth, projects
-from trepan_gui.steps.host import Host, needs_other_python
+from trepan_gui.steps.host import Host, needs_other_python, python_on_offer
 from trepan_gui.steps.inputs import Inputs, settled
 from trepan_gui.steps.model import Target, train
 from trepan_gui.steps.picture_options import parsed
@@ -34,8 +34,7 @@ def save_all(arguments: Arguments) -> None:
         # First, so that a missing library or font costs no wait.
         start_qt(screen=False)
     with ExitStack() as at_the_end:
-        if not arguments.python:
-            at_the_end.enter_context(_naming_the_option())
+        at_the_end.enter_context(_naming_the_options(arguments))
         if path := arguments.request.project:
             project, result = _from_project(path, arguments, at_the_end)
         else:
@@ -76,9 +75,7 @@ def _from_project(
     path: Path, arguments: Arguments, at_the_end: ExitStack
 ) -> tuple[Project, Result | None]:
     def start(model: Path, sha256: str) -> Host:
-        host = Host(model, arguments.request.trusted and sha256, arguments.python, unwatched)
-        at_the_end.callback(host.stop)
-        return host
+        return _host(model, arguments.request.trusted and sha256, arguments, at_the_end)
 
     opened = OpenProject(path)
     for target in arguments.targets:
@@ -100,15 +97,39 @@ def _from_project(
     return project, result
 
 
+def _host(model: Path, trusted: bool | str, arguments: Arguments, at_the_end: ExitStack) -> Host:
+    said = set()
+
+    def tell_of_downloads(activity: str, share_done: float | None) -> None:
+        if activity.startswith("Downloading") and activity not in said:
+            said.add(activity)
+            _note([f"{activity}, to set up a Python for {model.name}."])
+
+    allowed = arguments.set_up_python
+    host = Host(model, trusted, arguments.python, tell_of_downloads, set_up_python=allowed)
+    at_the_end.callback(host.stop)
+    return host
+
+
 @contextmanager
-def _naming_the_option() -> Iterator[None]:
-    """Where the window would offer its Python… button."""
+def _naming_the_options(arguments: Arguments) -> Iterator[None]:
+    """Where the window would offer its buttons for another Python."""
     try:
         yield
     except TrepanError as error:
-        if needs_other_python(error):
-            raise TrepanError(f"{error} {_OTHER_PYTHON}", error.details) from error
-        raise
+        if not needs_other_python(error):
+            raise
+        sentences = [str(error)]
+        if (offer := python_on_offer(error)) and not arguments.set_up_python:
+            how = (
+                "give --set-up-python in place of --python"
+                if arguments.python
+                else "add --set-up-python"
+            )
+            sentences.append(f"To have one set up, {how}. That downloads {offer}.")
+        if not arguments.python:
+            sentences.append(_OTHER_PYTHON)
+        raise TrepanError("\n".join(sentences), error.details) from error
 
 
 def _table(request: Request) -> LoadedTable:
@@ -128,8 +149,7 @@ def _inputs(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> 
     label = table.own_label if request.label is None else request.label
     check_label(table, label)
     if request.model:
-        host = Host(request.model, request.trusted, arguments.python, unwatched)
-        at_the_end.callback(host.stop)
+        host = _host(request.model, request.trusted, arguments, at_the_end)
         inputs, error = settled(Inputs(), Inputs(table, label, host=host), unwatched)
         if error:
             raise error
@@ -137,8 +157,6 @@ def _inputs(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> 
         network = train(table, str(label), NetworkSettings(), Target(), unwatched)
         inputs = Inputs(table, label, network)
     _note(inputs.warnings)
-    if inputs.host and inputs.host.process.versions and not arguments.python:
-        _note([_OTHER_PYTHON])
     return inputs
 
 

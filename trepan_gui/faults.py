@@ -9,8 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from trepan import __version__
-from trepan_gui.dialogs.asking import message_box
 from trepan_gui.log import LOG, log_path
+from trepan_gui.widgets.plain import message_box
 
 
 class FaultReporter(QObject):

@@ -21,6 +21,8 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
     window.show()
     request = arguments.request
     window.session.project.recovery.look()
+    if arguments.set_up_python:
+        window.session.set_up_python()
     if request.paths or request.sample:
         window.session.open(request)
     window.session.announce()

@@ -1,18 +1,14 @@
 """Models that misbehave, and the Python that they run under."""
 
 import os
-import pickle
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
-import sklearn
-from sklearn.dummy import DummyClassifier
 
 from trepan.export.text import tree_text
 from trepan_gui.dialogs.python import PythonDialog
@@ -178,20 +174,3 @@ def test_an_absent_package_offers_another_python(launch, files, script, environm
     assert '"house_rules"' in user.problem(Place.MODEL)
     assert (user.session.inputs, user.session.python) == (loaded, environment / "bin" / "python")
     assert launch(model, files.table, "--trust", "--python", environment).session.inputs.model
-
-
-@on_linux
-def test_another_release_of_scikit_learn_offers_its_own_python(
-    launch, files, tmp_path, environment
-):
-    rows, version = pd.read_csv(files.table), sklearn.__version__
-    older = "0" + version[1:]
-    content = pickle.dumps(DummyClassifier().fit(rows[["age"]], rows.outcome), protocol=2)
-    (tmp_path / "old.pkl").write_bytes(content.replace(version.encode(), older.encode()))
-    user = launch(tmp_path / "old.pkl", files.table, "--trust")
-    page = user.window.pages.model
-    assert f"saved with scikit-learn {older}" in page.warnings.text()
-    user.click(page.own_python)
-    use_python(user, environment)
-    assert user.dialog() is None
-    assert user.session.inputs.host.python == environment / "bin" / "python"

@@ -7,13 +7,10 @@ import venv
 from pathlib import Path
 
 import pytest
-import sklearn
-import skops.io
-from sklearn.linear_model import LogisticRegression
 
 from trepan import TrepanError, open_model
 from trepan.models import child
-from trepan.models.loading import NeedsOtherPython, Versions, load_model
+from trepan.models.loading import NeedsOtherPython
 
 # The python of an environment made from old-requirements.txt.
 OLD_PYTHON = os.environ.get("TREPAN_TEST_OLD_PYTHON")
@@ -55,21 +52,6 @@ def test_a_script_runs_under_the_chosen_python(script, iris):
     pins = Path(__file__).with_name("old-requirements.txt").read_text().split()
     with open_model(path, iris, trusted=True, python=OLD_PYTHON) as model:
         assert f"scikit-learn=={model.predict(iris)[0]}" in pins
-
-
-@pytest.mark.usefixtures("same_process")
-@pytest.mark.parametrize("how", ["joblib", "compressed", "skops"])
-def test_another_writers_version_is_noticed(saved, tmp_path, how):
-    fitted, path = LogisticRegression().fit([[0], [1]], [0, 1]), tmp_path / "model.joblib"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sklearn.base.__version__", "1.3.2")
-        skops.io.dump(fitted, path) if how == "skops" else saved(
-            fitted, compress=how == "compressed"
-        )
-    loaded = load_model(path, trusted=True)
-    assert loaded.versions == Versions("1.3.2", sklearn.__version__)
-    assert "wrong answers" in loaded.notices[0]
-    assert "choose the Python" in loaded.notices[0]
 
 
 def test_a_python_without_the_libraries(script, iris, tmp_path):

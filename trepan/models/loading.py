@@ -4,12 +4,14 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.models.child.wire import Cells
+from trepan.models.environments import Plan, environment_for, plan_for
 from trepan.models.formats import ModelFile, recognise
 from trepan.models.model import ModelStopped
 from trepan.models.process import ChildProcess
@@ -27,6 +29,9 @@ _OWN_PYTHON = "choose the Python that the model was made with"
 
 class NeedsOtherPython(TrepanError):
     """The model failed in a way that the Python it was made with would probably put right."""
+
+    plan: Plan | None = None
+    """The Python that Trepan can set up for it."""
 
 
 class ModelFailed(TrepanError):
@@ -46,16 +51,12 @@ class Versions:
 
 class LoadedModel:
     def __init__(self, file: ModelFile, process: ChildProcess, reply: dict[str, Any]) -> None:
-        self.name = name = file.path.name
+        self.name = file.path.name
         self.signature = Signature.from_reply(reply).completed_by(file.declared_columns)
-        self.versions = Versions(**reply["versions"]) if reply["versions"] else None
+        self.set_up: Plan | None = None
+        """What the Python that runs it holds, if Trepan set that up."""
         self.notices: list[str] = reply["notices"]
-        if self.versions:
-            self.notices.append(
-                f"{name} {self.versions}, where it may give wrong answers without any error. "
-                f"To be sure of them, {_OWN_PYTHON}."
-            )
-        self._process = process
+        self._process, self._files = process, [file.path]
         self._seconds_a_row: float | None = None
 
     def ask(
@@ -74,7 +75,10 @@ class LoadedModel:
             while_waiting=lambda: progress("Asking the model", None),
         )
         if "failure" in reply:
-            raise _failure(reply, self.name, self._process, loading=False)
+            error = _failure(reply, self.name, self._process, loading=False)
+            if isinstance(error, NeedsOtherPython) and not self.set_up:
+                raise _with_plan(error, self._files)
+            raise error
         self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
         return answer[0].decoded()
 
@@ -96,21 +100,53 @@ def load_model(
     *,
     trusted: bool | str = False,
     python: str | os.PathLike[str] | None = None,
+    set_up_python: bool = False,
     progress: Progress = unwatched,
 ) -> LoadedModel:
-    """Start a child process and load the file in it. The caller closes the result."""
+    """Start a child process and load the file in it. The caller closes the result.
 
-    def report() -> None:
-        progress("Loading the model", None)
-
-    report()
+    With no `python`, one that has been set up for the file is used. `set_up_python` allows the
+    download of one, should the file need it.
+    """
+    progress("Loading the model", None)
     file = recognise(path)
+    files = [file.path]
     request = {
         "do": "load",
         "path": str(file.path),
         "format": file.format,
         "trusted_fingerprint": trusted_fingerprint(file, trusted),
     }
+    environment = None
+    if python is None:
+        try:
+            environment = environment_for(files, download=set_up_python, progress=progress)
+        except TrepanError as error:
+            raise _with_plan(NeedsOtherPython(str(error), error.details), files) from error
+    try:
+        loaded = _load(file, request, environment.python if environment else python, progress)
+    except NeedsOtherPython as error:
+        if not environment:
+            _with_plan(error, files)
+        raise
+    loaded.set_up = environment.plan if environment else None
+    return loaded
+
+
+def _with_plan(error: NeedsOtherPython, files: Sequence[Path]) -> NeedsOtherPython:
+    error.plan = plan_for(files)
+    return error
+
+
+def _load(
+    file: ModelFile,
+    request: dict[str, Any],
+    python: str | os.PathLike[str] | None,
+    progress: Progress,
+) -> LoadedModel:
+    def report() -> None:
+        progress("Loading the model", None)
+
     process = ChildProcess(python)
     try:
         process.ask(None, patience=LOADING_PATIENCE, while_waiting=report)

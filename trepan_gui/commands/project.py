@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from trepan.project.contents import SUFFIX
 from trepan_gui.actions import Actions, Section
-from trepan_gui.dialogs.asking import message_box
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.panels.project_banner import ProjectBanner
 from trepan_gui.session import Session
 from trepan_gui.state.project import Incoming
+from trepan_gui.widgets.plain import message_box
 
 _Button = QMessageBox.StandardButton
 _KIND = "Trepan project"

@@ -12,19 +12,10 @@ from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
 from trepan_gui.state.opening import TrustQuestion
 from trepan_gui.steps.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
+from trepan_gui.widgets.plain import message_box
 
 _TABLES = ("Tables", TABLE_SUFFIXES)
 _MODELS = ("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel"))
-
-
-def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
-    # All the text is in the one label whose format every platform lets us fix.
-    box = QMessageBox(parent)
-    box.setWindowTitle(title)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(text)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    return box
 
 
 class Dialogs(QObject):

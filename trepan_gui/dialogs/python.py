@@ -1,13 +1,15 @@
-"""The choice of the Python that runs the model."""
+"""The choice of the Python that runs the model, and the list of those that Trepan has set up."""
 
 import shutil
 from pathlib import Path
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtCore import QDir, QSignalBlocker, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QWidget
 
+from trepan.models.environments import environments
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
+from trepan_gui.state.lane import Place
 from trepan_gui.steps.host import python_at
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
 from trepan_gui.widgets.fields import enable
@@ -15,9 +17,49 @@ from trepan_gui.widgets.plain import Label, Paragraph
 
 _ABOUT = (
     "A model is sure to answer rightly only under the Python that it was made with. Give that "
-    "environment's folder, or its python program. It needs version 3.9 or later, numpy, pandas "
+    "environment's folder, or its python program. It needs version 3.8 or later, numpy, pandas "
     "and the model's own library, and it does not need Trepan."
 )
+
+
+class SetUpPythons(QWidget):
+    """Lists and removes them. Takes no room while there are none."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.list = QListWidget()
+        self.list.setAccessibleName("Pythons that Trepan has set up")
+        self.list.setFixedHeight(96)
+        self.list.currentRowChanged.connect(self._refresh)
+        self.remove = button("Remove", self._remove)
+        self.remove.setAutoDefault(False)
+        self._environments = environments()
+        self.list.addItems([f"{e.plan.title} · {e.megabytes:,} MB" for e in self._environments])
+        self.list.setCurrentRow(0)
+        about = Paragraph("Trepan uses these for the models that they suit.", "muted")
+        lower = row(about, self.remove)
+        lower.setStretch(0, 1)
+        self.setLayout(column(Label("Set up by Trepan", "headline"), self.list, lower))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self._environments:
+            self.hide()
+            return
+        plan = self._environments[self.list.currentRow()].plan
+        used = any(host and host.process.set_up == plan for host in self._session.hosts_in_use())
+        enable(self.remove, "The open model runs under it. Remove the model first." if used else "")
+
+    def _remove(self) -> None:
+        place = self.list.currentRow()
+        environment, session = self._environments.pop(place), self._session
+        with QSignalBlocker(self.list):
+            self.list.takeItem(place)
+        self._refresh()
+        news = f"The Python with {environment.plan.title} has been removed."
+        session.lane().run(Place.SAVING, environment.remove, lambda _: session.told.emit(news))
+        session.announce()
 
 
 class PythonDialog(QDialog):
@@ -34,12 +76,14 @@ class PythonDialog(QDialog):
         self.own = button("Use Trepan's own", self._use_own)
         self.use = button("Use this Python", self._use, "primary")
         self.use.setDefault(True)
-        enable(self.own, "" if session.python else "Trepan's own Python is in use already.")
+        enable(self.own, "" if session.python else "Trepan chooses the Python already.")
+        self.set_up = SetUpPythons(session)
         self.setLayout(
             column(
                 Label("Run the model under your own Python", "headline"),
                 Paragraph(_ABOUT),
                 column(row(self.path, self.browse), self.found, gap=TIGHT),
+                self.set_up,
                 STRETCH,
                 row(self.own, STRETCH, button("Cancel", self.reject), self.use),
                 gap=NEAR + TIGHT,

@@ -160,6 +160,11 @@ class InputSession(QObject):
         self._opening.open_again(python)
         self._acted.emit()
 
+    def set_up_python(self) -> None:
+        """Download the Python that the failed model needs, or else the next one to be opened."""
+        self._opening.may_set_up_python = True
+        self.choose_python(None)
+
     def remove_model(self) -> None:
         self._make_way()
         self._opening.cancel()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.progress import Progress
-from trepan_gui.steps.host import needs_other_python
+from trepan_gui.steps.host import needs_other_python, python_on_offer
 from trepan_gui.worker import Job, Worker
 
 T = TypeVar("T")
@@ -40,6 +40,7 @@ class Problem:
     details: str = ""
     model_stopped: bool = False
     needs_other_python: bool = False
+    python_on_offer: str = ""
 
     @classmethod
     def of(cls, error: TrepanError) -> "Problem":
@@ -53,6 +54,7 @@ class Problems(dict[Place, Problem]):
             Problem.of(error),
             sentence=f"{error} {advice}".strip(),
             needs_other_python=is_of_model and needs_other_python(error),
+            python_on_offer=python_on_offer(error) if is_of_model else "",
         )
 
     def forget_stopped(self) -> None:

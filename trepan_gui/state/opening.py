@@ -52,6 +52,8 @@ class Opening:
         """A model that has no table yet, or that could not be loaded."""
         self.question: TrustQuestion | None = None
         self.python: Path | None = None
+        self.may_set_up_python = False
+        """The user's word for one download, which the next model to be loaded uses up."""
         self._owner, self._lane, self._importing = owner, lane, importing
         self._hosts, self._adopt = hosts, adopt
         self._request = Request()
@@ -128,6 +130,7 @@ class Opening:
             self._load(question.path, question.fingerprint)
         elif question:
             self.waiting_model = self._attempt = None
+            self.may_set_up_python = False
             refusal = (
                 f"{question.path.name} was not opened, since it can run code. Open it again if "
                 "you trust it, or ask for the model as an ONNX or skops file."
@@ -141,7 +144,7 @@ class Opening:
             stopped = ModelStopped(f"{attempt.name} was not opened, since you cancelled.")
             self._owner.problems.report(Place.MODEL, stopped)
         self.cancel()
-        self._attempt = attempt
+        self._attempt, self.may_set_up_python = attempt, False
 
     def cancel(self) -> None:
         self._lane.cancel()
@@ -230,7 +233,9 @@ class Opening:
 
     def _load(self, path: Path, fingerprint: str | None) -> None:
         if self._staged.table:
-            work = partial(Host, path, fingerprint or False, self._python_to_try)
+            allowed, self.may_set_up_python = self.may_set_up_python, False
+            python = self._python_to_try
+            work = partial(Host, path, fingerprint or False, python, set_up_python=allowed)
             self._lane.run(Place.MODEL, work, self._has_host, discard=Host.stop)
 
     def _has_host(self, host: Host) -> None:

@@ -34,7 +34,13 @@ class Host:
     """Only the worker starts and asks it. Any thread may end it."""
 
     def __init__(
-        self, path: Path, trusted: bool | str, python: Path | None, progress: Progress
+        self,
+        path: Path,
+        trusted: bool | str,
+        python: Path | None,
+        progress: Progress,
+        *,
+        set_up_python: bool = False,
     ) -> None:
         progress(f"Opening {path.name}", None)
         from trepan.models.trust import fingerprint
@@ -44,7 +50,7 @@ class Host:
         self.has_stopped = False
         self.sha256 = fingerprint(path)
         self._trusted = self.sha256 if trusted is True else trusted
-        self.process = self._load(progress)
+        self.process = self._load(progress, set_up_python=set_up_python)
 
     def restart(self, progress: Progress) -> None:
         from trepan.models.trust import fingerprint
@@ -77,10 +83,16 @@ class Host:
         finally:
             self.is_asked = False
 
-    def _load(self, progress: Progress) -> Process:
+    def _load(self, progress: Progress, *, set_up_python: bool = False) -> Process:
         from trepan.models.loading import load_model
 
-        return load_model(self.path, trusted=self._trusted, python=self.python, progress=progress)
+        return load_model(
+            self.path,
+            trusted=self._trusted,
+            python=self.python,
+            set_up_python=set_up_python,
+            progress=progress,
+        )
 
 
 class Hosted:
@@ -141,6 +153,13 @@ def needs_other_python(error: TrepanError) -> bool:
     from trepan.models.loading import NeedsOtherPython
 
     return isinstance(error, NeedsOtherPython)
+
+
+def python_on_offer(error: TrepanError) -> str:
+    """What a set-up for the failed model would download, or nothing if there is none."""
+    from trepan.models.loading import NeedsOtherPython
+
+    return error.plan.offer if isinstance(error, NeedsOtherPython) and error.plan else ""
 
 
 def python_at(text: str) -> Path:

@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QPlainTextEdit, QWidget
 
 from trepan_gui.look.theme import NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place, Problem
 from trepan_gui.widgets.boxes import STRETCH, button, column, row
-from trepan_gui.widgets.plain import Paragraph
+from trepan_gui.widgets.plain import Paragraph, message_box
 
 _NARROW_PLACES = (Place.TABLE, Place.HELD_BACK, Place.MODEL)
 
@@ -68,12 +68,13 @@ class Notice(QFrame):
         self.reload = button("Reload", session.reload_model)
         self.reload.setToolTip("Start the model again. The tree so far stays.")
         self.python = button("Choose Python…", lambda: python.trigger() if python else None)
+        self.set_up = button("Set up a Python for this model", self._ask_to_set_up, "primary")
         dismiss = button("Dismiss", partial(session.dismiss, place), "link")
         links = row(self.reload, self.python, self._unfold, gap=NEAR + TIGHT)
         if place in _NARROW_PLACES:
-            words = column(self.sentence, row(links, STRETCH, dismiss))
+            words = column(self.sentence, self.set_up, row(links, STRETCH, dismiss))
         else:
-            words = row(self.sentence, links, dismiss, gap=NEAR + TIGHT)
+            words = row(self.sentence, self.set_up, links, dismiss, gap=NEAR + TIGHT)
             words.setStretch(0, 1)
         self.setLayout(column(words, self._details, gap=TIGHT, margins=(NEAR + 2, NEAR)))
         self._problem: Problem | None = None
@@ -88,12 +89,28 @@ class Notice(QFrame):
             self._details.hide()
             self.reload.setVisible(problem.model_stopped)
             self.python.setVisible(problem.needs_other_python)
+            self.set_up.setVisible(bool(problem.python_on_offer))
             self._unfold.setVisible(bool(problem.details))
         self._problem = problem
         if not problem and self.isAncestorOf(self.window().focusWidget() or self.window()):
             # Qt would hand the focus on to a setting, where the next key could change it.
             self.window().setFocus()
         self.setVisible(problem is not None)
+
+    def _ask_to_set_up(self) -> None:
+        assert self._problem
+        box = message_box(
+            self.window(),
+            "Set up a Python?",
+            f"Trepan will download {self._problem.python_on_offer}.\n\n"
+            "It is kept for this model and others like it, and changes nothing else on this "
+            "computer. The dialog Model's Python lists and removes it.\n\n"
+            "Your table and the model's content are not sent anywhere.",
+        )
+        download = box.addButton("Download and set up", QMessageBox.ButtonRole.AcceptRole)
+        download.clicked.connect(self._session.set_up_python)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.open()
 
     def _toggle_details(self) -> None:
         self._details.setVisible(self._details.isHidden())

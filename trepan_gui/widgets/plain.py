@@ -5,7 +5,7 @@ import re
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QStyle, QStylePainter, QWidget
+from PySide6.QtWidgets import QLabel, QMessageBox, QSizePolicy, QStyle, QStylePainter, QWidget
 
 _LONG_WORD = re.compile(r"\S{28}(?=\S)")
 
@@ -33,6 +33,16 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.setProperty("role", role)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    # All the text is in the one label whose format every platform lets us fix.
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
 
 
 class Label(QLabel):

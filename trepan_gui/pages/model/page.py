@@ -32,10 +32,8 @@ class ModelPage(QScrollArea):
         self.to_tree = button("Show the tree", partial(session.turn_to, View.TREE), "primary")
         self.notice = Notice(session, Place.MATCHING, actions.choose_python)
         self.warnings = Notes(4)
-        self.own_python = button("Choose its Python…", actions.choose_python.trigger, "link")
         self._warning_box = frame(
-            column(self.warnings, self.own_python, gap=TIGHT, margins=(NEAR + TIGHT, NEAR)),
-            "warning box",
+            column(self.warnings, margins=(NEAR + TIGHT, NEAR)), "warning box"
         )
         self.check = CheckCard(session, appearance)
         self.matching = MatchingCard(session, appearance)
@@ -66,7 +64,9 @@ class ModelPage(QScrollArea):
             about = host.process.signature.description
         else:
             title, about = "The network is being trained", "It will be checked here."
-        if host:
+        if host and host.process.set_up:
+            about += f" · runs under a Python with {host.process.set_up.title}"
+        elif host:
             about += " · runs under " + (str(host.python) if host.python else "Trepan's own Python")
         self.title.setText(title)
         self.about.setText(about)
@@ -77,7 +77,6 @@ class ModelPage(QScrollArea):
         self.grow.setVisible(not grown)
         enable(self.grow, session.waits_for(Command.GROW))
         self.warnings.say(inputs.warnings)
-        self.own_python.setVisible(bool(host and host.process.versions))
         self._warning_box.setVisible(bool(inputs.warnings))
         self.check.setVisible(model is not None)
         self._right.setVisible(model is not None)
