@@ -121,6 +121,11 @@ class Worker(QObject):
             return (None, Cancelled()) if job.cancelled.is_set() else (job.work(progress), None)
         except Exception as error:
             return None, error
+        except BaseException as error:
+            # SystemExit would end this thread without a word, and no job would ever run again.
+            failure = RuntimeError(f"The work was ended by {error!r}.")
+            failure.__cause__ = error
+            return None, failure
 
     def _take_report(self, job: Job[Any], activity: str, share_done: float | None) -> None:
         job.activity, job.share_done = activity, share_done

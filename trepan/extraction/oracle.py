@@ -1,6 +1,7 @@
 """Asks the model about rows: in batches that keep a run responsive, and never twice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, Protocol
 
@@ -21,6 +22,20 @@ from trepan.tree.routing import class_array
 
 class Classifier(Protocol):
     def predict(self, rows: pd.DataFrame, /) -> object: ...
+
+
+@contextmanager
+def without_exit() -> Iterator[None]:
+    """Keep a model in this process from ending the program. Only Ctrl+C may still do that."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise TrepanError(
+            f"The model tried to end the program ({error!r}) instead of answering. Check that "
+            "the rows have the columns and values that it was trained on."
+        ) from error
 
 
 class Oracle:
@@ -65,7 +80,8 @@ class Oracle:
     def _ask(self, rows: pd.DataFrame) -> Indices:
         row_count = len(rows)
         started = perf_counter()
-        answer = self._model.predict(rows)
+        with without_exit():
+            answer = self._model.predict(rows)
         self.queries += row_count
         self._batches.record(row_count, perf_counter() - started)
         positions, classes = classes_in(answer, row_count)

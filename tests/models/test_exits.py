@@ -1,0 +1,35 @@
+"""A model, or any work, that tries to end the program."""
+
+import pytest
+
+from trepan import Trepan, TrepanError
+from trepan_gui.worker import Job, Worker
+
+
+def raising(error):
+    def model(_):
+        raise error
+
+    return model
+
+
+@pytest.mark.parametrize("error", [SystemExit(2), GeneratorExit()])
+def test_a_model_in_this_process_cannot_end_it(iris, error):
+    with pytest.raises(TrepanError, match="tried to end the program"):
+        Trepan(raising(error)).fit(iris.iloc[:, :4])
+
+
+def test_the_user_can_still_interrupt_it(iris):
+    with pytest.raises(KeyboardInterrupt):
+        Trepan(raising(KeyboardInterrupt())).fit(iris.iloc[:, :4])
+
+
+def test_the_worker_goes_on_to_the_next_job(qtbot):
+    worker, failures, results = Worker(), [], []
+    worker.submit(Job(raising(SystemExit(2)), results.append, failures.append))
+    worker.submit(Job(lambda _: "done", results.append, failures.append))
+    try:
+        qtbot.waitUntil(lambda: results == ["done"], timeout=60_000)
+    finally:
+        worker.close()
+    assert [type(failure.__cause__) for failure in failures] == [SystemExit]
