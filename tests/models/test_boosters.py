@@ -7,13 +7,17 @@ import pandas as pd
 import pytest
 import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import VotingClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from trepan import TrepanError, open_model
+from trepan.models.child import from_xgboost
+from trepan.models.child.predictor import Source
 
 TEXT = ["employment", "home", "purpose", "guarantor"]
 
@@ -113,6 +117,56 @@ class TestXGBoost:
         model = assert_same(tmp_path / "model.json", loans, fitted, rows)
         assert "in sorted order" in model.notices[0]
 
+    @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32"])
+    def test_small_integer_categories(self, loans, declined, tmp_path, saved, dtype):
+        table = loans[["income"]].assign(term=loans["term in months"])
+        table["same values"] = table["term"].to_numpy()[::-1]
+        rows = table.astype({"term": dtype}).astype({"term": "category", "same values": "category"})
+        fitted = xgb().fit(rows, declined)
+        fitted.save_model(tmp_path / "model.ubj")
+        assert_same(tmp_path / "model.ubj", table, fitted, rows)
+        calibrated = CalibratedClassifierCV(xgb(), cv=2).fit(rows, declined)
+        assert_same(saved(calibrated), table, calibrated, rows, trusted=True)
+
+    def test_a_booster_leaves_its_rounds_open(self, rows, declined, tmp_path):
+        fitted = xgb(learning_rate=1).fit(rows, declined)
+        booster, matrix = fitted.get_booster(), xgboost.DMatrix(rows, enable_categorical=True)
+        assert from_xgboost.from_booster(booster, Source(tmp_path, None)).other_variants == []
+        booster.best_iteration = 1
+        first = from_xgboost.from_booster(booster, Source(tmp_path, None))
+        (other,) = first.other_variants
+        assert (first.variant, other.variant) == (
+            "with all 8 rounds",
+            "with the first 2 of 8 rounds",
+        )
+        assert "early stopping" in first.open_fact
+        assert_array_equal(first.predict(rows), booster.predict(matrix) > 0.5)
+        assert_array_equal(other.predict(rows), fitted.predict(rows))
+        assert (first.predict(rows) != other.predict(rows)).any()
+
+    def test_the_cut_of_raw_scores(self, loans, rows, declined, tmp_path, saved):
+        fitted = xgb(objective="binary:logitraw").fit(rows, declined)
+        raw = fitted.predict(rows, output_margin=True)
+        assert ((raw > 0) != fitted.predict(rows)).any()
+        fitted.save_model(tmp_path / "model.json")
+        for path in (tmp_path / "model.json", saved(fitted)):
+            with open_model(path, loans, trusted=True) as model:
+                assert_array_equal(model.predict(loans), fitted.predict(rows))
+                assert_allclose(model.probabilities(loans)[:, 1], expit(raw), atol=1e-6)
+        bare = from_xgboost.from_booster(fitted.get_booster(), Source(tmp_path, None))
+        assert_array_equal(bare.predict(rows), raw > 0)
+        assert_array_equal(bare.other_variants[0].predict(rows), raw > 0.5)
+
+    def test_the_settings_that_old_releases_recorded(self, loans, tmp_path):
+        table = loans[["income", "late payments"]].replace({"late payments": {2: -999}})
+        fitted = xgb(missing=-999).fit(table, table["late payments"] != 0)
+        settings = {"type": "XGBClassifier", "missing": -999, "_le": {"classes_": ["no", "yes"]}}
+        fitted.get_booster().set_attr(scikit_learn=json.dumps(settings))
+        fitted.get_booster().save_model(tmp_path / "model.json")
+        with open_model(tmp_path / "model.json", table) as model:
+            assert_array_equal(model.predict(table) == "yes", table["late payments"] != 0)
+            assert model.description == "XGBClassifier"
+
     def test_a_regressor_is_refused(self, iris, tmp_path):
         xgboost.XGBRegressor(n_estimators=2).fit(iris.iloc[:, :3], iris.iloc[:, 3]).save_model(
             tmp_path / "model.json"
@@ -133,13 +187,69 @@ def test_a_cut_xgboost_file_is_refused(loans, rows, declined, tmp_path, kind):
         open_model(tmp_path / "model", loans)
 
 
-@pytest.mark.usefixtures("same_process")
 def save_booster(fitted, path):
     # On Windows, LightGBM's own save_model cannot write where the path has an accent.
     path.write_bytes(fitted.booster_.model_to_string().encode())
 
 
+def no_score(*_):
+    return 0
+
+
+def log_loss(labels, scores):
+    shares = expit(scores) if scores.ndim == 1 else softmax(scores, axis=1)
+    wanted = labels if scores.ndim == 1 else np.eye(scores.shape[1])[labels.astype(int)]
+    return shares - wanted, shares * (1 - shares)
+
+
+WRAPS = {
+    "alone": lambda booster: booster,
+    "pipeline": lambda booster: behind_a_scaler(booster),
+    "search": lambda booster: GridSearchCV(booster, {}, cv=2, scoring=no_score),
+    "calibrator": lambda booster: CalibratedClassifierCV(booster, cv=2),
+    "ensemble": lambda booster: VotingClassifier([("a", booster), ("b", lgbm())], voting="soft"),
+    "mixed": lambda booster: VotingClassifier([("a", booster), ("b", xgb())], voting="soft"),
+}
+
+
+@pytest.mark.usefixtures("same_process")
 class TestLightGBM:
+    @pytest.mark.parametrize("wrap", WRAPS.values(), ids=WRAPS)
+    def test_ordered_categories_inside_another_model(self, loans, rows, declined, saved, wrap):
+        # The flags could be codes too, so the file alone does not show where the lists belong.
+        flags = {"rich": 1 * (loans["income"] > 40_000), "late": 1 * (loans["late payments"] > 0)}
+        table = loans.assign(**flags)[["rich", "home", "late", "term in months", "income"]]
+        ordered = {name: rows[name].cat.as_ordered() for name in ("home", "term in months")}
+        rows = table.assign(**ordered)
+        fitted = wrap(lgbm()).fit(rows, declined)
+        model = assert_same(saved(fitted), table, fitted, rows, trusted=True)
+        assert model.categorical_columns == ["home", "term in months"]
+
+    def test_categories_that_a_step_has_moved(self, loans, rows, declined, saved):
+        table = loans[["home", "purpose"]].assign(late=1 * (loans["late payments"] > 0))
+        rows = table.assign(home=rows["home"].cat.as_ordered(), purpose=rows["purpose"])
+        move = make_column_transformer(("passthrough", ["purpose", "late", "home"]))
+        fitted = make_pipeline(move.set_output(transform="pandas"), lgbm()).fit(rows, declined)
+        assert_same(saved(fitted), table, fitted, rows, trusted=True)
+
+    @pytest.mark.parametrize("label", ["decision", "home"])
+    @pytest.mark.parametrize("wrap", ["alone", "pipeline", "search", "file"])
+    @pytest.mark.filterwarnings("ignore:Cannot compute class probabilities")
+    def test_a_custom_objective(self, loans, tmp_path, saved, wrap, label):
+        table = loans[["income", "late payments"]]
+        classes = np.unique(loans[label])
+        booster = lgbm(objective=log_loss)
+        fitted = WRAPS.get(wrap, WRAPS["alone"])(booster).fit(table, loans[label])
+        raw, path = fitted.predict(table), saved(fitted)
+        if wrap == "file":
+            classes = np.arange(len(classes))
+            save_booster(fitted, path)
+        with open_model(path, table, trusted=True) as model:
+            places = raw.argmax(axis=1) if label == "home" else 1 * (raw > 0)
+            assert_array_equal(model.predict(table), classes[places])
+            assert_array_equal(model.probabilities(table).argmax(axis=1), places)
+            assert "log-odds" in model.notices[0]
+
     def test_several_classes_from_an_array(self, iris, tmp_path):
         array = iris.iloc[:, :4].to_numpy()
         fitted = lgbm().fit(array, pd.factorize(iris["species"])[0])

@@ -7,14 +7,21 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy.special import expit, softmax
 from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from trepan import TrepanError, open_model
+from trepan.models.child import from_onnx
+from trepan.models.child.predictor import Source
 
 WEIGHTS = np.array([[0.4, 0.5, -0.9], [1, -0.3, -0.7], [-2, -0.2, 2], [-1, -0.9, 2]], "float32")
 
@@ -50,6 +57,13 @@ def network(tmp_path):
         return tmp_path / "model.onnx"
 
     return build
+
+
+def without_label(path):
+    whole = onnx.load(path)
+    del whole.graph.output[0]
+    onnx.save(whole, path)
+    return path
 
 
 def test_one_input_a_column_answers_in_the_child(loans, exported):
@@ -108,6 +122,39 @@ class TestFromScikitLearn:
         with pytest.raises(TrepanError, match="empty cells"):
             model.predict(iris)
 
+    @pytest.mark.parametrize("zipmap", [True, False])
+    @pytest.mark.parametrize("classes", [[0, 1, 1], [0, 1, 2]])
+    @pytest.mark.parametrize(
+        "make",
+        [
+            lambda: LogisticRegression(max_iter=500),
+            lambda: RandomForestClassifier(5, max_depth=2, random_state=0),
+            lambda: GradientBoostingClassifier(n_estimators=5, max_depth=1),
+            lambda: MLPClassifier((5,), learning_rate_init=0.05, tol=0.01, random_state=0),
+            GaussianNB,
+        ],
+    )
+    def test_probabilities_without_a_label(self, iris, array, exported, make, classes, zipmap):
+        fitted = make().fit(array, np.repeat(classes, 50))
+        path = without_label(exported(fitted, array, zipmap=zipmap))
+        with open_model(path, iris, label="species") as model:
+            assert_array_equal(model.predict(iris), fitted.predict(array))
+            assert_allclose(model.probabilities(iris), fitted.predict_proba(array), atol=1e-4)
+
+    def test_probabilities_without_a_label_keep_their_classes(self, iris, array, exported):
+        fitted = LogisticRegression(max_iter=500).fit(array, iris["species"])
+        with open_model(without_label(exported(fitted, array)), iris) as model:
+            assert_array_equal(model.predict(iris), fitted.predict(array))
+
+    def test_trees_that_end_in_a_sigmoid(self, iris, array, exported):
+        trees = GradientBoostingRegressor(n_estimators=5).fit(array, array[:, 2] - 4)
+        whole = onnx.load(path := exported(trees, array))
+        (transform,) = (each for each in whole.graph.node[0].attribute if "post" in each.name)
+        transform.s = b"LOGISTIC"
+        onnx.save(whole, path)
+        with open_model(path, iris, label="species") as model:
+            assert_allclose(model.probabilities(iris)[:, 1], expit(trees.predict(array)), atol=1e-5)
+
     def test_raw_scores_are_not_taken_for_probabilities(self, iris, array, exported):
         fitted = LinearSVC().fit(array, iris["species"])
         with open_model(exported(fitted, array), iris, label="species") as model:
@@ -135,6 +182,11 @@ class TestNetworks:
         with open_model(network(1, "Sigmoid"), iris, label="species") as model:
             assert_array_equal(model.predict(iris), logit > 0)
             assert_allclose(model.probabilities(iris)[:, 1], expit(logit), atol=1e-5)
+
+    def test_a_sigmoid_for_each_class(self, iris, array, network):
+        with open_model(network(3, "Sigmoid"), iris) as model:
+            assert_allclose(model.probabilities(iris), expit(array @ WEIGHTS), atol=1e-5)
+            assert "several labels" in " ".join(model.notices)
 
     def test_one_unbounded_number_is_refused(self, iris, network):
         with pytest.raises(TrepanError, match="regressor or ends in a bare logit"):
@@ -164,3 +216,40 @@ class TestNetworks:
             path.write_bytes(content[:length])
             with pytest.raises(TrepanError, match="cut short"):
                 open_model(path, iris)
+
+
+class TestTraces:
+    @pytest.fixture
+    def traces(self, iris, array, exported):
+        def of(model):
+            path = exported(model.fit(array, iris["species"] == "virginica"), array)
+            return from_onnx.load(Source(path, None)).traces()
+
+        return of
+
+    def test_thresholds_of_the_columns_that_pass_unchanged(self, traces):
+        prepare = make_column_transformer(("passthrough", [3, 2]), (StandardScaler(), [0]))
+        forest = RandomForestClassifier(3, random_state=0)
+        found = traces(make_pipeline(prepare, forest))
+        assert set(found.thresholds) == {2, 3}
+        cuts = [each.tree_.threshold[each.tree_.feature == 0] for each in forest.estimators_]
+        assert_allclose(sorted(found.thresholds[3]), np.sort(np.hstack(cuts)), rtol=1e-6)
+
+    def test_a_scaler_hides_the_weights_behind_it(self, array, traces):
+        found = traces(make_pipeline(StandardScaler(), LogisticRegression()))
+        assert_allclose(found.moments[2], (array[:, 2].mean(), array[:, 2].std()), rtol=1e-5)
+        assert found.weights == []
+
+    def test_first_layers(self, traces):
+        found = traces(line := LogisticRegression())
+        assert_allclose([*found.weights, found.biases], [*line.coef_.T, line.intercept_], rtol=1e-6)
+        assert found.is_linear
+        found = traces(
+            net := MLPClassifier((5,), learning_rate_init=0.05, tol=0.01, random_state=0)
+        )
+        assert_allclose([*found.weights, found.biases], [*net.coefs_[0], net.intercepts_[0]])
+        assert not found.is_linear
+
+    @pytest.mark.filterwarnings("ignore:Attribute `prob:FutureWarning")
+    def test_support_vectors(self, traces):
+        assert_allclose(traces(machine := SVC()).rows, machine.support_vectors_)

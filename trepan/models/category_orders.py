@@ -45,17 +45,36 @@ def _placed(
 ) -> dict[int, tuple[Value, ...]]:
     """The position of the input that each of LightGBM's category lists belongs to."""
     lists = signature.unplaced_categories
-    text = {feed.position for feed in feeds if not feed.indicator and is_text(table[feed.column])}
-    declared = {feed.position for feed in feeds if feed.input.categorical}
+    held = {
+        feed.position: {meaning(value) for value in distinct(table[feed.column])}
+        for feed in feeds
+        if not feed.indicator and feed.input.takes != Takes.CATEGORY and not feed.input.categories
+    }
+    text = {at for at in held if is_text(table[feeds[at].column])}
+    declared = {at for at in held if feeds[at].input.categorical}
 
-    def fits(at: int, known: Sequence[Value]) -> bool:
-        values = {meaning(value) for value in distinct(table[feeds[at].column])}
+    def fit(at: int, known: Sequence[Value]) -> float:
+        """The share of their values that a column and a list have in common."""
+        meant = set(map(meaning, known))
+        return len(held[at] & meant) / len(held[at] | meant)
+
+    def could_hold(at: int, known: Sequence[Value]) -> bool:
         if at in text:
             return any(isinstance(meaning(value), str) for value in known)
-        return not values or not values.isdisjoint(map(meaning, known))
+        return not held[at] or fit(at, known) > 0
 
+    # A step before LightGBM may have moved the columns, so their values count before their order.
+    placed: dict[int, tuple[Value, ...]] = {}
+    for known in dict.fromkeys(lists):
+        ranks = {at: (fit(at, known), at in declared) for at in held if at not in placed}
+        best = max(ranks.values(), default=(0.0, False))
+        winners = [at for at, rank in ranks.items() if rank == best]
+        if best[0] and len(winners) == lists.count(known):
+            placed.update(dict.fromkeys(winners, known))
+    if len(placed) == len(lists) and text <= placed.keys():
+        return placed
     for positions in (sorted(text | declared), sorted(text)):
-        if len(positions) == len(lists) and all(map(fits, positions, lists)):
+        if len(positions) == len(lists) and all(map(could_hold, positions, lists)):
             return dict(zip(positions, lists, strict=True))
     raise TrepanError(
         f"The model was trained on {counted(len(lists), 'category column')}, such as one with "

@@ -26,6 +26,8 @@ class Format(StrEnum):
     ONNX = "onnx"
     XGBOOST = "xgboost"
     LIGHTGBM = "lightgbm"
+    CATBOOST = "catboost"
+    KERAS = "keras"
     SCRIPT = "script"
 
 
@@ -38,12 +40,11 @@ class ModelFile:
 
 
 _EXPORT = "Export the model to ONNX, or write a .py file whose predict(frame) runs it."
-_WRAP = "Write a .py file whose predict(frame) runs the model, and open that."
-_KINDS = "a joblib, pickle, skops, ONNX, XGBoost, LightGBM or .py file"
+_KINDS = "a joblib, pickle, skops, ONNX, XGBoost, LightGBM, CatBoost, Keras or .py file"
 _FORMATS = f"Choose {_KINDS}."
 _TABLE = f"looks like a table, not a model. Open it as the table. A model is {_KINDS}."
 _PYTORCH = f"is a PyTorch checkpoint, which cannot run without the code that made it. {_EXPORT}"
-_KERAS = f"is a Keras or TensorFlow model, which needs that library to run. {_EXPORT}"
+_TENSORFLOW = f"is a TensorFlow or Keras model in a form that needs that library to run. {_EXPORT}"
 _CUT = "is cut short or damaged. Copy or download it again."
 
 _REFUSED = {
@@ -54,8 +55,10 @@ _REFUSED = {
     ),
     rb"\x80\x02\x8a\x0al\xfc\x9cF\xf9": _PYTORCH,
     rb'.{4}\x00{4}\{"': f"holds safetensors weights, without the network around them. {_EXPORT}",
-    rb"\x89HDF": _KERAS,
-    rb"CBM1": f"is a CatBoost model, which is not built in. {_WRAP}",
+    rb'\{\s*("module":\s*"[\w.]+",\s*)?"class_name":\s*"(Sequential|Functional|Model)"': (
+        "describes a Keras network, without its weights. In Keras, load both, and call "
+        'model.save("model.keras").'
+    ),
     rb"\s*<.{0,2000}?\bPMML\b": f"is a PMML file, which is not built in. {_EXPORT}",
     rb"(RD[XA]\d\n)?X\n\x00\x00\x00": f"was saved by R. {_EXPORT}",
     rb"binf": (
@@ -72,7 +75,14 @@ _REFUSED = {
     ),
     rb"PAR1|ARROW1|\xd0\xcf\x11\xe0": _TABLE,
 }
+# Keras pickles a model as one call on a .keras archive, which can be read without that call.
+_PICKLED_KERAS = (
+    rb"(?s)\x80[\x03-\x05].{,50}keras\.[\w.]+.{,60}"
+    rb"(_unpickle_model|deserialize_model_from_bytecode)"
+)
 _OPENED = {
+    rb"\x89HDF": Format.KERAS,
+    rb"CBM1": Format.CATBOOST,
     # Protocols 0 and 1 have no header, and start with a class, a dict, a list or a tuple.
     rb"\x80[\x02-\x05]|\(?c[\w.]+\n\w+\n(p\d+\n|q\x00)|\([dl]p\d+\n|[}\]]q\x00": Format.PICKLE,
     rb'\{\s*"learner"\s*:|\{(L\x00{7}|[iU])\x07learner': Format.XGBOOST,
@@ -99,7 +109,7 @@ def locate(path: str | os.PathLike[str]) -> tuple[Path, tuple[tuple[str, str], .
         if not given.is_dir():
             return read_folder(given.parent) if given.name == "MLmodel" else (given, ())
         if (given / "saved_model.pb").exists():
-            raise TrepanError(f"{given.name} {_KERAS}")
+            raise TrepanError(f"{given.name} {_TENSORFLOW}")
     except OSError as error:
         raise unreadable(given, error) from error
     return read_folder(given)
@@ -123,6 +133,8 @@ def _format_of(file: Path) -> Format:
     for pattern, refusal in _REFUSED.items():
         if re.match(pattern, head, re.DOTALL):
             raise TrepanError(f"{file.name} {refusal}")
+    if re.match(_PICKLED_KERAS, head):
+        return Format.KERAS
     for pattern, format_ in _OPENED.items():
         if re.match(pattern, head):
             if decompressor and format_ != Format.PICKLE:
@@ -142,8 +154,10 @@ def _format_of_archive(file: Path) -> Format:
         return Format.SKOPS
     if names & {"data.pkl", "archive_format"}:
         raise TrepanError(f"{file.name} {_PYTORCH}")
-    if names & {"model.weights.h5", "model.weights.npz", "saved_model.pb"}:
-        raise TrepanError(f"{file.name} {_KERAS}")
+    if names >= {"config.json", "model.weights.h5"}:
+        return Format.KERAS
+    if names & {"model.weights.npz", "saved_model.pb"}:
+        raise TrepanError(f"{file.name} {_TENSORFLOW}")
     if names & {"workbook.xml", "workbook.bin", "content.xml"}:
         raise TrepanError(f"{file.name} {_TABLE}")
     raise TrepanError(f"{file.name} is a zip archive. Unpack it, and open the model inside.")

@@ -8,7 +8,10 @@ from trepan.errors import TrepanError
 from trepan.wording import quoted
 
 # For each flavour, the key of MLmodel that names its file.
-_FILE_KEYS = {"sklearn": "pickled_model", "xgboost": "data", "lightgbm": "data", "onnx": "data"}
+_FILE_KEYS = {
+    "sklearn": "pickled_model",
+    **dict.fromkeys(["xgboost", "lightgbm", "catboost", "onnx"], "data"),
+}
 
 
 def read_folder(folder: Path) -> tuple[Path, tuple[tuple[str, str], ...]]:

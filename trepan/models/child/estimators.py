@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 import pandas as pd
 
-from . import from_lightgbm, from_xgboost
-from .encoders import encoded_later, inputs_of, library_of, steps_of, takers_of
+from . import from_catboost, from_lightgbm, from_xgboost
+from .encoders import (
+    Boosters,
+    encoded_later,
+    inputs_of,
+    library_of,
+    names_of,
+    steps_of,
+    takers_of,
+    takes_documents,
+)
 from .networks import wiring_of
-from .predictor import Predictor, Refusal, Source
+from .predictor import Input, Predictor, Refusal, Source, Traces, from_logits
+from .strands import opened
 from .traces import traces_of
 
 
@@ -21,39 +31,104 @@ def from_estimator(model: Any, source: Source) -> Predictor:
         return from_lightgbm.from_booster(model, source)
     last = steps_of(model)[-1]
     _refuse_unless_classifier(model, last, source)
+    if library_of(model) == "catboost":
+        return from_catboost.from_model(model, source)
 
     classes = getattr(model, "classes_", [])
     if any(np.ndim(each) for each in classes):
         raise source.several_labels()
+    boosters: Boosters = []
+    inputs = inputs_of(model, boosters)
+    given = _preparer(model, inputs or [], boosters)
     predictor = Predictor(
         description=type(last).__name__,
-        inputs=None,
-        predict=lambda frame: model.predict(as_fitted(model, frame)),
+        inputs=inputs,
+        predict=lambda frame: model.predict(given(frame)),
         classes=list(classes),
+        unplaced_categories=_unplaced_categories(boosters),
         encoded_later=encoded_later(model),
         wiring=wiring_of(model, as_fitted),
-        traces=lambda: traces_of(model),
+        traces=lambda: _traces(model, inputs or [], boosters),
     )
     if len(classes) and hasattr(model, "predict_proba"):
-        predictor.probabilities = lambda frame: model.predict_proba(as_fitted(model, frame))
-    if len(steps_of(model)) == 1 and library_of(last) == "xgboost":
-        predictor.inputs = from_xgboost.inputs_of(last.get_booster())
-    elif len(steps_of(model)) == 1 and library_of(last) == "lightgbm":
-        from_lightgbm.describe_inputs(last.booster_, predictor)
-    else:
-        predictor.inputs = inputs_of(model)
+        predictor.probabilities = lambda frame: model.predict_proba(given(frame))
+    _read_raw_scores(predictor, opened(model)[-1], source)
     if {"xgboost", "lightgbm"}.intersection(map(library_of, takers_of(model))):
         predictor.respells = "signs"
     return predictor
 
 
 def as_fitted(model: Any, frame: Any) -> Any:
-    """An array for a scikit-learn model that was fitted on one, and otherwise the frame."""
+    """The frame in the form that the model was fitted on: an array, one column or records."""
     if not isinstance(frame, pd.DataFrame):
         return frame
-    first = steps_of(model)[0]
-    on_array = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
-    return frame.to_numpy() if on_array and library_of(first) == "sklearn" else frame
+    first, taker = steps_of(model)[0], takers_of(model)[0]
+    if takes_documents(model):
+        return frame.iloc[:, 0]
+    if type(taker).__name__ == "DictVectorizer":
+        return frame.to_dict("records")
+    if library_of(first) not in ("sklearn", "imblearn") or hasattr(first, "feature_names_in_"):
+        return frame
+    if names := names_of(first):
+        # Before scikit-learn 1.0, a ColumnTransformer insists on the columns that it drops.
+        return frame.reindex(columns=names)
+    takes_frames = library_of(taker) in ("lightgbm", "catboost") and frame.columns.dtype != "int64"
+    return frame.to_numpy() if hasattr(first, "n_features_in_") and not takes_frames else frame
+
+
+def _places(inputs: list[Input], columns: list[Input | None]) -> dict[int, int]:
+    """The model's input at each of a booster's columns that holds one."""
+    positions = {id(each): at for at, each in enumerate(inputs)}
+    return {at: positions[id(each)] for at, each in enumerate(columns) if id(each) in positions}
+
+
+def _preparer(model: Any, inputs: list[Input], boosters: Boosters) -> Callable[[Any], Any]:
+    """Return a function from a frame to what the model and the boosters inside it must be given."""
+    changes = []
+    for step, columns in boosters:
+        if library_of(step) == "xgboost":
+            changes.append(from_xgboost.typer(step.get_booster()))
+        if library_of(step) == "catboost":
+            unfilled = [None if each and each.imputed else each for each in columns]
+            changes.append(from_catboost.speller(step, _places(inputs, unfilled)))
+
+    def given(frame: Any) -> Any:
+        for change in changes:
+            frame = change(frame)
+        return as_fitted(model, frame)
+
+    return given
+
+
+def _unplaced_categories(boosters: Boosters) -> list[list[Any]]:
+    found = [
+        from_lightgbm.unplaced_categories(step.booster_, columns)
+        for step, columns in boosters
+        if library_of(step) == "lightgbm"
+    ]
+    # The members of an ensemble were given the same columns.
+    return max(found, key=len, default=[])
+
+
+def _traces(model: Any, inputs: list[Input], boosters: Boosters) -> Traces:
+    traces = traces_of(model)
+    for step, columns in boosters:
+        if library_of(step) == "catboost":
+            places, borders = _places(inputs, columns), from_catboost.borders_of(step)
+            traces.thresholds.update((places[at], borders[at]) for at in borders if at in places)
+    return traces
+
+
+def _read_raw_scores(predictor: Predictor, last: Any, source: Source) -> None:
+    """Mend the answers of a booster that gives raw scores in place of what it is asked for."""
+    scores, classes = predictor.probabilities, np.array(predictor.classes)
+    objective = getattr(last, "objective", None)
+    if scores and library_of(last) == "xgboost" and objective == "binary:logitraw":
+        predictor.probabilities = lambda frame: from_logits(scores(frame)[:, 1])
+    if scores and library_of(last) == "lightgbm" and callable(objective):
+        source.notices.append(from_lightgbm.CUSTOM_OBJECTIVE)
+        predictor.probabilities = lambda frame: from_logits(scores(frame))
+        predictor.predict = lambda frame: classes[from_logits(scores(frame)).argmax(axis=1)]
 
 
 def _refuse_unless_classifier(model: Any, last: Any, source: Source) -> None:
@@ -64,15 +139,17 @@ def _refuse_unless_classifier(model: Any, last: Any, source: Source) -> None:
         if _is_regressor(last):
             raise source.regressor(kind)
         # Whatever keeps to scikit-learn's conventions ends the names of what it has learnt so.
-        fitted = getattr(last, "__sklearn_is_fitted__", None)
+        fitted = getattr(last, "__sklearn_is_fitted__", getattr(last, "is_fitted", None))
         learnt = any(key.endswith("_") and not key.startswith("__") for key in vars(last))
-        if library_of(last) in ("sklearn", "xgboost", "lightgbm") and not (
+        if library_of(last) in ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost") and not (
             fitted() if fitted else learnt
         ):
             raise Refusal(
                 f"The {kind} in {name} has not been fitted, so it cannot predict. Call fit on it, "
                 "and save it again."
             )
+    if library_of(last) == "catboost":
+        from_catboost.check_classifies(last, source)
     if not hasattr(model, "predict"):
         raise Refusal(
             f"{name} holds a {kind}, which has no predict method. Choose the file with the "

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 import pandas as pd
 
-from .predictor import Input, Predictor, Source, booster_inputs, per_class, plain
+from .predictor import Input, Predictor, Source, booster_inputs, from_logits, per_class, plain
 
-_CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
+_CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy", "custom")
+CUSTOM_OBJECTIVE = (
+    "LightGBM was trained with an objective of its owner's, so it gives only raw scores. They are "
+    "taken for log-odds. If they are something else, write a .py file whose predict(frame) turns "
+    "them into classes."
+)
 
 
 def load(source: Source) -> Predictor:
@@ -26,43 +31,77 @@ def load(source: Source) -> Predictor:
 
 
 def from_booster(booster: Any, source: Source) -> Predictor:
+    from .traces import traces_of  # It follows columns through this module.
+
     stated = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.M)
     objective = stated[1] if stated else "custom"
     if objective not in _CLASSIFYING:
         raise source.regressor(f"LightGBM with the objective {objective}")
+    if objective == "custom":
+        source.notices.append(CUSTOM_OBJECTIVE)
 
     def probabilities(frame: pd.DataFrame) -> Any:
-        return per_class(booster.predict(frame))
+        return (from_logits if objective == "custom" else per_class)(booster.predict(frame))
 
-    predictor = Predictor(
+    inputs = inputs_of(booster)
+    return Predictor(
         description="LightGBM",
-        inputs=None,
+        inputs=inputs,
         predict=lambda frame: np.argmax(probabilities(frame), axis=1),
         classes=list(range(max(2, booster.num_model_per_iteration()))),
         probabilities=probabilities,
+        unplaced_categories=unplaced_categories(booster, inputs),
+        respells="signs",
+        traces=lambda: traces_of(booster),
     )
-    describe_inputs(booster, predictor)
-    return predictor
-
-
-def describe_inputs(booster: Any, predictor: Predictor) -> None:
-    predictor.inputs = _declared_inputs(booster)
-    predictor.respells = "signs"
-    # The file lists the categories of each pandas category column, but not which columns those
-    # were: an ordered one is not declared, and a declared one may have held plain integers.
-    predictor.unplaced_categories = _category_lists(booster)
 
 
 def inputs_of(booster: Any) -> list[Input]:
-    """For a booster inside another model, whose category lists no table can help to place."""
-    inputs, lists = _declared_inputs(booster), _category_lists(booster)
-    declared = [each for each in inputs if each.categorical]
-    if len(declared) == len(lists):
-        for each, categories in zip(declared, lists):
-            each.takes, each.categories = "category", categories
-    elif lists:
-        return [Input(each.name, categorical=each.categorical) for each in inputs]
+    """The inputs, with the categories of those whose place the file leaves in no doubt."""
+    inputs = _declared_inputs(booster)
+    for categories, places in zip(_category_lists(booster), _possible_places(booster)):
+        if len(places) == 1:
+            each = inputs[places[0]]
+            each.takes, each.categorical, each.categories = "category", True, categories
     return inputs
+
+
+def unplaced_categories(booster: Any, columns: Sequence[Input | None]) -> list[list[Any]]:
+    """The category lists that only the table can place. `columns` is None where it has no say."""
+    traced = [at for at, each in enumerate(columns) if each and each.takes != "category"]
+    return [
+        categories
+        for categories, places in zip(_category_lists(booster), _possible_places(booster))
+        if len(places) != 1
+        and not set(places).isdisjoint(traced)
+        and not any(
+            each and each.categories == categories for each in map(columns.__getitem__, places)
+        )
+    ]
+
+
+def _possible_places(booster: Any) -> list[list[int]]:
+    """For each category list, the columns that it may belong to.
+
+    The file lists the categories of each pandas category column in order, but not which columns
+    those were: an ordered one is not declared, and a declared one may have held plain integers.
+    It does record the numbers that each column held, which must be codes of the list.
+    """
+    sizes = [len(categories) for categories in _category_lists(booster)]
+    stated = re.search(r"^feature_infos=(.*)", booster.model_to_string(num_iteration=1), re.M)
+    held = [
+        [float(number) for number in info.strip("[]").split(":") if number != "none"]
+        for info in (stated[1].split() if stated else [])
+    ]
+    places = [
+        [at for at, numbers in enumerate(held) if set(numbers) <= set(range(-1, size))]
+        for size in sizes
+    ]
+    for number in range(1, len(places)):
+        places[number] = [at for at in places[number] if at > min(places[number - 1], default=-1)]
+    for number in reversed(range(len(places) - 1)):
+        places[number] = [at for at in places[number] if at < max(places[number + 1], default=0)]
+    return places
 
 
 def _declared_inputs(booster: Any) -> list[Input]:

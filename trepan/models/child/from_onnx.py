@@ -8,14 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .graphs import Graph
-from .predictor import NO_CLASS, Input, Predictor, Refusal, Source, from_logits, per_class
+from .graphs import Graph, Node
+from .networks import SEVERAL_SIGMOIDS, from_scores
+from .predictor import NO_CLASS, Input, Predictor, Refusal, Source, Traces, from_logits, per_class
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
 _FLOATS = ("tensor(float)", "tensor(double)", "tensor(float16)")
+# What a tree ensemble or a linear model ends in. The newest tree ensemble numbers these.
+_TRANSFORMS = {"SOFTMAX": "Softmax", "LOGISTIC": "Sigmoid", 1: "Softmax", 2: "Sigmoid"}
+_COMPARISONS = ("BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", 0, 1, 2, 3)
+_PRODUCTS = ("MatMul", "Gemm", "LinearClassifier")
+_ROUNDING = 1e-4
+_MOST_NODES, _MOST_ROWS = 50_000, 300
 
 
 class _Slot(NamedTuple):
@@ -42,6 +49,7 @@ def load(source: Source) -> Predictor:
         raise source.several_labels()
     predictor.inputs = _inputs(runner.slots, graph)
     predictor.respells = "signs"
+    predictor.traces = lambda: _traces(graph, runner.slots)
     return predictor
 
 
@@ -162,46 +170,139 @@ def _with_labels(runner: _Runner, graph: Graph, label: Any, scores: list[Any]) -
     if not predictor.classes and maker.op == "ArgMax" and isinstance(width, int):
         predictor.classes = list(range(width))
 
-    def probabilities(frame: pd.DataFrame) -> Any:
-        table = runner.run(scores[0].name, frame)
-        if table.dtype != object:
-            return table
-        return [[row[value] for value in predictor.classes] for row in table[:, 0]]
-
-    if scores and predictor.classes:
-        predictor.probabilities = probabilities
+    classes = predictor.classes
+    if scores and classes:
+        predictor.probabilities = lambda frame: _table(runner.run(scores[0].name, frame), classes)
     return predictor
 
 
+def _table(scores: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
+    """The scores with a column for each class, also from a ZipMap's dictionaries."""
+    if scores.dtype != object:
+        return scores
+    return np.array([[row[value] for value in classes] for row in scores[:, 0]])
+
+
 def _from_scores(runner: _Runner, graph: Graph, output: Any, source: Source) -> Predictor:
-    """A network that ends in one sigmoid, or in a logit or a probability for each class."""
-    last = graph.origin(output.name)[1].op
+    """A graph that ends in one sigmoid, or in a logit or a probability for each class."""
+    maker = graph.origin(output.name)[1]
+    last = _TRANSFORMS.get(next(iter(maker.setting("post_transform")), ""), maker.op)
+    squashed = last in ("Sigmoid", "Softmax")
     # "variable" is what skl2onnx calls the output of everything but a classifier.
-    if last.endswith("Regressor") or output.name == "variable":
+    if not squashed and (last.endswith("Regressor") or output.name == "variable"):
         raise source.regressor("ONNX")
+    listings = [node for node in graph.nodes if node.op.endswith(("ZipMap", "Classifier"))]
+    # The members of an ensemble list only the positions of its classes.
+    classes = next((each for node in listings[::-1] for each in node.attributes.values()), [])
     width = output.shape[-1] if output.shape and isinstance(output.shape[-1], int) else 1
     if len(output.shape) == 1 and runner.slots[0].shape[0] == -1:
         width = 1
+    if maker.op.endswith(("ZipMap", "Classifier")):
+        width = len(classes)
     if width == 1 and last != "Sigmoid":
         raise Refusal(
             f"{source.path.name} gives one unbounded number for each row, so it is a regressor or "
             "ends in a bare logit. If it is a classifier, export it with a sigmoid at its end."
         )
+    if width > 1 and maker.op == "Sigmoid":
+        source.notices.append(SEVERAL_SIGMOIDS)
+    classes = classes if len(classes) == width > 1 else list(range(max(2, width)))
 
     def probabilities(frame: pd.DataFrame) -> NDArray[np.float64]:
-        scores = runner.run(output.name, frame)
-        return per_class(scores) if last in ("Sigmoid", "Softmax") else from_logits(scores)
+        scores = _table(runner.run(output.name, frame), classes)
+        # Graphs reach probabilities in too many ways to list, so the scores speak for themselves.
+        unlike = (scores < -_ROUNDING).any() or (abs(scores.sum(axis=1) - 1) > _ROUNDING).any()
+        are_logits = last in ("MatMul", "Gemm") or (unlike and not (squashed or listings))
+        return from_logits(scores) if are_logits else per_class(scores)
 
-    def predict(frame: pd.DataFrame) -> Any:
-        # A network turns an empty cell into NaN scores, whose argmax would be the first class.
-        table = probabilities(frame)
-        if _any_nan(table):
-            raise Refusal(NO_CLASS)
-        return table.argmax(axis=1)
-
-    return Predictor("ONNX", None, predict, list(range(max(2, width))), probabilities)
+    predictor = from_scores("ONNX", probabilities, width)
+    positions = predictor.predict
+    predictor.classes, predictor.predict = classes, lambda rows: np.array(classes)[positions(rows)]
+    return predictor
 
 
 def _any_nan(scores: NDArray[Any]) -> bool:
     rows = [list(row.values()) for row in scores[:, 0]] if scores.dtype == object else scores
     return bool(np.isnan(rows).any())
+
+
+def _traces(graph: Graph, slots: list[_Slot]) -> Traces:
+    """The traces in each node that gets the graph's inputs unchanged."""
+    traces, n_inputs = Traces(), sum(slot.width for slot in slots)
+    for node in graph.nodes:
+        if not (
+            node.op.startswith("TreeEnsemble") or node.op in ("Scaler", "SVMClassifier", *_PRODUCTS)
+        ):
+            continue
+        places, _ = _places(graph, node.inputs[0], slots)
+        if places and node.op.startswith("TreeEnsemble"):
+            _note_thresholds(node, places, traces)
+        # With no offset, it is a scaler that did not look at the means.
+        elif node.op == "Scaler" and any(means := node.setting("offset")):
+            moments = zip(places, means, node.setting("scale"))
+            traces.moments.update((at, (mean, 1 / scale)) for at, mean, scale in moments if scale)
+        elif places == list(range(n_inputs)) and node.op == "SVMClassifier":
+            rows = np.reshape(node.setting("support_vectors"), (-1, n_inputs))
+            traces.rows = rows[:: len(rows) // _MOST_ROWS + 1].tolist()
+        elif places == list(range(n_inputs)) and node.op in _PRODUCTS:
+            _note_first_layer(graph, node, n_inputs, traces)
+    return traces
+
+
+def _places(graph: Graph, name: str, slots: list[_Slot]) -> tuple[list[int], bool]:
+    """The inputs that the value `name` starts with, and whether they are all of it."""
+    name, maker = graph.origin(name)
+    start = 0
+    for slot in slots:
+        if slot.name == name:
+            return list(range(start, start + slot.width)), True
+        start += slot.width
+    if maker.op in ("Gather", "ArrayFeatureExtractor"):
+        whole, _ = _places(graph, maker.inputs[0], slots)
+        chosen = graph.constant(maker.inputs[1])
+        if chosen and all(0 <= at < len(whole) for at in chosen):
+            return [whole[at] for at in chosen], True
+    places: list[int] = []
+    for part in maker.inputs if maker.op == "Concat" else ():
+        more, is_whole = _places(graph, part, slots)
+        places += more
+        if not is_whole:
+            return places, False
+    return places, bool(places)
+
+
+def _note_thresholds(node: Node, places: list[int], traces: Traces) -> None:
+    names = "nodes_values", "nodes_values_as_tensor", "nodes_splits"
+    cuts = [cut for name in names for cut in node.setting(name, _MOST_NODES)]
+    columns, modes = (
+        node.setting(f"nodes_{name}", _MOST_NODES) for name in ("featureids", "modes")
+    )
+    for at, mode, cut in zip(columns, modes, cuts):
+        # A split of the empty cells from the rest has an enormous threshold.
+        if mode in _COMPARISONS and at < len(places) and abs(cut) < 1e30:
+            traces.thresholds.setdefault(places[at], []).append(cut)
+
+
+def _note_first_layer(graph: Graph, node: Node, n_inputs: int, traces: Traces) -> None:
+    if node.op == "LinearClassifier":
+        weights = np.reshape(node.setting("coefficients"), (-1, n_inputs)).T
+        biases = np.array(node.setting("intercepts"))
+    else:
+        weights = graph.weights(node.inputs[1])
+        weights = weights.T if node.setting("transB") == [1] else weights
+        sums = [each for each in graph.nodes if each.op == "Add"]
+        added = [
+            each.inputs
+            for each in sums
+            if any(graph.origin(name)[1] is node for name in each.inputs)
+        ]
+        terms = [graph.weights(name) for name in node.inputs[2:] + next(iter(added), [])]
+        biases = max(terms, key=np.size, default=np.empty(0)).ravel()
+    if weights.ndim != 2 or len(weights) != n_inputs:
+        return
+    biases = biases if len(biases) == weights.shape[1] else np.zeros(weights.shape[1])
+    traces.is_linear = sum(each.op in _PRODUCTS for each in graph.nodes) == 1
+    # scikit-learn's one score for two classes is written twice, first with its sign turned.
+    if weights.shape[1] == 2 and (weights[:, 0] == -weights[:, 1]).all():
+        weights, biases = weights[:, 1:], biases[1:]
+    traces.weights, traces.biases = weights.tolist(), biases.tolist()

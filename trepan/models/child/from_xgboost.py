@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from dataclasses import replace
+from typing import Any, Callable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,11 @@ import pandas as pd
 from .predictor import Input, Predictor, Source, booster_inputs, from_logits, per_class
 
 _CLASSIFYING = ("binary:", "multi:", "reg:logistic")
+# By XGBoost's number for the type of a column's categories.
+_INTEGERS = {
+    9 + at: dtype
+    for at, dtype in enumerate(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u"))
+}
 
 
 def load(source: Source) -> Predictor:
@@ -26,43 +32,121 @@ def load(source: Source) -> Predictor:
 
 
 def from_booster(booster: Any, source: Source) -> Predictor:
+    """The booster as its XGBClassifier ran it, or else in each way that its owner may run it."""
     import xgboost
+
+    from .traces import traces_of  # It follows columns through this module.
 
     learner = json.loads(booster.save_config())["learner"]
     objective, shape = learner["objective"]["name"], learner["learner_model_param"]
-    if not objective.startswith(_CLASSIFYING) or "regressor" in (
-        booster.attr("scikit_learn") or ""
-    ):
+    # What an XGBClassifier notes of itself. Before 2.0, that was all of its settings.
+    wrapper = json.loads(booster.attr("scikit_learn") or "{}")
+    kind = str(wrapper.get("_estimator_type") or wrapper.get("type"))
+    if not objective.startswith(_CLASSIFYING) or "regressor" in kind.lower():
         raise source.regressor(f"XGBoost with the objective {objective}")
     if int(shape.get("num_target", 1)) > 1:
         raise source.several_labels()
-    # A Booster uses every tree, even those after the round at which training stopped early.
-    best = booster.attr("best_iteration")
-    rounds = (
-        (0, int(best) + 1) if best and learner["gradient_booster"]["name"] != "gblinear" else (0, 0)
-    )
+    classes = np.array(wrapper.get("_le", {}).get("classes_") or [])
+    classes = classes if len(classes) else np.arange(max(2, int(shape["num_class"])))
     raw = objective in ("multi:softmax", "binary:logitraw")
+    typed, inputs = typer(booster), inputs_of(booster)
+    options = {"missing": wrapper.get("missing")}
+    if "c" in (booster.feature_types or []):
+        options.update(enable_categorical=True, feature_types=booster.feature_types)
 
-    def probabilities(frame: pd.DataFrame) -> Any:
-        rows = xgboost.DMatrix(frame, enable_categorical=True, feature_types=booster.feature_types)
-        rows.feature_names = booster.feature_names
-        scores = booster.predict(rows, iteration_range=rounds, output_margin=raw)
-        return from_logits(scores) if raw else per_class(scores)
+    def way(rounds: int, cut: float, variant: str) -> Predictor:
+        def scores(frame: pd.DataFrame) -> Any:
+            rows = xgboost.DMatrix(typed(frame), **options)
+            rows.feature_names = booster.feature_names
+            return booster.predict(rows, iteration_range=(0, rounds), output_margin=raw)
 
-    return Predictor(
-        description="XGBoost",
-        inputs=inputs_of(booster),
-        predict=lambda frame: np.argmax(probabilities(frame), axis=1),
-        classes=list(range(max(2, int(shape["num_class"])))),
-        probabilities=None if objective == "binary:hinge" else probabilities,
-        respells="signs",
+        def predict(frame: pd.DataFrame) -> Any:
+            table = scores(frame).reshape(frame.shape[0], -1)
+            return classes[table.argmax(axis=1) if table.shape[1] > 1 else 1 * (table[:, 0] > cut)]
+
+        def probabilities(frame: pd.DataFrame) -> Any:
+            return from_logits(scores(frame)) if raw else per_class(scores(frame))
+
+        return Predictor(
+            description="XGBClassifier" if "missing" in wrapper else "XGBoost",
+            inputs=inputs,
+            predict=predict,
+            classes=list(classes),
+            probabilities=None if objective == "binary:hinge" else probabilities,
+            respells="signs",
+            traces=lambda: traces_of(booster),
+            variant=variant,
+        )
+
+    rounds, cuts, facts = _open_ways(booster, learner)
+    if wrapper:
+        return way(list(rounds)[-1], list(cuts)[-1], "")
+    first, *others = (
+        way(count, cut, " and ".join(filter(None, [rounds[count], cuts[cut]])))
+        for count in rounds
+        for cut in cuts
     )
+    fact = f"{source.path.name} does not record {', nor '.join(facts)}." if facts else ""
+    return replace(first, other_variants=others, open_fact=fact)
+
+
+def _open_ways(booster: Any, learner: Any) -> tuple[dict[int, str], dict[float, str], list[str]]:
+    """The numbers of rounds and the cuts to choose from, with words for each and for the choice.
+
+    A Booster's own way comes first, and an XGBClassifier's last.
+    """
+    rounds, cuts, facts = {0: ""}, {0.5: ""}, []
+    best = booster.attr("best_iteration")
+    if best and learner["gradient_booster"]["name"] != "gblinear":
+        # The mark stays in the file even if training went on afterwards.
+        kept, total = int(best) + 1, booster.num_boosted_rounds()
+        if kept < total:
+            rounds = {
+                0: f"with all {total} rounds",
+                kept: f"with the first {kept} of {total} rounds",
+            }
+            facts.append("whether its owner stops at the round that early stopping marked as best")
+    if learner["objective"]["name"] == "binary:logitraw":
+        cuts = {
+            0: "with raw scores cut at 0",
+            0.5: "with raw scores cut at 0.5, as XGBClassifier does",
+        }
+        facts.append("where its owner cuts the raw scores of binary:logitraw")
+    return rounds, cuts, facts
+
+
+def typer(booster: Any) -> Callable[[Any], Any]:
+    """Return a function that gives a frame's integer categories the type that they had in training.
+
+    XGBoost refuses the same numbers in another type.
+    """
+    types: dict[tuple[int, ...], list[str]] = {}
+    for column in _recorded_categories(booster):
+        if column.get("type") in _INTEGERS:
+            types.setdefault(tuple(column["values"]), []).append(_INTEGERS[column["type"]])
+
+    def typed(frame: Any) -> Any:
+        if not types or not isinstance(frame, pd.DataFrame):
+            return frame
+        frame = frame.copy(deep=False)
+        # By their values, since a step may rename them. Columns with the same values go in order.
+        waiting = {values: iter(dtypes) for values, dtypes in types.items()}
+        for name in frame.select_dtypes("category"):
+            known = frame[name].cat.categories
+            if dtype := next(waiting.get(tuple(known), iter(())), None):
+                frame[name] = pd.Categorical.from_codes(frame[name].cat.codes, known.astype(dtype))
+        return frame
+
+    return typed
 
 
 def inputs_of(booster: Any) -> list[Input]:
     inputs = booster_inputs(booster.feature_names, booster.num_features())
     coded = [at for at, kind in enumerate(booster.feature_types or []) if kind == "c"]
-    trained = _trained_categories(booster) if coded else []
+    trained = [
+        _decoded(column) if "offsets" in column else column["values"]
+        for column in _recorded_categories(booster)
+    ]
     for at in coded:
         inputs[at].categorical = True
         # Trained on an array, it takes the numbers in the column as the codes themselves.
@@ -73,13 +157,14 @@ def inputs_of(booster: Any) -> list[Input]:
     return inputs
 
 
-def _trained_categories(booster: Any) -> list[list[Any]]:
+def _recorded_categories(booster: Any) -> list[dict[str, Any]]:
     """Each column's categories in the order of training, which XGBoost records from 3.1 on."""
+    if "c" not in (booster.feature_types or []):
+        return []
     # Booster.get_categories would need pyarrow.
     learner = json.loads(booster.save_raw("json").decode(errors="replace"))["learner"]
     trees = learner["gradient_booster"]
-    columns = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc", [])
-    return [_decoded(column) if "offsets" in column else column["values"] for column in columns]
+    return list(trees.get("gbtree", trees)["model"].get("cats", {}).get("enc", []))
 
 
 def _decoded(column: dict[str, list[int]]) -> list[str]:

@@ -1,14 +1,15 @@
-"""The layers of a scikit-learn network, and the sums that its first layer makes of a table."""
+"""The layers of a network, and the sums that its first layer makes of a table."""
 
 from __future__ import annotations
 
 import copy
 import warnings
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Callable, Iterable
 
 import numpy as np
 
+from .predictor import NO_CLASS, Predictor, Refusal, Scorer
 from .strands import (
     Findings,
     Strand,
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
     Layers = list[tuple[NDArray[Any], NDArray[Any]]]
 
+SEVERAL_SIGMOIDS = (
+    "The model ends in a sigmoid for each class, and the highest is taken for its answer. If a row "
+    "can have several labels, write a .py file whose predict(frame) returns the one to explain."
+)
 _REGRESSIONS = ("LogisticRegression", "LogisticRegressionCV")
 _THRESHOLDS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
 
@@ -61,6 +66,38 @@ class Wiring:
         if not hasattr(inputs, "toarray"):
             inputs = np.asarray(inputs, np.float64)
         return np.asarray(inputs @ weights + biases)
+
+
+@dataclass(frozen=True)
+class DenseNetwork:
+    """The weights of a network from outside scikit-learn, or why a proof cannot use them."""
+
+    layers: Layers = field(default_factory=list)
+    activation: str = "identity"
+    unreadable: str = ""
+
+    def wiring(self, dtypes: Iterable[str]) -> Wiring:
+        """For a network that takes the frame as it is, and computes in `dtypes`."""
+
+        def follow(strands: Strands, found: Findings) -> Strands:
+            for dtype in dtypes:
+                found.compute_in(dtype)
+            return strands
+
+        return Wiring(self, lambda frame: frame, follow)
+
+
+def from_scores(description: str, probabilities: Scorer, n_outputs: int) -> Predictor:
+    """A model that has no label of its own, and so gives its most probable class."""
+
+    def predict(frame: Any) -> Any:
+        # A network turns an empty cell into NaN scores, whose argmax would be the first class.
+        table = probabilities(frame)
+        if np.isnan(table).any():
+            raise Refusal(NO_CLASS)
+        return table.argmax(axis=1)
+
+    return Predictor(description, None, predict, list(range(max(2, n_outputs))), probabilities)
 
 
 def wiring_of(model: Any, as_fitted: Callable[[Any, Any], Any]) -> Wiring:
@@ -118,6 +155,10 @@ def _not_a_network(description: str) -> str:
 
 def _own(last: Any) -> Layers:
     """Each layer's weights and biases, in the model's own precision."""
+    if isinstance(last, DenseNetwork):
+        if last.unreadable:
+            raise Unreadable(last.unreadable)
+        return last.layers
     kind = kind_of(last)
     if kind in _THRESHOLDS:
         raise Unreadable(
@@ -156,7 +197,7 @@ def _log_odds(last: Any) -> int:
 
     It is 2 in a regression that was told to be multinomial, in the releases that still heed that.
     """
-    if len(last.classes_) != 2 or kind_of(last) == "MLPClassifier":
+    if kind_of(last) not in ("OneVsRestClassifier", *_REGRESSIONS) or len(last.classes_) != 2:
         return 1
     blank = copy.copy(last.estimators_[0] if kind_of(last) == "OneVsRestClassifier" else last)
     blank.coef_, blank.intercept_ = np.zeros(blank.coef_.shape), np.ones(1)

@@ -12,7 +12,7 @@ from typing import Any, List, NamedTuple, Optional
 
 import numpy as np
 
-from .encoders import branches_of, library_of
+from .encoders import branches_of, is_sampler, library_of, width_of
 
 _SCALERS = ("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler")
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
@@ -63,7 +63,11 @@ class Findings:
 
 def kind_of(step: Any) -> str:
     """The name of a type of scikit-learn's own, or "" for anything that may act otherwise."""
-    is_own = library_of(step) == "sklearn" and vars(step).keys().isdisjoint(_METHODS)
+    # imbalanced-learn's Pipeline differs only in its samplers.
+    is_pipeline = (library_of(step), type(step).__name__) == ("imblearn", "Pipeline")
+    is_own = (library_of(step) == "sklearn" or is_pipeline) and vars(step).keys().isdisjoint(
+        _METHODS
+    )
     return type(step).__name__ if is_own else ""
 
 
@@ -84,7 +88,8 @@ def opened(model: Any) -> list[Any]:
         return []
     kind = kind_of(model)
     if kind == "Pipeline":
-        return [inner for _, step in model.steps for inner in opened(step)]
+        steps = [step for _, step in model.steps if not is_sampler(step)]
+        return [inner for step in steps for inner in opened(step)]
     if kind == "FrozenEstimator":
         return opened(model.estimator)
     is_refitted = kind in _SEARCHES and hasattr(model, "best_estimator_")
@@ -94,11 +99,11 @@ def opened(model: Any) -> list[Any]:
 def entering(steps: list[Any], strands: Strands) -> Strands:
     """With a place for each column that a first ColumnTransformer drops, and so is not given."""
     first = steps[0]
-    if kind_of(first) != "ColumnTransformer" or len(strands) == first.n_features_in_:
+    if kind_of(first) != "ColumnTransformer" or len(strands) == width_of(first):
         return strands
     used = sorted({at for _, positions in branches_of(first) for at in positions})
     given = dict(zip(used, strands))
-    return [given.get(at) for at in range(first.n_features_in_)]
+    return [given.get(at) for at in range(width_of(first))]
 
 
 def through(steps: list[Any], strands: Strands, found: Findings) -> Strands:

@@ -1,0 +1,110 @@
+"""CatBoost is no dependency, so its models are made and run under a Python that has it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from trepan import TrepanError, open_model
+from trepan.models.loading import NeedsOtherPython
+from trepan.models.trust import needs_trust
+from trepan.samples import load_sample
+
+PYTHON = os.environ.get("TREPAN_TEST_CATBOOST_PYTHON")
+needs_catboost = pytest.mark.skipif(not PYTHON, reason="TREPAN_TEST_CATBOOST_PYTHON is not set")
+
+TRAIN = """
+import json
+import catboost, joblib, pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+table = pd.read_csv("table.csv")
+CODED = ["home", "employment", "term in months", "floor"]
+rows = table[["income", "savings", *CODED]].fillna({"employment": "None", "floor": "nan"})
+rows["floor"] = rows["floor"].astype(str)
+settings = {"iterations": 40, "depth": 4, "verbose": 0, "allow_writing_files": False}
+answers = {}
+
+def make(cat_features=tuple(CODED)):
+    return catboost.CatBoostClassifier(cat_features=cat_features, thread_count=1, **settings)
+
+def save(name, model, rows=rows, label="decision"):
+    model.fit(rows, table[label])
+    model.save_model(name) if name.endswith(".cbm") else joblib.dump(model, name)
+    answers[name] = model.predict(rows).ravel().tolist(), model.predict_proba(rows).tolist()
+
+scale = make_column_transformer(
+    (StandardScaler(), ["savings"]), remainder="passthrough", verbose_feature_names_out=False
+)
+save("two.cbm", make())
+save("several.cbm", make(), label="purpose")
+save("whole.cbm", make(), rows.assign(floor=table["floor"].fillna(-999).astype(int)))
+save("pickled.joblib", make())
+save("pipeline.joblib", make_pipeline(scale.set_output(transform="pandas"), make()))
+save("calibrated.joblib", CalibratedClassifierCV(make(), cv=2))
+make().fit(rows.replace("None", "unemployed"), table["employment"].isna()).save_model("filled.cbm")
+catboost.CatBoostRegressor(**settings).fit(rows[["savings"]], rows["income"]).save_model("sum.cbm")
+json.dump(answers, open("answers.json", "w"))
+"""
+
+
+@pytest.fixture(scope="module")
+def table():
+    loans = load_sample("loans").table.iloc[:600]
+    floor = (loans.index % 3 + 1 + (loans["decision"] == "decline")).astype(float)
+    return loans.assign(floor=floor.mask(floor == 4))
+
+
+@pytest.fixture(scope="module")
+def folder(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("catboost")
+    table.to_csv(folder / "table.csv", index=False)
+    subprocess.run([PYTHON, "-c", TRAIN], cwd=folder, check=True)
+    return folder
+
+
+@needs_catboost
+@pytest.mark.parametrize(
+    "name",
+    [
+        "two.cbm",
+        "several.cbm",
+        "whole.cbm",
+        "pickled.joblib",
+        "pipeline.joblib",
+        "calibrated.joblib",
+    ],
+)
+def test_it_gives_its_owners_answers(table, folder, name):
+    labels, probabilities = json.loads((folder / "answers.json").read_text())[name]
+    with open_model(folder / name, table.iloc[:, ::-1], trusted=True, python=PYTHON) as model:
+        assert_array_equal(model.predict(table), labels)
+        assert_allclose(model.probabilities(table), probabilities)
+        assert model.categorical_columns == ["home", "employment", "term in months", "floor"]
+
+
+@needs_catboost
+@pytest.mark.parametrize(
+    ("name", "cause"), [("sum.cbm", "regressor"), ("filled.cbm", 'empty cell.*"employment"')]
+)
+def test_refusals(table, folder, name, cause):
+    with (
+        pytest.raises(TrepanError, match=cause),
+        open_model(folder / name, table, python=PYTHON) as model,
+    ):
+        model.predict(table)
+
+
+@pytest.mark.usefixtures("same_process")
+def test_without_catboost_another_python_is_asked_for(table, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    (tmp_path / "model").write_bytes(b"CBM1\0\0")
+    assert not needs_trust(tmp_path / "model")
+    with pytest.raises(NeedsOtherPython, match=r"(?i)catboost"):
+        open_model(tmp_path / "model", table)

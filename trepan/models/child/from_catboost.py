@@ -1,0 +1,115 @@
+"""CatBoost's .cbm files, and its pickled models."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, Callable
+
+import numpy as np
+import pandas as pd
+
+from .predictor import Input, Predictor, Refusal, Source, Traces, booster_inputs
+
+_CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
+_GAPS = ("nan", "NaN", "None", "NA", "", "missing", "Missing", "MISSING", "-999", "-999.0")
+_STRANGER = "a category that no table has"
+_PROBE_ROWS = 50
+
+
+def load(source: Source) -> Predictor:
+    import catboost  # type: ignore[import-not-found]
+
+    try:
+        model = catboost.CatBoost().load_model(blob=source.path.read_bytes())
+    except catboost.CatBoostError as error:
+        raise source.cut() from error
+    return from_model(model, source)
+
+
+def from_model(model: Any, source: Source) -> Predictor:
+    check_classifies(model, source)
+    inputs = inputs_of(model)
+    spelt = speller(model, {at: at for at in range(len(inputs))})
+    return Predictor(
+        description="CatBoost",
+        inputs=inputs,
+        predict=lambda frame: model.predict(spelt(frame), prediction_type="Class"),
+        classes=list(model.classes_) or [0, 1],
+        probabilities=lambda frame: model.predict(spelt(frame), prediction_type="Probability"),
+        traces=lambda: Traces(thresholds=borders_of(model)),
+    )
+
+
+def check_classifies(model: Any, source: Source) -> None:
+    loss = str(model.get_all_params().get("loss_function"))
+    if loss.startswith(("MultiLogloss", "MultiCrossEntropy")):
+        raise source.several_labels()
+    if not (loss.startswith(_CLASSIFYING) or len(model.classes_)):
+        raise source.regressor(f"CatBoost with the loss {loss}")
+
+
+def inputs_of(model: Any) -> list[Input]:
+    inputs = booster_inputs(model.feature_names_, len(model.feature_names_))
+    for at in model.get_cat_feature_indices():
+        inputs[at].takes, inputs[at].categorical = "any", True
+    for at in model.get_text_feature_indices():
+        inputs[at].takes, inputs[at].free_text = "text", True
+    return inputs
+
+
+def borders_of(model: Any) -> dict[int, list[float]]:
+    # A border at the end of the numbers parts the empty cells from the rest.
+    borders = {
+        at: [cut for cut in cuts if abs(cut) < 1e30] for at, cuts in model.get_borders().items()
+    }
+    return {at: cuts for at, cuts in borders.items() if cuts}
+
+
+def speller(model: Any, places: dict[int, int]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Return a function that writes floats and gaps in category columns as the model knows them.
+
+    CatBoost takes neither, so its owner turned them into text. It keeps only hashes of its
+    categories, and shows that it knows one by answering otherwise than for a stranger.
+    `places` has the frame's position for each of the model's columns that comes straight from it.
+    """
+    coded = [at for at in model.get_cat_feature_indices() if at in places]
+    probe = _probe_rows(model)
+
+    @lru_cache(maxsize=None)
+    def scores(at: int, text: str) -> bytes:
+        rows = probe.copy()
+        rows[:, at] = text
+        return bytes(model.predict(rows, prediction_type="RawFormulaVal").tobytes())
+
+    def spelling(at: int, value: Any) -> Any:
+        if not isinstance(value, float):
+            return value
+        ways = _GAPS if value != value else (str(value), f"{value:.0f}")[: 1 + value.is_integer()]
+        known = next((way for way in ways if scores(at, way) != scores(at, _STRANGER)), None)
+        if known is None and value != value and model.get_feature_importance()[at]:
+            raise Refusal(
+                f'CatBoost takes no empty cell in the categories of "{model.feature_names_[at]}". '
+                "Fill those cells in as was done for its training."
+            )
+        return ways[-1] if known is None else known
+
+    def spelt(frame: pd.DataFrame) -> pd.DataFrame:
+        frame = frame.copy(deep=False)
+        for at in coded:
+            name = frame.columns[places[at]]
+            if frame[name].dtype.kind not in "biu":
+                codes, values = pd.factorize(frame[name])
+                cells = [*values.tolist(), *([np.nan] if (codes < 0).any() else [])]
+                frame[name] = np.array([spelling(at, cell) for cell in cells], object)[codes]
+        return frame
+
+    return spelt
+
+
+def _probe_rows(model: Any) -> Any:
+    """Rows whose numbers lie all over the model's borders, and whose categories it never saw."""
+    rows = np.full((_PROBE_ROWS, len(model.feature_names_)), _STRANGER, object)
+    random = np.random.RandomState(0)
+    for at, cuts in model.get_borders().items():
+        rows[:, at] = random.choice(cuts or [0.0], _PROBE_ROWS)
+    return rows
