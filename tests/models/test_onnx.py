@@ -9,8 +9,8 @@ from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     GradientBoostingClassifier,
-    GradientBoostingRegressor,
     RandomForestClassifier,
+    RandomForestRegressor,
 )
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -146,14 +146,15 @@ class TestFromScikitLearn:
         with open_model(without_label(exported(fitted, array)), iris) as model:
             assert_array_equal(model.predict(iris), fitted.predict(array))
 
-    def test_trees_that_end_in_a_sigmoid(self, iris, array, exported):
-        trees = GradientBoostingRegressor(n_estimators=5).fit(array, array[:, 2] - 4)
+    def test_trees_that_end_in_a_softmax(self, iris, array, exported):
+        trees = RandomForestRegressor(5, random_state=0).fit(array, array[:, 1:3])
         whole = onnx.load(path := exported(trees, array))
         (transform,) = (each for each in whole.graph.node[0].attribute if "post" in each.name)
-        transform.s = b"LOGISTIC"
+        transform.s = b"SOFTMAX"
+        whole.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 2
         onnx.save(whole, path)
         with open_model(path, iris, label="species") as model:
-            assert_allclose(model.probabilities(iris)[:, 1], expit(trees.predict(array)), atol=1e-5)
+            assert_allclose(model.probabilities(iris), softmax(trees.predict(array), 1), atol=1e-5)
 
     def test_raw_scores_are_not_taken_for_probabilities(self, iris, array, exported):
         fitted = LinearSVC().fit(array, iris["species"])

@@ -186,11 +186,6 @@ def _table(scores: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
 def _from_scores(runner: _Runner, graph: Graph, output: Any, source: Source) -> Predictor:
     """A graph that ends in one sigmoid, or in a logit or a probability for each class."""
     maker = graph.origin(output.name)[1]
-    last = _TRANSFORMS.get(next(iter(maker.setting("post_transform")), ""), maker.op)
-    squashed = last in ("Sigmoid", "Softmax")
-    # "variable" is what skl2onnx calls the output of everything but a classifier.
-    if not squashed and (last.endswith("Regressor") or output.name == "variable"):
-        raise source.regressor("ONNX")
     listings = [node for node in graph.nodes if node.op.endswith(("ZipMap", "Classifier"))]
     # The members of an ensemble list only the positions of its classes.
     classes = next((each for node in listings[::-1] for each in node.attributes.values()), [])
@@ -199,6 +194,13 @@ def _from_scores(runner: _Runner, graph: Graph, output: Any, source: Source) -> 
         width = 1
     if maker.op.endswith(("ZipMap", "Classifier")):
         width = len(classes)
+    # onnxruntime leaves the transform out where trees have only one output.
+    transform = maker.setting("post_transform") if width > 1 else []
+    last = _TRANSFORMS.get(transform[0], maker.op) if transform else maker.op
+    squashed = last in ("Sigmoid", "Softmax")
+    # "variable" is what skl2onnx calls the output of everything but a classifier.
+    if not squashed and (last.endswith("Regressor") or output.name == "variable"):
+        raise source.regressor("ONNX")
     if width == 1 and last != "Sigmoid":
         raise Refusal(
             f"{source.path.name} gives one unbounded number for each row, so it is a regressor or "
