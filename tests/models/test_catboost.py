@@ -4,11 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from trepan import TrepanError, open_model
+from trepan import TrepanError, models, open_model
 from trepan.models.loading import NeedsOtherPython
 from trepan.models.trust import needs_trust
 from trepan.samples import load_sample
@@ -99,6 +100,22 @@ def test_refusals(table, folder, name, cause):
         open_model(folder / name, table, python=PYTHON) as model,
     ):
         model.predict(table)
+
+
+@needs_catboost
+def test_borders_are_the_traces_of_the_columns_that_reach_it_unchanged(table, folder):
+    code = f"""
+import json, sys, joblib, pathlib
+sys.path.append({str(Path(models.__file__).parent)!r})
+from child import estimators, predictor
+source = predictor.Source(pathlib.Path(), None)
+files = map(joblib.load, ["pickled.joblib", "pipeline.joblib"])
+print(json.dumps([estimators.from_estimator(each, source).traces().thresholds for each in files]))
+"""
+    bare, scaled = json.loads(subprocess.check_output([PYTHON, "-c", code], cwd=folder))
+    assert (set(bare), set(scaled)) == ({"0", "1"}, {"0"})
+    for cuts in (bare["0"], scaled["0"]):
+        assert table["income"].min() < min(cuts) < max(cuts) < table["income"].max()
 
 
 @pytest.mark.usefixtures("same_process")

@@ -67,6 +67,8 @@ def as_fitted(model: Any, frame: Any) -> Any:
         return frame.iloc[:, 0]
     if type(taker).__name__ == "DictVectorizer":
         return frame.to_dict("records")
+    if library_of(taker) == "xgboost" and from_xgboost.names_an_array(taker.get_booster()):
+        return frame.to_numpy()
     if library_of(first) not in ("sklearn", "imblearn") or hasattr(first, "feature_names_in_"):
         return frame
     if names := names_of(first):
@@ -141,6 +143,7 @@ def _refuse_unless_classifier(model: Any, last: Any, source: Source) -> None:
         # Whatever keeps to scikit-learn's conventions ends the names of what it has learnt so.
         fitted = getattr(last, "__sklearn_is_fitted__", getattr(last, "is_fitted", None))
         learnt = any(key.endswith("_") and not key.startswith("__") for key in vars(last))
+        learnt = learnt or vars(last).get("_Booster") is not None
         if library_of(last) in ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost") and not (
             fitted() if fitted else learnt
         ):

@@ -51,14 +51,15 @@ def from_booster(booster: Any, source: Source) -> Predictor:
     raw = objective in ("multi:softmax", "binary:logitraw")
     typed, inputs = typer(booster), inputs_of(booster)
     options = {"missing": wrapper.get("missing")}
-    if "c" in (booster.feature_types or []):
+    if _coded(booster):
         options.update(enable_categorical=True, feature_types=booster.feature_types)
 
     def way(rounds: int, cut: float, variant: str) -> Predictor:
         def scores(frame: pd.DataFrame) -> Any:
             rows = xgboost.DMatrix(typed(frame), **options)
-            rows.feature_names = booster.feature_names
-            return booster.predict(rows, iteration_range=(0, rounds), output_margin=raw)
+            rows.feature_names = getattr(booster, "feature_names", None)
+            limit: dict[str, Any] = {"iteration_range": (0, rounds)} if rounds else {}
+            return booster.predict(rows, output_margin=raw, **limit)
 
         def predict(frame: pd.DataFrame) -> Any:
             table = scores(frame).reshape(frame.shape[0], -1)
@@ -97,7 +98,7 @@ def _open_ways(booster: Any, learner: Any) -> tuple[dict[int, str], dict[float, 
     """
     rounds, cuts, facts = {0: ""}, {0.5: ""}, []
     best = booster.attr("best_iteration")
-    if best and learner["gradient_booster"]["name"] != "gblinear":
+    if best and not _is_old(booster) and learner["gradient_booster"]["name"] != "gblinear":
         # The mark stays in the file even if training went on afterwards.
         kept, total = int(best) + 1, booster.num_boosted_rounds()
         if kept < total:
@@ -141,13 +142,17 @@ def typer(booster: Any) -> Callable[[Any], Any]:
 
 
 def inputs_of(booster: Any) -> list[Input]:
-    inputs = booster_inputs(booster.feature_names, booster.num_features())
-    coded = [at for at, kind in enumerate(booster.feature_types or []) if kind == "c"]
+    names = getattr(booster, "feature_names", None)
+    if _is_old(booster) and not names:
+        width = json.loads(booster.save_config())["learner"]["learner_model_param"]["num_feature"]
+    else:
+        width = len(names) if names else booster.num_features()
+    inputs = booster_inputs(None if names_an_array(booster) else names, int(width))
     trained = [
         _decoded(column) if "offsets" in column else column["values"]
         for column in _recorded_categories(booster)
     ]
-    for at in coded:
+    for at in _coded(booster):
         inputs[at].categorical = True
         # Trained on an array, it takes the numbers in the column as the codes themselves.
         if trained or booster.feature_names:
@@ -157,9 +162,25 @@ def inputs_of(booster: Any) -> list[Input]:
     return inputs
 
 
+def names_an_array(booster: Any) -> bool:
+    """Whether the names are the f0, f1 and so on that old releases gave to an array's columns."""
+    names = getattr(booster, "feature_names", None) or []
+    return _is_old(booster) and names == [f"f{at}" for at in range(len(names))]
+
+
+def _is_old(booster: Any) -> bool:
+    """Whether this is an XGBoost from before 1.4, which cannot count its columns or rounds."""
+    return not hasattr(booster, "num_features")
+
+
+def _coded(booster: Any) -> list[int]:
+    kinds = getattr(booster, "feature_types", None) or []
+    return [at for at, kind in enumerate(kinds) if kind == "c"]
+
+
 def _recorded_categories(booster: Any) -> list[dict[str, Any]]:
     """Each column's categories in the order of training, which XGBoost records from 3.1 on."""
-    if "c" not in (booster.feature_types or []):
+    if not _coded(booster):
         return []
     # Booster.get_categories would need pyarrow.
     learner = json.loads(booster.save_raw("json").decode(errors="replace"))["learner"]
