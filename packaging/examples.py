@@ -6,15 +6,19 @@ answers.json holds what each model says of each row, as its own library computes
 import json
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import joblib
 import lightgbm
 import numpy as np
 import xgboost
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import RandomUnderSampler
 from skl2onnx import to_onnx  # type: ignore[import-untyped]
 from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestCentroid
 
 
 def main(folder: Path) -> None:
@@ -35,7 +39,13 @@ def main(folder: Path) -> None:
     light = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(rows, labels)
     light.booster_.save_model(folder / "lightgbm é.txt")
 
+    # It claims a release whose NearestCentroid does not run directly, and needs a package of PyPI.
+    older = make_pipeline(RandomUnderSampler(), NearestCentroid()).fit(rows, labels)
+    with patch("sklearn.base.__version__", "1.5.2"):
+        joblib.dump(older, folder / "ancien.joblib")
+
     answers = {
+        "ancien.joblib": older.predict(rows),
         "forêt.joblib": forest.predict(rows),
         "linéaire.onnx": linear.predict(array),
         "xgboost é.json": boosted.predict(rows),

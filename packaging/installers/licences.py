@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
+from installers.project import TEMPLATES
 from installers.sources import CondaPackage
 from installers.tools import expect, write
 
@@ -53,6 +54,10 @@ def of_wheels(site_packages: Path) -> Iterator[Part]:
             for file in wheel.files or ()
             if _LICENCE_FILE.match(file.name) or "licenses" in file.parts
         }
+        if wheel.name == "py-rattler":
+            # Its wheel has no licence text, and lists the crates inside it with their licences.
+            texts["LICENSE"] = TEMPLATES / "py-rattler.txt"
+            texts["crates.json"] = next(site_packages.glob("py_rattler-*/sboms/*.json"))
         fields = ("License-Expression", "License")
         named = [value for field in fields for value in wheel.metadata.get_all(field, ())]
         # Older wheels put the whole text where the name belongs.

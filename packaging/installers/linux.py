@@ -24,6 +24,7 @@ DEPENDS = (
     *("libxcb-render0", "libxcb-render-util0", "libxcb-shape0", "libxcb-shm0", "libxcb-sync1"),
     *("libxcb-util1", "libxcb-xfixes0", "libxcb-xkb1"),
     *("libwayland-client0", "libwayland-cursor0", "libwayland-egl1", "libgssapi-krb5-2"),
+    "ca-certificates",  # To set up a Python for a model.
 )
 
 _LAUNCHER = f"""\
@@ -38,7 +39,7 @@ def pack(staged: Path, *, quick: bool) -> list[Path]:
     link_tree(staged, root / HOME)
     _add_to_desktop(root / "usr", staged)
     write(root / "DEBIAN" / "control", _control(kilobytes(root)))
-    run("dpkg-deb", "--root-owner-group", "-Zzstd", f"-z{3 if quick else 12}", "--build", root, DEB)
+    run("dpkg-deb", "--root-owner-group", "-Zzstd", f"-z{7 if quick else 12}", "--build", root, DEB)
     with tarfile.open(ARCHIVE, "w:gz", compresslevel=1 if quick else 6) as archive:
         archive.add(staged, ARCHIVE_FOLDER, filter=_ownerless)
     return [DEB, ARCHIVE]

@@ -107,7 +107,7 @@ async def install_from_conda(folder: Path, wanted: list[str]) -> dict[str, str]:
 
 
 def install_from_pypi(folder: Path, wanted: list[str], installed: dict[str, str]) -> None:
-    print(f"Step: Downloading {', '.join(re.split('[<>=]', each)[0] for each in wanted)} 100%")
+    print(f"Step: Downloading {', '.join(re.split('[<>=]', each)[0] for each in wanted)}")
     kept = [f"{name}=={installed[name]}" for name in ("numpy", "scipy", "pandas", "scikit-learn")]
     python = folder / ("python.exe" if sys.platform == "win32" else "bin/python")
     options = ["--no-input", "--no-cache-dir", "--no-user", "--only-binary", ":all:"]
@@ -115,6 +115,9 @@ def install_from_pypi(folder: Path, wanted: list[str], installed: dict[str, str]
     subprocess.run(
         [python, "-I", "-m", "pip", "install", *options, *wanted, *kept],
         env={**os.environ, "PATH": path, "PIP_REQUIRE_VIRTUALENV": "0"},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        stdout=sys.stdout,
+        stderr=sys.stderr,
         check=True,
     )
 

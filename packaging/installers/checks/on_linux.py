@@ -15,6 +15,7 @@ from installers.tools import expect, run, step
 TOOLS = (*using.TOOLS, *debian.TOOLS, "desktop-file-validate")
 
 _MOST_MEGABYTES = 220
+_CERTIFICATES = "etc/ssl/certs/ca-certificates.crt"
 _DOCUMENTS = f"{HOME}/{using.FOLDER}"
 # Qt uses these only where GTK or CUPS is installed anyway.
 _OPTIONAL_PLUGINS = ("libqgtk3.so", "libcupsprintersupport.so")
@@ -42,6 +43,9 @@ def verify(scratch: Path) -> None:
     using.import_everything(system.as_user(HOME, f"/{linux.HOME}/runtime/bin/python{PYTHON}"))
     using.grow_the_sample(trepan)
     using.open_each_model(trepan)
+    # The clean system is on this machine's network, so it trusts what this machine trusts.
+    shutil.copyfile(f"/{_CERTIFICATES}", system.root / _CERTIFICATES)
+    using.set_up_a_python(trepan)
     with step("Growing a tree in the window"), virtual_screen() as display:
         words = (f"DISPLAY={display}", linux.NAME, using.ONNX_MODEL, using.TABLE, using.SMALL)
         command = system.as_user(_DOCUMENTS, *words)

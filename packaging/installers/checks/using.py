@@ -18,6 +18,7 @@ from installers.tools import Failure, Word, download, emptied, expect, run, step
 TOOLS = ("micromamba", "uv", *screen.TOOLS)
 FOLDER = "Mes modèles 年齢"
 TABLE, ONNX_MODEL = "mes fleurs é.xlsx", "linéaire.onnx"
+OLDER_MODEL = "ancien.joblib"
 PROJECT = "prêts.trepan"
 SMALL = "--conditions=3"
 
@@ -25,6 +26,7 @@ _HEADLINE = r"(?i)agrees ?with ?the ?model ?on ?\d"
 _OTHER_FORMATS = ("svg", "pdf", "txt", "csv", "json", "xlsx", "html", "report.pdf", "trepan")
 _IMPORTS = """
 import importlib, pkgutil, sklearn.utils, trepan, trepan_gui, pyarrow.parquet, skops.io
+import h5py, imblearn.ensemble, imblearn.over_sampling, imblearn.pipeline
 sklearn.utils.all_estimators()
 for package in (trepan, trepan_gui):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + '.'):
@@ -60,6 +62,8 @@ def check_licences(folder: Path) -> None:
     expect((folder / "Trepan.txt").is_file(), f"{folder} lacks Trepan's own licence.")
     lesser = folder / "PySide6_Essentials" / "LGPL-3.txt"
     expect(lesser.is_file(), f"{folder} lacks Qt's licence.")
+    for library in ("h5py", "imbalanced-learn", "py-rattler"):
+        expect(any((folder / library).glob("*")), f"{folder} lacks the licence of {library}.")
 
 
 def pictures_folder(system: str) -> Path:
@@ -100,13 +104,29 @@ def grow_the_sample(trepan: Installed) -> None:
 
 
 def open_each_model(trepan: Installed) -> None:
-    answers = json.loads((trepan.documents / "answers.json").read_bytes())
-    for model, expected in answers.items():
+    for model in sorted(_answers(trepan).keys() - {OLDER_MODEL}):
         with step(f"Opening {model} with an Excel table"):
-            run(*trepan.command, model, TABLE, "--trust", SMALL, "--save=scored.csv")
-            with (trepan.documents / "scored.csv").open(encoding="utf-8-sig", newline="") as rows:
-                given = [row["model"] for row in csv.DictReader(rows)]
-            expect(given == expected, f"{model} answers otherwise than in its own library.")
+            _check_answers(trepan, model)
+
+
+def set_up_a_python(trepan: Installed) -> None:
+    with step(f"Setting up a Python for {OLDER_MODEL}, and using it again"):
+        words = (OLDER_MODEL, TABLE, "--trust", SMALL, "--save=scored.csv")
+        refusal = subprocess.run([*trepan.command, *words], capture_output=True).stderr
+        expect(b"--set-up-python" in refusal, f"No set-up was offered: {refusal!r}")
+        download(*trepan.command, *words, "--set-up-python")
+        _check_answers(trepan, OLDER_MODEL)
+
+
+def _answers(trepan: Installed) -> dict[str, list[str]]:
+    return dict(json.loads((trepan.documents / "answers.json").read_bytes()))
+
+
+def _check_answers(trepan: Installed, model: str) -> None:
+    run(*trepan.command, model, TABLE, "--trust", SMALL, "--save=scored.csv")
+    with (trepan.documents / "scored.csv").open(encoding="utf-8-sig", newline="") as rows:
+        given = [row["model"] for row in csv.DictReader(rows)]
+    expect(given == _answers(trepan)[model], f"{model} answers otherwise than in its own library.")
 
 
 def see_a_tree(

@@ -10,11 +10,8 @@ from typing import IO, Any
 
 from .compression import decompressor_for
 from .predictor import Refusal, Source
+from .releases import Guard
 
-# The key, a few opcodes, then its value. It is read from the bytes since loading may fail.
-_WRITER = re.compile(
-    rb"_sklearn_version.{1,16}?(\d+\.\d+(?:\.\d+)?(?:\.?(?:dev|post|rc)\d+)?)", re.S
-)
 _FROM_MAIN = re.compile(
     r"""['"]([\w.]+)['"] on <module '__main__'|'__main__' has no attribute '(\w+)'"""
 )
@@ -27,13 +24,12 @@ def objects(source: Source) -> list[Any]:
         content = decompressor.decompress(content)
         if not decompressor.eof:
             raise source.cut()
-    if writer := _WRITER.search(content):
-        source.note_writer(writer[1].decode())
     # joblib goes back to the start of a stream that it cannot peek into.
     stream = io.BufferedReader(io.BytesIO(content))
-    found = [_unpickle(stream, content, source)]
-    while content.startswith(pickle.PROTO, stream.tell()):
-        found.append(_unpickle(stream, content, source))
+    with Guard(source).loading(content):
+        found = [_unpickle(stream, content, source)]
+        while content.startswith(pickle.PROTO, stream.tell()):
+            found.append(_unpickle(stream, content, source))
     return found
 
 

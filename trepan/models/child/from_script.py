@@ -5,25 +5,31 @@ from __future__ import annotations
 import os
 import sys
 import types
-import warnings
 from typing import Any
 
 from .predictor import Input, Predictor, Refusal, Source, per_class
+from .releases import Guard
 
 
 def load(source: Source) -> Predictor:
-    script = _run(source)
+    # A script may load its pickles at once, or at the first question.
+    watching = Guard(source).watching
+    with watching():
+        script = _run(source)
     name = source.path.name
     if not callable(script.get("predict")):
         raise Refusal(
             f"{name} has no function named predict. Add predict(frame), which takes a DataFrame "
             "and returns one class for each row."
         )
-    predictor = Predictor("Python script", None, script["predict"], list(script.get("CLASSES", [])))
+    predict = watching()(script["predict"])
+    predictor = Predictor("Python script", None, predict, list(script.get("CLASSES", [])))
     if "COLUMNS" in script:
         predictor.inputs = [Input(str(column)) for column in script["COLUMNS"]]
     if "predict_proba" in script and predictor.classes:
-        predictor.probabilities = lambda frame: per_class(script["predict_proba"](frame))
+        predictor.probabilities = watching()(
+            lambda frame: per_class(script["predict_proba"](frame))
+        )
     elif "predict_proba" in script:
         source.notices.append(
             f"{name} has predict_proba and no CLASSES, so its probabilities are not used. "
@@ -42,9 +48,5 @@ def _run(source: Source) -> dict[str, Any]:
     # Its author expects to find the weights and the modules that lie beside it.
     os.chdir(source.path.parent)
     sys.path.insert(0, str(source.path.parent))
-    with warnings.catch_warnings(record=True) as caught:
-        exec(code, vars(module))
-    for warning in caught:
-        if writer := getattr(warning.message, "original_sklearn_version", None):
-            source.note_writer(writer)
+    exec(code, vars(module))
     return vars(module)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 from typing import Any
 
 from .predictor import Changed, Source
-
-_WRITER = re.compile(rb'"_sklearn_version": \{[^{}]*?"content": "\\"([\w.]+)\\""')
+from .releases import Guard
 
 
 def objects(source: Source) -> list[Any]:
@@ -25,6 +23,6 @@ def objects(source: Source) -> list[Any]:
             "of it was run. Open it again, and trust it only if you trust whoever made it."
         )
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if writer := _WRITER.search(archive.read("schema.json")):
-            source.note_writer(writer[1].decode())
-    return [skops.io.loads(content, trusted=unknown)]
+        schema = archive.read("schema.json")
+    with Guard(source).loading(schema):
+        return [skops.io.loads(content, trusted=unknown)]

@@ -34,6 +34,15 @@ def _widen(pipe: int) -> None:
             fcntl.fcntl(pipe, _F_SETPIPE_SZ, 2**20)
 
 
+def _settle_in(prefix: Path) -> None:
+    """Do what activating the environment would have done."""
+    if sys.platform == "win32" and (prefix / "conda-meta").is_dir():
+        os.environ["PATH"] = f"{prefix / 'Library' / 'bin'};{os.environ.get('PATH', '')}"
+    if (prefix / "trepan.json").exists():
+        # In a Python that Trepan set up, the user's own packages would hide the chosen releases.
+        sys.path[:] = [entry for entry in sys.path if prefix in Path(entry).parents]
+
+
 def _main() -> None:
     # Models print and prompt, also from native code, so the pipes leave descriptors 0 and 1.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -46,6 +55,7 @@ def _main() -> None:
         # that could set this.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _settle_in(Path(sys.prefix))
     _limit_memory()
     _widen(requests.fileno())
 
