@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trepan.errors import TrepanError
+from trepan.extraction.oracle import without_exit
 from trepan.tree.columns import Column, Kind
 from trepan.wording import counted
 
@@ -87,7 +88,8 @@ class FormedModel:
             )
 
     def predict(self, rows: pd.DataFrame) -> object:
-        return getattr(self.model, "predict", self.model)(self.form.for_model(rows))
+        with without_exit():
+            return getattr(self.model, "predict", self.model)(self.form.for_model(rows))
 
 
 def columns_of(frame: pd.DataFrame, categories: set[str]) -> list[Column]:

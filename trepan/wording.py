@@ -12,4 +12,10 @@ def quoted(values: Iterable[object], most: int = 5) -> str:
     words = [f'"{value}"' for value in values]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
+    return listed(words)
+
+
+def listed(phrases: Iterable[str]) -> str:
+    """`a, b and c`."""
+    words = list(phrases)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -44,7 +44,7 @@ def parse(words: list[str]) -> Arguments:
     for target in targets:
         if not is_project(target):
             _check_format(target)
-        check_target(target, given.files)
+        check_target(target, [*given.files, *request.paths])
     parsed(given.picture)
     if given.picture and not targets:
         raise TrepanError("--picture is for the pictures that --save writes. Add --save FILE.")
@@ -77,7 +77,7 @@ def _check_format(target: Path) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="trepan-gui",
-        usage="%(prog)s [PROJECT.trepan | MODEL TABLE | TABLE | --sample NAME] [options]",
+        usage="%(prog)s [PROJECT.trepan | MODEL TABLE | FOLDER | TABLE | --sample NAME] [options]",
         description="Explain a trained classifier with a small decision tree.",
         allow_abbrev=False,
     )
@@ -87,11 +87,31 @@ def _parser() -> argparse.ArgumentParser:
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="a project, a model and its table, or a table",
+        help="a project, a model and its table, their folder, or a table",
     )
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
+    add(
+        "--with",
+        dest="companions",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="a scaler, encoder or list of columns that was saved with the model; may be repeated",
+    )
+    doubt = parser.add_mutually_exclusive_group().add_argument
+    doubt(
+        "--as-is",
+        action="store_true",
+        help="reconstruct nothing: the table is what the model takes",
+    )
+    doubt(
+        "--accept-guess",
+        action="store_true",
+        help="where the preparation is in doubt, take the likeliest",
+    )
     python = parser.add_mutually_exclusive_group().add_argument
     python("--python", type=python_at, metavar="PATH", help="the Python to run the model under")
     python(
@@ -125,10 +145,12 @@ def _parser() -> argparse.ArgumentParser:
 def _request(given: argparse.Namespace) -> Request:
     files: list[Path] = given.files
     if len(files) > 2:
-        raise TrepanError(f"There are {len(files)} files. Give a model and a table, or a table.")
+        raise TrepanError(
+            f"There are {len(files)} files. Give a model and a table, and any other with --with."
+        )
     if files and given.sample:
         raise TrepanError("--sample brings its own table and model. Give files or a sample.")
-    for file in files:
+    for file in (*files, *given.companions):
         try:
             file.stat()
         except OSError as error:
@@ -137,23 +159,39 @@ def _request(given: argparse.Namespace) -> Request:
             ) from None
     if any(map(is_project, files)):
         return _project_request(given)
-    if len(files) == 2:
+    if any(file.is_dir() for file in files):
+        request = request_for(files)
+    elif len(files) == 2:
         request = Request(model=files[0], table=files[1])
         if request_for(files[:1]).table and files[1].suffix.lower() in MODEL_SUFFIXES:
             request = request_for(files)
-    elif files and (files[0].is_dir() or files[0].suffix.lower() in MODEL_SUFFIXES):
+    elif files and files[0].suffix.lower() in MODEL_SUFFIXES:
         request = Request(model=files[0])
     else:
         request = Request(table=next(iter(files), None), sample=given.sample)
     if given.label is not None and not (request.table or request.sample):
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
-    return replace(request, label=given.label, trusted=given.trust)
+    if (given.companions or given.as_is or given.accept_guess) and not request.model:
+        raise TrepanError("--with, --as-is and --accept-guess are for a model file. Give one.")
+    companions = dict.fromkeys(
+        p.absolute() for p in (*(request.companions or ()), *given.companions)
+    )
+    return replace(
+        request,
+        label=given.label,
+        trusted=given.trust,
+        companions=tuple(companions) or None,
+        as_is=given.as_is,
+        accepts_guess=given.accept_guess,
+    )
 
 
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
-    for option in ("label", "method", *_SETTINGS):
-        if getattr(given, option) is not None:
+    options = {name: getattr(given, name) for name in ("label", "method", *_SETTINGS)}
+    flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
+    for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():
+        if value is not None:
             raise TrepanError(
                 f"A project has its own settings, so --{option} cannot be given with it. "
                 "Open it in the window to change them."

@@ -1,7 +1,7 @@
 """--save: the window's steps, one after another, with no screen."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +11,11 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.progress import unwatched
 from trepan.project.contents import Project
 from trepan_gui.arguments import Arguments
-from trepan_gui.batch_project import OpenProject
+from trepan_gui.batch_project import OpenProject, settled_or_refused
 from trepan_gui.files import file_content, needs_qt
 from trepan_gui.steps import exports, growth, projects
 from trepan_gui.steps.host import Host, needs_other_python, python_on_offer
-from trepan_gui.steps.inputs import Inputs, settled
+from trepan_gui.steps.inputs import Inputs
 from trepan_gui.steps.model import Target, train
 from trepan_gui.steps.picture_options import parsed
 from trepan_gui.steps.preview import is_doubt
@@ -74,8 +74,8 @@ def _grown(arguments: Arguments, at_the_end: ExitStack) -> tuple[Project, Result
 def _from_project(
     path: Path, arguments: Arguments, at_the_end: ExitStack
 ) -> tuple[Project, Result | None]:
-    def start(model: Path, sha256: str) -> Host:
-        return _host(model, arguments.request.trusted and sha256, arguments, at_the_end)
+    def start(model: Path, companions: Sequence[Path], sha256: Collection[str]) -> Host:
+        return _host(model, companions, arguments.request.trusted and sha256, arguments, at_the_end)
 
     opened = OpenProject(path)
     for target in arguments.targets:
@@ -97,7 +97,13 @@ def _from_project(
     return project, result
 
 
-def _host(model: Path, trusted: bool | str, arguments: Arguments, at_the_end: ExitStack) -> Host:
+def _host(
+    model: Path,
+    companions: Sequence[Path],
+    trusted: bool | Collection[str],
+    arguments: Arguments,
+    at_the_end: ExitStack,
+) -> Host:
     said = set()
 
     def tell_of_downloads(activity: str, share_done: float | None) -> None:
@@ -106,7 +112,14 @@ def _host(model: Path, trusted: bool | str, arguments: Arguments, at_the_end: Ex
             _note([f"{activity}, to set up a Python for {model.name}."])
 
     allowed = arguments.set_up_python
-    host = Host(model, trusted, arguments.python, tell_of_downloads, set_up_python=allowed)
+    host = Host(
+        model,
+        trusted,
+        arguments.python,
+        tell_of_downloads,
+        companions=companions,
+        set_up_python=allowed,
+    )
     at_the_end.callback(host.stop)
     return host
 
@@ -149,10 +162,13 @@ def _inputs(arguments: Arguments, table: LoadedTable, at_the_end: ExitStack) -> 
     label = table.own_label if request.label is None else request.label
     check_label(table, label)
     if request.model:
-        host = _host(request.model, request.trusted, arguments, at_the_end)
-        inputs, error = settled(Inputs(), Inputs(table, label, host=host), unwatched)
-        if error:
-            raise error
+        host = _host(
+            request.model, request.companions or (), request.trusted, arguments, at_the_end
+        )
+        wanted = Inputs(
+            table, label, host=host, as_is=request.as_is, accepts_guess=request.accepts_guess
+        )
+        inputs = settled_or_refused(wanted)
     else:
         network = train(table, str(label), NetworkSettings(), Target(), unwatched)
         inputs = Inputs(table, label, network)

@@ -1,6 +1,6 @@
 """--save for a project: its tree as it was saved, with model and table only where needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,19 @@ from trepan_gui.steps.measuring import live_for
 from trepan_gui.steps.recipes import change_between, inputs_from
 from trepan_gui.steps.replay import check_answers, check_columns
 from trepan_gui.steps.result import Result
+
+
+def settled_or_refused(wanted: Inputs) -> Inputs:
+    """With no window, a preparation that needs a decision is an error."""
+    from trepan.models.opening import ON_THE_COMMAND_LINE, check_settled
+
+    inputs, error = settled(Inputs(), wanted, unwatched)
+    assert inputs.host
+    assert inputs.preparation
+    check_settled(inputs.preparation, inputs.host.process, ON_THE_COMMAND_LINE)
+    if error:
+        raise error
+    return inputs
 
 
 class OpenProject:
@@ -47,8 +60,10 @@ class OpenProject:
         timeline, shown = projects.timeline_of(self._run)
         return Result.of(timeline, shown, projects.presentation_of(self.project.arrangement))
 
-    def with_inputs(self, result: Result, start: Callable[[Path, str], Host]) -> Result:
-        """`start` opens the model file with this path and SHA-256."""
+    def with_inputs(
+        self, result: Result, start: Callable[[Path, Sequence[Path], Collection[str]], Host]
+    ) -> Result:
+        """`start` opens the model file with its companions, given the SHA-256 of each."""
         if faults := [each.fault for each in self._findings.values() if each.fault]:
             raise TrepanError(
                 f"The scored rows need the model and the table. {' '.join(faults)} Put the "
@@ -57,11 +72,10 @@ class OpenProject:
         recipe = self._run.recipe
         inputs = inputs_from(recipe, unwatched)
         if isinstance(model := recipe.model, ModelFile) and model.file.path:
-            host = start(model.file.path, model.file.sha256)
-            wanted = replace(inputs, host=host, picks=model.picks)
-            inputs, error = settled(Inputs(), wanted, unwatched)
-            if error:
-                raise error
+            digests = [each.sha256 for each in (model.file, *model.companions)]
+            host = start(model.file.path, finding.companions_of(model, unwatched), digests)
+            wanted = replace(inputs, host=host, preparation=model.preparation, picks=model.picks)
+            inputs = settled_or_refused(wanted)
         check_columns(inputs, result.point)
         live = live_for(inputs, unwatched)
         check_answers(live, result.point)

@@ -227,7 +227,7 @@ def files(tmp_path_factory):
     model = make_pipeline(encoder, DecisionTreeClassifier(random_state=0)).fit(rows, outcome)
     joblib.dump(model, Files.model)
     rows.assign(outcome=outcome).to_csv(Files.table, index=False)
-    rows.set_axis(["doors", "seats", "make", "length"], axis=1).to_csv(
+    rows.iloc[:, 1:].set_axis(["seats", "make", "length"], axis=1).to_csv(
         Files.other_table, index=False
     )
     return Files

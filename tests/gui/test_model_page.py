@@ -46,7 +46,10 @@ def test_the_matching_the_check_and_the_warnings_come_before_grow(launch, files,
     user = launch(files.model, tmp_path / "reversed.csv", "--trust")
     page = user.window.pages.model
     assert page.isVisible()
-    assert [user.read(page.matching.grid, at)[:2] for at in range(2)] == [["age"] * 2, ["debt"] * 2]
+    assert [user.read(page.preparation.grid, at)[:2] for at in range(2)] == [
+        ["age"] * 2,
+        ["debt"] * 2,
+    ]
     assert shares(page.check.bars) == rows.outcome.value_counts().to_dict()
     assert not page.warnings.isVisible()
 
@@ -61,20 +64,18 @@ def test_the_matching_the_check_and_the_warnings_come_before_grow(launch, files,
 
 
 def test_a_matching_by_position_is_completed_changed_and_named(launch, nameless):
-    user = launch(*nameless, "--label", "outcome")
-    page, grid = user.window.pages.model, user.window.pages.model.matching.grid
+    user = launch(*nameless, "--label", "outcome", "--as-is")
+    page, grid = user.window.pages.model, user.window.pages.model.preparation.grid
     assert "takes 2 columns" in page.notice.sentence.text()
-    assert "to be matched" in user.window.commands.grow.toolTip()
-    user.turn_to("Columns")
-    for unused in (2, 3):
-        user.choose_in_cell(user.window.pages.columns.grid, unused, 1, "Ignored")
-    user.turn_to("Model")
+    assert "preparation" in user.window.commands.grow.toolTip()
+    user.choose_in_cell(grid, 0, 1, "age")
+    user.choose_in_cell(grid, 1, 1, "debt")
     assert [user.read(grid, at)[1] for at in range(2)] == ["age", "debt"]
-    assert "for every row" in page.warnings.text()
+    assert "not getting the numbers" in page.decision.doubts.text()
 
     user.choose_in_cell(grid, 0, 1, "debt")
     assert [user.read(grid, at)[1] for at in range(2)] == ["debt", "age"]
-    assert "only by number" in page.warnings.text()
+    assert "Correct on 100%" in page.check.accuracy.text()
     user.click(page.check.suggest)
     assert [field.text() for field in page.check.names] == ["on time", "<late>"]
     assert "Correct on 100%" in page.check.accuracy.text()
@@ -93,20 +94,22 @@ def test_a_matching_by_position_is_completed_changed_and_named(launch, nameless)
 
 def test_a_column_that_the_model_misses_can_be_chosen(launch, files, tmp_path):
     pd.read_csv(files.table).rename(columns={"age": "R&D"}).to_csv("renamed.csv", index=False)
-    user = launch(files.model, "renamed.csv", "--trust", "--label", "outcome")
+    user = launch(files.model, "renamed.csv", "--trust", "--label", "outcome", "--as-is")
     page = user.window.pages.model
     assert 'needs a column "age"' in page.notice.sentence.text()
-    user.choose_in_cell(page.matching.grid, 0, 1, "R&&D")
+    user.choose_in_cell(page.preparation.grid, 0, 1, "R&&D")
     assert "Correct on 100%" in page.check.accuracy.text()
-    user.click(page.matching.reset)
-    assert user.session.inputs.model is None
+    user.click(page.preparation.reset)
+    assert user.session.inputs.preparation.feeds[0].sources == ["reconstructed"]
 
 
-def test_a_model_that_does_not_fit_leaves_the_one_that_does(launch, files, script, nameless):
+def test_a_model_that_does_not_fit_leaves_the_one_that_does(launch, files, script, tmp_path):
     user = launch(script(), files.table, "--trust")
     loaded = user.session.inputs
-    user.choose_file("open_model", nameless[0])
-    assert "takes 2 columns" in user.problem(Place.MODEL)
+    wide = lightgbm.Dataset(np.random.default_rng(0).random((50, 40)), np.arange(50) % 2)
+    lightgbm.train({"objective": "binary", "verbose": -1}, wide, 1).save_model("wide.txt")
+    user.choose_file("open_model", tmp_path / "wide.txt")
+    assert "takes 40 columns" in user.problem(Place.MODEL)
     assert user.session.inputs is loaded
     assert not user.window.pages.model.target.way.buttons[1].isEnabled()
     assert "probabilities" in user.window.pages.model.target.way.buttons[1].toolTip()

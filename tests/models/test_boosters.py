@@ -366,4 +366,4 @@ def test_xgboost_saved_beside_a_sparse_encoder(loans, declined, saved, dense):
     for part in (fitted, fitted.get_booster()):
         path = saved({"encoder": encoder, "model": part})
         model = assert_same(path, loans, fitted, rows, trusted=True)
-        assert any("sparse output" in notice for notice in model.notices) != dense
+        assert ("sparse matrix" in model.preparation.variant) != dense

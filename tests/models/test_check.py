@@ -75,7 +75,8 @@ def test_the_wrong_label():
 def test_names_are_suggested_for_class_indices(labels):
     model, rows = Scorer((0, 1)), table([0, 1], labels)
     check = check_model(model, rows, "label")
-    assert check.accuracy is None
+    assert check.accuracy == Accuracy(n_correct=2, n_rows=2, n_commonest=1)
+    assert not check.warnings
     assert check.suggested_names == ((0, str(labels[0])), (1, str(labels[1])))
     named = with_class_names(model, dict(check.suggested_names))
     assert check_model(named, rows, "label").accuracy.n_correct == 2

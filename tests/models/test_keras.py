@@ -92,10 +92,10 @@ def rows(iris):
 
 @pytest.fixture
 def opened(rows, tmp_path):
-    def open_content(content):
+    def open_content(content, **options):
         (tmp_path / "model").write_bytes(content)
         assert not needs_trust(tmp_path / "model")
-        return open_model(tmp_path / "model", rows)
+        return open_model(tmp_path / "model", rows, **options)
 
     return open_content
 
@@ -162,7 +162,7 @@ def test_it_computes_in_its_own_precision(rows, opened, dtype, answer):
 
     difference = dense(np.array([[1e6], [-1e6], [0], [0]]), np.zeros(1), "sigmoid", dtype=dtype)
     rows.iloc[0] = [1 + 1e-9, 1, 0, 0]
-    assert opened(as_h5([difference], edit=widen)).predict(rows)[0] == answer
+    assert opened(as_h5([difference], edit=widen), as_is=True).predict(rows)[0] == answer
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_doubtful_sigmoids_get_a_notice(opened, width, loss, doubt):
 def test_an_empty_cell_is_not_answered_with_the_first_class(rows, opened):
     rows.iloc[7, 2] = np.nan
     with pytest.raises(TrepanError, match="empty cells"):
-        opened(as_h5(two_layers())).predict(rows)
+        opened(as_h5(two_layers()), as_is=True).predict(rows)
 
 
 def skip_a_layer(model):

@@ -12,8 +12,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from trepan import TrepanError, open_model
 from trepan.models.loading import load_model
-from trepan.models.matching import match
 from trepan.models.opening import connect
+from trepan.models.reconstruction import prepare
 
 pytestmark = pytest.mark.usefixtures("same_process")
 
@@ -61,12 +61,12 @@ class TestByName:
         with pytest.raises(TrepanError, match=r'needs a column "body mass".*is "body_mass_kg"'):
             open_model(path, table, trusted=True)
         loaded = load_model(path, trusted=True)
-        matching = match(loaded.signature, table, choices={0: "body_mass_kg"})
+        matching = prepare(loaded, table, picks={0: "body_mass_kg"})
         assert connect(loaded, matching, table).columns == ["body_mass_kg", "age"]
 
     def test_text_where_the_model_was_trained_on_codes(self, loans, fit):
         path = fit(loans[["income"]].assign(home=pd.factorize(loans["home"])[0]))
-        with pytest.raises(TrepanError, match=r'takes numbers for "home".*text such as'):
+        with pytest.raises(TrepanError, match=r'takes numbers for the text in "home"'):
             open_model(path, loans, trusted=True)
 
     def test_a_label_among_the_inputs_is_noticed(self, iris, opened):
@@ -97,7 +97,7 @@ class TestByPosition:
         assert "looks like the label" in opened(rows.to_numpy(), table).notices[1]
         table.iloc[:, 0] = table["kind"]
         with pytest.raises(TrepanError, match=r"takes 4 columns.*has 5\. Name the label"):
-            opened(rows.to_numpy(), table)
+            opened(rows.to_numpy(), table, as_is=True)
 
     def test_the_label_is_not_fed_in_place_of_an_absent_column(self, iris, saved):
         kinds = pd.factorize(iris["species"])[0]
@@ -109,12 +109,10 @@ class TestByPosition:
         array = iris.iloc[:, [3, 1, 2, 0]].to_numpy()
         fitted = LogisticRegression(max_iter=500).fit(array, iris["species"])
         loaded = load_model(saved(fitted), trusted=True)
-        half_way = match(loaded.signature, iris, "species", {0: iris.columns[3]})
+        half_way = prepare(loaded, iris, "species", picks={0: iris.columns[3]}, as_is=True)
         assert "More than one input" in half_way.notices[1]
-        matching = match(
-            loaded.signature, iris, "species", {0: iris.columns[3], 3: iris.columns[0]}
-        )
-        assert (matching.feeds[0].title, matching.feeds[0].source) == ("input 1", iris.columns[3])
+        matching = prepare(loaded, iris, "species", picks={0: iris.columns[3], 3: iris.columns[0]})
+        assert (matching.feeds[0].title, matching.feeds[0].column) == ("input 1", iris.columns[3])
         assert_array_equal(connect(loaded, matching, iris).predict(iris), fitted.predict(array))
 
 

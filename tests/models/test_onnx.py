@@ -118,7 +118,7 @@ class TestFromScikitLearn:
     ):
         fitted = LogisticRegression(max_iter=500).fit(array, iris["species"])
         iris.iloc[140, 2] = np.nan
-        model = open_model(exported(fitted, array, zipmap=zipmap), iris)
+        model = open_model(exported(fitted, array, zipmap=zipmap), iris, as_is=True)
         with pytest.raises(TrepanError, match="empty cells"):
             model.predict(iris)
 
@@ -199,7 +199,8 @@ class TestNetworks:
 
     def test_an_empty_cell_is_not_answered_with_the_first_class(self, iris, network):
         iris.iloc[7, 2] = np.nan
-        with open_model(network(3), iris) as model, pytest.raises(TrepanError, match="empty cells"):
+        model = open_model(network(3), iris, as_is=True)
+        with model, pytest.raises(TrepanError, match="empty cells"):
             model.predict(iris)
 
     def test_weights_in_a_second_file(self, iris, array, network):

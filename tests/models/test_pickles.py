@@ -158,7 +158,7 @@ class TestAModelSavedWithItsHelpers:
         path = saved({**bundle, "features": list(iris.columns[:4]), "accuracy": 0.9})
         with open_model(path, iris.iloc[:, ::-1], trusted=True) as model:
             assert_array_equal(model.predict(iris), iris["species"])
-            assert '("label_encoder") is taken to name its classes' in model.notices[-1]
+            assert '("label_encoder") is taken to name the classes' in model.notices[-1]
 
     def test_an_imputer_goes_before_the_other_step(self, loans, saved):
         rows = loans[["savings", "income", "late payments"]]
@@ -194,11 +194,12 @@ class TestAModelSavedWithItsHelpers:
         expected = np.where(pipeline.predict_proba(loans)[:, 1] >= 0.2, "decline", "approve")
         assert_array_equal(answers(saved({"model": pipeline, "threshold": 0.2}), loans), expected)
 
-    def test_steps_in_no_known_order_are_refused(self, iris, saved):
+    @pytest.mark.parametrize("steps", [(StandardScaler, PCA), (PCA, StandardScaler)])
+    def test_the_order_of_steps_is_found(self, iris, saved, steps):
         rows = iris.iloc[:, :4]
-        bundle = {"a": StandardScaler().fit(rows), "b": PCA().fit(rows)}
-        with pytest.raises(TrepanError, match=r"in which order.*Pipeline"):
-            answers(saved({**bundle, "model": tree().fit(rows, iris["species"])}), iris)
+        whole = make_pipeline(*(step() for step in steps), tree()).fit(rows, iris["species"])
+        bundle = {"a": whole[1], "b": whole[0], "model": whole[2]}
+        assert_array_equal(answers(saved(bundle), iris), whole.predict(rows))
 
 
 @pytest.mark.usefixtures("same_process")
@@ -251,7 +252,7 @@ class TestRefusals:
     def test_empty_cells_that_the_model_cannot_take_are_named(self, loans, saved):
         rows = loans[["savings", "late payments"]].dropna()
         fitted = LogisticRegression(max_iter=500).fit(rows, loans["decision"][rows.index])
-        with open_model(saved(fitted), loans, trusted=True) as model:
+        with open_model(saved(fitted), loans, trusted=True, as_is=True) as model:
             with pytest.raises(TrepanError, match='empty cells in "savings"'):
                 model.predict(loans)
             assert_array_equal(model.predict(rows), fitted.predict(rows))

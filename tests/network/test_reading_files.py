@@ -146,13 +146,13 @@ def test_a_bundle_with_a_column_transformer_that_drops_columns(opened):
 
 def test_the_reason_is_known_once_the_model_is_open(opened, tmp_path):
     rows = table()[NUMBERS[1:]]
-    regression = fitted(LogisticRegression(), rows)
+    regression, clipping = fitted(LogisticRegression(), rows), MinMaxScaler(clip=True)
     assert opened(regression, rows).unreadable == ""
     for saved, reason in [
         (fitted(RandomForestClassifier(2), rows), "RandomForestClassifier"),
         (fitted(make_pipeline(PCA(), LogisticRegression()), rows), "through PCA"),
-        ({"model": regression, "pca": PCA().fit(rows)}, "through PCA"),
-        ({"model": regression, "scaler": MinMaxScaler(clip=True).fit(rows)}, "clip=True"),
+        (dict(fitted(make_pipeline(PCA(), LogisticRegression()), rows).steps), "through PCA"),
+        (dict(fitted(make_pipeline(clipping, LogisticRegression()), rows).steps), "clip=True"),
     ]:
         model = opened(saved, rows)
         assert reason in model.unreadable

@@ -20,7 +20,9 @@ from trepan.explain.charts.chart import Bar, Chart, Curves, Listing
 from trepan.export.provenance import Provenance
 from trepan.export.saving import write_atomically
 from trepan.extraction.settings import Settings
+from trepan.models.feeds import Codes, Feed, Fill, Indicator, Log, Scale
 from trepan.models.network_settings import NetworkSettings
+from trepan.models.preparation import Preparation
 from trepan.progress import unwatched
 from trepan.project import archive, pointers
 from trepan.project.file import project_bytes, read_project
@@ -29,6 +31,7 @@ from trepan.tree.snapshots import Snapshot
 
 VERSION_1 = Path(__file__).with_name("version_1")
 VERSION_2 = Path(__file__).with_name("version_2") / "listings.trepan"
+VERSION_3 = Path(__file__).with_name("version_3") / "prepared.trepan"
 NAMES = ("network.trepan", "model_file.trepan")
 
 
@@ -57,17 +60,28 @@ def before_and_after_saving(path):
 
 
 def test_what_is_read_is_written_again_whole():
-    before, after = before_and_after_saving(VERSION_2)
+    before, after = before_and_after_saving(VERSION_3)
     assert after == before
-    assert before["project.json"]["version"] == 2
+    assert before["project.json"]["version"] == 3
+    assert str(read_project(VERSION_3).recipe.model.preparation).splitlines() == [
+        'age: the column "age" (by name); standard: (x − 48) / 18 (scaler.json)',
+        'debt: the column "debt" (by name); standard: (x − 4.5) / 3 (scaler.json)',
+        'home: the column "home" (by name); owned = 0, rented = 1 (reconstructed)',
+    ]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_version_1_becomes_version_2_and_loses_nothing(name):
-    before, after = before_and_after_saving(VERSION_1 / name)
-    assert (before["project.json"].pop("version"), after["project.json"].pop("version")) == (1, 2)
-    for chart in after["project.json"]["presentation"]["charts"]:
+@pytest.mark.parametrize("path", [VERSION_2, *(VERSION_1 / name for name in NAMES)])
+def test_an_earlier_version_becomes_the_present_one_and_loses_nothing(path):
+    before, after = before_and_after_saving(path)
+    old, new = before["project.json"], after["project.json"]
+    version = old.pop("version")
+    assert (version, new.pop("version")) == (int(path.parent.name[-1]), 3)
+    for chart in new["presentation"]["charts"] if version == 1 else ():
         assert chart.pop("listing") is None
+    for model in filter(None, (new["inputs"]["model"], new["run"]["inputs"]["model"])):
+        assert (model.pop("companions"), model.pop("preparation")) == ([], None)
+    provenance = new["run"]["provenance"]
+    assert (provenance.pop("preparation"), provenance.pop("reconstruction")) == ([], "")
     assert after == before
 
 
@@ -80,9 +94,10 @@ def test_version_2_needs_the_key_that_version_1_lacks(rewritten):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Store the new field, under a new version of the format, and then correct the count."""
-    stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 7, Snapshot: 14, Provenance: 10}
+    stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 7, Snapshot: 14, Provenance: 12}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
     stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2}
+    stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scale: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 
@@ -130,7 +145,7 @@ def test_a_wrong_value_anywhere_gets_a_sentence_and_no_fault(path, rewritten):
 @pytest.mark.parametrize(
     ("part", "content", "cause"),
     [
-        ("project.json", '{"format": "trepan-project", "version": 3}', "by a newer Trepan"),
+        ("project.json", '{"format": "trepan-project", "version": 4}', "by a newer Trepan"),
         ("project.json", "{}", "is not a Trepan project"),
         ("points/1.json", lambda: "[" * 100_000, r"points/1\.json is not JSON"),
         ("points/1.json", lambda: " " * 20_000_001, "unpacks to more than 20 MB"),

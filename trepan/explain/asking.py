@@ -14,6 +14,7 @@ from trepan.explain.cells import plain
 from trepan.extraction.answers import classes_in
 from trepan.extraction.arrays import Floats, Indices
 from trepan.extraction.batching import BATCH_SECONDS, BatchSizer
+from trepan.extraction.oracle import without_exit
 from trepan.frames import Form
 from trepan.progress import Cancelled, Progress
 from trepan.tree.conditions import Value
@@ -134,7 +135,8 @@ class Asker:
             started = perf_counter()
             rows = self._for_model(rows_at(batch))
             try:
-                answer = ask(rows)
+                with without_exit():
+                    answer = ask(rows)
             except (TrepanError, Cancelled, MemoryError):
                 raise
             except Exception as error:

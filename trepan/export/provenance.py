@@ -28,3 +28,7 @@ class Provenance:
     """What the check of the model on the table found."""
     versions: Mapping[str, str]
     """Of Trepan and the libraries that grew the tree."""
+    preparation: tuple[str, ...] = ()
+    """For a model from a file: a summary of how the columns reach it, then each input's steps."""
+    reconstruction: str = ""
+    """A sentence for the headline, if some of that was inferred and not read from a file."""

@@ -75,6 +75,8 @@ class Subject:
         return [
             ("Model", f"{source.model.name} ({source.model_kind})"),
             *_checksum("Model", source.model),
+            *(("Preparation", summary) for summary in source.preparation[:1]),
+            *(("Model's input", line) for line in source.preparation[1:]),
             ("What is explained", self.tree.names.in_sentence(source.explains)),
             ("Table", f"{source.table.name} ({shape})"),
             *_checksum("Table", source.table),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,7 @@ class ModelCheck:
     """The whole table, or a fixed random sample of a big one."""
     class_counts: tuple[tuple[Value, int], ...]
     accuracy: Accuracy | None
-    """None without a label, or where the model's classes are not the label's values."""
+    """None without a label, or where the model's classes cannot be paired with its values."""
     warnings: tuple[str, ...]
     suggested_names: tuple[tuple[Value, str], ...]
     """The label's value for each class that is a bare index, for the user to confirm."""
@@ -119,15 +119,11 @@ def _against_label(
     answers, answered = coded(predicted)
     given = np.array([vocabulary.find(value) for value in answered])[answers[codes >= 0]]
     truth = codes[codes >= 0]
-    places = [vocabulary.find(value) for value in values]
+    places = paired_classes(classes, values, given, truth)
     strange = in_order(value for value, at in zip(values, places, strict=True) if at is None)
-    # With a label of 1, 2 and 3, the indices 0, 1 and 2 match in part, and all wrongly.
-    if strange and classes == list(range(len(values))):
-        doubt = (
-            f'The model knows its classes only by number, and "{labels.name}" holds '
-            f"{quoted(map(spelt, in_order(values)))}. Name the classes to compare the two."
-        )
-        return None, _names_for_indices(given, truth, values), [doubt]
+    pairs = sorted((at, value) for value, at in zip(values, places, strict=True) if at is not None)
+    is_renamed = any(vocabulary.find(value) != at for at, value in pairs)
+    names = tuple((classes[at], spelt(value)) for at, value in pairs) if is_renamed else ()
     doubts = []
     if strange:
         doubts.append(
@@ -147,19 +143,31 @@ def _against_label(
             f"{by_luck:.0%}. Check the label, and that the columns are matched, scaled and coded "
             "as in its training."
         )
-    return accuracy, (), doubts
+    return accuracy, names, doubts
 
 
-def _names_for_indices(
-    given: NDArray[Any], truth: NDArray[Any], values: list[Value]
-) -> tuple[tuple[Value, str], ...]:
-    """Sorted order, as LabelEncoder numbers classes, unless another plainly fits better."""
+def paired_classes(
+    classes: Sequence[Value], values: list[Value], given: NDArray[Any], truth: NDArray[Any]
+) -> list[int | None]:
+    """The position among the model's classes of each of the label's values, if it has one.
+
+    Where one side has numbers for the other's words, they pair off in sorted order, as
+    LabelEncoder numbers classes, unless another order plainly fits the rows better. `given` and
+    `truth` are each row's positions in `classes` and in `values`.
+    """
+    places = [*map(Vocabulary(classes).find, values)]
+    numbered = any(not any(isinstance(v, str) for v in each) for each in (classes, values))
+    # With a label of 1, 2 and 3, the indices 0, 1 and 2 match in part, and all wrongly.
+    if None not in places or len(classes) != len(values) or not numbered:
+        return places
     from scipy.optimize import linear_sum_assignment
 
     together = np.zeros((len(values), len(values)))
-    np.add.at(together, (given, truth), 1)
+    np.add.at(together, (truth, given), 1)
     indices, best = linear_sum_assignment(together, maximize=True)
-    order = [values.index(value) for value in in_order(values)]
-    if together[indices, best].sum() > together[indices, order].sum() + 0.1 * len(truth):
-        order = best
-    return tuple((index, spelt(values[at])) for index, at in enumerate(order))
+    ranks = {value: rank for rank, value in enumerate(in_order(values))}
+    sorted_places = [*map(list(classes).index, in_order(classes))]
+    order = [sorted_places[ranks[value]] for value in values]
+    is_yes_or_no = {spelt(each).casefold() for each in (*classes, *values)} >= {"yes", "no"}
+    lead = together[indices, best].sum() - together[indices, order].sum()
+    return [*(best.tolist() if lead > 0.1 * len(truth) and not is_yes_or_no else order)]

@@ -1,118 +1,167 @@
-"""Where the table's cells are not what the model's inputs were trained on."""
+"""Whether a preparation can be relied on, and the sentences that say why not."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
-import pandas as pd
+import numpy as np
 
-from trepan.errors import TrepanError
-from trepan.models.feeds import Feed
-from trepan.models.model import Value
-from trepan.models.signature import Takes
-from trepan.models.values import distinct, spelt
-from trepan.tree.conditions import in_order
-from trepan.wording import counted, quoted
+from trepan.models.feeds import RECONSTRUCTED, TOLD, Feed, is_inferred
+from trepan.models.search import FIGURES, MARGIN, Candidate, Search
+from trepan.models.traces import Landmarks
+from trepan.wording import counted, listed, quoted
+
+Neighbours = Mapping[str, Sequence[Candidate]]
+"""The candidates that were tried beside the best, by the choice in which they differ."""
+
+# A rival matters if it answers more than this share of the rows otherwise. A few answers near
+# the boundary may differ after any reconstruction of a scaler, so its figures have more leeway.
+_MATTERS, _FIGURES_MATTER = 0.02, 0.05
+_ROWS_ASKED_AGAIN = 500
 
 
-def faults_of(feeds: Sequence[Feed], table: pd.DataFrame) -> Iterator[str]:
-    """Sentences on the columns that the model cannot take at all."""
-    for feed in feeds:
-        cells = table[feed.column]
-        if feed.indicator or feed.input.takes not in (Takes.NUMBER, Takes.INTEGER):
+def alarm(search: Search, candidate: Candidate) -> str:
+    """Why the model is plainly not getting what it was trained on, or ""."""
+    trial, loaded = search.trial(candidate), search.evidence.loaded
+    start = f"{loaded.name} is not getting the numbers that it was trained on"
+    for feed in candidate.feeds:
+        if not feed.scale or feed.scale.source in (RECONSTRUCTED, TOLD):
             continue
-        try:
-            feed.cells(cells, {})
-        except TrepanError as error:
-            yield str(error)
-        else:
-            if feed.input.takes == Takes.INTEGER and cells.dtype.kind == "f" and (cells % 1).any():
-                yield (
-                    f'The model takes whole numbers for "{feed.title}", and the column '
-                    f'"{feed.column}" has fractions. Check the column, or export the model with a '
-                    "float input."
-                )
-
-
-def doubts_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None) -> Iterator[str]:
-    """Sentences on what the model would take without a word, and perhaps get wrong."""
-    dummies: dict[str | None, list[Value | None]] = defaultdict(list)
-    for feed in feeds:
-        if feed.indicator:
-            dummies[feed.column] += [feed.indicator.value, feed.indicator.also]
-            if feed.indicator.also:
-                yield _none_is_empty(feed)
-        elif feed.input.categories is not None:
-            yield from _about_encoder(feed, table[feed.column])
-    if dummies:
-        yield f"The model's one-hot inputs are rebuilt from {quoted(dummies)}."
-    for column, values in dummies.items():
-        yield from _about_dummies(values, table[column])
-    uses = Counter(feed.column for feed in feeds if not feed.indicator)
-    if twice := [column for column, count in uses.items() if count > 1]:
-        yield f"More than one input is given {quoted(twice)}. Check the matching."
-    if label in uses:
-        yield (
-            f'The model takes the label "{label}" as an input, so it may just be repeating it. '
-            "Check that this is the right label."
+        if Landmarks.of_scale(feed.scale).are_foreign(search.columns.numbers(feed)[:5_000]):
+            return f'{feed.scale.source} was fitted on other numbers than those in "{feed.column}".'
+    if trial.strays:
+        at, *others = trial.strays
+        marks, given = search.evidence.landmarks[at].values, trial.inputs[:, at]
+        has_front = loaded.variants[candidate.variant].front
+        name = f"input {at + 1}" if has_front else f'"{candidate.feeds[at].column}"'
+        likewise = f", and likewise for {counted(len(others), 'more input')}" if others else ""
+        return (
+            f"{start}: for {name} it knows values from about {marks.min():.3g} to "
+            f"{marks.max():.3g}, and is given {np.nanmin(given):,.6g} to "
+            f"{np.nanmax(given):,.6g}{likewise}. Its scaling is missing, or the units differ."
         )
+    standard = map(search.trial, islice(search.scalings(candidate), 1, None))
+    if trial.is_overdriven(lambda: next(standard, trial)):
+        return f"{start}: its weights suit far smaller ones. Its scaling is probably missing."
+    return ""
 
 
-def unseen_values(feed: Feed, cells: pd.Series[Any]) -> list[Value]:
-    if feed.indicator or feed.input.categories is None:
-        return []
-    new = [value for value in distinct(cells) if feed.vocabulary.find(value) is None]
-    return [value for value in new if not feed.takes_as_empty(value)]
+def is_confirmed(search: Search, candidate: Candidate) -> bool:
+    """Whether what was reconstructed fits well, and not only better than its rivals."""
+
+    def matches_its_scaler(feed: Feed) -> bool:
+        scale = feed.scale
+        if not scale or scale.source == RECONSTRUCTED or scale.method != "standard":
+            return False
+        return search.columns.distance(feed, scale) < 0.12
+
+    inferred = (feed for feed in candidate.feeds if is_inferred([replace(feed, fill=None)]))
+    if all(map(matches_its_scaler, inferred)):
+        return True
+    trial = search.trial(candidate)
+    # Enough odd choices can be made to fit anything fairly well.
+    is_odd = candidate.cost + search.oddness(candidate.feeds) > 3 * MARGIN
+    if search.was_cut_short or (is_odd and (trial.misfit is None or trial.misfit > 1)):
+        return False
+    return trial.is_confirmed(search.uses_label)
 
 
-def _about_encoder(feed: Feed, cells: pd.Series[Any]) -> Iterator[str]:
-    if unseen := unseen_values(feed, cells):
-        yield _never_saw(unseen, feed.vocabulary.known, cells)
-    if feed.takes_as_empty("None") and "None" in distinct(cells):
-        yield _none_is_empty(feed)
-    if cells.hasnans and feed.missing_as is not None:
-        yield f'Empty cells of "{feed.column}" go to the model as its category "{feed.missing_as}".'
-    elif cells.hasnans and not feed.input.knows_missing:
-        yield (
-            f'The model never saw an empty cell in "{feed.column}", and the table has '
-            f"{cells.isna().sum():,}. Its answers for those rows may mean little."
-        )
+def weaknesses(search: Search, best: Candidate, neighbours: Neighbours) -> Iterator[str]:
+    """Why the evidence for `best` is not decisive."""
+    if sentence := alarm(search, best):
+        yield sentence
+    elif not is_confirmed(search, best):
+        lack = "" if search.uses_label else ", with no label that the model predicts"
+        yield f"No reconstruction fits the model closely enough to be sure of it{lack}."
+    if topics := list(islice(_open_topics(search, best, neighbours), 4)):
+        yield f"The evidence does not settle {listed(topics)}."
 
 
-def _none_is_empty(feed: Feed) -> str:
-    return f'"None" in "{feed.column}" goes to the model as an empty cell, as pandas reads it.'
+def _open_topics(search: Search, best: Candidate, neighbours: Neighbours) -> Iterator[str]:
+    at_risk = 0.0
+    for topic, others in neighbours.items():
+        leads = [
+            (search.cost(each) - search.cost(best), each) for each in rivals(search, best, others)
+        ]
+        changes = [(lead, search.changed(each, best)) for lead, each in leads[:5] if lead < MARGIN]
+        most = max((share for _, share in changes), default=0.0)
+        if topic.startswith(FIGURES):
+            yield from [topic] * (most > _FIGURES_MATTER)
+            continue
+        # Small doubts about single columns add up.
+        if most and topic.endswith('"'):
+            at_risk += max(share / (1 + math.exp(lead)) for lead, share in changes)
+        if most > _MATTERS or (most and at_risk > _MATTERS / 2):
+            yield topic
+    if search.changed(search.shaken(best), best) > _FIGURES_MATTER:
+        yield "the scaling's exact figures, to which the model is sensitive"
 
 
-def _about_dummies(values: list[Value | None], cells: pd.Series[Any]) -> Iterator[str]:
-    held = in_order(distinct(cells))
-    known = {value for value in values if value is not None}
-    without_input = [value for value in held if value not in known]
-    without_rows = in_order(known.difference(held))
-    # drop_first leaves the first value without an input, and that needs no word.
-    if without_input not in ([], held[:1]) or (without_input and without_rows):
-        yield (
-            f'The model has no input for {quoted(map(spelt, without_input))} in "{cells.name}". '
-            "That is right for one category left out in training, and any other is mistaken for "
-            f"that one.{_hint(without_input, without_rows)} Check the table's spelling."
-        )
-    if without_rows:
-        yield (
-            f'No row has {quoted(map(spelt, without_rows))} in "{cells.name}", so the model is '
-            "always given 0 for that."
-        )
-
-
-def _never_saw(unseen: list[Value], known: Sequence[Value], cells: pd.Series[Any]) -> str:
-    rows = counted(int(cells.isin(unseen).sum()), "row")
-    return (
-        f'The model never saw {quoted(map(spelt, unseen))} in "{cells.name}" ({rows}).'
-        f"{_hint(unseen, known)} Its answers there may mean little: check the table's spelling."
+def rivals(search: Search, best: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
+    """Those of `others` that evidence could tell from `best`, the closest first."""
+    differing = (
+        each for each in others if each.feeds != best.feeds or _has_other_front(search, each, best)
     )
+    return sorted(differing, key=search.cost)
 
 
-def _hint(unseen: Iterable[Value], known: Sequence[Value]) -> str:
-    folded = {spelt(value).strip().casefold(): value for value in known}
-    alike = [folded[key] for value in unseen if (key := spelt(value).strip().casefold()) in folded]
-    return f" It knows {quoted(map(spelt, alike or known), most=3)}." if known else ""
+def siblings(search: Search, best: Candidate) -> list[Candidate]:
+    """Those that answer otherwise only by a fact that the model's file does not record."""
+    variants = search.evidence.loaded.variants
+    others = (best._replace(variant=at, words=each.variant) for at, each in enumerate(variants))
+    return [c for c in others if not _has_other_front(search, c, best) and search.changed(c, best)]
+
+
+def _has_other_front(search: Search, first: Candidate, second: Candidate) -> bool:
+    variants = search.evidence.loaded.variants
+    return variants[first.variant].front != variants[second.variant].front
+
+
+def what_is_missing(name: str, feeds: Sequence[Feed]) -> str:
+    """What the model's files do not say, of all that these feeds reconstruct."""
+
+    def columns(step: str) -> list[str | None]:
+        return [f.column for f in feeds if (s := getattr(f, step)) and s.source == RECONSTRUCTED]
+
+    if any(feed.source == RECONSTRUCTED for feed in feeds):
+        return f"{name} does not say which columns make its {counted(len(feeds), 'input')}."
+    if coded := columns("codes"):
+        return f"{name} takes numbers for the text in {quoted(coded)}, and has no codes for it."
+    if any(feed.fill and feed.fill.value is None for feed in feeds):
+        return (
+            f"{name} does not record whether a code for missing values, or the zeros of a "
+            "sparse matrix, counted as empty cells in its training."
+        )
+    if filled := dict.fromkeys(columns("fill")):
+        return f"{name} does not say how the empty cells in {quoted(filled)} were filled."
+    return f"{name} seems to have been trained on scaled inputs." * bool(columns("scale"))
+
+
+def quirks(search: Search, best: Candidate) -> Iterator[str]:
+    """Ways in which the model's answer is not a matter of the table's row alone."""
+    trial, name = search.trial(best), search.evidence.loaded.name
+    count = min(len(search.evidence.rows), _ROWS_ASKED_AGAIN)
+    first, fewer = trial.ask("predict", slice(count)), slice(count // 3, None, -1)
+    if differing := int((trial.ask("predict", slice(count)) != first).sum()):
+        yield (
+            f"{name} gave another answer for {differing:,} of {counted(count, 'row')} when it "
+            "was asked again, so no tree can agree with it. Fix its random seed, or turn off "
+            "what is random in it, such as dropout."
+        )
+    # Rounding may turn the odd tie.
+    elif (trial.ask("predict", fewer) != first[fewer]).sum() > 1:
+        yield (
+            f"{name} answers a row differently among other rows, as a scaler that is fitted "
+            "anew on each call does. Have it use the figures of its training."
+        )
+    for feed in filter(search.columns.is_mixed, best.feeds):
+        rarest = replace(feed, as_read=search.columns.as_read(feed, rank=-1))
+        if search.changed(best.having([rarest], ""), best):
+            yield (
+                f'The file spells one value of "{feed.column}" in several ways, such as with '
+                f"and without a space, and {name} tells them apart. Make them one in the file, "
+                "or give them different names."
+            )

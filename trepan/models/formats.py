@@ -29,6 +29,8 @@ class Format(StrEnum):
     CATBOOST = "catboost"
     KERAS = "keras"
     SCRIPT = "script"
+    JSON = "json"
+    """Only for a companion, which needs no module."""
 
 
 @dataclass(frozen=True)

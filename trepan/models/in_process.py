@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from trepan.errors import TrepanError
+from trepan.extraction.oracle import without_exit
 from trepan.models.child.encoders import inputs_of
 from trepan.models.child.estimators import as_fitted
 from trepan.models.child.networks import outline, wiring_of
@@ -71,7 +72,8 @@ class InProcess:
     def _answer(self, ask: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any:
         try:
             # A step may write into the rows that it is given.
-            return ask(self._prepare(frame)[self._sources].copy())
+            with without_exit():
+                return ask(self._prepare(frame)[self._sources].copy())
         except (TypeError, ValueError) as error:
             complaint = str(error).strip().partition("\n")[0].rstrip(".")
             raise TrepanError(f"The model failed on these rows ({complaint}).") from error

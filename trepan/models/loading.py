@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,21 @@ from typing import Any
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
+from trepan.models.child.predictor import Traces
 from trepan.models.child.wire import Cells
+from trepan.models.companions import Part, recognise_companion
 from trepan.models.environments import Plan, environment_for, plan_for
 from trepan.models.formats import ModelFile, recognise
 from trepan.models.model import ModelStopped
-from trepan.models.process import ChildProcess
+from trepan.models.process import ChildProcess, Reply
 from trepan.models.signature import Input, Signature
-from trepan.models.trust import NotTrusted, trusted_fingerprint
+from trepan.models.trust import NotTrusted, Trusted, trusted_fingerprint
 from trepan.progress import Progress, unwatched
 
 LOADING_PATIENCE = 300.0
-"""Seconds after which a model that is loading, or giving its first answer, is taken to hang."""
+"""Seconds after which a model that is loading is taken to hang."""
 ANSWER_PATIENCE = 60.0
-"""The same for later answers, unless the model has shown that it is slow."""
+"""The same for an answer, unless the model has shown that it is slow."""
 
 _OWN_PYTHON = "choose the Python that the model was made with"
 
@@ -50,26 +52,70 @@ class Versions:
 
 
 class LoadedModel:
-    def __init__(self, file: ModelFile, process: ChildProcess, reply: dict[str, Any]) -> None:
-        self.name = file.path.name
-        self.signature = Signature.from_reply(reply).completed_by(file.declared_columns)
+    """A model and its companion files in their process.
+
+    `variants` are the ways in which they can be run. The first is the model by itself.
+    """
+
+    def __init__(
+        self, files: Sequence[ModelFile], process: ChildProcess, reply: dict[str, Any]
+    ) -> None:
+        file = files[0]
+        self.path, self.name = file.path, file.path.name
+        self.companions = [each.path for each in files[1:]]
+        first, *others = map(Signature.from_reply, reply["variants"])
+        self.variants = [first.completed_by(file.declared_columns), *others]
+        self.parts = [Part(**fields) for fields in reply["parts"]]
         self.set_up: Plan | None = None
         """What the Python that runs it holds, if Trepan set that up."""
         self.notices: list[str] = reply["notices"]
-        self._process, self._files = process, [file.path]
-        self._seconds_a_row: float | None = None
+        self._process = process
+        self._seconds_a_row = 0.0
 
     def ask(
-        self, what: str, inputs: Sequence[Input], columns: Sequence[Cells], progress: Progress
+        self,
+        what: str,
+        variant: int,
+        inputs: Sequence[Input],
+        columns: Sequence[Cells],
+        progress: Progress = unwatched,
     ) -> NDArray[Any]:
-        """The model's answer to "predict", "probabilities" or "first sums"."""
+        """The model's answer to "predict", "probabilities", "first sums" or "front"."""
         n_rows, started = len(columns[0].array), time.monotonic()
-        patience = LOADING_PATIENCE
-        if self._seconds_a_row is not None:
-            patience = max(ANSWER_PATIENCE, 5 * self._seconds_a_row * n_rows)
         names = [each.name for each in inputs if each.name is not None]
+        _, answer = self._exchange(
+            {"do": what, "variant": variant, "names": names, "takes": [i.takes for i in inputs]},
+            columns,
+            max(ANSWER_PATIENCE, 5 * self._seconds_a_row * n_rows),
+            progress,
+        )
+        self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
+        return answer[0].decoded()
+
+    def layers(self, variant: int) -> list[NDArray[Any]]:
+        """Each layer's weights and then its biases, if the outline says that they can be read."""
+        _, arrays = self._exchange({"do": "layers", "variant": variant}, (), ANSWER_PATIENCE)
+        return [each.array for each in arrays]
+
+    def traces(self) -> Traces:
+        """What the model has kept of its training inputs."""
+        fields, _ = self._exchange({"do": "traces", "variant": 0}, (), ANSWER_PATIENCE)
+        for name in ("thresholds", "moments", "ranges"):
+            fields[name] = {int(position): value for position, value in fields[name].items()}
+        return Traces(**fields)
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _exchange(
+        self,
+        request: dict[str, Any],
+        columns: Sequence[Cells],
+        patience: float,
+        progress: Progress = unwatched,
+    ) -> Reply:
         reply, answer = self._process.ask(
-            {"do": what, "names": names, "takes": [each.takes for each in inputs]},
+            request,
             columns,
             patience=patience,
             while_waiting=lambda: progress("Asking the model", None),
@@ -77,45 +123,39 @@ class LoadedModel:
         if "failure" in reply:
             error = _failure(reply, self.name, self._process, loading=False)
             if isinstance(error, NeedsOtherPython) and not self.set_up:
-                raise _with_plan(error, self._files)
+                raise _with_plan(error, [self.path, *self.companions])
             raise error
-        self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
-        return answer[0].decoded()
-
-    def layers(self) -> list[NDArray[Any]]:
-        """Each layer's weights and then its biases, if the outline says that they can be read."""
-        reply, arrays = self._process.ask(
-            {"do": "layers"}, patience=ANSWER_PATIENCE, while_waiting=lambda: None
-        )
-        if "failure" in reply:
-            raise _failure(reply, self.name, self._process, loading=False)
-        return [each.array for each in arrays]
-
-    def close(self) -> None:
-        self._process.close()
+        return reply, answer
 
 
 def load_model(
     path: str | os.PathLike[str],
     *,
-    trusted: bool | str = False,
+    trusted: Trusted = False,
     python: str | os.PathLike[str] | None = None,
+    companions: Iterable[str | os.PathLike[str]] = (),
     set_up_python: bool = False,
     progress: Progress = unwatched,
 ) -> LoadedModel:
-    """Start a child process and load the file in it. The caller closes the result.
+    """Start a child process and load the files in it. The caller closes the result.
 
     With no `python`, one that has been set up for the file is used. `set_up_python` allows the
     download of one, should the file need it.
     """
     progress("Loading the model", None)
     file = recognise(path)
-    files = [file.path]
+    found = [file, *map(recognise_companion, companions)]
+    files = [each.path for each in found]
     request = {
         "do": "load",
-        "path": str(file.path),
-        "format": file.format,
-        "trusted_fingerprint": trusted_fingerprint(file, trusted),
+        "files": [
+            {
+                "path": str(each.path),
+                "format": each.format,
+                "trusted_fingerprint": trusted_fingerprint(each, trusted),
+            }
+            for each in found
+        ],
     }
     environment = None
     if python is None:
@@ -124,7 +164,7 @@ def load_model(
         except TrepanError as error:
             raise _with_plan(NeedsOtherPython(str(error), error.details), files) from error
     try:
-        loaded = _load(file, request, environment.python if environment else python, progress)
+        loaded = _load(found, request, environment.python if environment else python, progress)
     except NeedsOtherPython as error:
         if not environment:
             _with_plan(error, files)
@@ -139,7 +179,7 @@ def _with_plan(error: NeedsOtherPython, files: Sequence[Path]) -> NeedsOtherPyth
 
 
 def _load(
-    file: ModelFile,
+    files: Sequence[ModelFile],
     request: dict[str, Any],
     python: str | os.PathLike[str] | None,
     progress: Progress,
@@ -160,8 +200,8 @@ def _load(
     reply, _ = process.ask(request, patience=LOADING_PATIENCE, while_waiting=report)
     if "failure" in reply:
         process.close()
-        raise _failure(reply, file.path.name, process, loading=True)
-    return LoadedModel(file, process, reply)
+        raise _failure(reply, reply["file"], process, loading=True)
+    return LoadedModel(files, process, reply)
 
 
 def _failure(

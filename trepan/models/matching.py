@@ -1,98 +1,279 @@
-"""Which of the table's columns goes into which of the model's inputs."""
+"""Which of the table's columns goes into which of the model's inputs, whole or one-hot.
+
+A layout is one feed for each input. It is stated where names or an equal count give it, and
+otherwise guessed, for the evidence to judge.
+"""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, groupby, islice, product
 from typing import Any
 
 import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.models.category_orders import with_category_orders
-from trepan.models.doubts import doubts_about, faults_of
-from trepan.models.dummies import find_dummies
-from trepan.models.feeds import Feed
+from trepan.models.companions import Part
+from trepan.models.feeds import NAMES, POSITION, RECONSTRUCTED, TOLD, Feed, Indicator
 from trepan.models.signature import Input, Signature, Takes
-from trepan.models.spelling import pair_off, spellings
-from trepan.models.values import Vocabulary, distinct, is_text
+from trepan.models.spelling import Spelling, folded, pair_off, spellings
+from trepan.models.steps import Columns
+from trepan.models.values import Vocabulary, distinct, is_text, meaning
+from trepan.tree.conditions import in_order
 from trepan.wording import counted, quoted
 
+Layout = tuple[Feed, ...]
+_Dummies = dict[str, tuple[str, Indicator]]
+_Slot = tuple[str, Indicator | None]
+
+LABEL_NAME = re.compile(r"(?i)(.*[\W_])?(class|label|target|outcome|y)")
+
 _NEARLY_ALL = 0.99
+_SEPARATOR = re.compile(r"__|[_=.:-]")
+_MOST_DUMMIES = 60
+_MOST_LEFT_OUT, _MOST_SUBSETS = 3, 400
 
 
 @dataclass(frozen=True)
-class Matching:
-    feeds: tuple[Feed, ...]
-    """One for each of the model's inputs, in the model's order."""
-    by_position: bool
-    problems: tuple[str, ...]
-    """Why the model cannot run with this matching. Empty if it can."""
-    notices: tuple[str, ...]
+class Matcher:
+    """The layouts of one variant of a model on one table."""
+
+    signature: Signature
+    parts: Sequence[Part]
+    columns: Columns
+    label: str | None
 
     @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(feed.column for feed in self.feeds if feed.column is not None))
+    def others(self) -> list[str]:
+        return [column for column in self.columns.table.columns if column != self.label]
 
     @property
-    def categorical_columns(self) -> list[str]:
-        coded = {feed.column for feed in self.feeds if feed.input.categorical or feed.indicator}
-        return [column for column in self.columns if column in coded]
+    def inputs(self) -> Sequence[Input]:
+        return self.signature.inputs or [Input(str(column)) for column in self.others]
 
-
-def match(
-    signature: Signature,
-    table: pd.DataFrame,
-    label: str | None = None,
-    choices: Mapping[int, str] | None = None,
-) -> Matching:
-    """Match by name where the model has names, and otherwise by position without the label.
-
-    `choices` are the user's own: the column for the input at each position that they changed.
-    """
-    choices = choices or {}
-    _check_table(table, [*choices.values(), *([] if label is None else [label])])
-    others = [column for column in table.columns if column != label]
-    inputs = signature.inputs or tuple(Input(str(column)) for column in others)
-    by_position = any(each.name is None for each in inputs)
-    notices: list[str] = []
-    if signature.inputs is None:
-        feeds = [Feed(each, at, others[at]) for at, each in enumerate(inputs)]
-        notices.append(
-            f"The model does not list its columns, so it is given all {len(others):,}"
-            f"{'' if label is None else ' besides the label'}."
-        )
-    elif by_position:
-        feeds = _by_position(signature, table, label, notices)
-    else:
-        feeds = _by_name(signature, table, label)
-    feeds = [
-        Feed(feed.input, at, choices[at]) if at in choices else feed
-        for at, feed in enumerate(feeds)
-    ]
-
-    problems = list(_gaps(feeds, others, label, by_position))
-    if not problems:
-        try:
-            feeds = with_category_orders(feeds, signature, table, notices)
-        except TrepanError as error:
-            problems.append(str(error))
-    if not problems:
-        feeds = [_with_missing_mark(feed, table[feed.column]) for feed in feeds]
-        feeds = [_with_later_encoder(feed, signature, table[feed.column]) for feed in feeds]
-        problems = list(faults_of(feeds, table))
-        notices += doubts_about(feeds, table, label)
-        if by_position:
-            notices.insert(
-                0,
-                "The model has no column names, so it is given these in this order: "
-                f"{quoted((feed.column for feed in feeds), most=8)}. Check that it was trained so.",
+    def stated(self, picks: Mapping[int, str]) -> list[Layout]:
+        """At least one, though it may lack columns. `picks` are the user's, by position."""
+        inputs = self.inputs
+        if self.signature.inputs is None:
+            layouts = [self._laid([(column, None) for column in self.others], POSITION)]
+        elif all(each.name is not None for each in inputs):
+            layouts = [self._by_name([str(each.name) for each in inputs], NAMES)]
+        else:
+            listing = [p for p in self.parts if len(p.names or ()) == len(inputs)]
+            listing = [p for p in listing if p.kind in ("names", "scaler", "imputer")]
+            layouts = [self._by_name(part.names or (), part.title) for part in listing]
+            # Such a list may as well hold the classes.
+            layouts = [each for each in layouts if any(feed.column for feed in each)]
+            layouts = layouts or [self._by_position()]
+        return [
+            tuple(
+                Feed(feed.input, at, picks[at], TOLD, feed.name) if at in picks else feed
+                for at, feed in enumerate(layout)
             )
-    return Matching(tuple(feeds), by_position, tuple(problems), tuple(notices))
+            for layout in dict.fromkeys(layouts)
+        ]
+
+    def guessed(self, stated: Layout, leaving_out: bool) -> Iterator[tuple[Layout, float]]:
+        """Other layouts of the right width, each with the cost of how unusual it is.
+
+        They take all the columns of a kind, or else are those that are `leaving_out` a few.
+        """
+        if self.signature.inputs is None or self.signature.unplaced_categories:
+            return
+        width, known = len(stated), [feed for feed in stated if feed.column is not None]
+        if any(feed.input.name or feed.name for feed in known):
+            # The others may have been renamed.
+            spare = [c for c in self._useful if c not in {feed.column for feed in known}]
+            gaps = [feed for feed in stated if feed.column is None]
+            for chosen in islice(
+                combinations(spare, len(gaps)), _MOST_SUBSETS * bool(gaps) * leaving_out
+            ):
+                found = {
+                    feed.position: replace(feed, column=column, source=RECONSTRUCTED)
+                    for feed, column in zip(gaps, chosen, strict=True)
+                }
+                yield tuple(found.get(feed.position, feed) for feed in stated), 0.0
+            return
+        may_be_dummies = all(feed.takes_numbers for feed in stated)
+        for names, cost in self._subsets(width, leaving_out):
+            forms = self._forms(names, width) if may_be_dummies else [[(n, None) for n in names]]
+            for slots in (slots for slots in forms if len(slots) == width):
+                yield self._laid(slots, RECONSTRUCTED), cost
+
+    def completed(self, layout: Layout) -> Layout:
+        """With what the model's own encoders need. Refuses if that cannot be known."""
+        table, signature = self.columns.table, self.signature
+        feeds = with_category_orders(list(layout), signature, table, [])
+        for at, feed in enumerate(feeds):
+            if not feed.indicator and feed.input.categories:
+                mark = feed.vocabulary.missing_mark(self.columns.counts(feed.column))
+                feeds[at] = replace(feed, missing_as=mark)
+            elif not feed.indicator and feed.input.takes in (Takes.ANY, Takes.OBJECT):
+                feeds[at] = self._for_own_code(feed)
+        return tuple(feeds)
+
+    def notices(self, layout: Layout) -> list[str]:
+        """What was assumed, where the model's file does not say."""
+        given, notices = [feed.column for feed in layout], []
+        if self.signature.inputs is None:
+            notices.append(
+                f"The model does not list its columns, so it is given all {len(layout):,}"
+                f"{'' if self.label is None else ' besides the label'}."
+            )
+        elif all(f.source in (POSITION, TOLD) and not (f.input.name or f.name) for f in layout):
+            notices.append(
+                "The model has no column names, so it is given these in this order: "
+                f"{quoted(given, most=8)}. Check that it was trained so."
+            )
+            left_out = [name for name in self.others if name not in given]
+            if len(left_out) == 1 and self.label is None:
+                notices.append(
+                    f'"{left_out[0]}" looks like the label, so the model is not given it.'
+                )
+        plain = [replace(feed, input=self.inputs[feed.position]) for feed in layout]
+        with_category_orders(plain, self.signature, self.columns.table, notices)
+        return notices
+
+    def gaps(self, layout: Layout) -> str:
+        """A sentence on the inputs that have no column, or "" if all have one."""
+        gaps, label = [feed for feed in layout if feed.column is None], self.label
+        if not layout:
+            return "The table has no column besides the label. Choose the one the model is for."
+        if not gaps:
+            return ""
+        if not (gaps[0].input.name or gaps[0].name):
+            return (
+                f"The model takes {counted(len(layout), 'column')} and has no names for them, and "
+                f"the table has {len(self.others):,}{'' if label is None else ' besides the label'}"
+                f". {'Name the label, choose' if label is None else 'Choose'} the column for each "
+                "input, or use a table with only the model's columns, in the order of its training."
+            )
+        used, names = {feed.column for feed in layout}, [feed.title for feed in gaps]
+        closest = _closest(names[0], [column for column in self.others if column not in used])
+        more = f" It also lacks {quoted(names[1:])}." if names[1:] else ""
+        return (
+            f'The model needs a column "{names[0]}", and the table has none.{closest}{more} '
+            "Rename or add the table's columns, or choose the table that the model was made for."
+        )
+
+    @property
+    def _useful(self) -> list[str]:
+        return [column for column in self.others if column not in self.columns.ignored]
+
+    def _laid(self, slots: Sequence[tuple[str | None, Indicator | None]], source: str) -> Layout:
+        return tuple(
+            Feed(each, at, column, source, indicator=indicator)
+            for at, (each, (column, indicator)) in enumerate(zip(self.inputs, slots, strict=True))
+        )
+
+    def _by_name(self, given: Sequence[str], source: str) -> Layout:
+        layout = self._by_spelling(given, source)
+        # A ColumnTransformer puts its branch's name in front of each.
+        if self.gaps(layout) and all("__" in name for name in given):
+            other = self._by_spelling([name.partition("__")[2] for name in given], source)
+            layout = layout if self.gaps(other) else other
+        named = zip(layout, given, strict=True)
+        return layout if source == NAMES else tuple(replace(f, name=name) for f, name in named)
+
+    def _by_spelling(self, names: Sequence[str], source: str) -> Layout:
+        table, ways = self.columns.table, spellings(self.signature.respells)
+        found: dict[str, Any] = pair_off(names, table.columns, ways)
+        # get_dummies removes the column that it expands, so beside `age`, `age_2` is no dummy.
+        spare = table.drop(columns=[*found.values(), self.label], errors="ignore")
+        dummies = _find_dummies(names, found, spare, ways)
+        lost = [name for name in names if name not in found and name not in dummies]
+        spare = spare.drop(columns=[column for column, _ in dummies.values()])
+        found |= pair_off(lost, spare.columns, [folded])
+        dummies |= _bare_dummies([name for name in lost if name not in found], spare)
+        return self._laid([dummies.get(name, (found.get(name), None)) for name in names], source)
+
+    def _by_position(self) -> Layout:
+        width = len(self.inputs)
+        columns = self.others
+        # A table often has an identifier or a date that the model never saw.
+        for columns in (self.others, self._useful) if len(self.others) != width else ():
+            if self.label is None and len(columns) == width + 1:
+                labels = _could_be_label(self.signature, self.columns.table[columns])
+                labels = [name for name in labels if LABEL_NAME.fullmatch(str(name))] or labels
+                if len(labels) == 1 and labels[0] in (columns[0], columns[-1]):
+                    columns.remove(labels[0])
+            if len(columns) == width:
+                break
+        fits = len(columns) == width
+        return self._laid([(columns[at] if fits else None, None) for at in range(width)], POSITION)
+
+    def _subsets(self, width: int, leaving_out: bool) -> Iterator[tuple[Sequence[str], float]]:
+        """The columns that the model may have been given, the likeliest first."""
+        table, useful = self.columns.table, self._useful
+        numbers = [column for column in useful if not self.columns.is_text(column)]
+        listed = [p.names for p in self.parts if p.names and set(p.names) <= set(table.columns)]
+        whole = [*listed, useful, self.others, numbers]
+        # With no label named, it may stand at either end.
+        whole += [useful[:-1], useful[1:]] if self.label is None else []
+        if not leaving_out:
+            yield from ((names, 0.0) for names in dict.fromkeys(map(tuple, whole)))
+            return
+        for count in range(1, _MOST_LEFT_OUT + 1):
+            pool = useful if len(useful) - count <= width else numbers
+            if len(pool) > count and len(pool) ** count < 30 * _MOST_SUBSETS:
+                yield from ((names, 2.0 * count) for names in combinations(pool, len(pool) - count))
+
+    def _forms(self, names: Sequence[str], width: int) -> Iterator[list[_Slot]]:
+        """Each usual way to turn some of these columns into dummies, and to place those."""
+        columns = self.columns
+        sizes = {name: columns.size(name) for name in names}
+        text = [name for name in names if columns.is_text(name) and sizes[name] <= _MOST_DUMMIES]
+        saved = {
+            name: [Indicator(value, source=part.title) for value in kept]
+            for part in self.parts
+            if part.kind == "dummies"
+            for known, kept in part.columns
+            for name in names
+            if 1 < sizes[name] <= len(known) and set(columns.counts(name)) <= set(known)
+            if columns.is_text(name) or name in (part.names or ())
+        }
+        few = [[n for n in names if n in text or 1 < sizes[n] <= most] for most in (0, 5, 10)]
+        choices = [[], *few, *([name for name in each if sizes[name] > 2] for each in few)]
+        choices += [[name] for name in text] + [list(saved)]
+        for chosen, skipped in product(dict.fromkeys(map(tuple, choices)), (0, 1)):
+            counts = (len(saved.get(n) or [*columns.counts(n)][skipped:]) for n in chosen)
+            if len(names) - len(chosen) + sum(counts) != width or (skipped and not chosen):
+                continue
+            slots: dict[str, list[_Slot]] = {name: [(name, None)] for name in names}
+            for name in chosen:
+                values = in_order(columns.counts(name))[skipped:]
+                own = [Indicator(value, source=RECONSTRUCTED) for value in values]
+                slots[name] = [(name, each) for each in saved.get(name, own)]
+            rest = [name for name in names if name not in chosen]
+            # pandas puts the dummies last, and a ColumnTransformer often first.
+            for order in dict.fromkeys(map(tuple, ([*rest, *chosen], [*chosen, *rest], names))):
+                yield [slot for name in order for slot in slots[name]]
+
+    def _for_own_code(self, feed: Feed) -> Feed:
+        """An input that the owner's own code looks at first, or an unknown step."""
+        as_read = self.columns.as_read(feed)
+        known = dict(self.signature.encoded_later).get(feed.title)
+        if not known:
+            return replace(feed, as_read=as_read)
+        counts, vocabulary = self.columns.counts(feed.column), Vocabulary(known)
+        changed = {old: new for old, new in (as_read.values if as_read else {}).items() if old}
+        # The owner has tidied the cells too, in reading them or in that code.
+        if changed and set(changed) <= set(known) and not set(changed.values()) <= set(known):
+            as_read = None
+        kept = sum(count for value, count in counts.items() if vocabulary.find(value) is not None)
+        kept += counts.get("None", 0) * ("None" not in known)
+        # Otherwise that code has changed the values, perhaps from an age into its band.
+        is_category = feed.input.categorical or kept >= _NEARLY_ALL * sum(counts.values())
+        return replace(feed, input=replace(feed.input, categorical=is_category), as_read=as_read)
 
 
-def _check_table(table: pd.DataFrame, named: Sequence[str]) -> None:
+def check_table(table: pd.DataFrame, named: Collection[str]) -> None:
+    """Refuse a table that no model can be matched to, or that lacks a `named` column."""
     if not isinstance(table, pd.DataFrame):
         raise TrepanError(
             f"The table must be a pandas DataFrame, not {type(table).__name__}. Use read_table."
@@ -107,34 +288,6 @@ def _check_table(table: pd.DataFrame, named: Sequence[str]) -> None:
     for name in named:
         if name not in table.columns:
             raise TrepanError(f'The table has no column "{name}".{_closest(name, table.columns)}')
-
-
-def _by_name(signature: Signature, table: pd.DataFrame, label: str | None) -> list[Feed]:
-    inputs = signature.inputs or ()
-    names = [str(each.name) for each in inputs]
-    ways = spellings(signature.respells)
-    columns: dict[str, Any] = pair_off(names, table.columns, ways)
-    # get_dummies removes the column that it expands, so beside `age`, `age_2` is something else.
-    spare = table.drop(columns=[*columns.values(), label], errors="ignore")
-    dummies = find_dummies(names, columns, spare, ways)
-    return [
-        Feed(each, at, *dummies[name]) if name in dummies else Feed(each, at, columns.get(name))
-        for at, (each, name) in enumerate(zip(inputs, names, strict=True))
-    ]
-
-
-def _by_position(
-    signature: Signature, table: pd.DataFrame, label: str | None, notices: list[str]
-) -> list[Feed]:
-    inputs = signature.inputs or ()
-    columns = [column for column in table.columns if column != label]
-    if label is None and len(columns) == len(inputs) + 1:
-        candidates = _could_be_label(signature, table)
-        if len(candidates) == 1 and candidates[0] in (columns[0], columns[-1]):
-            columns.remove(candidates[0])
-            notices.append(f'"{candidates[0]}" looks like the label, so the model is not given it.')
-    fits = len(columns) == len(inputs)
-    return [Feed(each, at, columns[at] if fits else None) for at, each in enumerate(inputs)]
 
 
 def _could_be_label(signature: Signature, table: pd.DataFrame) -> list[str]:
@@ -152,51 +305,76 @@ def _could_be_label(signature: Signature, table: pd.DataFrame) -> list[str]:
     return list(filter(holds_classes, table.columns))
 
 
-def _gaps(
-    feeds: Sequence[Feed], others: Sequence[str], label: str | None, by_position: bool
-) -> Iterator[str]:
-    gaps = [feed.title for feed in feeds if feed.column is None]
-    if not feeds:
-        yield "The table has no column besides the label. Choose the one the model was made for."
-    elif gaps and by_position:
-        yield (
-            f"The model takes {counted(len(feeds), 'column')} and has no names for them, and the "
-            f"table has {len(others):,}{'' if label is None else ' besides the label'}. "
-            f"{'Name the label, choose' if label is None else 'Choose'} the column for each input, "
-            "or use a table with only the model's columns, in the order of its training."
-        )
-    elif gaps:
-        used = {feed.column for feed in feeds}
-        closest = _closest(gaps[0], [column for column in others if column not in used])
-        more = f" It also lacks {quoted(gaps[1:])}." if gaps[1:] else ""
-        yield (
-            f'The model needs a column "{gaps[0]}", and the table has none.{closest}{more} '
-            "Rename the table's columns, or choose the table that the model was made for."
-        )
-
-
 def _closest(name: str, columns: Any) -> str:
     folded = {str(column).lower(): column for column in columns}
     close = difflib.get_close_matches(str(name).lower(), folded, n=1)
     return f' The closest is "{folded[close[0]]}".' if close else ""
 
 
-def _with_later_encoder(feed: Feed, signature: Signature, cells: pd.Series[Any]) -> Feed:
-    """A category if an encoder behind the user's own step knows the column's values as they are.
+def _find_dummies(
+    names: Sequence[str], matched: Container[str], table: pd.DataFrame, ways: Sequence[Spelling]
+) -> _Dummies:
+    """The column and the value behind each of `names` that is not `matched` and is a dummy.
 
-    Otherwise that step has changed them, perhaps from an age into its band.
+    A shared prefix is not enough, or `income_log` would be fed zeros: at least one of a column's
+    dummies must name a value that the column holds.
     """
-    known = dict(signature.encoded_later).get(feed.title)
-    if not known or feed.input.categorical:
-        return feed
-    vocabulary = Vocabulary(known)
-    kept = cells.isin([value for value in distinct(cells) if vocabulary.find(value) is not None])
-    if kept.sum() < _NEARLY_ALL * cells.count():
-        return feed
-    return replace(feed, input=replace(feed.input, categorical=True))
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in (name for name in names if name not in matched):
+        for cut in _SEPARATOR.finditer(name):
+            by_prefix[name[: cut.start()]][name[cut.end() :]] = name
+
+    met: _Dummies = {}
+    unmet: _Dummies = {}
+    # Where both `job` and `job_type` could be meant, the longer name comes last and wins.
+    for prefix in sorted(by_prefix, key=len):
+        column: Any = pair_off([prefix], table.columns, ways).get(prefix)
+        endings = by_prefix[prefix]
+        # Whoever tries a booster cleans the dummies' names for it, and then for every other model.
+        held = [] if column is None else distinct(table[column])
+        values = pair_off(endings, held, spellings("signs"))
+        if not values:
+            continue
+        met |= {endings[ending]: (column, Indicator(value)) for ending, value in values.items()}
+        rest = [ending for ending in endings if ending not in values]
+        # With "_" for a space, the dummy for " ?" ends in "_?".
+        mark = Vocabulary(ending.strip("_") for ending in rest).missing_mark(())
+        text = is_text(table[column])
+        # pandas read the text "None" as an empty cell, unless it has a dummy of its own.
+        also = "None" if mark == "nan" and "None" in {*held} - {*values.values()} else None
+        for ending in rest:
+            if ending.strip("_") == mark:
+                met[endings[ending]] = column, Indicator(None, also)
+            elif text or not isinstance(meaning(ending), str):
+                unmet[endings[ending]] = column, Indicator(ending if text else meaning(ending))
+    return _beside_their_kin(names, unmet, met) | met
 
 
-def _with_missing_mark(feed: Feed, cells: pd.Series[Any]) -> Feed:
-    if feed.indicator or not feed.input.categories:
-        return feed
-    return replace(feed, missing_as=feed.vocabulary.missing_mark(distinct(cells)))
+def _beside_their_kin(names: Sequence[str], unmet: _Dummies, met: _Dummies) -> _Dummies:
+    """`unmet` without those that stand apart from the block of their column's dummies.
+
+    `education_num`, far from `education_Masters` and the rest, is a column that the table lacks.
+    """
+    columns = {name: column for name, (column, _) in (unmet | met).items()}
+    blocks = defaultdict(list)
+    for column, run in groupby(names, columns.get):
+        if not met.keys().isdisjoint(block := set(run)):
+            blocks[column].append(block)
+    # Several blocks mean that the inputs were reordered, and then their places say nothing.
+    return {
+        name: (column, indicator)
+        for name, (column, indicator) in unmet.items()
+        if len(blocks[column]) != 1 or name in blocks[column][0]
+    }
+
+
+def _bare_dummies(names: Sequence[str], table: pd.DataFrame) -> _Dummies:
+    """Those named by the value alone, as for one column's get_dummies, or as in `x0_France`."""
+    values = {re.sub(r"^x\d+_", "", name): name for name in names}
+    found: dict[str, list[tuple[str, Indicator]]] = defaultdict(list)
+    for column in table.columns if names else ():
+        held = distinct(table[column].iloc[:10_000])
+        named = [value for value in held if isinstance(meaning(value), str) and value in values]
+        for value in named if len(named) >= len(held) - 1 else ():
+            found[values[str(value)]].append((column, Indicator(value)))
+    return {name: each[0] for name, each in found.items() if len(each) == 1}

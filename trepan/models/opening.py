@@ -1,8 +1,10 @@
-"""A model from a file, matched to a table and ready to answer."""
+"""A model from a file, prepared for a table and ready to answer."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,75 +13,120 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
-from trepan.models.doubts import unseen_values
+from trepan.models.companions import companions_beside
 from trepan.models.loading import LoadedModel, ModelFailed, load_model
-from trepan.models.matching import Matching, match
 from trepan.models.model import ModelStopped, Value
+from trepan.models.notices import advice_on
+from trepan.models.preparation import Preparation, PreparationInDoubt
 from trepan.models.readout import Readout, why_unreadable
+from trepan.models.reconstruction import prepare
+from trepan.models.signature import Outline
+from trepan.models.trust import Trusted
 from trepan.progress import Progress, unwatched
 from trepan.wording import quoted
 
 BATCH_ROWS = 20_000
 _TRIAL_ROWS = 100
 
+IN_PYTHON = ("companions=[...]", "accept_guess=True", "as_is=True")
+ON_THE_COMMAND_LINE = ("--with FILE", "--accept-guess", "--as-is")
+
 
 def open_model(
     path: str | os.PathLike[str],
     table: pd.DataFrame,
     *,
-    trusted: bool | str = False,
+    trusted: Trusted = False,
     label: str | None = None,
+    companions: Iterable[str | os.PathLike[str]] = (),
+    as_is: bool = False,
+    accept_guess: bool = False,
     python: str | os.PathLike[str] | None = None,
     progress: Progress = unwatched,
 ) -> OpenModel:
-    """Open a model file in a process of its own, and match it to the columns of `table`.
+    """Open a model file in a process of its own, and find how `table` is prepared for it.
 
-    A pickle or a .py file runs code, so it is refused unless `trusted` is True, or is the SHA-256
-    of the content that was trusted. `label` names the column with the true classes, which is left
-    out when columns are matched by position. `python` is the interpreter to run the model under.
-    Close the result, or use it in a `with` block.
+    Close the result, or use it in a `with` block. Raises `TrepanError` if the model may not be
+    getting what it was trained on, and the evidence does not show how to mend that.
+
+    Args:
+        trusted: A pickle or a .py file runs code, so it is refused unless this is True, or holds
+            the SHA-256 of each such file's content.
+        label: The column with the true classes. It is evidence for the preparation, and is left
+            out when columns are matched by position.
+        companions: Files that were saved with the model: scalers, imputers, encoders, or a list
+            of columns.
+        as_is: Apply only what the files state. Nothing is reconstructed or doubted.
+        accept_guess: Where the evidence is not decisive, take the likeliest preparation.
+        python: The interpreter to run the model under.
     """
-    loaded = load_model(path, trusted=trusted, python=python, progress=progress)
+    given = [companions] if isinstance(companions, str | os.PathLike) else list(companions)
+    loaded = load_model(path, trusted=trusted, python=python, companions=given, progress=progress)
     try:
-        return connect(loaded, match(loaded.signature, table, label), table, progress)
+        preparation = prepare(loaded, table, label, as_is=as_is, progress=progress)
+        if accept_guess and preparation.doubts:
+            preparation = preparation.accepted()
+        check_settled(preparation, loaded, IN_PYTHON)
+        return connect(loaded, preparation, table)
     except BaseException:
         loaded.close()
         raise
 
 
-def connect(
-    loaded: LoadedModel, matching: Matching, table: pd.DataFrame, progress: Progress = unwatched
-) -> OpenModel:
-    """Try a matching on a few real rows. If it fails, `loaded` stays open for another."""
-    if matching.problems:
-        raise TrepanError(matching.problems[0], "\n".join(matching.problems[1:]))
-    model = OpenModel(loaded, matching)
-    model._try_on(_trial_rows(matching, table), progress)
+def check_settled(preparation: Preparation, loaded: LoadedModel, options: Sequence[str]) -> None:
+    """Refuse a preparation with problems or doubts. `options` spell the three ways out."""
+    with_files, accept, as_is = options
+    if not (preparation.problems or preparation.doubts):
+        return
+    unnamed = [p.name for p in companions_beside(loaded.path) if p not in loaded.companions]
+    beside = f" Beside it lies {quoted(unnamed)}, which you can give with {with_files}."
+    if preparation.problems:
+        raise TrepanError(preparation.problems[0] + beside * bool(unnamed))
+    if not preparation.is_reconstructed and len(preparation.alternatives) < 2:
+        raise PreparationInDoubt(
+            preparation, f"To go on all the same, say {as_is}.{beside * bool(unnamed)}"
+        )
+    files = beside if unnamed else f" Give any saved scaler or encoder with {with_files}."
+    raise PreparationInDoubt(
+        preparation,
+        f"{files.strip()} Or decide in the window, take the best guess with {accept}, or, if the "
+        f"table is right as it is, say {as_is}.\nThe best guess: {preparation.summary}",
+    )
+
+
+def connect(loaded: LoadedModel, preparation: Preparation, table: pd.DataFrame) -> OpenModel:
+    """Try a preparation on a few real rows. If it fails, `loaded` stays open for another."""
+    model = OpenModel(loaded, preparation)
+    model._try_on(_trial_rows(preparation, table))
     return model
 
 
 class OpenModel:
     """A model in a child process, which takes rows with the table's own columns and values."""
 
-    def __init__(self, loaded: LoadedModel, matching: Matching) -> None:
+    def __init__(self, loaded: LoadedModel, preparation: Preparation) -> None:
         self._loaded = loaded
-        self._matching = matching
-        self._has_probabilities = loaded.signature.has_probabilities
-        self._notices = [*loaded.notices, *matching.notices]
+        self.preparation = preparation
+        """How the table's columns become the model's inputs."""
+        self._variant = [each.variant for each in loaded.variants].index(preparation.variant)
+        self._signature = loaded.variants[self._variant]
+        self._has_probabilities = self._signature.has_probabilities
+        inferred = filter(None, [preparation.reconstruction])
+        self._notices = [*inferred, *loaded.notices, *preparation.notices]
 
     @property
     def columns(self) -> list[str]:
         """The table's columns that `predict` needs."""
-        return self._matching.columns
+        return self.preparation.columns
 
     @property
     def categorical_columns(self) -> list[str]:
         """Those of `columns` that the model treats as categories, even if they hold numbers."""
-        return self._matching.categorical_columns
+        return self.preparation.categorical_columns
 
     @property
     def description(self) -> str:
-        return self._loaded.signature.description
+        return self._signature.description
 
     @property
     def notices(self) -> list[str]:
@@ -89,7 +136,7 @@ class OpenModel:
     @property
     def classes(self) -> tuple[Value, ...]:
         """In the order of `probabilities`. Empty where the model does not list them."""
-        return self._loaded.signature.classes
+        return self.preparation.class_names or self._signature.classes
 
     @property
     def has_probabilities(self) -> bool:
@@ -97,7 +144,11 @@ class OpenModel:
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """The model's own label for each row, which need not be its most probable class."""
-        return self._ask("predict", frame)
+        labels, names = self._ask("predict", frame), self.preparation.class_names
+        if not names:
+            return labels
+        places = pd.Index(self._signature.classes).get_indexer(pd.Index(labels))
+        return np.array(names, object if isinstance(names[0], str) else None)[places]
 
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         """One row for each row of `frame`, and one column for each of `classes`."""
@@ -108,8 +159,7 @@ class OpenModel:
     @cached_property
     def unreadable(self) -> str:
         """Why its weights cannot be read, or "" if they can."""
-        outline = self._loaded.signature.outline
-        return why_unreadable(outline, self._sources, self.categorical_columns)
+        return why_unreadable(self._outline, self._sources, self.categorical_columns)
 
     def readout(self) -> Readout:
         """For `trepan.network`. It takes no progress, since a cancel would end the process."""
@@ -117,8 +167,8 @@ class OpenModel:
             raise TrepanError(self.unreadable)
         return Readout.of(
             lambda frame: self._ask("first sums", frame),
-            self._loaded.layers(),
-            self._loaded.signature.outline,
+            self._loaded.layers(self._variant),
+            self._outline,
             self.classes,
             self._sources,
             self.categorical_columns,
@@ -139,13 +189,25 @@ class OpenModel:
 
     @property
     def _sources(self) -> list[str]:
-        return [feed.column for feed in self._matching.feeds if feed.column is not None]
+        return [feed.column for feed in self.preparation.feeds if feed.column is not None]
 
-    def _try_on(self, rows: pd.DataFrame, progress: Progress) -> None:
-        self._ask("predict", rows, progress)
+    @property
+    def _outline(self) -> Outline:
+        """The model's own, with what the preparation does before it."""
+        outline, feeds = self._signature.outline, self.preparation.feeds
+        marks = [(f.position, f.fill.gap) for f in feeds if f.fill and f.fill.gap is not None]
+        bent = [
+            (f.position, "a logarithm" if f.log else "a ranking") for f in feeds if f.log or f.codes
+        ]
+        # Behind a scaler, the model's own code for an empty cell is some other number.
+        bent += [(at, "an imputer behind a scaler") for at, _ in outline.marks if feeds[at].scale]
+        return replace(outline, marks=(*outline.marks, *marks), bent=(*outline.bent, *bent))
+
+    def _try_on(self, rows: pd.DataFrame) -> None:
+        self._ask("predict", rows)
         try:
             if self._has_probabilities:
-                self._ask("probabilities", rows, progress)
+                self._ask("probabilities", rows)
         except ModelStopped:
             raise
         except TrepanError:
@@ -154,7 +216,7 @@ class OpenModel:
                 "The model's scores are not probabilities, so only its own label can be explained."
             )
 
-    def _ask(self, what: str, frame: pd.DataFrame, progress: Progress = unwatched) -> NDArray[Any]:
+    def _ask(self, what: str, frame: pd.DataFrame) -> NDArray[Any]:
         if not isinstance(frame, pd.DataFrame):
             raise TrepanError(
                 "The model takes a DataFrame with the table's columns, not "
@@ -166,22 +228,20 @@ class OpenModel:
                 "Give it table[model.columns]."
             )
         starts = range(0, len(frame), BATCH_ROWS)
-        parts = [self._ask_batch(what, frame.iloc[at : at + BATCH_ROWS], progress) for at in starts]
+        parts = [self._ask_batch(what, frame.iloc[at : at + BATCH_ROWS]) for at in starts]
         return np.concatenate(parts) if parts else np.empty(0)
 
-    def _ask_batch(self, what: str, rows: pd.DataFrame, progress: Progress) -> NDArray[Any]:
-        feeds = self._matching.feeds
+    def _ask_batch(self, what: str, rows: pd.DataFrame) -> NDArray[Any]:
+        feeds = self.preparation.feeds
         columns = {name: rows[name] for name in self.columns}
         codings: dict[Any, Any] = {}
         cells = [
             feed.cells(columns[feed.column], codings) for feed in feeds if feed.column is not None
         ]
         try:
-            answer = self._loaded.ask(what, [feed.input for feed in feeds], cells, progress)
+            answer = self._loaded.ask(what, self._variant, [feed.input for feed in feeds], cells)
         except ModelFailed as error:
-            raise ModelFailed(
-                f"{error} {_advice(self._matching, rows, str(error))}", error.details
-            ) from None
+            raise ModelFailed(f"{error} {advice_on(feeds, rows, error)}", error.details) from None
         if (
             what == "predict"
             and not self.classes
@@ -200,27 +260,11 @@ def _has_one(frame: pd.DataFrame, name: str) -> bool:
     return name in frame.columns and isinstance(frame.columns.get_loc(name), int)
 
 
-def _trial_rows(matching: Matching, table: pd.DataFrame) -> pd.DataFrame:
+def _trial_rows(preparation: Preparation, table: pd.DataFrame) -> pd.DataFrame:
     """Rows with no gap and no new category, since the caller may mean to leave the others out."""
-    rows = table.iloc[:BATCH_ROWS][matching.columns]
+    rows = table.iloc[:BATCH_ROWS][preparation.columns]
     plain = rows.notna().all(axis=1)
-    for feed in matching.feeds:
-        if unseen := unseen_values(feed, rows[feed.column]):
+    for feed in preparation.feeds:
+        if unseen := feed.unseen(rows):
             plain &= ~rows[feed.column].isin(unseen)
     return (rows[plain] if plain.any() else rows).iloc[:_TRIAL_ROWS]
-
-
-def _advice(matching: Matching, rows: pd.DataFrame, complaint: str) -> str:
-    gappy = [name for name in matching.columns if rows[name].hasnans]
-    unseen = [feed.column for feed in matching.feeds if unseen_values(feed, rows[feed.column])]
-    if gappy and "nan" in complaint.lower():
-        return (
-            f"There are empty cells in {quoted(gappy)}. Fill them in or remove those rows, as was "
-            "done for its training."
-        )
-    if unseen:
-        return (
-            f"There are categories in {quoted(unseen)} that it never saw. Correct their spelling, "
-            "or remove those rows."
-        )
-    return "Check that the table has the columns and the values that it was trained on."

@@ -77,6 +77,15 @@ class Signature:
     encoded_later: tuple[tuple[str, tuple[Value, ...]], ...] = ()
     """Names and categories known to encoders behind a step that may have changed the values."""
     outline: Outline = Outline()
+    variant: str = ""
+    """Which way of running the files this is, where they leave several open."""
+    open_fact: str = ""
+    """What the model's file does not record, if no evidence can settle it."""
+    front: tuple[int, ...] = ()
+    """The positions of the saved parts that run before the model, in its process.
+
+    It ends in -1 where their output stays a sparse matrix.
+    """
 
     @classmethod
     def from_reply(cls, reply: dict[str, Any]) -> Self:
@@ -91,6 +100,9 @@ class Signature:
                 (name, tuple(known)) for name, known in reply["encoded_later"].items()
             ),
             outline=Outline.from_reply(reply["outline"]),
+            variant=reply["variant"],
+            open_fact=reply["open_fact"],
+            front=tuple(reply["front"]),
         )
 
     def completed_by(self, declared: Sequence[tuple[str, str]]) -> Self:

@@ -34,9 +34,14 @@ def pair_off(
             ours[0]: theirs[0]
             for ours, theirs in alike.values()
             if len(ours) == len(theirs) == 1
-            and (spell in _STRICT or _is_cleaned(ours[0], theirs[0]))
+            and (spell in (*_STRICT, folded) or _is_cleaned(ours[0], theirs[0]))
         }
     return pairs
+
+
+def folded(name: object) -> str:
+    """A column's name without its case, spaces and underscores."""
+    return re.sub(r"[\s_.-]", "", str(name)).casefold()
 
 
 def _is_cleaned(name: str, value: Value) -> bool:

@@ -2,10 +2,14 @@
 
 import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from trepan.errors import TrepanError
 from trepan.models.formats import Format, ModelFile, locate, recognise, unreadable
+
+Trusted = bool | str | Collection[str]
+"""True for any content, or the SHA-256 of each content that may run as code."""
 
 
 class NotTrusted(TrepanError):
@@ -46,7 +50,7 @@ def runs_code(file: ModelFile) -> bool:
         ) from error
 
 
-def trusted_fingerprint(file: ModelFile, trusted: bool | str) -> str | None:
+def trusted_fingerprint(file: ModelFile, trusted: Trusted) -> str | None:
     """The content that may run as code, or None where none may.
 
     The child checks it against the very bytes that it loads, so that a file which is replaced
@@ -59,4 +63,10 @@ def trusted_fingerprint(file: ModelFile, trusted: bool | str) -> str | None:
             f"{file.path.name} can run any code on this computer when it is opened. If you trust "
             "whoever made it, say so: --trust on the command line, or trusted=True in Python."
         )
-    return trusted if isinstance(trusted, str) else fingerprint(file.path)
+    present = fingerprint(file.path)
+    if trusted is not True and present not in ([trusted] if isinstance(trusted, str) else trusted):
+        raise NotTrusted(
+            f"{file.path.name} has changed since you trusted it, or is not among the files that "
+            "you trusted, so none of it was run. Trust it only if you know whose it is."
+        )
+    return present

@@ -74,11 +74,12 @@ def distinct(cells: pd.Series[Any]) -> list[Value]:
     return [plain(value) for value in cells.dropna().unique().tolist()]
 
 
-def is_text(cells: pd.Series[Any]) -> bool:
+def is_text(cells: pd.Series[Any], besides: str | None = None) -> bool:
     """Whether the column holds anything that cannot be read as a number."""
     if pd.api.types.is_numeric_dtype(cells):
         return False
-    return any(isinstance(meaning(value), str) for value in distinct(cells))
+    values = (value for value in cells.dropna().unique() if value != besides)
+    return any(isinstance(meaning(plain(value)), str) for value in values)
 
 
 def spelt(value: Value) -> str:

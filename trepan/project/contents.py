@@ -21,6 +21,7 @@ from trepan.tree.nodes import Turns
 from trepan.tree.snapshots import Snapshot
 
 if TYPE_CHECKING:
+    from trepan.models.preparation import Preparation
     from trepan.models.weights import Weights
 
 SUFFIX = ".trepan"
@@ -40,6 +41,9 @@ class ModelFile:
     """The user's own column for the model's input at each of these positions."""
     python: str = field(default="", compare=False)
     """The Python that it ran under, if not Trepan's own. It is only ever shown."""
+    companions: tuple[Pointer, ...] = field(default=(), compare=False)
+    preparation: Preparation | None = field(default=None, compare=False)
+    """None in a project from before version 3, whose preparation is found on opening."""
 
 
 @dataclass(frozen=True)

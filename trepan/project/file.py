@@ -23,7 +23,7 @@ from trepan.project.recipe_json import recipe_from_data, recipe_to_data
 from trepan.project.upgrading import upgraded
 from trepan.tree.snapshots import Event
 
-FORMAT, VERSION = "trepan-project", 2
+FORMAT, VERSION = "trepan-project", 3
 
 _MAIN = "project.json"
 _KEYS = "format version written_by inputs settings network_settings presentation run kept_runs"

@@ -102,14 +102,30 @@ def _reading_from_data(data: object, where: str) -> Mapping[str, Any]:
 
 
 def _model_to_data(model: ModelFile, folder: Path) -> Data:
-    picks = [[int(position), column] for position, column in sorted(model.picks.items())]
-    return _pointer_to_data(model.file, folder) | {"picks": picks, "python": model.python or None}
+    from trepan.project.preparation_json import preparation_to_data
+
+    return _pointer_to_data(model.file, folder) | {
+        "picks": [[int(position), column] for position, column in sorted(model.picks.items())],
+        "python": model.python or None,
+        "companions": [_pointer_to_data(each, folder) for each in model.companions],
+        "preparation": model.preparation and preparation_to_data(model.preparation),
+    }
 
 
 def _model_from_data(data: object, where: str, folder: Path) -> ModelFile:
-    fields = Fields(data, where, "path sha256 picks python")
-    picks, python = fields.pairs("picks", whole, text), fields.maybe("python", text)
-    return ModelFile(_pointer_from_data(fields, folder), picks, python or "")
+    from trepan.project.preparation_json import preparation_from_data
+
+    def companion(data: object, where: str) -> Pointer:
+        return _pointer_from_data(Fields(data, where, "path sha256"), folder)
+
+    fields = Fields(data, where, "path sha256 picks python companions preparation")
+    return ModelFile(
+        _pointer_from_data(fields, folder),
+        fields.pairs("picks", whole, text),
+        fields.maybe("python", text) or "",
+        fields.each("companions", companion, 0, 1_000),
+        fields.maybe("preparation", preparation_from_data),
+    )
 
 
 def _column_to_data(column: Column) -> Data:

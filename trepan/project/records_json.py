@@ -35,6 +35,8 @@ def provenance_to_data(provenance: Provenance) -> Data:
         "model": source(provenance.model),
         "model_kind": provenance.model_kind,
         "explains": provenance.explains,
+        "preparation": list(provenance.preparation),
+        "reconstruction": provenance.reconstruction,
         "warnings": list(provenance.warnings),
         "versions": [list(pair) for pair in provenance.versions.items()],
     }
@@ -46,7 +48,7 @@ def provenance_from_data(data: object, where: str) -> Provenance:
         return Source(fields.get("name", text), fields.maybe("sha256", sha256) or "")
 
     keys = "table rows columns held_back_table label model model_kind explains warnings versions"
-    fields = Fields(data, where, keys)
+    fields = Fields(data, where, f"{keys} preparation reconstruction")
     return Provenance(
         table=fields.get("table", source),
         rows=fields.get("rows", between(1)),
@@ -58,6 +60,8 @@ def provenance_from_data(data: object, where: str) -> Provenance:
         explains=fields.get("explains", text),
         warnings=fields.each("warnings", text),
         versions=fields.pairs("versions", text, text),
+        preparation=fields.each("preparation", text),
+        reconstruction=fields.get("reconstruction", text),
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.tables import numerals
+from trepan.tables.as_written import Spelling, gaps_as_written, texts_as_written
 from trepan.tables.distinct import Distinct, Mask, mask
 from trepan.tables.job import TextNeededError
 from trepan.tables.numerals import OTHER_MARK
@@ -43,9 +44,11 @@ class ColumnReader:
     row_word: str = "row"
     notices: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    spellings: list[Spelling] = field(default_factory=list)
 
     def read(self, cells: pa.ChunkedArray) -> pd.Series:
         if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
+            self.spellings = gaps_as_written(cells, quick)
             return pd.Series(quick, copy=False)
         cells = numerals.combined(cells)
         column = Distinct.of(cells, self.marks)
@@ -53,12 +56,14 @@ class ColumnReader:
             if (booleans := _booleans(column)) is not None:
                 return zeros_and_ones(booleans) if self.kind is Kind.NUMBER else booleans
             if self._may_hold_numbers(column) and (numbers := self._numbers(column)) is not None:
+                self.spellings = gaps_as_written(cells, numbers)
                 return pd.Series(numbers, copy=False)
         self._remark_on_marks(column)
         self._remark_on_lookalikes(column)
         texts = column.kept(column.filled)
         if texts.equals(column.as_written):
             return text_series(cells.cast(pa.large_string()))
+        self.spellings = texts_as_written(column)
         return text_series(texts.cast(pa.large_string()).take(column.codes))
 
     def completed(self, values: NDArray[np.float64], cells: pa.ChunkedArray) -> pd.Series:
@@ -66,9 +71,10 @@ class ColumnReader:
         starts = np.cumsum([0, *map(len, cells.chunks)])
         chunks = zip(starts, cells.chunks, strict=False)
         filled = {start: chunk for start, chunk in chunks if chunk.null_count < len(chunk)}
-        rest = self._quick(pa.chunked_array([pa.concat_arrays([*filled.values()]).drop_null()]))
-        if rest is None:
+        texts = pa.chunked_array([pa.concat_arrays([*filled.values()]).drop_null()])
+        if (rest := self._quick(texts)) is None:
             raise TextNeededError
+        self.spellings = gaps_as_written(texts, rest)
         rows = [start + np.flatnonzero(mask(chunk.is_valid())) for start, chunk in filled.items()]
         values[np.concatenate(rows)] = rest
         return pd.Series(values, copy=False)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 import pandas as pd
 import pyarrow as pa
 
+from trepan.tables.as_written import keep_spellings
 from trepan.tables.body import Body
 from trepan.tables.cells import ColumnReader
 from trepan.tables.decimal_mark import guess_decimal
@@ -56,7 +57,9 @@ def convert_columns(job: Job, body: Body, convert: Convert) -> pd.DataFrame:
             job.report(0.7 + 0.3 * len(columns) / len(readers))
     # Otherwise Arrow keeps the memory of all that text for later.
     pa.default_memory_pool().release_unused()
-    return pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, copy=False)
+    keep_spellings(frame, {reader.name: reader.spellings for reader in readers})
+    return frame
 
 
 def _check_chosen_names(job: Job, names: Collection[str]) -> None:

@@ -6,16 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from trepan.wording import listed
+from trepan_gui.dialogs.folder import FolderDialog
 from trepan_gui.dialogs.importing import ImportDialog
 from trepan_gui.dialogs.python import PythonDialog
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.session import Session
-from trepan_gui.state.opening import TrustQuestion
-from trepan_gui.steps.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
+from trepan_gui.steps.host import ModelFiles
+from trepan_gui.steps.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Folder, Request
 from trepan_gui.widgets.plain import message_box
 
 _TABLES = ("Tables", TABLE_SUFFIXES)
 _MODELS = ("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel"))
+_COMPANIONS = (".pkl", ".pickle", ".joblib", ".sav", ".skops", ".json")
+_ALL, _ALONE = QMessageBox.ButtonRole.AcceptRole, QMessageBox.ButtonRole.ActionRole
 
 
 class Dialogs(QObject):
@@ -23,10 +27,11 @@ class Dialogs(QObject):
         super().__init__(window)
         self._session, self._appearance, self._window = session, appearance, window
         self._import_dialog: ImportDialog | None = None
-        self._asked: TrustQuestion | None = None
+        self._asked: ModelFiles | None = None
         self._trust_box: QMessageBox | None = None
         session.work_changed.connect(self._ask_how_to_read)
         session.work_changed.connect(self._ask_for_trust)
+        session.choice_of_files_wanted.connect(self._ask_which_files)
 
     def open_table(self, *, with_options: bool = False) -> None:
         def take(path: Path) -> None:
@@ -41,6 +46,21 @@ class Dialogs(QObject):
         self.ask_to_open(
             "Open a model", _MODELS, lambda path: self._session.open(Request(model=path))
         )
+
+    def add_companions(self) -> None:
+        def take(names: list[str]) -> None:
+            self._session.open(Request(companions=tuple(map(Path, names))))
+
+        filters = [_filter("Scalers, encoders and columns", _COMPANIONS), "All files (*)"]
+        dialog = self._file_dialog(
+            "Add files that were saved with the model", filters, lambda _: None
+        )
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.filesSelected.connect(take)
+        dialog.open()
+
+    def _ask_which_files(self, folder: Folder) -> None:
+        FolderDialog(folder, self._session.open, self._window).open()
 
     def choose_python(self) -> None:
         PythonDialog(self._session, self._window).open()
@@ -108,7 +128,7 @@ class Dialogs(QObject):
             self._trust_box = None
             withdrawn.close()
         if question:
-            self._trust_box = _trust_box(self._window, question.path)
+            self._trust_box = _trust_box(self._window, question)
             self._trust_box.finished.connect(self._take_answer)
             self._trust_box.open()
 
@@ -116,20 +136,31 @@ class Dialogs(QObject):
         box, self._trust_box = self._trust_box, None
         if box:
             role = box.buttonRole(box.clickedButton())
-            self._session.answer_trust(trusted=role == QMessageBox.ButtonRole.AcceptRole)
+            trusted, with_found = role in (_ALL, _ALONE), role == _ALL
+            self._session.answer_trust(trusted=trusted, with_found=with_found)
 
 
-def _trust_box(window: QWidget, path: Path) -> QMessageBox:
+def _trust_box(window: QWidget, files: ModelFiles) -> QMessageBox:
+    def names(paths: Iterable[Path]) -> str:
+        every = [path.name for path in paths]
+        return listed(every[:8] + [f"{len(every) - 8} more"] * (len(every) > 8))
+
+    found = (
+        f"Beside {files.path.name}, Trepan found {names(files.found)}. Such files often hold the "
+        "scaling or the codes that a model needs. Only those that fit it are used.\n\n"
+    )
     box = message_box(
         window,
         "Trust this model?",
-        f"Do you trust whoever made {path.name}?\n\n"
-        "A file of this kind holds a program as well as a model. Opening it runs that program, "
+        f"Do you trust whoever made {names(files.fingerprints)}?\n\n{found * bool(files.found)}"
+        "A file of this kind holds a program as well as data. Opening it runs that program, "
         "which can do anything that you can do on this computer.\n\n"
-        "You will not be asked again unless the file's content changes.",
+        "You will not be asked again unless the content changes.",
     )
     box.setIcon(QMessageBox.Icon.Warning)
-    box.addButton("Trust and open", QMessageBox.ButtonRole.AcceptRole)
+    box.addButton("Trust and open", _ALL)
+    if files.found:
+        box.addButton("Open the model alone", _ALONE)
     box.setDefaultButton(box.addButton("Do not open", QMessageBox.ButtonRole.RejectRole))
     return box
 

@@ -13,7 +13,6 @@ from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.state.lane import Place
 from trepan_gui.state.view import View
-from trepan_gui.steps.result import SEEN_HELD_BACK
 from trepan_gui.steps.wording import size_text
 from trepan_gui.widgets.boxes import STRETCH, button, column, frame, row
 from trepan_gui.widgets.notice import Notice
@@ -56,8 +55,7 @@ class TreePage(QWidget):
         for part in (self.canvas, self.headline, self.baseline):
             part.setVisible(bool(result))
         self._stale_frame.setVisible(bool(change))
-        measured = result.headline.removesuffix(SEEN_HELD_BACK) if result else ""
-        self.edited.say(result.headline.removeprefix(measured) if result else "")
+        self.edited.say(result.caveats if result else "")
         if not result:
             return
         provenance, point = result.timeline.run.provenance, result.point
@@ -67,7 +65,9 @@ class TreePage(QWidget):
             f"Out of date: this tree was grown before the {change} changed{source}. "
             "Grow starts a new one."
         )
-        agreement, _, baseline = measured.strip().partition("). ")
+        agreement, _, baseline = (
+            result.headline.removesuffix(result.caveats).strip().partition("). ")
+        )
         self.headline.setText(f"{agreement}).")
         size = size_text(result.tree) + (", polished." if point.polished else ".")
         remark = result.tree.names.in_sentence(point.snapshot.remark)
@@ -86,7 +86,7 @@ class NextStep(QWidget):
         self.grow = button("Grow the tree", session.grow, "primary")
         self.open_model = button("Open a model…", actions.open_model.trigger, "primary")
         self.train = button("Train a network…", partial(session.turn_to, View.TRAINING))
-        self.match = button("Show the matching", partial(session.turn_to, View.MODEL), "primary")
+        self.match = button("Show the preparation", partial(session.turn_to, View.MODEL), "primary")
         buttons = row(STRETCH, self.grow, self.open_model, self.train, self.match, STRETCH)
         self.setLayout(
             column(
@@ -108,7 +108,8 @@ class NextStep(QWidget):
             title = "Ready to grow"
             advice = waits or "The tree learns by asking the model about real and made-up rows."
         elif host:
-            title, advice = "Now the matching", "The model does not fit the table's columns yet."
+            title = "Now the preparation"
+            advice = "It is not settled how the table's columns become the model's inputs."
         else:
             title = "Now the model"
             advice = (

@@ -36,7 +36,7 @@ class WelcomePage(QWidget):
         heading = row(logo, words, gap=APART)
         heading.setStretch(1, 1)
 
-        invitation = Label("Drop a model and its table here", "headline")
+        invitation = Label("Drop a model and its table here, or their folder", "headline")
         alone = Paragraph("With a table alone, you can train a network and explain that.", "muted")
         for label in (invitation, alone):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -131,7 +131,7 @@ class InputsPanel(QWidget):
         if loaded:
             self.model.describe(loaded.name, _model_facts(loaded))
         elif inputs.host:
-            self.model.describe(inputs.host.path.name, "Not matched to the table yet")
+            self.model.describe(inputs.host.path.name, "Its preparation is not settled yet")
         elif waiting:
             facts = "Not opened" if inputs.table else "Waits for a table"
             self.model.describe(waiting.name, "Opening…" if session.is_opening else facts)

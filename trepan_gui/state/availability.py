@@ -83,7 +83,7 @@ _NO_RUN: tuple[_Check, ...] = (
     _NO_TABLE,
     _if(
         lambda s: s.inputs.host and not s.inputs.model,
-        "Waits for the model to be matched: see the Model tab.",
+        "Waits for the model's preparation: see the Model tab.",
     ),
     _if(lambda s: not s.inputs.model, "Waits for a model: open one, or train a network."),
     _faulty_setting,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,17 +15,23 @@ from trepan_gui.state.adjusting import Adjusting
 from trepan_gui.state.hosts import Hosts
 from trepan_gui.state.importing import Importing, ImportQuestion
 from trepan_gui.state.lane import Lane, Place, Problems
-from trepan_gui.state.opening import Opening, TrustQuestion
+from trepan_gui.state.opening import Opening
 from trepan_gui.state.training import Training
 from trepan_gui.state.view import View
+from trepan_gui.steps.host import ModelFiles
 from trepan_gui.steps.inputs import Inputs, Settled
 from trepan_gui.steps.model import LoadedModel, Target
-from trepan_gui.steps.request import Request, request_for
+from trepan_gui.steps.request import Request, SeveralFiles, request_for
 from trepan_gui.worker import Worker
+
+if TYPE_CHECKING:
+    from trepan.models.preparation import Preparation
 
 
 class InputSession(QObject):
     changed = Signal()
+    choice_of_files_wanted = Signal(object)
+    """A `Folder` that holds several models or tables."""
     _interrupting = Signal()
     """The inputs are about to change, so a run should not go on."""
     _acted = Signal()
@@ -57,7 +63,7 @@ class InputSession(QObject):
         return self._opening.python
 
     @property
-    def trust_question(self) -> TrustQuestion | None:
+    def trust_question(self) -> ModelFiles | None:
         return self._opening.question
 
     @property
@@ -101,7 +107,17 @@ class InputSession(QObject):
 
     def open_files(self, paths: Sequence[Path]) -> None:
         try:
-            self.open(request_for(paths))
+            request, has_model = request_for(paths), self.inputs.host or self.waiting_model
+            if request.companions and not (
+                request.model or request.table or has_model or self.is_opening
+            ):
+                raise TrepanError(
+                    f"{request.companions[0].name} is part of a model's preparation. Open the "
+                    "model first, or drop both together."
+                )
+            self.open(request)
+        except SeveralFiles as several:
+            self.choice_of_files_wanted.emit(several.folder)
         except TrepanError as error:
             self.problems.report(Place.TABLE, error)
             self._acted.emit()
@@ -151,8 +167,8 @@ class InputSession(QObject):
                 self.problems.report(place, TrepanError(question.refused[1]), advice)
         self._acted.emit()
 
-    def answer_trust(self, *, trusted: bool) -> None:
-        self._opening.answer(trusted=trusted)
+    def answer_trust(self, *, trusted: bool, with_found: bool = True) -> None:
+        self._opening.answer(trusted=trusted, with_found=with_found)
         self._acted.emit()
 
     def choose_python(self, python: Path | None) -> None:
@@ -188,8 +204,18 @@ class InputSession(QObject):
     def pick_column(self, position: int, column: str) -> None:
         self._adjust(Place.MODEL, picks=self.inputs.picking(position, column))
 
-    def forget_picks(self) -> None:
-        self._adjust(Place.MODEL, picks={})
+    def prepare_with(self, preparation: "Preparation") -> None:
+        self._adjust(Place.MODEL, preparation=preparation)
+
+    def accept_preparation(self) -> None:
+        if preparation := self._adjusting.wanted(self.inputs).preparation:
+            self.prepare_with(preparation.accepted())
+
+    def take_as_is(self) -> None:
+        self._adjust(Place.MODEL, preparation=None, as_is=True)
+
+    def forget_preparation(self) -> None:
+        self._adjust(Place.MODEL, picks={}, preparation=None)
 
     def aim(self, **changes: Any) -> None:
         """`changes` are fields of `Target`."""
@@ -250,7 +276,7 @@ class InputSession(QObject):
         self.problems.forget(Place.TRAINING, Place.TREE, Place.COLUMNS, Place.MATCHING)
         if error:
             self.problems.report(Place.MATCHING, error)
-            if self.view is View.TREE:
-                self.view = View.MODEL
+        if inputs.host and not inputs.model and self.view is View.TREE:
+            self.view = View.MODEL
         if not inputs.model and self._network_label in inputs.columns:
             self._start_training(str(self._network_label))

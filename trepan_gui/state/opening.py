@@ -1,7 +1,7 @@
 """Takes a request through its stages: read the table, ask for trust, load the model, match it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -14,21 +14,14 @@ from trepan_gui.state.hosts import Hosts
 from trepan_gui.state.importing import Importing, ImportQuestion
 from trepan_gui.state.lane import Lane, Place, Problems
 from trepan_gui.steps import table as tables
-from trepan_gui.steps.host import Host, code_fingerprint
+from trepan_gui.steps.host import Host, ModelFiles
 from trepan_gui.steps.inputs import Inputs, Settled, settled
-from trepan_gui.steps.model import Target
 from trepan_gui.steps.preview import is_doubt
-from trepan_gui.steps.request import Request
+from trepan_gui.steps.request import ModelChoices, Request
 from trepan_gui.steps.table import LoadedTable, Overrides
 
 _BOTH = "To change both, drop the table and the model together, or remove the model first."
 _BY_HAND = "To match it by hand, remove the present model first."
-
-
-@dataclass(frozen=True, eq=False)
-class TrustQuestion:
-    path: Path
-    fingerprint: str
 
 
 class Owner(Protocol):
@@ -50,7 +43,8 @@ class Opening:
     ) -> None:
         self.waiting_model: Path | None = None
         """A model that has no table yet, or that could not be loaded."""
-        self.question: TrustQuestion | None = None
+        self.question: ModelFiles | None = None
+        """Files that wait for the user's trust, or for their word on those that were found."""
         self.python: Path | None = None
         self.may_set_up_python = False
         """The user's word for one download, which the next model to be loaded uses up."""
@@ -78,6 +72,8 @@ class Opening:
         """What the request does not name stays."""
         if self.busy:
             request = _together(self._request, request)
+        if request.companions and not request.model:
+            request = self._with_present_model(request)
         self._begin(request, Place.TABLE, Place.MODEL)
         if request.sample:
             work = partial(tables.read_sample, request.sample)
@@ -91,6 +87,13 @@ class Opening:
             self._read(question, read, self._has_table, ask=request.with_options)
         else:
             self._has_table(self._owner.inputs.table)
+
+    def _with_present_model(self, request: Request) -> Request:
+        host = self._owner.inputs.host
+        model = self.waiting_model or (host.path if host else None)
+        known = self._request.companions if self.waiting_model else host and host.companions
+        added = dict.fromkeys([*(known or ()), *(request.companions or ())])
+        return replace(request, model=model, companions=tuple(added))
 
     def hold_back(self, path: Path | None, overrides: Overrides, *, ask: bool) -> None:
         """With no path, a quarter of the first table is held back again."""
@@ -115,7 +118,8 @@ class Opening:
         """The model that has just failed, or else the loaded one. `python` stays if it works."""
         inputs, request, failed = self._owner.inputs, self._request, self.has_failed
         path = self._attempt if failed else inputs.host.path if inputs.host else self.waiting_model
-        self._begin(request if failed else Request(), Place.MODEL)
+        own = Request(companions=tuple(inputs.host.companions)) if inputs.host else request
+        self._begin(request if failed else own, Place.MODEL)
         self._python_to_try = python
         self._staged = self._staged if failed else inputs
         if path and self._staged.table:
@@ -123,11 +127,14 @@ class Opening:
         else:
             self.python = python
 
-    def answer(self, *, trusted: bool) -> None:
+    def answer(self, *, trusted: bool, with_found: bool = True) -> None:
         question, self.question = self.question, None
         if question and trusted:
-            self._owner.preferences.trust(question.fingerprint)
-            self._load(question.path, question.fingerprint)
+            files = question if with_found else question.without_found()
+            for fingerprint in files.fingerprints.values():
+                if fingerprint not in self._vouched_for:
+                    self._owner.preferences.trust(fingerprint)
+            self._load(files)
         elif question:
             self.waiting_model = self._attempt = None
             self.may_set_up_python = False
@@ -153,6 +160,9 @@ class Opening:
 
     def _begin(self, request: Request, *places: Place) -> None:
         self.cancel()
+        if self.waiting_model and not request.model:
+            # The model that waits for a table keeps what came with it.
+            request = _with_model_of(request, replace(self._request, model=None))
         self._request, self._python_to_try = request, self.python
         self._owner.problems.forget(*places)
 
@@ -186,6 +196,14 @@ class Opening:
         if table and table.is_version_of(inputs.table):
             kept = set(inputs.picks.values()) <= table.proposals.keys()
             staged = replace(staged, picks=inputs.picks if kept else {})
+        if (earlier := inputs.preparation) and (earlier.is_reconstructed or earlier.is_edited):
+            # Figures from the first table are nearer to the owner's than those of a later one.
+            is_same = bool(table and table.is_version_of(inputs.table))
+            staged = replace(
+                staged, preparation=replace(earlier, is_accepted=earlier.is_accepted and is_same)
+            )
+        elif table is inputs.table:
+            staged = replace(staged, preparation=earlier)
         self._staged = staged
         path = request.model or self.waiting_model
         if request.sample and not request.model:
@@ -216,36 +234,43 @@ class Opening:
 
     def _vet(self, path: Path) -> None:
         self._attempt = path
-        self._lane.run(Place.MODEL, partial(code_fingerprint, path), partial(self._ask, path))
+        work = partial(ModelFiles.of, path, self._request.companions)
+        self._lane.run(Place.MODEL, work, self._ask)
 
-    def _ask(self, path: Path, fingerprint: str | None) -> None:
+    def _ask(self, files: ModelFiles) -> None:
         inputs = self._owner.inputs
         if not (inputs.model or inputs.host):
-            self.waiting_model = path
-        if fingerprint and self._request.trusted:
-            self._vouched_for.add(fingerprint)
+            self.waiting_model = files.path
+        if self._request.trusted:
+            self._vouched_for.update(files.without_found().fingerprints.values())
             # The word was given for this content, and not for what the file may hold later.
             self._request = replace(self._request, trusted=False)
-        if fingerprint and not self.trusts(fingerprint):
-            self.question = TrustQuestion(path, fingerprint)
+        if all(map(self.trusts, files.fingerprints.values())):
+            self._load(files)
         else:
-            self._load(path, fingerprint)
+            self.question = files
 
-    def _load(self, path: Path, fingerprint: str | None) -> None:
+    def _load(self, files: ModelFiles) -> None:
+        companions = (*files.named, *files.found)
+        self._request = replace(self._request, companions=companions)
         if self._staged.table:
             allowed, self.may_set_up_python = self.may_set_up_python, False
-            python = self._python_to_try
-            work = partial(Host, path, fingerprint or False, python, set_up_python=allowed)
+            trusted, python = set(files.fingerprints.values()), self._python_to_try
+            work = partial(
+                Host, files.path, trusted, python, companions=companions, set_up_python=allowed
+            )
             self._lane.run(Place.MODEL, work, self._has_host, discard=Host.stop)
 
     def _has_host(self, host: Host) -> None:
         self._hosts.add(host)
-        staged = self._staged
-        if staged.host and staged.host.is_copy_of(host):
-            self._match(replace(staged, host=host, model=None))
-        else:
-            picks, target = self._request.model_choices or ({}, Target())
-            self._match(Inputs(staged.table, staged.label, host=host, picks=picks, target=target))
+        staged, request = self._staged, self._request
+        if not (staged.host and staged.host.is_copy_of(host)):
+            kept = request.model_choices or ModelChoices()
+            staged = Inputs(
+                staged.table, staged.label, None, host, kept.preparation, kept.picks, kept.target
+            )
+        staged = replace(staged, as_is=request.as_is, accepts_guess=request.accepts_guess)
+        self._match(replace(staged, host=host, model=None))
 
     def _match(self, wanted: Inputs) -> None:
         self._lane.run(Place.MODEL, partial(settled, Inputs(), wanted), self._has_matched)
@@ -269,8 +294,13 @@ def _together(earlier: Request, later: Request) -> Request:
     if later.sample or (later.table and later.model):
         return later
     if not (later.table or later.model):
-        return earlier
+        added = (*(earlier.companions or ()), *(later.companions or ()))
+        return replace(earlier, companions=added or earlier.companions)
     rows, model = (later, earlier) if later.table else (earlier, later)
-    return replace(
-        rows, model=model.model, trusted=model.trusted, model_choices=model.model_choices
-    )
+    return _with_model_of(rows, model)
+
+
+def _with_model_of(request: Request, other: Request) -> Request:
+    names = ("model", "trusted", "model_choices", "as_is", "accepts_guess")
+    kept = {name: getattr(other, name) for name in names}
+    return replace(request, companions=request.companions or other.companions, **kept)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trepan.progress import Progress
-from trepan.project.contents import Explained, ModelFile, Project, TableFile
+from trepan.project.contents import Explained, ModelFile, Project, Recipe, TableFile
 from trepan.project.pointers import folder_of
 from trepan_gui.state.choices import Choices
 from trepan_gui.state.growing import Growing
@@ -19,6 +19,7 @@ from trepan_gui.state.replaying import Replaying
 from trepan_gui.state.resuming import Resuming
 from trepan_gui.steps import exports, projects
 from trepan_gui.steps.finding import paths_in
+from trepan_gui.steps.recipes import change_between, preparation_in
 
 if TYPE_CHECKING:
     from trepan_gui.session import Session
@@ -77,8 +78,8 @@ class ProjectState:
         """Not for somebody who has just chosen to leave them."""
         if not (run := self.replaying.stored_run) or self.resuming.has_moved_on:
             return False
-        return (
-            bool(self.replaying.change()) and self.replaying.recipe_for(run) != self.resuming.recipe
+        return bool(self.replaying.change()) and bool(
+            change_between(self.replaying.recipe_for(run), self.resuming.recipe)
         )
 
     def input_paths(self) -> list[Path]:
@@ -213,8 +214,10 @@ class ProjectState:
     def _mark(self) -> object:
         """Equal for equal work. It is quick, since values that are one object are not compared."""
         session, timeline = self._session, self._session.timeline
+        recipe = self.resuming.recipe
         return (
-            self.resuming.recipe,
+            recipe,
+            _own_preparation(recipe),
             session.choices.values,
             session.network_settings,
             timeline and (timeline.run.settings, [point.snapshot for point in timeline.points]),
@@ -233,5 +236,14 @@ class ProjectState:
             recipe.columns
             or recipe.explained != Explained()
             or (isinstance(recipe.model, ModelFile) and recipe.model.picks)
+            or _own_preparation(recipe)
             or (isinstance(recipe.table, TableFile) and recipe.table.overrides)
         )
+
+
+def _own_preparation(recipe: Recipe) -> object:
+    """The preparation, if the user has had a hand in it."""
+    preparation = preparation_in(recipe)
+    return (
+        preparation if preparation and (preparation.is_accepted or preparation.is_edited) else None
+    )

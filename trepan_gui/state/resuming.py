@@ -15,7 +15,7 @@ from trepan_gui.steps import finding
 from trepan_gui.steps.finding import Findings, Role
 from trepan_gui.steps.inputs import Inputs
 from trepan_gui.steps.recipes import inputs_from, recipe_of, target_of
-from trepan_gui.steps.request import Request
+from trepan_gui.steps.request import ModelChoices, Request
 
 if TYPE_CHECKING:
     from trepan_gui.session import Session
@@ -185,5 +185,10 @@ class Resuming:
             return
         columns = session.inputs.table.proposals.keys()
         picks = model.picks if set(model.picks.values()) <= columns else {}
-        choices = (picks, target_of(self._wanted))
-        session.open_inputs(Request(model=model.file.path, trusted=trusted, model_choices=choices))
+        choices = ModelChoices(picks, target_of(self._wanted), model.preparation)
+        request = Request(model=model.file.path, trusted=trusted, model_choices=choices)
+
+        def open_with(companions: tuple[Path, ...]) -> None:
+            session.open_inputs(replace(request, companions=companions))
+
+        self._lane.run(Place.MODEL, partial(finding.companions_of, model), open_with)

@@ -50,7 +50,8 @@ def pointers_in(recipe: Recipe) -> dict[Role, Pointer]:
 
 
 def paths_in(recipe: Recipe) -> list[Path]:
-    return [pointer.path for pointer in pointers_in(recipe).values() if pointer.path]
+    companions = recipe.model.companions if isinstance(recipe.model, ModelFile) else ()
+    return [each.path for each in (*pointers_in(recipe).values(), *companions) if each.path]
 
 
 def pointing(recipe: Recipe, pointers: Mapping[Role, Pointer]) -> Recipe:
@@ -93,3 +94,21 @@ def look_at(role: Role, saved: Pointer, paths: Iterable[Path], progress: Progres
         with suppress(TrepanError):
             return Finding(role, saved, found, bool(code_fingerprint(found.path, progress)))
     return Finding(role, saved, found)
+
+
+def companions_of(model: ModelFile, progress: Progress) -> tuple[Path, ...]:
+    """Those that are unchanged. The preparation holds the figures of most, and can do without."""
+    found = []
+    for saved in model.companions:
+        beside = (
+            model.file.path and is_plain_name(saved.name) and model.file.path.parent / saved.name
+        )
+        paths = (path for path in (saved.path, beside) if path)
+        if path := next((p for p in paths if digest_at(p, progress) == saved.sha256), None):
+            found.append(path)
+        elif model.preparation and model.preparation.needs(saved.name):
+            raise TrepanError(
+                f"{model.file.name} needs {saved.name}, which is missing or has changed since the "
+                "project was saved. Put that very file beside the model, or open both again."
+            )
+    return tuple(found)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from trepan.models.loading import LoadedModel as Process
-    from trepan.models.matching import Matching
     from trepan.models.opening import OpenModel
+    from trepan.models.preparation import Preparation
     from trepan.models.readout import Readout
+    from trepan.models.trust import Trusted
 
 _PROGRAMS = ("bin/python", "python.exe", "Scripts/python.exe", "python", "python3")
 
@@ -36,10 +37,11 @@ class Host:
     def __init__(
         self,
         path: Path,
-        trusted: bool | str,
+        trusted: Trusted,
         python: Path | None,
         progress: Progress,
         *,
+        companions: Sequence[Path] = (),
         set_up_python: bool = False,
     ) -> None:
         progress(f"Opening {path.name}", None)
@@ -49,24 +51,30 @@ class Host:
         self.is_asked = False
         self.has_stopped = False
         self.sha256 = fingerprint(path)
-        self._trusted = self.sha256 if trusted is True else trusted
+        self.companions = {each: fingerprint(each) for each in companions}
+        """Each one's SHA-256."""
+        self._trusted = {self.sha256, *self.companions.values()} if trusted is True else trusted
         self.process = self._load(progress, set_up_python=set_up_python)
 
     def restart(self, progress: Progress) -> None:
         from trepan.models.trust import fingerprint
 
         progress("Loading the model", None)
-        if fingerprint(self.path) != self.sha256:
-            raise FileChanged(
-                f"{self.path.name} has changed since the tree was grown. Open it again, and grow "
-                "a new tree."
-            )
+        for path, sha256 in {self.path: self.sha256, **self.companions}.items():
+            if fingerprint(path) != sha256:
+                raise FileChanged(
+                    f"{path.name} has changed since the tree was grown. Open it again, and grow "
+                    "a new tree."
+                )
         self.process.close()
         self.process = self._load(progress)
         self.has_stopped = False
 
     def is_copy_of(self, other: Host) -> bool:
-        return self.sha256 == other.sha256
+        return (self.sha256, {*self.companions.values()}) == (
+            other.sha256,
+            {*other.companions.values()},
+        )
 
     def stop(self) -> None:
         self.has_stopped = True
@@ -90,21 +98,22 @@ class Host:
             self.path,
             trusted=self._trusted,
             python=self.python,
+            companions=self.companions,
             set_up_python=set_up_python,
             progress=progress,
         )
 
 
 class Hosted:
-    """The host's model behind one matching. It follows the host to each new process."""
+    """The host's model behind one preparation. It follows the host to each new process."""
 
-    def __init__(self, host: Host, matching: Matching, table: pd.DataFrame) -> None:
+    def __init__(self, host: Host, preparation: Preparation, table: pd.DataFrame) -> None:
         from trepan.models.opening import connect
 
-        self._host, self._matching, self._process = host, matching, host.process
+        self._host, self._preparation, self._process = host, preparation, host.process
         # With no progress: a cancel from within would end a process that an older tree shares.
         with host.asking():
-            self._model = first = connect(host.process, matching, table)
+            self._model = first = connect(host.process, preparation, table)
         self.columns, self.categorical_columns = first.columns, first.categorical_columns
         self.description, self.notices = first.description, first.notices
         self.classes: tuple[Value, ...] = first.classes
@@ -137,7 +146,7 @@ class Hosted:
 
         if self._process is not self._host.process:
             self._process = self._host.process
-            self._model = OpenModel(self._process, self._matching)
+            self._model = OpenModel(self._process, self._preparation)
         return self._model
 
 
@@ -147,6 +156,34 @@ def code_fingerprint(path: Path, progress: Progress) -> str | None:
     from trepan.models.trust import fingerprint, needs_trust
 
     return fingerprint(path) if needs_trust(path) else None
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """A model's file and its companions, before any of them is opened."""
+
+    path: Path
+    named: tuple[Path, ...]
+    found: tuple[Path, ...]
+    """Those beside it that look like its preparation, which the user has not named."""
+    fingerprints: Mapping[Path, str]
+    """Of each file that can run code."""
+
+    @staticmethod
+    def of(path: Path, named: Sequence[Path] | None, progress: Progress) -> ModelFiles:
+        """With `named` as None, companions are looked for."""
+        from trepan.models.companions import companions_beside, recognise_companion
+        from trepan.models.trust import fingerprint, runs_code
+
+        own = code_fingerprint(path, progress)
+        found = companions_beside(path.absolute()) if named is None else []
+        coded = [p for p in (*(named or ()), *found) if runs_code(recognise_companion(p))]
+        fingerprints = ({path: own} if own else {}) | {each: fingerprint(each) for each in coded}
+        return ModelFiles(path, tuple(named or ()), tuple(found), fingerprints)
+
+    def without_found(self) -> ModelFiles:
+        kept = {path: each for path, each in self.fingerprints.items() if path not in self.found}
+        return replace(self, found=(), fingerprints=kept)
 
 
 def needs_other_python(error: TrepanError) -> bool:

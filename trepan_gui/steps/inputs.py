@@ -17,7 +17,7 @@ from trepan_gui.steps.model import LoadedModel, Target, aimed_at, checked, colum
 from trepan_gui.steps.table import LoadedTable
 
 if TYPE_CHECKING:
-    from trepan.models.matching import Matching
+    from trepan.models.preparation import Preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,15 @@ class Inputs:
     label: str | None = None
     model: LoadedModel | None = None
     host: Host | None = None
-    """A model file that has loaded. It is `model` too, once it is matched to the table."""
-    matching: Matching | None = None
+    """A model file that has loaded. It is `model` too, once its preparation is settled."""
+    preparation: Preparation | None = None
+    """As it was found or changed. It is kept for as long as it fits."""
     picks: Mapping[int, str] = field(default_factory=dict)
     """The user's own column for the model's input at each of these positions."""
     target: Target = field(default_factory=Target)
+    as_is: bool = False
+    accepts_guess: bool = False
+    """The user's word for the next preparation that is found, and no later one."""
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -58,16 +62,18 @@ class Inputs:
 
     def picking(self, position: int, column: str) -> dict[int, str]:
         """The picks after one more. By position, two inputs swap their columns."""
-        assert self.matching
-        if not self.matching.by_position:
+        assert self.preparation
+        feeds = self.preparation.feeds
+        if not self.preparation.by_position or any(feed.indicator for feed in feeds):
             return {**self.picks, position: column}
-        picks = {feed.position: feed.column for feed in self.matching.feeds}
+        picks = {feed.position: feed.column for feed in feeds}
         picks |= {at: picks[position] for at, taken in picks.items() if taken == column}
         return {at: name for at, name in (picks | {position: column}).items() if name is not None}
 
 
 Settled = tuple[Inputs, TrepanError | None]
-"""With an error, the model file has loaded and is not matched."""
+"""With an error, the model file has loaded and cannot run on the table. Without one, its
+preparation may still be in doubt."""
 
 
 def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
@@ -75,7 +81,8 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     table, label, host, model = wanted.table, wanted.label, wanted.host, wanted.model
     assert table
     same_rows = before.table is not None and before.table.frame is table.frame
-    if not (model and same_rows and (before.label, before.picks) == (label, wanted.picks)):
+    same_choices = (before.label, before.picks) == (label, wanted.picks) and not wanted.as_is
+    if not (model and same_rows and same_choices and before.preparation is wanted.preparation):
         if host:
             return _matched(before if same_rows else Inputs(), wanted, progress)
         if model and model.network and same_rows:
@@ -91,18 +98,22 @@ def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     assert table
     assert host
     progress("Matching the model to the table", None)
-    matching = _matching(host, table, label, wanted.picks)
-    wanted = replace(wanted, matching=matching, model=None)
+    preparation = _prepared(before, wanted, progress)
+    wanted = replace(wanted, preparation=preparation, model=None, as_is=False, accepts_guess=False)
+    if preparation.problems:
+        return wanted, TrepanError(preparation.problems[0], "\n".join(preparation.problems[1:]))
+    if preparation.doubts:
+        return wanted, None
     try:
-        classifier = Hosted(host, matching, table.frame)
+        classifier = Hosted(host, preparation, table.frame)
         model = checked(host.path.name, classifier, table, label, progress)
     except ModelStopped:
         raise
     except TrepanError as error:
         return wanted, error
-    model = replace(model, host=host, picks=wanted.picks)
+    model = replace(model, host=host, picks=wanted.picks, preparation=preparation)
     model = aimed_at(wanted.target, model, table, label, progress)
-    if before.host is host and before.matching and before.matching.feeds == matching.feeds:
+    if before.host is host and before.preparation and before.preparation.answers_as(preparation):
         model = _remembering(model, before)
     return replace(wanted, model=model), None
 
@@ -114,19 +125,29 @@ def _remembering(model: LoadedModel, before: Inputs) -> LoadedModel:
     return replace(model, oracle=earlier.oracle) if earlier and same else model
 
 
-def _matching(
-    host: Host, table: LoadedTable, label: str | None, picks: Mapping[int, str]
-) -> Matching:
-    from trepan.models.matching import match
+def _prepared(before: Inputs, wanted: Inputs, progress: Progress) -> Preparation:
+    from trepan.models.reconstruction import prepare
 
-    signature = host.process.signature
-    matching = match(signature, table.frame, label, picks)
-    if matching.by_position and any(feed.column is None for feed in matching.feeds):
-        # A table often has an identifier or a date that the model never saw.
-        kept = [c.name for c in table.columns if c.kind is not Kind.IGNORED and c.name != label]
-        if len(kept) == len(matching.feeds):
-            return match(signature, table.frame, label, {**dict(enumerate(kept)), **picks})
-    return matching
+    table, host, earlier = wanted.table, wanted.host, wanted.preparation
+    assert table
+    assert host
+    # The user has changed a step. While it is in doubt, that alone does not settle it.
+    edit = earlier if before.preparation and earlier is not before.preparation else None
+    with host.asking():
+        found = prepare(
+            host.process,
+            table.frame,
+            wanted.label,
+            picks=wanted.picks,
+            earlier=edit.accepted() if edit else earlier,
+            as_is=wanted.as_is,
+            used=table.used,
+            ignored={column.name for column in table.columns if column.kind is Kind.IGNORED},
+            progress=progress,
+        )
+    if edit and edit.doubts:
+        return replace(found, is_accepted=False, doubts=edit.doubts, alternatives=edit.alternatives)
+    return found.accepted() if wanted.accepts_guess and found.doubts else found
 
 
 def load_libraries(progress: Progress) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from trepan.extraction.oracle import Oracle
 
+_MOST_INPUTS_TOLD = 60
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
 # The last held-back rows and their probabilities. An oracle lasts while the answers stay the same.
 _scored: WeakKeyDictionary[Oracle, tuple[pd.DataFrame, NDArray[np.float64]]] = WeakKeyDictionary()
@@ -62,9 +63,26 @@ def provenance_of(inputs: Inputs) -> Provenance:
         model=Source(model.name, model.host.sha256 if model.host else ""),
         model_kind=model.classifier.description,
         explains=_explains(model),
+        preparation=_preparation_lines(model),
+        reconstruction=_reconstruction(model),
         warnings=inputs.warnings,
         versions={"Trepan": trepan.__version__} | {name: version(name) for name in _LIBRARIES},
     )
+
+
+def _preparation_lines(model: LoadedModel) -> tuple[str, ...]:
+    if not model.preparation:
+        return ()
+    lines = model.preparation.lines
+    more = [f"And {len(lines) - _MOST_INPUTS_TOLD:,} more."] * (len(lines) > _MOST_INPUTS_TOLD)
+    return model.preparation.summary, *lines[:_MOST_INPUTS_TOLD], *more
+
+
+def _reconstruction(model: LoadedModel) -> str:
+    if not (model.preparation and model.preparation.is_reconstructed):
+        return ""
+    how = "a best guess" if model.preparation.is_accepted else "reconstructed from the table"
+    return f"The preparation of the model's inputs is {how}."
 
 
 def _explains(model: LoadedModel) -> str:
@@ -79,12 +97,15 @@ def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | No
     import numpy as np
 
     from trepan.models.values import Vocabulary, coded
+    from trepan.models.values import spelt as text_of
 
     codes, values = coded(labels)
     if len(values) > MOST_CLASSES:
         return None
     classes = Vocabulary(value for value, _ in model.check.class_counts)
-    found = (classes.find(value) for value in values)
+    # The label may say Yes where the model says 1.
+    paired = {name: value for value, name in model.check.suggested_names}
+    found = (classes.find(paired.get(text_of(value), value)) for value in values)
     spelt = [
         own if at is None else classes.known[at] for own, at in zip(values, found, strict=True)
     ]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from trepan.models.check import ModelCheck
     from trepan.models.model import Classifier, Model, Value
     from trepan.models.network import TrainedNetwork
+    from trepan.models.preparation import Preparation
     from trepan.models.targets import ScoreBands
 
 # The check goes on to ten times as many rows only while the model is quick.
@@ -60,6 +61,7 @@ class LoadedModel:
     """The label that the network was trained on."""
     picks: Mapping[int, str] = field(default_factory=dict)
     """Those with which a model from a file was matched."""
+    preparation: Preparation | None = None
 
     @property
     def own_classes(self) -> tuple[Value, ...]:
@@ -69,6 +71,13 @@ class LoadedModel:
     def unreadable(self) -> str:
         """Why no rules can be read from its weights, if they cannot."""
         return self.model.unreadable
+
+    @property
+    def saved_cut_off(self) -> tuple[str, float] | None:
+        """A companion file's cut-off on the second of two classes, and where it stands."""
+        parts = self.host.process.parts if self.host and len(self.check.scores) == 2 else ()
+        cuts = ((p.title, p.cut_off) for p in parts if p.cut_off and not p.in_model_file)
+        return next(cuts, None)
 
     @property
     def has_bare_indices(self) -> bool:

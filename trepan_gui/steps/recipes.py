@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.progress import Progress
@@ -14,6 +15,9 @@ from trepan_gui.steps.model import Target, with_network
 from trepan_gui.steps.table import LoadedTable
 from trepan_gui.steps.timeline import Live
 
+if TYPE_CHECKING:
+    from trepan.models.preparation import Preparation
+
 
 def recipe_of(inputs: Inputs) -> Recipe:
     table, host, model, target = inputs.table, inputs.host, inputs.model, inputs.target
@@ -21,7 +25,13 @@ def recipe_of(inputs: Inputs) -> Recipe:
         return Recipe()
     explainee: ModelFile | Network | None = None
     if host:
-        explainee = ModelFile(pointer_to(host.path, host.sha256), inputs.picks, _text(host.python))
+        explainee = ModelFile(
+            pointer_to(host.path, host.sha256),
+            inputs.picks,
+            _text(host.python),
+            tuple(pointer_to(*each) for each in host.companions.items()),
+            inputs.preparation and inputs.preparation.storable,
+        )
     elif model and model.network:
         explainee = Network(str(model.predicts), model.network.weights)
     first = table.path and TableFile(pointer_to(table.path, table.sha256), table.overrides)
@@ -42,7 +52,9 @@ def recipe_of(inputs: Inputs) -> Recipe:
 def recipe_of_run(live: Live) -> Recipe:
     model = live.model
     return recipe_of(
-        Inputs(live.table, live.label, model, model.host, picks=model.picks, target=model.target)
+        Inputs(
+            live.table, live.label, model, model.host, model.preparation, model.picks, model.target
+        )
     )
 
 
@@ -51,13 +63,19 @@ def target_of(recipe: Recipe) -> Target:
     return Target(explained.class_names, explained.cut_offs, explained.scored_class)
 
 
+def preparation_in(recipe: Recipe) -> "Preparation | None":
+    return recipe.model.preparation if isinstance(recipe.model, ModelFile) else None
+
+
 def change_between(run: Recipe, present: Recipe) -> str:
     """In the words of `Run.change`. Another label leaves a tree as it is."""
+    first, second = map(preparation_in, (run, present))
     changes = {
         "table": run.table != present.table,
         "columns": run.columns != present.columns,
         "held-back rows": run.held_back != present.held_back,
         "model": run.model != present.model,
+        "preparation": first and second and not first.answers_as(second),
         "choice of what to explain": run.explained != present.explained,
     }
     return next((word for word, has_changed in changes.items() if has_changed), "")

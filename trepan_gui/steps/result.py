@@ -57,7 +57,13 @@ class Result:
     @property
     def headline(self) -> str:
         headline = self.tree.names.in_sentence(self.point.fidelity.headline)
-        return f"{headline} {SEEN_HELD_BACK}" if self.point.snapshot.edits else headline
+        return f"{headline} {self.caveats}".strip()
+
+    @property
+    def caveats(self) -> str:
+        """What ends the headline, if anything."""
+        edited = SEEN_HELD_BACK * bool(self.point.snapshot.edits)
+        return f"{self.timeline.run.provenance.reconstruction} {edited}".strip()
 
     @property
     def story(self) -> str:

@@ -70,6 +70,8 @@ class Run:
         if model and model.oracle is live.model.oracle:
             return "" if settings == self.settings else "settings"
         same_model = model and model.classifier is live.model.classifier
+        if not same_model and inputs.host and inputs.host is live.model.host:
+            return "preparation"
         return "choice of what to explain" if same_model else "model"
 
 

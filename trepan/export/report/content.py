@@ -101,6 +101,8 @@ def _share_tile(title: str, share: Share) -> Tile:
 
 def _cautions(subject: Subject) -> Iterator[str]:
     tree, fidelity = subject.tree, subject.fidelity
+    if reconstruction := subject.provenance.reconstruction:
+        yield f'{reconstruction} See "What was explained".'
     if subject.edits:
         yield f'{EDITED} See "{_CHANGES}".'
     if fidelity.agreement.interval[0] <= fidelity.baseline.value:

@@ -106,7 +106,9 @@ def _open_ways(booster: Any, learner: Any) -> tuple[dict[int, str], dict[float, 
                 0: f"with all {total} rounds",
                 kept: f"with the first {kept} of {total} rounds",
             }
-            facts.append("whether its owner stops at the round that early stopping marked as best")
+            facts.append(
+                "whether its owner stops at the best_iteration that early stopping left in it"
+            )
     if learner["objective"]["name"] == "binary:logitraw":
         cuts = {
             0: "with raw scores cut at 0",

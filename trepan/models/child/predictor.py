@@ -137,14 +137,12 @@ class Traces:
     is_linear: bool = False
     """That layer is the only one."""
     first_loss: float | None = None
-    """A network's loss in its first epoch."""
+    """A ReLU network's loss in its first epoch."""
     rows: list[list[float]] = field(default_factory=list)
     """Some training rows, such as support vectors."""
     trees: list[list[list[float]]] = field(default_factory=list)
     """Each node as its input (-1 in a leaf), threshold, two children, the child that takes an
     empty cell, and its number of training rows. A value up to the threshold takes the first."""
-    saw_gaps: list[int] = field(default_factory=list)
-    """The inputs that had empty cells in training."""
 
 
 @dataclass
@@ -160,6 +158,8 @@ class Predictor:
     encoded_later: dict[str, list[Any]] = field(default_factory=dict)
     wiring: Wiring | None = None
     traces: Callable[[], Traces] = Traces
+    front: Scorer = lambda frame: frame
+    """From the inputs to the numbers that `traces` speak of."""
     variant: str = ""
     """Where the file leaves open how its owner runs it: this way, as in "with all 90 rounds"."""
     other_variants: list[Predictor] = field(default_factory=list)

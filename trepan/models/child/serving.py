@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import traceback
 from io import BufferedIOBase
 from pathlib import Path
@@ -11,9 +12,19 @@ from typing import Any, Dict, List, Tuple
 import numpy as np
 import pandas as pd
 
-from .bundles import predictor_for
 from .networks import outline
-from .predictor import NO_CLASS, Changed, Input, OtherRelease, Predictor, Refusal, Source, plain
+from .parts import arranged, model_among, unpacked
+from .predictor import (
+    NO_CLASS,
+    Changed,
+    Input,
+    OtherRelease,
+    Predictor,
+    Refusal,
+    Source,
+    Traces,
+    plain,
+)
 from .wire import Cells, receive, send
 
 Reply = Tuple[Dict[str, Any], List[Cells]]
@@ -34,57 +45,53 @@ def serve(requests: BufferedIOBase, replies: BufferedIOBase) -> None:
 
 class _Server:
     source: Source
-    predictor: Predictor
+    variants: list[Predictor]
 
     def answer(self, request: dict[str, Any], columns: list[Cells]) -> Reply:
         try:
             if request["do"] == "load":
                 return self._load(request), []
-            wiring = self.predictor.wiring
+            predictor = self.variants[request["variant"]]
+            if request["do"] == "traces":
+                return _traces(predictor), []
+            wiring = predictor.wiring
             if wiring and request["do"] == "layers":
                 return {}, [Cells(array) for layer in wiring.layers() for array in layer]
-            frame = _frame(request, columns, self.predictor.inputs or [])
+            frame = _frame(request, columns, predictor.inputs or [])
             if wiring and request["do"] == "first sums":
                 return {}, [Cells(wiring.first_sums(frame))]
+            if request["do"] == "front":
+                return {}, [_numbers(predictor.front(frame))]
             if request["do"] == "predict":
-                return {}, [_labels(self.predictor.predict(frame), len(frame))]
-            return {}, [self._probabilities(frame)]
-        except (Exception, SystemExit) as error:
+                return {}, [_labels(predictor.predict(frame), len(frame))]
+            return {}, [_probabilities(predictor, frame)]
+        except BaseException as error:  # A model may raise anything, such as SystemExit.
             return self._failure(error), []
 
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
-        self.source = Source(Path(request["path"]), request["trusted_fingerprint"])
-        module = importlib.import_module(f".from_{request['format']}", __package__)
-        if hasattr(module, "load"):
-            predictor = module.load(self.source)
-        else:
-            predictor = predictor_for(module.objects(self.source)[0], self.source)
-        self.predictor = predictor
+        first, *companions = request["files"]
+        others = [each for file in companions for each in unpacked(*self._read(file))]
+        name, content = self._read(first)
+        own = [] if isinstance(content, Predictor) else unpacked(name, content)
+        model = content if isinstance(content, Predictor) else model_among(own, self.source)
+        variants, parts = arranged(model, own, others, self.source)
+        self.variants = [predictor for predictor, _ in variants]
         return {
-            "description": predictor.description,
-            "inputs": predictor.inputs and [each.described() for each in predictor.inputs],
-            "classes": [plain(value) for value in predictor.classes],
-            "has_probabilities": predictor.probabilities is not None,
-            "unplaced_categories": predictor.unplaced_categories,
-            "respells": predictor.respells,
-            "encoded_later": predictor.encoded_later,
-            "outline": outline(
-                predictor.wiring, predictor.description, len(predictor.inputs or [])
-            ),
+            "variants": [_signature(*each) for each in variants],
+            "parts": parts,
             "notices": self.source.notices,
             "versions": self.source.versions,
         }
 
-    def _probabilities(self, frame: pd.DataFrame) -> Cells:
-        assert self.predictor.probabilities is not None
-        table = np.asarray(self.predictor.probabilities(frame), dtype=np.float64)
-        expected = (len(frame), len(self.predictor.classes))
-        if table.shape != expected or not (np.abs(table - 0.5) <= 0.5 + _ROUNDING).all():
-            raise Refusal(
-                "The model's scores are not a probability from 0 to 1 for each of its "
-                f"{expected[1]} classes. Explain its own label instead."
-            )
-        return Cells(table.clip(0, 1))
+    def _read(self, file: dict[str, Any]) -> tuple[str, Any]:
+        """The file's name, and its objects or its one `Predictor`."""
+        self.source = source = Source(Path(file["path"]), file["trusted_fingerprint"])
+        if file["format"] == "json":
+            return source.path.name, [json.loads(source.path.read_bytes())]
+        module = importlib.import_module(f".from_{file['format']}", __package__)
+        return source.path.name, (module.load if hasattr(module, "load") else module.objects)(
+            source
+        )
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
         kinds = {
@@ -101,8 +108,57 @@ class _Server:
             "type": type(error).__name__,
             "package": getattr(error, "name", None),
             "details": traceback.format_exc(),
+            "file": self.source.path.name,
             "versions": self.source.versions,
         }
+
+
+def _signature(predictor: Predictor, parts: list[int]) -> dict[str, Any]:
+    """The fields of `trepan.models.signature.Signature`."""
+    return {
+        "description": predictor.description,
+        "inputs": predictor.inputs and [each.described() for each in predictor.inputs],
+        "classes": [plain(value) for value in predictor.classes],
+        "has_probabilities": predictor.probabilities is not None,
+        "unplaced_categories": predictor.unplaced_categories,
+        "respells": predictor.respells,
+        "encoded_later": predictor.encoded_later,
+        "outline": outline(predictor.wiring, predictor.description, len(predictor.inputs or [])),
+        "variant": predictor.variant,
+        "open_fact": predictor.open_fact,
+        "front": parts,
+    }
+
+
+def _traces(predictor: Predictor) -> dict[str, Any]:
+    try:
+        traces = predictor.traces()
+    except Exception:  # An odd estimator may keep them otherwise, and must still open.
+        traceback.print_exc()
+        traces = Traces()
+    traces.thresholds = {at: sorted(set(cuts)) for at, cuts in traces.thresholds.items()}
+    return vars(traces)
+
+
+def _numbers(table: Any) -> Cells:
+    if not hasattr(table, "toarray"):
+        numbers = pd.DataFrame(table).apply(pd.to_numeric, errors="coerce")
+        return Cells(numbers.to_numpy(np.float64))
+    # Only XGBoost is given a sparse matrix, and it takes what that leaves out for empty cells.
+    dense = table.toarray().astype(np.float64)
+    return Cells(np.where(dense == 0, np.nan, dense))
+
+
+def _probabilities(predictor: Predictor, frame: pd.DataFrame) -> Cells:
+    assert predictor.probabilities is not None
+    table = np.asarray(predictor.probabilities(frame), dtype=np.float64)
+    expected = (len(frame), len(predictor.classes))
+    if table.shape != expected or not (np.abs(table - 0.5) <= 0.5 + _ROUNDING).all():
+        raise Refusal(
+            "The model's scores are not a probability from 0 to 1 for each of its "
+            f"{expected[1]} classes. Explain its own label instead."
+        )
+    return Cells(table.clip(0, 1))
 
 
 def _frame(request: dict[str, Any], columns: list[Cells], inputs: list[Input]) -> pd.DataFrame:

@@ -107,7 +107,9 @@ def _note_whole_rows(step: Any, traces: Traces) -> None:
         traces.rows = _dense(rows).tolist()
     if hasattr(step, "coefs_"):
         traces.weights, traces.biases = step.coefs_[0].tolist(), step.intercepts_[0].tolist()
-        traces.first_loss = next(map(float, getattr(step, "loss_curve_", [])), None)
+        # Behind a bounded activation, large inputs leave no mark on the loss.
+        if step.activation in ("relu", "identity"):
+            traces.first_loss = next(map(float, getattr(step, "loss_curve_", [])), None)
     elif hasattr(step, "coef_") and "NB" not in type(step).__name__:
         weights = np.atleast_2d(_dense(step.coef_))
         # Of more classes, an SVC has a row for each pair.
@@ -154,8 +156,6 @@ def _note_xgboost(booster: Any, places: Places, traces: Traces) -> None:
         if "missing" not in node:  # A column of booleans, in which "yes" is True.
             yes, no = no, yes
         gap_left = node.get("missing") == yes
-        if gap_left and places[at] is not None and places[at] not in traces.saw_gaps:
-            traces.saw_gaps.append(places[at])  # type: ignore[arg-type]
         # Its test is "below", in single precision.
         below = np.nextafter(np.float32(0 if isinstance(cut, list) else cut), np.float32("-inf"))
         return at, float(below), children[yes], children[no], gap_left, 4 * node["cover"]

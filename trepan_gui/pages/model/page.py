@@ -10,7 +10,7 @@ from trepan_gui.actions import Actions
 from trepan_gui.look.appearance import Appearance
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.pages.model.check import CheckCard
-from trepan_gui.pages.model.matching import MatchingCard
+from trepan_gui.pages.model.preparation import Decision, PreparationCard
 from trepan_gui.pages.model.target import TargetCard
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
@@ -26,7 +26,9 @@ class ModelPage(QScrollArea):
     def __init__(self, session: Session, actions: Actions, appearance: Appearance) -> None:
         super().__init__(widgetResizable=True)
         self._session = session
+        self._shown: object = None
         self.title, self.about = Paragraph(role="headline"), Paragraph(role="muted")
+        self.add = button("Add files…", actions.dialogs.add_companions)
         self.python = button("Python…", actions.choose_python.trigger)
         self.grow = button("Grow the tree", session.grow, "primary")
         self.to_tree = button("Show the tree", partial(session.turn_to, View.TREE), "primary")
@@ -36,19 +38,18 @@ class ModelPage(QScrollArea):
             column(self.warnings, margins=(NEAR + TIGHT, NEAR)), "warning box"
         )
         self.check = CheckCard(session, appearance)
-        self.matching = MatchingCard(session, appearance)
+        self.decision = Decision(session, appearance, actions.dialogs.add_companions)
+        self.preparation = PreparationCard(session, appearance)
         self.target = TargetCard(session, appearance)
 
-        self._left = column(self.check, self.matching, STRETCH, gap=NEAR + TIGHT)
-        self._left.setStretch(1, 1000)
-        self._right = frame(column(self.target, STRETCH))
-        cards = row(self._left, self._right, gap=NEAR + TIGHT)
+        cards = row(column(self.check, STRETCH), column(self.target, STRETCH), gap=NEAR + TIGHT)
         cards.setStretch(0, 1)
         cards.setStretch(1, 1)
-        head = page_head(self.title, self.about, self.python, self.grow, self.to_tree)
-        layout = column(head, self.notice, self._warning_box, cards, gap=NEAR + TIGHT)
+        self._cards = frame(cards)
+        head = page_head(self.title, self.about, self.add, self.python, self.grow, self.to_tree)
+        parts = self.notice, self.decision, self._warning_box, self._cards, self.preparation
+        layout = column(head, *parts, STRETCH, gap=NEAR + TIGHT)
         layout.setContentsMargins(APART, NEAR, APART, APART)
-        layout.setStretchFactor(cards, 1)
         self.setWidget(frame(layout, "paper"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         session.work_changed.connect(self._refresh)
@@ -56,12 +57,16 @@ class ModelPage(QScrollArea):
     def _refresh(self) -> None:
         session, inputs = self._session, self._session.inputs
         model, host = inputs.model, inputs.host
+        if (shown := (id(host), model is None)) != self._shown:
+            self._shown = shown
+            self.verticalScrollBar().setValue(0)
         if model:
             warned = f", with {counted(len(inputs.warnings), 'warning')}" if inputs.warnings else ""
             title, about = f"{model.name} is ready to be explained{warned}", model.model.description
         elif host:
-            title = f"{host.path.name} does not fit the table yet"
-            about = host.process.signature.description
+            is_open = inputs.preparation and inputs.preparation.doubts
+            state = "needs your decision" if is_open else "does not fit the table yet"
+            title, about = f"{host.path.name} {state}", host.process.variants[0].description
         else:
             title, about = "The network is being trained", "It will be checked here."
         if host and host.process.set_up:
@@ -70,6 +75,8 @@ class ModelPage(QScrollArea):
             about += " · runs under " + (str(host.python) if host.python else "Trepan's own Python")
         self.title.setText(title)
         self.about.setText(about)
+        self.add.setVisible(host is not None)
+        enable(self.add, session.waits_for(Command.ADJUST), "Add its scaler, encoders or columns")
         self.python.setVisible(host is not None)
         enable(self.python, session.waits_for(Command.ADJUST), "Run the model under another Python")
         grown = bool(session.timeline and session.timeline.finished and not session.out_of_date)
@@ -78,6 +85,5 @@ class ModelPage(QScrollArea):
         enable(self.grow, session.waits_for(Command.GROW))
         self.warnings.say(inputs.warnings)
         self._warning_box.setVisible(bool(inputs.warnings))
-        self.check.setVisible(model is not None)
-        self._right.setVisible(model is not None)
-        self.matching.setVisible(inputs.matching is not None)
+        self._cards.setVisible(model is not None)
+        self.preparation.setVisible(inputs.preparation is not None)

@@ -9,7 +9,7 @@ from trepan_gui.look.theme import TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.availability import Command
 from trepan_gui.steps.model import LoadedModel, Target
-from trepan_gui.widgets.boxes import column, frame, row
+from trepan_gui.widgets.boxes import button, column, frame, row
 from trepan_gui.widgets.card import Card
 from trepan_gui.widgets.fields import Choice, Segments, TypedField, enable
 from trepan_gui.widgets.histogram import Histogram, percent_text
@@ -40,7 +40,8 @@ class TargetCard(Card):
         )
         line.setStretch(1, 1)
         self._scores = frame(column(TIGHT, line, self.fault, self.histogram, self.bars))
-        super().__init__("What to explain", self.way, self._scores)
+        self.saved = button("", self._take_saved, "link")
+        super().__init__("What to explain", self.way, self._scores, beside=self.saved)
         self._session = session
         self._drawn: LoadedModel | None = None
         self.way.chosen.connect(self._choose_way)
@@ -63,6 +64,10 @@ class TargetCard(Card):
             enable(segment, waits or ("" if scores or not place else _NO_SCORES), meaning)
         enable(self._scores, waits)
         self._scores.setVisible(bool(scores))
+        source, cut_off = model.saved_cut_off or ("", 0.0)
+        self.saved.setVisible(bool(source) and model.target.edges != (cut_off,))
+        self.saved.setText(f"Use the saved cut-off, {percent_text(cut_off)}%")
+        enable(self.saved, waits, f"It stands in {source}.")
         if session.is_adjusting or self.histogram.is_dragging:
             return
         if model is not self._drawn:
@@ -110,6 +115,12 @@ class TargetCard(Card):
             second = round(min(2 * first, (1 + first) / 2), 10)
             edges = (first, second)[:way]
         self._aim(edges if way else ())
+
+    def _take_saved(self) -> None:
+        if self._drawn and (saved := self._drawn.saved_cut_off):
+            self.scored.setCurrentIndex(1)
+            self.window().setFocus()
+            self._aim((saved[1],))
 
     def _choose_class(self) -> None:
         self._aim(self.histogram.edges)

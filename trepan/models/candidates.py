@@ -1,0 +1,170 @@
+"""The preparations that a search starts from: each layout of each variant, with its saved parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+from trepan.errors import TrepanError
+from trepan.models.companions import Part, saved_scalings, with_saved_steps
+from trepan.models.feeds import POSITION, TOLD, Feed, is_scaled
+from trepan.models.loading import LoadedModel
+from trepan.models.matching import LABEL_NAME, Layout, Matcher
+from trepan.models.preparation import Preparation
+from trepan.models.search import MARGIN, Candidate, Search
+from trepan.models.signature import Input, Takes
+from trepan.models.steps import Columns
+from trepan.models.values import Vocabulary
+from trepan.wording import listed, quoted
+
+_MOST_LAYOUTS = 100
+
+
+class Candidates:
+    """For one model on one table. `picks` are the user's columns, by the input's position."""
+
+    def __init__(
+        self, loaded: LoadedModel, columns: Columns, label: str | None, picks: Mapping[int, str]
+    ) -> None:
+        self._loaded, self._columns, self._picks = loaded, columns, picks
+        self.matchers = [
+            Matcher(
+                each,
+                [p for at, p in enumerate(loaded.parts) if at not in each.front],
+                columns,
+                label,
+            )
+            for each in loaded.variants
+        ]
+        self._layouts = [matcher.stated(picks) for matcher in self.matchers]
+        self._refusals: list[str] = []
+
+    def stated(self) -> Iterator[Candidate]:
+        """Those that the files give, with nothing added. They may not run."""
+        for variant, layouts in enumerate(self._layouts):
+            for layout in layouts:
+                yield from self._with_parts(variant, layout, 0.0)
+
+    def guessed(self, search: Search, *, leaving_out: bool) -> Iterator[Candidate]:
+        """Other layouts, each with the likeliest codes and fillings."""
+        for variant, matcher in enumerate(self.matchers):
+            stated = self._layouts[variant][0]
+            if any(feed.source == TOLD for feed in stated):
+                continue
+            layouts = replace(matcher, label=search.evidence.label).guessed(stated, leaving_out)
+            unusual = 1.0 if self.gaps(variant) else 2 * MARGIN
+            for layout, cost in dict(islice(layouts, _MOST_LAYOUTS)).items():
+                if _slots(layout) != _slots(stated):
+                    words = f"the inputs {quoted(dict.fromkeys(f.column for f in layout), most=4)}"
+                    for each in self._with_parts(variant, layout, cost + unusual):
+                        yield each.having(map(search.runnable, each.feeds), words)
+            yield from () if leaving_out else self.reordered(search, variant)
+
+    def reordered(self, search: Search, variant: int) -> Iterator[Candidate]:
+        """For a model without names, the columns whose values are like those that it recorded."""
+        stated, columns, evidence = self._layouts[variant][0], self._columns, search.evidence
+        if not all(feed.source == POSITION and feed.takes_numbers for feed in stated):
+            return
+        names = [n for n in columns.table.columns if n not in {evidence.label, *columns.ignored}]
+        if len(names) >= len(stated):
+            layout = tuple(replace(feed, column=names[feed.position]) for feed in stated)
+            for start in self._with_parts(variant, layout, 1.0):
+                if evidence.landmarks or is_scaled(start.feeds):
+                    yield from filter(None, [search.assigned(start, names)])
+
+    def restored(self, earlier: Preparation) -> Candidate | None:
+        """`earlier` on this table and in this process, unless its inputs or columns are gone."""
+        words = [each.variant for each in self._loaded.variants]
+        if earlier.variant not in words or not {*earlier.columns} <= {*self._columns.table}:
+            return None
+        variant = words.index(earlier.variant)
+        matcher, columns = self.matchers[variant], dict(enumerate(f.column for f in earlier.feeds))
+        # A model that lists no inputs is given whatever the table has.
+        inputs = matcher.signature.inputs or [Input(str(name)) for name in columns.values()]
+        has_others = not matcher.signature.inputs and [*columns.values()] != matcher.others
+        if has_others or len(inputs) != len(columns) or not self._picks.items() <= columns.items():
+            return None
+        feeds = tuple(replace(feed, input=inputs[feed.position]) for feed in earlier.feeds)
+        if not (completed := self._completed(variant, feeds)):
+            return None
+        return Candidate(variant, tuple(map(self._with_cells, completed, feeds)))
+
+    def unmatched(self) -> Preparation:
+        """The layout that lacks the fewest columns, with the reason why it cannot run."""
+        layouts = [(at, each) for at, layouts in enumerate(self._layouts) for each in layouts]
+        variant, layout = min(
+            layouts, key=lambda pair: sum(f.column is None for f in pair[1]) / (len(pair[1]) or 1)
+        )
+        problem = self.matchers[variant].gaps(layout) or self._refusals[0]
+        return Preparation(layout, self._loaded.variants[variant].variant, problems=(problem,))
+
+    def gaps(self, variant: int) -> str:
+        """A sentence on the inputs for which the files state no column, if there are any."""
+        return self.matchers[variant].gaps(self._layouts[variant][0])
+
+    def unused(self, variant: int, feeds: Sequence[Feed]) -> list[Part]:
+        """The saved steps that do not act on the way to the model."""
+        sources = {title for f in feeds for each in f.sources for title in each.split(", then ")}
+        # One-hot inputs that were found by name do all that the encoder does.
+        kinds = ["scaler", "steps", "imputer", *["dummies"] * (not any(f.indicator for f in feeds))]
+        return [
+            p for p in self.matchers[variant].parts if p.kind in kinds and p.title not in sources
+        ]
+
+    def implied_label(self, feeds: Sequence[Feed] = ()) -> str | None:
+        """A column that can only be the label, beside these feeds or else the stated ones."""
+        columns, classes = self._columns, self._loaded.variants[0].classes
+        taken = {feed.column for feed in feeds or chain(*chain(*self._layouts))}
+        names, known = columns.table.columns, Vocabulary(classes)
+        spare = [name for name in names if name not in taken and columns.size(name) == len(classes)]
+        for name in reversed(spare) if len(classes) > 1 else ():
+            values = columns.counts(name)
+            holds_classes = all(isinstance(v, str) and known.find(v) is not None for v in values)
+            is_left_over = None not in taken and (len(spare) == 1 or name == names[-1])
+            if holds_classes or is_left_over or LABEL_NAME.fullmatch(str(name)):
+                return str(name)
+        return None
+
+    def _with_parts(self, variant: int, layout: Layout, cost: float) -> Iterator[Candidate]:
+        """The layout with its saved steps, behind each choice of saved scalers."""
+        if not (completed := self._completed(variant, layout)):
+            return
+        parts, way = self.matchers[variant].parts, self._loaded.variants[variant].variant
+        feeds = with_saved_steps(completed, parts, self._columns)
+        for scaled in saved_scalings(feeds, parts, self._columns):
+            scalers = dict.fromkeys(f"with {feed.scale.source}" for feed in scaled if feed.scale)
+            words = listed(filter(None, [way, *scalers])) or "the columns as they are"
+            waste = sum(map(self._cost_of_leaving, self.unused(variant, scaled)))
+            yield Candidate(variant, tuple(scaled), cost, words, waste)
+
+    def _cost_of_leaving(self, part: Part) -> float:
+        """How surely a part belongs in front of the model."""
+        model = self._loaded.variants[0]
+        if part.in_model_file:
+            return 2 * MARGIN
+        # The owner's own code may apply it already, and a script most likely does.
+        if model.description == "Python script":
+            return -2 * MARGIN
+        return 0.0 if any(each.takes == Takes.ANY for each in model.inputs or ()) else MARGIN + 1
+
+    def _completed(self, variant: int, layout: Layout) -> Layout | None:
+        if self.matchers[variant].gaps(layout):
+            return None
+        try:
+            return self.matchers[variant].completed(layout)
+        except TrepanError as error:
+            self._refusals.append(str(error))
+            return None
+
+    def _with_cells(self, feed: Feed, earlier: Feed) -> Feed:
+        """With the steps that list a column's cells, which a project does not store."""
+        codes = feed.codes
+        if codes and not codes.pairs:
+            saved = with_saved_steps([feed], self._loaded.parts, self._columns)[0].codes
+            codes = self._columns.codes(feed, codes.method, codes.source) if codes.method else saved
+        return replace(feed, codes=codes, as_read=earlier.as_read and feed.as_read)
+
+
+def _slots(layout: Layout) -> list[object]:
+    return [(feed.column, feed.indicator) for feed in layout]

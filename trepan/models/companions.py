@@ -1,0 +1,244 @@
+"""Files that were saved with a model, such as its scaler: finding them, and fitting their parts.
+
+No code from a file runs here. The child loads them, and reports each part as plain figures.
+"""
+
+from __future__ import annotations
+
+import json
+import lzma
+import os
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import permutations
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from trepan.errors import TrepanError
+from trepan.models.child.compression import decompressor_for
+from trepan.models.feeds import RECONSTRUCTED, Codes, Feed, Fill, Scale
+from trepan.models.formats import Format, ModelFile, recognise
+from trepan.models.model import Value
+from trepan.models.spelling import folded, pair_off, spellings
+from trepan.models.values import Vocabulary, distinct, is_text
+
+if TYPE_CHECKING:
+    from trepan.models.steps import Columns
+
+_SUFFIXES = (".pkl", ".pickle", ".joblib", ".sav", ".save", ".bin", ".gz", ".p", ".skops", ".json")
+_LARGEST_FOUND = 20_000_000
+_MODEL_MODULES = re.compile(
+    rb"sklearn\.(ensemble|tree|linear_model|svm|neighbors|naive_bayes|neural_network|calibration"
+    rb"|discriminant_analysis|multiclass|gaussian_process|dummy|cluster)|xgboost|lightgbm|catboost"
+    rb"|keras|torch|statsmodels|imblearn\.ensemble|shap\.|DataFrame"
+)
+_STEP_MODULES = re.compile(
+    rb"sklearn\.(preprocessing|impute|compose|decomposition|feature_)|category_encoders"
+    rb"|feature_engine"
+)
+_USEFUL_NAME = re.compile(r"(?i)feature|col|enc|map|scal|thresh|cut|label|class|categor|meta|prep")
+_LABEL_KEY = re.compile(
+    r"(?i)\d|le|encoder|label_?enc\w*r|(\w+_)?(y|target|class|label)(_enc\w*|_le|_names|_map\w*)?"
+)
+# An encoder is that column's if it knows this share of its cells. The owner dropped the others.
+_NEARLY_ALL = 0.9
+_MOST_SCALERS = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing that was saved with the model."""
+
+    title: str
+    key: str
+    """Its name in its file, or else the file's."""
+    kind: str
+    """"scaler", "imputer", "codes", "dummies", "names", "cut-off", "steps" or "unused"."""
+    in_model_file: bool
+    names: list[str] | None = None
+    columns: Sequence[Any] = ()
+    """Its figures for each column: see `trepan.models.child.parts`."""
+    method: str = ""
+    cut_off: float | None = None
+
+
+def recognise_companion(path: str | os.PathLike[str]) -> ModelFile:
+    """The file and its format. Refuses any but a pickle, a skops file or JSON."""
+    file = Path(path).expanduser().absolute()
+    refusal = (
+        f"{file.name} cannot be a companion of the model. Give a scaler, an imputer, an encoder "
+        "or a list of columns, saved with joblib, pickle or skops, or as JSON."
+    )
+    if file.suffix.lower() == ".json" and file.is_file():
+        try:
+            json.loads(file.read_bytes())
+        except (OSError, ValueError) as error:
+            raise TrepanError(f"{file.name} cannot be read as JSON: {error}. Check it.") from error
+        return ModelFile(file, Format.JSON)
+    try:
+        found = recognise(file)
+    except TrepanError as error:
+        is_foreign = "not a model" in str(error)
+        raise (TrepanError(refusal) if is_foreign else error) from None
+    if found.format not in (Format.PICKLE, Format.SKOPS):
+        raise TrepanError(refusal)
+    return found
+
+
+def is_companion(path: Path) -> bool:
+    """Whether the file looks like preparation, going by the libraries that it names."""
+    if path.suffix.lower() not in _SUFFIXES:
+        return False
+    with suppress(TrepanError, OSError, zlib.error, lzma.LZMAError):
+        if not path.is_file() or path.stat().st_size > _LARGEST_FOUND:
+            return False
+        format_, content = recognise_companion(path).format, path.read_bytes()
+        if format_ is Format.JSON:
+            return bool(_USEFUL_NAME.search(path.stem)) and b'"learner"' not in content[:100]
+        if decompressor := decompressor_for(content):
+            content = decompressor.decompress(content, _LARGEST_FOUND)
+        useful = _STEP_MODULES.search(content) or _USEFUL_NAME.search(path.stem)
+        return bool(useful) and not _MODEL_MODULES.search(content)
+    return False
+
+
+def companions_beside(model: Path) -> list[Path]:
+    """The files in the model's folder that look like preparation. They may be another model's."""
+    with suppress(OSError):
+        return [p for p in sorted(model.parent.iterdir()) if p != model and is_companion(p)]
+    return []
+
+
+def with_saved_steps(feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns) -> list[Feed]:
+    """`feeds` with the imputers and the encoders that fit their columns."""
+    feeds = list(feeds)
+    for part in (part for part in parts if part.kind == "imputer"):
+        for position, (value, gap) in _placed(part, feeds, columns).items():
+            if isinstance(value, str) == columns.is_text(feeds[position].column):
+                feeds[position] = replace(feeds[position], fill=Fill(value, part.title, gap))
+    return [replace(feed, codes=_saved_codes(feed, parts, columns)) for feed in feeds]
+
+
+def _saved_codes(feed: Feed, parts: Sequence[Part], columns: Columns) -> Codes | None:
+    if feed.indicator or not feed.takes_numbers:
+        return None
+    counts, best, found = columns.counts(feed.column), 0.0, None
+    for part in (part for part in parts if part.kind == "codes"):
+        for at, pairs in enumerate(part.columns):
+            name = folded(part.names[at] if part.names else part.key)
+            is_named = folded(feed.column) in name or folded(feed.title) in name
+            # Numbers can match by chance.
+            if not (
+                columns.is_text(feed.column) or name in (folded(feed.column), folded(feed.title))
+            ):
+                continue
+            codes = Codes(tuple(map(tuple, pairs)), part.title)
+            given = zip(counts, codes.of(list(counts)), strict=False)
+            known = {value: code for value, code in given if code is not None}
+            share = sum(map(counts.__getitem__, known)) / max(1, sum(counts.values()))
+            if share >= _NEARLY_ALL and share + is_named > best:
+                best, found = share + is_named, replace(codes, other=next(iter(known.values())))
+                found = None if all(value == code for value, code in known.items()) else found
+    return found
+
+
+def saved_scalings(
+    feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns
+) -> Iterator[list[Feed]]:
+    """`feeds` behind each choice and order of the saved scalers, and behind none."""
+    scalers = [part for part in parts if part.kind == "scaler"]
+    placed = [(part, _placed(part, feeds, columns)) for part in scalers]
+    placed = [each for each in placed if each[1]]
+    few = len(placed) <= _MOST_SCALERS
+    chains = [c for n in range(3 if few else 2) for c in permutations(placed, n)]
+    # Each column may have had a scaler of its own.
+    for chain in [*chains, *([placed] if len(placed) > 1 + few else [])]:
+        scaled = list(feeds)
+        for part, figures in chain:
+            for at, terms in figures.items():
+                scale = _after(scaled[at].scale, Scale(part.method, part.title, *terms))
+                scaled[at] = replace(scaled[at], scale=scale)
+        yield scaled
+
+
+def _after(first: Scale | None, second: Scale) -> Scale:
+    if not first:
+        return second
+    centre, spread = first.centre + second.centre * first.spread, first.spread * second.spread
+    return Scale(second.method, f"{first.source}, then {second.source}", centre, spread)
+
+
+def _placed(part: Part, feeds: Sequence[Feed], columns: Columns) -> dict[int, Any]:
+    """The part's figures for each input that it has acted on."""
+    if part.names and (named := _by_names(part, feeds)):
+        return named
+    if len(part.columns) == len(feeds):
+        return dict(enumerate(part.columns))
+    plain = [feed for feed in feeds if not feed.indicator]
+    if part.kind == "imputer":
+        is_words = isinstance(part.columns[0][0], str)
+        alike = [feed.position for feed in plain if columns.is_text(feed.column) == is_words]
+        return (
+            dict(zip(alike, part.columns, strict=True)) if len(alike) == len(part.columns) else {}
+        )
+    plain = [feed for feed in plain if feed.codes or not columns.is_text(feed.column)]
+    if part.names or len(part.columns) > len(plain):
+        return {}
+    # A scaler's own figures show which columns it saw.
+    from scipy.optimize import linear_sum_assignment
+
+    scales = [Scale(part.method, RECONSTRUCTED, *terms) for terms in part.columns]
+    distances = np.array([[columns.distance(feed, scale) for feed in plain] for scale in scales])
+    chosen = linear_sum_assignment(distances)[1]
+    return {plain[at].position: terms for at, terms in zip(chosen, part.columns, strict=True)}
+
+
+def _by_names(part: Part, feeds: Sequence[Feed]) -> dict[int, Any]:
+    titles = {
+        str(feed.input.name or feed.name or feed.column): feed.position
+        for feed in feeds
+        if feed.input.name or feed.name or not feed.indicator
+    }
+    names = part.names or []
+    pairs = pair_off(names, titles, spellings("signs"))
+    # Columns may have been dropped after the scaling, or left out of it, but hardly both.
+    if len(pairs) < min(len(names), len(feeds)) / 2:
+        return {}
+    named = zip(names, part.columns, strict=True)
+    return {titles[str(pairs[name])]: figures for name, figures in named if name in pairs}
+
+
+def class_names_in(
+    parts: Sequence[Part],
+    classes: Sequence[Value],
+    table: pd.DataFrame,
+    label: str | None,
+    inputs: Sequence[Any],
+) -> tuple[Part | None, tuple[Value, ...]]:
+    """The encoder of the label and its name for each class, where the classes are its codes."""
+    for part in (part for part in parts if part.kind == "codes" and len(part.columns) == 1):
+        names = {code: value for value, code in part.columns[0]}
+        if list(classes) != sorted(names) or None in names.values():
+            continue
+        if all(value == code for code, value in names.items()):
+            continue
+        known = Vocabulary(names.values())
+
+        def holds(column: str, known: Vocabulary = known) -> bool:
+            values = distinct(table[column].iloc[:10_000])
+            return bool(values) and all(known.find(value) is not None for value in values)
+
+        # It may as well have coded a column, such as one of Yes and No.
+        if label is not None and is_text(table[label].iloc[:10_000]):
+            is_labels = holds(label)
+        else:
+            is_labels = bool(_LABEL_KEY.fullmatch(part.key)) and not any(map(holds, inputs))
+        if is_labels:
+            return part, tuple(names[code] for code in classes)
+    return None, ()

@@ -1,0 +1,489 @@
+"""How well a preparation fits what the model has kept of its training, and the table's label.
+
+A cost is roughly a negative log-likelihood, so a difference of 5 means odds of 150 to 1. Each has
+heavy tails, since the table need not be the one that the model was trained on. An alarm is a
+misfit far beyond what drift can cause. `benchmarks/preparation.py` measures both.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.errors import TrepanError
+from trepan.models.check import paired_classes
+from trepan.models.child.predictor import Traces
+from trepan.models.child.wire import Cells
+from trepan.models.feeds import Feed
+from trepan.models.loading import LoadedModel, NeedsOtherPython
+from trepan.models.model import ModelStopped, Value
+from trepan.models.traces import FEWEST_ROWS, Forest, Landmarks, Matrix
+from trepan.models.values import Vocabulary, coded
+from trepan.progress import Progress
+
+KNOWS_LABEL = 12.0
+"""The least gain by which a model shows that it knows the label."""
+
+_ROWS = 1_200
+_ROWS_OF_A_CLASS = 40
+_MOST_CLASSES = 12
+_MOST_TREES = 12
+_MOST_WEIGHED = 150
+
+
+class LabelFit(NamedTuple):
+    gain: float
+    """What the model's scores say of the label once they are recalibrated. 0 is chance."""
+    miscalibration: float
+    """How much of that gain needed the recalibration."""
+    unlearnt: float
+    """What a linear term in the inputs would add. Training by gradient leaves about none."""
+
+
+class Evidence:
+    """A sample of rows, and what is needed to judge preparations on them."""
+
+    def __init__(
+        self,
+        loaded: LoadedModel,
+        traces: Traces,
+        rows: pd.DataFrame,
+        n_rows: int,
+        label: str | None,
+        progress: Progress,
+    ) -> None:
+        self.loaded, self.traces, self.label = loaded, traces, label
+        self.n_random = min(len(rows), _ROWS)
+        self.coverage = self.n_random / n_rows
+        """The share of the table that is in the sample."""
+        self.rows = rows.iloc[_sample(rows, label, self.n_random)]
+        self.progress = progress
+        self._codings: dict[Any, Any] = {}
+        self._cells: dict[tuple[int, Feed], Cells] = {}
+        self._columns: dict[tuple[int, Feed], tuple[Matrix, bool]] = {}
+        self._trials: dict[tuple[int, tuple[Feed, ...]], Trial] = {}
+
+    @property
+    def n_trials(self) -> int:
+        return len(self._trials)
+
+    def trial(self, variant: int, feeds: tuple[Feed, ...]) -> Trial:
+        self.progress("Finding how the model's inputs were prepared", None)
+        return self._trials.setdefault((variant, feeds), Trial(self, variant, feeds))
+
+    def cells(self, variant: int, feed: Feed) -> Cells:
+        if (cells := self._cells.get((variant, feed))) is None:
+            cells = self._cells[variant, feed] = feed.cells(self.rows[feed.column], self._codings)
+        return cells
+
+    def column(self, variant: int, feed: Feed) -> tuple[Matrix, bool]:
+        """An input's numbers, or NaN, and whether they are foreign to the model."""
+        if (found := self._columns.get((variant, feed))) is None:
+            cells, numbers = self.cells(variant, feed), np.full(len(self.rows), np.nan)
+            if cells.values is None and cells.array.dtype.kind in "biuf":
+                numbers = np.where(np.isfinite(cells.array), cells.array, numbers)
+            marks = self.landmarks.get(feed.position)
+            found = numbers, bool(marks and marks.are_foreign(numbers))
+            self._columns[variant, feed] = found
+        return found
+
+    @property
+    def can_measure_misfit(self) -> bool:
+        return bool(self.forest or self.traces.rows or self.traces.moments)
+
+    @property
+    def learnt_large_numbers(self) -> bool:
+        """A network that is trained on those starts with a large loss."""
+        n_classes = max(2, len(self.loaded.variants[0].classes))
+        return (self.traces.first_loss or 0) > 1.5 * math.log(n_classes) + 0.3
+
+    @cached_property
+    def landmarks(self) -> dict[int, Landmarks]:
+        traces = self.traces
+        is_xgboost = "XGB" in self.loaded.variants[0].description
+        found = {
+            at: Landmarks(np.array(cuts), True, is_xgboost)
+            for at, cuts in traces.thresholds.items()
+        }
+        if self.forest and not is_xgboost:
+            found = {
+                at: each._replace(upper=self.forest.upper_cuts(at)) for at, each in found.items()
+            }
+        for at, values in enumerate(np.array(traces.rows).T if traces.rows else ()):
+            found[at] = Landmarks(np.unique(values[np.isfinite(values)]), are_values=True)
+        found |= {at: Landmarks(np.linspace(*ends, 9)) for at, ends in traces.ranges.items()}
+        return found | {at: Landmarks.of_moments(*each) for at, each in traces.moments.items()}
+
+    @cached_property
+    def forest(self) -> Forest | None:
+        trees = [tree for tree in self.traces.trees if len(tree) > 1][:_MOST_TREES]
+        return Forest(trees) if trees else None
+
+    @cached_property
+    def weights(self) -> Matrix:
+        return np.array(self.traces.weights, np.float64)
+
+    @cached_property
+    def stored_rows(self) -> Matrix:
+        return np.array(self.traces.rows, np.float64)
+
+    @cached_property
+    def truth(self) -> tuple[NDArray[Any], list[Value]]:
+        """Each row's index into the label's values."""
+        return coded(self.rows[self.label])
+
+
+def _sample(rows: pd.DataFrame, label: str | None, size: int) -> NDArray[np.intp]:
+    """Rows at random, and then some of each rare class, and one with each column's gap."""
+    order = np.random.default_rng(0).permutation(len(rows))[:200_000]
+    wanted = np.arange(len(order)) < size
+    if len(order) > size:
+        for _, column in rows.items():
+            wanted[column.isna().to_numpy()[order].argmax()] = True
+        if label is not None and (labels := rows[label].iloc[order]).nunique() <= _MOST_CLASSES:
+            wanted |= (labels.groupby(labels.to_numpy()).cumcount() < _ROWS_OF_A_CLASS).to_numpy()
+    return order[wanted]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One preparation on the sample. Each figure is worked out when it is first wanted."""
+
+    evidence: Evidence
+    variant: int
+    feeds: tuple[Feed, ...]
+
+    def ask(self, what: str, rows: Any = slice(None)) -> NDArray[Any]:
+        cells = [self.evidence.cells(self.variant, feed) for feed in self.feeds]
+        inputs, columns = [f.input for f in self.feeds], [Cells(a[rows], v) for a, v in cells]
+        # With no progress: a cancel from within would end a process that a tree may share.
+        return self.evidence.loaded.ask(what, self.variant, inputs, columns)
+
+    @cached_property
+    def _outcome(self) -> NDArray[Any] | TrepanError:
+        """The probabilities if the model gives any, and otherwise its labels."""
+        signature = self.evidence.loaded.variants[self.variant]
+        for what in ("probabilities", "predict")[not signature.has_probabilities :]:
+            try:
+                return self.ask(what)
+            except (ModelStopped, NeedsOtherPython):
+                raise
+            except TrepanError as error:
+                failure = error
+        return failure
+
+    @property
+    def failure(self) -> TrepanError | None:
+        return self._outcome if isinstance(self._outcome, TrepanError) else None
+
+    @cached_property
+    def answers(self) -> NDArray[Any]:
+        outcome = self._outcome
+        assert not isinstance(outcome, TrepanError)
+        classes = self.evidence.loaded.variants[self.variant].classes
+        return np.array(classes)[outcome.argmax(axis=1)] if outcome.ndim == 2 else outcome
+
+    @cached_property
+    def _behind_front(self) -> Matrix | None:
+        return self.ask("front") if self.evidence.loaded.variants[self.variant].front else None
+
+    @property
+    def inputs(self) -> Matrix:
+        """What the model is given, with NaN in an input that is no number."""
+        if self._behind_front is not None:
+            return self._behind_front
+        return np.array([self.evidence.column(self.variant, feed)[0] for feed in self.feeds]).T
+
+    @property
+    def _filled(self) -> Matrix:
+        gaps = np.isnan(inputs := self.inputs)
+        if not gaps.any():
+            return inputs
+        means = np.nansum(inputs, axis=0) / np.maximum(1, (~gaps).sum(axis=0))
+        return np.where(gaps, means, inputs)
+
+    # What the model has kept
+
+    @cached_property
+    def strays(self) -> list[int]:
+        """The inputs whose values lie nowhere near those of the training."""
+        evidence, inputs = self.evidence, self._behind_front
+        if inputs is None:
+            return [f.position for f in self.feeds if evidence.column(self.variant, f)[1]]
+        return [at for at, each in evidence.landmarks.items() if each.are_foreign(inputs[:, at])]
+
+    @cached_property
+    def misfit(self) -> float | None:
+        """About 1 or less where the inputs are spread as in training. None if that is unknown."""
+        evidence, traces = self.evidence, self.evidence.traces
+        if evidence.forest:
+            return evidence.forest.misfit(self.inputs[: evidence.n_random])
+        if traces.rows:
+            return self._nearness[1]
+        if traces.moments:
+            return float(np.mean(np.sort(self._moment_errors**2)[-4:]) / 9)
+        return None
+
+    @cached_property
+    def trace_cost(self) -> float:
+        evidence, cost = self.evidence, 0.0
+        if evidence.forest and self.misfit is not None:
+            cost += min(evidence.forest.n_splits, 60) / 2 * math.log(self.misfit + 0.3)
+        if evidence.traces.rows:
+            cost += self._nearness[0]
+        if evidence.traces.moments:
+            cost += 3 * float(np.log1p(self._moment_errors**2 / 3).sum())
+        return cost + self.weight_cost
+
+    @cached_property
+    def _moment_errors(self) -> Matrix:
+        """Those of each input's mean and spread, in units of their usual size."""
+        moments, count = self.evidence.traces.moments, self.evidence.n_random
+        means, deviations = np.array(list(moments.values())).T
+        inputs, deviations = self._filled[:count, list(moments)], np.maximum(deviations, 1e-12)
+        shift = (inputs.mean(axis=0) - means) / deviations
+        stretch = np.log(np.maximum(inputs.std(axis=0), 1e-12) / deviations)
+        return np.asarray(np.concatenate([shift, stretch / 2]) / math.sqrt(1 / count + 1e-3))
+
+    @cached_property
+    def _nearness(self) -> tuple[float, float]:
+        """A cost and a misfit, from how near each stored row comes to a row of the table."""
+        stored = self.evidence.stored_rows
+        centre, spread = stored.mean(axis=0), stored.std(axis=0)
+        spread = np.where(spread > 0, spread, 1)
+        stored, rows = (stored - centre) / spread, (self._filled - centre) / spread
+        nearest = _squared_distances(stored[:: -(-len(stored) // 80)], rows).min(axis=1)
+        apart = np.sort(_squared_distances(stored[:80], stored), axis=1)[:, min(1, len(stored) - 1)]
+        cost = 20 * float(np.log(nearest + 1e-3 * stored.shape[1]).mean())
+        if (share := 0.7 * self.evidence.coverage) > 0.1:
+            # Those that are in the sample are met exactly.
+            return cost, float(np.quantile(nearest, share) / (2e-3 * stored.shape[1]))
+        return cost, 3 * float(np.median(nearest) / max(np.median(apart), 1e-3))
+
+    @cached_property
+    def weight_cost(self) -> float:
+        return _weight_cost(self.evidence, self._filled)
+
+    def is_overdriven(self, scaled: Callable[[], Trial]) -> bool:
+        """Whether a linear model or a network is given far larger numbers than in training.
+
+        `scaled` gives the same inputs after standard scaling.
+        """
+        evidence, traces = self.evidence, self.evidence.traces
+        if not traces.weights or traces.rows or evidence.learnt_large_numbers:
+            return False
+        middle, spread = _sums(evidence, self._filled)
+        if (size := math.hypot(middle, spread)) < 10 or len(evidence.rows) < FEWEST_ROWS:
+            return False
+        fit = self.label_fit
+        if fit.gain > KNOWS_LABEL and fit.miscalibration < fit.gain / 2:
+            return False
+        inputs = self._filled
+        ways = (inputs.mean(axis=0), inputs.std(axis=0)), (inputs.min(axis=0), np.ptp(inputs, 0))
+        standard, min_max = (_sums(evidence, (inputs - c) / np.where(s, s, 1)) for c, s in ways)
+        ratio = size / max(math.hypot(*standard), 1e-9)
+        if not traces.is_linear:
+            is_stuck = self.commonest_share > 0.97 or self.saturation > 0.5
+            # One that was trained on these numbers has hardly an opinion of scaled ones.
+            return ratio > 6 and is_stuck and (traces.first_loss is not None or scaled().is_lively)
+        # Gradient descent on large numbers leaves weights that no scaling would suit.
+        if min(math.hypot(*standard), math.hypot(*min_max)) > 150:
+            return False
+        is_aside = middle > max(10, 1.8 * spread, 4 * min(standard[0], min_max[0]))
+        return is_aside or (size > 25 and ratio > 4) or (size > 18 and ratio > 6.5)
+
+    @property
+    def is_lively(self) -> bool:
+        return not self.failure and float(self.scores[0].std(axis=0).max()) > 0.8
+
+    def outweighs(self, other: Trial) -> bool:
+        """Whether these inputs fit closely, where those of `other` do not."""
+        if self.failure or self.strays:
+            return False
+        if self.misfit is not None and other.misfit is not None:
+            return self.misfit < 8 and other.misfit > 2 * self.misfit + (
+                0 if self.misfit > 2 else 3
+            )
+        ours, theirs = self.label_fit, other.label_fit
+        # Drift spoils a model's calibration too, but leaves it its ranking of the rows.
+        is_lost = theirs.miscalibration > ours.gain / 2 or theirs.gain < ours.gain / 3
+        is_better = ours.gain > 0.99 * theirs.gain and self.label_cost < other.label_cost - 10
+        is_calibrated = ours.miscalibration < 0.15 * ours.gain
+        return (
+            is_lost
+            and is_better
+            and is_calibrated
+            and ours.gain > 30
+            and self.is_confirmed(True, closely=True)
+        )
+
+    def is_confirmed(self, uses_label: bool, *, closely: bool = False) -> bool:
+        """Whether nothing that is known of the training speaks against these inputs."""
+        share = 1 / 3 if closely else 1
+        if self.misfit is not None:
+            return self.misfit < 3 * share
+        if not uses_label:
+            return False
+        fit, width = self.label_fit, len(self.evidence.traces.weights)
+        has_scores = self._is_plain_sum or self.evidence.loaded.variants[0].has_probabilities
+        is_calibrated = fit.miscalibration < 0.25 * fit.gain + 5 or not has_scores
+        is_learnt = fit.unlearnt < share * (0.1 * fit.gain * share + width + 3)
+        return fit.gain > KNOWS_LABEL and is_calibrated and is_learnt
+
+    # What the model answers
+
+    @cached_property
+    def scores(self) -> tuple[Matrix, list[Value]]:
+        """The log-odds of each class, as far as the model shows them, and the classes."""
+        evidence = self.evidence
+        classes = list(evidence.loaded.variants[self.variant].classes)
+        if self._is_plain_sum:
+            sums = self._filled @ evidence.weights + evidence.traces.biases
+            return np.hstack([-sums, sums]), classes
+        outcome = self._outcome
+        assert not isinstance(outcome, TrepanError)
+        if outcome.ndim == 2:
+            shares = (
+                outcome.clip(1e-6, 1 - 1e-6) if evidence.traces.weights else 0.005 + 0.99 * outcome
+            )
+            return np.log(shares / (1 - shares)), classes
+        codes, given = coded(pd.Series(outcome))
+        classes = classes or given
+        places = np.array([Vocabulary(classes).find(value) for value in given])[codes]
+        return np.where(places[:, None] == np.arange(len(classes)), 2.0, -2.0), classes
+
+    @property
+    def _is_plain_sum(self) -> bool:
+        """If so, the scores need no call to the model."""
+        traces, signature = self.evidence.traces, self.evidence.loaded.variants[self.variant]
+        return traces.is_linear and len(traces.biases) == 1 and len(signature.classes) == 2
+
+    @cached_property
+    def saturation(self) -> float:
+        """The share of rows for which the model is certain beyond one in ten thousand."""
+        return float((self.scores[0].max(axis=1) > 9.2).mean())
+
+    @cached_property
+    def commonest_share(self) -> float:
+        return float(np.unique(self.answers, return_counts=True)[1].max() / len(self.answers))
+
+    @cached_property
+    def _expected(self) -> NDArray[np.intp] | None:
+        """Each row's true class as a position among the model's, or -1."""
+        if self.evidence.label is None:
+            return None
+        (truth, values), (scores, classes) = self.evidence.truth, self.scores
+        centred = scores - scores.mean(axis=0)
+        places = paired_classes(classes, values, centred[truth >= 0].argmax(1), truth[truth >= 0])
+        expected = np.array([-1 if at is None else at for at in [*places, None]])[truth]
+        return expected if len(set(expected.tolist()) - {-1}) > 1 else None
+
+    @cached_property
+    def accuracy(self) -> float | None:
+        if (expected := self._expected) is None:
+            return None
+        expected, given = expected[: self.evidence.n_random], self.scores[0].argmax(axis=1)
+        return float((given[: len(expected)] == expected)[expected >= 0].mean())
+
+    @cached_property
+    def label_fit(self) -> LabelFit:
+        if (expected := self._expected) is None:
+            return LabelFit(0.0, 0.0, 0.0)
+        known, traces = expected >= 0, self.evidence.traces
+        counts = np.bincount(expected[known])
+        chosen = np.argsort(-counts)[: min(np.count_nonzero(counts), _MOST_CLASSES)]
+        chosen = chosen[:1] if len(chosen) == 2 else chosen
+        inputs = self._filled[known] if 0 < len(traces.weights) <= _MOST_WEIGHED else None
+        fits = [
+            _label_fit(
+                self.scores[0][known, at], expected[known] == at, len(self.scores[1]), inputs
+            )
+            for at in chosen
+        ]
+        return LabelFit(*(np.sum(fits, axis=0) / min(2, len(fits))).tolist())
+
+    @cached_property
+    def label_cost(self) -> float:
+        if (not self._is_plain_sum or np.isnan(self.inputs).any()) and self.failure:
+            return math.inf
+        fit, traces = self.label_fit, self.evidence.traces
+        if traces.thresholds:
+            return -fit.gain
+        if not traces.weights:
+            # Another order of codes may well suit the label better than the owner's did.
+            return -fit.gain * (0.3 if traces.moments else 0.6)
+        # For that reason a linear model is judged mostly by what its training would not have left.
+        own = (2 + len(traces.weights) / 2) * math.log(fit.unlearnt + 0.7) + fit.unlearnt / 4
+        own += 5 * math.log1p(fit.miscalibration / 4)
+        weight = 0.03 if self._is_plain_sum else 0.3 if traces.is_linear else 0.5
+        return own - fit.gain * (weight if len(traces.weights) <= _MOST_WEIGHED else 0.5)
+
+
+def _label_fit(
+    score: Matrix, truth: NDArray[np.bool_], n_classes: int, inputs: Matrix | None
+) -> LabelFit:
+    """For one class against the rest."""
+
+    def loss(log_odds: Any) -> float:
+        return float(np.logaddexp(0, np.where(truth, -log_odds, log_odds)).sum())
+
+    prior = math.log(truth.sum() / (~truth).sum())
+    standard = np.clip((score - score.mean()) / (score.std() or 1), -6, 6)
+    design, line = np.column_stack([np.ones(len(score)), standard]), np.array([prior, 0.0])
+    for _ in range(12):
+        step = _newton_step(design, design @ line, truth)[0]
+        line += step / max(1, np.abs(step).max() / (2 + np.abs(line).max() / 2))
+        if np.abs(step).max() < 0.02:
+            break
+    fitted = design @ line if line[1] > 0 else np.full(len(score), prior)
+    # A model that was trained on balanced classes is calibrated but for their shares.
+    raw = min(loss(score), loss(score + prior + math.log(n_classes - 1 or 1)))
+    unlearnt = 0.0
+    if inputs is not None:
+        columns = (inputs - inputs.mean(axis=0)) / np.maximum(inputs.std(axis=0), 1e-12)
+        unlearnt = _newton_step(np.hstack([design, columns.clip(-6, 6)]), fitted, truth)[1]
+    best = loss(fitted)
+    return LabelFit(max(0.0, loss(prior) - best), max(0.0, raw - best), unlearnt)
+
+
+def _newton_step(
+    design: Matrix, log_odds: Matrix, truth: NDArray[np.bool_]
+) -> tuple[Matrix, float]:
+    """One step of a logistic regression, and the loss that it should save."""
+    shares = (1 + np.tanh(log_odds / 2)) / 2
+    gradient = design.T @ (truth - shares)
+    curvature = (design.T * (shares * (1 - shares))) @ design + np.eye(design.shape[1]) / 2
+    step = np.linalg.solve(curvature, gradient)
+    return step, float(gradient @ step / 2)
+
+
+def _sums(evidence: Evidence, inputs: Matrix) -> tuple[float, float]:
+    """How far from 0 the first layer's sums lie, and how widely they vary."""
+    sums = inputs @ evidence.weights + evidence.traces.biases
+    return math.sqrt((np.median(sums, axis=0) ** 2).mean()), math.sqrt(sums.var(axis=0).mean())
+
+
+def _weight_cost(evidence: Evidence, inputs: Matrix) -> float:
+    """Training gives each input an effect of a few units at most, and the sums a middle near 0."""
+    traces = evidence.traces
+    if not traces.weights or evidence.learnt_large_numbers:
+        return 0.0
+    weights = evidence.weights
+    effects = np.sqrt((weights**2).mean(axis=1)) * inputs.std(axis=0)
+    sizes = np.log(effects[effects > 0])
+    middle = _sums(evidence, inputs)[0]
+    large = 2 * np.square(np.maximum(sizes - math.log(3), 0)).sum()
+    small = 0.5 * np.maximum(math.log(0.1) - sizes, 0).sum() * traces.is_linear
+    return float(8 * math.log1p(large / 8) + small + 2 * math.log1p((middle / 4) ** 2))
+
+
+def _squared_distances(first: Matrix, second: Matrix) -> Matrix:
+    squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
+    return np.asarray(np.maximum(squares, 0))

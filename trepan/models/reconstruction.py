@@ -1,0 +1,280 @@
+"""Deciding on a model's preparation, or that the user must.
+
+What the files state is taken unless the evidence speaks against it. Otherwise the search
+reconstructs the rest, and its result stands only if no rival that answers otherwise comes close.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.models.candidates import Candidates
+from trepan.models.companions import class_names_in
+from trepan.models.doubts import (
+    Neighbours,
+    alarm,
+    is_confirmed,
+    quirks,
+    rivals,
+    siblings,
+    weaknesses,
+    what_is_missing,
+)
+from trepan.models.evidence import Evidence
+from trepan.models.feeds import RECONSTRUCTED, STEPS, TOLD, Feed, is_inferred, is_scaled
+from trepan.models.loading import LoadedModel
+from trepan.models.matching import Layout, check_table
+from trepan.models.notices import fractions_in, notices_about, notices_about_parts
+from trepan.models.preparation import Alternative, Preparation
+from trepan.models.search import MARGIN, Candidate, Search
+from trepan.models.steps import Columns
+from trepan.progress import Progress, unwatched
+from trepan.wording import listed
+
+_LAYOUTS_SCALED, _MOST_ALTERNATIVES = 4, 5
+
+
+def prepare(
+    loaded: LoadedModel,
+    table: pd.DataFrame,
+    label: str | None = None,
+    *,
+    picks: Mapping[int, str] | None = None,
+    earlier: Preparation | None = None,
+    as_is: bool = False,
+    used: NDArray[np.intp] | None = None,
+    ignored: Collection[str] | None = None,
+    progress: Progress = unwatched,
+) -> Preparation:
+    """Find how the columns of `table` become the model's inputs.
+
+    Args:
+        label: The column of true classes. It is evidence, and no input unless the model names it.
+        picks: The user's own column for the input at each of these positions.
+        earlier: A preparation to keep if it still fits. Otherwise the user's own steps are kept.
+        as_is: Apply only what the files state, and doubt nothing.
+        used: The positions of the rows that may be evidence, if not all.
+        ignored: Columns such as identifiers, if not those that Trepan proposes to ignore.
+
+    The result has `problems` if the model cannot run, and `doubts` if the user must decide.
+    """
+    picks = picks or {}
+    check_table(table, [*picks.values(), *([] if label is None else [label])])
+    columns, rows = Columns(table, ignored), table if used is None else table.iloc[used]
+    candidates, traces = Candidates(loaded, columns, label, picks), loaded.traces()
+
+    def decision(known: str | None) -> _Decision:
+        evidence = Evidence(loaded, traces, rows, len(table), known, progress)
+        return _Decision(candidates, Search(evidence, columns), label)
+
+    first = decision(known := candidates.implied_label() if label is None else label)
+    if earlier and not as_is and (kept := first.kept(earlier)):
+        return kept
+    found = first.as_stated() if as_is else first.found()
+    # Only a first guess at the inputs shows which column is left over to be the label.
+    if found.doubts and known is None and (spare := candidates.implied_label(found.feeds)):
+        found = decision(spare).found()
+    return _with_told_steps(found, earlier) if earlier else found
+
+
+class _Decision:
+    """`label` is the one that the user has named. Without it, the evidence may use another."""
+
+    def __init__(self, candidates: Candidates, search: Search, label: str | None) -> None:
+        self._candidates, self._search, self._label = candidates, search, label
+        self._loaded = search.evidence.loaded
+
+    def kept(self, earlier: Preparation) -> Preparation | None:
+        if earlier.problems or earlier.doubts or not (same := self._candidates.restored(earlier)):
+            return None
+        search = self._search
+        if not earlier.is_accepted and (search.trial(same).failure or alarm(search, same)):
+            return None
+        found = self._accepted(same) if earlier.is_accepted else self._result(same)
+        fits = len(earlier.class_names) == len(self._loaded.variants[same.variant].classes)
+        return replace(found, class_names=earlier.class_names) if fits else found
+
+    def as_stated(self) -> Preparation:
+        stated = sorted(self._candidates.stated(), key=lambda each: each.waste)
+        if not stated:
+            return self._candidates.unmatched()
+        runs = (each for each in stated if not self._search.trial(each).failure)
+        return self._accepted(next(runs, stated[0]))
+
+    def found(self) -> Preparation:
+        search = self._search
+        stated = [*map(search.made_to_run, self._candidates.stated())]
+        running = [each for each in stated if not search.trial(each).failure]
+        sound = [each for each in running if not alarm(search, each)]
+        search.try_label(running)
+        best = search.best(sound)
+        # Empty cells alone cast no doubt on the rest.
+        if best and not is_inferred(replace(feed, fill=None) for feed in best.feeds):
+            if better := self._outweighing(best):
+                return self._judged(*self._climbed([better], is_scaled(better.feeds)), best)
+            if is_inferred(best.feeds):
+                return self._judged(*self._climbed([best], may_scale=False))
+            return self._judged(best, {"which of the saved parts belong to it": sound})
+        # A saved scaler that fits is the owner's, however much the table has drifted from it.
+        is_settled = bool(best and (is_scaled(best.feeds) or best.variant))
+        starts, peak = sound if is_settled else running, None
+        # Leaving columns out gives many layouts, so that is tried only if the rest will not do.
+        for leaving_out in (False, True):
+            more = [*self._candidates.guessed(search, leaving_out=leaving_out)]
+            if (more or not leaving_out) and search.best(starts := starts + more):
+                peak = self._climbed(starts, may_scale=not is_settled)
+            if peak and is_confirmed(search, peak[0]) and not alarm(search, peak[0]):
+                break
+        if peak:
+            return self._judged(*peak, best or search.best(running))
+        return self._result(stated[0]) if stated else self._candidates.unmatched()
+
+    def _outweighing(self, stated: Candidate) -> Candidate | None:
+        """A candidate that fits far better than one which raises no alarm."""
+        search, ours = self._search, self._search.trial(stated)
+        if ours.misfit is None or ours.misfit > 4:
+            rescaled = () if is_scaled(stated.feeds) else islice(search.scalings(stated), 1, 3)
+            for other in chain(rescaled, self._candidates.reordered(search, stated.variant)):
+                if search.trial(other).outweighs(ours) and _stretches(other.feeds):
+                    return other
+        for other in chain(
+            search.blankings(stated), search.fillings(stated) if ours.misfit else ()
+        ):
+            trial, gaps = search.trial(other), {feed.fill.gap for feed in other.feeds if feed.fill}
+            # A column with -999 is suspect in itself, unless the model has learnt to take that.
+            is_close = any(gaps) and search.cost(other) < search.cost(stated) + MARGIN / 2
+            lead = ours.trace_cost - trial.trace_cost
+            is_better = lead > (2 * MARGIN if 0 in gaps else 2) and trial.is_confirmed(False)
+            if (is_close or is_better) and search.changed(other, stated):
+                return other
+        (tidy,) = search.spellings(stated)
+        search.try_label([tidy])
+        return tidy if search.best([stated, tidy]) is tidy else None
+
+    def _climbed(self, starts: list[Candidate], may_scale: bool) -> tuple[Candidate, Neighbours]:
+        """The best that a search from these reaches. At least one of them must run."""
+        search = self._search
+
+        def scalings(start: Candidate) -> Iterator[Candidate]:
+            yield start
+            if may_scale and not is_scaled(start.feeds):
+                yield from islice(search.scalings(start), 1, None)
+
+        # Standard and min-max scaling of every input are enough to tell the layouts apart.
+        rough = {each: start for start in starts for each in islice(scalings(start), 3)}
+        likeliest = sorted(rough, key=search.quick_cost)
+        search.try_label(likeliest[: 20 if search.evidence.can_measure_misfit else None])
+        ranked = dict.fromkeys([*(rough[c] for c in search.shortlist(likeliest, 20)), *starts])
+        finer = filter(None, (search.best(scalings(each)) for each in ranked))
+        first, *others = sorted(islice(finer, _LAYOUTS_SCALED), key=search.cost)
+        peaks = [search.climb(first, may_scale=may_scale)]
+        if others and not is_confirmed(search, peaks[0][0]):
+            peaks.append(search.climb(others.pop(0), may_scale=may_scale))
+        best, neighbours = min(peaks, key=lambda peak: search.cost(peak[0]))
+        layouts = [*(peak for peak, _ in peaks), *others]
+        layouts = [each._replace(words=_differences(each.feeds, best.feeds)) for each in layouts]
+        return best, neighbours | {"which columns and saved parts it takes": layouts}
+
+    def _judged(
+        self, best: Candidate, neighbours: Neighbours, stated: Candidate | None = None
+    ) -> Preparation:
+        """`best`, with any doubts and then its closest rivals. `stated` is what it improves on."""
+        search, gaps = self._search, self._candidates.gaps(best.variant)
+        plain = [stated._replace(words="nothing reconstructed")] if stated else []
+        doubts = [*weaknesses(search, best, {**neighbours, "whether anything is missing": plain})]
+        is_named = any(feed.input.name or feed.name for feed in best.feeds)
+        if doubts and gaps and is_named:
+            if not all(re.fullmatch(r"(column )?\d+", str(feed.column)) for feed in best.feeds):
+                # The table has names of its own, and no other column can stand for one it lacks.
+                return self._candidates.unmatched()
+            doubts.insert(0, gaps)
+        elif doubts:
+            cause = stated and alarm(search, stated)
+            doubts.insert(0, cause or what_is_missing(self._loaded.name, best.feeds))
+        others = siblings(search, best)
+        doubts += [self._loaded.variants[0].open_fact * bool(others), *quirks(search, best)]
+        found = replace(self._result(best), doubts=tuple(dict.fromkeys(filter(None, doubts))))
+        if not found.doubts:
+            return found
+        closest = [each for some in neighbours.values() for each in rivals(search, best, some)[:2]]
+        others += [*sorted(closest, key=search.cost)[:20], *plain]
+        return replace(found, alternatives=self._alternatives(best, others))
+
+    def _alternatives(self, best: Candidate, others: list[Candidate]) -> tuple[Alternative, ...]:
+        """`best` and the first few others that answer in ways of their own, and the last."""
+        search, variants = self._search, self._loaded.variants
+        words = ", ".join(filter(None, ["the best guess", variants[best.variant].variant]))
+        found: dict[bytes, Alternative] = {}
+        for other in (best._replace(words=words), *others):
+            if not (trial := search.trial(other)).failure:
+                how = other.words, other.feeds, variants[other.variant].variant
+                accuracy = None if self._label is None else trial.accuracy
+                key = (trial.answers != search.trial(best).answers).tobytes()
+                found.setdefault(key, Alternative(*how, accuracy, search.changed(other, best)))
+        *closest, last = found.values()
+        return (*closest[: _MOST_ALTERNATIVES - 1], last)
+
+    def _accepted(self, candidate: Candidate) -> Preparation:
+        """On the user's word, with what would have been doubts among its notices."""
+        search, found = self._search, self._result(candidate).accepted()
+        if search.trial(candidate).failure:
+            return found
+        cautions = filter(None, [alarm(search, candidate), *quirks(search, candidate)])
+        return replace(found, notices=(*cautions, *found.notices))
+
+    def _result(self, candidate: Candidate) -> Preparation:
+        loaded, table, feeds = self._loaded, self._search.columns.table, candidate.feeds
+        matcher, trial = self._candidates.matchers[candidate.variant], self._search.trial(candidate)
+        signature, inputs = matcher.signature, [feed.column for feed in feeds]
+        encoder, names = class_names_in(loaded.parts, signature.classes, table, self._label, inputs)
+        unused = self._candidates.unused(candidate.variant, feeds)
+        notices = (
+            *matcher.notices(feeds),
+            *notices_about(feeds, table, self._label),
+            *notices_about_parts(loaded, unused, encoder),
+        )
+        return Preparation(
+            feeds,
+            signature.variant,
+            names,
+            problems=tuple(fractions_in(feeds, table)),
+            notices=notices,
+            accuracy=None if trial.failure or self._label is None else trial.accuracy,
+        )
+
+
+def _with_told_steps(found: Preparation, earlier: Preparation) -> Preparation:
+    """`found` with the steps that the user had set for its columns."""
+
+    def told(feed: Feed) -> dict[str, Any]:
+        return {name: s for name in STEPS if (s := getattr(feed, name)) and s.source == TOLD}
+
+    steps = {(feed.column, feed.indicator): told(feed) for feed in earlier.feeds}
+    feeds = (replace(feed, **steps.get((feed.column, feed.indicator), {})) for feed in found.feeds)
+    return replace(found, feeds=tuple(feeds))
+
+
+def _stretches(feeds: Iterable[Feed]) -> bool:
+    """Whether any scaling changes the inputs' spread by more than drift would have."""
+    stretches = [abs(math.log(feed.scale.spread)) for feed in feeds if feed.scale]
+    return not stretches or float(np.percentile(stretches, 75)) > math.log(1.6)
+
+
+def _differences(feeds: Layout, best: Layout) -> str:
+    """The first few inputs in which `feeds` differ from `best`."""
+    words = [
+        ", ".join([f'"{feed.column}"', *map(str, feed.steps)]) + f" for {feed.title}"
+        for feed in feeds
+        if feed not in best
+    ]
+    more = [f"{len(words) - 2:,} more"] * (len(words) > 2)
+    return listed([*words[:2], *more]) or "other saved parts in front"

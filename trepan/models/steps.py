@@ -1,0 +1,280 @@
+"""The ways in which a column may have been filled, coded and scaled, with the table's figures."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations, permutations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trepan.models.child.predictor import plain
+from trepan.models.feeds import RECONSTRUCTED, TOLD, AsRead, Codes, Feed, Fill, Log, Scale
+from trepan.models.model import Value
+from trepan.models.traces import Landmarks
+from trepan.models.values import is_text, meaning
+from trepan.tables.as_written import spellings_in
+from trepan.tables.kinds import propose_columns
+from trepan.tree.columns import Kind
+from trepan.tree.conditions import in_order
+
+SCALINGS = ("standard", "min-max", "robust")
+ALPHABETICAL, APPEARANCE = "alphabetical", "order of appearance"
+
+_MOST_ROWS = 50_000
+_MOST_FOR_ANY_ORDER, _MOST_TO_REORDER = 4, 8
+
+
+class Figures(NamedTuple):
+    mean: float
+    deviation: float
+    low: float
+    first_quartile: float
+    median: float
+    third_quartile: float
+    high: float
+
+
+class Columns:
+    """The table's own statistics, which stand in for those of the owner's training rows."""
+
+    def __init__(self, table: pd.DataFrame, ignored: Collection[str] | None = None) -> None:
+        self.table, self._ignored = table, ignored
+        self.spellings = spellings_in(table)
+        self._rows = table.sample(_MOST_ROWS, random_state=0) if len(table) > _MOST_ROWS else table
+        self._codings: dict[Any, Any] = {}
+        self._counts: dict[Any, dict[Value, int]] = {}
+        self._dates = {name for name, dtype in table.dtypes.items() if dtype.kind in "Mm"}
+        self._sizes: dict[Any, int] = {}
+        self._pinned: dict[tuple[Feed, str], bool] = {}
+        self._lines: dict[tuple[Feed, str], list[tuple[float, float]]] = {}
+        self._scales: dict[tuple[Feed, str | None, str], Feed] = {}
+        self.landmarks: Mapping[int, Landmarks] = {}
+        """What the model has kept of each input, by which a scaling can be made exact."""
+        self._is_text: dict[Any, bool] = {}
+        self._has_gaps: dict[Any, bool] = {}
+        self._values: dict[Feed, NDArray[np.float64]] = {}
+        self._figures: dict[Feed, Figures] = {}
+
+    @cached_property
+    def ignored(self) -> Collection[str]:
+        """Identifiers, dates and the like, which a model is unlikely to have been given."""
+        if self._ignored is not None:
+            return self._ignored
+        return {p.column.name for p in propose_columns(self.table) if p.column.kind is Kind.IGNORED}
+
+    def counts(self, column: Any) -> dict[Value, int]:
+        """How often each value stands in the column, the commonest first."""
+        if column not in self._counts:
+            counts = self.table[column].value_counts()
+            values, numbers = counts.index.tolist(), counts.tolist()
+            self._counts[column] = {plain(v): n for v, n in zip(values, numbers, strict=True) if n}
+        return self._counts[column]
+
+    def is_text(self, column: Any) -> bool:
+        if column not in self._is_text:
+            self._is_text[column] = column not in self._dates and is_text(
+                self.table[column], "None"
+            )
+        return self._is_text[column]
+
+    def is_number(self, column: Any) -> bool:
+        return column not in self._dates and not self.is_text(column)
+
+    def size(self, column: Any) -> int:
+        """The number of its distinct values, as far as the first rows show."""
+        if column not in self._sizes:
+            self._sizes[column] = self.table[column].iloc[:5_000].nunique()
+        return self._sizes[column]
+
+    def has_gaps(self, column: Any) -> bool:
+        """Among numbers, the text "None" is one too."""
+        if column not in self._has_gaps:
+            cells = self.table[column]
+            is_mixed = not (pd.api.types.is_numeric_dtype(cells) or self.is_text(column))
+            self._has_gaps[column] = cells.hasnans or (is_mixed and "None" in self.counts(column))
+        return self._has_gaps[column]
+
+    def numbers(self, feed: Feed) -> NDArray[np.float64]:
+        """The input's values before any scaling, without the empty ones."""
+        numbers = replace(feed, scale=None).numbers(self._rows[feed.column], self._codings)
+        numbers = np.asarray(numbers, np.float64)
+        numbers = numbers[np.isfinite(numbers)]
+        return numbers if len(numbers) else np.zeros(1)
+
+    def values(self, feed: Feed) -> NDArray[np.float64]:
+        """The distinct ones among `numbers`, in rising order."""
+        key = replace(feed, scale=None, position=0, source="", name=None)
+        if key not in self._values:
+            self._values[key] = np.unique(self.numbers(feed))
+        return self._values[key]
+
+    def figures(self, feed: Feed) -> Figures:
+        key = replace(feed, scale=None, position=0, source="", name=None)
+        if key not in self._figures:
+            numbers = self.numbers(feed)
+            quartiles = np.percentile(numbers, (0, 25, 50, 75, 100)).tolist()
+            self._figures[key] = Figures(float(numbers.mean()), float(numbers.std()), *quartiles)
+        return self._figures[key]
+
+    def scaled(self, feed: Feed, method: str | None, source: str = RECONSTRUCTED) -> Feed:
+        """`feed` as that scaler would scale it, had it been fitted on the table."""
+        if (scaled := self._scales.get(key := (feed, method, source))) is None:
+            scale = self.scales(feed, method, source)[0] if method else None
+            scaled = self._scales[key] = feed if scale == feed.scale else replace(feed, scale=scale)
+        return scaled
+
+    def scales(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> list[Scale]:
+        """The likeliest figures first. The owner's rows were seldom just the table's."""
+        key = replace(feed, scale=None), method
+        if key not in self._lines:
+            lines, values = [self._centre_and_spread(feed, method)], self.values(feed)
+            if method == "min-max" and len(values) > 10:
+                # Their extremes may have been kept out of the training.
+                ends = product(values[:2].tolist(), values[:-4:-1].tolist())
+                lines = [(low, high - low) for low, high in ends]
+            marks = self.landmarks.get(feed.position)
+            pinned = [marks.pins(values, *line) if marks else [] for line in lines]
+            exact = [
+                p[0]
+                for p, line in zip(pinned, lines, strict=True)
+                if p and np.allclose(p[0], line, 0, 1e-5 * line[1])
+            ]
+            self._pinned[key] = any(pinned)
+            is_min_max = exact and method == "min-max"
+            self._lines[key] = exact if is_min_max else next(filter(None, pinned), lines)
+        if method == "min-max":
+            return [Scale(method, source, 0, 1, 1 / s, -c * (1 / s)) for c, s in self._lines[key]]
+        return [Scale(method, source, *line) for line in self._lines[key]]
+
+    def is_pinned(self, feed: Feed) -> bool:
+        """Whether the model's own traces gave the figures of the feed's scaling."""
+        return bool(feed.scale and self._pinned.get((replace(feed, scale=None), feed.scale.method)))
+
+    def _centre_and_spread(self, feed: Feed, method: str) -> tuple[float, float]:
+        own = self.figures(feed)
+        if method == "min-max":
+            return own.low, own.high - own.low or 1
+        if method == "robust":
+            return own.median, own.third_quartile - own.first_quartile or 1
+        return own.mean, own.deviation or 1
+
+    def changed(self, feed: Feed, **steps: Any) -> Feed:
+        """`feed` with other steps. A scaling from the table's figures follows them."""
+        feed, scale = replace(feed, **steps), feed.scale
+        is_own = scale and scale.source in (RECONSTRUCTED, TOLD) and scale.method in SCALINGS
+        return self.scaled(feed, scale.method, scale.source) if scale and is_own else feed
+
+    def distance(self, feed: Feed, scale: Scale) -> float:
+        """How far a saved scaler's figures lie from the column's own. Near 0 if it saw these."""
+        method = scale.method if scale.method in SCALINGS else "standard"
+        centre, spread = self._centre_and_spread(feed, method)
+        shift = (centre - scale.centre) / scale.spread if method == scale.method else 0
+        return math.log1p(abs(shift) + abs(math.log(abs(spread / scale.spread))))
+
+    def fills(self, feed: Feed, source: str = RECONSTRUCTED) -> list[Fill]:
+        """The likeliest first."""
+        commonest = next(iter(self.counts(feed.column)), 0)
+        if self.is_text(feed.column) or feed.indicator:
+            return [Fill(commonest, source, method="commonest")]
+        own = self.figures(replace(feed, fill=None, log=None, codes=None))
+        figures = {"median": own.median, "mean": own.mean, "": 0.0, "commonest": meaning(commonest)}
+        return [
+            Fill(float(value), source, method=method)
+            for method, value in figures.items()
+            if not isinstance(value, str)
+        ]
+
+    def logs(self, feed: Feed, source: str = RECONSTRUCTED) -> list[Log]:
+        if feed.indicator or feed.codes:
+            return []
+        low = self.figures(replace(feed, log=None)).low
+        return [Log(plus, source) for plus in (1.0, 0.0) if low >= 0 and low + plus > 0]
+
+    def codes(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> Codes:
+        """As `LabelEncoder` or `pandas.factorize` numbers the column."""
+        values: list[Value | None] = [*in_order(self.counts(feed.column))]
+        if method == APPEARANCE:
+            values = [plain(value) for value in self.table[feed.column].dropna().unique().tolist()]
+        if feed.fill and "None" in values:
+            values.remove("None")
+        pairs: list[tuple[Value | None, float]] = [
+            (value, float(code)) for code, value in enumerate(values)
+        ]
+        if self.has_gaps(feed.column) and not feed.fill:
+            pairs.append((None, -1.0 if method == APPEARANCE else float(len(pairs))))
+        other = dict(pairs).get(next(iter(self.counts(feed.column)), None))
+        return Codes(tuple(pairs), source, method, other, is_rank=not self.is_text(feed.column))
+
+    def other_codes(self, feed: Feed, *, nearest: bool) -> Iterator[Codes]:
+        """The rules, and for a few categories, orders that lie near the present one."""
+        assert feed.codes
+        rules = [self.codes(feed, method) for method in (ALPHABETICAL, APPEARANCE)]
+        yield from rules
+        pairs, known = feed.codes.pairs, {frozenset(rule.pairs) for rule in rules}
+        values, numbers = [value for value, _ in pairs], [code for _, code in pairs]
+        if len(pairs) > _MOST_TO_REORDER or feed.codes.is_rank:
+            return
+        others = [list(zip(order, numbers, strict=True)) for order in _orders(values, nearest)]
+        low = min(code for value, code in pairs if value is not None)
+        others.append([(value, code + (-1 if low else 1)) for value, code in pairs])
+        if None in values:
+            filled = sorted((pair for pair in pairs if pair[0] is not None), key=lambda p: p[1])
+            closed = [(value, low + at) for at, (value, _) in enumerate(filled)]
+            others += [closed, [*closed, (None, -1.0)], [*closed, (None, 0.0)]]
+        commonest = next(iter(self.counts(feed.column)))
+        for other in others:
+            if frozenset(other) not in known:
+                ordered = tuple(sorted(other, key=lambda pair: pair[1]))
+                yield Codes(ordered, RECONSTRUCTED, other=dict(other).get(commonest))
+
+    def is_mixed(self, feed: Feed) -> bool:
+        """Whether the file spells one value in several ways, which the model may tell apart."""
+        written = [text for _, text in (self.spellings or {}).get(str(feed.column), ())]
+        values = {value for value, _ in (self.spellings or {}).get(str(feed.column), ())}
+        known = feed.input.categories
+        if known is not None:
+            return len(set(written) & set(known)) > len(values)
+        return len(written) > len(values) and feed.input.takes in ("any", "object")
+
+    def as_read(self, feed: Feed, rank: int = 0) -> AsRead | None:
+        """What `pandas.read_csv` gives for the column, if that is not what the table holds.
+
+        Of several spellings of one value, `rank` 0 takes the commonest and -1 the rarest.
+        """
+        if self.spellings is None:
+            return None
+        written: dict[Value | None, list[str]] = {}
+        for value, text in self.spellings.get(str(feed.column), ()):
+            written.setdefault(value, []).append(text)
+        is_numbers = pd.api.types.is_numeric_dtype(self.table[feed.column])
+        values: list[Any] = [] if is_numbers else [*self.table[feed.column].dropna().unique()]
+        if not all(isinstance(value, str) for value in values) or not (values or written):
+            return None
+        values += [None] * self.table[feed.column].hasnans
+        texts = [written.get(value, [value or ""])[rank] for value in values]
+        file = pd.DataFrame({"cells": texts, "filler": 0}).to_csv(index=False)
+        read = pd.read_csv(io.StringIO(file), low_memory=False)["cells"].tolist()
+        pairs = zip(values, (None if pd.isna(each) else each for each in read), strict=True)
+        changes = {value: theirs for value, theirs in pairs if value != theirs}
+        return AsRead(changes, as_text=is_numbers, rank=rank) if changes else None
+
+
+def _orders(values: Sequence[Any], nearest: bool) -> Iterator[Sequence[Any]]:
+    if len(values) <= (3 if nearest else _MOST_FOR_ANY_ORDER):
+        yield from permutations(values)
+        return
+    yield values[::-1]
+    for first, second in combinations(range(len(values)), 2):
+        if nearest and second > first + 1:
+            continue
+        swapped, moved = list(values), list(values)
+        swapped[first], swapped[second] = swapped[second], swapped[first]
+        moved.insert(first, moved.pop(second))
+        yield from (swapped, moved)

@@ -1,0 +1,50 @@
+"""A record of the cells that reading has tidied, since a model may know them untidied.
+
+It travels in the frame's `attrs`, as one string so that pandas copies it at no cost.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trepan.tables.distinct import Distinct, mask
+
+Spelling = tuple[str | None, str]
+"""A value as the table has it, or None for an empty cell, and its text in the file."""
+
+_KEY = "trepan.as_written"
+# A column with more different texts is an identifier or prose, whose spaces change no answer.
+_MOST_SPELLINGS = 100_000
+
+
+def texts_as_written(column: Distinct) -> list[Spelling]:
+    """All spellings of each value that has an untidy one, the commonest first."""
+    if len(column.texts) > _MOST_SPELLINGS:
+        return []
+    values, written = column.kept(column.filled), column.as_written.fill_null("")
+    untidy = values.filter(mask(pc.not_equal(values.fill_null(""), written)))
+    wanted = np.flatnonzero(mask(pc.is_in(values, untidy)))
+    order = wanted[np.argsort(-column.counts[wanted], kind="stable")]
+    return list(zip(values.take(order).to_pylist(), written.take(order).to_pylist(), strict=True))
+
+
+def gaps_as_written(cells: pa.ChunkedArray, numbers: NDArray[Any]) -> list[Spelling]:
+    """The marks, such as "?", that stand in a number column where it has no number."""
+    if numbers.dtype.kind != "f" or not (gaps := np.isnan(numbers)).any():
+        return []
+    return [(None, mark) for mark in cells.filter(gaps).unique().to_pylist() if mark]
+
+
+def keep_spellings(frame: pd.DataFrame, spellings: Mapping[str, list[Spelling]]) -> None:
+    frame.attrs[_KEY] = json.dumps({name: each for name, each in spellings.items() if each})
+
+
+def spellings_in(frame: pd.DataFrame) -> dict[str, list[Spelling]] | None:
+    """By column. None for a frame that Trepan did not read from text."""
+    return json.loads(frame.attrs[_KEY]) if _KEY in frame.attrs else None
