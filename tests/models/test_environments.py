@@ -64,6 +64,7 @@ def test_a_companion_or_a_scripts_pickle_can_tell_the_release(tmp_path, script):
         ("1.3.2", ["pandas.core.indexes.numeric"], {"pandas<2"}),
         ("1.2.2", ["lightgbm.basic", "tree\nversion=v3\n"], {"lightgbm<4"}),
         ("1.2.2", ["xgboost.core", '"version":[1,5,1]'], {"py-xgboost=1.5.1", "setuptools<80"}),
+        ("1.0.2", ["xgboost.core"], {"xgboost==0.90"}),
     ],
 )
 def test_the_libraries_suit_the_file(naming, version, names, wanted):

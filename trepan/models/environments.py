@@ -25,7 +25,7 @@ from pathlib import Path
 from trepan.errors import TrepanError
 from trepan.models import lifeline
 from trepan.models.child.compression import decompressor_for
-from trepan.models.child.releases import minor, scikit_learn_writer, xgboost_writer
+from trepan.models.child.releases import OLDEST, minor, scikit_learn_writer, xgboost_writer
 from trepan.models.formats import Format, recognise
 from trepan.progress import Progress, unwatched
 
@@ -182,14 +182,13 @@ def plan_for(files: Files) -> Plan | None:
     written, pins = scikit_learn_writer(content), {}
     is_other = not all(map(find_spec, modules)) or b"pandas.core.indexes.numeric" in content
     if b"xgboost.core" in content:
-        pins["xgboost"] = booster = xgboost_writer(content) or "0"
+        pins["xgboost"] = booster = xgboost_writer(content)
         is_other |= minor(booster) != minor(_own_xgboost())
         if minor(booster) < (3, 0):
             # These do not work with the tags of scikit-learn 1.6.
             written = written or ("1.0.2" if minor(booster) < (1, 7) else "1.5.2")
     written = written or own
-    too_old = minor(written) < (0, 22) or pins.get("xgboost") == "0"
-    if too_old or not (is_other or minor(written) != minor(own)):
+    if minor(written) < OLDEST or not (is_other or minor(written) != minor(own)):
         return None
     return plan_of(written, modules, pins, content)
 
@@ -219,17 +218,20 @@ def plan_of(
     core = map(of_its_time, ("python", "numpy", "scipy", "pandas", "joblib"))
     conda = ["python>=3.8", *core, "pip", f"scikit-learn={scikit_learn}"]
     pip: list[str] = []
-    titles = [f"scikit-learn {scikit_learn}"]
+    titles, megabytes = [f"scikit-learn {scikit_learn}"], _CORE_MEGABYTES
     for module in modules:
         library, pin = _LIBRARIES[module], pins.get(module)
-        wanted = f"{library.package}={pin}" if pin else of_its_time(library.package)
+        if (module, pin) == ("xgboost", "0.90"):
+            library = _Library("xgboost", 140)  # conda-forge has it only for Python 3.7.
+        exact = f"{library.package}{'=' if library.from_conda else '=='}{pin}"
+        wanted = exact if pin else of_its_time(library.package)
+        megabytes += library.megabytes
         if module == "lightgbm" and not pin and re.search(rb"\nversion=v[23]\r?\n", content):
             wanted += "<4"
         (conda if library.from_conda else pip).append(wanted)
         titles.append(f"{library.package.removeprefix('py-')} {pin or ''}".strip())
     if minor(pins.get("xgboost", "9")) < (2, 0):
         conda.append("setuptools<80")  # For pkg_resources.
-    megabytes = _CORE_MEGABYTES + sum(_LIBRARIES[module].megabytes for module in modules)
     return Plan(", ".join(titles), tuple(conda), tuple(pip), round(megabytes, -1))
 
 

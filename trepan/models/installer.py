@@ -22,6 +22,7 @@ from rattler.install import InstallerReporter
 _CHANNEL = "conda-forge"
 # Windows would otherwise get MKL, which is larger than all the rest together.
 _CONSTRAINTS = ["libblas * *openblas"]
+_LINUX_CERTIFICATES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 _NETWORK = "Check the network, the proxy and the free disk space"
 
 
@@ -112,6 +113,9 @@ def install_from_pypi(folder: Path, wanted: list[str], installed: dict[str, str]
     python = folder / ("python.exe" if sys.platform == "win32" else "bin/python")
     options = ["--no-input", "--no-cache-dir", "--no-user", "--only-binary", ":all:"]
     path = os.pathsep.join([str(folder / "Library" / "bin"), os.environ.get("PATH", "")])
+    # On Linux, conda's Python does not know the authorities that the user's company has added.
+    for certificates in filter(os.path.isfile, _LINUX_CERTIFICATES):
+        os.environ.setdefault("SSL_CERT_FILE", certificates)
     subprocess.run(
         [python, "-I", "-m", "pip", "install", *options, *wanted, *kept],
         env={**os.environ, "PATH": path, "PIP_REQUIRE_VIRTUALENV": "0"},

@@ -44,12 +44,12 @@ def scikit_learn_writer(content: bytes) -> str | None:
     return found[1].decode() if found else None
 
 
-def xgboost_writer(content: bytes) -> str | None:
-    """The release that wrote a booster. Those before 1.0 do not say."""
+def xgboost_writer(content: bytes) -> str:
+    """The release that wrote a booster. Those before 1.0 do not say, and count as the last."""
     if found := _XGBOOST_UBJSON.search(content):
         return ".".join(str(ord(part)) for part in found.groups())
     found = _XGBOOST_JSON.search(content)
-    return b".".join(found.groups()).decode() if found else None
+    return b".".join(found.groups()).decode() if found else "0.90"
 
 
 def minor(version: str) -> tuple[int, ...]:
@@ -112,8 +112,10 @@ class Guard:
     @contextmanager
     def loading(self, content: bytes) -> Iterator[None]:
         """As `watching`, and a failure is put down to the release that `content` names."""
+        writers = {"xgboost": xgboost_writer(content)} if b"xgboost.core" in content else {}
         if written := scikit_learn_writer(content):
             self._source.note_writer(written)
+            writers["sklearn"] = written
         try:
             with self.watching():
                 yield
@@ -121,8 +123,9 @@ class Guard:
             raise
         except Exception as error:
             is_absent = isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".")
-            if written and not is_absent and _differs("sklearn", written):
-                raise self._other_release("sklearn", written, "cannot be loaded") from error
+            for library, version in writers.items():
+                if not is_absent and _differs(library, version):
+                    raise self._other_release(library, version, "cannot be loaded") from error
             raise
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -161,7 +164,7 @@ class Guard:
         def set_state(booster: Any, state: dict[str, Any]) -> None:
             model = state.get("_handle") or state.get("handle")
             if model and library == "xgboost":
-                self._writers[library] = xgboost_writer(bytes(model)) or "0.90"
+                self._writers[library] = xgboost_writer(bytes(model))
             elif model and (found := re.search(r"^version=v(\d+)", model, re.M)):
                 self._writers[library] = found[1]
             self._admit(booster)
@@ -187,7 +190,7 @@ class Guard:
 
     def _other_release(self, library: str, written: str, fault: str) -> OtherRelease:
         title, way_out = _TITLES[library], "Run it under a Python that has its own release."
-        if minor(written) < {"sklearn": OLDEST, "xgboost": (1, 0)}.get(library, ()):
+        if library == "sklearn" and minor(written) < OLDEST:
             way_out = (
                 "That release is too old for Trepan to set up. Ask the model's owner to export it "
                 "to ONNX, or to train it again."
