@@ -100,7 +100,9 @@ def test_a_column_that_the_model_misses_can_be_chosen(launch, files, tmp_path):
     user.choose_in_cell(page.preparation.grid, 0, 1, "R&&D")
     assert "Correct on 100%" in page.check.accuracy.text()
     user.click(page.preparation.reset)
-    assert user.session.inputs.preparation.feeds[0].sources == ["reconstructed"]
+    assert user.session.inputs.model is None
+    assert 'needs a column "age"' in page.decision.doubts.text()
+    assert user.read(page.preparation.grid, 0)[:2] == ["age", "R&D"]
 
 
 def test_a_model_that_does_not_fit_leaves_the_one_that_does(launch, files, script, tmp_path):

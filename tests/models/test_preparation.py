@@ -161,6 +161,18 @@ class TestCompanions:
         assert model.agreement == 1
         assert "scaler.pkl is not used" in model.notices[-1]
 
+    def test_a_scaler_without_names_shows_the_order_of_like_columns(self, people, opened):
+        table = people[["age"]].assign(weight=people.age[::-1].to_numpy() + 25, debt=people.debt)
+        steps = StandardScaler()
+        inputs = steps.fit_transform(table[["weight", "age", "debt"]].to_numpy())
+        assert opened(regression, inputs, table, {"scaler.pkl": steps}).agreement == 1
+
+    def test_a_scaler_that_the_model_makes_nothing_of_is_doubted(self, people, opened):
+        scaler = StandardScaler().fit(people[NUMBERS])
+        noise = np.random.default_rng(1).normal(size=(700, 3))
+        with pytest.raises(PreparationInDoubt, match=r"Behind scaler\.pkl, the model misses"):
+            opened(MODELS["network"], noise, companions={"scaler.pkl": scaler})
+
     def test_a_table_that_is_scaled_already_is_not_scaled_again(self, people, opened):
         scaler = StandardScaler().set_output(transform="pandas").fit(people[NUMBERS])
         table = scaler.transform(people[NUMBERS])
@@ -249,6 +261,22 @@ class TestReconstruction:
     def test_all_columns_in_another_order(self, people, opened):
         inputs = people[["debt", "age", "income"]].to_numpy()
         assert opened(forest, inputs, people[NUMBERS]).agreement == 1
+
+    def test_the_first_columns_and_one_that_is_constant(self, people, opened):
+        table = people[NUMBERS].assign(country=1, id=people.index + 1000, late=people.late)
+        assert opened(regression, table.iloc[:, :4].to_numpy(), table).agreement == 1
+        table = people[NUMBERS].assign(**{f"more {n}": people.age % (n + 3) for n in range(6)})
+        assert opened(SVC, MinMaxScaler().fit_transform(people[NUMBERS]), table).agreement == 1
+
+    def test_codes_in_the_order_of_the_labels_rate(self, people, opened):
+        people["job"] = pd.qcut(people.debt, 9, labels=[*"qwertyuio"]).astype(str)
+        order = people.groupby("job").late.mean().rank() - 1
+        assert opened(booster, people[["income"]].assign(job=people.job.map(order))).agreement == 1
+
+    def test_a_renamed_column_but_not_a_computed_one(self, people, opened):
+        assert opened(forest, people[NUMBERS].rename(columns={"income": "incomes"})).agreement == 1
+        with pytest.raises(TrepanError, match='needs a column "noise"'):
+            opened(forest, people[NUMBERS].assign(noise=(people.index == 7) * 1))
 
     def test_a_table_without_its_header(self, people, opened):
         table = people[NUMBERS].set_axis(["column 1", "column 2", "column 3"], axis=1)

@@ -31,7 +31,8 @@ from trepan.models.values import Vocabulary, distinct, is_text
 if TYPE_CHECKING:
     from trepan.models.steps import Columns
 
-_SUFFIXES = (".pkl", ".pickle", ".joblib", ".sav", ".save", ".bin", ".gz", ".p", ".skops", ".json")
+# A pickle, bare or compressed, or a skops file.
+_SAVED = re.compile(rb"\x80[\x02-\x05]|\x1f\x8b|x[\x01^\x9c\xda]|BZh|\xfd7z|PK")
 _LARGEST_FOUND = 20_000_000
 _MODEL_MODULES = re.compile(
     rb"sklearn\.(ensemble|tree|linear_model|svm|neighbors|naive_bayes|neural_network|calibration"
@@ -93,11 +94,12 @@ def recognise_companion(path: str | os.PathLike[str]) -> ModelFile:
 
 def is_companion(path: Path) -> bool:
     """Whether the file looks like preparation, going by the libraries that it names."""
-    if path.suffix.lower() not in _SUFFIXES:
-        return False
     with suppress(TrepanError, OSError, zlib.error, lzma.LZMAError):
         if not path.is_file() or path.stat().st_size > _LARGEST_FOUND:
             return False
+        with path.open("rb") as file:
+            if not (path.suffix.lower() == ".json" or _SAVED.match(file.read(4))):
+                return False
         format_, content = recognise_companion(path).format, path.read_bytes()
         if format_ is Format.JSON:
             return bool(_USEFUL_NAME.search(path.stem)) and b'"learner"' not in content[:100]

@@ -52,14 +52,8 @@ def alarm(search: Search, candidate: Candidate) -> str:
 def is_confirmed(search: Search, candidate: Candidate) -> bool:
     """Whether what was reconstructed fits well, and not only better than its rivals."""
 
-    def matches_its_scaler(feed: Feed) -> bool:
-        scale = feed.scale
-        if not scale or scale.source == RECONSTRUCTED or scale.method != "standard":
-            return False
-        return search.columns.distance(feed, scale) < 0.12
-
     inferred = (feed for feed in candidate.feeds if is_inferred([replace(feed, fill=None)]))
-    if all(map(matches_its_scaler, inferred)):
+    if all(matches_its_scaler(search, feed) for feed in inferred):
         return True
     trial = search.trial(candidate)
     # Enough odd choices can be made to fit anything fairly well.
@@ -69,6 +63,14 @@ def is_confirmed(search: Search, candidate: Candidate) -> bool:
     return trial.is_confirmed(search.uses_label)
 
 
+def matches_its_scaler(search: Search, feed: Feed) -> bool:
+    """Whether a saved scaler has recorded the very mean and spread of this input."""
+    scale = feed.scale
+    if not scale or scale.source == RECONSTRUCTED or scale.method != "standard":
+        return False
+    return search.columns.distance(feed, scale) < 0.12
+
+
 def weaknesses(search: Search, best: Candidate, neighbours: Neighbours) -> Iterator[str]:
     """Why the evidence for `best` is not decisive."""
     if sentence := alarm(search, best):
@@ -76,8 +78,22 @@ def weaknesses(search: Search, best: Candidate, neighbours: Neighbours) -> Itera
     elif not is_confirmed(search, best):
         lack = "" if search.uses_label else ", with no label that the model predicts"
         yield f"No reconstruction fits the model closely enough to be sure of it{lack}."
+    elif files := _useless_files(search, best):
+        yield (
+            f"Behind {listed(files)}, the model misses most of what these columns say of the "
+            "label. It may have been trained without."
+        )
     if topics := list(islice(_open_topics(search, best, neighbours), 4)):
         yield f"The evidence does not settle {listed(topics)}."
+
+
+def _useless_files(search: Search, best: Candidate) -> list[str]:
+    """The saved scalers behind which the model fails at a label that is easy to predict."""
+    files = [*dict.fromkeys(feed.scale.source for feed in best.feeds if feed.scale)]
+    if not files or RECONSTRUCTED in files or search.evidence.can_measure_misfit:
+        return []
+    fit = search.trial(best).label_fit
+    return files if fit.unlearnt > 2 * (fit.gain + len(best.feeds)) + 10 else []
 
 
 def _open_topics(search: Search, best: Candidate, neighbours: Neighbours) -> Iterator[str]:

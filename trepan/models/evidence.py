@@ -63,7 +63,7 @@ class Evidence:
         self.n_random = min(len(rows), _ROWS)
         self.coverage = self.n_random / n_rows
         """The share of the table that is in the sample."""
-        self.rows = rows.iloc[_sample(rows, label, self.n_random)]
+        self.all_rows, self.rows = rows, rows.iloc[_sample(rows, label, self.n_random)]
         self.progress = progress
         self._codings: dict[Any, Any] = {}
         self._cells: dict[tuple[int, Feed], Cells] = {}
@@ -308,9 +308,7 @@ class Trial:
         if self.failure or self.strays:
             return False
         if self.misfit is not None and other.misfit is not None:
-            return self.misfit < 8 and other.misfit > 2 * self.misfit + (
-                0 if self.misfit > 2 else 3
-            )
+            return self.misfit < 4 and other.misfit > 2.5 * self.misfit + 2
         ours, theirs = self.label_fit, other.label_fit
         # Drift spoils a model's calibration too, but leaves it its ranking of the rows.
         is_lost = theirs.miscalibration > ours.gain / 2 or theirs.gain < ours.gain / 3

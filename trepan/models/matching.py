@@ -165,6 +165,14 @@ class Matcher:
     def _useful(self) -> list[str]:
         return [column for column in self.others if column not in self.columns.ignored]
 
+    @property
+    def _with_constants(self) -> list[str]:
+        """A column with one value is of no use, but few take the trouble to drop it."""
+        columns = self.columns
+        return [
+            name for name in self.others if name not in columns.ignored or columns.size(name) == 1
+        ]
+
     def _laid(self, slots: Sequence[tuple[str | None, Indicator | None]], source: str) -> Layout:
         return tuple(
             Feed(each, at, column, source, indicator=indicator)
@@ -196,7 +204,9 @@ class Matcher:
         width = len(self.inputs)
         columns = self.others
         # A table often has an identifier or a date that the model never saw.
-        for columns in (self.others, self._useful) if len(self.others) != width else ():
+        for columns in (
+            (self.others, self._with_constants, self._useful) if len(self.others) != width else ()
+        ):
             if self.label is None and len(columns) == width + 1:
                 labels = _could_be_label(self.signature, self.columns.table[columns])
                 labels = [name for name in labels if LABEL_NAME.fullmatch(str(name))] or labels
@@ -212,12 +222,13 @@ class Matcher:
         table, useful = self.columns.table, self._useful
         numbers = [column for column in useful if not self.columns.is_text(column)]
         listed = [p.names for p in self.parts if p.names and set(p.names) <= set(table.columns)]
-        whole = [*listed, useful, self.others, numbers]
+        whole = [*listed, useful, self._with_constants, self.others, numbers]
         # With no label named, it may stand at either end.
         whole += [useful[:-1], useful[1:]] if self.label is None else []
         if not leaving_out:
             yield from ((names, 0.0) for names in dict.fromkeys(map(tuple, whole)))
             return
+        yield from ((names, 3.0) for names in (useful[:width], useful[-width:]))
         for count in range(1, _MOST_LEFT_OUT + 1):
             pool = useful if len(useful) - count <= width else numbers
             if len(pool) > count and len(pool) ** count < 30 * _MOST_SUBSETS:

@@ -10,12 +10,14 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from trepan.models.candidates import Candidates
 from trepan.models.companions import class_names_in
@@ -23,6 +25,7 @@ from trepan.models.doubts import (
     Neighbours,
     alarm,
     is_confirmed,
+    matches_its_scaler,
     quirks,
     rivals,
     siblings,
@@ -36,6 +39,7 @@ from trepan.models.matching import Layout, check_table
 from trepan.models.notices import fractions_in, notices_about, notices_about_parts
 from trepan.models.preparation import Alternative, Preparation
 from trepan.models.search import MARGIN, Candidate, Search
+from trepan.models.spelling import folded
 from trepan.models.steps import Columns
 from trepan.progress import Progress, unwatched
 from trepan.wording import listed
@@ -76,13 +80,16 @@ def prepare(
         evidence = Evidence(loaded, traces, rows, len(table), known, progress)
         return _Decision(candidates, Search(evidence, columns), label)
 
-    first = decision(known := candidates.implied_label() if label is None else label)
-    if earlier and not as_is and (kept := first.kept(earlier)):
-        return kept
-    found = first.as_stated() if as_is else first.found()
-    # Only a first guess at the inputs shows which column is left over to be the label.
-    if found.doubts and known is None and (spare := candidates.implied_label(found.feeds)):
-        found = decision(spare).found()
+    known = candidates.implied_label() if label is None else label
+    # On matrices this small, more threads only take the model's core away.
+    with threadpool_limits(1):
+        first = decision(known)
+        if earlier and not as_is and (kept := first.kept(earlier)):
+            return kept
+        found = first.as_stated() if as_is else first.found()
+        # Only a first guess at the inputs shows which column is left over to be the label.
+        if found.doubts and known is None and (spare := candidates.implied_label(found.feeds)):
+            found = decision(spare).found()
     return _with_told_steps(found, earlier) if earlier else found
 
 
@@ -119,7 +126,9 @@ class _Decision:
         best = search.best(sound)
         # Empty cells alone cast no doubt on the rest.
         if best and not is_inferred(replace(feed, fill=None) for feed in best.feeds):
-            if better := self._outweighing(best):
+            if (better := self._outweighing(best)) and is_scaled(best.feeds):
+                return self._judged(*self._climbed([better], may_scale=False))
+            if better:
                 return self._judged(*self._climbed([better], is_scaled(better.feeds)), best)
             if is_inferred(best.feeds):
                 return self._judged(*self._climbed([best], may_scale=False))
@@ -132,6 +141,8 @@ class _Decision:
             more = [*self._candidates.guessed(search, leaving_out=leaving_out)]
             if (more or not leaving_out) and search.best(starts := starts + more):
                 peak = self._climbed(starts, may_scale=not is_settled)
+            if peak and not search.has_trials_left:
+                break
             if peak and is_confirmed(search, peak[0]) and not alarm(search, peak[0]):
                 break
         if peak:
@@ -144,7 +155,10 @@ class _Decision:
         if ours.misfit is None or ours.misfit > 4:
             rescaled = () if is_scaled(stated.feeds) else islice(search.scalings(stated), 1, 3)
             for other in chain(rescaled, self._candidates.reordered(search, stated.variant)):
-                if search.trial(other).outweighs(ours) and _stretches(other.feeds):
+                moved = [feed for feed in other.feeds if feed.source == RECONSTRUCTED]
+                if moved and all(matches_its_scaler(search, feed) for feed in moved):
+                    return other
+                if search.trial(other).outweighs(ours) and (moved or _stretches(other.feeds)):
                     return other
         for other in chain(
             search.blankings(stated), search.fillings(stated) if ours.misfit else ()
@@ -177,7 +191,7 @@ class _Decision:
         finer = filter(None, (search.best(scalings(each)) for each in ranked))
         first, *others = sorted(islice(finer, _LAYOUTS_SCALED), key=search.cost)
         peaks = [search.climb(first, may_scale=may_scale)]
-        if others and not is_confirmed(search, peaks[0][0]):
+        if others and search.has_trials_left and not is_confirmed(search, peaks[0][0]):
             peaks.append(search.climb(others.pop(0), may_scale=may_scale))
         best, neighbours = min(peaks, key=lambda peak: search.cost(peak[0]))
         layouts = [*(peak for peak, _ in peaks), *others]
@@ -191,11 +205,12 @@ class _Decision:
         search, gaps = self._search, self._candidates.gaps(best.variant)
         plain = [stated._replace(words="nothing reconstructed")] if stated else []
         doubts = [*weaknesses(search, best, {**neighbours, "whether anything is missing": plain})]
-        is_named = any(feed.input.name or feed.name for feed in best.feeds)
-        if doubts and gaps and is_named:
-            if not all(re.fullmatch(r"(column )?\d+", str(feed.column)) for feed in best.feeds):
-                # The table has names of its own, and no other column can stand for one it lacks.
-                return self._candidates.unmatched()
+        renamed = [f for f in best.feeds if f.source == RECONSTRUCTED and (f.input.name or f.name)]
+        has_header = not all(re.fullmatch(r"(column )?\d+", str(f.column)) for f in best.feeds)
+        if doubts and renamed and has_header:
+            return self._candidates.unmatched()
+        # Any column fits an input that the model hardly uses, so the names must agree too.
+        if renamed and (doubts or (has_header and not all(map(_is_named_alike, renamed)))):
             doubts.insert(0, gaps)
         elif doubts:
             cause = stated and alarm(search, stated)
@@ -263,10 +278,14 @@ def _with_told_steps(found: Preparation, earlier: Preparation) -> Preparation:
     return replace(found, feeds=tuple(feeds))
 
 
+def _is_named_alike(feed: Feed) -> bool:
+    return SequenceMatcher(None, folded(feed.title), folded(feed.column)).ratio() > 0.7
+
+
 def _stretches(feeds: Iterable[Feed]) -> bool:
-    """Whether any scaling changes the inputs' spread by more than drift would have."""
+    """Whether the scaling changes the inputs' spread by more than drift would have."""
     stretches = [abs(math.log(feed.scale.spread)) for feed in feeds if feed.scale]
-    return not stretches or float(np.percentile(stretches, 75)) > math.log(1.6)
+    return bool(stretches) and float(np.percentile(stretches, 75)) > math.log(1.6)
 
 
 def _differences(feeds: Layout, best: Layout) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trepan.models.evidence import KNOWS_LABEL, Evidence, Trial
-from trepan.models.feeds import RECONSTRUCTED, TOLD, Feed, Fill, Scale
+from trepan.models.feeds import MOST_CODES_TOLD, RECONSTRUCTED, TOLD, Codes, Feed, Fill, Scale
 from trepan.models.matching import Layout
-from trepan.models.steps import ALPHABETICAL, APPEARANCE, SCALINGS, Columns
+from trepan.models.steps import ALPHABETICAL, APPEARANCE, BY_RATE, RULES, SCALINGS, Columns
 from trepan.wording import counted
 
 MARGIN = 5.0
@@ -22,7 +22,7 @@ MARGIN = 5.0
 FIGURES = "the exact scaling of"
 """How the topics start whose candidates differ only slightly."""
 
-_MOST_TRIALS = 500
+_MOST_TRIALS = 400
 _SHORTLIST = 12
 _SCALING_COSTS = dict(zip(SCALINGS, (2.0, 3.0, 5.0), strict=True))
 _EXCEPTION_COST = 4.0
@@ -60,7 +60,13 @@ class Search:
         columns.landmarks = {} if has_front else evidence.landmarks
         self.uses_label = False
         self.was_cut_short = False
+        self._rates: dict[str | None, dict[Any, float]] = {}
         self._costs: dict[Trial, float] = {}
+
+    @property
+    def has_trials_left(self) -> bool:
+        """Whether another climb may start."""
+        return self.evidence.n_trials < _MOST_TRIALS
 
     def trial(self, candidate: Candidate) -> Trial:
         return self.evidence.trial(candidate.variant, candidate.feeds)
@@ -242,16 +248,28 @@ class Search:
 
     def _coding_rules(self, candidate: Candidate) -> Iterator[Candidate]:
         coded = [feed for feed in candidate.feeds if _has_own_codes(feed)]
-        for rule in (ALPHABETICAL, APPEARANCE):
+        for rule in RULES:
             feeds = (self.columns.changed(f, codes=self.columns.codes(f, rule)) for f in coded)
-            yield candidate.having(feeds, f"all codes in {rule} order".replace("order of ", ""))
+            yield candidate.having(feeds, f"all codes in {rule}")
 
     def _codings(self, at: int, candidate: Candidate) -> Iterator[Candidate]:
         feed = candidate.feeds[at]
         if _has_own_codes(feed):
-            for codes in self.columns.other_codes(feed, nearest=self._is_confirmed(candidate)):
+            near = self.columns.other_codes(feed, nearest=self._is_confirmed(candidate))
+            for codes in (*near, *self._codes_by_rate(feed)):
                 changed = self.columns.changed(feed, codes=codes)
                 yield candidate.having([changed], f'"{feed.column}" coded {codes}')
+
+    def _codes_by_rate(self, feed: Feed) -> Iterator[Codes]:
+        """In the order of how often the label's rarest class comes with each value, either way."""
+        rows, label = self.evidence.all_rows, self.evidence.label
+        if self.uses_label and 3 < self.columns.size(feed.column) <= MOST_CODES_TOLD:
+            if feed.column not in self._rates:
+                is_rare = rows[label] == rows[label].value_counts().index[-1]
+                self._rates[feed.column] = is_rare.groupby(rows[feed.column]).mean().to_dict()
+            for sign in (1, -1):
+                rates = {value: sign * rate for value, rate in self._rates[feed.column].items()}
+                yield self.columns.codes(feed, BY_RATE, rates=rates)
 
     def fillings(self, candidate: Candidate) -> Iterator[Candidate]:
         """All gaps filled in the same way."""
@@ -276,7 +294,9 @@ class Search:
     def filled(self, feed: Feed, fill: Fill | None) -> Feed:
         codes = feed.codes
         if codes and codes.source == RECONSTRUCTED and bool(fill) != bool(feed.fill):
-            codes = self.columns.codes(replace(feed, fill=fill), codes.method or ALPHABETICAL)
+            codes = self.columns.codes(
+                replace(feed, fill=fill), codes.method if codes.method in RULES else ALPHABETICAL
+            )
         return self.columns.changed(feed, fill=fill, codes=codes)
 
     def blankings(self, candidate: Candidate) -> Iterator[Candidate]:
@@ -386,7 +406,11 @@ class Search:
                 by_hand = 1.5 + math.lgamma(len(codes.pairs) + 1) * 0.7
                 cost += _EXCEPTION_COST if codes.is_rank else 0 if codes.method else by_hand
                 cost += 3 * (dict(codes.pairs).get("Yes") == 0)
-        cost += 1.5 * len(fills) + 2.5 * (APPEARANCE in rules)
+        cost += (
+            1.5 * len(fills)
+            + 2.5 * (APPEARANCE in rules)
+            + 4 * len(rules - {ALPHABETICAL, APPEARANCE, ""})
+        )
         scaled = {f.position: f.scale for f in feeds if f.scale and f.scale.source == RECONSTRUCTED}
         return cost + self._scaling_oddness(feeds, scaled) if scaled else cost
 

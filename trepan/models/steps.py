@@ -25,10 +25,15 @@ from trepan.tree.columns import Kind
 from trepan.tree.conditions import in_order
 
 SCALINGS = ("standard", "min-max", "robust")
-ALPHABETICAL, APPEARANCE = "alphabetical", "order of appearance"
+RULES = ALPHABETICAL, APPEARANCE, FREQUENCY = (
+    "alphabetical order",
+    "order of appearance",
+    "order of frequency",
+)
+BY_RATE = "order of the label's rate"
 
 _MOST_ROWS = 50_000
-_MOST_FOR_ANY_ORDER, _MOST_TO_REORDER = 4, 8
+_MOST_FOR_ANY_ORDER, _MOST_TO_REORDER = 4, 12
 
 
 class Figures(NamedTuple):
@@ -197,10 +202,20 @@ class Columns:
         low = self.figures(replace(feed, log=None)).low
         return [Log(plus, source) for plus in (1.0, 0.0) if low >= 0 and low + plus > 0]
 
-    def codes(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> Codes:
-        """As `LabelEncoder` or `pandas.factorize` numbers the column."""
+    def codes(
+        self,
+        feed: Feed,
+        method: str,
+        source: str = RECONSTRUCTED,
+        rates: Mapping[Any, float] | None = None,
+    ) -> Codes:
+        """By one of the `RULES`, or with `rates` in their order."""
         values: list[Value | None] = [*in_order(self.counts(feed.column))]
-        if method == APPEARANCE:
+        if rates:
+            values.sort(key=lambda value: rates.get(value, 0.0))
+        elif method == FREQUENCY:
+            values = [*self.counts(feed.column)]
+        elif method == APPEARANCE:
             values = [plain(value) for value in self.table[feed.column].dropna().unique().tolist()]
         if feed.fill and "None" in values:
             values.remove("None")
@@ -215,7 +230,7 @@ class Columns:
     def other_codes(self, feed: Feed, *, nearest: bool) -> Iterator[Codes]:
         """The rules, and for a few categories, orders that lie near the present one."""
         assert feed.codes
-        rules = [self.codes(feed, method) for method in (ALPHABETICAL, APPEARANCE)]
+        rules = [self.codes(feed, method) for method in RULES]
         yield from rules
         pairs, known = feed.codes.pairs, {frozenset(rule.pairs) for rule in rules}
         values, numbers = [value for value, _ in pairs], [code for _, code in pairs]
@@ -272,7 +287,7 @@ def _orders(values: Sequence[Any], nearest: bool) -> Iterator[Sequence[Any]]:
         return
     yield values[::-1]
     for first, second in combinations(range(len(values)), 2):
-        if nearest and second > first + 1:
+        if second > first + 1 and (nearest or len(values) > 2 * _MOST_FOR_ANY_ORDER):
             continue
         swapped, moved = list(values), list(values)
         swapped[first], swapped[second] = swapped[second], swapped[first]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -140,12 +139,18 @@ class Landmarks(NamedTuple):
         values, counts = np.unique(column, return_counts=True)
         if len(column) < FEWEST_ROWS or len(values) < 2 or not len(marks):
             return False
-        low, high = values[0], values[-1]
-        size, largest = math.sqrt(np.mean(column**2)), np.abs(marks).max()
+        low, high, largest = values[0], values[-1], np.abs(marks).max()
+        commonest = counts.max() / len(column)
         # Where most cells are equal, a few rows decide the size, and thresholds lie close to them.
-        is_sparse = counts.max() > len(column) / 2 and len(values) > 2
-        leeway = 50 if is_sparse else 20 if self.are_cuts and len(marks) < 3 else 4
-        if (size if is_sparse else np.median(np.abs(column))) > leeway * largest > 0:
+        is_sparse = commonest > (0.5 if len(values) > 2 else 0.8)
+        if is_sparse:
+            is_larger = len(marks) > 2 and column.std() > 50 * largest
+        else:
+            first, middle, third = np.percentile(column, (25, 50, 75))
+            leeway = 4 if len(marks) > 2 else 20 if largest <= 1 else 100
+            # A column that has only shifted keeps its spread.
+            is_larger = abs(middle) > leeway * largest and third - first > 3 * np.ptp(marks)
+        if is_larger and largest > 0:
             # They may all fall between two values, such as 0 and the next.
             n_gaps = len(np.unique(np.searchsorted(values, marks)))
             is_crowded = n_gaps <= min(len(marks), len(values)) / 4
@@ -155,8 +160,12 @@ class Landmarks(NamedTuple):
             return len(values) > 2 or not self.may_overshoot
         if low >= 0 and marks.min() < -0.05 and largest < 40 and not self.may_overshoot:
             # Standard scaling has left negative values, where the column has none.
-            return len(column) >= 30 and np.mean(marks < low) > 0.15 and len(marks) >= 3
-        return bool(marks.min() >= 0 and largest <= 1 and low >= 1 and np.median(column) >= 2.5)
+            is_standard = abs(column.mean()) < 1 and 0.5 < column.std() < 2
+            if (self.are_cuts or self.are_values) or not (is_standard or is_sparse):
+                return bool(len(column) >= 30 and len(marks) >= 3 and np.mean(marks < low) > 0.15)
+        return bool(
+            marks.min() >= 0 and largest <= 1 and low >= 1 and not is_sparse and middle >= 2.5
+        )
 
 
 def _lines_through(marks: Matrix, grid: Matrix, centre: float, spread: float) -> Matrix:
