@@ -270,8 +270,9 @@ class TestReconstruction:
 
     def test_codes_in_the_order_of_the_labels_rate(self, people, opened):
         people["job"] = pd.qcut(people.debt, 9, labels=[*"qwertyuio"]).astype(str)
-        order = people.groupby("job").late.mean().rank() - 1
-        assert opened(booster, people[["income"]].assign(job=people.job.map(order))).agreement == 1
+        order = people.groupby("job").late.mean().rank(method="first") - 1
+        inputs = people[["income"]].assign(job=people.job.map(order))
+        assert opened(booster, inputs, accept_guess=True).agreement == 1
 
     def test_a_renamed_column_but_not_a_computed_one(self, people, opened):
         assert opened(forest, people[NUMBERS].rename(columns={"income": "incomes"})).agreement == 1

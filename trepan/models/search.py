@@ -131,6 +131,8 @@ class Search:
             if settled == len(topics) or self.evidence.n_trials > limit:
                 break
             others = {each.feeds: each for each in moves(best)} | {best.feeds: best}
+            # Wrong codes can hide that the model knows the label.
+            self.try_label(self.shortlist(others.values()))
             neighbours[topic] = [
                 each for each in self.shortlist(others.values()) if each is not best
             ]
@@ -263,7 +265,7 @@ class Search:
     def _codes_by_rate(self, feed: Feed) -> Iterator[Codes]:
         """In the order of how often the label's rarest class comes with each value, either way."""
         rows, label = self.evidence.all_rows, self.evidence.label
-        if self.uses_label and 3 < self.columns.size(feed.column) <= MOST_CODES_TOLD:
+        if label is not None and 3 < self.columns.size(feed.column) <= MOST_CODES_TOLD:
             if feed.column not in self._rates:
                 is_rare = rows[label] == rows[label].value_counts().index[-1]
                 self._rates[feed.column] = is_rare.groupby(rows[feed.column]).mean().to_dict()
