@@ -6,6 +6,7 @@ Each kind of model is trained on 80% of a table, prepared by hand, and saved alo
 opened with the whole table as it was before that preparation.
 """
 
+import json
 import sys
 import tempfile
 import warnings
@@ -29,14 +30,17 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
+from trepan.models import loading
+from trepan.models.child import serving
 from trepan.models.loading import LoadedModel, load_model
 from trepan.models.opening import OpenModel
 from trepan.models.reconstruction import prepare
 from trepan.samples import SAMPLE_NAMES, load_sample
 
-MOST_ROWS = 3000
+MOST_ROWS = 2000
 MODELS: dict[str, Callable[[], Any]] = {
     "forest": lambda: RandomForestClassifier(30, random_state=0),
     "tree": lambda: DecisionTreeClassifier(max_depth=6, random_state=0),
@@ -51,6 +55,24 @@ MODELS: dict[str, Callable[[], Any]] = {
     "neighbours": KNeighborsClassifier,
     "bayes": GaussianNB,
 }
+
+
+class SameProcess:
+    """Stands in for the child, whose start would take most of the time."""
+
+    output = ""
+
+    def __init__(self, python: object) -> None:
+        self._server = serving._Server()
+
+    def ask(self, request: Any, columns: Any = (), **waiting: object) -> Any:
+        if request is None:
+            return {}, []
+        header, answer = self._server.answer(request, list(columns))
+        return json.loads(json.dumps(header)), answer
+
+    def close(self, why: str = "") -> None:
+        pass
 
 
 def tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
@@ -154,4 +176,6 @@ def main(folder: Path, wanted: list[str]) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(Path(sys.argv[1]), sys.argv[2:])
+    loading.ChildProcess = SameProcess
+    with threadpool_limits(1):
+        main(Path(sys.argv[1]), sys.argv[2:])

@@ -291,6 +291,13 @@ class TestReconstruction:
         inputs = people[NUMBERS].fillna(people.debt.mean() if fill else 0)
         assert opened(MODELS[kind], inputs).agreement >= 0.99
 
+    def test_small_numbers_whose_scaler_only_the_label_shows(self, iris, saved):
+        inputs = MinMaxScaler().fit_transform(iris.iloc[:, :4])
+        fitted = MLPClassifier((24,), learning_rate_init=0.005, random_state=0)
+        path = saved(fitted.fit(inputs, iris["species"]))
+        model = open_model(path, iris, trusted=True, label="species", accept_guess=True)
+        assert_array_equal(model.predict(iris), fitted.predict(inputs))
+
     def test_a_logarithm(self, people, opened):
         assert (
             opened(forest, people[NUMBERS].assign(income=np.log(people.income))).agreement >= 0.99

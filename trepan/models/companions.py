@@ -130,7 +130,7 @@ def with_saved_steps(feeds: Sequence[Feed], parts: Sequence[Part], columns: Colu
 def _saved_codes(feed: Feed, parts: Sequence[Part], columns: Columns) -> Codes | None:
     if feed.indicator or not feed.takes_numbers:
         return None
-    counts, best, found = columns.counts(feed.column), 0.0, None
+    best, found = 0.0, None
     for part in (part for part in parts if part.kind == "codes"):
         for at, pairs in enumerate(part.columns):
             name = folded(part.names[at] if part.names else part.key)
@@ -140,7 +140,7 @@ def _saved_codes(feed: Feed, parts: Sequence[Part], columns: Columns) -> Codes |
                 columns.is_text(feed.column) or name in (folded(feed.column), folded(feed.title))
             ):
                 continue
-            codes = Codes(tuple(map(tuple, pairs)), part.title)
+            codes, counts = Codes(tuple(map(tuple, pairs)), part.title), columns.counts(feed.column)
             given = zip(counts, codes.of(list(counts)), strict=False)
             known = {value: code for value, code in given if code is not None}
             share = sum(map(counts.__getitem__, known)) / max(1, sum(counts.values()))

@@ -309,6 +309,12 @@ class Trial:
             return False
         if self.misfit is not None and other.misfit is not None:
             return self.misfit < 4 and other.misfit > 2.5 * self.misfit + 2
+        # Scaling may undo a drift of columns that lie about 0, but hardly of others.
+        inputs, traces = other._filled, self.evidence.traces
+        is_off_centre = np.median(np.abs(inputs.mean(axis=0)) - 2.5 * inputs.std(axis=0)) > 0
+        is_revived = other.commonest_share > 0.95 and self.commonest_share < 0.8
+        if is_off_centre and is_revived and (self.accuracy or 0) > 0.85 and not traces.is_linear:
+            return not self.evidence.learnt_large_numbers
         ours, theirs = self.label_fit, other.label_fit
         # Drift spoils a model's calibration too, but leaves it its ranking of the rows.
         is_lost = theirs.miscalibration > ours.gain / 2 or theirs.gain < ours.gain / 3

@@ -42,6 +42,7 @@ def open_model(
     as_is: bool = False,
     accept_guess: bool = False,
     python: str | os.PathLike[str] | None = None,
+    set_up_python: bool = False,
     progress: Progress = unwatched,
 ) -> OpenModel:
     """Open a model file in a process of its own, and find how `table` is prepared for it.
@@ -59,9 +60,17 @@ def open_model(
         as_is: Apply only what the files state. Nothing is reconstructed or doubted.
         accept_guess: Where the evidence is not decisive, take the likeliest preparation.
         python: The interpreter to run the model under.
+        set_up_python: Download and keep a Python with the model's own libraries, if it needs one.
     """
     given = [companions] if isinstance(companions, str | os.PathLike) else list(companions)
-    loaded = load_model(path, trusted=trusted, python=python, companions=given, progress=progress)
+    loaded = load_model(
+        path,
+        trusted=trusted,
+        python=python,
+        companions=given,
+        set_up_python=set_up_python,
+        progress=progress,
+    )
     try:
         preparation = prepare(loaded, table, label, as_is=as_is, progress=progress)
         if accept_guess and preparation.doubts:

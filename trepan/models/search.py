@@ -23,7 +23,7 @@ FIGURES = "the exact scaling of"
 """How the topics start whose candidates differ only slightly."""
 
 _MOST_TRIALS = 400
-_SHORTLIST = 12
+_SHORTLIST, _MOST_TO_TUNE = 12, 30
 _SCALING_COSTS = dict(zip(SCALINGS, (2.0, 3.0, 5.0), strict=True))
 _EXCEPTION_COST = 4.0
 _STRAY_COST = 15.0
@@ -205,7 +205,8 @@ class Search:
 
     def _figures(self, at: int, candidate: Candidate) -> Iterator[Candidate]:
         feed = candidate.feeds[at]
-        if feed.scale and feed.scale.source == RECONSTRUCTED:
+        is_wide = len(candidate.feeds) > _MOST_TO_TUNE and self._is_confirmed(candidate)
+        if feed.scale and feed.scale.source == RECONSTRUCTED and not is_wide:
             scales = self.columns.scales(feed, feed.scale.method)
             for scale in scales:
                 cost = 1.0 * (scale != scales[0]) - 1.0 * (feed.scale != scales[0])

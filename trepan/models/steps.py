@@ -32,7 +32,7 @@ RULES = ALPHABETICAL, APPEARANCE, FREQUENCY = (
 )
 BY_RATE = "order of the label's rate"
 
-_MOST_ROWS = 50_000
+_MOST_ROWS, _MOST_TO_PIN = 50_000, 3_000
 _MOST_FOR_ANY_ORDER, _MOST_TO_REORDER = 4, 12
 
 
@@ -144,16 +144,14 @@ class Columns:
                 # Their extremes may have been kept out of the training.
                 ends = product(values[:2].tolist(), values[:-4:-1].tolist())
                 lines = [(low, high - low) for low, high in ends]
-            marks = self.landmarks.get(feed.position)
-            pinned = [marks.pins(values, *line) if marks else [] for line in lines]
-            exact = [
-                p[0]
-                for p, line in zip(pinned, lines, strict=True)
-                if p and np.allclose(p[0], line, 0, 1e-5 * line[1])
-            ]
-            self._pinned[key] = any(pinned)
-            is_min_max = exact and method == "min-max"
-            self._lines[key] = exact if is_min_max else next(filter(None, pinned), lines)
+            # Among very many values any landmark fits, and the table's own figures are close.
+            marks = self.landmarks.get(feed.position) if len(values) < _MOST_TO_PIN else None
+            pinned = []
+            if marks and method == "min-max":
+                pinned = [pin for line in lines for pin in marks.pins(values, *line, exactly=True)]
+            if marks and not pinned:
+                pinned = marks.pins(values, *lines[0])
+            self._lines[key], self._pinned[key] = pinned or lines, bool(pinned)
         if method == "min-max":
             return [Scale(method, source, 0, 1, 1 / s, -c * (1 / s)) for c, s in self._lines[key]]
         return [Scale(method, source, *line) for line in self._lines[key]]

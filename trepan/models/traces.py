@@ -92,12 +92,15 @@ class Landmarks(NamedTuple):
         hits = np.isin(self.values.astype(np.float32), halves).mean() * (len(values) < 500)
         return float(np.abs(ranks - even).mean() + outside / 2 - hits / 4)
 
-    def pins(self, values: Matrix, centre: float, spread: float) -> list[tuple[float, float]]:
+    def pins(
+        self, values: Matrix, centre: float, spread: float, *, exactly: bool = False
+    ) -> list[tuple[float, float]]:
         """The centres and spreads near these that put the landmarks on the column's values.
 
         Stored rows and XGBoost's thresholds are such values, and other thresholds lie midway
         between two. That gives the figures of the owner's training rows in place of the table's.
-        Values in even steps fit in several ways, of which the nearest come first.
+        Values in even steps fit in several ways, of which the nearest come first. With
+        `exactly`, only these very figures are tried.
         """
         # LightGBM also splits at zero, wherever that lies.
         marks = self.upper if self.upper is not None and len(self.upper) > 5 else self.values
@@ -109,7 +112,9 @@ class Landmarks(NamedTuple):
         if not self.are_values:
             pairs = [(values[step:] + values[:-step]) / 2 for step in range(1, 5)]
             grid, neighbours = np.unique(np.concatenate(pairs).round(10)), pairs[0]
-        lines = _lines_through(marks, grid, centre, spread)
+        lines = (
+            np.array([[centre, spread]]) if exactly else _lines_through(marks, grid, centre, spread)
+        )
         moved = np.hypot(lines[:, 0] - centre, lines[:, 1] - spread) / spread
         raw = lines[:, :1] + lines[:, 1:] * marks
         points = _nearest(grid, raw)

@@ -80,7 +80,6 @@ class _Server:
             "variants": [_signature(*each) for each in variants],
             "parts": parts,
             "notices": self.source.notices,
-            "versions": self.source.versions,
         }
 
     def _read(self, file: dict[str, Any]) -> tuple[str, Any]:
