@@ -131,6 +131,18 @@ def test_the_user_decides_and_the_tree_says_so(launch, handed, tmp_path):
     assert user.session.inputs.preparation == guess
 
 
+def test_a_step_that_was_only_tried_stays_and_is_never_taken_unasked(launch, handed):
+    user = launch(*handed.files, "--trust")
+    user.answer("Open the model alone")
+    page = user.window.pages.model
+    user.pick(page.preparation.scale_all, "Min-max")
+    user.session.open_files([handed.path / "encoders.json"])
+    user.wait()
+    assert "as you set them" in page.decision.doubts.text()
+    assert user.read(page.preparation.grid, 0)[4:] == ["min-max", "set by you"]
+    assert user.session.inputs.model is None
+
+
 def test_a_folder_with_several_models_asks_which(launch, handed, capsys):
     shutil.copy(handed.files[0], handed.path / "older.pkl")
     user = launch()

@@ -12,11 +12,12 @@ import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -25,6 +26,7 @@ from sklearn.preprocessing import (
     LabelEncoder,
     MinMaxScaler,
     OneHotEncoder,
+    OrdinalEncoder,
     RobustScaler,
     StandardScaler,
 )
@@ -172,6 +174,70 @@ class TestCompanions:
         noise = np.random.default_rng(1).normal(size=(700, 3))
         with pytest.raises(PreparationInDoubt, match=r"Behind scaler\.pkl, the model misses"):
             opened(MODELS["network"], noise, companions={"scaler.pkl": scaler})
+
+    @pytest.mark.parametrize("kind", ["regression", "network"])
+    @pytest.mark.parametrize("own", [StandardScaler, MinMaxScaler])
+    def test_another_kind_of_scaler_is_not_taken(self, people, opened, kind, own):
+        other = (MinMaxScaler if own is StandardScaler else StandardScaler)().fit(people[NUMBERS])
+        inputs, parts = own().fit_transform(people[NUMBERS]), {"scaler.pkl": other}
+        assert opened(MODELS[kind], inputs, companions=parts, accept_guess=True).agreement >= 0.98
+
+    @pytest.mark.parametrize("saving", ["dict", "ordinal", "reused"])
+    def test_each_column_gets_its_own_codes(self, people, opened, saving):
+        lines = people.home.map({"own": "No", "rent": "No service", "mortgage": "Yes"})
+        texts = pd.DataFrame(
+            {"phone": np.where(people.debt > 0.5, "Yes", "No"), "phone_lines": lines}
+        )
+        encoders = {name: LabelEncoder().fit(texts[name]) for name in texts.columns[::-1]}
+        inputs = people[["income"]].assign(
+            **{n: e.transform(texts[n]) for n, e in encoders.items()}
+        )
+        part = {"dict": encoders, "reused": encoders["phone_lines"]}.get(saving)
+        part = part or OrdinalEncoder().fit(texts.to_numpy())
+        table = pd.concat([people, texts], axis=1)
+        assert opened(forest, inputs, table, {"encoder.pkl": part}).agreement == 1
+
+    def test_another_models_encoder_gives_way(self, people, opened):
+        parts = {"encoder.pkl": LabelEncoder().fit(people.home)}
+        assert opened(forest, coded(people), companions=parts).agreement == 1
+
+    def test_another_columns_encoder_does_not_name_the_classes(self, people, opened):
+        table = people.assign(sex=np.where(people.index % 2, "F", "M"))
+        parts = {"label_encoder.pkl": LabelEncoder().fit(table.sex)}
+        for each in (table, table.drop(columns="late")):
+            assert opened(forest, people[NUMBERS], each, parts).classes == (0, 1)
+
+    def test_an_imputer_behind_the_scaler(self, people, opened):
+        people.loc[::4, "income"] = np.nan
+        steps = make_pipeline(StandardScaler(), SimpleImputer(strategy="median"))
+        inputs = steps.fit_transform(people[NUMBERS])
+        parts = {"scaler.pkl": steps[0], "imputer.pkl": steps[1]}
+        assert opened(regression, inputs, companions=parts).agreement == 1
+
+    def test_codes_in_json_may_be_fractions_and_must_fit(self, people, opened):
+        codes = {"own": 0, "rent": 1, "mortgage": 0.5}
+        inputs = people[NUMBERS].assign(home=people.home.map(codes))
+        assert opened(forest, inputs, companions={"c.json": {"home": codes}}).agreement == 1
+        with pytest.raises(PreparationInDoubt, match=r'c\.json \("home"\) could not be fitted'):
+            opened(forest, coded(people), companions={"c.json": {"home": {"owned": 0, "let": 1}}})
+
+    def test_only_a_cut_off_is_taken_for_one(self, people, saved):
+        fitted = forest().fit(people[NUMBERS], people.late)
+        model = open_model(saved({"model": fitted, "corr_threshold": 0.9}), people, trusted=True)
+        assert_array_equal(model.predict(people), fitted.predict(people[NUMBERS]))
+
+    @pytest.mark.parametrize(
+        ("name", "part", "cause"),
+        [
+            ("i.pkl", SimpleImputer(), "not been fitted"),
+            ("s.json", {"mean": [1, 2], "std": [1, 1], "columns": ["age"]}, "not as many"),
+            ("s.json", {"mean": [], "std": []}, "not as many"),
+        ],
+    )
+    def test_a_part_that_cannot_be_read_is_named(self, people, opened, name, part, cause):
+        with pytest.raises(PreparationInDoubt, match=f"{name} cannot be read.*{cause}"):
+            opened(forest, people[NUMBERS], companions={name: part})
+        assert opened(forest, people[NUMBERS], companions={name: part}, as_is=True).agreement == 1
 
     def test_a_table_that_is_scaled_already_is_not_scaled_again(self, people, opened):
         scaler = StandardScaler().set_output(transform="pandas").fit(people[NUMBERS])
@@ -333,6 +399,28 @@ class TestReconstruction:
         loaded = load_model(saved(forest().fit(inputs, people.late)), trusted=True)
         first = prepare(loaded, people[NUMBERS])
         assert prepare(loaded, people[NUMBERS] * 1.2, earlier=first.storable) == first
+        scaled = pd.DataFrame(inputs, columns=NUMBERS)
+        assert prepare(loaded, scaled, earlier=first).lines == []
+
+    def test_many_codes_from_an_earlier_table_are_stored(self, people, saved):
+        people["city"] = [f"City {n % 60:02}" for n in people.index]
+        inputs = people[["debt"]].assign(city=people.index % 60)
+        loaded = load_model(saved(forest().fit(inputs, people.late)), trusted=True)
+        first, later = prepare(loaded, people, "late").accepted(), people[people.index % 60 > 7]
+        assert first.storable.feeds[1].codes.pairs == ()
+        stored = prepare(loaded, later, earlier=first).storable
+        assert (
+            prepare(loaded, later, earlier=stored).feeds[1].codes.pairs
+            == first.feeds[1].codes.pairs
+        )
+
+    @pytest.mark.parametrize(
+        "make", [QuadraticDiscriminantAnalysis, MultinomialNB, lambda: BaggingClassifier(SVC(), 3)]
+    )
+    def test_other_kinds_are_noticed_too(self, people, opened, make):
+        assert opened(make, people[NUMBERS]).agreement == 1
+        with pytest.raises(PreparationInDoubt):
+            opened(make, MinMaxScaler().fit_transform(people[NUMBERS] ** 0.1), people[NUMBERS])
 
 
 class TestStopping:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from trepan.errors import TrepanError
-from trepan.models.companions import Part, saved_scalings, with_saved_steps
-from trepan.models.feeds import POSITION, TOLD, Feed, is_scaled
+from trepan.models.companions import Part, saved_codes, with_saved_steps
+from trepan.models.feeds import MOST_CODES_TOLD, POSITION, TOLD, Feed, is_scaled
 from trepan.models.loading import LoadedModel
 from trepan.models.matching import LABEL_NAME, Layout, Matcher
 from trepan.models.preparation import Preparation
 from trepan.models.search import MARGIN, Candidate, Search
 from trepan.models.signature import Input, Takes
-from trepan.models.steps import Columns
+from trepan.models.steps import RULES, Columns
 from trepan.models.values import Vocabulary
 from trepan.wording import listed, quoted
 
@@ -108,9 +108,13 @@ class Candidates:
         sources = {title for f in feeds for each in f.sources for title in each.split(", then ")}
         # One-hot inputs that were found by name do all that the encoder does.
         kinds = ["scaler", "steps", "imputer", *["dummies"] * (not any(f.indicator for f in feeds))]
-        return [
-            p for p in self.matchers[variant].parts if p.kind in kinds and p.title not in sources
-        ]
+
+        def is_wanted(part: Part) -> bool:
+            # An encoder for a column that the model does not take, or for the label, is no loss.
+            texts = (feed for feed in feeds if feed.codes) if part.kind == "codes" else ()
+            return part.kind in kinds or any(map(part.is_named_for, texts))
+
+        return [p for p in self.matchers[variant].parts if p.title not in sources and is_wanted(p)]
 
     def implied_label(self, feeds: Sequence[Feed] = ()) -> str | None:
         """A column that can only be the label, beside these feeds or else the stated ones."""
@@ -131,8 +135,7 @@ class Candidates:
         if not (completed := self._completed(variant, layout)):
             return
         parts, way = self.matchers[variant].parts, self._loaded.variants[variant].variant
-        feeds = with_saved_steps(completed, parts, self._columns)
-        for scaled in saved_scalings(feeds, parts, self._columns):
+        for scaled in with_saved_steps(completed, parts, self._columns):
             scalers = dict.fromkeys(f"with {feed.scale.source}" for feed in scaled if feed.scale)
             words = listed(filter(None, [way, *scalers])) or "the columns as they are"
             waste = sum(map(self._cost_of_leaving, self.unused(variant, scaled)))
@@ -161,8 +164,12 @@ class Candidates:
         """With the steps that list a column's cells, which a project does not store."""
         codes = feed.codes
         if codes and not codes.pairs:
-            saved = with_saved_steps([feed], self._loaded.parts, self._columns)[0].codes
+            saved = saved_codes(feed, [feed], self._loaded.parts, self._columns)
             codes = self._columns.codes(feed, codes.method, codes.source) if codes.method else saved
+        elif codes and codes.method in RULES and len(codes.pairs) > MOST_CODES_TOLD:
+            # On another table its rule gives other codes, so the project must hold these.
+            is_same = self._columns.codes(feed, codes.method).pairs == codes.pairs
+            codes = codes if is_same else replace(codes, method="")
         return replace(feed, codes=codes, as_read=earlier.as_read and feed.as_read)
 
 

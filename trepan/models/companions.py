@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,10 +26,8 @@ from trepan.models.feeds import RECONSTRUCTED, Codes, Feed, Fill, Scale
 from trepan.models.formats import Format, ModelFile, recognise
 from trepan.models.model import Value
 from trepan.models.spelling import folded, pair_off, spellings
+from trepan.models.steps import ALPHABETICAL, Columns
 from trepan.models.values import Vocabulary, distinct, is_text
-
-if TYPE_CHECKING:
-    from trepan.models.steps import Columns
 
 # A pickle, bare or compressed, or a skops file.
 _SAVED = re.compile(rb"\x80[\x02-\x05]|\x1f\x8b|x[\x01^\x9c\xda]|BZh|\xfd7z|PK")
@@ -47,6 +45,8 @@ _USEFUL_NAME = re.compile(r"(?i)feature|col|enc|map|scal|thresh|cut|label|class|
 _LABEL_KEY = re.compile(
     r"(?i)\d|le|encoder|label_?enc\w*r|(\w+_)?(y|target|class|label)(_enc\w*|_le|_names|_map\w*)?"
 )
+_TARGET = re.compile(r"(?i)target|(^|_)y(_|$)")
+_ENCODER_WORDS = re.compile(r"(?i)(?<![a-z])(label_?)?(le|enc|encoder|map|mapping|codes?)(?![a-z])")
 # An encoder is that column's if it knows this share of its cells. The owner dropped the others.
 _NEARLY_ALL = 0.9
 _MOST_SCALERS = 4
@@ -67,6 +67,14 @@ class Part:
     """Its figures for each column: see `trepan.models.child.parts`."""
     method: str = ""
     cut_off: float | None = None
+    fault: str = ""
+    """Why it could not be read, if it is "unused" for that reason."""
+
+    def is_named_for(self, feed: Feed, at: int = 0) -> bool:
+        """Whether its column `at` bears the feed's name, as `le_home` or `home_encoder` do."""
+        name = self.names[at] if self.names else self.key
+        names = {folded(name), folded(_ENCODER_WORDS.sub("", name))}
+        return not names.isdisjoint({folded(feed.column), folded(feed.title)})
 
 
 def recognise_companion(path: str | os.PathLike[str]) -> ModelFile:
@@ -117,63 +125,107 @@ def companions_beside(model: Path) -> list[Path]:
     return []
 
 
-def with_saved_steps(feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns) -> list[Feed]:
-    """`feeds` with the imputers and the encoders that fit their columns."""
-    feeds = list(feeds)
-    for part in (part for part in parts if part.kind == "imputer"):
-        for position, (value, gap) in _placed(part, feeds, columns).items():
-            if isinstance(value, str) == columns.is_text(feeds[position].column):
-                feeds[position] = replace(feeds[position], fill=Fill(value, part.title, gap))
-    return [replace(feed, codes=_saved_codes(feed, parts, columns)) for feed in feeds]
+def with_saved_steps(
+    feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns
+) -> Iterator[list[Feed]]:
+    """`feeds` with their saved encoders, behind each choice of the imputers and the scalers."""
+    coded = [replace(feed, codes=saved_codes(feed, feeds, parts, columns)) for feed in feeds]
+    imputers = [(p, _placed(p, coded, columns)) for p in parts if p.kind == "imputer"]
+    places = [at for _, figures in imputers for at in figures]
+    # Of two for one column, only one can be the model's.
+    for chosen in [imputers] if len(places) == len(set(places)) else [[i] for i in imputers]:
+        filled = list(coded)
+        for part, figures in chosen:
+            for at, (value, gap) in figures.items():
+                if isinstance(value, str) == columns.is_text(filled[at].column):
+                    filled[at] = replace(filled[at], fill=Fill(value, part.title, gap))
+        for scaled in _scalings(filled, parts, columns):
+            yield _with_raw_fills(scaled, columns)
 
 
-def _saved_codes(feed: Feed, parts: Sequence[Part], columns: Columns) -> Codes | None:
+def saved_codes(
+    feed: Feed, feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns
+) -> Codes | None:
+    """Those of the encoder that suits the column best: by its name, its values, then its place."""
     if feed.indicator or not feed.takes_numbers:
         return None
-    best, found = 0.0, None
+    found = []
     for part in (part for part in parts if part.kind == "codes"):
         for at, pairs in enumerate(part.columns):
-            name = folded(part.names[at] if part.names else part.key)
-            is_named = folded(feed.column) in name or folded(feed.title) in name
+            is_named = part.is_named_for(feed, at)
             # Numbers can match by chance.
-            if not (
-                columns.is_text(feed.column) or name in (folded(feed.column), folded(feed.title))
-            ):
+            if not (is_named or (columns.is_text(feed.column) and not _TARGET.search(part.key))):
                 continue
             codes, counts = Codes(tuple(map(tuple, pairs)), part.title), columns.counts(feed.column)
             given = zip(counts, codes.of(list(counts)), strict=False)
             known = {value: code for value, code in given if code is not None}
-            share = sum(map(counts.__getitem__, known)) / max(1, sum(counts.values()))
-            if share >= _NEARLY_ALL and share + is_named > best:
-                best, found = share + is_named, replace(codes, other=next(iter(known.values())))
-                found = None if all(value == code for value, code in known.items()) else found
-    return found
+            if not known or sum(map(counts.__getitem__, known)) < _NEARLY_ALL * sum(
+                counts.values()
+            ):
+                continue
+            texts = [each.column for each in feeds if columns.is_text(each.column)]
+            size = len(codes.vocabulary.known)
+            # One that knows more values is this column's only if it is no other's.
+            is_others = size > len(known) and any(
+                columns.size(name) == size and None not in codes.of([*columns.counts(name)])[:-1]
+                for name in columns.table.columns
+            )
+            is_in_place = len(part.columns) > 1 and texts[at : at + 1] == [feed.column]
+            if is_named or not is_others:
+                merit = is_named, size == len(known), is_in_place
+                found.append((merit, replace(codes, other=next(iter(known.values()))), known))
+    _, best, known = max(found, key=lambda each: each[0], default=((), None, {}))
+    return None if all(value == code for value, code in known.items()) else best
 
 
-def saved_scalings(
+def _scalings(
     feeds: Sequence[Feed], parts: Sequence[Part], columns: Columns
 ) -> Iterator[list[Feed]]:
-    """`feeds` behind each choice and order of the saved scalers, and behind none."""
-    scalers = [part for part in parts if part.kind == "scaler"]
-    placed = [(part, _placed(part, feeds, columns)) for part in scalers]
+    placed = [(part, _placed(part, feeds, columns)) for part in parts if part.kind == "scaler"]
     placed = [each for each in placed if each[1]]
     few = len(placed) <= _MOST_SCALERS
     chains = [c for n in range(3 if few else 2) for c in permutations(placed, n)]
     # Each column may have had a scaler of its own.
     for chain in [*chains, *([placed] if len(placed) > 1 + few else [])]:
-        scaled = list(feeds)
+        scaled, lead = list(feeds), 0.0
         for part, figures in chain:
             for at, terms in figures.items():
-                scale = _after(scaled[at].scale, Scale(part.method, part.title, *terms))
+                first, scale = scaled[at].scale, Scale(part.method, part.title, *terms)
+                if first:
+                    alone = columns.distance(_with_any_codes(feeds[at], columns), scale)
+                    scale = _after(first, scale)
+                    lead += alone - columns.distance(_with_any_codes(feeds[at], columns), scale)
                 scaled[at] = replace(scaled[at], scale=scale)
-        yield scaled
+        # A scaler that acts behind another was fitted on that one's output, not on the table.
+        if lead >= 0:
+            yield scaled
 
 
-def _after(first: Scale | None, second: Scale) -> Scale:
-    if not first:
-        return second
+def _with_any_codes(feed: Feed, columns: Columns) -> Feed:
+    lacks_codes = columns.is_text(feed.column) and not (feed.codes or feed.indicator)
+    return replace(feed, codes=columns.codes(feed, ALPHABETICAL)) if lacks_codes else feed
+
+
+def _after(first: Scale, second: Scale) -> Scale:
     centre, spread = first.centre + second.centre * first.spread, first.spread * second.spread
     return Scale(second.method, f"{first.source}, then {second.source}", centre, spread)
+
+
+def _with_raw_fills(feeds: list[Feed], columns: Columns) -> list[Feed]:
+    """An imputer that acted behind the scaler holds scaled values, which are turned back."""
+    both, lead = {}, 0.0
+    for feed in feeds:
+        if feed.fill and feed.scale and isinstance(value := feed.fill.value, int | float):
+            own = columns.figures(replace(feed, fill=None))
+            raw = value * feed.scale.spread + feed.scale.centre
+            both[feed.position] = replace(feed, fill=replace(feed.fill, value=raw))
+            # A constant such as 0 shows nothing.
+            lead += (
+                bool(value)
+                * (abs(value - own.median) - abs(raw - own.median))
+                / (own.deviation or 1)
+            )
+    return [both.get(feed.position, feed) for feed in feeds] if lead > 0 else feeds
 
 
 def _placed(part: Part, feeds: Sequence[Feed], columns: Columns) -> dict[int, Any]:
@@ -221,7 +273,6 @@ def class_names_in(
     classes: Sequence[Value],
     table: pd.DataFrame,
     label: str | None,
-    inputs: Sequence[Any],
 ) -> tuple[Part | None, tuple[Value, ...]]:
     """The encoder of the label and its name for each class, where the classes are its codes."""
     for part in (part for part in parts if part.kind == "codes" and len(part.columns) == 1):
@@ -240,7 +291,7 @@ def class_names_in(
         if label is not None and is_text(table[label].iloc[:10_000]):
             is_labels = holds(label)
         else:
-            is_labels = bool(_LABEL_KEY.fullmatch(part.key)) and not any(map(holds, inputs))
+            is_labels = bool(_LABEL_KEY.fullmatch(part.key)) and not any(map(holds, table.columns))
         if is_labels:
             return part, tuple(names[code] for code in classes)
     return None, ()

@@ -11,7 +11,6 @@ import numpy as np
 
 from trepan.models.feeds import RECONSTRUCTED, TOLD, Feed, is_inferred
 from trepan.models.search import FIGURES, MARGIN, Candidate, Search
-from trepan.models.traces import Landmarks
 from trepan.wording import counted, listed, quoted
 
 Neighbours = Mapping[str, Sequence[Candidate]]
@@ -28,9 +27,8 @@ def alarm(search: Search, candidate: Candidate) -> str:
     trial, loaded = search.trial(candidate), search.evidence.loaded
     start = f"{loaded.name} is not getting the numbers that it was trained on"
     for feed in candidate.feeds:
-        if not feed.scale or feed.scale.source in (RECONSTRUCTED, TOLD):
-            continue
-        if Landmarks.of_scale(feed.scale).are_foreign(search.columns.numbers(feed)[:5_000]):
+        is_saved = feed.scale and feed.scale.source not in (RECONSTRUCTED, TOLD)
+        if feed.scale and is_saved and search.columns.is_foreign_to_scale(feed):
             return f'{feed.scale.source} was fitted on other numbers than those in "{feed.column}".'
     if trial.strays:
         at, *others = trial.strays

@@ -47,7 +47,7 @@ class _Library:
     """conda-forge builds the boosters without CUDA, and brings the OpenMP that they need."""
 
 
-_LIBRARIES = {
+LIBRARIES = {
     "xgboost": _Library("py-xgboost", 10, from_conda=True),
     "lightgbm": _Library("lightgbm", 3, from_conda=True),
     "catboost": _Library("catboost", 130),
@@ -177,7 +177,7 @@ def _holding(plan: Plan) -> Environment | None:
 def plan_for(files: Files) -> Plan | None:
     """None where Trepan's own Python has what the files name, or where none can be set up."""
     content = b"\n".join(part for file in files for part in _contents(Path(file)))
-    modules = [module for module in _LIBRARIES if f"{module}.".encode() in content]
+    modules = [module for module in LIBRARIES if f"{module}.".encode() in content]
     own = version("scikit-learn")
     written, pins = scikit_learn_writer(content), {}
     is_other = not all(map(find_spec, modules)) or b"pandas.core.indexes.numeric" in content
@@ -220,7 +220,7 @@ def plan_of(
     pip: list[str] = []
     titles, megabytes = [f"scikit-learn {scikit_learn}"], _CORE_MEGABYTES
     for module in modules:
-        library, pin = _LIBRARIES[module], pins.get(module)
+        library, pin = LIBRARIES[module], pins.get(module)
         if (module, pin) == ("xgboost", "0.90"):
             library = _Library("xgboost", 140)  # conda-forge has it only for Python 3.7.
         exact = f"{library.package}{'=' if library.from_conda else '=='}{pin}"

@@ -45,6 +45,8 @@ class LabelFit(NamedTuple):
     """How much of that gain needed the recalibration."""
     unlearnt: float
     """What a linear term in the inputs would add. Training by gradient leaves about none."""
+    flatness: float
+    """The log of the factor by which the scores had to be stretched. Drift leaves it near 0."""
 
 
 class Evidence:
@@ -118,6 +120,7 @@ class Evidence:
             }
         for at, values in enumerate(np.array(traces.rows).T if traces.rows else ()):
             found[at] = Landmarks(np.unique(values[np.isfinite(values)]), are_values=True)
+        found |= {at: Landmarks(np.array(ends)) for at, ends in traces.class_means.items()}
         found |= {at: Landmarks(np.linspace(*ends, 9)) for at, ends in traces.ranges.items()}
         return found | {at: Landmarks.of_moments(*each) for at, each in traces.moments.items()}
 
@@ -309,6 +312,8 @@ class Trial:
             return False
         if self.misfit is not None and other.misfit is not None:
             return self.misfit < 4 and other.misfit > 2.5 * self.misfit + 2
+        if self.evidence.traces.class_means and not self.evidence.traces.weights:
+            return False
         # Scaling may undo a drift of columns that lie about 0, but hardly of others.
         inputs, traces = other._filled, self.evidence.traces
         is_off_centre = np.median(np.abs(inputs.mean(axis=0)) - 2.5 * inputs.std(axis=0)) > 0
@@ -327,6 +332,13 @@ class Trial:
             and ours.gain > 30
             and self.is_confirmed(True, closely=True)
         )
+
+    def suits_weights_better(self, other: Trial) -> bool:
+        """Whether the scores are as steep as the label shows, unlike those of `other`."""
+        if self.failure or not self.evidence.traces.weights:
+            return False
+        is_steeper = abs(other.label_fit.flatness) > abs(self.label_fit.flatness) + 0.5
+        return is_steeper and self.label_cost < other.label_cost - 10 and self.is_confirmed(True)
 
     def is_confirmed(self, uses_label: bool, *, closely: bool = False) -> bool:
         """Whether nothing that is known of the training speaks against these inputs."""
@@ -399,7 +411,7 @@ class Trial:
     @cached_property
     def label_fit(self) -> LabelFit:
         if (expected := self._expected) is None:
-            return LabelFit(0.0, 0.0, 0.0)
+            return LabelFit(0.0, 0.0, 0.0, 0.0)
         known, traces = expected >= 0, self.evidence.traces
         counts = np.bincount(expected[known])
         chosen = np.argsort(-counts)[: min(np.count_nonzero(counts), _MOST_CLASSES)]
@@ -411,7 +423,8 @@ class Trial:
             )
             for at in chosen
         ]
-        return LabelFit(*(np.sum(fits, axis=0) / min(2, len(fits))).tolist())
+        total = LabelFit(*(np.sum(fits, axis=0) / min(2, len(fits))).tolist())
+        return total._replace(flatness=float(np.mean([fit.flatness for fit in fits])))
 
     @cached_property
     def label_cost(self) -> float:
@@ -454,7 +467,8 @@ def _label_fit(
         columns = (inputs - inputs.mean(axis=0)) / np.maximum(inputs.std(axis=0), 1e-12)
         unlearnt = _newton_step(np.hstack([design, columns.clip(-6, 6)]), fitted, truth)[1]
     best = loss(fitted)
-    return LabelFit(max(0.0, loss(prior) - best), max(0.0, raw - best), unlearnt)
+    flatness = math.log(max(line[1], 1e-3) / (score.std() or 1))
+    return LabelFit(max(0.0, loss(prior) - best), max(0.0, raw - best), unlearnt, flatness)
 
 
 def _newton_step(

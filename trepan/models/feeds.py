@@ -21,7 +21,8 @@ from trepan.models.values import Vocabulary, coded, distinct, meaning, spelt
 NAMES, POSITION, RECONSTRUCTED, TOLD = "by name", "by position", "reconstructed", "set by you"
 
 MOST_CODES_TOLD = 50
-"""More categories may be people's names, which no report or project should list."""
+"""More categories may be people's names, which a project should not list."""
+_MOST_CODES_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Codes:
         return [*(other if at is None else known[at] for at, other in places), empty]
 
     def __str__(self) -> str:
-        if len(self.pairs) > MOST_CODES_TOLD:
+        if len(self.pairs) > _MOST_CODES_SHOWN:
             return f"a code for each of {len(self.pairs):,} values"
         pairs = sorted(self.pairs, key=lambda pair: pair[1])
         return ", ".join(f"{'empty' if v is None else spelt(v)} = {spelt(n)}" for v, n in pairs)

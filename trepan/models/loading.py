@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.child.predictor import Traces
 from trepan.models.child.wire import Cells
 from trepan.models.companions import Part, recognise_companion
-from trepan.models.environments import Plan, environment_for, plan_for
+from trepan.models.environments import LIBRARIES, Plan, environment_for, plan_for
 from trepan.models.formats import ModelFile, recognise
 from trepan.models.model import ModelStopped
 from trepan.models.process import ChildProcess, Reply
@@ -100,7 +100,7 @@ class LoadedModel:
     def traces(self) -> Traces:
         """What the model has kept of its training inputs."""
         fields, _ = self._exchange({"do": "traces", "variant": 0}, (), ANSWER_PATIENCE)
-        for name in ("thresholds", "moments", "ranges"):
+        for name in ("thresholds", "moments", "class_means", "ranges"):
             fields[name] = {int(position): value for position, value in fields[name].items()}
         return Traces(**fields)
 
@@ -152,6 +152,7 @@ def load_model(
             {
                 "path": str(each.path),
                 "format": each.format,
+                "installable": [*LIBRARIES],
                 "trusted_fingerprint": trusted_fingerprint(each, trusted),
             }
             for each in found

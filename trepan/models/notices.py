@@ -76,7 +76,9 @@ def notices_about_parts(
         )
     # Such as means and deviations that its maker applied by hand.
     if others := [
-        part.key for part in loaded.parts if part.kind == "unused" and part.in_model_file
+        part.key
+        for part in loaded.parts
+        if part.kind == "unused" and part.in_model_file and not part.fault
     ]:
         yield (
             f"{loaded.name} holds more than the model ({', '.join(others[:8])}), which is not "

@@ -95,7 +95,8 @@ def check_settled(preparation: Preparation, loaded: LoadedModel, options: Sequen
         raise PreparationInDoubt(
             preparation, f"To go on all the same, say {as_is}.{beside * bool(unnamed)}"
         )
-    files = beside if unnamed else f" Give any saved scaler or encoder with {with_files}."
+    other = "other" if loaded.companions else "saved"
+    files = beside if unnamed else f" Give any {other} scaler or encoder with {with_files}."
     raise PreparationInDoubt(
         preparation,
         f"{files.strip()} Or decide in the window, take the best guess with {accept}, or, if the "

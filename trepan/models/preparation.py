@@ -126,11 +126,8 @@ class Preparation:
 
         def shortened(feed: Feed) -> Feed:
             codes = feed.codes
-            if (
-                codes
-                and len(codes.pairs) > MOST_CODES_TOLD
-                and (codes.method or codes.source != TOLD)
-            ):
+            is_made_again = codes and (codes.method or codes.source not in (RECONSTRUCTED, TOLD))
+            if codes and is_made_again and len(codes.pairs) > MOST_CODES_TOLD:
                 codes = replace(codes, pairs=())
             name = feed.input.name or feed.name
             return replace(feed, name=name, codes=codes, as_read=feed.as_read and AsRead())

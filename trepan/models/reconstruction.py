@@ -32,18 +32,19 @@ from trepan.models.doubts import (
     weaknesses,
     what_is_missing,
 )
-from trepan.models.evidence import Evidence
+from trepan.models.evidence import KNOWS_LABEL, Evidence
 from trepan.models.feeds import RECONSTRUCTED, STEPS, TOLD, Feed, is_inferred, is_scaled
 from trepan.models.loading import LoadedModel
 from trepan.models.matching import Layout, check_table
 from trepan.models.notices import fractions_in, notices_about, notices_about_parts
-from trepan.models.preparation import Alternative, Preparation
+from trepan.models.preparation import Alternative, Preparation, file_of
 from trepan.models.search import MARGIN, Candidate, Search
 from trepan.models.spelling import folded
 from trepan.models.steps import Columns
 from trepan.progress import Progress, unwatched
 from trepan.wording import listed
 
+_FRONTS = ("scaler", "imputer", "steps", "dummies")
 _LAYOUTS_SCALED, _MOST_ALTERNATIVES = 4, 5
 
 
@@ -90,7 +91,12 @@ def prepare(
         # Only a first guess at the inputs shows which column is left over to be the label.
         if found.doubts and known is None and (spare := candidates.implied_label(found.feeds)):
             found = decision(spare).found()
-    return _with_told_steps(found, earlier) if earlier else found
+        told = _with_told_steps(found, earlier) if earlier else found
+        if told.feeds == found.feeds or not (kept := first.kept(told.accepted())):
+            return found
+    # The user's steps were set under other choices, and nothing has vouched for them.
+    doubts = (*found.doubts, "Some steps are as you set them. Confirm them, or press Reset.")
+    return replace(kept, is_accepted=False, doubts=doubts, alternatives=found.alternatives)
 
 
 class _Decision:
@@ -104,7 +110,11 @@ class _Decision:
         if earlier.problems or earlier.doubts or not (same := self._candidates.restored(earlier)):
             return None
         search = self._search
-        if not earlier.is_accepted and (search.trial(same).failure or alarm(search, same)):
+        # This may be another table, such as one that is scaled already.
+        has_other_units = any(map(search.columns.is_foreign_to_scale, same.feeds))
+        if not earlier.is_accepted and (
+            has_other_units or search.trial(same).failure or alarm(search, same)
+        ):
             return None
         found = self._accepted(same) if earlier.is_accepted else self._result(same)
         fits = len(earlier.class_names) == len(self._loaded.variants[same.variant].classes)
@@ -126,13 +136,16 @@ class _Decision:
         best = search.best(sound)
         # Empty cells alone cast no doubt on the rest.
         if best and not is_inferred(replace(feed, fill=None) for feed in best.feeds):
-            if (better := self._outweighing(best)) and is_scaled(best.feeds):
-                return self._judged(*self._climbed([better], may_scale=False))
-            if better:
-                return self._judged(*self._climbed([better], is_scaled(better.feeds)), best)
+            if better := self._outweighing(best):
+                # A saved scaler that shows another order has ruled the stated one out.
+                is_moved = any(feed.source == RECONSTRUCTED for feed in better.feeds)
+                rival = None if is_moved and is_scaled(best.feeds) else best
+                may_scale = any(f.scale and f.scale.source == RECONSTRUCTED for f in better.feeds)
+                return self._judged(*self._climbed([better], may_scale), rival)
             if is_inferred(best.feeds):
                 return self._judged(*self._climbed([best], may_scale=False))
-            return self._judged(best, {"which of the saved parts belong to it": sound})
+            files = dict.fromkeys(file_of(p.title) for p in self._loaded.parts if p.kind in _FRONTS)
+            return self._judged(best, {f"whether the model runs behind {listed(files)}": sound})
         # A saved scaler that fits is the owner's, however much the table has drifted from it.
         is_settled = bool(best and (is_scaled(best.feeds) or best.variant))
         starts, peak = sound if is_settled else running, None
@@ -170,9 +183,32 @@ class _Decision:
             is_better = lead > (2 * MARGIN if 0 in gaps else 2) and trial.is_confirmed(False)
             if (is_close or is_better) and search.changed(other, stated):
                 return other
+        if unsaved := self._without_a_saved_part(stated):
+            return unsaved
         (tidy,) = search.spellings(stated)
         search.try_label([tidy])
         return tidy if search.best([stated, tidy]) is tidy else None
+
+    def _without_a_saved_part(self, stated: Candidate) -> Candidate | None:
+        """A reconstruction that fits far better than a scaler or an encoder of another model."""
+        search, ours = self._search, self._search.trial(stated)
+        if ours.is_confirmed(search.uses_label, closely=True):
+            return None
+        # The same kind of scaling on the table's own figures would only undo a drift.
+        saved = {feed.scale.method for feed in stated.feeds if feed.scale}
+        is_saved = saved or self._loaded.variants[stated.variant].front
+        bare = (c for c in self._candidates.stated() if not (c.variant or is_scaled(c.feeds)))
+        for start in map(search.made_to_run, islice(bare, 1 if is_saved else 0)):
+            for other in islice(search.scalings(start), 1, 3):
+                is_new = saved.isdisjoint(feed.scale.method for feed in other.feeds if feed.scale)
+                if is_new and search.trial(other).suits_weights_better(ours):
+                    search.try_label([other])
+                    return other._replace(waste=0.0)
+        recoded = [*search.recodings(stated)]
+        search.try_label(search.shortlist(recoded))
+        best = search.best(recoded)
+        is_better = best and search.cost(best) < search.cost(stated) - 4 * MARGIN
+        return best if best and is_better and is_confirmed(search, best) else None
 
     def _climbed(self, starts: list[Candidate], may_scale: bool) -> tuple[Candidate, Neighbours]:
         """The best that a search from these reaches. At least one of them must run."""
@@ -216,7 +252,13 @@ class _Decision:
             cause = stated and alarm(search, stated)
             doubts.insert(0, cause or what_is_missing(self._loaded.name, best.feeds))
         others = siblings(search, best)
+        unused = self._candidates.unused(best.variant, best.feeds)
+        # The user who gave these expects them to be used.
+        if unused and (doubts or any(part.kind == "codes" for part in unused)):
+            doubts.append(f"{listed(part.title for part in unused)} could not be fitted to it.")
         doubts += [self._loaded.variants[0].open_fact * bool(others), *quirks(search, best)]
+        faults = (part for part in self._loaded.parts if part.fault)
+        doubts += [f"{part.title} cannot be read: {part.fault}." for part in faults]
         found = replace(self._result(best), doubts=tuple(dict.fromkeys(filter(None, doubts))))
         if not found.doubts:
             return found
@@ -249,8 +291,10 @@ class _Decision:
     def _result(self, candidate: Candidate) -> Preparation:
         loaded, table, feeds = self._loaded, self._search.columns.table, candidate.feeds
         matcher, trial = self._candidates.matchers[candidate.variant], self._search.trial(candidate)
-        signature, inputs = matcher.signature, [feed.column for feed in feeds]
-        encoder, names = class_names_in(loaded.parts, signature.classes, table, self._label, inputs)
+        signature, label = matcher.signature, self._label
+        if label is None and not trial.failure and trial.label_fit.gain > KNOWS_LABEL:
+            label = self._search.evidence.label
+        encoder, names = class_names_in(loaded.parts, signature.classes, table, label)
         unused = self._candidates.unused(candidate.variant, feeds)
         notices = (
             *matcher.notices(feeds),

@@ -263,6 +263,15 @@ class Search:
                 changed = self.columns.changed(feed, codes=codes)
                 yield candidate.having([changed], f'"{feed.column}" coded {codes}')
 
+    def recodings(self, candidate: Candidate) -> Iterator[Candidate]:
+        """Other codes for one column whose encoder was saved."""
+        for feed in candidate.feeds:
+            if feed.codes and self.columns.is_text(feed.column) and len(feed.codes.pairs) <= 4:
+                for codes in self.columns.other_codes(feed, nearest=False):
+                    yield candidate.having(
+                        [replace(feed, codes=codes)], f'"{feed.column}" coded {codes}'
+                    )
+
     def _codes_by_rate(self, feed: Feed) -> Iterator[Codes]:
         """In the order of how often the label's rarest class comes with each value, either way."""
         rows, label = self.evidence.all_rows, self.evidence.label

@@ -174,6 +174,12 @@ class Columns:
         is_own = scale and scale.source in (RECONSTRUCTED, TOLD) and scale.method in SCALINGS
         return self.scaled(feed, scale.method, scale.source) if scale and is_own else feed
 
+    def is_foreign_to_scale(self, feed: Feed) -> bool:
+        """Whether the feed's scaling was plainly fitted on numbers in other units."""
+        return bool(
+            feed.scale and Landmarks.of_scale(feed.scale).are_foreign(self.numbers(feed)[:5_000])
+        )
+
     def distance(self, feed: Feed, scale: Scale) -> float:
         """How far a saved scaler's figures lie from the column's own. Near 0 if it saw these."""
         method = scale.method if scale.method in SCALINGS else "standard"

@@ -17,7 +17,7 @@ def _optional(read: Read[Any]) -> Read[Any]:
 
 
 def _pairs(data: object, where: str) -> tuple[tuple[Any, float], ...]:
-    pairs = (entries(*each, 2, 2) for each in entries(data, where, 0, 1_000))
+    pairs = (entries(*each, 2, 2) for each in entries(data, where, 0, 1_000_000))
     return tuple((_value(*value), number(*code)) for value, code in pairs)
 
 

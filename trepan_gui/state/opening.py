@@ -264,7 +264,11 @@ class Opening:
     def _has_host(self, host: Host) -> None:
         self._hosts.add(host)
         staged, request = self._staged, self._request
-        if not (staged.host and staged.host.is_copy_of(host)):
+        if staged.host and staged.host.sha256 == host.sha256 and not request.model_choices:
+            if not staged.host.is_copy_of(host) and (earlier := staged.preparation):
+                # With other companions it is found anew, and keeps the user's own steps.
+                staged = replace(staged, preparation=replace(earlier, doubts=("",)))
+        else:
             kept = request.model_choices or ModelChoices()
             staged = Inputs(
                 staged.table, staged.label, None, host, kept.preparation, kept.picks, kept.target

@@ -25,6 +25,10 @@ _MOST_STEPS = 5
 _SPARSE_FLAGS = ("sparse_output_", "sparse_output", "sparse")
 
 
+class Unread(Exception):
+    """Stands for the content of a companion file that could not be loaded."""
+
+
 class Saved(NamedTuple):
     file: str
     key: str
@@ -95,6 +99,15 @@ def _transforms(value: Any) -> bool:
 
 def _figures(saved: Saved) -> dict[str, Any] | None:
     """The fields of a `trepan.models.companions.Part`, where plain figures can stand for it."""
+    try:
+        if isinstance(saved.value, Unread):
+            raise saved.value
+        return _figures_of(saved)
+    except Exception as error:  # Whatever was saved may be of any shape, or not fitted.
+        return {"kind": "unused", "fault": str(error).strip().partition("\n")[0].rstrip(".")[:200]}
+
+
+def _figures_of(saved: Saved) -> dict[str, Any] | None:
     value = saved.value
     if kind_of(value) if hasattr(value, "get_params") else "":
         names = getattr(value, "feature_names_in_", None)
@@ -103,12 +116,18 @@ def _figures(saved: Saved) -> dict[str, Any] | None:
     if isinstance(value, dict):
         return _codes_by_hand(value) or _scaler_by_hand(value)
     if isinstance(value, (list, tuple, np.ndarray, pd.Index)):
-        is_text = len(value) and all(isinstance(each, str) for each in value)
+        is_text = np.ndim(value) == 1 if isinstance(value, np.ndarray) else True
+        is_text = is_text and len(value) > 0 and all(isinstance(each, str) for each in value)
         return {"kind": "names", "names": [*map(str, value)]} if is_text else None
     is_share = isinstance(value, (float, np.floating)) and 0 < value < 1
-    if is_share and re.search(r"(?i)thresh|cut_?off", saved.key or saved.file):
+    if is_share and _is_cut_off(saved.key or saved.file):
         return {"kind": "cut-off", "cut_off": float(value)}
     return None
+
+
+def _is_cut_off(name: str) -> bool:
+    others = r"corr|var|miss|null|nan|outlier|select|import|feature|iqr|skew|freq|p_?val|drift|vif"
+    return bool(re.search(r"(?i)thresh|cut_?off", name)) and not re.search(others, name.lower())
 
 
 def _scaler(step: Any) -> dict[str, Any] | None:
@@ -133,6 +152,8 @@ def _scales(method: str, *terms: Any) -> dict[str, Any]:
 
 
 def _imputer(step: Any) -> dict[str, Any] | None:
+    if kind_of(step) == "SimpleImputer" and not hasattr(step, "statistics_"):
+        raise ValueError("it has not been fitted")
     if kind_of(step) != "SimpleImputer" or step.add_indicator or pd.isna(step.statistics_).any():
         return None
     gap = None if pd.isna(step.missing_values) else plain(step.missing_values)
@@ -172,8 +193,8 @@ def _codes_by_hand(mapping: dict[Any, Any]) -> dict[str, Any] | None:
     pairs = [(plain(key), plain(value)) for key, value in mapping.items()]
     if all(str(key).isdecimal() and isinstance(value, str) for key, value in pairs):
         pairs = [(value, int(key)) for key, value in pairs]
-    whole = all(not isinstance(code, str) and float(code).is_integer() for _, code in pairs)
-    return {"kind": "codes", "columns": [pairs]} if len(pairs) > 1 and whole else None
+    is_coded = all(not (isinstance(code, str) or _is_cut_off(str(key))) for key, code in pairs)
+    return {"kind": "codes", "columns": [pairs]} if len(pairs) > 1 and is_coded else None
 
 
 def _scaler_by_hand(mapping: dict[Any, Any]) -> dict[str, Any] | None:
@@ -184,9 +205,11 @@ def _scaler_by_hand(mapping: dict[Any, Any]) -> dict[str, Any] | None:
     )
     if len(means) != 1 or len(spreads) != 1 or len(mapping) > 2 + len(names[:1]):
         return None
-    if np.ndim(means[0]) != 1 or np.shape(means[0]) != np.shape(spreads[0]):
+    if np.ndim(means[0]) != 1:
         return None
     index = means[0].index if isinstance(means[0], pd.Series) else next(iter(names), None)
+    if not len(means[0]) or (index is not None and len(index) != len(means[0])):
+        raise ValueError("its means are not as many as its columns")
     figures = _scales("standard", np.asarray(means[0]), np.asarray(spreads[0]), 1, 0)
     return {**figures, "names": None if index is None else [*map(str, index)]}
 

@@ -130,6 +130,8 @@ class Traces:
     """The values at which its trees split an input."""
     moments: dict[int, tuple[float, float]] = field(default_factory=dict)
     """An input's mean and standard deviation in training."""
+    class_means: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """The lowest and the highest of an input's means within a class."""
     ranges: dict[int, tuple[float, float]] = field(default_factory=dict)
     weights: list[list[float]] = field(default_factory=list)
     """The first layer of a linear model or a network, with a list for each input."""

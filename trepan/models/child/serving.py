@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .networks import outline
-from .parts import arranged, model_among, unpacked
+from .parts import Unread, arranged, model_among, unpacked
 from .predictor import (
     NO_CLASS,
     Changed,
@@ -70,7 +70,7 @@ class _Server:
 
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
         first, *companions = request["files"]
-        others = [each for file in companions for each in unpacked(*self._read(file))]
+        others = [each for file in companions for each in unpacked(*self._read_companion(file))]
         name, content = self._read(first)
         own = [] if isinstance(content, Predictor) else unpacked(name, content)
         model = content if isinstance(content, Predictor) else model_among(own, self.source)
@@ -81,6 +81,17 @@ class _Server:
             "parts": parts,
             "notices": self.source.notices,
         }
+
+    def _read_companion(self, file: dict[str, Any]) -> tuple[str, Any]:
+        """One that cannot be read may well be another model's, so it is only a doubt."""
+        try:
+            return self._read(file)
+        except (Changed, OtherRelease, MemoryError):
+            raise
+        except Exception as error:
+            if (getattr(error, "name", None) or "") in file["installable"]:
+                raise
+            return self.source.path.name, [Unread(str(error))]
 
     def _read(self, file: dict[str, Any]) -> tuple[str, Any]:
         """The file's name, and its objects or its one `Predictor`."""

@@ -63,7 +63,7 @@ def _note(step: Any, places: Places, traces: Traces) -> None:
         for member in members:
             _follow(member, places, whole)
         # The label speaks of the whole model, and not of one member's weights.
-        for name in ("thresholds", "moments", "ranges"):
+        for name in ("thresholds", "moments", "class_means", "ranges"):
             getattr(traces, name).update(getattr(whole, name))
         traces.trees, traces.rows = whole.trees, whole.rows
         traces.weights, traces.biases = whole.weights, whole.biases
@@ -95,16 +95,22 @@ def _note_statistics(step: Any, places: Places, traces: Traces) -> None:
         into, pairs = traces.ranges, (step.data_min_, step.data_max_)
     elif kind == "QuantileTransformer":
         into, pairs = traces.ranges, (step.quantiles_[0], step.quantiles_[-1])
+    elif (means := _class_means(step)) is not None:
+        into, pairs = traces.class_means, (means.min(axis=0), means.max(axis=0))
     for place, first, second in zip(places, *pairs) if pairs else ():
         if place is not None and np.isfinite(first + second):
             into[place] = float(first), float(second)
 
 
+def _class_means(step: Any) -> Any:
+    if type(step).__name__ in ("MultinomialNB", "ComplementNB"):
+        return step.feature_count_ / step.class_count_[:, None]
+    means = getattr(step, "means_", getattr(step, "centroids_", None))
+    return None if means is None else np.atleast_2d(means)
+
+
 def _note_whole_rows(step: Any, traces: Traces) -> None:
-    rows: Any = getattr(step, "support_vectors_", getattr(step, "_fit_X", None))
-    if rows is not None and rows.shape[0]:
-        rows = rows[:: -(-rows.shape[0] // _MOST_ROWS)]
-        traces.rows = _dense(rows).tolist()
+    traces.rows = _stored_rows(step) or traces.rows
     if hasattr(step, "coefs_"):
         traces.weights, traces.biases = step.coefs_[0].tolist(), step.intercepts_[0].tolist()
         # Behind a bounded activation, large inputs leave no mark on the loss.
@@ -113,9 +119,14 @@ def _note_whole_rows(step: Any, traces: Traces) -> None:
     elif hasattr(step, "coef_") and "NB" not in type(step).__name__:
         weights = np.atleast_2d(_dense(step.coef_))
         # Of more classes, an SVC has a row for each pair.
-        traces.is_linear = rows is None or len(weights) == 1
+        traces.is_linear = not traces.rows or len(weights) == 1
         traces.weights = weights.T.tolist()
         traces.biases = np.broadcast_to(step.intercept_, len(weights)).tolist()
+
+
+def _stored_rows(step: Any) -> Any:
+    rows: Any = getattr(step, "support_vectors_", getattr(step, "_fit_X", np.empty(0)))
+    return _dense(rows[:: -(-rows.shape[0] // _MOST_ROWS) or 1]).tolist()
 
 
 def _dense(array: Any) -> Any:
@@ -139,7 +150,11 @@ def _note_trees(step: Any, places: Places, traces: Traces) -> None:
         members = members.ravel() if isinstance(members, np.ndarray) else members
         subsets = getattr(step, "estimators_features_", [range(len(places))] * len(members))
         for member, subset in list(zip(members, subsets))[:100]:
-            _note_trees(steps_of(member)[0], [places[at] for at in subset], traces)
+            first, given = steps_of(member)[0], [places[at] for at in subset]
+            _note_trees(first, given, traces)
+            _note_statistics(first, given, traces)
+            if not traces.rows and given == list(range(len(places))) and hasattr(first, "support_"):
+                traces.rows = _stored_rows(first)
 
 
 def _note_xgboost(booster: Any, places: Places, traces: Traces) -> None:

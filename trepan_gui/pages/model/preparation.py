@@ -83,9 +83,7 @@ class PreparationCard(Card):
             self.scale_all,
             waits or "Waits for a column for each input." * bool(preparation.problems),
         )
-        self.reset.setVisible(
-            bool(inputs.picks) or preparation.is_accepted or preparation.is_edited
-        )
+        self.reset.setVisible(bool(inputs.picks or preparation.lines) or preparation.is_accepted)
         if inputs is self._listed:
             return
         from trepan.models.editing import Editor
