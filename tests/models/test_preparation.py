@@ -124,6 +124,43 @@ class TestCompanions:
         assert model.categorical_columns == ["home"]
         assert read_network(model, people).classes == (0, 1)
 
+    @pytest.mark.parametrize("word", ["?", "Unknown", "not_available"])
+    @pytest.mark.parametrize("way", ["codes", "dummies", "saved dummies", "pipeline"])
+    def test_empty_cells_take_the_category_that_stood_for_them(self, people, opened, way, word):
+        people["home"] = people.home.mask(people.home == "rent")
+        inputs, make, parts = people.drop(columns="late").fillna(word), regression, {}
+        inputs["income"] = people["income"] = np.log(people.income)
+        encoder = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
+        if way == "codes":
+            parts = {"encoder.pkl": LabelEncoder().fit(inputs.home)}
+            inputs["home"] = parts["encoder.pkl"].transform(inputs.home)
+        elif way == "dummies":
+            inputs = pd.get_dummies(inputs)
+        elif way == "saved dummies":
+            parts = {"encoder.pkl": encoder}
+            inputs = np.c_[inputs[NUMBERS], encoder.fit_transform(inputs[["home"]])]
+        else:
+            step = make_column_transformer((encoder, ["home"]), remainder="passthrough")
+            make = make_pipeline(step, regression()).set_params
+        assert opened(make, inputs, companions=parts).agreement == 1
+
+    def test_an_imputer_in_the_pipeline_outranks_a_category_named_unknown(self, people, saved):
+        inputs = people[["home", "debt"]].replace({"home": {"rent": "Unknown"}})
+        inputs.loc[::9, "home"] = np.nan
+        homes = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+        step = make_column_transformer((homes, ["home"]), remainder="passthrough")
+        table = inputs[inputs.home != "Unknown"]
+        fitted = make_pipeline(step, regression()).fit(inputs, people.late)
+        model = open_model(saved(fitted), table, trusted=True)
+        assert_array_equal(model.probabilities(table), fitted.predict_proba(table))
+
+    def test_unsaved_codes_count_a_question_mark_as_pandas_does(self, people, opened, tmp_path):
+        people.replace({"home": {"rent": "?"}}).to_csv(tmp_path / "people.csv", index=False)
+        inputs = pd.read_csv(tmp_path / "people.csv").drop(columns="late")
+        inputs["home"] = LabelEncoder().fit_transform(inputs.home)
+        fitted = opened(forest, inputs, read_table(tmp_path / "people.csv"))
+        assert fitted.agreement == 1
+
     def test_two_scalers_one_after_the_other(self, people, opened):
         steps = make_pipeline(MinMaxScaler(), StandardScaler())
         inputs = steps.fit_transform(people[NUMBERS])

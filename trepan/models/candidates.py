@@ -18,7 +18,7 @@ from trepan.models.steps import RULES, Columns
 from trepan.models.values import Vocabulary
 from trepan.wording import listed, quoted
 
-_MOST_LAYOUTS = 100
+_MOST_LAYOUTS = 200
 
 
 class Candidates:

@@ -156,7 +156,9 @@ def saved_codes(
             # Numbers can match by chance.
             if not (is_named or (columns.is_text(feed.column) and not _TARGET.search(part.key))):
                 continue
-            codes, counts = Codes(tuple(map(tuple, pairs)), part.title), columns.counts(feed.column)
+            mark = columns.mark_among([value for value, _ in pairs], feed.column)
+            pairs = [*map(tuple, pairs), *((None, n) for v, n in pairs if mark and v == mark)]
+            codes, counts = Codes(tuple(pairs), part.title), columns.counts(feed.column)
             given = zip(counts, codes.of(list(counts)), strict=False)
             known = {value: code for value, code in given if code is not None}
             if not known or sum(map(counts.__getitem__, known)) < _NEARLY_ALL * sum(
@@ -164,7 +166,7 @@ def saved_codes(
             ):
                 continue
             texts = [each.column for each in feeds if columns.is_text(each.column)]
-            size = len(codes.vocabulary.known)
+            size = len(codes.vocabulary.known) - bool(mark)
             # One that knows more values is this column's only if it is no other's.
             is_others = size > len(known) and any(
                 columns.size(name) == size and None not in codes.of([*columns.counts(name)])[:-1]

@@ -21,7 +21,7 @@ from trepan.errors import TrepanError
 from trepan.models.check import paired_classes
 from trepan.models.child.predictor import Traces
 from trepan.models.child.wire import Cells
-from trepan.models.feeds import Feed
+from trepan.models.feeds import RECONSTRUCTED, Feed
 from trepan.models.loading import LoadedModel, NeedsOtherPython
 from trepan.models.model import ModelStopped, Value
 from trepan.models.traces import FEWEST_ROWS, Forest, Landmarks, Matrix
@@ -176,9 +176,13 @@ class Trial:
         for what in ("probabilities", "predict")[not signature.has_probabilities :]:
             try:
                 return self.ask(what)
-            except (ModelStopped, NeedsOtherPython):
-                raise
             except TrepanError as error:
+                # A column that is a mere guess at a named input says nothing of the release.
+                is_guess = any(f.input.name and f.source == RECONSTRUCTED for f in self.feeds)
+                if isinstance(
+                    error, ModelStopped if is_guess else (ModelStopped, NeedsOtherPython)
+                ):
+                    raise
                 failure = error
         return failure
 

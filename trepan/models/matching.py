@@ -111,7 +111,9 @@ class Matcher:
         feeds = with_category_orders(list(layout), signature, table, [])
         for at, feed in enumerate(feeds):
             if not feed.indicator and feed.input.categories:
-                mark = feed.vocabulary.missing_mark(self.columns.counts(feed.column))
+                is_filled = self.columns.has_gaps(feed.column) and not feed.input.knows_missing
+                counts = self.columns.counts(feed.column)
+                mark = feed.vocabulary.missing_mark(counts, or_word=is_filled)
                 feeds[at] = replace(feed, missing_as=mark)
             elif not feed.indicator and feed.input.takes in (Takes.ANY, Takes.OBJECT):
                 feeds[at] = self._for_own_code(feed)
@@ -240,13 +242,14 @@ class Matcher:
         sizes = {name: columns.size(name) for name in names}
         text = [name for name in names if columns.is_text(name) and sizes[name] <= _MOST_DUMMIES]
         saved = {
-            name: [Indicator(value, source=part.title) for value in kept]
+            name: [Indicator(None if v == mark else v, source=part.title) for v in kept]
             for part in self.parts
             if part.kind == "dummies"
             for known, kept in part.columns
             for name in names
             if 1 < sizes[name] <= len(known) and set(columns.counts(name)) <= set(known)
             if columns.is_text(name) or name in (part.names or ())
+            for mark in [columns.mark_among(known, name)]
         }
         few = [[n for n in names if n in text or 1 < sizes[n] <= most] for most in (0, 5, 10)]
         choices = [[], *few, *([name for name in each if sizes[name] > 2] for each in few)]
@@ -349,10 +352,11 @@ def _find_dummies(
         met |= {endings[ending]: (column, Indicator(value)) for ending, value in values.items()}
         rest = [ending for ending in endings if ending not in values]
         # With "_" for a space, the dummy for " ?" ends in "_?".
-        mark = Vocabulary(ending.strip("_") for ending in rest).missing_mark(())
+        bare = Vocabulary(ending.strip("_") for ending in rest)
+        mark = bare.missing_mark((), or_word=table[column].hasnans)
         text = is_text(table[column])
         # pandas read the text "None" as an empty cell, unless it has a dummy of its own.
-        also = "None" if mark == "nan" and "None" in {*held} - {*values.values()} else None
+        also = "None" if mark != "?" and "None" in {*held} - {*values.values()} else None
         for ending in rest:
             if ending.strip("_") == mark:
                 met[endings[ending]] = column, Indicator(None, also)

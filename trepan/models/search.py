@@ -368,7 +368,7 @@ class Search:
         """`feed` with the likeliest codes, and filling, where it needs them and has none."""
         columns = self.columns
         is_coded = feed.takes_numbers and not feed.indicator and columns.is_text(feed.column)
-        knows_gap = feed.codes and feed.codes.of([])[0] is not None
+        knows_gap = feed.codes.of([])[0] is not None if feed.codes else columns.gap_text(feed)
         if (fill or is_coded) and self._may_fill(feed) and not (feed.fill or knows_gap):
             feed = feed if feed.indicator else replace(feed, fill=columns.fills(feed)[0])
         if is_coded and not feed.codes:

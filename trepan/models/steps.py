@@ -18,7 +18,7 @@ from trepan.models.child.predictor import plain
 from trepan.models.feeds import RECONSTRUCTED, TOLD, AsRead, Codes, Feed, Fill, Log, Scale
 from trepan.models.model import Value
 from trepan.models.traces import Landmarks
-from trepan.models.values import is_text, meaning
+from trepan.models.values import Vocabulary, is_text, meaning
 from trepan.tables.as_written import spellings_in
 from trepan.tables.kinds import propose_columns
 from trepan.tree.columns import Kind
@@ -64,6 +64,7 @@ class Columns:
         """What the model has kept of each input, by which a scaling can be made exact."""
         self._is_text: dict[Any, bool] = {}
         self._has_gaps: dict[Any, bool] = {}
+        self._gap_texts: dict[Any, Any] = {}
         self._values: dict[Feed, NDArray[np.float64]] = {}
         self._figures: dict[Feed, Figures] = {}
 
@@ -105,6 +106,21 @@ class Columns:
             is_mixed = not (pd.api.types.is_numeric_dtype(cells) or self.is_text(column))
             self._has_gaps[column] = cells.hasnans or (is_mixed and "None" in self.counts(column))
         return self._has_gaps[column]
+
+    def mark_among(self, known: Sequence[Value | None], column: Any) -> Value | None:
+        """Which of a saved encoder's categories stands for the column's empty cells, if any."""
+        if None in known:
+            return None
+        vocabulary = Vocabulary(value for value in known if value is not None)
+        return vocabulary.missing_mark(self.counts(column), or_word=self.has_gaps(column))
+
+    def gap_text(self, feed: Feed) -> str | None:
+        """Text such as "?" that Trepan reads as an empty cell, and `pandas.read_csv` does not."""
+        if feed.column not in self._gap_texts:
+            as_read = self.as_read(feed) if self.has_gaps(feed.column) else None
+            self._gap_texts[feed.column] = as_read and as_read.values.get(None)
+        text = self._gap_texts[feed.column]
+        return text if isinstance(text, str) and self.is_text(feed.column) else None
 
     def numbers(self, feed: Feed) -> NDArray[np.float64]:
         """The input's values before any scaling, without the empty ones."""
@@ -223,10 +239,12 @@ class Columns:
             values = [plain(value) for value in self.table[feed.column].dropna().unique().tolist()]
         if feed.fill and "None" in values:
             values.remove("None")
+        if not (feed.fill or rates) and method == ALPHABETICAL and (mark := self.gap_text(feed)):
+            values.insert(sum(str(value) < mark.strip() for value in values), None)
         pairs: list[tuple[Value | None, float]] = [
             (value, float(code)) for code, value in enumerate(values)
         ]
-        if self.has_gaps(feed.column) and not feed.fill:
+        if self.has_gaps(feed.column) and not feed.fill and None not in values:
             pairs.append((None, -1.0 if method == APPEARANCE else float(len(pairs))))
         other = dict(pairs).get(next(iter(self.counts(feed.column)), None))
         return Codes(tuple(pairs), source, method, other, is_rank=not self.is_text(feed.column))

@@ -17,6 +17,9 @@ from trepan.models.child.predictor import plain
 from trepan.models.model import Value
 
 _MISSING_MARKS = frozenset(["", "?", "na", "n/a", "nan", "null", "<na>"])
+_FILL_WORDS = frozenset(
+    ["unknown", "missing", "none", "unspecified", "not specified", "not available", "no data"]
+)
 
 
 def meaning(value: Value) -> Value:
@@ -51,16 +54,16 @@ class Vocabulary:
         """The position of `value` among the known ones. None if it is new, or could be several."""
         return self._exact[value] if value in self._exact else self._loose.get(meaning(value))
 
-    def missing_mark(self, present: Iterable[Value]) -> Value | None:
-        """The one known value, such as "?", that reading the table turns into an empty cell."""
+    def missing_mark(self, present: Iterable[Value], *, or_word: bool = False) -> Value | None:
+        """The one known value, such as "?", that reading the table turns into an empty cell.
+
+        With `or_word`, failing that, the one such as "Unknown" that people fill empty cells with.
+        """
         taken = {self.find(value) for value in present}
-        marks = [
-            value
-            for at, value in enumerate(self.known)
-            if isinstance(value, str)
-            and value.strip().lower() in _MISSING_MARKS
-            and at not in taken
-        ]
+        absent = [v for at, v in enumerate(self.known) if isinstance(v, str) and at not in taken]
+        marks = [value for value in absent if value.strip().lower() in _MISSING_MARKS]
+        if or_word and not marks:
+            marks = [v for v in absent if v.strip().lower().replace("_", " ") in _FILL_WORDS]
         return marks[0] if len(marks) == 1 else None
 
 
