@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QDir, QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QWidget
 
-from trepan.models.environments import environments
 from trepan_gui.look.theme import APART, NEAR, TIGHT
 from trepan_gui.session import Session
 from trepan_gui.state.lane import Place
@@ -26,6 +25,9 @@ class SetUpPythons(QWidget):
     """Lists and removes them. Takes no room while there are none."""
 
     def __init__(self, session: Session) -> None:
+        # It loads pandas, which the first window must not wait for.
+        from trepan.models.environments import environments
+
         super().__init__()
         self._session = session
         self.list = QListWidget()
