@@ -401,6 +401,13 @@ class TestReconstruction:
         model = open_model(path, iris, trusted=True, label="species", accept_guess=True)
         assert_array_equal(model.predict(iris), fitted.predict(inputs))
 
+    def test_extremes_that_only_the_label_speaks_for_are_doubted(self, people, opened):
+        people.loc[0, "income"] = 1.5 * people.income.max()
+        inputs, table = MinMaxScaler().fit_transform(people[NUMBERS]), people.drop(columns="home")
+        with pytest.raises(PreparationInDoubt, match="only the label speaks for"):
+            opened(regression, inputs, table)
+        assert opened(regression, inputs, table, accept_guess=True).agreement == 1
+
     def test_a_logarithm(self, people, opened):
         assert (
             opened(forest, people[NUMBERS].assign(income=np.log(people.income))).agreement >= 0.99

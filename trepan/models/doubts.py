@@ -18,7 +18,7 @@ Neighbours = Mapping[str, Sequence[Candidate]]
 
 # A rival matters if it answers more than this share of the rows otherwise. A few answers near
 # the boundary may differ after any reconstruction of a scaler, so its figures have more leeway.
-_MATTERS, _FIGURES_MATTER = 0.02, 0.05
+MATTERS, _FIGURES_MATTER = 0.02, 0.05
 _ROWS_ASKED_AGAIN = 500
 
 
@@ -108,7 +108,7 @@ def _open_topics(search: Search, best: Candidate, neighbours: Neighbours) -> Ite
         # Small doubts about single columns add up.
         if most and topic.endswith('"'):
             at_risk += max(share / (1 + math.exp(lead)) for lead, share in changes)
-        if most > _MATTERS or (most and at_risk > _MATTERS / 2):
+        if most > MATTERS or (most and at_risk > MATTERS / 2):
             yield topic
     if search.changed(search.shaken(best), best) > _FIGURES_MATTER:
         yield "the scaling's exact figures, to which the model is sensitive"

@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from trepan.models.candidates import Candidates
 from trepan.models.companions import class_names_in
 from trepan.models.doubts import (
+    MATTERS,
     Neighbours,
     alarm,
     is_confirmed,
@@ -192,19 +193,19 @@ class _Decision:
     def _without_a_saved_part(self, stated: Candidate) -> Candidate | None:
         """A reconstruction that fits far better than a scaler or an encoder of another model."""
         search, ours = self._search, self._search.trial(stated)
-        if ours.is_confirmed(search.uses_label, closely=True):
-            return None
+        is_sure = ours.is_confirmed(search.uses_label, closely=True)
         # The same kind of scaling on the table's own figures would only undo a drift.
         saved = {feed.scale.method for feed in stated.feeds if feed.scale}
         is_saved = saved or self._loaded.variants[stated.variant].front
         bare = (c for c in self._candidates.stated() if not (c.variant or is_scaled(c.feeds)))
-        for start in map(search.made_to_run, islice(bare, 1 if is_saved else 0)):
+        for start in map(search.made_to_run, islice(bare, 1 if is_saved and not is_sure else 0)):
             for other in islice(search.scalings(start), 1, 3):
                 is_new = saved.isdisjoint(feed.scale.method for feed in other.feeds if feed.scale)
                 if is_new and search.trial(other).suits_weights_better(ours):
                     search.try_label([other])
                     return other._replace(waste=0.0)
-        recoded = [*search.recodings(stated)]
+        # Rows divide in the same shares when two categories of one size change places.
+        recoded = [*search.recodings(stated)] if search.evidence.forest or not is_sure else []
         search.try_label(search.shortlist(recoded))
         best = search.best(recoded)
         is_better = best and search.cost(best) < search.cost(stated) - 4 * MARGIN
@@ -230,6 +231,11 @@ class _Decision:
         if others and search.has_trials_left and not is_confirmed(search, peaks[0][0]):
             peaks.append(search.climb(others.pop(0), may_scale=may_scale))
         best, neighbours = min(peaks, key=lambda peak: search.cost(peak[0]))
+        # A linear model is shrunk and misses curves, so the label likes these whoever is right.
+        has_only_label = search.evidence.traces.is_linear and not search.evidence.can_measure_misfit
+        if has_only_label and search.changed(usual := search.usual(best), best) > MATTERS:
+            rival = best._replace(words=_differences(best.feeds, usual.feeds))
+            return usual, {"the logarithms or extremes that only the label speaks for": [rival]}
         layouts = [*(peak for peak, _ in peaks), *others]
         layouts = [each._replace(words=_differences(each.feeds, best.feeds)) for each in layouts]
         return best, neighbours | {"which columns and saved parts it takes": layouts}

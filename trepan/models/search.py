@@ -215,6 +215,15 @@ class Search:
                     [replace(feed, scale=scale)], f'"{feed.column}" {scale}', cost
                 )
 
+    def usual(self, candidate: Candidate) -> Candidate:
+        """With the table's own figures, and no logarithm, where those were reconstructed."""
+        feeds = (
+            self.columns.changed(f, log=None if f.log and f.log.source == RECONSTRUCTED else f.log)
+            for f in candidate.feeds
+            if not f.scale or f.scale.source == RECONSTRUCTED
+        )
+        return candidate.having(feeds, candidate.words)
+
     def shaken(self, candidate: Candidate) -> Candidate:
         """With the table's own figures moved about as far as the owner's split would move them."""
         error, feeds = 0.5 / math.sqrt(len(self.columns.table)), []
