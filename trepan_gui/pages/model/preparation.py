@@ -205,6 +205,7 @@ class Decision(QFrame):
         titles = ("Preparation", "Correct", "Other answers")
         self.grid.fill(titles, len(others), partial(_alternative, preparation))
         _stretched(self.grid, 0, 90, 120)
+        self.grid.setColumnHidden(1, preparation.accuracy is None)
         self.caption.setText(_caption(preparation, inputs.label))
 
     def _show(self, index: QModelIndex) -> None:
