@@ -303,6 +303,11 @@ class Trial:
         # Gradient descent on large numbers leaves weights that no scaling would suit.
         if min(math.hypot(*standard), math.hypot(*min_max)) > 150:
             return False
+        # Only training on large numbers gives each of them so small a weight.
+        spreads = inputs.std(axis=0)
+        effects = (np.abs(evidence.weights).max(axis=1) * spreads)[spreads > 100]
+        if len(effects) > 1 and ((effects > 0) & (effects < 5)).all():
+            return False
         is_aside = middle > max(10, 1.8 * spread, 4 * min(standard[0], min_max[0]))
         return is_aside or (size > 25 and ratio > 4) or (size > 18 and ratio > 6.5)
 
@@ -348,7 +353,9 @@ class Trial:
         """Whether nothing that is known of the training speaks against these inputs."""
         share = 1 / 3 if closely else 1
         if self.misfit is not None:
-            return self.misfit < 3 * share
+            # Naive Bayes rules a class out for the least error in a column that was constant in it.
+            is_stuck = self.evidence.traces.moments and self.commonest_share == 1
+            return self.misfit < 3 * share and not is_stuck
         if not uses_label:
             return False
         fit, width = self.label_fit, len(self.evidence.traces.weights)

@@ -154,7 +154,10 @@ class Landmarks(NamedTuple):
             first, middle, third = np.percentile(column, (25, 50, 75))
             leeway = 4 if len(marks) > 2 else 20 if largest <= 1 else 100
             # A column that has only shifted keeps its spread.
-            is_larger = abs(middle) > leeway * largest and third - first > 3 * np.ptp(marks)
+            size = largest if self.are_cuts or self.are_values else max(largest, 0.1)
+            is_larger = abs(middle) > leeway * size and third - first > 3 * np.ptp(marks)
+            # One with a long tail may shift past them all. They then lie in its bulk, seen from 0.
+            is_larger &= not (low > largest and np.mean(column - low < np.median(marks)) > 0.1)
         if is_larger and largest > 0:
             # They may all fall between two values, such as 0 and the next.
             n_gaps = len(np.unique(np.searchsorted(values, marks)))
