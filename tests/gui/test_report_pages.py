@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import replace
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from pypdf import PdfReader
@@ -32,7 +33,8 @@ pytestmark = pytest.mark.usefixtures("qapp")
 def pictures_of(tree, **presented):
     measured = subject()
     point = Point(replace(measured.snapshot, tree=tree), measured.fidelity, Act.START, None)
-    return made_at_once(tree_pictures(Result(None, point, tree, Presentation(**presented))))
+    timeline = SimpleNamespace(run=SimpleNamespace(provenance=measured.provenance))
+    return made_at_once(tree_pictures(Result(timeline, point, tree, Presentation(**presented))))
 
 
 def whole_report(measured):

@@ -408,6 +408,13 @@ class TestReconstruction:
             opened(regression, inputs, table)
         assert opened(regression, inputs, table, accept_guess=True).agreement == 1
 
+    @pytest.mark.parametrize("kind", ["forest", "regression"])
+    def test_long_tails_that_have_drifted_are_left_alone(self, people, opened, kind):
+        tail = np.exp(5 * people.debt).round() + 3000 * (people.index % 97 == 0)
+        inputs = people[["age", "income"]].assign(debt=tail)
+        table = (inputs + inputs.std().round()).assign(late=people.late)
+        assert not opened(MODELS[kind], inputs, table).preparation.is_reconstructed
+
     def test_a_logarithm(self, people, opened):
         assert (
             opened(forest, people[NUMBERS].assign(income=np.log(people.income))).agreement >= 0.99

@@ -56,6 +56,8 @@ def is_confirmed(search: Search, candidate: Candidate) -> bool:
     trial = search.trial(candidate)
     # Enough odd choices can be made to fit anything fairly well.
     is_odd = candidate.cost + search.oddness(candidate.feeds) > 3 * MARGIN
+    # So can another order of the columns, where the inputs were mixtures of them, as after PCA.
+    is_odd |= candidate.cost > MARGIN and any(f.source == RECONSTRUCTED for f in candidate.feeds)
     if search.was_cut_short or (is_odd and (trial.misfit is None or trial.misfit > 1)):
         return False
     return trial.is_confirmed(search.uses_label)

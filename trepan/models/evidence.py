@@ -242,7 +242,7 @@ class Trial:
     def trace_cost(self) -> float:
         evidence, cost = self.evidence, 0.0
         if evidence.forest and self.misfit is not None:
-            cost += min(evidence.forest.n_splits, 60) / 2 * math.log(self.misfit + 0.3)
+            cost += min(evidence.forest.n_splits, 60) / 2 * math.log(self.misfit + 0.5)
         if evidence.traces.rows:
             cost += self._nearness[0]
         if evidence.traces.moments:
@@ -304,8 +304,8 @@ class Trial:
         if min(math.hypot(*standard), math.hypot(*min_max)) > 150:
             return False
         # Only training on large numbers gives each of them so small a weight.
-        spreads = inputs.std(axis=0)
-        effects = (np.abs(evidence.weights).max(axis=1) * spreads)[spreads > 100]
+        bulks = np.ptp(np.percentile(inputs, (25, 75), axis=0), axis=0)
+        effects = (np.abs(evidence.weights).max(axis=1) * bulks)[inputs.std(axis=0) > 100]
         if len(effects) > 1 and ((effects > 0) & (effects < 5)).all():
             return False
         is_aside = middle > max(10, 1.8 * spread, 4 * min(standard[0], min_max[0]))

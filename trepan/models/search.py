@@ -310,7 +310,13 @@ class Search:
 
     def _may_fill(self, feed: Feed) -> bool:
         is_free = not feed.fill or (feed.fill.source == RECONSTRUCTED and feed.fill.gap is None)
-        return is_free and feed.missing_as is None and self.columns.has_gaps(feed.column)
+        # A model that takes any text may have had a word of its own for an empty cell.
+        takes_any = not (
+            feed.takes_numbers or feed.input.categories or feed.codes or feed.indicator
+        )
+        is_open = takes_any and self.columns.is_text(feed.column)
+        has_gaps = feed.missing_as is None and self.columns.has_gaps(feed.column)
+        return is_free and has_gaps and not is_open
 
     def filled(self, feed: Feed, fill: Fill | None) -> Feed:
         codes = feed.codes
