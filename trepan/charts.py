@@ -57,7 +57,7 @@ class Listing:
     """At most `MOST_LISTED`, each with one text for each title."""
 
     def holds_figures(self, column: int) -> bool:
-        """Such a column lines up on the right."""
+        """Return whether a column has only numbers, and so lines up on the right."""
         texts = [row[column] for row in self.rows]
         return any(texts) and all(map(FIGURE.fullmatch, texts))
 
@@ -82,14 +82,17 @@ class Chart:
 
     @property
     def is_drawn(self) -> bool:
+        """Whether it has bars or curves, and not only words."""
         return bool(self.bars or self.curves)
 
     def bar_text(self, bar: Bar) -> str:
+        """Return one bar in words, with what its colour means."""
         meaning = dict(self.key).get(bar.ink)
         return f"{bar.label}: {bar.figure}." + (f" {meaning}." if meaning else "")
 
     @property
     def row_text(self) -> str:
+        """A sentence on the cells of the row that it is about, or "" if it is about none."""
         cells = "; ".join(f"{column}: {cell}" for column, cell in self.row)
         return f"The row has {cells}." if cells else ""
 

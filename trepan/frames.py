@@ -48,6 +48,7 @@ class Form:
 
     @staticmethod
     def of(rows: object) -> "Form":
+        """Return the form of a table or an array. Refuses repeated column names."""
         if (other := _other_frame(rows)) is not None:
             return Form(tuple(other.columns), None, other.implementation, other.schema)
         if not isinstance(rows, pd.DataFrame):
@@ -60,6 +61,7 @@ class Form:
 
     @property
     def names(self) -> list[str]:
+        """The column labels as text, which is how the engine knows them."""
         return [str(label) for label in self.labels]
 
     def set_feature_names(self, estimator: Any) -> None:
@@ -130,6 +132,7 @@ class FormedModel:
             )
 
     def predict(self, rows: pd.DataFrame) -> object:
+        """Return the model's own answer for these rows, unchecked."""
         with without_exit():
             return getattr(self.model, "predict", self.model)(self.form.for_model(rows))
 

@@ -12,7 +12,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def quoted(values: Iterable[object], most: int = 5) -> str:
-    """`"a", "b" and "c"`, or `"a", "b" and 7 more`."""
+    """Return the values in quotes, as `"a", "b" and "c"`, or as `"a", "b" and 7 more`."""
     words = [f'"{value}"' for value in values]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -20,7 +20,7 @@ def quoted(values: Iterable[object], most: int = 5) -> str:
 
 
 def listed(phrases: Iterable[str], conjunction: str = "and") -> str:
-    """`a, b and c`."""
+    """Return the phrases as they stand in a sentence: `a, b and c`."""
     words = list(phrases)
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

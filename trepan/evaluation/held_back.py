@@ -47,6 +47,7 @@ class RowSplit:
     """What became of repeated rows, if there are any."""
 
     def equals(self, other: "RowSplit") -> bool:
+        """Return whether the other split has the same rows on each side, and the same note."""
         ours, theirs = ((split.used, split.held_back) for split in (self, other))
         return self.note == other.note and all(map(np.array_equal, ours, theirs))
 
@@ -265,6 +266,7 @@ class HeldBackAnswers:
 
     @staticmethod
     def of(tree: Tree, held_back: HeldBack) -> "HeldBackAnswers":
+        """Route the held-back rows through `tree`, and return its answers beside the model's."""
         by_model, given = pd.factorize(held_back.model_labels)
         classes = list(dict.fromkeys((*given.tolist(), *tree.classes)))
         places = {label: place for place, label in enumerate(classes)}
@@ -275,10 +277,11 @@ class HeldBackAnswers:
         return HeldBackAnswers(classes, by_model, answers[leaves], leaves)
 
     def pair(self, row: int) -> Pair:
+        """Return the model's class and the tree's for the held-back row at this position."""
         return self.classes[self.by_model[row]], self.classes[self.by_tree[row]]
 
     def rows(self, pair: Pair | None = None) -> list[int]:
-        """Those in one cell of the confusion matrix, or else all on which the two disagree."""
+        """Return the rows in one cell of the confusion matrix, or all where the two disagree."""
         if pair is None:
             chosen = self.by_model != self.by_tree
         else:

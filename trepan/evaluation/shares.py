@@ -33,6 +33,7 @@ class Share:
 
     @property
     def value(self) -> float:
+        """The count as a fraction of the total, which must not be 0."""
         return self.count / self.total
 
     @property
@@ -49,6 +50,7 @@ class Share:
 
     @property
     def interval_text(self) -> str:
+        """The 95% interval in percent, such as "65.7–82.5"."""
         low, high = self.interval
         return f"{percent(low).removesuffix('%')}–{percent(high).removesuffix('%')}"
 

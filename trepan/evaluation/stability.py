@@ -33,6 +33,7 @@ class Trial:
 
     @staticmethod
     def of(tree: Tree, seed: int, agreement: Share) -> "Trial":
+        """Return the summary of a tree that was grown under `seed` and reached `agreement`."""
         tests, columns = tree.root.tests, tree.root.tested_columns
         return Trial(seed, tree.size, agreement, tuple(columns), tests[0] if tests else None)
 
@@ -66,7 +67,7 @@ class Stability:
     def around(
         snapshot: Snapshot, agreement: Share, settings: Settings, *, polished: bool
     ) -> "Stability":
-        """With no trials yet. They get the size of the user's tree, and Polish if it has had it."""
+        """Start a check of this tree: the trials will get its size, and be refined if it was."""
         return Stability(
             Trial.of(snapshot.tree, settings.random_state, agreement),
             replace(settings, max_feature_references=snapshot.size, polish=polished),
@@ -76,6 +77,7 @@ class Stability:
 
     @property
     def next_seed(self) -> int:
+        """The seed of the next trial. They count on from that of the user's tree."""
         return (self.own.seed + len(self.trials) + 1) % _SEEDS
 
     @property
@@ -118,6 +120,7 @@ class Stability:
         )
 
     def among_trees(self, count: int) -> str:
+        """Return a count of trials in words, such as "in 3 of 5 trees"."""
         return f"in {count} of {counted(len(self.trials), 'tree')}"
 
 

@@ -63,10 +63,12 @@ class Route:
 
     @property
     def distance(self) -> float:
+        """How far its moves take the row in all."""
         return sum(sorted(move.distance for move in self.moves))
 
     @property
     def shortfall(self) -> int:
+        """How many more conditions the row must turn to reach the leaf: 0 once it does."""
         return sum(lack for lack in self.lacking if lack > 0)
 
 

@@ -52,6 +52,7 @@ class ExplainedModel:
 
     @property
     def has_probabilities(self) -> bool:
+        """Whether the model lists its classes and gives a probability for each."""
         return self._probabilities is not None
 
     @property
@@ -67,6 +68,7 @@ class ExplainedModel:
         return codes
 
     def class_of(self, row: pd.DataFrame, report: Report) -> Value:
+        """Return the model's class for a table of one row."""
         code = int(self.codes(1, row.take, report)[0])
         return self.classes[code]
 
@@ -83,7 +85,7 @@ class ExplainedModel:
         return scores
 
     def code_of(self, target: Value) -> int:
-        """Where the model lists no classes, call this after asking it."""
+        """Return a class's position, or refuse it. Ask a model that lists no classes first."""
         classes = self._listed or self.classes
         if plain(target) not in classes:
             lack = "has no class" if self._listed else "gave no row the class"

@@ -26,10 +26,11 @@ class Score:
 
     @staticmethod
     def of(target: Any, is_probability: bool) -> "Score":
-        """`target` may be a NumPy scalar."""
+        """Return the score of the class `target`, which may be a NumPy scalar."""
         return Score(target.item() if hasattr(target, "item") else target, is_probability)
 
     def text(self, names: Names) -> str:
+        """Return words such as 'probability of "safe"', in the user's names."""
         label = class_text(self.label, names)
         return f"probability of {label}" if self.is_probability else f"share of {label} answers"
 
@@ -70,6 +71,7 @@ class Importance:
     ignored: tuple[str, ...]
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the column that matters most, or on none doing so."""
         first, rows = self.columns[0], counted(self.rows_used, "row")
         ending = held_text(self.ignored, names)
         if first.value <= first.error:
@@ -118,6 +120,7 @@ class Dependence:
     rows_used: int
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the values at which the score is lowest and highest."""
         name, score = column_text(self.column, names), self.score.text(names)
         rows = counted(self.rows_used, "row")
         if self.individual_range < 0.0005:
@@ -165,6 +168,7 @@ class Shapley:
     """These keep the row's own cells throughout, in `average` too."""
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the row's score, the average, and the largest contribution."""
         first = self.contributions[0]
         part = (
             f"the largest part of the difference comes from {column_text(first.column, names)} "
@@ -191,6 +195,7 @@ class Weight:
     error: float
 
     def text(self, names: Names) -> str:
+        """Return what the weight is for, such as '"age" rising by 12'."""
         name = column_text(self.column, names)
         if self.step is None:
             return f"{name} being {cell_text(self.cell)}"
@@ -208,6 +213,7 @@ class Lime:
     made_up_rows: int
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the largest weight, and on how well the weights fit."""
         rows = f"{counted(self.made_up_rows, 'made-up row')} near this one"
         if not self.weights or self.r_squared is None:
             return f"The {self.score.text(names)} is the same in all {rows}."
@@ -237,9 +243,11 @@ class Anchor:
 
     @property
     def found(self) -> bool:
+        """Whether the rule holds at least 95% of the time, at the low end of its interval."""
         return self.precision.interval[0] >= LEAST_PRECISION
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the rule, how often it holds, and how many rows it covers."""
         label, ending = class_text(self.label, names), held_text(self.ignored, names)
         holds = share_text(self.precision, "made-up row")
         if not self.found:
@@ -270,6 +278,7 @@ class RowAnswers:
     """From the root to the leaf: each node's id, and which of its conditions the row meets."""
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the model's answer, and on whether the tree agrees."""
         said = f"The model says {class_text(self.model_label, names)}"
         if self.probability is not None:
             said += f", with a probability of {percent(self.probability)}"
@@ -289,6 +298,7 @@ class Change:
     new: Value | None
 
     def text(self, names: Names) -> str:
+        """Return words such as '"age" from 30 to 45'."""
         name = column_text(self.column, names)
         return f"{name} from {cell_text(self.old)} to {cell_text(self.new)}"
 
@@ -320,6 +330,7 @@ class WhatIf:
     """The rows whose values were considered."""
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the best flip, and on whether the model follows the tree."""
         if not self.flips or self.fewest is None:
             verb = "flips" if self.proved_fewest else "was found that flips"
             return f"No change to values from {counted(self.rows_used, 'row')} {verb} the tree."
@@ -363,6 +374,7 @@ class Group:
     flips: Share | None
 
     def text(self, names: Names) -> str:
+        """Return the conditions that define the group, in the user's names."""
         return rule_text(self.conditions, names) or "any other value"
 
     def with_share(self, share: Share, names: Names) -> str:
@@ -394,6 +406,7 @@ class Groups:
     rows_used: int
 
     def sentence(self, names: Names) -> str:
+        """Return a sentence on the extreme rates, the flip test and the closest stand-in."""
         large = [group for group in self.groups if group.rate.total >= FEW_REAL_ROWS]
         compared = sorted(large if len(large) > 1 else self.groups, key=lambda g: g.rate.value)
         name = column_text(self.column, names)

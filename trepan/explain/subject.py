@@ -37,9 +37,11 @@ class DonorRows:
 
     @cached_property
     def cells(self) -> "list[pd.Series[Any]]":
+        """Each column's cells, by the column's position."""
         return [cells for _, cells in self.rows.items()]
 
     def codes(self, column: int) -> Indices:
+        """Return a code for each cell of a column: equal for equal cells, and -1 if empty."""
         return codes_of(self.cells[column])
 
     def unlike_first(self, columns: Indices) -> Flags:
@@ -57,6 +59,7 @@ class DonorRows:
         return np.tile(rows.astype(np.int32), (self.rows.shape[1], 1))
 
     def frame(self, donors: NDArray[np.integer[Any]]) -> pd.DataFrame:
+        """Build the made-up rows. `donors` holds real rows' positions, by column and new row."""
         if self._matrix is not None:
             matrix = np.take_along_axis(self._matrix, donors, axis=1)
             return pd.DataFrame(matrix.T, columns=self.rows.columns, copy=False)
@@ -137,9 +140,11 @@ class Subject:
 
     @property
     def ignored(self) -> tuple[str, ...]:
+        """The columns that the model is given and that no method varies."""
         return tuple(column.name for column in self.columns if column.kind is Kind.IGNORED)
 
     def column(self, name: str) -> Column:
+        """Return a column's description: as it was given, or else by its dtype."""
         return self._given.get(name) or self.inferred(name)
 
     def inferred(self, name: str) -> Column:

@@ -60,7 +60,7 @@ class Candidates:
                 yield from self._with_parts(variant, layout, 0.0)
 
     def guessed(self, search: PreparationSearch, *, leaving_out: bool) -> Iterator[Candidate]:
-        """Other layouts, each with the likeliest codes and fillings."""
+        """Yield layouts that the files do not give, each with the likeliest codes and fillings."""
         for variant, matcher in enumerate(self.matchers):
             stated = self._layouts[variant][0]
             if any(feed.source == SET_BY_USER for feed in stated):

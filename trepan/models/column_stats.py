@@ -111,6 +111,7 @@ class ColumnStats:
 
     @_remembered
     def is_text(self, column: Any) -> bool:
+        """Return whether the column holds words. Dates, and "None" among numbers, are none."""
         return column not in self._dates and is_text(self.table[column], "None")
 
     def gives_numbers(self, feed: Feed) -> bool:
@@ -136,6 +137,7 @@ class ColumnStats:
         return (*STORED_RULES, *RULES) if self.stored_numbers(column) else RULES
 
     def is_number(self, column: Any) -> bool:
+        """Return whether the column holds neither words nor dates."""
         return column not in self._dates and not self.is_text(column)
 
     @_remembered
@@ -180,6 +182,7 @@ class ColumnStats:
         return self._values[key]
 
     def figures(self, feed: Feed) -> Figures:
+        """Return the mean, deviation and quartiles of the input before any scaling."""
         key = replace(feed, scale=None, position=0, source="", name=None)
         if key not in self._figures:
             numbers = self.numbers(feed)
@@ -260,6 +263,7 @@ class ColumnStats:
         ]
 
     def logs(self, feed: Feed, source: str = RECONSTRUCTED) -> list[Log]:
+        """Return the logarithms that the input's values allow: of x + 1, and of x."""
         if feed.indicator or feed.codes:
             return []
         low = self.figures(replace(feed, log=None)).low

@@ -104,6 +104,7 @@ class EnvironmentPlan:
 
     @property
     def offer(self) -> str:
+        """What would be downloaded and from where, in words for the user to agree to."""
         sources = "conda-forge and PyPI" if self.pip else "conda-forge"
         return f"Python with {self.title}: about {self.megabytes} MB from {sources}"
 
@@ -126,9 +127,11 @@ class Environment:
 
     @property
     def python(self) -> Path:
+        """The path of its interpreter."""
         return self.folder / ("python.exe" if sys.platform == "win32" else "bin/python")
 
     def remove(self, progress: Progress = unwatched) -> None:
+        """Delete its folder. Raises `TrepanError` if the system refuses."""
         progress("Removing the Python", None)
         try:
             (self.folder / _RECORD).unlink(missing_ok=True)

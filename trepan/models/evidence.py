@@ -78,13 +78,16 @@ class TrainingEvidence:
 
     @property
     def n_trials(self) -> int:
+        """How many different preparations have been tried."""
         return len(self._trials)
 
     def trial(self, variant: int, feeds: tuple[Feed, ...]) -> PreparationTrial:
+        """Return the trial of these feeds, which is made only once. Reports progress."""
         self.progress("Finding how the model's inputs were prepared", None)
         return self._trials.setdefault((variant, feeds), PreparationTrial(self, variant, feeds))
 
     def cells(self, variant: int, feed: Feed) -> Cells:
+        """Return what one input is given for the sampled rows, which is made only once."""
         if (cells := self._cells.get((variant, feed))) is None:
             cells = self._cells[variant, feed] = feed.cells(self.rows[feed.column], self._codings)
         return cells
@@ -102,6 +105,7 @@ class TrainingEvidence:
 
     @property
     def can_measure_misfit(self) -> bool:
+        """Whether the model has kept trees, rows or moments to hold the inputs against."""
         return bool(self.forest or self.traces.rows or self.traces.moments)
 
     @property
@@ -112,6 +116,7 @@ class TrainingEvidence:
 
     @cached_property
     def landmarks(self) -> dict[int, Landmarks]:
+        """For each input that has some, values that lay within its range in training."""
         traces = self.traces
         is_xgboost = "XGB" in self.loaded.variants[0].description
         found = {
@@ -130,15 +135,18 @@ class TrainingEvidence:
 
     @cached_property
     def forest(self) -> Forest | None:
+        """The model's first few trees that split, or None if it has none."""
         trees = [tree for tree in self.traces.trees if len(tree) > 1][:_MOST_TREES]
         return Forest(trees) if trees else None
 
     @cached_property
     def weights(self) -> Matrix:
+        """The model's first layer, as inputs by units. Empty if it has none."""
         return np.array(self.traces.weights, np.float64)
 
     @cached_property
     def stored_rows(self) -> Matrix:
+        """The training rows that the model has kept, such as support vectors."""
         return np.array(self.traces.rows, np.float64)
 
     @cached_property
@@ -172,6 +180,7 @@ class PreparationTrial:
         return self.evidence.loaded.variants[self.variant]
 
     def ask(self, what: str, rows: Any = slice(None)) -> NDArray[Any]:
+        """Return the model's answer to `what`, such as "predict", for some sampled rows."""
         cells = [self.evidence.cells(self.variant, feed) for feed in self.feeds]
         inputs, columns = [f.input for f in self.feeds], [Cells(a[rows], v) for a, v in cells]
         return self.evidence.loaded.ask(what, self.variant, inputs, columns)
@@ -193,10 +202,12 @@ class PreparationTrial:
 
     @property
     def failure(self) -> TrepanError | None:
+        """The error with which the model refused these inputs, or None if it answered."""
         return self._outcome if isinstance(self._outcome, TrepanError) else None
 
     @cached_property
     def answers(self) -> NDArray[Any]:
+        """The model's class for each sampled row. There must be no `failure`."""
         outcome = self._outcome
         assert not isinstance(outcome, TrepanError)
         classes = self._signature.classes
@@ -245,6 +256,7 @@ class PreparationTrial:
 
     @cached_property
     def trace_cost(self) -> float:
+        """The cost of these inputs against all that the model has kept of its training."""
         evidence, cost = self.evidence, 0.0
         if evidence.forest and self.misfit is not None:
             cost += min(evidence.forest.n_splits, 60) / 2 * math.log(self.misfit + 0.5)
@@ -327,6 +339,7 @@ class PreparationTrial:
 
     @property
     def is_lively(self) -> bool:
+        """Whether the model runs, and its scores differ clearly from row to row."""
         return not self.failure and float(self.scores[0].std(axis=0).max()) > 0.8
 
     def outweighs(self, other: PreparationTrial) -> bool:
@@ -413,6 +426,7 @@ class PreparationTrial:
 
     @cached_property
     def commonest_share(self) -> float:
+        """The share of the sampled rows that get the model's commonest answer."""
         return float(np.unique(self.answers, return_counts=True)[1].max() / len(self.answers))
 
     @cached_property
@@ -431,6 +445,7 @@ class PreparationTrial:
 
     @cached_property
     def accuracy(self) -> float | None:
+        """The share of the random rows that are answered as labelled. None without a label."""
         if (expected := self._expected) is None:
             return None
         expected, given = expected[: self.evidence.n_random], self.scores[0].argmax(axis=1)
@@ -438,6 +453,7 @@ class PreparationTrial:
 
     @cached_property
     def label_fit(self) -> LabelFit:
+        """How well the scores explain the label. All zeros without one."""
         if (expected := self._expected) is None:
             return LabelFit(0.0, 0.0, 0.0, 0.0)
         known, traces = expected >= 0, self.evidence.traces
@@ -456,6 +472,7 @@ class PreparationTrial:
 
     @cached_property
     def label_cost(self) -> float:
+        """The cost of these inputs against the label. Infinite if the model fails on them."""
         if (not self._is_plain_sum or np.isnan(self.inputs).any()) and self.failure:
             return math.inf
         fit, traces = self.label_fit, self.evidence.traces

@@ -82,6 +82,7 @@ class Codes:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """The categories that have a code, for looking up by the table's spelling."""
         return Vocabulary(value for value, _ in self.pairs if value is not None)
 
     def of(self, values: list[Value]) -> list[float | None]:
@@ -140,10 +141,12 @@ class Scale:
 
     @property
     def spread(self) -> float:
+        """The divisor, when the scaling is written as (x - centre) / spread."""
         return self.divide / self.multiply
 
     @property
     def centre(self) -> float:
+        """The value that is scaled to 0."""
         return self.subtract - self.add * self.spread
 
     def __str__(self) -> str:
@@ -192,10 +195,12 @@ class Feed:
 
     @property
     def steps(self) -> list[Step]:
+        """The steps that it has, in the order in which they act."""
         return [step for name in STEPS if (step := getattr(self, name))]
 
     @property
     def sources(self) -> list[str]:
+        """Where its column and its steps come from, each once: a file, or `RECONSTRUCTED`."""
         return list(dict.fromkeys([self.source, *(step.source for step in self.steps)]))
 
     @property
@@ -205,6 +210,7 @@ class Feed:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """The categories that the model's own encoder knows for this input, if any."""
         return Vocabulary(self.input.categories or ())
 
     def takes_as_empty(self, value: Value) -> bool:

@@ -34,10 +34,12 @@ class Downloads(InstallerReporter):
         self._arrived: list[int] = []
 
     def on_download_start(self, cache_entry: int) -> int:
+        """Return the number under which rattler is to report this download."""
         self._arrived.append(0)
         return len(self._arrived) - 1
 
     def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+        """Note one download's bytes so far, and print each new percent of the whole."""
         self._arrived[download_idx] = progress
         percent = min(100, 100 * sum(self._arrived) // max(self._total, 1))
         if percent > self._percent:

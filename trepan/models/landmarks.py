@@ -68,6 +68,7 @@ class Landmarks(NamedTuple):
 
     @classmethod
     def of_moments(cls, mean: float, deviation: float) -> Landmarks:
+        """Return the landmarks of an input that had this mean and deviation in training."""
         is_standard = abs(mean) < 0.2 and abs(deviation - 1) < 0.2
         return cls(mean + deviation * np.linspace(-1.5, 2, 15), may_overshoot=not is_standard)
 

@@ -89,6 +89,7 @@ class ModelProcess:
         return Traces(**fields)
 
     def close(self) -> None:
+        """End the child process. Any later question raises `ModelStopped`."""
         self._process.close()
 
     def _exchange(

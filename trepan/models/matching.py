@@ -74,10 +74,12 @@ class Matcher:
 
     @property
     def others(self) -> list[str]:
+        """The table's columns besides the label."""
         return [column for column in self.columns.table.columns if column != self.label]
 
     @property
     def inputs(self) -> Sequence[Input]:
+        """The model's inputs, or if it lists none, one for each column besides the label."""
         return self.signature.inputs or [Input(str(column)) for column in self.others]
 
     def stated(self, picks: Mapping[int, str]) -> list[Layout]:

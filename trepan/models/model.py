@@ -60,7 +60,8 @@ class Classifier(Model, Protocol):
         """Its classes, in the order of `probabilities`. Empty if it does not list them."""
 
     @property
-    def has_probabilities(self) -> bool: ...
+    def has_probabilities(self) -> bool:
+        """Whether `probabilities` may be called."""
 
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         """One row for each row of `frame`, and one column for each of `classes`."""

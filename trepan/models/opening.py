@@ -140,6 +140,7 @@ class OpenModel:
 
     @property
     def description(self) -> str:
+        """The kind of model in a word or two, such as "MLPClassifier"."""
         return self._signature.description
 
     @property
@@ -154,6 +155,7 @@ class OpenModel:
 
     @property
     def has_probabilities(self) -> bool:
+        """Whether `probabilities` may be called. Scores outside 0 to 1 do not count."""
         return self._has_probabilities
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:

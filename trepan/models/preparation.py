@@ -129,6 +129,7 @@ class Preparation:
 
     @property
     def is_edited(self) -> bool:
+        """Whether the user has chosen any of its columns or steps."""
         return any(SET_BY_USER in feed.sources for feed in self.feeds)
 
     @property
@@ -293,6 +294,7 @@ class PreparationEditor:
         return {words: self._having(each) for words, each in feeds.items()}
 
     def all_scaled(self, method: str | None) -> Preparation:
+        """Return the preparation with every number scaled by `method`, or by none for None."""
         feeds = (feed for feed in self.preparation.feeds if self.may_change(feed, "scale"))
         return self._having(*(self._columns.scaled(feed, method, SET_BY_USER) for feed in feeds))
 

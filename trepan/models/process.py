@@ -156,6 +156,7 @@ class ChildProcess:
             raise ModelStopped(self._why_ended, self.output)
 
     def close(self, why: str = _CLOSED) -> None:
+        """End the process. Later requests raise `ModelStopped` with the first `why` given."""
         with self._ending:
             self._why_ended = self._why_ended or why
             self._end()

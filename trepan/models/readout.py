@@ -63,6 +63,7 @@ class Readout:
 
     @property
     def columns(self) -> list[str]:
+        """The table's columns that the model is given, each once."""
         return list(dict.fromkeys(self.sources))
 
     @property
@@ -91,6 +92,7 @@ class Readout:
         return Layer(weights[None, :], np.append(0, np.cumsum(np.log((1 - cuts) / cuts))))
 
     def in_bands(self, of_class: Value, edges: Sequence[float], labels: Sequence[str]) -> Self:
+        """Return the readout whose classes are bands of one class's probability."""
         first = self.classes.index(of_class) == 0
         return replace(self, classes=tuple(labels), cuts=tuple(edges), cuts_first=first)
 
@@ -146,14 +148,17 @@ class InProcess:
 
     @property
     def unreadable(self) -> str:
+        """Why its weights cannot be read, or "" if they can."""
         return why_unreadable(self._outline, self._sources, self._categorical)
 
     def predict(self, frame: pd.DataFrame) -> Any:
+        """Return the estimator's class for each row."""
         return self._answer(
             lambda rows: self._estimator.predict(as_fitted(self._estimator, rows)), frame
         )
 
     def readout(self) -> Readout:
+        """Return its weights. Refuses where it is `unreadable`."""
         if self.unreadable:
             raise TrepanError(self.unreadable)
         return Readout.of(

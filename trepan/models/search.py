@@ -63,6 +63,7 @@ class Candidate(NamedTuple):
     """The cost of the saved parts that it leaves unused."""
 
     def having(self, feeds: Iterable[Feed], words: str, cost: float = 0.0) -> Candidate:
+        """Return a copy with these feeds replaced, described by `words` and dearer by `cost`."""
         layout = with_feeds(self.feeds, feeds)
         return Candidate(self.variant, layout, self.cost + cost, words, self.waste)
 
@@ -92,6 +93,7 @@ class PreparationSearch:
         return self.evidence.n_trials < _MOST_TRIALS
 
     def trial(self, candidate: Candidate) -> PreparationTrial:
+        """Return the candidate's trial on the sampled rows."""
         return self.evidence.trial(candidate.variant, candidate.feeds)
 
     def changed(self, other: Candidate, ours: Candidate) -> float:
@@ -100,6 +102,7 @@ class PreparationSearch:
         return 0.0 if theirs.failure else float(np.mean(theirs.answers != self.trial(ours).answers))
 
     def try_label(self, candidates: Iterable[Candidate]) -> None:
+        """Turn `uses_label` on if the model knows the label under any of these candidates."""
         if self.evidence.label is not None and not self.uses_label:
             trials = (trial for trial in map(self.trial, candidates) if not trial.failure)
             self.uses_label = any(trial.label_fit.gain > KNOWS_LABEL for trial in trials)
@@ -120,6 +123,7 @@ class PreparationSearch:
         )
 
     def cost(self, candidate: Candidate) -> float:
+        """Return how badly the candidate fits all the evidence. Lower is likelier."""
         trial = self.trial(candidate)
         return self.quick_cost(candidate) + (trial.label_cost if self.uses_label else 0)
 
@@ -286,6 +290,7 @@ class PreparationSearch:
                 yield candidate.having([columns.changed(feed, codes=codes)], words)
 
     def coding_rules(self, candidate: Candidate) -> Iterator[Candidate]:
+        """Yield the candidate with all its reconstructed codes made by each rule in turn."""
         coded = [feed for feed in candidate.feeds if _has_own_codes(feed)]
         for rule in dict.fromkeys(chain(RULES, *(self.columns.rules(f.column) for f in coded))):
             ruled = (feed for feed in coded if rule in self.columns.rules(feed.column))
@@ -348,6 +353,7 @@ class PreparationSearch:
         return is_free and has_gaps and not (is_open or is_date)
 
     def filled(self, feed: Feed, fill: Fill | None) -> Feed:
+        """Return `feed` with this filling, and with its codes and scaling made to suit."""
         codes = feed.codes
         if codes and codes.source == RECONSTRUCTED and bool(fill) != bool(feed.fill):
             rules = self.columns.rules(feed.column)

@@ -104,7 +104,7 @@ def spelt(value: Value) -> str:
 
 
 def spellings(respells: str) -> list[Respelling]:
-    """From the strictest to the loosest that a format with this `Signature.respells` calls for."""
+    """Return the ways to compare names, the strictest first, for this `Signature.respells`."""
     return [*_STRICT, *(_LOOSE if respells == "signs" else ())]
 
 

@@ -41,6 +41,7 @@ class OneHot:
 
     @property
     def width(self) -> int:
+        """How many inputs the column makes."""
         return len(self.values) + self.has_others
 
 

@@ -34,6 +34,7 @@ class Activation(StrEnum):
     IDENTITY = "identity"
 
     def of(self, sums: Floats) -> Floats:
+        """Return the activations for these weighted sums."""
         match self:
             case Activation.RELU:
                 return np.maximum(sums, 0)
@@ -93,6 +94,7 @@ class ColumnEffect:
         return places, numbers
 
     def effects_of(self, cells: "pd.Series[Any]") -> Floats:
+        """Return what each cell adds to the first sums, as cells by units."""
         places, numbers = self.locate(cells)
         if not self.span:
             return self.effects[places]
@@ -121,6 +123,7 @@ class Network:
 
     @cached_property
     def columns(self) -> list[str]:
+        """The names of the table's columns that it takes, in the order of `inputs`."""
         return [each.column for each in self.inputs]
 
     @property
@@ -129,6 +132,7 @@ class Network:
         return (len(self.biases), *(len(layer.biases) for layer in self.later))
 
     def first_sums(self, rows: pd.DataFrame) -> Floats:
+        """Return the first layer's weighted sums, as rows by units."""
         sums = np.tile(self.biases, (len(rows), 1))
         for each in self.inputs:
             sums += each.effects_of(rows[each.column])
@@ -142,6 +146,7 @@ class Network:
         return sums
 
     def scores_from(self, first_sums: Floats) -> Floats:
+        """Return the classes' scores, as rows by classes, from the first layer's sums."""
         return self.sums_from(first_sums)[-1] @ self.decision.weights + self.decision.biases
 
     def labels(self, rows: pd.DataFrame) -> NDArray[np.intp]:

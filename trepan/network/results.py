@@ -135,10 +135,12 @@ class Verdict:
 
     @property
     def is_proved(self) -> bool:
+        """Whether the rule holds for every row within the table's ranges."""
         return self.proof.outcome is Outcome.PROVED
 
     @property
     def is_undecided(self) -> bool:
+        """Whether the attempt ended with neither a proof nor a counterexample."""
         return self.proof.outcome is Outcome.UNDECIDED
 
     @property
@@ -148,10 +150,12 @@ class Verdict:
 
     @property
     def lacks_narrower(self) -> bool:
+        """Whether neither the leaf's rule nor a narrower one is proved."""
         return not (self.is_proved or self.narrower)
 
     @property
     def heading(self) -> str:
+        """The outcome in a word or a few, such as "Refuted"."""
         return "No row can reach it" if self.is_empty else self.proof.outcome.capitalize()
 
     @property
@@ -160,6 +164,7 @@ class Verdict:
         return list(dict.fromkeys(c.column for part in self.rule.parts for c in part.clauses))
 
     def sentence(self, names: Names) -> str:
+        """Return what was proved and how, which row refutes the rule, or how far it got."""
         label, proof = class_text(self.label, names), self.proof
         if self.is_empty:
             return (
@@ -206,6 +211,7 @@ class Verdict:
         return [(column, cells[column]) for column in order if column in cells]
 
     def cell_texts(self, names: Names) -> tuple[tuple[str, str], ...]:
+        """Return the refuting row's columns and cells as text, in the user's names."""
         return tuple(
             (names.of_column(column), "empty" if cell is None else value_text(cell))
             for column, cell in self.cells()

@@ -32,6 +32,7 @@ class Bands:
 
     @staticmethod
     def of(levels: Levels, cuts: tuple[float, ...] = ()) -> "Bands":
+        """Return the bands of a ranked column, with its numbers parted at `cuts`."""
         if levels.is_number:
             ranks = np.flatnonzero(levels.is_special)
         else:

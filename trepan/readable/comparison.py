@@ -56,6 +56,7 @@ class ComparisonData:
     notices: tuple[str, ...]
 
     def right(self, answers: NDArray[Any]) -> Flags:
+        """Return which of these answers, one for each held-back row, are the wanted ones."""
         return np.asarray(answers.astype(object) == self.wanted, dtype=bool)
 
 

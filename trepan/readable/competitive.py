@@ -53,6 +53,7 @@ class InputScale:
 
     @staticmethod
     def of(levels: Levels) -> "InputScale":
+        """Return the scale for a ranked column, measured without its most extreme numbers."""
         ranks = np.flatnonzero(levels.is_quantity)
         if not len(ranks):
             return InputScale(Bands.of(levels))
@@ -68,6 +69,7 @@ class InputScale:
 
     @property
     def width(self) -> int:
+        """How many inputs the column makes: one a band, and one for a cell never seen."""
         return len(self.bands) + 1
 
     def inputs(self, cells: "pd.Series[Any]") -> tuple[Indices, Floats]:

@@ -31,7 +31,7 @@ class Evidence:
     """How many of the rows fell in each band."""
 
     def of(self, cells: Any) -> Floats:
-        """A kind of cell that was never seen says nothing."""
+        """Return the evidence by cell and class. It is 0 for a kind of cell never seen."""
         padded = np.vstack([self.weights, np.zeros(self.weights.shape[1])])
         return padded[self.bands.places(cells)]
 

@@ -76,6 +76,7 @@ class Booster:
             yield Round(literal, -direction * math.log(beta))
 
     def holds(self, literal: Literal | None) -> Flags:
+        """Return which training rows meet a condition. All meet None."""
         if literal is None:
             return np.ones(self._encoding.real_count, bool)
         return self._encoding.passes(RankTest(1, (literal,)), self._encoding.real)

@@ -28,10 +28,12 @@ class Contender(StrEnum):
 
     @property
     def is_readable(self) -> bool:
+        """Whether it is one of the three classifiers that Trepan fits for the comparison."""
         return self not in (Contender.MODEL, Contender.TREE)
 
     @property
     def in_sentence(self) -> str:
+        """Its name within a sentence, such as "the direct tree"."""
         if self is Contender.NAIVE_BAYES:
             return self.value
         return "the " + self.value.lower().removeprefix("the ")
@@ -59,10 +61,12 @@ class Entry:
 
     @property
     def share(self) -> Share:
+        """The share of the held-back rows that it has right."""
         return Share.of(self.right)
 
     @property
     def size_text(self) -> str:
+        """Its size in words, such as "12 conditions", or "unknown"."""
         return "unknown" if self.size is None else counted(self.size, self.unit)
 
 
@@ -82,6 +86,7 @@ class PairedTest:
 
     @property
     def is_beyond_noise(self) -> bool:
+        """Whether the difference is significant at the 5% level."""
         return self.p < NOISE_LEVEL
 
 
@@ -111,4 +116,5 @@ class ClassifierComparison:
     """What the reader must know to trust the figures. Pass each through `Names.in_sentence`."""
 
     def entry(self, who: Contender) -> Entry:
+        """Return the entry of one contender, which must have taken part."""
         return next(entry for entry in self.entries if entry.who is who)

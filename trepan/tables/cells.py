@@ -61,6 +61,7 @@ class DistinctTexts:
 
     @staticmethod
     def of(cells: pa.ChunkedArray, marks: tuple[str, ...]) -> "DistinctTexts":
+        """Encode a column, with its texts trimmed, and those among `marks` flagged as missing."""
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
         as_written = encoded.chunks[-1].dictionary
@@ -74,12 +75,15 @@ class DistinctTexts:
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
+        """How many rows hold each of the texts."""
         return np.bincount(self.codes, minlength=len(self.texts))
 
     def cells(self, which: Mask) -> int:
+        """Return how many rows hold any of the flagged texts."""
         return int(self.counts[which].sum())
 
     def kept(self, which: Mask) -> pa.Array:
+        """Return the texts, with null in place of each that is not flagged."""
         return pc.if_else(pa.array(which), self.texts, None)
 
 
@@ -153,6 +157,7 @@ class ColumnReader:
     """The decimal and thousands marks, of numbers that needed a closer look."""
 
     def read(self, cells: pa.ChunkedArray) -> pd.Series:
+        """Return a column of text as numbers, booleans or categories, and note any remarks."""
         if self.kind is not Kind.CATEGORY and (quick := self._quick(cells)) is not None:
             self.spellings = _gaps_as_written(cells, quick)
             self._remark_on_padding(cells, quick)
@@ -211,6 +216,7 @@ class ColumnReader:
         return np.asarray(pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)[column.codes])
 
     def stray(self, example: str) -> str:
+        """Return the doubt about a number column that holds something else, as `example`."""
         return (
             f"The number column {excerpt(self.name)} has {example}. Correct the file, add that to "
             "the missing-value marks, or choose the column's kind."

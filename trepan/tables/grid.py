@@ -54,9 +54,11 @@ class TextGrid:
 
     @cached_property
     def schema(self) -> pa.Schema:
+        """The Arrow schema of a block: text columns that are named by their positions."""
         return pa.schema([(str(position), pa.string()) for position in range(self.width)])
 
     def add_block(self, state: ReadState, block: pa.Table, lines: NDArray[np.int64]) -> None:
+        """Append rows that stood at `lines` of the file. Refuses a table that grows too big."""
         for position, values in self.numbers.items():
             if len(values) < self.height + len(lines):
                 self.numbers[position] = np.empty(2 * (self.height + len(lines)))
@@ -77,6 +79,7 @@ class TextGrid:
             self.numbers[position][start : self.height] = values
 
     def add_rows(self, state: ReadState, rows: Sequence[TextRow]) -> None:
+        """Append rows, cut or padded to the width. Those that do not fit join `misfits` too."""
         if rows:
             columns = zip(*(self._fitted(state, row) for row in rows), strict=True)
             arrays = [pa.array([cell or None for cell in cells], pa.string()) for cells in columns]

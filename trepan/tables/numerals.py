@@ -77,13 +77,13 @@ def undressed(texts: pa.Array) -> pa.Array:
 
 
 def plain(texts: pa.Array, decimal: str) -> pa.Array:
-    """Texts that `are_numbers`, as a program would write them."""
+    """Return texts that `are_numbers` as a program would write them, such as -1234.5."""
     texts = pc.replace_substring_regex(texts, rf"[{_GAPS}{OTHER_MARK[decimal]}]|^\+", "")
     return pc.replace_substring(pc.replace_substring(texts, "−", "-"), decimal, ".")
 
 
 def thousands_mark(texts: pa.Array, decimal: str) -> str:
-    """The first in texts that `are_numbers`, if they have any."""
+    """Return the first thousands mark in texts that `are_numbers`, or "" if they have none."""
     pattern = f"[{_GAPS}{OTHER_MARK[decimal]}]"
     grouped = texts.filter(pc.match_substring_regex(texts, pattern))
     return re.findall(pattern, grouped[0].as_py())[0] if len(grouped) else ""

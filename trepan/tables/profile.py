@@ -34,6 +34,7 @@ class Profile:
 
     @property
     def missing_share(self) -> float:
+        """The share of the rows in which the cell is empty."""
         return self.missing / self.rows if self.rows else 0.0
 
 

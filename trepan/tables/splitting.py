@@ -61,6 +61,7 @@ class Shortcut:
     """These may hold codes, so their spellings are kept. Each is converted once a block."""
 
     def types(self, names: list[str]) -> dict[str, pa.DataType]:
+        """Return the type that Arrow is to parse each named column as."""
         coded = pa.dictionary(pa.int32(), pa.string())
         floats = {
             names[at]: coded if at in self.repeating else pa.float64() for at in self.positions

@@ -45,9 +45,11 @@ class ReadState:
 
     @property
     def name(self) -> str:
+        """The file's name, as messages give it."""
         return self.path.name
 
     def settle(self, **guesses: Any) -> None:
+        """Record these values in `options`, where they have been guessed or do not apply."""
         self.options = replace(self.options, **guesses)
 
     def doubt(self, message: str) -> None:
@@ -57,12 +59,15 @@ class ReadState:
         self.doubts.append(message)
 
     def has_enough(self, rows: int) -> bool:
+        """Return whether this is a preview, and so many rows are all that it needs."""
         return self.preview_rows is not None and rows >= self.preview_rows
 
     def report(self, share_done: float | None) -> None:
+        """Report how much of the file has been read. It may raise `Cancelled`."""
         self.progress(f"Reading {self.name}", share_done)
 
     def place(self, line: int) -> str:
+        """Return a position as the file's own program calls it: "line 12" or "row 12"."""
         return f"{self.row_word} {line:,}"
 
 

@@ -86,7 +86,7 @@ class RawRows:
     _figures: dict[tuple[int, int], NDArray[np.float64]] = field(default_factory=dict)
 
     def cells(self, row: int) -> list[str]:
-        """Empty where the cell is missing, or has only a dash."""
+        """Return one row's texts, with "" for a cell that is missing or only a dash."""
         cells = [(column[row].as_py() or "").strip() for column in self.columns]
         for position, values in self.numbers.items():
             if not np.isnan(values[row]):
@@ -142,6 +142,7 @@ class RawRows:
 
     @cached_property
     def numeric(self) -> list[int]:
+        """The positions of the columns in which most sampled cells are numbers."""
         return [
             position
             for position, cells in enumerate(self.sample)
@@ -150,6 +151,7 @@ class RawRows:
 
     @cached_property
     def textual(self) -> list[int]:
+        """The positions of the other columns that hold anything."""
         used = {position for position, cells in enumerate(self.sample) if any(cells)}
         return sorted(used.difference(self.numeric))
 

@@ -39,6 +39,7 @@ class Saved(NamedTuple):
 
     @property
     def title(self) -> str:
+        """Its file and any key, as messages name it: `model.pkl ("scaler")`."""
         return f'{self.file} ("{self.key}")' if self.key else self.file
 
 

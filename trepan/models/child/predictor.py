@@ -56,6 +56,7 @@ class SourceFile:
     """The scikit-learn that wrote the file and the one that reads it, where they differ."""
 
     def note_writer(self, version: str) -> None:
+        """Record the scikit-learn that wrote the file, if it is not the one that runs."""
         import sklearn
 
         if version != sklearn.__version__:
@@ -72,15 +73,18 @@ class SourceFile:
         return content
 
     def cut(self) -> Refusal:
+        """Return the refusal for a file that is cut short or damaged."""
         return Refusal(f"{self.path.name} is cut short or damaged. Copy or download it again.")
 
     def several_labels(self) -> Refusal:
+        """Return the refusal for a model that gives each row several labels."""
         return Refusal(
             f"{self.path.name} predicts several labels for each row, and a tree explains one. "
             "Write a .py file whose predict(frame) returns the one to explain."
         )
 
     def regressor(self, what: str) -> Refusal:
+        """Return the refusal for a model of the kind `what`, which predicts numbers."""
         return Refusal(
             f"{self.path.name} holds a regressor ({what}), which predicts numbers, and Trepan "
             "explains classifiers. Choose a classifier, or write a .py file whose predict(frame) "
@@ -122,6 +126,7 @@ class InputDraft:
         self.takes = takes or ("number" if known.dtype.kind in "biuf" else "object")
 
     def described(self) -> dict[str, Any]:
+        """Return the fields that are sent to the application."""
         return {key: value for key, value in vars(self).items() if key not in _KEPT_HERE}
 
     def restored(self, column: Any) -> Any:
@@ -185,14 +190,17 @@ class StepEffects:
     precision: float = float(np.finfo(np.float64).eps)
 
     def use(self, tracked: Tracked) -> None:
+        """Record that these inputs have an effect on the model."""
         self.used.update(item.position for item in tracked if item)
 
     def bend(self, tracked: Tracked, step: str) -> None:
+        """Record that the named step acts on these inputs, and not along a straight line."""
         self.use(tracked)
         for item in filter(None, tracked):
             self.bent.setdefault(item.position, step)
 
     def compute_in(self, dtype: Any) -> None:
+        """Record that a step computes in `dtype`. The coarsest floats set `precision`."""
         if np.dtype(dtype).kind == "f":
             self.precision = max(self.precision, float(np.finfo(dtype).eps))
 
@@ -212,6 +220,7 @@ class Wiring:
     def behind(
         self, prepare: Callable[[Any], Any], follow: Callable[[Tracked, StepEffects], Tracked]
     ) -> Wiring:
+        """Return this wiring with one more step in front, given as its two functions."""
         return replace(
             self,
             prepare=lambda frame: self.prepare(prepare(frame)),

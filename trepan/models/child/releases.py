@@ -53,7 +53,7 @@ def xgboost_writer(content: bytes) -> str:
 
 
 def minor(version: str) -> tuple[int, ...]:
-    """(1, 4) for "1.4.1.post1"."""
+    """Return a version's first two numbers: (1, 4) for "1.4.1.post1"."""
     return tuple(int(part) for part in re.findall(r"\d+", version)[:2])
 
 
@@ -98,6 +98,7 @@ class ReleaseGuard:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Check every object that is restored within the block, and then remove the hooks."""
         with ExitStack() as self._undo:
             sys.meta_path.insert(0, self)
             self._undo.callback(sys.meta_path.remove, self)

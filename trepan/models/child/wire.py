@@ -26,6 +26,7 @@ class Cells(NamedTuple):
     values: list[Any] | None = None
 
     def decoded(self) -> NDArray[Any]:
+        """Return the column's own values, with NaN for a missing one."""
         if self.values is None:
             return self.array
         return np.array([*self.values, np.nan], dtype=object).take(self.array)

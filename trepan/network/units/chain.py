@@ -52,6 +52,7 @@ class ChainDraft:
 
     @property
     def size(self) -> int:
+        """The number of conditions in all its rules."""
         rules = [*self.units.values(), *(rule for _, rule in self.classes)]
         return sum(len(rule.terms) for rule in rules)
 
@@ -65,6 +66,7 @@ class ChainDraft:
         return self.units.get(place) if isinstance(place, Unit) else dict(self.classes).get(place)
 
     def with_rule(self, place: Unit | int, rule: CountRule) -> "ChainDraft":
+        """Return the draft, tidied, with another rule for this unit or class."""
         if isinstance(place, Unit):
             return ChainDraft({**self.units, place: rule}, self.classes).tidied()
         classes = [(label, rule if label == place else old) for label, old in self.classes]
@@ -115,6 +117,7 @@ class Pruner:
         return best
 
     def pruned(self, draft: ChainDraft) -> ChainDraft:
+        """Return the draft once no small change to any one rule makes it cheaper."""
         draft, run, improved = draft.tidied(), 0, True
         while improved:
             improved = False

@@ -155,9 +155,11 @@ class ForwardPass:
         return np.asarray(self.scores.argmax(axis=1))
 
     def sums_of(self, unit: Unit) -> NDArray[np.float32]:
+        """Return the unit's weighted sum on each of `rows`."""
         return self.sums[unit.layer][:, unit.index]
 
     def unit(self, layer: int, index: int) -> Unit:
+        """Return the unit at this place, counted from 0, or refuse a place that has none."""
         widths = self.network.widths
         if not (0 <= layer < len(widths) and 0 <= index < widths[layer]):
             raise TrepanError(

@@ -17,6 +17,7 @@ class Unit:
 
     @property
     def name(self) -> str:
+        """What the user sees it called, counted from 1: "unit 1.3" or "output 2"."""
         if self.is_output:
             return f"output {self.index + 1}"
         return f"unit {self.layer + 1}.{self.index + 1}"
@@ -53,6 +54,7 @@ class CountRule:
 
     @property
     def terms(self) -> tuple[Term, ...]:
+        """The conditions of all its clusters, the weightiest first."""
         return tuple(term for cluster in self.clusters for term in cluster.terms)
 
 

@@ -59,6 +59,7 @@ class TermPool:
     """Terms by rows."""
 
     def on_rows(self, rows: Flags) -> "TermPool":
+        """Return the same conditions on only the flagged rows."""
         return TermPool(self.terms, self.holds[:, rows])
 
 
@@ -125,6 +126,7 @@ class RuleRunner:
         self._met: dict[Clause, Flags] = {}
 
     def meets(self, term: Term, states: Mapping[Unit, Flags]) -> Flags:
+        """Return which rows meet one condition. `states` has where each unit is on."""
         if isinstance(term, UnitIs):
             return states[term.unit] if term.on else ~states[term.unit]
         if term not in self._met:
@@ -132,12 +134,14 @@ class RuleRunner:
         return self._met[term]
 
     def meets_all(self, terms: Iterable[Term], states: Mapping[Unit, Flags]) -> Flags:
+        """Return which rows meet every one of the conditions."""
         met = np.ones(len(self._rows), np.bool_)
         for term in terms:
             met &= self.meets(term, states)
         return met
 
     def holds(self, rule: CountRule, states: Mapping[Unit, Flags]) -> Flags:
+        """Return which rows reach the points that an M-of-N rule needs."""
         # Bytes are enough for a dozen terms of up to three points, and much quicker.
         totals = np.zeros(len(self._rows), np.uint8)
         for cluster in rule.clusters:
@@ -147,6 +151,7 @@ class RuleRunner:
         return totals >= rule.needed
 
     def states(self, rules: Mapping[Unit, CountRule]) -> dict[Unit, Flags]:
+        """Run the units' rules layer by layer, and return where each unit is on."""
         states: dict[Unit, Flags] = {}
         for unit in sorted(rules):
             states[unit] = self.holds(rules[unit], states)
