@@ -32,6 +32,7 @@ _IN_STANDARD_LIBRARY = (
     *(f"lib-dynload/{name}*" for name in ("_crypt", "_curses", "*_test", "_tkinter", "nis")),
     "lib-dynload/readline*",
 )
+_IN_PILLOW = ("avif", "brotli", "freetype", "harfbuzz", "lcms", "png", "sharpyuv", "webp")
 _IN_SITE_PACKAGES = (
     *("bin", ".lock", "*.whl", "**/tests", "**/include"),
     *(f"**/*.{suffix}" for suffix in ("pxd", "pxi", "pyx", "tp", "c", "cc", "cpp", "h")),
@@ -40,6 +41,10 @@ _IN_SITE_PACKAGES = (
     *("onnxruntime/capi/libonnxruntime.*", "onnxruntime/capi/onnxruntime.dll"),
     *(f"pyarrow/*{service}*" for service in ("flight", "azure", "gcs", "_s3")),
     *("pyarrow/src", "pyarrow/includes"),
+    # python-pptx needs lxml's etree. It imports Pillow too, for pictures that no slide here has.
+    *("lxml/html", "lxml/includes", "lxml/isoschematron", "lxml/objectify*"),
+    *(f"PIL/_{module}*" for module in ("avif", "webp", "imagingcms", "imagingft", "imagingtk")),
+    *(f"{folder}/lib{name}*" for folder in ("pillow.libs", "PIL/.dylibs") for name in _IN_PILLOW),
 )
 _QT_MODULES = (
     *("Designer", "EglF", "Help", "Labs", "Lottie", "Qml", "Quick", "Sql", "UiTools"),

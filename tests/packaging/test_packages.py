@@ -1,10 +1,14 @@
 import hashlib
+import shutil
 import struct
+import subprocess
+import sys
 
 import pytest
 from installers import icons, linux, windows
 from installers.checks import macho
 from installers.checks.wine import imported_names
+from installers.project import ROOT
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageReader
 
@@ -15,6 +19,19 @@ ARM64, INTEL = 0x0100000C, 0x01000007
 
 def test_the_deb_depends_on_all_that_the_window_asks_for():
     assert {*BASIC_LIBRARIES.values(), *X11_LIBRARIES.values()} <= set(linux.DEPENDS)
+
+
+def test_the_debs_maintainer_comes_from_pyproject(tmp_path):
+    shutil.copytree(ROOT / "packaging", tmp_path / "packaging")
+    (tmp_path / "trepan").mkdir()
+    shutil.copy(ROOT / "trepan" / "installation.py", tmp_path / "trepan")
+    (tmp_path / "pyproject.toml").write_bytes(
+        b'[project]\ndescription = "A tool."\n'
+        b'maintainers = [{ name = "Ada Byron", email = "ada@example.org" }]\n'
+    )
+    command = [sys.executable, "-c", "from installers import linux; print(linux._control(1))"]
+    control = subprocess.check_output(command, cwd=tmp_path / "packaging", text=True)
+    assert "\nMaintainer: Ada Byron <ada@example.org>\n" in control
 
 
 def test_the_uninstaller_empties_a_folder_before_it_removes_it(tree):

@@ -26,10 +26,13 @@ def test_pruning_keeps_what_the_window_and_a_pickle_need(tree, system, qt):
         *(f"PySide6/{qt.format(module)}" for module in needed),
         *("numpy/testing/__init__.py", "sklearn/datasets/data/iris.csv", "pyarrow/_parquet.so"),
         *("numpy-2.dist-info/METADATA", "numpy-2.dist-info/licenses/include/LICENSE"),
+        *("pptx/templates/default.pptx", "lxml/etree.so", "PIL/_imaging.so", "PIL/ImageFont.py"),
+        "pillow.libs/libtiff-1.so",
     ]
     dropped = [
         *(f"PySide6/{qt.format(module)}" for module in ("Quick", "Qml", "Designer")),
         *("pandas/tests/test_a.py", "pyarrow/libarrow_flight.so", "pyarrow/include/api.h"),
+        *("lxml/objectify.so", "PIL/_avif.so", "pillow.libs/libavif-1.so"),
     ]
     runtime = tree(*(f"{system.site_packages}/{name}" for name in kept + dropped))
     pruning.prune(runtime, system)

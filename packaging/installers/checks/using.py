@@ -62,7 +62,7 @@ def check_licences(folder: Path) -> None:
     expect((folder / "Trepan.txt").is_file(), f"{folder} lacks Trepan's own licence.")
     lesser = folder / "PySide6_Essentials" / "LGPL-3.txt"
     expect(lesser.is_file(), f"{folder} lacks Qt's licence.")
-    for library in ("h5py", "imbalanced-learn", "py-rattler"):
+    for library in ("h5py", "imbalanced-learn", "lxml", "pillow", "py-rattler", "python-pptx"):
         expect(any((folder / library).glob("*")), f"{folder} lacks the licence of {library}.")
 
 
