@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -53,8 +55,12 @@ def test_a_thin_leaf_a_weak_leaf_and_a_missed_class_are_named():
     fidelity = HELD_BACK.fidelity(TREE)
     assert doubts_about_node(LOW, fidelity) == []
     assert doubts_about_node(HIGH, fidelity) == [
-        "It rests on only 10 real rows.",
-        "It agrees with the model on only 2 of 4 held-back rows.",
+        "It agrees with the model on only 2 of 4 held-back rows."
+    ]
+    thin, mixed = replace(LOW, real_counts=(9, 0, 0)), replace(LOW, real_counts=(12, 8, 0))
+    assert doubts_about_node(thin, fidelity) == ["It rests on only 9 real rows."]
+    assert doubts_about_node(mixed, fidelity) == [
+        "It agrees with the model on only 12 of the 20 rows that it was grown from."
     ]
     assert doubts_about_classes(TREE, fidelity) == [
         'The model gives "rare" to 2 held-back rows (20.0%), and no leaf of the tree gives it.'

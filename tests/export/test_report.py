@@ -30,7 +30,7 @@ def test_the_report_holds_what_a_committee_needs():
         f"at least 2 of 年齢 ≤ -2.5 home is {SCRIPT} debt > 7 =1+1 Leaf 2 Not to be trusted",
         "=1+1 15.0% (9.3–23.3) 15 of 100 40.0% (19.8–64.3) 6 of 15 <15.75 9 rows",
         'The model gives "=1+1" to 15 held-back rows (15.0%), and the tree finds only 6.',
-        "It rests on only 20 real rows.",
+        "on only 6 of 10 held-back rows.",
         "The model 91.0% (83.8–95.2) 91 of 100 The tree 77.0%",
         "-1,250.50",
         "This tree: 87.0%",

@@ -47,7 +47,7 @@ def test_each_leaf_has_its_rule_and_its_figures_as_numbers():
         "Labelled held-back rows": 10,
         "Total of debt": -1250.5,
         "Warnings": (
-            "It rests on only 20 real rows. It agrees with the model on only 6 of 10 "
+            "It agrees with the model on only 6 of 10 "
             "held-back rows."
         ),
     }

@@ -10,14 +10,22 @@ from functools import cached_property
 
 from trepan.evaluation.shares import Share, percent
 from trepan.tree.conditions import Value, value_text
-from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree
-from trepan.wording import counted
+from trepan.tree.nodes import Node, Tree
+from trepan.wording import capitalised, counted
 
 # A class is rare below half of an equal share: 25% of the rows where there are two.
 _RARE = 0.5
 
 WEAK_LEAF = 0.7
 """A leaf that agrees with the model less often than this is hardly a rule."""
+THIN_LEAF = 10
+"""Nor is one on fewer real rows. A higher bar would mark most leaves of a small table."""
+FEW_HELD_BACK = 20
+"""A share of fewer rows may be 20 points out, so it is given as a count."""
+WEAK_MEANING = (
+    f"under {WEAK_LEAF:.0%} agreement with the model, under {THIN_LEAF} rows, or untested"
+)
+"""What makes a leaf weak, in a few words for a key."""
 MISSED_CLASS = 0.5
 
 
@@ -36,10 +44,12 @@ class Tally:
 
     @property
     def rows(self) -> int:
+        """How many arrive."""
         return sum(self.model.values())
 
     @property
     def agreeing(self) -> int:
+        """To how many the model gives the leaf's class."""
         return self.model.get(self.answer, 0)
 
 
@@ -66,10 +76,12 @@ class Fidelity:
 
     @property
     def headline(self) -> str:
+        """The sentences on the agreement, any rare class and the baseline."""
         return " ".join(filter(None, [self.agreement_text, self.rare_text, self.baseline_text]))
 
     @property
     def agreement_text(self) -> str:
+        """A sentence with the agreement, its rows and its interval."""
         agreement = self.agreement
         return (
             f"Agrees with the model on {percent(agreement.value)} of {agreement.total:,} "
@@ -78,11 +90,17 @@ class Fidelity:
 
     @property
     def baseline_text(self) -> str:
+        """A sentence on what always giving the commonest class would reach."""
         return f'Always "{value_text(self.commonest_class)}": {self.baseline.text}.'
 
     @property
     def rare_text(self) -> str:
-        """How the tree does on the rare class of which it misses the most rows, if one is rare."""
+        """`rare_finding` as a sentence of the headline."""
+        return capitalised(self.rare_finding)
+
+    @property
+    def rare_finding(self) -> str:
+        """What follows "The tree" about the rare class that it misses most, or "" without one."""
         most = _RARE * self.agreement.total / max(1, len(self.by_class))
         rare = {label: found for label, found in self.by_class.items() if found.total < most}
         if not rare:
@@ -92,10 +110,10 @@ class Fidelity:
         named = sum(tally.rows for tally in self.leaves.values() if tally.answer == label)
         rows = f"the {counted(found.total, 'row')} to which the model gives {name}"
         if not named:
-            return f"Finds none of {rows}."
+            return f"finds none of {rows}."
         right = Share(found.count, named)
         return (
-            f"Finds {found.count:,} of {rows} ({percent(found.value)}, {found.interval_text}); "
+            f"finds {found.count:,} of {rows} ({percent(found.value)}, {found.interval_text}); "
             f"{right.count:,} of the {named:,} that it names {'is' if right.count == 1 else 'are'} "
             f"right ({percent(right.value)}, {right.interval_text})."
         )
@@ -125,11 +143,11 @@ class Fidelity:
 
 
 def doubts_about_node(node: Node, fidelity: Fidelity) -> list[str]:
-    """Return a sentence for each reason not to trust a node."""
+    """Return a sentence for each reason not to trust a node. A leaf with any is weak."""
     doubts = []
     if not node.real_rows:
         doubts.append("No real row stands behind it: it was learnt from made-up rows alone.")
-    elif node.real_rows < FEW_REAL_ROWS:
+    elif node.real_rows < THIN_LEAF:
         doubts.append(f"It rests on only {counted(node.real_rows, 'real row')}.")
     agreement = fidelity.at(node)
     if agreement is None:
@@ -138,6 +156,10 @@ def doubts_about_node(node: Node, fidelity: Fidelity) -> list[str]:
         few = f"only {agreement.count:,}" if agreement.count else "0"
         rows = counted(agreement.total, "held-back row")
         doubts.append(f"It agrees with the model on {few} of {rows}.")
+    elif agreement.total < FEW_HELD_BACK and node.real_rows_agreeing < WEAK_LEAF * node.real_rows:
+        # So few held-back rows may all agree by luck.
+        rows = f"{node.real_rows_agreeing:,} of the {counted(node.real_rows, 'row')}"
+        doubts.append(f"It agrees with the model on only {rows} that it was grown from.")
     return doubts
 
 

@@ -1,42 +1,114 @@
-"""A tree as a table: one row a leaf, with its rule and what was measured of it."""
+"""A tree as a table: one row a leaf, with its rule, what was measured of it, and their words."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import Fidelity, doubts_about_node
-from trepan.evaluation.shares import Share
-from trepan.tree.conditions import Value
+from trepan.evaluation.fidelity import FEW_HELD_BACK, Fidelity, doubts_about_node
+from trepan.evaluation.shares import Share, percent
+from trepan.tree.conditions import Value, value_text
+from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
 from trepan.tree.rules import Rule, rule_for, rule_lines, rule_text
+from trepan.wording import capitalised, counted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Classes that say nothing alone, and those that say little: "high" what?
+_BARE = re.compile(r"yes|no|true|false|[a-z]|[-+]?[\d.]+", re.I)
+_VAGUE = re.compile(r"(very )?(low|medium|high|good|bad)|pos(itive)?|neg(ative)?|[<>≤≥].*", re.I)
+_YES, _NO = (
+    re.compile(r"y(es)?|t(rue)?|1(\.0)?", re.I),
+    re.compile(r"no?|f(alse)?|0(\.0)?|-1", re.I),
+)
+_ANY_LABEL = re.compile(r"class|label|target|outcome|y", re.I)
+_BAND = re.compile(r"(.*): ((?:up to|above|\S+% to) \S+%)", re.S)
 
 
 @dataclass(frozen=True)
 class RuleRow:
     """One leaf's rule and figures, in the user's names for classes and columns."""
 
+    tree: Tree = field(repr=False)
     leaf: int
-    rule: Rule
-    lines: tuple[str, ...]
-    text: str
-    answer: Value
-    class_name: str
     share: Share
     """Of the real rows used."""
-    fidelity: Share | None
-    """This and the next two are of the held-back rows that arrive, and None without any."""
-    mean_probability: float | None
+    fidelity: Share | None = None
+    """This and the next three are of the held-back rows that arrive, and None without any."""
+    mean_probability: float | None = None
     """The model's, of the rated class. None also if it gives none."""
-    observed: Share | None
+    observed: Share | None = None
     """How often the label is the rated class, where it is not empty. None also if it never is."""
-    doubts: tuple[str, ...]
+    lift: float | None = None
+    """`observed` over the rate among all held-back rows. None also on too few rows to tell."""
+    doubts: tuple[str, ...] = ()
+
+    @cached_property
+    def rule(self) -> Rule:
+        """What a row must meet to arrive. It is slow to find, so not found until it is wanted."""
+        return rule_for(self.tree, self.leaf)
+
+    @cached_property
+    def lines(self) -> tuple[str, ...]:
+        """The parts of the rule, which all hold."""
+        return tuple(rule_lines(self.rule, self.tree.names))
+
+    @cached_property
+    def text(self) -> str:
+        """The rule as one line."""
+        return rule_text(self.rule, self.tree.names)
+
+    @property
+    def answer(self) -> Value:
+        """The leaf's class."""
+        return self.tree.classes[self.tree.nodes[self.leaf].label]
+
+    @property
+    def class_name(self) -> str:
+        """The name of the leaf's class, as sentences quote it."""
+        return self.tree.names.of_class(self.answer)
+
+    @property
+    def title(self) -> str:
+        """The leaf's class where it stands alone, which is never a bare "Yes" or "1"."""
+        return class_title(self.answer, self.tree.names)
+
+    @property
+    def weak(self) -> bool:
+        """Whether the leaf should not be trusted. `doubts` says why."""
+        return bool(self.doubts)
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """Those of "Rows", "Mean score", "Observed" and "Lift" that it has, as short texts.
+
+        What comes of a few rows says so: "2 of 3", and never "66.7%".
+        """
+        texts = {"Rows": f"{self.share.count:,} ({percent(self.share.value)})"}
+        if self.mean_probability is not None and self.fidelity:
+            few = not self.observed and self.fidelity.total < FEW_HELD_BACK
+            rows = f" on {counted(self.fidelity.total, 'row')}" if few else ""
+            texts["Mean score"] = percent(self.mean_probability) + rows
+        if seen := self.observed:
+            rate = seen.count if seen.total < FEW_HELD_BACK else percent(seen.value)
+            texts["Observed"] = f"{rate} of {seen.total:,}"
+        if self.lift is not None:
+            texts["Lift"] = f"{self.lift:.{2 if 0 < self.lift < 0.1 else 1}f}×"
+        return texts
+
+    @property
+    def figure_lines(self) -> tuple[str, ...]:
+        """The lines under the title on the leaf's card, such as "Observed 31.0% of 412"."""
+        rows = f"{counted(self.share.count, 'row')} ({percent(self.share.value)})"
+        others = (f"{name} {text}" for name, text in self.figures.items() if name != "Rows")
+        return (rows if self.share.count else "No real rows", *others)
 
 
 @dataclass(frozen=True)
@@ -46,52 +118,117 @@ class RuleTable:
     rows: tuple[RuleRow, ...]
     """In the tree's order."""
     rated_class: Value | None
-    """None where there are neither probabilities nor a label."""
+    """The outcome of interest. None where there are neither probabilities nor a label."""
     ratable: tuple[Value, ...]
     has_probabilities: bool
-    has_observed: bool
+    base_rate: Share | None
+    """How often the label is the rated class among all held-back rows, if it ever is."""
+
+    @property
+    def has_observed(self) -> bool:
+        """Whether the leaves have observed rates."""
+        return self.base_rate is not None
+
+    @cached_property
+    def by_leaf(self) -> dict[int, RuleRow]:
+        """The rows by their leaf's id."""
+        return {row.leaf: row for row in self.rows}
+
+    @property
+    def rated_name(self) -> str:
+        """The rated class in the user's words, or ""."""
+        rated = self.rated_class
+        return "" if rated is None else self.rows[0].tree.names.of_class(rated)
+
+    @property
+    def figures_note(self) -> str:
+        """Sentences for a caption, on which rows the leaves' figures are counted."""
+        note = f"Rows: of the {self.rows[0].share.total:,} used."
+        kinds = ["mean score"] * self.has_probabilities + ["observed rate"] * self.has_observed
+        if kinds:
+            note += (
+                f' {capitalised(" and ".join(kinds))}: of "{self.rated_name}", on held-back rows.'
+            )
+        if self.base_rate:
+            note += f" Lift: against {percent(self.base_rate.value)} overall."
+        return note
 
 
-def rule_table(tree: Tree, fidelity: Fidelity, rated_class: Value | None = None) -> RuleTable:
-    """Return the table of a tree's rules.
+def rule_table(
+    tree: Tree, fidelity: Fidelity | None, rated_class: Value | None = None
+) -> RuleTable:
+    """Return the table of a tree's rules. Without `fidelity`, it has only the rows used.
 
     Without a `rated_class` that fits, it rates the scored class of bands, or the rarest.
     """
+    scores, labels = _outcomes(fidelity) if fidelity else ({}, Counter())
+    ratable = tuple(dict.fromkeys([*scores, *sorted(labels, key=str)]))
+    rated = rated_class if rated_class in ratable else _usual_class(tree, scores or dict(labels))
+    base = Share(labels[rated], labels.total()) if rated is not None and rated in labels else None
+    rows = []
+    for leaf in tree.root.leaves:
+        share = Share(leaf.real_rows, tree.root.real_rows)
+        if not fidelity:
+            rows.append(RuleRow(tree, leaf.id, share))
+            continue
+        tally, mean, observed, lift = fidelity.leaves[leaf.id], None, None, None
+        if rated is not None and rated in scores and tally.rows:
+            mean = tally.probability_sums[rated] / tally.rows
+        if rated is not None and base and tally.labels:
+            observed = Share(tally.labels.get(rated, 0), sum(tally.labels.values()))
+            lift = observed.value / base.value if observed.total >= FEW_HELD_BACK else None
+        doubts = tuple(doubts_about_node(leaf, fidelity))
+        rows.append(RuleRow(tree, leaf.id, share, fidelity.at(leaf), mean, observed, lift, doubts))
+    return RuleTable(tuple(rows), rated, ratable, rated in scores, base)
+
+
+def with_implied_names(tree: Tree, fidelity: Fidelity, names: Names, label: str | None) -> Tree:
+    """Return the tree under `names`, with the `label` column's name on classes that need it.
+
+    "Yes" then reads "Defaulted: Yes", and "1: above 10%" reads "Defaulted: above 10%".
+    """
+    scores, labels = _outcomes(fidelity)
+    given = (each for tally in fidelity.leaves.values() for each in tally.model)
+    classes = {each: value_text(each) for each in (*tree.classes, *given, *scores)}
+    bands = {each: band for each, text in classes.items() if (band := _BAND.fullmatch(text))}
+    own = {each: text for each, text in classes.items() if each not in bands}
+    implied: dict[Value, str] = {}
+    stems = {value_text(each): name for each, name in names.classes.items()}
+    # A label that holds other values than the model gives is not what the model predicts.
+    if label and own.keys() & labels.keys():
+        subject = capitalised(names.columns.get(label) or label.replace("_", " "))
+        kinds = (_BARE,) if _ANY_LABEL.fullmatch(subject) else (_BARE, _VAGUE)
+        if all(any(kind.fullmatch(text) for kind in kinds) for text in own.values()):
+            implied = {each: f"{subject}: {text}" for each, text in own.items()}
+            is_flag = len(kinds) > 1 and len(own) == 2 and any(map(_NO.fullmatch, own.values()))
+            for text in own.values():
+                is_yes = is_flag and _YES.fullmatch(text)
+                stems.setdefault(text, subject if is_yes else f"{subject} = {text}")
+    for each, band in bands.items():
+        if stem := stems.get(band[1]):
+            implied[each] = f"{stem}: {band[2]}"
+    return replace(tree, names=replace(names, implied=implied))
+
+
+def class_title(label: Value, names: Names) -> str:
+    """Return a class's name for a leaf or a key, where "Yes" or "1" alone would say nothing."""
+    name = names.of_class(label)
+    if label in names.classes:
+        return name
+    if (band := _BAND.fullmatch(name)) and _BARE.fullmatch(band[1]):
+        return f"Class {name}"
+    return f"Class: {name}" if _BARE.fullmatch(name) else name
+
+
+def _outcomes(fidelity: Fidelity) -> tuple[dict[Value, float], Counter[Value]]:
+    """Over all held-back rows: each class's summed probability, and each label's count."""
     scores: dict[Value, float] = {}
     labels: Counter[Value] = Counter()
     for tally in fidelity.leaves.values():
         labels.update(tally.labels)
         for label, total in tally.probability_sums.items():
             scores[label] = scores.get(label, 0) + total
-    ratable = tuple(dict.fromkeys([*scores, *sorted(labels, key=str)]))
-    if rated_class not in ratable:
-        rated_class = _usual_class(tree, scores or dict(labels))
-    rows = []
-    for leaf in tree.root.leaves:
-        rule, tally = rule_for(tree, leaf.id), fidelity.leaves[leaf.id]
-        mean, observed = None, None
-        if rated_class is not None and rated_class in scores and tally.rows:
-            mean = tally.probability_sums[rated_class] / tally.rows
-        if rated_class is not None and rated_class in labels and tally.labels:
-            observed = Share(tally.labels.get(rated_class, 0), sum(tally.labels.values()))
-        rows.append(
-            RuleRow(
-                leaf=leaf.id,
-                rule=rule,
-                lines=tuple(rule_lines(rule, tree.names)),
-                text=rule_text(rule, tree.names),
-                answer=tree.classes[leaf.label],
-                class_name=tree.class_name(leaf.label),
-                share=Share(leaf.real_rows, tree.root.real_rows),
-                fidelity=fidelity.at(leaf),
-                mean_probability=mean,
-                observed=observed,
-                doubts=tuple(doubts_about_node(leaf, fidelity)),
-            )
-        )
-    return RuleTable(
-        tuple(rows), rated_class, ratable, rated_class in scores, rated_class in labels
-    )
+    return scores, labels
 
 
 def totals_by_leaf(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from trepan.evaluation.fidelity import Accuracy
-from trepan.evaluation.rule_table import totals_by_leaf
+from trepan.evaluation.rule_table import RuleTable, rule_table, totals_by_leaf, with_implied_names
 from trepan.evaluation.shares import Share
 from trepan.export.subject import Totals
 from trepan.progress import Progress
@@ -57,10 +57,12 @@ class Result:
         presentation: Presentation,
         before: Result | None = None,
     ) -> Result:
+        """Return the result at a point. It shares with `before` whatever has not changed."""
         if before and before.point is point and before.tree.names == presentation.names:
             same = before.timeline is timeline and before.presentation is presentation
             return before if same else Result(timeline, point, before.tree, presentation)
-        tree = replace(point.snapshot.tree, names=presentation.names)
+        label = timeline.run.provenance.label
+        tree = with_implied_names(point.snapshot.tree, point.fidelity, presentation.names, label)
         return Result(timeline, point, tree, presentation)
 
     @property
@@ -69,12 +71,21 @@ class Result:
         state = self.timeline.run.state_at(self.point)
         return self.point if state is self.point.state else replace(self.point, state=state)
 
+    @cached_property
+    def rules(self) -> RuleTable:
+        """Each leaf's rule and figures, for the outcome of interest."""
+        return rule_table(
+            self.tree, self.point and self.point.fidelity, self.presentation.rated_class
+        )
+
     @property
     def viewing(self) -> ViewState:
+        """Where the user is looking."""
         return self.presentation.viewing
 
     @property
     def headline(self) -> str:
+        """How well the tree agrees with the model, with any caveats."""
         headline = self.tree.names.in_sentence(self.point.fidelity.headline)
         return f"{headline} {self.caveats}".strip()
 
@@ -92,15 +103,18 @@ class Result:
 
     @property
     def story(self) -> str:
+        """What the step to this tree did."""
         return self.tree.names.in_sentence(self.point.snapshot.story)
 
     @property
     def selected(self) -> Node | None:
+        """The selected node, if this tree has it."""
         way = self.viewing.selected
         return None if way is None else self.tree.node_at(way)
 
     @cached_property
     def folded(self) -> frozenset[int]:
+        """The ids of the tests that are folded."""
         return self.viewing.folded_in(self.tree)
 
     @cached_property
@@ -133,6 +147,7 @@ class Summary:
 
     @staticmethod
     def of(result: Result, notes: Iterable[str]) -> Summary:
+        """Return a result's figures, with these notes under them."""
         tree, fidelity = result.tree, result.point.fidelity
         lines, notes = [result.headline, result.size_line], tuple(notes)
         if accuracy := fidelity.accuracy:

@@ -13,9 +13,11 @@ class Names:
 
     classes: Mapping[Value, str] = field(default_factory=dict)
     columns: Mapping[str, str] = field(default_factory=dict)
+    implied: Mapping[Value, str] = field(default_factory=dict, compare=False)
+    """For classes without a name, such as "Defaulted: Yes". They are derived, and never stored."""
 
     def of_class(self, label: Value) -> str:
-        return self.classes.get(label, value_text(label))
+        return self.classes.get(label) or self.implied.get(label) or value_text(label)
 
     def of_column(self, column: str) -> str:
         return self.columns.get(column, column)
@@ -31,7 +33,8 @@ class Names:
 
     def in_sentence(self, sentence: str) -> str:
         """Return a sentence with the user's name for each quoted class and column."""
-        new = {**self.columns, **{value_text(label): name for label, name in self.classes.items()}}
+        classes = {**self.implied, **self.classes}
+        new = {**self.columns, **{value_text(label): name for label, name in classes.items()}}
         if not new:
             return sentence
         old = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))

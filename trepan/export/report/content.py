@@ -7,7 +7,7 @@ from datetime import date
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trepan.charts import Chart
-from trepan.evaluation.fidelity import WEAK_LEAF, doubts_about_classes
+from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, doubts_about_classes
 from trepan.evaluation.shares import Share, percent
 from trepan.export.report import tables
 from trepan.export.report.blocks import (
@@ -28,7 +28,6 @@ from trepan.export.report.tables import listing_tables
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.export.text import one_line
 from trepan.installation import VERSION
-from trepan.tree.nodes import FEW_REAL_ROWS
 from trepan.wording import counted
 
 TERMS = (
@@ -153,8 +152,8 @@ def _summary(subject: ExportSubject) -> Iterator[Block]:
         )
     )
     if fidelity.rare_text:
-        rare = names.in_sentence(fidelity.rare_text).removeprefix("Finds")
-        yield Paragraph(f"Overall agreement says little of a rare class. The tree finds{rare}")
+        rare = names.in_sentence(fidelity.rare_finding)
+        yield Paragraph(f"Overall agreement says little of a rare class. The tree {rare}")
     if subject.provenance.repeats:
         yield Paragraph(subject.provenance.repeats)
     if cautions := list(_cautions(subject)):
@@ -239,12 +238,12 @@ def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
     table = tables.doubts_table(subject, colours)
     if not table.rows:
         yield Paragraph(
-            f"None. Every leaf rests on at least {FEW_REAL_ROWS} real rows, and agrees with the "
+            f"None. Every leaf rests on at least {THIN_LEAF} real rows, and agrees with the "
             f"model on at least {WEAK_LEAF:.0%} of the held-back rows that reach it."
         )
         return
     yield Paragraph(
-        f"These leaves rest on fewer than {FEW_REAL_ROWS} real rows, or agree with the model on "
+        f"These leaves rest on fewer than {THIN_LEAF} real rows, or agree with the model on "
         f"less than {WEAK_LEAF:.0%} of their held-back rows, or have none to be tested on. For a "
         "row that arrives at one of them, ask the model itself."
     )

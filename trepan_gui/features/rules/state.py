@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from trepan.evaluation.rule_table import RuleTable, rule_table
-from trepan.progress import Progress, unwatched
+from trepan.evaluation.rule_table import RuleTable
+from trepan.progress import Progress
 from trepan.study.result import Result, leaf_totals
 from trepan_gui.document.document import Document
 from trepan_gui.features.rules import RULES_PAGE
@@ -33,7 +33,7 @@ class RulesState:
 
     def rule_table(self, result: Result) -> RuleTable | None:
         """None while the worker has yet to write it."""
-        return self.rules.answer if _is_large(result) else _rule_table(result)
+        return self.rules.answer if _is_large(result) else result.rules
 
     def _follow(self) -> None:
         result, live = self._document.result, self._document.live
@@ -51,6 +51,8 @@ def _is_large(result: Result) -> bool:
     return result.tree.size > _MOST_CONDITIONS_AT_ONCE
 
 
-def _rule_table(result: Result, progress: Progress = unwatched) -> RuleTable:
-    progress("Writing the rules", None)
-    return rule_table(result.tree, result.point.fidelity, result.presentation.rated_class)
+def _rule_table(result: Result, progress: Progress) -> RuleTable:
+    for row in result.rules.rows:
+        progress("Writing the rules", None)
+        _ = row.text  # Found here, so that the window's thread need not.
+    return result.rules
