@@ -135,8 +135,8 @@ class User:
         self.wait()
 
     def path_of(self, name):
-        """Of the first page with this title. "Explain/Columns" names the second of two."""
-        return next(path for path in self.document.pages if name in (path, path.split("/")[1]))
+        """Of the first page with this title or step. "Explain/Columns" names the second of two."""
+        return next(path for path in self.document.pages if name in (path, *path.split("/")))
 
     def page(self, name):
         return self.window.pages.of(self.path_of(name))

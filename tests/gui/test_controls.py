@@ -80,7 +80,7 @@ def test_a_control_is_reached_by_keyboard_or_says_what_it_waits_for(launch, word
                 assert control in stops, (view, control, control.parent())
         assert least_width(user.window) <= 1280
         assert user.window.minimumSizeHint().height() <= 690
-    user.document.turn_to("Tree/Tree")
+    user.document.turn_to("Tree/Diagram")
     assert least_width(user.window) == narrowest
     if words:
         bar = user.window.step_bar

@@ -43,7 +43,7 @@ def test_a_new_page_is_one_folder_and_one_line(launch, files, monkeypatch):
     counts = pd.read_csv(files.table).outcome.value_counts()
     assert page.lines.text().splitlines() == [f"{name}: {rows}" for name, rows in counts.items()]
     user.document.remove_model()
-    assert user.document.page == "Tree/Tree"
+    assert user.document.page == "Tree/Diagram"
 
 
 def test_a_step_takes_any_number_of_pages(launch, files, monkeypatch):
@@ -93,7 +93,7 @@ def test_only_steps_and_pages_that_apply_are_shown_and_each_step_remembers(launc
         offered[step] = titles(bar.pages)
     assert offered == {
         "Inputs": ["Rows", "Columns", "Model"],
-        "Tree": ["Tree", "Rules"],
+        "Tree": ["Diagram", "Rules"],
         "Check": ["Agreement", "Stability", "Groups"],
         "Explain": ["Columns", "One row", "Segments"],
         "Further": ["Readable models"],

@@ -117,7 +117,7 @@ def test_all_leaves_come_out_as_the_list_of_every_row_says(user, qtbot):
     user.click_cell(part.grid, truth.index(True), 1)
     qtbot.keyClick(part.grid, Qt.Key_Return)
     proof, leaf = user.inspector.leaf_sections[0], tree.root.leaves[truth.index(True)]
-    assert (document.page, document.result.selected) == ("Tree/Tree", leaf)
+    assert (document.page, document.result.selected) == ("Tree/Diagram", leaf)
     assert proof.outcome.heading.text() == "✓ Proved"
     assert not proof.prove.isVisible()
     assert user.window.minimumSizeHint().width() <= 1280

@@ -24,7 +24,7 @@ MODELS = {
     "product.py": 'rows["a"] * rows["c"] > 20 * rows["b"] + 900',
 }
 ACTIONS_A_RUN = 70
-PLAIN_VIEWS = ("Tree/Tree", "Tree/Rules", "Check/Agreement", "Inputs/Columns", "Inputs/Rows")
+PLAIN_VIEWS = ("Tree/Diagram", "Tree/Rules", "Check/Agreement", "Inputs/Columns", "Inputs/Rows")
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +157,7 @@ class Monkey:
         answers = eval(MODELS[run.provenance.model.name], {"rows": rows}).map(str)
         agreeing = (predict(result.tree, rows) == answers.to_numpy()).mean()
         assert point.fidelity.agreement.value == pytest.approx(agreeing)
-        if document.page == "Tree/Tree":
+        if document.page == "Tree/Diagram":
             assert result.headline.partition("). ")[0] in self.user.page("Tree").headline.text()
             assert self.user.page("Tree").stale.isVisible() == bool(document.out_of_date)
         if not document.out_of_date:

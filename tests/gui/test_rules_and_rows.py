@@ -64,7 +64,7 @@ def test_the_rules_and_the_tree_share_their_selection(user):
     user.click_cell(grid, 2, 1)
     assert document.result.selected == min(root.leaves, key=lambda leaf: leaf.real_rows)
     user.qtbot.keyClick(grid, Qt.Key_Return)
-    assert (document.page, user.inspector.isVisible()) == ("Tree/Tree", True)
+    assert (document.page, user.inspector.isVisible()) == ("Tree/Diagram", True)
 
 
 def test_the_rows_of_a_node_are_listed_and_one_lights_its_path(user, tmp_path):
@@ -79,7 +79,7 @@ def test_the_rows_of_a_node_are_listed_and_one_lights_its_path(user, tmp_path):
     assert not page.light.isEnabled()
     user.click_cell(page.grid, 7, 0)
     user.click(page.light)
-    assert document.page == "Tree/Tree"
+    assert document.page == "Tree/Diagram"
     assert document.result.viewing.lit_row.title.startswith(f"Row {poor[7] + 1}")
     assert document.result.lit_path[root.id] == (True,)
 

@@ -251,7 +251,7 @@ def test_a_selection_from_elsewhere_is_brought_into_view_large_enough_to_read(us
     user.document.turn_to("Tree/Rules")
     user.document.presenter.select(last := tree.root.leaves[-1].id)
     assert view.scene.selected is None
-    user.document.turn_to("Tree/Tree")
+    user.document.turn_to("Tree/Diagram")
     assert is_in_view(settled(user), last)
     assert view.zoom >= 0.75
 

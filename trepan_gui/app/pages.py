@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTabBar, QWidget
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.document import Document
 from trepan_gui.document.feature import Page, Step
+from trepan_gui.document.inputs import TREE_PAGE
 from trepan_gui.kit.layouts import Stack, frame, row
 from trepan_gui.kit.theme import APART, NEAR
 
@@ -84,7 +85,7 @@ class StepBar(QWidget):
         pages = [page.step is shown.step and page in offered for page in self._pages]
         _show_tabs(self.pages, pages, self._pages.index(shown))
         for part in (self._divider, self.pages):
-            part.setVisible(sum(pages) > 1 or shown.title != shown.step)
+            part.setVisible(sum(pages) > 1 or shown.path != TREE_PAGE)
         for entry, has_pages in zip(self._entries, steps, strict=True):
             entry.setVisible(has_pages)
 

@@ -27,7 +27,6 @@ from trepan_gui.kit.plot_saving import FORMATS, PLOT_SAVER, PlotPicture
 TABLE_FILES = ("Tables", TABLE_SUFFIXES)
 MODEL_FILES = ("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel"))
 _COMPANIONS = (".pkl", ".pickle", ".joblib", ".sav", ".skops", ".json")
-_MNEMONICS = {"Polish": "Po&lish"}
 
 Group = TypeVar("Group", bound=QObject)
 Needs = Command | Callable[[], str] | None
@@ -189,7 +188,7 @@ class Actions(QObject):
         )
         self.unpin = add(
             *("Un&pin", partial(self._edit, Unpin), "", Command.UNPIN),
-            purpose="Let growth and Polish change this node again",
+            purpose="Let growth and Refine change this node again",
         )
         self.show_rows = self.add(
             *("Show these ro&ws", document.show_rows, "", Command.SHOW_ROWS),
@@ -203,27 +202,20 @@ class Actions(QObject):
     def _add_run(self) -> None:
         document = self._document
 
-        def add(
-            name: str, run: Callable[[], None], keys: str, needs: Command, purpose: str
-        ) -> QAction:
-            return self.add(
-                _MNEMONICS.get(name, f"&{name}"),
-                run,
-                keys,
-                needs,
-                icon=name.lower(),
-                purpose=purpose,
-            )
+        def add(text: str, run: Callable[[], None], keys: str, needs: Command, tip: str) -> QAction:
+            return self.add(text, run, keys, needs, icon=run.__name__, purpose=tip)
 
-        self.grow = add("Grow", document.grow, "Ctrl+G", Command.GROW, "Grow the tree to its end")
-        self.step = add("Step", document.step, "Ctrl+T", Command.GROW, "Split one more leaf")
-        self.pause = add("Pause", document.pause, "Ctrl+.", Command.PAUSE, "Stop, and lose nothing")
+        self.grow = add("&Grow", document.grow, "Ctrl+G", Command.GROW, "Grow the tree to its end")
+        self.step = add("&Step", document.step, "Ctrl+T", Command.GROW, "Split one more leaf")
+        self.pause = add(
+            "&Pause", document.pause, "Ctrl+.", Command.PAUSE, "Stop, and lose nothing"
+        )
         self.polish = add(
-            *("Polish", document.polish, "Ctrl+L", Command.POLISH),
-            "Rework the tree shown into a more faithful one that is no larger",
+            *("Re&fine", document.polish, "Ctrl+L", Command.POLISH),
+            "Rework the tree shown into one that agrees more often and is no larger",
         )
         self.restart = add(
-            *("Restart", document.restart, "Ctrl+R", Command.RESTART),
+            *("&Restart", document.restart, "Ctrl+R", Command.RESTART),
             "Go back to one leaf, with the present settings",
         )
         self.run = [self.grow, self.step, self.pause, self.polish, self.restart]

@@ -99,7 +99,7 @@ _CHECKS: dict[Command, tuple[_Check, ...]] = {
         *_NO_STEERING,
         _if(
             lambda s: s.shown and s.shown.polished,
-            "This tree is polished. Choose another on the curve.",
+            "This tree is refined already. Choose another on the curve.",
         ),
         _if(
             lambda s: s.shown and not s.shown.snapshot.size,

@@ -352,7 +352,7 @@ class Document(TreeDocument):
         self.announce()
 
     def hosts_in_use(self) -> list[ModelHost | None]:
-        # A tree that is out of date keeps its own model, for Polish and for the scored rows.
+        # A tree that is out of date keeps its own model, for Refine and for the scored rows.
         return [self.inputs.host, self.live.model.host if self.live else None]
 
     def study(self) -> Study:

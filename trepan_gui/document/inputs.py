@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 # The pages to which the document turns by itself.
-TREE_PAGE, ROWS_PAGE = "Tree/Tree", "Inputs/Rows"
+TREE_PAGE, ROWS_PAGE = "Tree/Diagram", "Inputs/Rows"
 MODEL_PAGE, TRAINING_PAGE = "Inputs/Model", "Inputs/Training"
 
 

@@ -17,7 +17,7 @@ class CheckPage(PageWidget):
     def say(self, title: str, result: Result, about: str = "") -> None:
         """Set the head. Without `about`, the sentence under the title describes the tree."""
         if not about:
-            about = size_text(result.tree) + (", polished." if result.point.polished else ".")
+            about = size_text(result.tree) + (", refined." if result.point.polished else ".")
             if result.point.snapshot.edits:
                 about += f" {SEEN_HELD_BACK}"
         if change := self._document.out_of_date:

@@ -159,7 +159,7 @@ def _terms(stability: Stability) -> str:
     kept_out = f", without the {counted(len(stability.kept_out), 'column')} kept out"
     return (
         f"Each has at most {counted(stability.own.size, 'condition')} and is "
-        f"{'polished' if stability.settings.polish else 'not polished'}, as yours"
+        f"{'refined' if stability.settings.polish else 'not refined'}, as yours"
         f"{kept_out if stability.kept_out else ''}."
         + (" Your pins are not carried over." if stability.has_pins else "")
     )

@@ -143,7 +143,7 @@ class ClassifierView(QFrame):
         self.enlarge = button("Enlarge", document.announce, "link")
         self.enlarge.setCheckable(True)
         self.grow = button("Grow the tree", document.grow, "primary")
-        self.open_tree = button("Open the Tree page", document.turn_to_tree, "link")
+        self.open_tree = button("Open it under Tree", document.turn_to_tree, "link")
 
         self.direct_tree, self.own_tree = TreeViewer(appearance), TreeViewer(appearance)
         self.bars, self.lines = ChartView(appearance), ListingView(appearance, fills=True)

@@ -10,7 +10,7 @@ def _shows_curve(document: Document) -> bool:
 
 
 FEATURE = Feature(
-    pages=(Page(Step.TREE, "Tree", f"{__name__}.page:TreePage", built_after=0),),
+    pages=(Page(Step.TREE, "Diagram", f"{__name__}.page:TreePage", built_after=0),),
     panels=(Panel(Area.BELOW, f"{__name__}.curve:CurvePanel", _shows_curve),),
     states=(f"{__name__}.state:CurveState", f"{__name__}.state:EditQueue"),
     commands=(f"{__name__}.actions:NamingCommands",),
