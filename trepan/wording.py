@@ -30,6 +30,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def cut_off_text(*probabilities: float) -> str:
+    """Return cut-offs in per cent with all their digits, such as "8%" or "0.25%, 20%"."""
+    return ", ".join(f"{each * 100:.12g}%" for each in probabilities)
+
+
 def excerpt(text: object) -> str:
     """Return the user's text in quotes and cut short, since a cell may hold a whole page."""
     return excerpts([text])

@@ -7,8 +7,11 @@ import pandas as pd
 import pytest
 from PySide6.QtGui import QGuiApplication, QImage
 
+from trepan import open_project
 from trepan.study import growth
 from trepan.study.exports import FORMATS
+from trepan.study.model import Target
+from trepan.study.project.file import read_project
 from trepan_gui.app import system
 from trepan_gui.app.launch import FaultReporter
 from trepan_gui.app.main import main
@@ -76,16 +79,50 @@ def test_a_sample_gives_the_same_tree_in_the_window_and_with_save(launch, tmp_pa
         ("--sample tulips", "tulips"),
         ("--sample iris --conditions 0", "--conditions must be a whole number from 1"),
         ("--sample iris --seed x", "--seed must be"),
+        ("--sample iris --cut-off 8", "For 8 per cent, write 0.08 or 8%"),
+        ("--sample iris --cut-off 0.08,0.2", "each of several by itself"),
+        ("--sample iris --cut-off 100%", "above 0 and below 1"),
+        ("--sample iris --cut-off nan", "above 0 and below 1"),
+        ("TABLE --cut-off 0.1", "there is no model"),
+        ("PROJECT --cut-off 0.1", "--cut-off cannot be given with it"),
         ("--colour red", "--colour"),
     ],
 )
 def test_a_mistake_is_one_line_and_writes_nothing(files, capsys, tmp_path, words, cause):
     names = {"MODEL": files.model, "TABLE": files.table, "OTHER": files.other_table}
+    names["PROJECT"] = tmp_path / "work.trepan"
+    names["PROJECT"].touch()
     assert main([str(names.get(word, word)) for word in words.split()]) == 1
     printed = capsys.readouterr()
     assert cause in printed.err
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert not (tmp_path / "t.txt").exists()
+
+
+def test_cut_offs_give_the_same_bands_with_and_without_the_window(launch, files, tmp_path):
+    words = [str(files.model), "--trust", "--cut-off", "60%", "--cut-off", "0,08"]
+    assert main([*words, str(files.table), "--save", "work.trepan"]) == 0
+    bands = {"safe: up to 8%", "safe: above 60%"}
+    assert bands <= set(open_project("work.trepan").result.tree.classes)
+    # The model waits for its table.
+    user = launch(*words)
+    user.choose_file("open_table", files.table)
+    target = read_project(tmp_path / "work.trepan").recipe.target
+    assert user.document.inputs.target == target == Target(edges=(0.08, 0.6), scored=1)
+
+
+def test_a_cut_off_is_on_a_trained_networks_last_class(launch):
+    model = launch("--sample", "iris", "--cut-off", "0.3").document.inputs.model
+    assert model.classes == ("virginica: up to 30%", "virginica: above 30%")
+
+
+def test_a_cut_off_is_refused_for_a_model_without_probabilities(launch, files, script, capsys):
+    words = [str(script()), str(files.table), "--trust", "--cut-off", "0.1"]
+    assert main([*words, "--save", "t.txt"]) == 1
+    assert "model.py gives no probabilities" in capsys.readouterr().err
+    notice = launch(*words).page("Model").notice.sentence
+    assert notice.isVisible()
+    assert "model.py gives no probabilities" in notice.text()
 
 
 def test_notices_go_to_stderr_and_a_doubt_points_to_the_window(files, script, tmp_path, capsys):

@@ -211,3 +211,25 @@ def test_a_reopened_project_tells_of_repeated_rows_even_if_it_stored_no_word_of_
 def test_a_reopened_project_keeps_its_warnings(rows):
     Study(lambda frame: frame.age > 0, rows[["age"]]).grow().save("work.trepan")
     assert "for every row" in open_project("work.trepan").summary().text
+
+
+@pytest.mark.parametrize(
+    ("cut_off", "bands"),
+    [
+        (np.float32(0.08), {"up to 8%", "above 8%"}),
+        ([0.9, "7 %", 0.9], {"up to 7%", "7% to 90%", "above 90%"}),
+    ],
+)
+def test_cut_offs_are_on_the_last_class_of_a_model_in_memory(rows, cut_off, bands):
+    model = LogisticRegression(C=0.001).fit(rows[["age"]], rows.outcome)
+    grown = Study(model, rows, cut_off=cut_off, max_feature_references=2).grow()
+    assert set(grown.result.tree.classes) == {f"safe: {band}" for band in bands}
+    with pytest.raises(TrepanError, match="gives no probabilities"):
+        Study(lambda frame: frame.age > 40, rows, cut_off=cut_off)
+
+
+def test_a_project_remembers_that_its_network_was_trained_here():
+    Study(table="people.csv", label="outcome", max_feature_references=1).grow().save("a.trepan")
+    assert open_project("a.trepan").result.timeline.run.provenance.trained_here
+    with study(max_feature_references=1) as grown:
+        assert not grown.grow().result.timeline.run.provenance.trained_here

@@ -15,7 +15,7 @@ from trepan.errors import TrepanError
 from trepan.models.model import Classifier, Model
 from trepan.models.readout import Readout
 from trepan.tree.conditions import Value
-from trepan.wording import counted, quoted
+from trepan.wording import counted, cut_off_text, quoted
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class ScoreBands:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        edges = [f"{edge * 100:.12g}%" for edge in self.edges]
+        """Each band's class, such as "1: above 10%", from the lowest up."""
+        edges = [*map(cut_off_text, self.edges)]
         between = [f"{low} to {high}" for low, high in pairwise(edges)]
         spans = [f"up to {edges[0]}", *between, f"above {edges[-1]}"]
         return tuple(f"{self.of_class}: {span}" for span in spans)

@@ -20,6 +20,7 @@ from trepan.tree.conditions import Value, value_text
 from trepan.tree.edits import Edit
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.tree.snapshots import Event, Snapshot
+from trepan.wording import cut_off_text
 
 if TYPE_CHECKING:
     import numpy as np
@@ -76,6 +77,7 @@ def provenance_of(inputs: Inputs) -> Provenance:
         preparation=_preparation_lines(model),
         reconstruction=_reconstruction(model),
         repeats=table.split.note,
+        trained_here=model.network is not None,
         warnings=inputs.warnings,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),
     )
@@ -101,7 +103,7 @@ def _explains(model: LoadedModel) -> str:
     if not model.target.edges:
         return "The class that the model gives"
     bands = model.target.bands(model.check)
-    cut_offs = ", ".join(f"{edge * 100:.12g}%" for edge in bands.edges)
+    cut_offs = cut_off_text(*bands.edges)
     return f'The model\'s probability of "{value_text(bands.of_class)}", cut at {cut_offs}'
 
 

@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan.shareable import Shareable
-from trepan.study.model import LoadedModel, Target, aimed_at, checked, columns_of
+from trepan.study.model import LAST_CLASS, LoadedModel, Target, aimed_at, checked, columns_of
 from trepan.study.model_host import HostedModel, ModelHost
 from trepan.study.table import LoadedTable, split_by
 from trepan.tree.columns import Column, Kind
@@ -60,6 +60,16 @@ class Inputs:
             if self.columns[name].kind is Kind.IGNORED and (reason := table.proposals[name].reason)
         )
         return (*model.warnings, *model.classifier.notices, *untested)
+
+    @property
+    def cut_off_refusal(self) -> TrepanError | None:
+        """The error to give if cut-offs were asked for, and the model has nothing to cut."""
+        if not self.model or self.model.check.scores or self.target.scored != LAST_CLASS:
+            return None
+        return TrepanError(
+            f"{self.model.name} gives no probabilities, so a cut-off cannot be applied. Explain "
+            "its own classes, or use a model that gives probabilities."
+        )
 
     def split_for_model(self) -> Inputs:
         """With the table split by the columns that the model takes, which may be fewer."""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import Progress
 from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
 from trepan.study.table import FIXED_SEED, LoadedTable, split_by
 from trepan.tree.columns import Column, Kind
+from trepan.wording import excerpt
 
 if TYPE_CHECKING:
     from trepan.engine.oracle import Oracle
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 # The check goes on to ten times as many rows only while the model is quick.
 _CHECK_SIZES, _QUICK_SECONDS = (500, 5_000), 1.5
 
+LAST_CLASS = -1
+
 
 @dataclass(frozen=True)
 class Target:
@@ -37,12 +41,42 @@ class Target:
     edges: tuple[float, ...] = ()
     """The cut-offs. With none, it is the model's own label."""
     scored: int = 0
-    """The position of the class whose probability is cut."""
+    """The position of the class whose probability is cut. It is `LAST_CLASS` only until a model
+    has taken the cut-offs up."""
+
+    @staticmethod
+    def at_cut_offs(cut_offs: object) -> Target:
+        """Return the target for cut-offs on the last class: None, one, or several in any order.
+
+        Each is a probability, or text such as "0.08", "0,08" or "8%".
+        """
+        is_several = isinstance(cut_offs, Iterable) and not isinstance(cut_offs, str)
+        given: Any = cut_offs if is_several else () if cut_offs is None else [cut_offs]
+        edges = tuple(sorted({*map(_probability, given)}))
+        return Target(edges=edges, scored=LAST_CLASS) if edges else Target()
 
     def bands(self, check: ModelCheck) -> ScoreBands:
+        """Return the bands that the cut-offs make of the scored class's probability."""
         from trepan.models.targets import ScoreBands
 
         return ScoreBands(check.scores[self.scored][0], self.edges)
+
+
+def _probability(cut_off: object) -> float:
+    text = str(cut_off).strip()
+    try:
+        number = float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        number = 0
+    probability = round(number / 100 if text.endswith("%") else number, 12)
+    if 0 < probability < 1:
+        return probability
+    way_out = "Give one such as 0.08 or 8%, and each of several by itself."
+    if 1 <= number < 100:
+        way_out = f"For {number:g} per cent, write {number / 100:g} or {number:g}%."
+    raise TrepanError(
+        f"A cut-off is a probability above 0 and below 1, not {excerpt(text)}. {way_out}"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +179,11 @@ def aimed_at(
     from trepan.engine.oracle import Oracle
     from trepan.models.targets import in_bands, with_class_names
 
+    if target.scored == LAST_CLASS and model.check.scores:
+        target = replace(target, scored=len(model.check.scores) - 1)
     # On other rows, a network or a model that lists no classes may have other classes.
     fits = len(target.names) in (0, len(model.own_classes)) and (
-        not target.edges or target.scored < len(model.check.scores)
+        not target.edges or 0 <= target.scored < len(model.check.scores)
     )
     if target == model.target or not fits:
         return model

@@ -64,9 +64,12 @@ class Request:
     """Files that were saved with `model`, or else with the loaded one. None has them looked for."""
     as_is: bool = False
     accepts_guess: bool = False
+    target: Target = field(default_factory=Target)
+    """The cut-offs for `model`, or for the network that is trained for `label`."""
 
     @property
     def paths(self) -> list[Path]:
+        """Every file that it names."""
         return [*filter(None, (self.project, self.model, self.table)), *(self.companions or ())]
 
 

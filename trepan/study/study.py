@@ -19,7 +19,7 @@ from trepan.models.formats import Trusted
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
 from trepan.study.inputs import Choices, Inputs, settled
-from trepan.study.model import Target, checked, train
+from trepan.study.model import Target, aimed_at, checked, train
 from trepan.study.model_host import ModelHost, python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.project import locating
@@ -76,6 +76,8 @@ class Study:
             network is trained on `label`.
         table: A table file, or a pandas, Polars or Arrow table.
         label: The column with the true classes.
+        cut_off: Explain whether the probability of the model's last class is above this, such
+            as 0.08. Several make score bands.
         sample: The name of a sample, in place of `table`.
         sheet: The table's sheet in a workbook, or its file in a .zip.
         trusted, companions, as_is, accept_guess, python, set_up_python: As for `open_model`.
@@ -89,6 +91,7 @@ class Study:
         table: Any = None,
         *,
         label: str | None = None,
+        cut_off: float | str | Iterable[float | str] | None = None,
         sample: str | None = None,
         sheet: str | None = None,
         trusted: Trusted = False,
@@ -104,9 +107,8 @@ class Study:
         project = Project(choices={name: getattr(valid, name) for name in given})
         self._set_up(project, _options(trusted, python, set_up_python))
         files = [companions] if isinstance(companions, str | os.PathLike) else companions
-        wanted = Inputs(
-            _table(table, sample, sheet), label, as_is=as_is, accepts_guess=accept_guess
-        )
+        target, rows = Target.at_cut_offs(cut_off), _table(table, sample, sheet)
+        wanted = Inputs(rows, label, target=target, as_is=as_is, accepts_guess=accept_guess)
         self.load(wanted, model, [Path(each).absolute() for each in files])
 
     def _set_up(self, project: Project, options: ModelOptions) -> None:
@@ -214,7 +216,7 @@ class Study:
 
     def load(self, wanted: Inputs, model: Any, companions: Sequence[Path]) -> None:
         """Match a model to the table of `wanted`, or train a network if `model` is None."""
-        table, progress = wanted.table, self._options.progress
+        table, target, progress = wanted.table, wanted.target, self._options.progress
         assert table
         self._note(*table.notices)
         label = table.own_label if wanted.label is None else wanted.label
@@ -228,15 +230,21 @@ class Study:
 
             classifier = classifier_of(model, table.frame, label)
             loaded = checked(classifier.description, classifier, table, label, progress)
-            inputs = Inputs(table, label, loaded).split_for_model()
+            loaded = aimed_at(target, loaded, table, label, progress)
+            inputs = Inputs(table, label, loaded, target=target).split_for_model()
         elif label is not None:
-            table, network = train(table, label, self.project.network_settings, Target(), progress)
+            table, network = train(table, label, self.project.network_settings, target, progress)
             inputs = Inputs(table, label, network)
         else:
             raise TrepanError(
                 "A table alone has no model to explain. Give a model, or a label to train a "
                 "network on."
             )
+        if refusal := inputs.cut_off_refusal:
+            self.close()
+            raise refusal
+        assert inputs.model
+        inputs = replace(inputs, target=inputs.model.target)
         assert inputs.table
         self._note(inputs.table.split.note, *inputs.warnings)
         self._inputs, self.project = inputs, replace(self.project, recipe=recipe_of(inputs))

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from trepan.engine.settings import METHODS, PARAMETERS
+from trepan.engine.settings import METHODS, PARAMETERS, Settings
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
 from trepan.installation import VERSION
 from trepan.samples import SAMPLE_NAMES
 from trepan.study.exports import FORMATS, check_format, check_target, format_of
 from trepan.study.inputs import Choices
+from trepan.study.model import Target
 from trepan.study.model_host import python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.request import (
@@ -103,6 +104,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
+    add(
+        "--cut-off",
+        action="append",
+        metavar="P",
+        help="explain whether the probability of the model's last class is above P, such as 0.08 "
+        "or 8%%; repeat it for score bands",
+    )
     add("--sheet", metavar="NAME", help="the table's sheet in a workbook, or its file in a .zip")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
     add(
@@ -132,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="download and keep a Python with the model's own libraries, if it needs one",
     )
-    add("--method", choices=METHODS, help="how the tree is grown (default: recommended)")
+    add("--method", choices=METHODS, help=f"how the tree is grown (default: {Settings.method})")
     add("--conditions", metavar="N", help="the most conditions that the tree may have")
     add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")
     add(
@@ -200,12 +208,18 @@ def _request(given: argparse.Namespace) -> Request:
         companions=tuple(companions) or None,
         as_is=given.as_is,
         accepts_guess=given.accept_guess,
+        target=Target.at_cut_offs(given.cut_off),
     )
 
 
 def _check_options(given: argparse.Namespace, request: Request) -> None:
     if given.label is not None and not (request.table or request.sample):
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
+    if given.cut_off and not (request.model or request.sample or given.label is not None):
+        raise TrepanError(
+            "--cut-off is on a model's probability, and there is no model. Give one, or the "
+            "column to train a network on with --label."
+        )
     if given.sheet is not None and not request.table:
         raise TrepanError("--sheet names a part of a table's file, and there is none. Give one.")
     if (given.companions or given.as_is or given.accept_guess) and not request.model:
@@ -214,7 +228,8 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
 
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
-    options = {name: getattr(given, name) for name in ("label", "sheet", "method", *_SETTINGS)}
+    names = ("label", "cut-off", "sheet", "method", *_SETTINGS)
+    options = {name: getattr(given, name.replace("-", "_")) for name in names}
     flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
     for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():
         if value is not None:

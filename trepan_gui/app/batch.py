@@ -42,8 +42,13 @@ def save_all(arguments: Arguments) -> None:
         study = Study.of(Project(choices=arguments.choices.values), options)
     with study, _naming_the_options(arguments):
         if not request.project:
-            table, guesses = _table(request), request.accepts_guess
-            wanted = Inputs(table, request.label, as_is=request.as_is, accepts_guess=guesses)
+            wanted = Inputs(
+                _table(request),
+                request.label,
+                target=request.target,
+                as_is=request.as_is,
+                accepts_guess=request.accepts_guess,
+            )
             study.load(wanted, request.model, request.companions or ())
             study.grow()
         notices = study.save_all(versions, arguments.picture, arguments.sql_dialect)

@@ -12,12 +12,13 @@ from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs, Settled, settled
-from trepan.study.model import LoadedModel, Target, train
+from trepan.study.model import LAST_CLASS, LoadedModel, Target, train
 from trepan.study.model_host import ModelFiles
 from trepan.study.request import Request, SeveralFiles, request_for
 from trepan.study.table import LoadedTable, with_columns
 from trepan.study.timeline import LiveRun
 from trepan.tree.columns import Column
+from trepan.wording import cut_off_text
 from trepan_gui.document.loader import HostPool, ImportPrompt, ImportQuestion, InputLoader
 from trepan_gui.document.problems import Place, Problems
 from trepan_gui.kit.preferences import Preferences
@@ -260,7 +261,9 @@ class InputDocument(QObject):
 
     def _start_training(self, label: str) -> None:
         if self.inputs.table:
-            target = self.inputs.target if label == self._network_label else Target()
+            target = self.inputs.target
+            if label != self._network_label and target.scored != LAST_CLASS:
+                target = Target()
             self._network_label = label
             self._trainer.start(self.inputs.table, label, target, self._has_network)
 
@@ -278,7 +281,7 @@ class InputDocument(QObject):
         if inputs.host or not same_table:
             self._network_label = None
         if not (inputs.host or same_table):
-            inputs = replace(inputs, target=Target())
+            inputs = replace(inputs, target=request.target)
         if request.table or request.sample:
             self.problems.forget(Place.HELD_BACK)
         if request.model:
@@ -287,12 +290,13 @@ class InputDocument(QObject):
             self._network_label, self.page = inputs.label, TRAINING_PAGE
         self._adopt((inputs, error))
         if before.target.edges and before.host and inputs.host not in (None, before.host):
-            cut_offs = ", ".join(f"{edge * 100:.12g}%" for edge in before.target.edges)
+            cut_offs = cut_off_text(*before.target.edges)
             fate = "kept" if self.inputs.target.edges else "not kept"
             self.told.emit(f"The cut at {cut_offs} is {fate} for {inputs.host.path.name}.")
 
     def _adopt(self, result: Settled) -> None:
         inputs, error = result
+        error = error or inputs.cut_off_refusal
         if inputs.table is not self.inputs.table and not inputs.host:
             # A network knows the columns as they were, and may have seen rows now held back.
             inputs = Inputs(inputs.table, inputs.label, target=inputs.target)

@@ -401,6 +401,8 @@ class InputLoader:
             staged = Inputs(
                 staged.table, staged.label, None, host, kept.preparation, kept.picks, kept.target
             )
+        if request.target.edges:
+            staged = replace(staged, target=request.target)
         staged = replace(staged, as_is=request.as_is, accepts_guess=request.accepts_guess)
         self._match(replace(staged, host=host, model=None))
 
@@ -447,6 +449,6 @@ def _together(earlier: Request, later: Request) -> Request:
 
 
 def _with_model_of(request: Request, other: Request) -> Request:
-    names = ("model", "trusted", "model_choices", "as_is", "accepts_guess")
+    names = ("model", "trusted", "model_choices", "as_is", "accepts_guess", "target")
     kept = {name: getattr(other, name) for name in names}
     return replace(request, companions=request.companions or other.companions, **kept)

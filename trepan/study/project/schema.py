@@ -51,7 +51,7 @@ from trepan.study.project.archive import (
     require,
     rises,
 )
-from trepan.study.project.contents import Project, Recipe, SavedRun
+from trepan.study.project.contents import Project, Recipe, SavedRun, StoredNetwork
 from trepan.study.project.migration import stored_warning
 from trepan.study.project.schema_inputs import InputsRecord, SharedParts
 from trepan.study.project.schema_trees import pack_points, unpack_points
@@ -126,9 +126,10 @@ class _Provenance(Record):
     warnings: tuple[str, ...] = ()
     versions: tuple[tuple[str, str], ...] = ()
 
-    def value(self) -> Provenance:
+    def value(self, recipe: Recipe) -> Provenance:
         warnings = tuple(map(stored_warning, self.warnings))
-        return replace(as_value(Provenance, self), warnings=warnings)
+        trained_here = isinstance(recipe.model, StoredNetwork)
+        return replace(as_value(Provenance, self), warnings=warnings, trained_here=trained_here)
 
 
 class _Run(_WithSettings):
@@ -158,7 +159,7 @@ class _Run(_WithSettings):
         )
 
     def value(self, recipe: Recipe, points: tuple[Point, ...]) -> SavedRun:
-        run = Run(self.provenance.value(), self.engine_settings(), None)
+        run = Run(self.provenance.value(recipe), self.engine_settings(), None)
         timeline = Timeline(run, points[: self.steps], points[self.steps :])
         return SavedRun(recipe, timeline, points[self.shown])
 

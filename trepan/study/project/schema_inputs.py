@@ -15,7 +15,7 @@ from trepan.models.signature import Input
 from trepan.models.weights import Layer, NumberBlock, OneHot, Weights
 from trepan.samples import SAMPLE_NAMES
 from trepan.shareable import shared_warnings
-from trepan.study.model import Target
+from trepan.study.model import LAST_CLASS, Target
 from trepan.study.project.archive import (
     Count,
     Finite,
@@ -274,7 +274,7 @@ class InputsRecord(Record):
     network: _PartNumber | None = None
     class_names: tuple[str, ...] = ()
     cut_offs: tuple[Proportion, ...] = ()
-    scored_class: Count = 0
+    scored_class: Annotated[int, Meta(ge=LAST_CLASS, le=MOST_CLASSES)] = 0
     split: _Split | None = None
     copies_on_both_sides: bool = True
     """Versions 1 and 2 lack it, and split their rows without regard to repeats."""

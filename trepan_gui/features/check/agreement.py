@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 
 from trepan.evaluation.fidelity import MISSED_CLASS, doubts_about_classes
 from trepan.evaluation.shares import Share, percent
-from trepan.study.model import network_name
 from trepan.study.result import Result
 from trepan.tree.conditions import Value, value_text
 from trepan.wording import counted
@@ -92,7 +91,7 @@ class AccuracyCard(BarCard):
             self.note.setText(_why_not(result, label))
             return
         note = "These rows were held back from the network's training."
-        if provenance.model.sha256 or not provenance.model.name.startswith(network_name("")):
+        if not provenance.trained_here:
             note = "The model may have been trained on these rows, which would flatter it."
         if empty := result.point.fidelity.agreement.total - accuracy.model.total:
             note += f" Left out: {counted(empty, 'row')} with no label."

@@ -13,7 +13,7 @@ from trepan.study.project.locating import Role
 from trepan.study.result import shape_text
 from trepan.study.table import LoadedTable
 from trepan.tree.conditions import value_text
-from trepan.wording import counted
+from trepan.wording import counted, cut_off_text
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -182,6 +182,5 @@ def _model_facts(loaded: LoadedModel) -> str:
     facts = f"{loaded.model.description} · {source} {counted(len(loaded.model.columns), 'column')}"
     if edges := loaded.target.edges:
         scored = value_text(loaded.target.bands(loaded.check).of_class)
-        cuts = "; ".join(f"{edge * 100:.12g}%" for edge in edges)
-        facts += f'\nIts probability of "{scored}", cut at {cuts}'
+        facts += f'\nIts probability of "{scored}", cut at {cut_off_text(*edges)}'
     return facts

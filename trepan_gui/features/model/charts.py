@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 
 from trepan.evaluation.shares import Share
-from trepan.wording import counted
+from trepan.wording import counted, cut_off_text
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import BarChart, ShareBar, share_text
 from trepan_gui.kit.chart import ChartPainter, ChartWidget, KeyEntry, Scale, percent_tick
@@ -26,11 +26,6 @@ if TYPE_CHECKING:
 _MOST_CLASSES, _BARS = 8, 50
 # The scores of a rare class all lie near zero, so the axis ends where they do.
 _AXIS_ENDS = (0.01, 0.1, 0.2, 0.5, 1.0)
-
-
-def percent_text(probability: float) -> str:
-    """Return a cut-off in percent, with all its digits and no sign."""
-    return f"{probability * 100:.12g}"
 
 
 class ShareBars(BarChart):
@@ -140,7 +135,7 @@ class Histogram(ChartWidget):
         # The one in hand goes on top.
         for place in sorted(range(len(self.edges)), key=lambda at: at == self._in_hand):
             is_held = chart.on_screen and self.hasFocus() and place == self._in_hand
-            at, text = x(self.edges[place]), f"{percent_text(self.edges[place])}%"
+            at, text = x(self.edges[place]), cut_off_text(self.edges[place])
             width = chart.text_width(text) + NEAR + 4
             left = min(max(at - width / 2, 1), chart.width - width - 1)
             handle = QRectF(left, 1, width, line + 4)
@@ -151,7 +146,7 @@ class Histogram(ChartWidget):
     def _sheet(self) -> PlotSheet:
         import numpy as np
 
-        edges = [f"{percent_text(edge)}%" for edge in self.edges]
+        edges = [*map(cut_off_text, self.edges)]
         key = []
         if edges:
             names = [f"Up to {edges[0]}", *map(" to ".join, pairwise(edges)), f"Above {edges[-1]}"]

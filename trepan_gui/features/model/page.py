@@ -9,13 +9,13 @@ from trepan.evaluation.shares import Share, percent
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel, Target
 from trepan.tree.conditions import value_text
-from trepan.wording import counted
+from trepan.wording import counted, cut_off_text
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
-from trepan_gui.features.model.charts import Histogram, ShareBars, percent_text
+from trepan_gui.features.model.charts import Histogram, ShareBars
 from trepan_gui.features.model.preparation import PreparationCard, PreparationChoice
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.class_colours import colours_for
@@ -192,7 +192,7 @@ class TargetCard(Card):
         self._scores.setVisible(bool(scores))
         source, cut_off = model.saved_cut_off or ("", 0.0)
         self.saved.setVisible(bool(source) and model.target.edges != (cut_off,))
-        self.saved.setText(f"Use the saved cut-off, {percent_text(cut_off)}%")
+        self.saved.setText(f"Use the saved cut-off, {cut_off_text(cut_off)}")
         enable(self.saved, waits, f"It stands in {source}.")
         if document.is_adjusting or self.histogram.is_dragging:
             return
@@ -220,7 +220,7 @@ class TargetCard(Card):
         if not (model and model.check.scores):
             return
         if not self.fault.text():
-            self.cut_offs.show_text("; ".join(map(percent_text, edges)))
+            self.cut_offs.show_text("; ".join(map(cut_off_text, edges)).replace("%", ""))
         scored, colours = self.scored.currentIndex(), tuple[str, ...]()
         scores = model.check.scores[scored][1]
         self.bars.setVisible(bool(edges))
