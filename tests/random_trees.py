@@ -39,9 +39,15 @@ def random_tree(seed, depth=3, values=VALUES, classes=CLASSES):
             return Condition(column.name, pick([Comparison.IS_EMPTY, Comparison.IS_NOT_EMPTY]))
         comparisons = [Comparison.IS, Comparison.IS_NOT]
         comparisons += [Comparison.AT_MOST, Comparison.ABOVE] * 2 * (column.kind is Kind.NUMBER)
-        return Condition(
-            column.name, pick(comparisons), pick(values[column.name]), pick([0, 1]) > 0
-        )
+        own, or_empty = values[column.name], pick([0, 1]) > 0
+        if len(own) < 2 or rng.random() < 0.7:
+            return Condition(column.name, pick(comparisons), pick(own), or_empty)
+        some = [own[at] for at in rng.permutation(len(own))[: rng.integers(2, 5)]]
+        if column.kind is Kind.NUMBER:
+            comparisons, some = [Comparison.BETWEEN, Comparison.OUTSIDE], sorted(some[:2])
+        else:
+            comparisons = [Comparison.IS_ONE_OF, Comparison.IS_NONE_OF]
+        return Condition(column.name, pick(comparisons), tuple(some), or_empty)
 
     def node(depth):
         node_id, split = next(ids), None

@@ -44,6 +44,10 @@ def problem(seed, names=NAMES, infinite=(math.inf, -math.inf)):
 
 
 def by_definition(tree, row):
+    return tree.classes[leaf_by_definition(tree, row).label]
+
+
+def leaf_by_definition(tree, row):
     def meets(condition):
         cell, value = row[condition.column], condition.value
         if cell is None:
@@ -53,6 +57,10 @@ def by_definition(tree, row):
             ">": lambda: cell > value,
             "is": lambda: cell == value,
             "is not": lambda: cell != value,
+            "between": lambda: value[0] < cell <= value[1],
+            "outside": lambda: cell <= value[0] or cell > value[1],
+            "is one of": lambda: cell in value,
+            "is none of": lambda: cell not in value,
             "is empty": lambda: False,
             "is not empty": lambda: True,
         }[condition.comparison]()
@@ -60,7 +68,7 @@ def by_definition(tree, row):
     node = tree.root
     while split := node.split:
         node = split.yes if sum(map(meets, split.test.conditions)) >= split.test.m else split.no
-    return tree.classes[node.label]
+    return node
 
 
 def leaf(node_id, label):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.export.problems import stump
 from tests.random_trees import VALUES, random_rows, random_tree
 from trepan import TrepanError
 from trepan.export import loading
@@ -15,6 +16,7 @@ from trepan.export.loading import load_tree
 from trepan.export.text import tree_text
 from trepan.export.tree_json import MOST_DEPTH, tree_from_data, tree_json, tree_to_data
 from trepan.tree.columns import Column, Kind, Reading
+from trepan.tree.conditions import Comparison
 from trepan.tree.names import Names
 from trepan.tree.routing import class_shares, leaf_ids
 
@@ -80,9 +82,38 @@ def test_a_tree_comes_back_whole_with_the_types_of_its_values(seed):
     )
     data = json.loads(tree_json(tree), parse_constant=pytest.fail)
     assert repr(tree_from_data(data)) == repr(tree)
-    assert data["version"] == 1 + seed % 2
     assert fits(data, SCHEMA)
     assert not fits(data | {"classes": [None]}, SCHEMA)
+
+
+def test_the_version_is_1_unless_the_tree_needs_more():
+    plain = stump(Comparison.IS, "a")
+    trees = plain, replace(plain, readings={"x": READING}), stump(Comparison.IS_ONE_OF, ("a", "b"))
+    assert [tree_to_data(tree)["version"] for tree in trees] == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("column", "comparison", "value", "fault"),
+    [
+        ("income", "between", 3, r"conditions\[0\].value is not a list"),
+        ("income", "between", [3], 'needs two numbers for its range of "income", the lower first'),
+        ("income", "outside", [3, 3], "needs two numbers"),
+        ("income", "between", [1, 2, 3], "needs two numbers"),
+        ("income", "between", [1, "2"], r"value\[1\] is not a number"),
+        ("home", "between", [1, 2], 'threshold on the category column "home"'),
+        ("income", "is one of", [1, 2], 'lists categories of the number column "income"'),
+        ("home", "is one of", ["a"], 'two or more categories of "home" in its list, each once'),
+        ("home", "is none of", ["a", "a"], "each once"),
+        ("home", "is one of", ["a", None], r"value\[1\] is not a number"),
+        ("home", "is", ["a", "b"], "value is not a number"),
+    ],
+)
+def test_a_malformed_range_or_list_is_refused(column, comparison, value, fault):
+    data = json.loads(STUMP)
+    condition = {"column": column, "comparison": comparison, "value": value}
+    data["nodes"][0]["test"]["conditions"][0] = condition
+    with pytest.raises(TrepanError, match=fault):
+        tree_from_data(data)
 
 
 def test_a_file_of_version_1_predicts(load):

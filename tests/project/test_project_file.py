@@ -164,7 +164,7 @@ def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
     stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 8, Snapshot: 14, Provenance: 13}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
-    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 4, Reading: 12}
+    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 5, Reading: 12}
     stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scale: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 

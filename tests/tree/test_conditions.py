@@ -28,6 +28,19 @@ def holds(test, rows=ROWS):
         (Condition("home", Comparison.IS_NOT, "owned"), "home is not owned", [0, 1, 0]),
         (Condition("home", Comparison.IS, "empty"), 'home is "empty"', [0, 0, 0]),
         (Condition("home", Comparison.IS_NOT_EMPTY), "home is not empty", [1, 1, 0]),
+        (Condition("age", Comparison.BETWEEN, (30.0, 31.0)), "30 < age ≤ 31", [0, 1, 0]),
+        (Condition("age", Comparison.BETWEEN, (9, 30), True), "9 < age ≤ 30 or empty", [1, 0, 1]),
+        (Condition("age", Comparison.OUTSIDE, (30.0, 31.0)), "age ≤ 30 or age > 31", [1, 0, 0]),
+        (
+            Condition("home", Comparison.IS_ONE_OF, ("boat", "a")),
+            "home is one of boat, a",
+            [0, 1, 0],
+        ),
+        (
+            Condition("home", Comparison.IS_NONE_OF, ("owned", "a, b"), True),
+            'home is none of owned, "a, b", or is empty',
+            [0, 1, 1],
+        ),
     ],
 )
 def test_a_condition_does_what_it_says(condition, text, expected):

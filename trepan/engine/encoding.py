@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.engine.arrays import Indices, Keys, Ranks
+from trepan.engine.arrays import Indices, Keys, Ranks, native
 from trepan.engine.levels import Levels, Literal, rank_column
 from trepan.engine.row_keys import cell_keys, row_keys
 from trepan.tree.columns import Column
-from trepan.tree.conditions import Comparison, MOfN
+from trepan.tree.conditions import Comparison, MOfN, Value
+
+_MOST_NAMED_CATEGORIES = 50
 
 
 class RankTest(NamedTuple):
@@ -75,7 +77,10 @@ class Encoding:
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        return tuple(replace(each.column, has_empty=each.has_missing) for each in self.levels)
+        return tuple(
+            replace(each.column, has_empty=each.has_missing, values=_few_values(each))
+            for each in self.levels
+        )
 
     def frame(self, rows: UnlabelledRows) -> pd.DataFrame:
         """The rows as the model expects them: the table's columns, with the table's dtypes."""
@@ -133,6 +138,12 @@ class Encoding:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
+
+
+def _few_values(levels: Levels) -> tuple[Value, ...]:
+    """A column's values, if they are few enough for a rule to name."""
+    is_few = levels.missing <= (2 if levels.is_number else _MOST_NAMED_CATEGORIES)
+    return tuple(map(native, levels.cells.iloc[: levels.missing].tolist())) if is_few else ()
 
 
 def _awkwardness(test: MOfN) -> tuple[int, int, int]:

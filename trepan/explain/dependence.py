@@ -97,5 +97,5 @@ def _commonest(cells: "pd.Series[Any]", rows: Indices) -> tuple[Indices, int]:
 
 
 def _thresholds(tree: Tree | None, column: str) -> tuple[float, ...]:
-    bounds = [c for c in tree.root.conditions if c.comparison.is_bound] if tree else []
-    return tuple(sorted({float(c.value or 0) for c in bounds if c.column == column}))
+    own = [each for each in tree.root.conditions if each.column == column] if tree else []
+    return tuple(sorted({threshold for each in own for threshold in each.thresholds}))

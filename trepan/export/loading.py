@@ -51,9 +51,9 @@ class LoadedTree:
         """Return the tree as indented text."""
         return tree_text(self._tree)
 
-    def export_sql(self, dialect: str | None = None) -> str:
+    def export_sql(self, dialect: str | None = None, *, leaf: bool = False) -> str:
         """One CASE expression, as `Trepan.export_sql` gives it."""
-        return tree_sql(self._tree, dialect)
+        return tree_sql(self._tree, dialect, leaf=leaf)
 
     def export_dot(self) -> str:
         """Return the tree for Graphviz to draw."""

@@ -9,11 +9,15 @@ from trepan.export.readings import TestedColumn, reader_of, tested_columns
 from trepan.tree.conditions import Comparison, Condition, MOfN
 from trepan.tree.nodes import Node, Tree
 
-_OPERATORS = {
-    Comparison.AT_MOST: "<=",
-    Comparison.ABOVE: ">",
-    Comparison.IS: "==",
-    Comparison.IS_NOT: "!=",
+_COMPARISONS = {
+    Comparison.AT_MOST: "{cell} <= {0}",
+    Comparison.ABOVE: "{cell} > {0}",
+    Comparison.BETWEEN: "{0} < {cell} <= {1}",
+    Comparison.OUTSIDE: "not {0} < {cell} <= {1}",
+    Comparison.IS: "{cell} == {0}",
+    Comparison.IS_NOT: "{cell} != {0}",
+    Comparison.IS_ONE_OF: "{cell} in [{all}]",
+    Comparison.IS_NONE_OF: "{cell} not in [{all}]",
 }
 
 _OPENING = '''"""A decision tree that answers almost as a model does. Written by Trepan."""
@@ -62,8 +66,11 @@ def _condition(condition: Condition) -> str:
     if condition.value is None:
         return f"{cell} is None" if condition.holds_when_empty else f"{cell} is not None"
     # A category such as a date has no literal, so it is compared as text.
-    compared = cell if isinstance(condition.value, str | int | float) else f"str({cell})"
-    comparison = f"{compared} {_OPERATORS[condition.comparison]} {_constant(condition.value)}"
+    has_literals = all(isinstance(value, str | int | float) for value in condition.values)
+    constants = [_constant(value if has_literals else str(value)) for value in condition.values]
+    comparison = _COMPARISONS[condition.comparison].format(
+        *constants, cell=cell if has_literals else f"str({cell})", all=", ".join(constants)
+    )
     if condition.or_empty:
         return f"{cell} is None or {comparison}"
     return f"{cell} is not None and {comparison}"

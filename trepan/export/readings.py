@@ -23,7 +23,7 @@ from trepan.tables.cells import NO_NUMBER
 from trepan.tables.numerals import OTHER_MARK
 from trepan.tables.table import MISSING_MARKS
 from trepan.tree.columns import Kind, Reading
-from trepan.tree.conditions import Comparison, Condition, Value
+from trepan.tree.conditions import Condition, Value
 from trepan.tree.nodes import Tree
 
 # What pandas.read_csv makes NaN of, by its documentation.
@@ -55,7 +55,7 @@ class TestedColumn:
     @cached_property
     def values(self) -> tuple[Value, ...]:
         """What the tree compares it with."""
-        return tuple(dict.fromkeys(c.value for c in self.conditions if c.value is not None))
+        return tuple(dict.fromkeys(value for each in self.conditions for value in each.values))
 
 
 def tested_columns(tree: Tree) -> list[TestedColumn]:
@@ -80,8 +80,8 @@ def _holds(conditions: Collection[Condition]) -> str:
     names = {str: "text", bool: "booleans", int: "codes", float: "codes"}
     kinds = {
         next((name for kind, name in names.items() if isinstance(each, kind)), "anything")
-        for each in (condition.value for condition in conditions)
-        if each is not None
+        for condition in conditions
+        for each in condition.values
     }
     return kinds.pop() if len(kinds) == 1 else "anything"
 
@@ -239,10 +239,7 @@ def _nan_for(
     lost = [word for word in _NAN_IN_PANDAS if word in known and word not in padded]
 
     def outcomes(word: str) -> tuple[bool, ...]:
-        return tuple(
-            (word == each.value) == (each.comparison in (Comparison.IS, Comparison.IS_EMPTY))
-            for each in column.conditions
-        )
+        return tuple(each.holds(word) for each in column.conditions)
 
     # One word stands for all that the tree treats alike.
     as_gap = tuple(each.holds_when_empty for each in column.conditions)

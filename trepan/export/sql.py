@@ -5,23 +5,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, cycle
 
 from trepan.errors import TrepanError
 from trepan.export import cells
 from trepan.export.readings import TestedColumn, tested_columns
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, Dialect, dialect_named
 from trepan.export.text import shortened
-from trepan.tree.conditions import Comparison, Condition, MOfN, Value
+from trepan.tree.conditions import Condition, MOfN, Value
 from trepan.tree.nodes import Node, Tree
 
 _SQLITE, _MYSQL = DIALECTS["sqlite"], DIALECTS["mysql"]
-_OPERATORS = {
-    Comparison.AT_MOST: "<=",
-    Comparison.ABOVE: ">",
-    Comparison.IS: "=",
-    Comparison.IS_NOT: "<>",
-}
 # SQL has no infinity, but only an infinite number or 0 is its own half.
 _IS_HIGHEST, _IS_NOT_HIGHEST = "({0} > 1 AND {0} / 2 = {0})", "({0} <= 1 OR {0} / 2 < {0})"
 _IS_LOWEST, _IS_NOT_LOWEST = "({0} < -1 AND {0} / 2 = {0})", "({0} >= -1 OR {0} / 2 > {0})"
@@ -44,11 +38,14 @@ _OTHER_DATABASES = (
 )
 
 
-def tree_sql(tree: Tree, dialect: str | None = None) -> str:
-    """Return the CASE expression for a dialect, or refuse a tree that it would get wrong."""
+def tree_sql(tree: Tree, dialect: str | None = None, *, leaf: bool = False) -> str:
+    """Return the CASE expression for a dialect, or refuse a tree that it would get wrong.
+
+    It gives a row's class, or with `leaf` the number of its leaf.
+    """
     database, tested = dialect_named(dialect), tested_columns(tree)
     columns = {each.name: _Column(each, database) for each in _checked(tree, tested, database)}
-    lines = [f"/* {caution} */" for caution in sql_cautions(tree)]
+    lines = [f"/* {caution} */" for caution in sql_cautions(tree) if not leaf]
     if database is DEFAULT:
         # Here the tree's own conditions are not SQLite's, and would read '' as 0.
         in_sqlite = replace(_SQLITE, number=DEFAULT.number)
@@ -56,11 +53,14 @@ def tree_sql(tree: Tree, dialect: str | None = None) -> str:
     else:
         lines.append(f"/* For {database.title} */")
     lines += _checks(columns.values(), database)
-    writer = _Writer(columns, _answers(tree, database), _nesting(tree.root) > _MOST_NESTING)
+    answers = (
+        {node_id: str(node_id) for node_id in tree.nodes} if leaf else _classes(tree, database)
+    )
+    writer = _Writer(columns, answers, _nesting(tree.root) > _MOST_NESTING)
     if tree.root.split:
         rules = writer.expression(tree.root, "").removeprefix("CASE")
     else:
-        rules = f"\n  WHEN 1 = 1 THEN {writer.answers[tree.root.label]}\nEND"
+        rules = f"\n  WHEN 1 = 1 THEN {answers[tree.root.id]}\nEND"
     sql = "CASE" + "".join(f"\n  {line}" for line in [*lines, "/* The tree */"]) + rules
     if "\0" in sql:
         raise TrepanError(
@@ -176,9 +176,8 @@ class _Column:
         """NULL where the cell is missing, unless a missing cell meets the condition."""
         if self.holds_numbers:
             return self._number_meets(condition)
-        text, value = self.text, condition.value
-        own = [] if value is None else self._spellings(value)
-        is_positive = condition.comparison in (Comparison.IS, Comparison.IS_EMPTY)
+        text, is_positive = self.text, not condition.comparison.is_negation
+        own = [spelling for value in condition.named for spelling in self._spellings(value)]
         marks = self._folded(self.marks) if is_positive == condition.holds_when_empty else []
         listed = self._listed(text, [*own, *marks], is_positive)
         if condition.holds_when_empty:
@@ -214,19 +213,28 @@ class _Column:
             yield f"TYPEOF({name}) = 'blob'", "must not hold bytes"
 
     def _number_meets(self, condition: Condition) -> str:
-        number, value = self.number, condition.value
-        if value is None:
-            return f"{number} IS {'NULL' if condition.holds_when_empty else 'NOT NULL'}"
-        operator = _OPERATORS[condition.comparison]
-        if isinstance(value, float) and math.isinf(value):
-            comparison = _WITH_INFINITY[value][operator].format(number)
+        number, values = self.number, condition.values
+        negated = condition.comparison.is_negation
+        if not values:
+            return f"{number} IS {'NOT NULL' if negated else 'NULL'}"
+        if condition.comparison.is_bound:
+            operators, joint = [">" if negated else "<="], ""
+        elif condition.comparison.is_range:
+            operators, joint = (["<=", ">"], " OR ") if negated else ([">", "<="], " AND ")
         else:
-            comparison = f"{number} {operator} {_number(value, self.dialect)}"
+            operators, joint = (["<>"], " AND ") if negated else (["="], " OR ")
+        comparison = joint.join(map(self._compared, cycle(operators), values))
+        comparison = f"({comparison})" if len(values) > 1 else comparison
         if not condition.or_empty:
             return comparison
         if self.dialect.has_booleans:
             return f"COALESCE({comparison}, TRUE)"
         return f"({comparison} OR {number} IS NULL)"
+
+    def _compared(self, operator: str, value: Value) -> str:
+        if isinstance(value, float) and math.isinf(value):
+            return _WITH_INFINITY[value][operator].format(self.number)
+        return f"{self.number} {operator} {_number(value, self.dialect)}"
 
     def _is_unmarked(self) -> str:
         return self._listed(self.loose_text, self.marks, False) or f"{self.loose_text} IS NOT NULL"
@@ -291,13 +299,14 @@ def _for_sqlite_alone(columns: Sequence[_Column]) -> list[str]:
 @dataclass(frozen=True)
 class _Writer:
     columns: dict[str, _Column]
-    answers: Sequence[str]
+    answers: dict[int, str]
+    """By the leaf's id."""
     flat: bool
     """Nests the smaller side of each test, which at least halves the tree."""
 
     def expression(self, node: Node, indent: str) -> str:
         if not node.split:
-            return self.answers[node.label]
+            return self.answers[node.id]
         lines, inner = ["CASE"], indent + "  "
         while split := node.split:
             if self.flat and len(split.no.leaves) < len(split.yes.leaves):
@@ -306,7 +315,7 @@ class _Writer:
             else:
                 when, nested, node = self._test(split.test, inner), split.yes, split.no
             lines.append(f"{inner}WHEN {when} THEN {self.expression(nested, inner)}")
-        return "\n".join([*lines, f"{inner}ELSE {self.answers[node.label]}", f"{indent}END"])
+        return "\n".join([*lines, f"{inner}ELSE {self.answers[node.id]}", f"{indent}END"])
 
     def _test(self, test: MOfN, indent: str) -> str:
         # A comparison with NULL is unknown, which WHEN takes as false, just as the tree does.
@@ -335,7 +344,7 @@ def _nesting(root: Node) -> int:
     return max(levels.values())
 
 
-def _answers(tree: Tree, dialect: Dialect) -> list[str]:
+def _classes(tree: Tree, dialect: Dialect) -> dict[int, str]:
     as_text = bool(sql_cautions(tree))
     as_booleans = dialect.has_booleans and all(isinstance(label, bool) for label in tree.classes)
 
@@ -344,7 +353,7 @@ def _answers(tree: Tree, dialect: Dialect) -> list[str]:
             return _text(str(label), dialect)
         return str(label).upper() if as_booleans else _number(label, dialect)
 
-    return [answer(label) for label in tree.classes]
+    return {leaf.id: answer(tree.classes[leaf.label]) for leaf in tree.root.leaves}
 
 
 def _name(name: str, dialect: Dialect) -> str:

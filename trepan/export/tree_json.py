@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 
 from trepan.errors import TrepanError
 from trepan.export.text import shortened
-from trepan.tree.columns import Column, Kind, Reading
+from trepan.tree.columns import Column, Kind, Reading, misfit
 from trepan.tree.conditions import Comparison, Condition, MOfN, Value
 from trepan.tree.names import Names
 from trepan.tree.nodes import MOST_CLASSES, Node, Split, Tree
@@ -21,14 +21,7 @@ MOST_NODES, MOST_COLUMNS, MOST_CONDITIONS, LAST_ID = 10_000, 100_000, 10_000, 1_
 MOST_DEPTH = 250
 WAY_OUT = "Give a file that Trepan exported as .json."
 
-COMPARISONS = {
-    "<=": Comparison.AT_MOST,
-    ">": Comparison.ABOVE,
-    "is": Comparison.IS,
-    "is not": Comparison.IS_NOT,
-    "is empty": Comparison.IS_EMPTY,
-    "is not empty": Comparison.IS_NOT_EMPTY,
-}
+COMPARISONS = {each.replace("≤", "<="): each for each in Comparison}
 _SPELLINGS = {comparison: spelling for spelling, comparison in COMPARISONS.items()}
 _INFINITIES = {"+": math.inf, "-": -math.inf}
 _NODE = ("id", "class", "reach", "class_shares", "real_counts", "made_up_rows")
@@ -55,10 +48,11 @@ def tree_json(tree: Tree) -> str:
 
 def tree_to_data(tree: Tree) -> dict[str, Any]:
     """Return the tree as the lists and dicts of its JSON."""
+    has_lists = any(len(condition.values) > 1 for condition in tree.root.conditions)
     return {
         "format": FORMAT,
         # Programs that know only version 1 can still read a tree that needs nothing more.
-        "version": VERSION if tree.readings else 1,
+        "version": VERSION if tree.readings or has_lists else 1,
         "classes": [value_to_data(label) for label in tree.classes],
         "columns": [
             _column_to_data(column, tree.readings.get(column.name)) for column in tree.columns
@@ -203,7 +197,12 @@ def _condition_to_data(condition: Condition) -> dict[str, Any]:
     data = {"column": condition.column, "comparison": _SPELLINGS[condition.comparison]}
     if condition.value is None:
         return data
-    return {**data, "value": value_to_data(condition.value), "or_empty": bool(condition.or_empty)}
+    values = [value_to_data(value) for value in condition.values]
+    return {
+        **data,
+        "value": values if values[1:] else values[0],
+        "or_empty": bool(condition.or_empty),
+    }
 
 
 def _condition_from_data(data: object, where: str) -> Condition:
@@ -214,13 +213,12 @@ def _condition_from_data(data: object, where: str) -> Condition:
         _record(data, where, ("column", "comparison"))
         return Condition(column, comparison)
     _record(data, where, ("column", "comparison", "value"), ["or_empty"])
-    read = _value_from_data if _is_equality(comparison) else _number_from_data
+    read = _number_from_data if comparison.is_bound or comparison.is_range else _value_from_data
     or_empty = _flag(fields.get("or_empty", False), f"{where}.or_empty")
-    return Condition(column, comparison, read(fields["value"], f"{where}.value"), or_empty)
-
-
-def _is_equality(comparison: Comparison) -> bool:
-    return comparison in (Comparison.IS, Comparison.IS_NOT)
+    if not (comparison.is_range or comparison.is_set):
+        return Condition(column, comparison, read(fields["value"], f"{where}.value"), or_empty)
+    listed = _entries(fields["value"], f"{where}.value", 0, MOST_COLUMNS)
+    return Condition(column, comparison, tuple(read(*each) for each in listed), or_empty)
 
 
 def _node_to_data(node: Node) -> dict[str, Any]:
@@ -291,15 +289,8 @@ def _node_from_data(
 
 def _check_columns(test: MOfN, where: str, kinds: Mapping[str, Kind]) -> None:
     for condition in test.conditions:
-        kind, name = kinds.get(condition.column), shortened(condition.column)
-        if kind is None or kind is Kind.IGNORED:
-            _refuse(where, f'tests "{name}", which is not among the number and category columns')
-        if condition.value is None:
-            continue
-        if kind is Kind.NUMBER and isinstance(condition.value, str):
-            _refuse(where, f'compares the number column "{name}" with text')
-        if kind is Kind.CATEGORY and not _is_equality(condition.comparison):
-            _refuse(where, f'puts a threshold on the category column "{name}"')
+        if fault := misfit(condition, kinds.get(condition.column)):
+            _refuse(where, fault.format(shortened(condition.column)))
 
 
 def parsed(content: bytes, name: str) -> object:

@@ -1,8 +1,10 @@
 """What a tree may do with each column of a table."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
+
+from trepan.tree.conditions import Condition, Value
 
 
 class Kind(StrEnum):
@@ -24,6 +26,34 @@ class Column:
     """Codes in a number column, such as −999: never interpolated, and testable by name."""
     has_empty: bool = True
     """False in a tree where no row used had an empty cell, so its rules need not speak of any."""
+    values: tuple[Value, ...] = field(default=(), compare=False)
+    """In a tree, all values in the rows used, if they are few. Rules are worded by them."""
+
+
+def misfit(condition: Condition, kind: Kind | None) -> str:
+    """Return why a condition from outside cannot stand on a column of this kind, or "" if it can.
+
+    The words go on from "the test", and have {} for the column's name.
+    """
+    comparison, is_number = condition.comparison, kind is Kind.NUMBER
+    if kind not in (Kind.NUMBER, Kind.CATEGORY):
+        return 'tests "{}", which is not among the number and category columns'
+    if isinstance(condition.value, tuple) != (comparison.is_range or comparison.is_set):
+        return f'has the wrong kind of value for "{comparison}" on "{{}}"'
+    values, has_thresholds = condition.values, comparison.is_bound or comparison.is_range
+    if has_thresholds and not is_number:
+        return 'puts a threshold on the category column "{}"'
+    if is_number and any(isinstance(value, str) for value in values):
+        return 'compares the number column "{}" with text'
+    if has_thresholds and any(isinstance(value, bool) for value in values):
+        return 'has true or false for a threshold on "{}"'
+    if comparison.is_range and not (len(values) == 2 and float(values[0]) < float(values[1])):
+        return 'needs two numbers for its range of "{}", the lower first'
+    if comparison.is_set and is_number:
+        return 'lists categories of the number column "{}"'
+    if comparison.is_set and not 1 < len(values) == len(set(values)):
+        return 'needs two or more categories of "{}" in its list, each once'
+    return ""
 
 
 @dataclass(frozen=True)
@@ -56,5 +86,5 @@ class Reading:
     @property
     def options(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
-        given = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in given if value != field.default}
+        given = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in given if value != each.default}

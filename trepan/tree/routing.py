@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.tree.columns import Column, Kind
-from trepan.tree.conditions import Comparison, Condition, MOfN, Value
+from trepan.tree.conditions import Condition, MOfN, Value
 from trepan.tree.nodes import Tree
 
 
@@ -96,10 +96,11 @@ class _Cells:
     def _check_comparable(self, condition: Condition) -> None:
         """The text "3" would otherwise pass as an unseen category where the tree knows 3."""
         categories = self._codes.get(condition.column)
-        if not categories or condition.value is None:
+        if not categories or not condition.named:
             return
-        wants_text = isinstance(condition.value, str)
-        if not any(isinstance(category, str) == wants_text for category in categories):
+        is_text = {isinstance(value, str) for value in condition.named}
+        if not any(isinstance(category, str) in is_text for category in categories):
+            wants_text = True in is_text
             wanted, found = ("text", "numbers") if wants_text else ("numbers or booleans", "text")
             raise TrepanError(
                 f'The tree was grown on {wanted} in the column "{condition.column}", and these '
@@ -114,20 +115,14 @@ class _Cells:
 
     def meet(self, condition: Condition, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         cells = self._values[condition.column][rows]
-        value: Any = condition.value
-        if condition.column in self._codes:
-            value = self._codes[condition.column].get(value, -1)
-        match condition.comparison:
-            case Comparison.AT_MOST:
-                met = cells <= value
-            case Comparison.ABOVE:
-                met = cells > value
-            case Comparison.IS:
-                met = cells == value
-            case Comparison.IS_NOT:
-                met = cells != value
-            case comparison:
-                met = np.full(len(rows), comparison is Comparison.IS_NOT_EMPTY)
+        if span := condition.span:
+            low, high = span
+            met = cells <= high if low is None else (cells > low) & (cells <= high)
+        else:
+            codes, met = self._codes.get(condition.column), np.zeros(len(rows), bool)
+            for value in condition.named:
+                met |= cells == (value if codes is None else codes.get(value, -1))
+        met ^= condition.comparison.is_negation
         return np.where(np.isnan(cells), condition.holds_when_empty, met)
 
 

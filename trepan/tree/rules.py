@@ -1,17 +1,27 @@
 """The path to a node as a plain rule, merged and without redundant conditions.
 
 A rule holds for exactly the rows that reach the node. It does not speak of empty cells in a
-column whose `has_empty` is False, so it is exact for rows that have none there.
+column whose `has_empty` is False, nor of other values than a column's `values` where it names
+nearly all of those (see `values_to_name`). So it is exact for rows like those that grew the tree.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
-from trepan.tree.conditions import Comparison, Condition, MOfN, Value, m_of_n_heading, value_text
+from trepan.tree.columns import Column
+from trepan.tree.conditions import (
+    Condition,
+    MOfN,
+    Value,
+    listed,
+    m_of_n_heading,
+    value_text,
+    within,
+)
 from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
 
@@ -19,7 +29,6 @@ Span = tuple[float | None, float | None]
 """low < cell ≤ high. None leaves an end open."""
 
 EVERYTHING: Span = (None, None)
-_JOINING_WORDS = {"or", "nor", "and", "not", "neither", "none", "empty"}
 
 _EMPTY = 1
 
@@ -46,20 +55,20 @@ class Clause:
 
     @staticmethod
     def of(condition: Condition) -> "Clause":
-        name, value, or_empty = condition.column, condition.value, condition.holds_when_empty
-        if value is None:
-            return Clause(name, () if or_empty else (EVERYTHING,), or_empty=or_empty)
-        match condition.comparison:
-            case Comparison.AT_MOST:
-                return Clause(name, ((None, float(value)),), or_empty=or_empty)
-            case Comparison.ABOVE:
-                return Clause(name, ((float(value), None),), or_empty=or_empty)
-            case Comparison.IS:
-                return Clause(name, values=(value,), or_empty=or_empty)
-        return Clause(name, (EVERYTHING,), but=(value,), or_empty=or_empty)
+        """Return the clause that holds on the same cells as a condition."""
+        name, or_empty = condition.column, condition.holds_when_empty
+        negated = condition.comparison.is_negation
+        if span := condition.span:
+            low, high = span
+            below: tuple[Span, ...] = () if low is None else ((None, low),)
+            return Clause(name, (*below, (high, None)) if negated else (span,), or_empty=or_empty)
+        if negated:
+            return Clause(name, (EVERYTHING,), but=condition.named, or_empty=or_empty)
+        return Clause(name, values=condition.named, or_empty=or_empty)
 
     @property
     def thresholds(self) -> list[float]:
+        """The ends of its spans, in rising order."""
         return [end for span in self.spans for end in span if end is not None]
 
     def holds(self, cell: Value | None) -> bool:
@@ -71,18 +80,19 @@ class Clause:
         return any(span == EVERYTHING or within(float(cell), span) for span in self.spans)
 
     def text(self, name: str) -> str:
+        """Return how it reads, with this name for the column."""
+        if self.spans == (EVERYTHING,) and not self.but:
+            return f"{name} is {'anything' if self.or_empty else 'not empty'}"
         if self.spans == (EVERYTHING,):
-            if not self.but:
-                return f"{name} is {'anything' if self.or_empty else 'not empty'}"
             # "is not rented or empty" could be read as "neither rented nor empty".
-            return f"{name} is {_none_of(self.but)}{', or is empty' if self.or_empty else ''}"
-        empty = ["empty"] if self.or_empty else []
-        if not self.spans:
-            return f"{name} is {_listed([*map(_word, self.values), *empty])}"
+            return f"{name} is {_none_of(self.but)}{', or is empty' * self.or_empty}"
         options = [self._span_text(name, span) for span in self.spans]
+        several = len(self.values) > 1
         if self.values:
-            options.append(f"{name} is {_listed([*map(_word, self.values)])}")
-        return " or ".join(options + empty)
+            options.append(f"{name} is {'one of ' * several}{listed(self.values)}")
+        if not options:
+            return f"{name} is empty"
+        return " or ".join(options) + (", or is empty" if several else " or empty") * self.or_empty
 
     def _span_text(self, name: str, span: Span) -> str:
         low, high = (None if end is None else value_text(end) for end in span)
@@ -93,46 +103,41 @@ class Clause:
         return f"{text} (but {_none_of(but)})" if but else text
 
 
-def within(number: float, span: Span) -> bool:
-    """Return whether a number lies in a span."""
-    low, high = span
-    return (low is None or number > low) and (high is None or number <= high)
-
-
 def _none_of(values: Sequence[Value]) -> str:
+    if len(values) > 1:
+        return f"none of {listed(values)}"
     # "is not no" reads as a slip of the pen.
-    words = [f'"{value}"' if value in ("no", "No", "NO") else _word(value) for value in values]
-    if len(words) > 2:
-        return f"none of {', '.join(words)}"
-    return f"neither {words[0]} nor {words[1]}" if len(words) == 2 else f"not {words[0]}"
+    return f'not "{values[0]}"' if values[0] in ("no", "No", "NO") else f"not {listed(values)}"
 
 
-def _listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else words[0]
+def values_to_name(column: Column, conditions: Iterable[Condition]) -> tuple[Value, ...]:
+    """Return a column's values if a rule of these conditions should take them to be all it has.
 
-
-def _word(value: Value) -> str:
-    """Quotes a category that could be taken for part of the rule's own wording."""
-    text = value_text(value)
-    if not isinstance(value, str):
-        return text
-    confusing = _JOINING_WORDS.intersection(text.split()) or ", " in text or ";" in text
-    return f'"{text}"' if confusing or not text or text != text.strip() else text
+    That is so for a tested column of two values, and for one whose values are nearly all named.
+    The rule can then say "is Yes" for "is not No", and give the few others for a long list.
+    """
+    own = [each for each in conditions if each.column == column.name and each.values]
+    named = {value for each in own for value in each.named}
+    others = len(set(column.values) - named)
+    is_shorter = len(column.values) == 2 or 2 * others <= len(named)
+    return column.values if own and is_shorter else ()
 
 
 class CellKinds:
     """Cuts a column into the kinds of cell that some conditions can tell apart.
 
     They are the empty cell, each value that is named, and all other cells between two thresholds.
+    With `only`, the column has those values and no other cells.
     A set of kinds is a bit mask, so "and", "or" and "not" are exact, whatever the conditions are.
     """
 
-    def __init__(self, conditions: Sequence[Condition], *, has_empty: bool) -> None:
+    def __init__(
+        self, conditions: Sequence[Condition], *, has_empty: bool, only: Sequence[Value] = ()
+    ) -> None:
         self._column = conditions[0].column
-        given = [(c.comparison.is_bound, c.value) for c in conditions if c.value is not None]
-        named = dict.fromkeys(value for is_bound, value in given if not is_bound)
-        cuts = sorted({float(value) for is_bound, value in given if is_bound})
-        ends: list[float | None] = [None, *cuts, None]
+        named = dict.fromkeys([*(value for each in conditions for value in each.named), *only])
+        cuts = sorted({end for each in conditions for end in each.thresholds})
+        ends: list[float | None] = [] if only else [None, *cuts, None]
         self._values = {value: 2 << at for at, value in enumerate(named)}
         self._spans = {span: 2 << at for at, span in enumerate(pairwise(ends), len(named))}
         self.everything = sum(self._values.values()) + sum(self._spans.values())
@@ -140,23 +145,15 @@ class CellKinds:
             self.everything |= _EMPTY
 
     def meeting(self, condition: Condition) -> int:
-        value, comparison = condition.value, condition.comparison
-        if value is None:
-            kinds = 0
-        elif comparison.is_bound:
-            limit = float(value)
-            kinds = sum(bit for named, bit in self._values.items() if float(named) <= limit)
-            kinds += sum(
-                bit for (_, high), bit in self._spans.items() if high is not None and high <= limit
-            )
-        else:
-            kinds = self._values[value]
-        if comparison.is_negation:
-            kinds = ~kinds
-        return (kinds & ~_EMPTY | _EMPTY * condition.holds_when_empty) & self.everything
+        """Return the kinds on which one of the conditions holds."""
+        kinds = sum(bit for value, bit in self._values.items() if condition.holds(value))
+        for (_, high), bit in self._spans.items():
+            is_inside = high is not None and condition.span and within(high, condition.span)
+            kinds += bit * (bool(is_inside) != condition.comparison.is_negation)
+        return (kinds | _EMPTY * condition.holds_when_empty) & self.everything
 
     def clause(self, kinds: int, possible: int) -> Clause:
-        """It says nothing of named values and empty cells that are not `possible` anyway."""
+        """Return kinds as a clause, which says nothing of those that are not `possible` anyway."""
         if not kinds & possible & sum(self._spans.values()):
             kinds &= possible
         spans: list[Span] = []
@@ -164,13 +161,16 @@ class CellKinds:
             neighbours = list(run)
             if chosen:
                 spans.append((neighbours[0][0], neighbours[-1][1]))
+        named = [
+            (value, bool(kinds & bit)) for value, bit in self._values.items() if possible & bit
+        ]
+        holding = sum(holds for _, holds in named)
+        if not self._spans and holding > max(1, 2 * (len(named) - holding)):
+            spans = [EVERYTHING]
 
         def spanned(value: Value) -> bool:
             return any(span == (None, None) or within(float(value), span) for span in spans)
 
-        named = [
-            (value, bool(kinds & bit)) for value, bit in self._values.items() if possible & bit
-        ]
         return Clause(
             self._column,
             tuple(spans),
@@ -336,15 +336,17 @@ class Rule:
 def rule_for(tree: Tree, node_id: int, also: Sequence[Condition] = ()) -> Rule:
     """Return the rule of a node. `also` are conditions that the rows must meet besides."""
     path = path_of(tree, node_id)
-    tested = {condition.column for test, _ in path for condition in test.conditions}
-    tested -= {condition.column for condition in also}
-    full = frozenset(c.name for c in tree.columns if not c.has_empty and c.name in tested)
-    return _rule_along((*path, *all_of(also)), full)
+    conditions = [condition for test, _ in path for condition in test.conditions]
+    tested = {each.column for each in conditions} - {each.column for each in also}
+    columns = [column for column in tree.columns if column.name in tested]
+    full = frozenset(column.name for column in columns if not column.has_empty)
+    only = tuple((column.name, values_to_name(column, conditions)) for column in columns)
+    return _rule_along((*path, *all_of(also)), full, only)
 
 
 def rule_of(conditions: Sequence[Condition]) -> Rule:
     """Return the rule that all these conditions hold."""
-    return _rule_along(all_of(conditions), frozenset())
+    return _rule_along(all_of(conditions), frozenset(), ())
 
 
 def path_of(tree: Tree, node_id: int) -> Path:
@@ -379,19 +381,25 @@ def rule_text(rule: Rule, names: Names) -> str:
     )
 
 
-def _rule_along(path: Path, never_empty: frozenset[str]) -> Rule:
+_Only = tuple[tuple[str, tuple[Value, ...]], ...]
+
+
+def _rule_along(path: Path, never_empty: frozenset[str], only: _Only) -> Rule:
     spelt = tuple(repr(condition.value) for test, _ in path for condition in test.conditions)
-    return _rule(path, never_empty, spelt)
+    return _rule(path, never_empty, only, (*spelt, repr(only)))
 
 
 @lru_cache(maxsize=2048)
-def _rule(path: Path, never_empty: frozenset[str], _spelt: tuple[str, ...]) -> Rule:
+def _rule(path: Path, never_empty: frozenset[str], only: _Only, _spelt: tuple[str, ...]) -> Rule:
     """Most paths outlast a step of growth. `_spelt` keeps "is 1" apart from "is True"."""
     on: defaultdict[str, list[Condition]] = defaultdict(list)
     for test, _ in path:
         for condition in test.conditions:
             on[condition.column].append(condition)
-    kinds = {name: CellKinds(on[name], has_empty=name not in never_empty) for name in on}
+    kinds = {
+        name: CellKinds(on[name], has_empty=name not in never_empty, only=dict(only).get(name, ()))
+        for name in on
+    }
     counts = []
     for test, turn in path:
         terms = tuple((each.column, kinds[each.column].meeting(each)) for each in test.conditions)

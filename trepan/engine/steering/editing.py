@@ -196,10 +196,9 @@ def _set_threshold(state: State, edit: edits.SetThreshold, retracer: Retracer) -
     if node.id != plan.id:
         raise _one_sided(plan)
     old = grown_node(state, plan.id).tests[0].conditions[edit.condition]
-    assert old.value is not None
     sentence = (
-        f'Moved the threshold of "{old.column}" in node {node.id} from {value_text(old.value)} to '
-        f"{value_text(edit.threshold)}."
+        f'Moved the threshold of "{old.column}" in node {node.id} from '
+        f"{value_text(old.values[0])} to {value_text(edit.threshold)}."
     )
     if lost := len(plan.tests) - len(node.tests):
         sentence += f" That left {counted(lost, 'test')} below it with no rows to part."

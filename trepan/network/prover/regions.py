@@ -24,8 +24,8 @@ from trepan.network.network import (
     tolerance_of,
 )
 from trepan.network.prover.clock import Clock
-from trepan.tree.conditions import Comparison, Condition, Value, value_text
-from trepan.tree.rules import Clause, Path
+from trepan.tree.conditions import Condition, Value, value_text
+from trepan.tree.rules import Path
 
 Indices = NDArray[np.intp]
 
@@ -105,9 +105,9 @@ class Pieces:
 
     def meeting(self, condition: Condition) -> Flags:
         """The pieces of the condition's column that meet it. It must be among those cut by."""
-        part, clause = self.of_column[condition.column], Clause.of(condition)
+        part = self.of_column[condition.column]
         meets = np.zeros(len(self), bool)
-        meets[part] = [clause.holds(cell) for cell in self.cells[part]]
+        meets[part] = [condition.holds(cell) for cell in self.cells[part]]
         return meets
 
     def allowed_by(self, condition: Condition) -> Flags:
@@ -204,12 +204,8 @@ def _cut(each: ColumnEffect, conditions: Sequence[Condition]) -> Iterator[tuple[
         return
     # A special value is a cell of its own, and so leaves a hole among the numbers.
     holes = {float(cell) for cell in each.cells if cell is not None}
-    named, thresholds = set(holes), set()
-    for condition in conditions:
-        if condition.comparison in (Comparison.AT_MOST, Comparison.ABOVE):
-            thresholds.add(float(condition.value or 0))
-        elif isinstance(condition.value, int | float):
-            named.add(float(condition.value))
+    named = holes | {float(v) for c in conditions for v in c.named if isinstance(v, int | float)}
+    thresholds = {end for condition in conditions for end in condition.thresholds}
     ends = {*thresholds, *named, *(math.nextafter(value, -math.inf) for value in named)}
     low = span.low
     for end in [*sorted(end for end in ends if span.low <= end < span.high), span.high]:

@@ -13,8 +13,8 @@ from trepan.errors import TrepanError
 from trepan.network.network import ColumnEffect, Flags, Floats, Network, at_most, deciding_by
 from trepan.network.units.results import Unit
 from trepan.progress import Progress, unwatched
-from trepan.tree.conditions import Value
-from trepan.tree.rules import EVERYTHING, Clause, Span, within
+from trepan.tree.conditions import Value, within
+from trepan.tree.rules import EVERYTHING, Clause, Span
 
 _BANDS, _MOST_CATEGORIES, _MOST_NAMED = 12, 24, 8
 

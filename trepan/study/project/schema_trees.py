@@ -43,9 +43,10 @@ from trepan.study.project.archive import (
 from trepan.study.project.migration import is_whole_tree, migrated_point, without_repeats
 from trepan.study.timeline import Move, Point, StepKind, Timeline
 from trepan.tree import edits
-from trepan.tree.columns import Column, Kind, Reading
-from trepan.tree.conditions import Comparison, Condition, MOfN, Value
+from trepan.tree.columns import Column, Kind, Reading, misfit
+from trepan.tree.conditions import Condition, MOfN, Value
 from trepan.tree.nodes import MOST_CLASSES, Node, Split, Tree
+from trepan.tree.rules import values_to_name
 from trepan.tree.snapshots import Event, Snapshot
 
 # A small file could otherwise name more trees than memory holds. Ten figures count as a node.
@@ -72,6 +73,7 @@ class ColumnRecord(Record):
     kind: Kind
     special_values: tuple[float, ...] = ()
     has_empty: bool = True
+    values: tuple[Value, ...] = ()
 
 
 class _Reading(Record):
@@ -91,11 +93,12 @@ class _Reading(Record):
 
 class _Condition(Record):
     column: str
-    comparison: Literal["<=", ">", "is", "is not", "is empty", "is not empty"]
-    value: Value | None = None
+    comparison: str
+    value: Value | tuple[Value, ...] | None = None
     or_empty: bool = False
 
     def __post_init__(self) -> None:
+        require(self.comparison in COMPARISONS, "has a comparison that Trepan does not know")
         needs_none = self.comparison.endswith("empty")
         require(needs_none == (self.value is None), "lacks its value, or has one too many")
         require(not (needs_none and self.or_empty), "speaks of empty cells twice")
@@ -243,19 +246,27 @@ class _Point(Record):
 def pack_points(timeline: Timeline, packer: Packer, progress: Progress) -> None:
     """Write a part for each step, and then for each tree that was polished on request."""
     points = (*timeline.steps, *timeline.asides)
+    worded = {name for point in points for name in _worded_by_values(point.snapshot.tree)}
     for place, point in enumerate(points):
         progress("Writing the project's trees", place / len(points))
         origin = points.index(point.origin) if point.origin else None
         base = point.origin or (points[place - 1] if place else None)
-        packer.add_record(f"points/{place}.json", _record(point, base, origin))
+        packer.add_record(f"points/{place}.json", _record(point, base, origin, worded))
 
 
-def _record(point: Point, base: Point | None, origin: int | None) -> _Point:
+def _worded_by_values(tree: Tree) -> list[str]:
+    """The columns whose values the rules need. A project is shared, so it holds no others."""
+    conditions, tested = tree.root.conditions, set(tree.root.tested_columns)
+    return [c.name for c in tree.columns if c.name in tested and values_to_name(c, conditions)]
+
+
+def _record(point: Point, base: Point | None, origin: int | None, worded: set[str]) -> _Point:
     snapshot, tree = point.snapshot, point.snapshot.tree
     before = base.snapshot.tree if base else None
     readings = before.readings if before else {}
     left, joined = _line_changes(base.snapshot.waiting if base else (), snapshot.waiting)
     changed = (node for node in tree.nodes.values() if not (base and _shares(base, point, node)))
+    columns = (each if each.name in worded else replace(each, values=()) for each in tree.columns)
     return copied(
         _Point,
         snapshot,
@@ -266,7 +277,7 @@ def _record(point: Point, base: Point | None, origin: int | None) -> _Point:
         nodes=tuple(_Node.of(node, point) for node in changed),
         is_whole=not base,
         classes=None if before and before.classes == tree.classes else tree.classes,
-        columns=None if before and before.columns == tree.columns else tree.columns,
+        columns=None if before and before.columns == tree.columns else tuple(columns),
         readings=tuple(
             (name, tree.readings.get(name))
             for name in sorted({*readings, *tree.readings})
@@ -417,7 +428,8 @@ class _TreeBuilder:
         elif record.test and record.yes is not None and record.no is not None:
             test = record.test.value()
             for condition in test.conditions:
-                require(self._fits(condition), f"node {record.id} has a test that fits no column")
+                fault = misfit(condition, self._kinds.get(condition.column))
+                require(not fault, f"node {record.id} has a test that fits no column")
             split = Split(test, self._node(record.yes, depth + 1), self._node(record.no, depth + 1))
         shares, counts_by_class = dict(record.class_shares), dict(record.real_counts)
         return copied(
@@ -428,9 +440,3 @@ class _TreeBuilder:
             real_counts=tuple(counts_by_class.get(label, 0) for label in self._classes),
             split=split,
         )
-
-    def _fits(self, condition: Condition) -> bool:
-        kind, value = self._kinds.get(condition.column), condition.value
-        if condition.comparison in (Comparison.AT_MOST, Comparison.ABOVE):
-            return kind is Kind.NUMBER and type(value) in (int, float)
-        return kind is Kind.CATEGORY or (kind is Kind.NUMBER and not isinstance(value, str))

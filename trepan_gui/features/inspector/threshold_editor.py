@@ -77,7 +77,7 @@ class ThresholdEditor(QWidget):
         self._span = bins.highest - bins.lowest if bins else 0
         self._chart.let_drag(self._limits)
         self._sign.setText(condition.comparison)
-        length = self.fontMetrics().horizontalAdvance(value_text(float(condition.value or 0)))
+        length = self.fontMetrics().horizontalAdvance(value_text(condition.thresholds[0]))
         self.field.setFixedWidth(min(max(length + 2 * APART, _NARROWEST_FIELD), _WIDEST_FIELD))
         self.field.setAccessibleName(f"Threshold of {name}")
         self.apply.setAccessibleName(f"Apply the threshold of {name}")
@@ -124,7 +124,7 @@ class ThresholdEditor(QWidget):
     @property
     def _present(self) -> float:
         assert self._subject
-        return float(self._subject[2].value or 0)
+        return self._subject[2].thresholds[0]
 
     def _reset(self) -> None:
         self._put(self._present)
