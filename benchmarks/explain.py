@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/explain.py FOLDER [shapley] [lime] [row]
 
-FOLDER holds adult.csv and heart.csv. docs/explain.md says how to install the peers.
+FOLDER holds adult.csv and heart.csv. docs/benchmarks.md says how to install the peers.
 All times are CPU times.
 
 Categories are coded as numbers and the models take arrays, which is the peers' own form, so they

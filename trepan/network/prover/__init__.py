@@ -1,1 +1,1 @@
-"""The parts of a proof. docs/proof-methods.md says how they fit together."""
+"""The parts of a proof. docs/method.md says how they fit together."""

@@ -1,1 +1,1 @@
-"""The .trepan file. docs/project.md describes the format, which every later release must read."""
+"""The .trepan file. docs/development.md describes the format, which every release must read."""
