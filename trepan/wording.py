@@ -13,15 +13,14 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(values: Iterable[object], most: int = 5) -> str:
     """Return the values in quotes, as `"a", "b" and "c"`, or as `"a", "b" and 7 more`."""
-    words = [f'"{value}"' for value in values]
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return listed(words)
+    return listed((f'"{value}"' for value in values), most=most)
 
 
-def listed(phrases: Iterable[str], conjunction: str = "and") -> str:
-    """Return the phrases as they stand in a sentence: `a, b and c`."""
+def listed(phrases: Iterable[str], conjunction: str = "and", most: int | None = None) -> str:
+    """Return the phrases as `a, b and c`, or beyond the first `most`, as `a, b and 7 more`."""
     words = list(phrases)
+    if most is not None and len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -45,10 +44,10 @@ def excerpts(texts: Iterable[object], most: int = 4) -> str:
     return quoted(map(_shortened, texts), most)
 
 
-def closest(name: str, names: Iterable[str]) -> str:
+def closest(name: object, names: Iterable[object]) -> str:
     """Return a sentence to append that gives the nearest of `names`, or "" if none is near."""
-    by_folded = {other.casefold(): other for other in names}
-    near = get_close_matches(name.casefold(), by_folded, n=1)
+    by_folded = {str(other).casefold(): other for other in names}
+    near = get_close_matches(str(name).casefold(), by_folded, n=1)
     return f" The closest is {excerpt(by_folded[near[0]])}." if near else ""
 
 

@@ -46,10 +46,7 @@ def test_each_leaf_has_its_rule_and_its_figures_as_numbers():
         "Observed: rows": 5,
         "Labelled held-back rows": 10,
         "Total of debt": -1250.5,
-        "Warnings": (
-            "It agrees with the model on only 6 of 10 "
-            "held-back rows."
-        ),
+        "Warnings": ("It agrees with the model on only 6 of 10 held-back rows."),
     }
     assert (second["Class"], second["Warnings"]) == ("<15.75", "")
     assert re.search(r'<pane [^>]*ySplit="1"[^>]*state="frozen"', xml(content))

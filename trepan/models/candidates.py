@@ -41,15 +41,10 @@ class Candidates:
         picks: Mapping[int, str],
     ) -> None:
         self._loaded, self._columns, self._picks = loaded, columns, picks
-        self.matchers = [
-            Matcher(
-                each,
-                [p for at, p in enumerate(loaded.parts) if at not in each.front],
-                columns,
-                label,
-            )
-            for each in loaded.variants
-        ]
+        self.matchers: list[Matcher] = []
+        for variant in loaded.variants:
+            parts = [part for at, part in enumerate(loaded.parts) if at not in variant.front]
+            self.matchers.append(Matcher(variant, parts, columns, label))
         self._layouts = [matcher.stated(picks) for matcher in self.matchers]
         self._refusals: list[str] = []
 
@@ -72,7 +67,8 @@ class Candidates:
                     words = f"the inputs {quoted(dict.fromkeys(f.column for f in layout), most=4)}"
                     for each in self._with_parts(variant, layout, cost + unusual):
                         yield each.having(map(search.runnable, each.feeds), words)
-            yield from () if leaving_out else self.reordered(search, variant)
+            if not leaving_out:
+                yield from self.reordered(search, variant)
 
     def reordered(self, search: PreparationSearch, variant: int) -> Iterator[Candidate]:
         """Yield a nameless model's inputs matched to the columns whose values it recorded."""

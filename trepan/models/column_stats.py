@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import io
 import math
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import cached_property
 from itertools import combinations, permutations, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trepan.memo import memoised
 from trepan.models.child.predictor import plain
 from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, AsRead, Codes, Feed, Fill, Log, Scale
 from trepan.models.landmarks import Landmarks
-from trepan.models.values import Vocabulary, is_text, meaning
+from trepan.models.values import Vocabulary, distinct, is_text, meaning
 from trepan.tables.as_written import codes_in, spellings_in
 from trepan.tables.kinds import propose_columns
 from trepan.tree.columns import Kind
@@ -38,10 +38,6 @@ _MOST_ROWS, _MOST_TO_PIN = 50_000, 3_000
 _MOST_FOR_ANY_ORDER, _MOST_TO_REORDER = 4, 12
 
 
-_Key = TypeVar("_Key")
-_Found = TypeVar("_Found")
-
-
 class Figures(NamedTuple):
     """The summary statistics of one input."""
 
@@ -52,21 +48,6 @@ class Figures(NamedTuple):
     median: float
     third_quartile: float
     high: float
-
-
-def _remembered(
-    method: Callable[[ColumnStats, _Key], _Found],
-) -> Callable[[ColumnStats, _Key], _Found]:
-    """Keeps a method's results on its object. `functools.cache` would keep the table for ever."""
-
-    @wraps(method)
-    def remembering(self: ColumnStats, key: _Key, /) -> _Found:
-        known: dict[_Key, _Found] = self._results[method]
-        if key not in known:
-            known[key] = method(self, key)
-        return known[key]
-
-    return remembering
 
 
 class ColumnStats:
@@ -83,16 +64,11 @@ class ColumnStats:
         """For each column of value labels, the code behind each label."""
         self._rows = table.sample(_MOST_ROWS, random_state=0) if len(table) > _MOST_ROWS else table
         self._codings: dict[Any, Any] = {}
-        self._results: dict[object, dict[Any, Any]] = defaultdict(dict)
         self._dates = {name for name, dtype in table.dtypes.items() if dtype.kind in "Mm"}
         self._pinned: dict[tuple[Feed, str], bool] = {}
         self._lines: dict[tuple[Feed, str], list[tuple[float, float]]] = {}
-        self._scales: dict[tuple[Feed, str | None, str], Feed] = {}
         self.landmarks: Mapping[int, Landmarks] = {}
         """What the model has kept of each input, by which a scaling can be made exact."""
-        self._gap_texts: dict[Any, Any] = {}
-        self._values: dict[Feed, NDArray[np.float64]] = {}
-        self._figures: dict[Feed, Figures] = {}
 
     @cached_property
     def ignored(self) -> Collection[str]:
@@ -101,15 +77,14 @@ class ColumnStats:
             return self._ignored
         return {p.column.name for p in propose_columns(self.table) if p.column.kind is Kind.IGNORED}
 
-    @_remembered
+    @memoised
     def counts(self, column: Any) -> dict[Value, int]:
         """How often each value stands in the column, the commonest first."""
         counts = self.table[column].value_counts()
-        return {
-            plain(v): n for v, n in zip(counts.index.tolist(), counts.tolist(), strict=True) if n
-        }
+        pairs = zip(counts.index.tolist(), counts.tolist(), strict=True)
+        return {plain(value): count for value, count in pairs if count}
 
-    @_remembered
+    @memoised
     def is_text(self, column: Any) -> bool:
         """Return whether the column holds words. Dates, and "None" among numbers, are none."""
         return column not in self._dates and is_text(self.table[column], "None")
@@ -140,12 +115,12 @@ class ColumnStats:
         """Return whether the column holds neither words nor dates."""
         return column not in self._dates and not self.is_text(column)
 
-    @_remembered
+    @memoised
     def size(self, column: Any) -> int:
         """The number of its distinct values, as far as the first rows show."""
         return int(self.table[column].iloc[:5_000].nunique())
 
-    @_remembered
+    @memoised
     def has_gaps(self, column: Any) -> bool:
         """Whether it has empty cells. Among numbers, the text "None" is one too."""
         cells = self.table[column]
@@ -159,13 +134,12 @@ class ColumnStats:
         vocabulary = Vocabulary(value for value in known if value is not None)
         return vocabulary.missing_mark(self.counts(column), or_word=self.has_gaps(column))
 
-    def gap_text(self, feed: Feed) -> str | None:
+    @memoised
+    def gap_text(self, column: Any) -> str | None:
         """Text such as "?" that Trepan reads as an empty cell, and `pandas.read_csv` does not."""
-        if feed.column not in self._gap_texts:
-            as_read = self.as_read(feed) if self.has_gaps(feed.column) else None
-            self._gap_texts[feed.column] = as_read and as_read.values.get(None)
-        text = self._gap_texts[feed.column]
-        return text if isinstance(text, str) and self.is_text(feed.column) else None
+        as_read = self.as_read(column) if self.has_gaps(column) else None
+        text = as_read and as_read.values.get(None)
+        return text if isinstance(text, str) and self.is_text(column) else None
 
     def numbers(self, feed: Feed) -> NDArray[np.float64]:
         """The input's values before any scaling, without the empty ones."""
@@ -176,26 +150,27 @@ class ColumnStats:
 
     def values(self, feed: Feed) -> NDArray[np.float64]:
         """The distinct ones among `numbers`, in rising order."""
-        key = replace(feed, scale=None, position=0, source="", name=None)
-        if key not in self._values:
-            self._values[key] = np.unique(self.numbers(feed))
-        return self._values[key]
+        return self._values(_unplaced(feed))
 
     def figures(self, feed: Feed) -> Figures:
         """Return the mean, deviation and quartiles of the input before any scaling."""
-        key = replace(feed, scale=None, position=0, source="", name=None)
-        if key not in self._figures:
-            numbers = self.numbers(feed)
-            quartiles = np.percentile(numbers, (0, 25, 50, 75, 100)).tolist()
-            self._figures[key] = Figures(float(numbers.mean()), float(numbers.std()), *quartiles)
-        return self._figures[key]
+        return self._figures(_unplaced(feed))
 
+    @memoised
+    def _values(self, feed: Feed) -> NDArray[np.float64]:
+        return np.unique(self.numbers(feed))
+
+    @memoised
+    def _figures(self, feed: Feed) -> Figures:
+        numbers = self.numbers(feed)
+        quartiles = np.percentile(numbers, (0, 25, 50, 75, 100)).tolist()
+        return Figures(float(numbers.mean()), float(numbers.std()), *quartiles)
+
+    @memoised
     def scaled(self, feed: Feed, method: str | None, source: str = RECONSTRUCTED) -> Feed:
         """Return `feed` as that scaler would scale it, had it been fitted on the table."""
-        if (scaled := self._scales.get(key := (feed, method, source))) is None:
-            scale = self.scales(feed, method, source)[0] if method else None
-            scaled = self._scales[key] = feed if scale == feed.scale else replace(feed, scale=scale)
-        return scaled
+        scale = self.scales(feed, method, source)[0] if method else None
+        return feed if scale == feed.scale else replace(feed, scale=scale)
 
     def scales(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> list[Scale]:
         """Return a scaler's likely figures, best first. It seldom saw just the table's rows."""
@@ -291,10 +266,14 @@ class ColumnStats:
         elif method == FREQUENCY:
             values = [*self.counts(feed.column)]
         elif method == APPEARANCE:
-            values = [plain(value) for value in self.table[feed.column].dropna().unique().tolist()]
+            values = [*distinct(self.table[feed.column])]
         if feed.fill and "None" in values:
             values.remove("None")
-        if not (feed.fill or rates) and method == ALPHABETICAL and (mark := self.gap_text(feed)):
+        if (
+            not (feed.fill or rates)
+            and method == ALPHABETICAL
+            and (mark := self.gap_text(feed.column))
+        ):
             values.insert(sum(str(value) < mark.strip() for value in values), None)
         pairs: list[tuple[Value | None, float]] = [
             (value, float(code)) for code, value in enumerate(values)
@@ -335,7 +314,7 @@ class ColumnStats:
             return len(set(written) & set(known)) > len(values)
         return len(written) > len(values) and feed.input.takes in ("any", "object")
 
-    def as_read(self, feed: Feed, rank: int = 0) -> AsRead | None:
+    def as_read(self, column: Any, rank: int = 0) -> AsRead | None:
         """What `pandas.read_csv` gives for the column, if that is not what the table holds.
 
         Of several spellings of one value, `rank` 0 takes the commonest and -1 the rarest.
@@ -343,13 +322,13 @@ class ColumnStats:
         if self.spellings is None:
             return None
         written: dict[Value | None, list[str]] = {}
-        for value, text in self.spellings.get(str(feed.column), ()):
+        for value, text in self.spellings.get(str(column), ()):
             written.setdefault(value, []).append(text)
-        is_numbers = pd.api.types.is_numeric_dtype(self.table[feed.column])
-        values: list[Any] = [] if is_numbers else [*self.table[feed.column].dropna().unique()]
+        is_numbers = pd.api.types.is_numeric_dtype(self.table[column])
+        values: list[Any] = [] if is_numbers else [*self.table[column].dropna().unique()]
         if not all(isinstance(value, str) for value in values) or not (values or written):
             return None
-        if self.table[feed.column].hasnans:
+        if self.table[column].hasnans:
             values.append(None)
         texts = [written.get(value, [value or ""])[rank] for value in values]
         file = pd.DataFrame({"cells": texts, "filler": 0}).to_csv(index=False)
@@ -371,3 +350,8 @@ def _orders(values: Sequence[Any], nearest: bool) -> Iterator[Sequence[Any]]:
         swapped[first], swapped[second] = swapped[second], swapped[first]
         moved.insert(first, moved.pop(second))
         yield from (swapped, moved)
+
+
+def _unplaced(feed: Feed) -> Feed:
+    """The feed with only what decides its unscaled values, so that its figures are shared."""
+    return replace(feed, scale=None, position=0, source="", name=None)

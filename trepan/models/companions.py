@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -160,9 +161,8 @@ def saved_codes(
             codes, counts = Codes(tuple(pairs), part.title), columns.counts(feed.column)
             given = zip(counts, codes.of(list(counts)), strict=False)
             known = {value: code for value, code in given if code is not None}
-            if not known or sum(map(counts.__getitem__, known)) < _NEARLY_ALL * sum(
-                counts.values()
-            ):
+            covered = sum(counts[value] for value in known)
+            if not known or covered < _NEARLY_ALL * sum(counts.values()):
                 continue
             texts = [each.column for each in feeds if columns.is_text(each.column)]
             size = len(codes.vocabulary.known) - bool(mark)
@@ -236,9 +236,8 @@ def _placed(part: SavedPart, feeds: Sequence[Feed], columns: ColumnStats) -> dic
     if part.kind == "imputer":
         is_words = isinstance(part.columns[0][0], str)
         alike = [feed.position for feed in plain if columns.is_text(feed.column) == is_words]
-        return (
-            dict(zip(alike, part.columns, strict=True)) if len(alike) == len(part.columns) else {}
-        )
+        fits = len(alike) == len(part.columns)
+        return dict(zip(alike, part.columns, strict=True)) if fits else {}
     plain = [feed for feed in plain if feed.codes or not columns.is_text(feed.column)]
     if part.names or len(part.columns) > len(plain):
         return {}
@@ -279,12 +278,7 @@ def class_names_in(
             continue
         if all(value == code for code, value in names.items()):
             continue
-        known = Vocabulary(names.values())
-
-        def holds(column: str, known: Vocabulary = known) -> bool:
-            values = distinct(table[column].iloc[:10_000])
-            return bool(values) and all(known.find(value) is not None for value in values)
-
+        holds = partial(_holds_only, Vocabulary(names.values()), table)
         # It may as well have coded a column, such as one of Yes and No.
         if label is not None and is_text(table[label].iloc[:10_000]):
             is_labels = holds(label)
@@ -293,3 +287,8 @@ def class_names_in(
         if is_labels:
             return part, tuple(names[code] for code in classes)
     return None, ()
+
+
+def _holds_only(known: Vocabulary, table: pd.DataFrame, column: str) -> bool:
+    values = distinct(table[column].iloc[:10_000])
+    return bool(values) and all(known.find(value) is not None for value in values)

@@ -74,9 +74,8 @@ def is_confirmed(search: PreparationSearch, candidate: Candidate) -> bool:
     # Enough odd choices can be made to fit anything fairly well.
     is_unusual = candidate.cost + search.prior_cost(candidate.feeds) > 3 * MARGIN
     # So can another order of the columns, where the inputs were mixtures of them, as after PCA.
-    is_unusual |= candidate.cost > MARGIN and any(
-        f.source == RECONSTRUCTED for f in candidate.feeds
-    )
+    is_reordered = any(feed.source == RECONSTRUCTED for feed in candidate.feeds)
+    is_unusual |= is_reordered and candidate.cost > MARGIN
     if search.was_cut_short or (is_unusual and (trial.misfit is None or trial.misfit > 1)):
         return False
     return trial.is_confirmed(search.uses_label)
@@ -123,10 +122,9 @@ def _open_topics(
 ) -> Iterator[str]:
     at_risk = 0.0
     for topic, others in neighbours.items():
-        leads = [
-            (search.cost(each) - search.cost(best), each) for each in rivals(search, best, others)
-        ]
-        changes = [(lead, search.changed(each, best)) for lead, each in leads[:5] if lead < MARGIN]
+        closest = rivals(search, best, others)[:5]
+        leads = [(search.cost(each) - search.cost(best), each) for each in closest]
+        changes = [(lead, search.changed(each, best)) for lead, each in leads if lead < MARGIN]
         most = max((share for _, share in changes), default=0.0)
         if topic.startswith(FIGURES_TOPIC):
             if most > _NOTABLE_FOR_FIGURES:
@@ -215,7 +213,7 @@ def inconsistencies(search: PreparationSearch, best: Candidate) -> Iterator[str]
             "category, or a .py file whose predict(frame) sets their order."
         )
     for feed in filter(search.columns.is_mixed, best.feeds):
-        rarest = replace(feed, as_read=search.columns.as_read(feed, rank=-1))
+        rarest = replace(feed, as_read=search.columns.as_read(feed.column, rank=-1))
         if search.changed(best.having([rarest], ""), best):
             yield Shareable(
                 f'The file spells one value of "{feed.column}" in several ways, such as with '

@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
+from trepan.memo import memoised
 from trepan.models.check import paired_classes
 from trepan.models.child.predictor import Traces
 from trepan.models.child.wire import Cells
@@ -72,8 +73,6 @@ class TrainingEvidence:
         self.all_rows, self.rows = rows, rows.iloc[_sample(rows, label, self.n_random)]
         self.progress = progress
         self._codings: dict[Any, Any] = {}
-        self._cells: dict[tuple[int, Feed], Cells] = {}
-        self._columns: dict[tuple[int, Feed], tuple[Matrix, bool]] = {}
         self._trials: dict[tuple[int, tuple[Feed, ...]], PreparationTrial] = {}
 
     @property
@@ -86,22 +85,19 @@ class TrainingEvidence:
         self.progress("Finding how the model's inputs were prepared", None)
         return self._trials.setdefault((variant, feeds), PreparationTrial(self, variant, feeds))
 
+    @memoised
     def cells(self, variant: int, feed: Feed) -> Cells:
         """Return what one input is given for the sampled rows, which is made only once."""
-        if (cells := self._cells.get((variant, feed))) is None:
-            cells = self._cells[variant, feed] = feed.cells(self.rows[feed.column], self._codings)
-        return cells
+        return feed.cells(self.rows[feed.column], self._codings)
 
+    @memoised
     def column(self, variant: int, feed: Feed) -> tuple[Matrix, bool]:
         """An input's numbers, or NaN, and whether they are foreign to the model."""
-        if (found := self._columns.get((variant, feed))) is None:
-            cells, numbers = self.cells(variant, feed), np.full(len(self.rows), np.nan)
-            if cells.values is None and cells.array.dtype.kind in "biuf":
-                numbers = np.where(np.isfinite(cells.array), cells.array, numbers)
-            marks = self.landmarks.get(feed.position)
-            found = numbers, bool(marks and marks.are_foreign(numbers))
-            self._columns[variant, feed] = found
-        return found
+        cells, numbers = self.cells(variant, feed), np.full(len(self.rows), np.nan)
+        if cells.values is None and cells.array.dtype.kind in "biuf":
+            numbers = np.where(np.isfinite(cells.array), cells.array, numbers)
+        marks = self.landmarks.get(feed.position)
+        return numbers, bool(marks and marks.are_foreign(numbers))
 
     @property
     def can_measure_misfit(self) -> bool:
@@ -361,13 +357,8 @@ class PreparationTrial:
         is_lost = theirs.miscalibration > ours.gain / 2 or theirs.gain < ours.gain / 3
         is_better = ours.gain > 0.99 * theirs.gain and self.label_cost < other.label_cost - 10
         is_calibrated = ours.miscalibration < 0.15 * ours.gain
-        return (
-            is_lost
-            and is_better
-            and is_calibrated
-            and ours.gain > 30
-            and self.is_confirmed(True, closely=True)
-        )
+        is_decisive = is_lost and is_better and is_calibrated and ours.gain > 30
+        return is_decisive and self.is_confirmed(True, closely=True)
 
     def suits_weights_better(self, other: PreparationTrial) -> bool:
         """Whether the scores are as steep as the label shows, unlike those of `other`."""
@@ -437,9 +428,8 @@ class PreparationTrial:
         (truth, values), (scores, classes) = self.evidence.truth, self.scores
         centred = scores - scores.mean(axis=0)
         labels = self.evidence.rows[self.evidence.label]
-        places = paired_classes(
-            classes, labels, values, centred[truth >= 0].argmax(1), truth[truth >= 0]
-        )
+        given = centred[truth >= 0].argmax(1)
+        places = paired_classes(classes, labels, values, given, truth[truth >= 0])
         expected = np.array([-1 if at is None else at for at in [*places, None]])[truth]
         return expected if len(set(expected.tolist()) - {-1}) > 1 else None
 
@@ -461,12 +451,8 @@ class PreparationTrial:
         chosen = np.argsort(-counts)[: min(np.count_nonzero(counts), _MOST_CLASSES)]
         chosen = chosen[:1] if len(chosen) == 2 else chosen
         inputs = self._filled[known] if 0 < len(traces.weights) <= _MOST_WEIGHED else None
-        fits = [
-            _label_fit(
-                self.scores[0][known, at], expected[known] == at, len(self.scores[1]), inputs
-            )
-            for at in chosen
-        ]
+        (scores, classes), truth = self.scores, expected[known]
+        fits = [_label_fit(scores[known, at], truth == at, len(classes), inputs) for at in chosen]
         total = LabelFit(*(np.sum(fits, axis=0) / min(2, len(fits))).tolist())
         return total._replace(flatness=float(np.mean([fit.flatness for fit in fits])))
 

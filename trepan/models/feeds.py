@@ -18,12 +18,10 @@ from trepan.models.values import Vocabulary, coded, distinct, meaning, spelt
 from trepan.tree.conditions import Value
 
 # The sources of a step, besides the name of the file that holds it.
-NAMES, POSITION, RECONSTRUCTED, SET_BY_USER = (
-    "by name",
-    "by position",
-    "reconstructed",
-    "set by you",
-)
+NAMES = "by name"
+POSITION = "by position"
+RECONSTRUCTED = "reconstructed"
+SET_BY_USER = "set by you"
 
 MOST_CODES_STORED = 50
 """More categories may be people's names, which a project should not list."""
@@ -223,9 +221,7 @@ class Feed:
         """The column's values in these rows that the model's own encoder never met."""
         if self.indicator or self.codes or self.as_read or self.input.categories is None:
             return []
-        new = [
-            value for value in distinct(rows[self.column]) if self.vocabulary.find(value) is None
-        ]
+        new = (v for v in distinct(rows[self.column]) if self.vocabulary.find(v) is None)
         return [value for value in new if not self.takes_as_empty(value)]
 
     def cells(self, column: pd.Series[Any], codings: dict[Any, Any]) -> Cells:
@@ -285,9 +281,7 @@ class Feed:
         known = self.vocabulary.known
         if "None" in values and self.takes_as_empty("None"):
             codes = np.where(codes == values.index("None"), -1, codes)
-        places = (
-            [self.vocabulary.find(value) for value in values] if known else [None] * len(values)
-        )
+        places = [self.vocabulary.find(value) if known else None for value in values]
         if self.input.takes == Takes.CATEGORY:
             gap = None if self.missing_as is None else self.vocabulary.find(self.missing_as)
             order = np.array([-1 if at is None else at for at in [*places, gap]], dtype=np.int32)

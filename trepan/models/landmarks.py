@@ -77,11 +77,9 @@ class Landmarks(NamedTuple):
         """Return the landmarks of the column that a saved scaler was fitted on."""
         if scale.method == "min-max":
             return cls(scale.centre + scale.spread * np.linspace(-1, 1, 9), may_overshoot=True)
-        return (
-            cls.of_moments(scale.centre, scale.spread)
-            if scale.method == "standard"
-            else cls(np.empty(0))
-        )
+        if scale.method == "standard":
+            return cls.of_moments(scale.centre, scale.spread)
+        return cls(np.empty(0))
 
     def distance(self, values: Matrix) -> float:
         """From 0, where they spread over these distinct values, to about 1 where they do not."""
@@ -122,9 +120,8 @@ class Landmarks(NamedTuple):
         hits, between_neighbours = (
             np.abs(raw - each) < _EXACT * spread for each in (points, _nearest(neighbours, raw))
         )
-        merits = (1.5 * hits + 0.6 * between_neighbours).sum(axis=1) - 3 * np.log1p(
-            moved**2 / 0.003
-        )
+        merits = (1.5 * hits + 0.6 * between_neighbours).sum(axis=1)
+        merits -= 3 * np.log1p(moved**2 / 0.003)
         # A few landmarks fit anywhere, unless the column has just a few values.
         enough = max(0.4 * len(marks), 4 if len(values) > 25 else 1)
         # A value that equals a threshold must fall on the side that it did in training.

@@ -6,7 +6,6 @@ otherwise guessed, for the evidence to judge.
 
 from __future__ import annotations
 
-import difflib
 import math
 import re
 from collections import defaultdict
@@ -48,7 +47,7 @@ from trepan.models.values import (
 from trepan.shareable import Shareable
 from trepan.tables.as_written import codes_in
 from trepan.tree.conditions import Value, in_order
-from trepan.wording import counted, quoted
+from trepan.wording import closest, counted, quoted
 
 Layout = tuple[Feed, ...]
 _Dummies = dict[str, tuple[str, Indicator]]
@@ -131,7 +130,7 @@ class Matcher:
     def completed(self, layout: Layout) -> Layout:
         """Return the layout with what the model's own encoders need, or refuse if unknown."""
         table, signature = self.columns.table, self.signature
-        feeds = with_category_orders(list(layout), signature, table, [])
+        feeds = _with_category_orders(layout, signature, table)
         for at, feed in enumerate(feeds):
             if not feed.indicator and feed.input.categories:
                 is_filled = self.columns.has_gaps(feed.column) and not feed.input.knows_missing
@@ -145,35 +144,31 @@ class Matcher:
                 feeds[at] = self._for_own_code(feed)
         return tuple(feeds)
 
-    def notices(self, layout: Layout) -> list[str]:
-        """What was assumed, where the model's file does not say."""
-        given, notices = [feed.column for feed in layout], list[str]()
+    def notices(self, layout: Layout) -> Iterator[str]:
+        """Yield a sentence on each thing that was assumed, since the model's file does not say."""
+        given = [feed.column for feed in layout]
+        has_names = any(feed.input.name or feed.name for feed in layout)
         if self.signature.inputs is None:
-            notices.append(
-                Shareable(
-                    f"The model does not list its columns, so it is given all {len(layout):,}"
-                    f"{'' if self.label is None else ' besides the label'}."
-                )
+            yield Shareable(
+                f"The model does not list its columns, so it is given all {len(layout):,}"
+                f"{'' if self.label is None else ' besides the label'}."
             )
-        elif all(
-            f.source in (POSITION, SET_BY_USER) and not (f.input.name or f.name) for f in layout
-        ):
-            notices.append(
-                Shareable(
-                    "The model has no column names, so it is given these in this order: "
-                    f"{quoted(given, most=8)}. Check that it was trained so."
-                )
+        elif not has_names and all(feed.source in (POSITION, SET_BY_USER) for feed in layout):
+            yield Shareable(
+                "The model has no column names, so it is given these in this order: "
+                f"{quoted(given, most=8)}. Check that it was trained so."
             )
             left_out = [name for name in self.others if name not in given]
             if len(left_out) == 1 and self.label is None:
-                notices.append(
-                    Shareable(
-                        f'"{left_out[0]}" looks like the label, so the model is not given it.'
-                    )
+                yield Shareable(
+                    f'"{left_out[0]}" looks like the label, so the model is not given it.'
                 )
-        plain = [replace(feed, input=self.inputs[feed.position]) for feed in layout]
-        with_category_orders(plain, self.signature, self.columns.table, notices)
-        return notices
+        inputs = self.inputs
+        if guessed := [f.column for f in layout if _lacks_categories(inputs[f.position])]:
+            yield Shareable(
+                f"The categories of {quoted(guessed)} cannot be read from the file, so they are "
+                "taken to be the table's, in sorted order."
+            )
 
     def gaps(self, layout: Layout) -> str:
         """A sentence on the inputs that have no column, or "" if all have one."""
@@ -190,10 +185,10 @@ class Matcher:
                 "input, or use a table with only the model's columns, in the order of its training."
             )
         used, names = {feed.column for feed in layout}, [feed.title for feed in gaps]
-        closest = _closest(names[0], [column for column in self.others if column not in used])
+        hint = closest(names[0], [column for column in self.others if column not in used])
         more = f" It also lacks {quoted(names[1:])}." if names[1:] else ""
         return Shareable(
-            f'The model needs a column "{names[0]}", and the table has none.{closest}{more} '
+            f'The model needs a column "{names[0]}", and the table has none.{hint}{more} '
             "Rename or add the table's columns, or choose the table that the model was made for.",
             without_cells=f"The table has no column named as {len(gaps):,} of the model's inputs.",
         )
@@ -205,10 +200,8 @@ class Matcher:
     @property
     def _with_constants(self) -> list[str]:
         """A column with one value is of no use, but few take the trouble to drop it."""
-        columns = self.columns
-        return [
-            name for name in self.others if name not in columns.ignored or columns.size(name) == 1
-        ]
+        ignored, size = self.columns.ignored, self.columns.size
+        return [name for name in self.others if name not in ignored or size(name) == 1]
 
     def _laid(self, slots: Sequence[tuple[str | None, Indicator | None]], source: str) -> Layout:
         return tuple(
@@ -238,12 +231,10 @@ class Matcher:
         return self._laid([dummies.get(name, (found.get(name), None)) for name in names], source)
 
     def _by_position(self) -> Layout:
-        width = len(self.inputs)
-        columns = self.others
+        width, columns = len(self.inputs), self.others
         # A table often has an identifier or a date that the model never saw.
-        for columns in (
-            (self.others, self._with_constants, self._useful) if len(self.others) != width else ()
-        ):
+        choices = (columns, self._with_constants, self._useful) if len(columns) != width else ()
+        for columns in choices:
             if self.label is None and len(columns) == width + 1:
                 labels = _could_be_label(self.signature, self.columns.table[columns])
                 labels = [name for name in labels if LABEL_NAME.fullmatch(str(name))] or labels
@@ -281,9 +272,8 @@ class Matcher:
         choices = [[], *few, *([name for name in each if sizes[name] > 2] for each in few)]
         choices += [[name] for name in text] + [list(saved)]
         by_code = (True, False) if columns.stored_codes else (False,)
-        for chosen, skipped, is_by_code in product(
-            dict.fromkeys(map(tuple, choices)), (0, 1), by_code
-        ):
+        distinct_choices = dict.fromkeys(map(tuple, choices))
+        for chosen, skipped, is_by_code in product(distinct_choices, (0, 1), by_code):
             counts = (len(saved.get(n) or [*columns.counts(n)][skipped:]) for n in chosen)
             if len(names) - len(chosen) + sum(counts) != width or (skipped and not chosen):
                 continue
@@ -314,7 +304,7 @@ class Matcher:
 
     def _for_own_code(self, feed: Feed) -> Feed:
         """An input that the owner's own code looks at first, or an unknown step."""
-        as_read = self.columns.as_read(feed)
+        as_read = self.columns.as_read(feed.column)
         known = dict(self.signature.encoded_later).get(feed.title)
         if not known:
             return replace(feed, as_read=as_read)
@@ -345,7 +335,7 @@ def check_table(table: pd.DataFrame, named: Collection[str]) -> None:
         raise TrepanError(f"The table has several columns named {quoted(repeated)}. Rename them.")
     for name in named:
         if name not in table.columns:
-            raise TrepanError(f'The table has no column "{name}".{_closest(name, table.columns)}')
+            raise TrepanError(f'The table has no column "{name}".{closest(name, table.columns)}')
 
 
 def _could_be_label(signature: Signature, table: pd.DataFrame) -> list[str]:
@@ -361,12 +351,6 @@ def _could_be_label(signature: Signature, table: pd.DataFrame) -> list[str]:
         if text and not signature.unplaced_categories:
             return [column for column in text if table[column].nunique() <= len(signature.classes)]
     return list(filter(holds_classes, table.columns))
-
-
-def _closest(name: str, columns: Any) -> str:
-    folded = {str(column).lower(): column for column in columns}
-    close = difflib.get_close_matches(str(name).lower(), folded, n=1)
-    return f' The closest is "{folded[close[0]]}".' if close else ""
 
 
 def _find_dummies(
@@ -447,30 +431,21 @@ def _bare_dummies(names: Sequence[str], table: pd.DataFrame) -> _Dummies:
     return {name: each[0] for name, each in found.items() if len(each) == 1}
 
 
-def with_category_orders(
-    feeds: list[Feed], signature: Signature, table: pd.DataFrame, notices: list[str]
-) -> list[Feed]:
+def _lacks_categories(given: Input) -> bool:
+    return given.takes == Takes.CATEGORY and not given.categories
+
+
+def _with_category_orders(layout: Layout, signature: Signature, table: pd.DataFrame) -> list[Feed]:
     """Complete the inputs whose categories the model's file leaves open."""
-    orders = _placed(signature, feeds, table) if signature.unplaced_categories else {}
-    guessed = [
-        feed for feed in feeds if feed.input.takes == Takes.CATEGORY and not feed.input.categories
-    ]
-    for feed in guessed:
-        orders[feed.position] = tuple(
-            in_stored_order(distinct(table[feed.column]), table[feed.column])
-        )
-    if guessed:
-        notices.append(
-            Shareable(
-                f"The categories of {quoted(feed.column for feed in guessed)} cannot be read from "
-                "the file, so they are taken to be the table's, in sorted order."
-            )
-        )
+    orders = _placed(signature, layout, table) if signature.unplaced_categories else {}
+    for feed in (feed for feed in layout if _lacks_categories(feed.input)):
+        cells = table[feed.column]
+        orders[feed.position] = tuple(in_stored_order(distinct(cells), cells))
     return [
         replace(feed, input=Input(feed.input.name, Takes.CATEGORY, True, orders[at]))
         if at in orders
         else feed
-        for at, feed in enumerate(feeds)
+        for at, feed in enumerate(layout)
     ]
 
 
@@ -507,7 +482,7 @@ def misordered(
 
 
 def _placed(
-    signature: Signature, feeds: list[Feed], table: pd.DataFrame
+    signature: Signature, feeds: Layout, table: pd.DataFrame
 ) -> dict[int, tuple[Value, ...]]:
     """The position of the input that each of LightGBM's category lists belongs to."""
     lists = signature.unplaced_categories

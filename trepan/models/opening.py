@@ -31,6 +31,9 @@ from trepan.wording import quoted
 BATCH_ROWS = 20_000
 _TRIAL_ROWS = 100
 
+_NO_PROBABILITIES = Shareable(
+    "The model's scores are not probabilities, so only its own label can be explained."
+)
 IN_PYTHON = ("companions=[...]", "accept_guess=True", "as_is=True")
 ON_THE_COMMAND_LINE = ("--with FILE", "--accept-guess", "--as-is")
 
@@ -228,12 +231,7 @@ class OpenModel:
             raise
         except TrepanError:
             self._has_probabilities = False
-            self._notices.append(
-                Shareable(
-                    "The model's scores are not probabilities, so only its own label can be "
-                    "explained."
-                )
-            )
+            self._notices.append(_NO_PROBABILITIES)
 
     def _ask(self, what: str, frame: pd.DataFrame) -> NDArray[Any]:
         if not isinstance(frame := as_pandas(frame), pd.DataFrame):

@@ -159,9 +159,8 @@ class Preparation:
 
         def shortened(feed: Feed) -> Feed:
             if feed.column in crowded and feed.indicator:
-                return replace(
-                    feed, name=None, indicator=Indicator(None, None, feed.indicator.source)
-                )
+                blank = Indicator(None, None, feed.indicator.source)
+                return replace(feed, name=None, indicator=blank)
             codes = feed.codes
             is_made_again = codes and (
                 codes.method or codes.source not in (RECONSTRUCTED, SET_BY_USER)
@@ -271,9 +270,8 @@ class PreparationEditor:
         columns = self._columns
         if step == "fill":
             is_number = not (feed.codes or feed.indicator) and columns.is_number(feed.column)
-            fills = columns.fills(feed, SET_BY_USER) + (
-                [Fill(None, SET_BY_USER, 0.0)] if is_number else []
-            )
+            fills = columns.fills(feed, SET_BY_USER)
+            fills += [Fill(None, SET_BY_USER, 0.0)] if is_number else []
             named = {"Left as they are": None} | {capitalised(str(fill)): fill for fill in fills}
             return {words: self._filled(feed, fill) for words, fill in named.items()}
         if step == "codes":
@@ -284,13 +282,10 @@ class PreparationEditor:
         else:
             plain = replace(feed, log=None, scale=None)
             feeds = {"No scaling": plain}
-            feeds |= {
-                capitalised(each): columns.scaled(feed, each, SET_BY_USER) for each in SCALINGS
-            }
-            feeds |= {
-                capitalised(str(log)): replace(plain, log=log)
-                for log in columns.logs(feed, SET_BY_USER)
-            }
+            for method in SCALINGS:
+                feeds[capitalised(method)] = columns.scaled(feed, method, SET_BY_USER)
+            for log in columns.logs(feed, SET_BY_USER):
+                feeds[capitalised(str(log))] = replace(plain, log=log)
         return {words: self._having(each) for words, each in feeds.items()}
 
     def all_scaled(self, method: str | None) -> Preparation:
@@ -321,9 +316,8 @@ class PreparationEditor:
             if len(pairs) > 1 or gap == value or (is_text and (gap or not value)):
                 raise TrepanError(f"Give one line, such as {_EMPTY} = 0.")
             filling = value if is_text or value is None else _number(value)
-            return self._filled(
-                feed, Fill(filling, SET_BY_USER, None if gap is None else _number(gap))
-            )
+            fill = Fill(filling, SET_BY_USER, None if gap is None else _number(gap))
+            return self._filled(feed, fill)
         numbers = {name: _number(value) for name, value in pairs}
         if step == "scale":
             if set(numbers) != {"centre", "spread"} or numbers["spread"] <= 0:

@@ -99,10 +99,8 @@ def prepare(
         if told.feeds == found.feeds or not (kept := first.kept(told.accepted())):
             return found
     # The user's steps were set under other choices, and nothing has vouched for them.
-    doubts = (
-        *found.doubts,
-        Shareable("Some steps are as you set them. Confirm them, or press Reset."),
-    )
+    reminder = Shareable("Some steps are as you set them. Confirm them, or press Reset.")
+    doubts = (*found.doubts, reminder)
     return replace(kept, is_accepted=False, doubts=doubts, alternatives=found.alternatives)
 
 
@@ -140,7 +138,7 @@ class _Decision:
         search = self._search
         stated = [*map(search.made_to_run, self._candidates.stated())]
         if search.columns.stored_codes:
-            # Owners number value labels in several choices, and a scaling can mimic the right one.
+            # Owners number value labels in several ways, and a scaling can mimic the right one.
             others = [each for start in stated for each in search.coding_rules(start)]
             stated = [*{(c.variant, c.feeds): c for c in (*stated, *others, *stated)}.values()]
         running = [each for each in stated if not search.trial(each).failure]
@@ -189,9 +187,8 @@ class _Decision:
                     return other
                 if search.trial(other).outweighs(ours) and (moved or _stretches(other.feeds)):
                     return other
-        for other in chain(
-            search.blankings(stated), search.fillings(stated) if ours.misfit else ()
-        ):
+        fillings = search.fillings(stated) if ours.misfit else ()
+        for other in chain(search.blankings(stated), fillings):
             trial, gaps = search.trial(other), {feed.fill.gap for feed in other.feeds if feed.fill}
             # A column with -999 is suspect in itself, unless the model has learnt to take that.
             is_close = any(gaps) and search.cost(other) < search.cost(stated) + MARGIN / 2
@@ -298,7 +295,7 @@ class _Decision:
         return replace(found, alternatives=self._alternatives(best, others))
 
     def _alternatives(self, best: Candidate, others: list[Candidate]) -> tuple[Alternative, ...]:
-        """`best` and the first few others that answer in choices of their own, and the last."""
+        """`best` and the first few others that answer in ways of their own, and the last."""
         search, variants = self._search, self._loaded.variants
         words = ", ".join(filter(None, ["the best guess", variants[best.variant].variant]))
         found: dict[bytes, Alternative] = {}
@@ -316,10 +313,8 @@ class _Decision:
         search, found = self._search, self._result(candidate).accepted()
         if search.trial(candidate).failure:
             return found
-        cautions = filter(
-            None, [misfit_alarm(search, candidate), *inconsistencies(search, candidate)]
-        )
-        return replace(found, notices=(*cautions, *found.notices))
+        cautions = [misfit_alarm(search, candidate), *inconsistencies(search, candidate)]
+        return replace(found, notices=(*filter(None, cautions), *found.notices))
 
     def _result(self, candidate: Candidate) -> Preparation:
         loaded, table, feeds = self._loaded, self._search.columns.table, candidate.feeds
@@ -372,5 +367,4 @@ def _differences(feeds: Layout, best: Layout) -> str:
         for feed in feeds
         if feed not in best
     ]
-    more = [f"{len(words) - 2:,} more"] if len(words) > 2 else []
-    return listed([*words[:2], *more]) or "other saved parts in front"
+    return listed(words, most=2) or "other saved parts in front"

@@ -111,16 +111,11 @@ class PreparationSearch:
         """Add as little as lets the model answer. If nothing does, add the codes alone."""
         attempts = []
         for fill in (False, True):
-            attempt = candidate.having(
-                (self.runnable(f, fill=fill) for f in candidate.feeds), candidate.words
-            )
-            attempts += [
-                attempt,
-                *(each._replace(cost=attempt.cost) for each in self.spellings(attempt)),
-            ]
-        return next(
-            (attempt for attempt in attempts if not self.trial(attempt).failure), attempts[0]
-        )
+            feeds = (self.runnable(feed, fill=fill) for feed in candidate.feeds)
+            attempt = candidate.having(feeds, candidate.words)
+            respelt = (each._replace(cost=attempt.cost) for each in self.spellings(attempt))
+            attempts += [attempt, *respelt]
+        return next((each for each in attempts if not self.trial(each).failure), attempts[0])
 
     def cost(self, candidate: Candidate) -> float:
         """Return how badly the candidate fits all the evidence. Lower is likelier."""
@@ -206,9 +201,8 @@ class PreparationSearch:
         free = [feed for feed in candidate.feeds if self._may_scale(feed)]
         yield candidate.having((self.columns.scaled(feed, None) for feed in free), "no scaling")
         for scope in self._scopes(free):
-            which = (
-                "all inputs" if len(scope) == len(candidate.feeds) else counted(len(scope), "input")
-            )
+            is_all = len(scope) == len(candidate.feeds)
+            which = "all inputs" if is_all else counted(len(scope), "input")
             for method in SCALINGS:
                 feeds = (
                     self.columns.scaled(f, method if f.position in scope else None) for f in free
@@ -242,9 +236,8 @@ class PreparationSearch:
             for scale in scales:
                 cost = 1.0 * (scale != scales[0]) - 1.0 * (feed.scale != scales[0])
                 cost *= 2 if at in self.evidence.landmarks else 3
-                yield candidate.having(
-                    [replace(feed, scale=scale)], f'"{feed.column}" {scale}', cost
-                )
+                words = f'"{feed.column}" {scale}'
+                yield candidate.having([replace(feed, scale=scale)], words, cost)
 
     def usual(self, candidate: Candidate) -> Candidate:
         """Return it with the table's own figures and no logarithm, where reconstructed."""
@@ -310,9 +303,8 @@ class PreparationSearch:
         for feed in candidate.feeds:
             if feed.codes and self.columns.is_text(feed.column) and len(feed.codes.pairs) <= 4:
                 for codes in self.columns.other_codes(feed, nearest=False):
-                    yield candidate.having(
-                        [replace(feed, codes=codes)], f'"{feed.column}" coded {codes}'
-                    )
+                    words = f'"{feed.column}" coded {codes}'
+                    yield candidate.having([replace(feed, codes=codes)], words)
 
     def _codes_by_rate(self, feed: Feed) -> Iterator[Codes]:
         """In the order of how often the label's rarest class comes with each value, either way."""
@@ -344,10 +336,8 @@ class PreparationSearch:
     def _may_fill(self, feed: Feed) -> bool:
         is_free = not feed.fill or (feed.fill.source == RECONSTRUCTED and feed.fill.gap is None)
         # A model that takes any text may have had a word of its own for an empty cell.
-        takes_any = not (
-            feed.takes_numbers or feed.input.categories or feed.codes or feed.indicator
-        )
-        is_open = takes_any and self.columns.is_text(feed.column)
+        is_encoded = feed.takes_numbers or feed.input.categories or feed.codes or feed.indicator
+        is_open = not is_encoded and self.columns.is_text(feed.column)
         has_gaps = feed.missing_as is None and self.columns.has_gaps(feed.column)
         is_date = not (self.columns.is_text(feed.column) or self.columns.is_number(feed.column))
         return is_free and has_gaps and not (is_open or is_date)
@@ -381,11 +371,9 @@ class PreparationSearch:
         values = self.columns.values(replace(feed, fill=None))
         if len(values) < 2:
             return set()
-        low, high = (
-            values[0] < 0 <= values[1] or values[0] < 2 * values[1],
-            values[-1] > 2 * values[-2],
-        )
-        return {end for end in (values[0] * low, values[-1] * high) if end in _GAP_CODES}
+        ends = [values[0]] if values[0] < 0 <= values[1] or values[0] < 2 * values[1] else []
+        ends += [values[-1]] if values[-1] > 2 * values[-2] else []
+        return {end for end in ends if end in _GAP_CODES}
 
     def spellings(self, candidate: Candidate) -> Iterator[Candidate]:
         """The cells as Trepan has tidied them, which the owner may have done too."""
@@ -418,15 +406,16 @@ class PreparationSearch:
         """Return `feed` with the likeliest codes and filling, where it needs and lacks them."""
         columns = self.columns
         is_coded = feed.takes_numbers and not feed.indicator and columns.is_text(feed.column)
-        if columns.stored_numbers(feed.column) and not (
-            feed.indicator or feed.codes or feed.as_read
-        ):
+        has_step = feed.indicator or feed.codes or feed.as_read
+        if columns.stored_numbers(feed.column) and not has_step:
             known = feed.input.categories or ()
             knows_numbers = known and not any(isinstance(meaning(v), str) for v in known)
             if feed.takes_numbers or knows_numbers:
                 # The stored codes leave an empty cell empty.
                 feed, is_coded = replace(feed, codes=columns.codes(feed, STORED)), False
-        knows_gap = feed.codes.of([])[0] is not None if feed.codes else columns.gap_text(feed)
+        knows_gap = (
+            feed.codes.of([])[0] is not None if feed.codes else columns.gap_text(feed.column)
+        )
         if (fill or is_coded) and self._may_fill(feed) and not (feed.fill or knows_gap):
             feed = feed if feed.indicator else replace(feed, fill=columns.fills(feed)[0])
         if is_coded and not feed.codes:
@@ -463,14 +452,12 @@ class PreparationSearch:
         """Roughly minus the log of how often people prepare a table in this way."""
         cost, fills, rules = 0.0, set(), set()
         for feed in feeds:
-            if feed.fill and feed.fill.source == RECONSTRUCTED:
-                fills.add(feed.fill.method)
+            if (fill := feed.fill) and fill.source == RECONSTRUCTED:
+                fills.add(fill.method)
                 is_unusual = (
-                    feed.fill.value == 0 and self.columns.values(replace(feed, fill=None))[0] > 0
+                    fill.value == 0 and self.columns.values(replace(feed, fill=None))[0] > 0
                 )
-                is_unusual |= (
-                    feed.fill.method == "commonest" and self.columns.size(feed.column) > 20
-                )
+                is_unusual |= fill.method == "commonest" and self.columns.size(feed.column) > 20
                 cost += 2 * is_unusual
             cost += _EXCEPTION_COST * bool(feed.log and feed.log.source == RECONSTRUCTED)
             if (codes := feed.codes) and codes.source == RECONSTRUCTED:
@@ -479,18 +466,15 @@ class PreparationSearch:
                 cost += _EXCEPTION_COST if codes.is_rank else 0 if codes.method else by_hand
                 cost += 3 * (dict(codes.pairs).get("Yes") == 0 and codes.method not in STORED_RULES)
                 cost += 2 * (codes.method != STORED and feed.column in self.columns.stored_codes)
-        cost += (
-            1.5 * len(fills)
-            + 2.5 * (APPEARANCE in rules)
-            + 4 * len(rules - {ALPHABETICAL, APPEARANCE, *STORED_RULES, ""})
-        )
+        rare_rules = rules - {ALPHABETICAL, APPEARANCE, *STORED_RULES, ""}
+        cost += 1.5 * len(fills) + 2.5 * (APPEARANCE in rules) + 4 * len(rare_rules)
         scaled = {f.position: f.scale for f in feeds if f.scale and f.scale.source == RECONSTRUCTED}
         return cost + self._scaling_prior_cost(feeds, scaled) if scaled else cost
 
     def _scaling_prior_cost(self, feeds: Layout, scaled: Mapping[int, Scale]) -> float:
         scopes = self._scopes([feed for feed in feeds if self._may_scale(feed)])
         exceptions = min(
-            len(each.symmetric_difference(scaled)) for each in [*scopes, frozenset[int]()]
+            [len(scaled), *(len(each.symmetric_difference(scaled)) for each in scopes)]
         )
         methods = sum(_SCALING_COSTS[method] for method in {s.method for s in scaled.values()})
         return methods + _EXCEPTION_COST * min(exceptions, 1 + exceptions / 2)

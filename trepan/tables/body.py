@@ -109,11 +109,9 @@ def _leave_out(rows: RawRows, points: RowScores, what: str) -> None:
     left_out = [row for row in found if points[row] >= SURE or choice == "drop"]
 
     def named(some: list[int]) -> str:
-        numbers = [f"{line:,}" for line in rows.lines[some[:MOST_NAMED]]]
-        if len(some) > MOST_NAMED:
-            numbers.append(f"{len(some) - MOST_NAMED:,} more")
+        numbers = listed((f"{line:,}" for line in rows.lines[some]), most=MOST_NAMED)
         first = excerpt(next(filter(None, rows.cells(some[0])), ""))
-        return f"{state.row_word.capitalize()}{'s' if some[1:] else ''} {listed(numbers)} ({first})"
+        return f"{state.row_word.capitalize()}{'s' if some[1:] else ''} {numbers} ({first})"
 
     if choice is None and (unclear := [row for row in found if points[row] < SURE]):
         state.doubt(

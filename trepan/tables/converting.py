@@ -103,12 +103,12 @@ def _guess_decimal(state: ReadState, body: Body) -> str | None:
         if state.options.kinds.get(name, Kind.NUMBER) is Kind.NUMBER
         and name not in body.stored_fractions
     }
-    votes = _votes(cells[:HEAD_ROWS] for cells in columns.values())
+    votes = decimal_votes(cells[:HEAD_ROWS] for cells in columns.values())
     if body.numbers and (len(votes) != 1 or _head_has_numbers(body)):
         raise TextNeededError
     if len(votes) != 1:
         columns = {name: cells for name, cells in columns.items() if holds_any(cells, ".,")}
-        votes = votes or _votes(columns.values())
+        votes = votes or decimal_votes(columns.values())
     if len(votes) != 1:
         # The file does not tell, or tells both, so each column has to speak for itself.
         for name, cells in columns.items():
@@ -134,20 +134,15 @@ def own_decimal(name: str, cells: pa.ChunkedArray) -> str:
     """Return the mark of a text column that is to become numbers, where the table shows none."""
     if (row := _unsettled_row(cells, trust_points=True)) is not None:
         raise Doubt(_doubt(f"row {row + 1:,}", name, cells[row]))
-    return "," if _votes([cells])[","] else "."
-
-
-def marks_shown(columns: Iterable[pa.ChunkedArray]) -> set[str]:
-    """Return the decimal marks without which some of these columns cannot be read."""
-    return set(_votes(columns))
+    return "," if decimal_votes([cells])[","] else "."
 
 
 def _head_has_numbers(body: Body) -> bool:
     return any(np.isfinite(values[:HEAD_ROWS]).any() for values in body.numbers.values())
 
 
-def _votes(columns: Iterable[pa.ChunkedArray]) -> Counter[str]:
-    """How many of the columns can only be read with each mark."""
+def decimal_votes(columns: Iterable[pa.ChunkedArray]) -> Counter[str]:
+    """Return, for each decimal mark, how many of the columns can only be read with it."""
     votes = Counter[str]()
     for cells in columns:
         if not holds_any(cells, ".,"):
@@ -165,7 +160,7 @@ def _unsettled_row(cells: pa.ChunkedArray, *, trust_points: bool) -> int | None:
     """The first row like 1,234 in a number column that does not show its mark."""
     if not holds_any(cells, "," if trust_points else ".,"):
         return None
-    if _votes([cells[:HEAD_ROWS]]) or _votes([cells]):
+    if decimal_votes([cells[:HEAD_ROWS]]) or decimal_votes([cells]):
         return None
     texts = _bare(cells)
     ambiguous = are_ambiguous(texts)
@@ -234,7 +229,7 @@ def convert_typed(state: ReadState, reader: ColumnReader, cells: pa.ChunkedArray
         if types.is_boolean(cells.type):
             booleans: pd.Series = cells.to_pandas()
             return booleans.where(booleans.notna(), np.nan)
-        if types.is_timestamp(cells.type) or types.is_duration(cells.type):
+        if _holds_times(cells):
             return pd.Series(cells.to_pandas(), copy=True)
     if types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
@@ -245,13 +240,13 @@ def convert_typed(state: ReadState, reader: ColumnReader, cells: pa.ChunkedArray
 
 def cells_as_text(cells: pa.ChunkedArray) -> pd.Series:
     """Return cells for writing out. Floats and times keep their type, for pandas to spell."""
-    if (
-        types.is_floating(cells.type)
-        or types.is_timestamp(cells.type)
-        or types.is_duration(cells.type)
-    ):
+    if types.is_floating(cells.type) or _holds_times(cells):
         return pd.Series(cells.to_pandas())
     return text_series(cells.cast(pa.large_string()))
+
+
+def _holds_times(cells: pa.ChunkedArray) -> bool:
+    return bool(types.is_timestamp(cells.type) or types.is_duration(cells.type))
 
 
 def _would_lose_digits(cells: pa.ChunkedArray) -> bool:

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from trepan.tables import limits
 from trepan.tables.cells import repeats
-from trepan.tables.converting import HEAD_ROWS, marks_shown
+from trepan.tables.converting import HEAD_ROWS, decimal_votes
 from trepan.tables.grid import MOST_NOTES, TextGrid, TextRow
 from trepan.tables.numerals import holds_any, looks_like_number, quick_numbers
 from trepan.tables.state import THREADS, ReadState, thread_pool
@@ -79,9 +79,8 @@ class Shortcut:
             if position in self.repeating:
                 coded = cells.combine_chunks()
                 seen[position] = coded.dictionary
-                if (
-                    each := quick_numbers(pa.chunked_array([coded.dictionary]), self.decimal)
-                ) is None:
+                each = quick_numbers(pa.chunked_array([coded.dictionary]), self.decimal)
+                if each is None:
                     return None
                 cells = pa.array(each.astype(np.float64)).take(coded.indices)
             numbers[position] = values = cells.to_numpy(zero_copy_only=False)
@@ -106,7 +105,7 @@ def find_shortcut(state: ReadState, grid: TextGrid) -> Shortcut:
     if Kind.CATEGORY in kinds or any(map(looks_like_number, marks)):
         return NO_SHORTCUT
     head = pa.concat_tables(grid.blocks)[:HEAD_ROWS]
-    shown = {state.options.decimal} if state.options.decimal else marks_shown(head.columns)
+    shown = {state.options.decimal} if state.options.decimal else set(decimal_votes(head.columns))
     if len(shown) != 1:
         return NO_SHORTCUT
     [decimal] = shown
@@ -222,9 +221,7 @@ def _split(
         block = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=names + spare,
-                block_size=piece,
-                use_threads=False,
+                column_names=names + spare, block_size=piece, use_threads=False
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 import python_calamine as calamine
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from trepan.errors import TrepanError
 from trepan.tables import limits
@@ -73,9 +74,7 @@ def _oversize_extent(path: Path, sheet: str, most_cells: int) -> tuple[int, int]
         for piece in chain([first], pieces) if declared[0] * declared[1] > most_cells else ():
             if cells := _FILLED.findall(piece):
                 rows = int(cells[-1][1])
-                columns = max(
-                    columns, *(_column_index(each) + 1 for each in {at for at, _ in cells})
-                )
+                columns = max(columns, *(_column_index(at) + 1 for at in {at for at, _ in cells}))
             if rows * columns > most_cells:
                 return declared
     return None
@@ -91,15 +90,6 @@ def _errors_and_merges(path: Path, sheet: str) -> _SheetExtras:
         if any(map(_ODS_ODDITY.search, _xml_pieces(path, "content.xml"))):
             _add_from_ods(found, path, sheet)
     return found
-
-
-def _cell_name(place: Place) -> str:
-    """As a spreadsheet shows it, such as C7."""
-    letters, column = "", place[1] + 1
-    while column:
-        column, letter = divmod(column - 1, 26)
-        letters = chr(ord("A") + letter) + letters
-    return f"{letters}{place[0] + 1}"
 
 
 def _column_index(letters: bytes) -> int:
@@ -171,7 +161,7 @@ def read_workbook(state: ReadState) -> TextGrid:
     if errors := [(place, text) for place, text in errors if place[0] + 1 >= first_line]:
         state.notices.append(
             f"Errors were read as missing: {counted(len(errors), 'cell')}, first "
-            f"{excerpt(errors[0][1])} in {_cell_name(errors[0][0])}."
+            f"{excerpt(errors[0][1])} in {xl_rowcol_to_cell(*errors[0][0])}."
         )
     rows = chain((row for row in head if row.line >= first_line), rows)
     rows = _filled_down(state, rows, sheet.merged_cell_ranges or merges, sheet.start[1])
@@ -279,7 +269,7 @@ def _filled_down(
                     told = True
                     state.notices.append(
                         "Cells that are merged down were repeated in each of their rows, first "
-                        f"in {_cell_name((row.line - 1, position + left))}."
+                        f"in {xl_rowcol_to_cell(row.line - 1, position + left)}."
                     )
         for position, last_line in spans.get(row.line, ()):
             if 0 <= position < len(row.cells) and row.cells[position]:

@@ -90,14 +90,10 @@ def speller(model: Any, places: dict[int, int]) -> Callable[[pd.DataFrame], pd.D
     def spelling(at: int, value: Any) -> Any:
         if not isinstance(value, float):
             return value
-        spellings = (
-            _EMPTY_AS_TEXT
-            if value != value
-            else (str(value), f"{value:.0f}")[: 1 + value.is_integer()]
-        )
-        known = next(
-            (text for text in spellings if scores(at, text) != scores(at, _STRANGER)), None
-        )
+        spellings: tuple[str, ...] = _EMPTY_AS_TEXT if value != value else (str(value),)
+        if value.is_integer():
+            spellings += (f"{value:.0f}",)
+        known = next((t for t in spellings if scores(at, t) != scores(at, _STRANGER)), None)
         if known is None and value != value and model.get_feature_importance()[at]:
             raise Refusal(
                 f'CatBoost takes no empty cell in the categories of "{model.feature_names_[at]}". '

@@ -209,9 +209,8 @@ def _check_chain(config: dict[str, Any]) -> None:
 
     def named(nodes: Any) -> list[str]:
         # Every release writes a tensor as [layer, call, output], wherever it puts that.
-        return [
-            json.loads(name) for name in re.findall(r'\[("[^"]*"), \d+, \d+', json.dumps(nodes))
-        ]
+        found = re.findall(r'\[("[^"]*"), \d+, \d+', json.dumps(nodes))
+        return [json.loads(name) for name in found]
 
     for before, entry in zip(names, config["layers"][1:]):
         kind, calls = _kind(entry), entry["inbound_nodes"]
@@ -262,9 +261,8 @@ def _steps(layer: _Layer) -> list[_Step]:
     if kind == "PReLU":
         return [_Step(kind, partial(_relu, slope=weights[0]))]
     if kind == "LeakyReLU":
-        return [
-            _Step(kind, partial(_relu, slope=config.get("negative_slope", config.get("alpha"))))
-        ]
+        slope = config.get("negative_slope", config.get("alpha"))
+        return [_Step(kind, partial(_relu, slope=slope))]
     if kind == "ReLU":
         shape = config["negative_slope"], config["threshold"], config["max_value"]
         name = "relu" if shape == (0, 0, None) else "modified ReLU"
@@ -283,9 +281,8 @@ def _scaling(layer: _Layer) -> _Step:
         offset = weights[scaled] if centred else 0
     if kind == "Normalization":
         given = config.get("mean") is not None
-        mean, variance = map(
-            _numbers, (config["mean"], config["variance"]) if given else weights[:2]
-        )
+        moments = (config["mean"], config["variance"]) if given else weights[:2]
+        mean, variance = map(_numbers, moments)
         deviation = np.maximum(np.sqrt(variance), _LEAST_DEVIATION)
         if config.get("invert"):
             mean, variance, scale, offset = 0, None, deviation, mean
@@ -309,10 +306,8 @@ def _numbers(value: Any) -> Any:
 def _activation(given: Any) -> list[_Step]:
     if isinstance(given, dict) and isinstance(given["config"], dict):
         return _steps(_Layer(_kind(given), given["config"], []))
-    is_own = isinstance(given, dict) and str(given.get("module")).startswith(
-        ("keras", "tensorflow")
-    )
-    name = given["config"] if is_own else given
+    module = str(given.get("module")) if isinstance(given, dict) else ""
+    name = given["config"] if module.startswith(("keras", "tensorflow")) else given
     if name in ("linear", None):
         return []
     if not isinstance(name, str) or name not in _ACTIVATIONS:

@@ -23,6 +23,7 @@ from .predictor import (
 )
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy", "custom")
+_ENDING = r"\nend of parameters\s*(pandas_categorical:(null|\[\]|\[\[.*\]\])\s*)?\Z"
 CUSTOM_OBJECTIVE = (
     "LightGBM was trained with an objective of its owner's, so it gives only raw scores. They are "
     "taken for log-odds. If they are something else, write a .py file whose predict(frame) turns "
@@ -36,9 +37,7 @@ def load(source: SourceFile) -> Predictor:
 
     # LightGBM finds its trees by byte offset, so CRLF line ends or a cut would abort the process.
     text = source.path.read_text(encoding="utf-8-sig", errors="replace")
-    if not re.search(
-        r"\nend of parameters\s*(pandas_categorical:(null|\[\]|\[\[.*\]\])\s*)?\Z", text
-    ):
+    if not re.search(_ENDING, text):
         raise source.cut()
     return from_booster(lightgbm.Booster(model_str=text), source)
 

@@ -374,12 +374,11 @@ def _traces(graph: _Graph, slots: list[_Slot]) -> Traces:
     """The traces in each node that gets the graph's inputs unchanged."""
     traces, n_inputs = Traces(), sum(slot.width for slot in slots)
     for node in graph.nodes:
-        if not (
-            node.op.startswith("TreeEnsemble") or node.op in ("Scaler", "SVMClassifier", *_PRODUCTS)
-        ):
+        is_trees = node.op.startswith("TreeEnsemble")
+        if not (is_trees or node.op in ("Scaler", "SVMClassifier", *_PRODUCTS)):
             continue
         places, _ = _places(graph, node.inputs[0], slots)
-        if places and node.op.startswith("TreeEnsemble"):
+        if places and is_trees:
             _note_thresholds(node, places, traces)
         # With no offset, it is a scaler that did not look at the means.
         elif node.op == "Scaler" and any(means := node.setting("offset")):
@@ -418,9 +417,8 @@ def _places(graph: _Graph, name: str, slots: list[_Slot]) -> tuple[list[int], bo
 def _note_thresholds(node: _Node, places: list[int], traces: Traces) -> None:
     names = "nodes_values", "nodes_values_as_tensor", "nodes_splits"
     cuts = [cut for name in names for cut in node.setting(name, _MOST_NODES)]
-    columns, modes = (
-        node.setting(f"nodes_{name}", _MOST_NODES) for name in ("featureids", "modes")
-    )
+    columns = node.setting("nodes_featureids", _MOST_NODES)
+    modes = node.setting("nodes_modes", _MOST_NODES)
     for at, mode, cut in zip(columns, modes, cuts):
         # A split of the empty cells from the rest has an enormous threshold.
         if mode in _COMPARISONS and at < len(places) and abs(cut) < 1e30:
@@ -434,12 +432,8 @@ def _note_first_layer(graph: _Graph, node: _Node, n_inputs: int, traces: Traces)
     else:
         weights = graph.weights(node.inputs[1])
         weights = weights.T if node.setting("transB") == [1] else weights
-        sums = [each for each in graph.nodes if each.op == "Add"]
-        added = [
-            each.inputs
-            for each in sums
-            if any(graph.origin(name)[1] is node for name in each.inputs)
-        ]
+        sums = [each.inputs for each in graph.nodes if each.op == "Add"]
+        added = [names for names in sums if any(graph.origin(n)[1] is node for n in names)]
         terms = [graph.weights(name) for name in node.inputs[2:] + next(iter(added), [])]
         biases = max(terms, key=np.size, default=np.empty(0)).ravel()
     if weights.ndim != 2 or len(weights) != n_inputs:

@@ -42,10 +42,8 @@ def kind_of(step: Any) -> str:
     """The name of a type of scikit-learn's own, or "" for anything that may act otherwise."""
     # imbalanced-learn's Pipeline differs only in its samplers.
     is_pipeline = (library_of(step), type(step).__name__) == ("imblearn", "Pipeline")
-    is_own = (library_of(step) == "sklearn" or is_pipeline) and vars(step).keys().isdisjoint(
-        _METHODS
-    )
-    return type(step).__name__ if is_own else ""
+    is_own = library_of(step) == "sklearn" or is_pipeline
+    return type(step).__name__ if is_own and vars(step).keys().isdisjoint(_METHODS) else ""
 
 
 def name_of(step: Any) -> str:
@@ -115,9 +113,8 @@ def _through_step(step: Any, tracked: Tracked, found: StepEffects) -> Tracked:
     if kind in ENCODERS:
         found.bend(tracked, kind)
         found.compute_in(getattr(step, "dtype", float))
-        return [None] * (
-            len(tracked) if kind == "OrdinalEncoder" else len(step.get_feature_names_out())
-        )
+        outputs = tracked if kind == "OrdinalEncoder" else step.get_feature_names_out()
+        return [None] * len(outputs)
     if kind in _SELECTORS:
         return [tracked[at] for at in step.get_support(indices=True)]
     if kind == "SimpleImputer":

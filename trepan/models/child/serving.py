@@ -100,9 +100,8 @@ class _Server:
         if file["format"] == "json":
             return source.path.name, [json.loads(source.path.read_bytes())]
         module = importlib.import_module(f".from_{file['format']}", __package__)
-        return source.path.name, (module.load if hasattr(module, "load") else module.objects)(
-            source
-        )
+        read = module.load if hasattr(module, "load") else module.objects
+        return source.path.name, read(source)
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
         kinds = {
