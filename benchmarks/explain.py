@@ -156,7 +156,7 @@ def time_one_row() -> None:
     sample = load_sample("loans")
     rows, labels = sample.table.drop(columns=sample.label), sample.table[sample.label]
     model = train_network(rows, labels, columns_of(rows, set()), NetworkSettings(), seed=0)
-    tree = Trepan(model, max_feature_references=sample.size, random_state=0).fit(rows)
+    tree = Trepan(model, random_state=0).fit(rows)
 
     def explain(row: pd.DataFrame) -> None:
         target = model.predict(row)[0]

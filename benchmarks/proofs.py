@@ -40,7 +40,7 @@ class Case:
             table, label, NetworkSettings(regularisation=regularisation), Target(), unwatched
         )
         choices = Choices({"max_feature_references": conditions} if conditions else {})
-        settings = choices.suited_to(table).settings
+        settings = choices.settings
         timeline = growth.begin(Inputs(table, label, model), settings, None, unwatched)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, unwatched))

@@ -1,9 +1,10 @@
 """`Trepan`, the scikit-learn estimator that grows a tree from a model's answers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import partial
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,9 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         method: str = "recommended",
         max_feature_references: int | None = None,
+        max_rule_length: int | None = None,
+        min_leaf_rows: int | None = None,
+        weigh_rare_classes: bool | None = None,
         max_internal_nodes: int | None = None,
         categorical_features: Sequence[str] | Sequence[int] | Sequence[bool] | None = None,
         min_sample: int | None = None,
@@ -64,6 +68,9 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.oracle = oracle
         self.method = method
         self.max_feature_references = max_feature_references
+        self.max_rule_length = max_rule_length
+        self.min_leaf_rows = min_leaf_rows
+        self.weigh_rare_classes = weigh_rare_classes
         self.max_internal_nodes = max_internal_nodes
         self.categorical_features = categorical_features
         self.min_sample = min_sample
@@ -97,7 +104,30 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         form = Form.of(X)
         first, oracle = self._start(form, X, X_validation)
         rows = form.frame(X)
-        return (self._adopt(state, form, rows) for state in run.steps(first, oracle))
+        states = run.steps(first, oracle)
+        return (self._adopt(state, form, rows, is_next=state is not first) for state in states)
+
+    def at_size(self, size: int) -> Self:
+        """Return a fitted copy that holds the best tree found with at most `size` conditions.
+
+        The model is not asked. The short methods search every size up to their limit, and the
+        others choose among the trees that they grew on the way.
+        """
+        check_is_fitted(self)
+        if isinstance(size, bool) or not isinstance(size, Integral) or size < 0:
+            raise TrepanError(f"size must be a whole number of conditions, not {size!r}.")
+        if not (fitting := [each for each in self._found if each.snapshot.size <= size]):
+            least = min(each.snapshot.size for each in self._found)
+            raise TrepanError(
+                f"The smallest tree that holds your edits has {least} conditions. Ask for that "
+                "many or more, or cut the tree back."
+            )
+        # On a curve each tree gains on the one before, also where rare classes are favoured.
+        is_curve = any(each.snapshot.is_suggested for each in self._found)
+        best = fitting[-1] if is_curve else max(fitting, key=lambda each: each.rating)
+        other = copy(self)
+        other._hold(best)
+        return other
 
     def steer(self, X: Any) -> Steering:
         """Return an editor of the fitted tree. `X` are the rows to go by, usually `fit`'s."""
@@ -213,25 +243,35 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             chosen["random_state"] = int(np.random.default_rng(seed).integers(2**31))
         return settings_for(**chosen)
 
-    def _adopt(self, state: State, form: Form, rows: pd.DataFrame) -> Snapshot:
-        snapshot, growth = state.snapshot, state.growth
-        self._snapshot, self._tree, self._form = snapshot, with_readings(snapshot.tree, rows), form
-        root = self.root_ = snapshot.tree.root
-        self.classes_ = routing.class_array(snapshot.tree.classes)
+    def _adopt(
+        self, state: State, form: Form, rows: pd.DataFrame, *, is_next: bool = False
+    ) -> Snapshot:
+        """Hold a state's tree. With `is_next`, `at_size` may still give the trees before it."""
+        fitted, self._form = _Fitted.of(state, rows), form
+        earlier = self._found if is_next else ()
+        self._found: tuple[_Fitted, ...] = (*earlier, fitted)
+        if state.sizes:
+            self._found = tuple(_Fitted.of(each, rows) for each in state.sizes)
         self.feature_names_ = form.names
         self.n_features_in_ = len(form.names)
         form.set_feature_names(self)
+        self.n_generated_instances_ = state.growth.ledger.made_up_rows
+        self.n_oracle_queries_ = state.growth.ledger.queries
+        self.validation_fidelity_curve_ = list(state.validation_curve)
+        self._hold(fitted)
+        return state.snapshot
+
+    def _hold(self, fitted: "_Fitted") -> None:
+        self._snapshot, self._tree = fitted.snapshot, fitted.tree
+        root = self.root_ = fitted.tree.root
+        self.classes_ = routing.class_array(fitted.tree.classes)
         self.n_internal_nodes_ = len(root.tests)
         self.n_leaves_ = len(root.leaves)
         self.depth_ = root.depth
         self.n_feature_references_ = root.size
-        self.n_generated_instances_ = growth.ledger.made_up_rows
-        self.n_oracle_queries_ = growth.ledger.queries
-        self.n_pruned_nodes_ = state.pruned_splits
-        self.expansion_order_ = list(growth.expansion_order)
-        self.validation_fidelity_curve_ = list(state.validation_curve)
-        self.remark_ = snapshot.remark
-        return snapshot
+        self.n_pruned_nodes_ = fitted.pruned_splits
+        self.expansion_order_ = list(fitted.expansion_order)
+        self.remark_ = fitted.snapshot.remark
 
     def _frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
@@ -257,3 +297,21 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             f"class_names has {len(class_names)} names, and the tree has {len(classes)} classes: "
             f"{list(classes)}. Give one name for each, in that order."
         )
+
+
+class _Fitted(NamedTuple):
+    """What the estimator keeps of a state: its tree and figures, and none of its rows."""
+
+    snapshot: Snapshot
+    tree: Tree
+    pruned_splits: int
+    expansion_order: tuple[int, ...]
+
+    @staticmethod
+    def of(state: State, rows: pd.DataFrame) -> "_Fitted":
+        tree = with_readings(state.snapshot.tree, rows)
+        return _Fitted(state.snapshot, tree, state.pruned_splits, state.growth.expansion_order)
+
+    @property
+    def rating(self) -> tuple[float, int]:
+        return self.snapshot.judged_fidelity, -self.snapshot.size

@@ -24,7 +24,6 @@ SAMPLE_DESCRIPTIONS = {
     "iris": "150 flowers of three species, with 4 measurements.",
 }
 SAMPLE_NAMES = tuple(SAMPLE_TITLES)
-_SIZES = {"loans": 6, "breast-cancer": 6, "wine": 6, "iris": 3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +34,6 @@ class Sample:
     title: str
     table: pd.DataFrame
     label: str
-    size: int
-    """Conditions enough for a first tree. More would add little but length."""
 
 
 def load_sample(name: str) -> Sample:
@@ -46,4 +43,4 @@ def load_sample(name: str) -> Sample:
     import pandas as pd
 
     table = pd.read_csv(RESOURCES / "samples" / f"{name}.csv")
-    return Sample(name, SAMPLE_TITLES[name], table, table.columns[-1], _SIZES[name])
+    return Sample(name, SAMPLE_TITLES[name], table, table.columns[-1])

@@ -1,22 +1,32 @@
 """Groups each column's ranks into a few bins, and lists the conditions that bins can score."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trepan.engine.arrays import Floats, Indices, Ranks
+from trepan.engine.arrays import Flags, Floats, Indices, Ranks
 from trepan.engine.encoding import Encoding
-from trepan.engine.levels import Levels, Literal
+from trepan.engine.levels import Levels, Literal, shortest_decimals
 
 NUMBER_BINS = 32
 CATEGORY_BINS = 64
+TAILS = 0.5
 
 # A candidate: column, low and high rank, or-empty, first and past-the-last bin, the bin added.
 _Candidate = tuple[int, int, int, bool, int, int, int]
 _NO_ROWS = 0
 """A bin that stays empty, which candidates without "or empty" add in place of the missing bin."""
+
+
+class BinLayout(NamedTuple):
+    """Where one column's bins stand in a histogram."""
+
+    start: int
+    missing: int
+    """The bin after its last value's, which holds its missing cells if it has any."""
+    first_ranks: Indices
 
 
 class Bins:
@@ -26,8 +36,12 @@ class Bins:
     column's bin of missing cells.
     """
 
-    def __init__(self, encoding: Encoding, columns: Sequence[int]) -> None:
-        self.encoding = encoding
+    def __init__(
+        self, encoding: Encoding, columns: Sequence[int], *, round_edges: bool = False
+    ) -> None:
+        """With `round_edges`, the thresholds on offer are round numbers."""
+        self.encoding, self._round_edges = encoding, round_edges
+        self.layouts: dict[int, BinLayout] = {}
         self.count = _NO_ROWS + 1
         self._bin_of_rank: dict[int, Indices] = {}
         self._spans: dict[int, slice] = {}
@@ -47,8 +61,12 @@ class Bins:
         return len(self.column)
 
     def _add_column(self, column: int, levels: Levels) -> list[_Candidate]:
-        bins, runs = _number_bins(levels) if levels.is_number else _category_bins(levels)
+        if levels.is_number:
+            bins, runs = _number_bins(levels, self._round_edges)
+        else:
+            bins, runs = _category_bins(levels)
         start, missing_bin = self.count, self.count + int(bins.max(initial=-1)) + 1
+        self.layouts[column] = BinLayout(start, missing_bin, np.unique(bins, return_index=True)[1])
         self._bin_of_rank[column] = np.append(bins + start, missing_bin)
         self.count = missing_bin + levels.has_missing
         candidates = [
@@ -94,10 +112,10 @@ class Bins:
             return None
         return np.flatnonzero(np.tile(np.isin(self.column, list(columns)), 2))
 
-    def ranks_near(self, literal: Literal) -> tuple[int, int]:
-        """The ranks in the bins on either side of a threshold."""
-        bins = self._bin_of_rank[literal.column][:-1]
-        below, above = bins[literal.high - 1], bins[literal.high]
+    def ranks_near(self, column: int, edge: int) -> tuple[int, int]:
+        """Return the ranks in the bins on either side of the threshold below the rank `edge`."""
+        bins = self._bin_of_rank[column][:-1]
+        below, above = bins[edge - 1], bins[edge]
         return int(bins.searchsorted(below)), int(bins.searchsorted(above, "right"))
 
     def overlapping(self, literal: Literal) -> Indices:
@@ -125,7 +143,7 @@ class Bins:
 _Run = tuple[int, int, int, int]
 
 
-def _number_bins(levels: Levels) -> tuple[Indices, list[_Run]]:
+def _number_bins(levels: Levels, round_edges: bool) -> tuple[Indices, list[_Run]]:
     """Bins of about equal weight, in which no one value counts for more than a bin."""
     counts = levels.counts[: levels.missing].astype(float)
     starts_bin = np.ones(len(counts), bool)
@@ -134,12 +152,23 @@ def _number_bins(levels: Levels) -> tuple[Indices, list[_Run]]:
         for _ in range(3):
             counts = np.minimum(counts, counts.sum() / NUMBER_BINS)
         middles = (counts.cumsum() - counts / 2) * NUMBER_BINS // counts.sum()
-        starts_bin[1:] = (np.diff(middles) > 0) | levels.is_special[1:] | levels.is_special[:-1]
+        starts_bin[1:] = _round_starts(levels, counts) if round_edges else np.diff(middles) > 0
+        starts_bin[1:] |= levels.is_special[1:] | levels.is_special[:-1]
     bins = starts_bin.cumsum() - 1
     starts = np.flatnonzero(starts_bin).tolist()
     runs = [(0, high, 0, past) for past, high in enumerate(starts) if past]
     special = np.flatnonzero(levels.is_special).tolist()
     return bins, runs + [(rank, rank + 1, bins[rank], bins[rank] + 1) for rank in special if rank]
+
+
+def _round_starts(levels: Levels, counts: Floats) -> Flags:
+    """Return whether a bin ends after each value: at the roundest number in each slice of rows."""
+    even = np.linspace(0, 1, NUMBER_BINS + 1)
+    # The slices are thinner in the tails, where a rare class lies.
+    shares = even - TAILS * np.sin(2 * np.pi * even) / (2 * np.pi)
+    ends = np.unique(counts.cumsum().searchsorted(shares * counts.sum()).clip(max=len(counts) - 1))
+    edges = shortest_decimals(levels.numbers[ends[:-1]], levels.numbers[ends[1:]])
+    return np.isin(np.arange(1, len(counts)), levels.numbers.searchsorted(edges, "right"))
 
 
 def _category_bins(levels: Levels) -> tuple[Indices, list[_Run]]:

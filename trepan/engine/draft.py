@@ -11,7 +11,10 @@ from trepan.engine.arrays import Flags
 from trepan.engine.encoding import Encoding, RankTest
 from trepan.engine.objective import harm_criterion
 from trepan.engine.rows import RowBlock, Rows
-from trepan.engine.search import Scorer
+from trepan.engine.scorer import Scorer
+from trepan.engine.search import MOST_LITERALS, detail_price
+from trepan.engine.settings import Settings
+from trepan.engine.short_scorer import scorer_for
 from trepan.tree.nodes import Node, Split, Turns, turns_in
 
 _CACHE_BYTES = 32_000_000
@@ -41,6 +44,14 @@ def size_of(draft: Draft) -> int:
 def forks_in(draft: Draft) -> int:
     """Return the number of tests in a draft."""
     return 0 if isinstance(draft, int) else 1 + forks_in(draft.yes) + forks_in(draft.no)
+
+
+def rule_length(draft: Draft, turns: Turns = ()) -> int:
+    """Return the conditions in the longest rule that starts with these turns."""
+    if isinstance(draft, int):
+        return 0
+    sides = [draft.yes if turns[0] else draft.no] if turns else [draft.yes, draft.no]
+    return len(draft.test.literals) + max(rule_length(side, turns[1:]) for side in sides)
 
 
 def grafted(draft: Draft, turns: Turns, new: Draft) -> Draft:
@@ -131,8 +142,11 @@ class PoolRouter:
     On flags, `a > b` is "a and not b" in one operation.
     """
 
-    def __init__(self, pool: RowBlock, barred: frozenset[int], fixed: Fixed) -> None:
-        self.pool, self.barred, self.fixed = pool, barred, fixed
+    def __init__(
+        self, pool: RowBlock, barred: frozenset[int], fixed: Fixed, settings: Settings
+    ) -> None:
+        self.pool, self.barred, self.fixed, self.settings = pool, barred, fixed, settings
+        self.detail_price = detail_price(pool, settings)
         self._barred_offers = pool.bins.offers_on(barred)
         self.everything = np.ones(len(pool), bool)
         self._passes: dict[RankTest, Flags] = {}
@@ -142,7 +156,7 @@ class PoolRouter:
         return Rows(self.pool, chosen.nonzero()[0])
 
     def weight(self, chosen: Flags) -> float:
-        return float(np.einsum("i,i", self.pool.weights, chosen))
+        return float(np.einsum("i,i", self.pool.stakes, chosen))
 
     def passes(self, test: RankTest) -> Flags:
         if test not in self._passes:
@@ -183,14 +197,35 @@ class PoolRouter:
                 return self.best_label(reach, draft)
             free = turns not in self.fixed
             test = test_for(draft, reach) if free else draft.test
+            if test != draft.test and self._starves(draft._replace(test=test), reach):
+                test = draft.test
             passing, failing = reach & self.passes(test), reach > self.passes(test)
-            if free and not (passing.any() and failing.any()):
-                return below(draft.yes if passing.any() else draft.no, reach, turns)
+            if free and not (self._has_rows(passing) and self._has_rows(failing)):
+                return below(draft.yes if self._has_rows(passing) else draft.no, reach, turns)
             yes = below(draft.yes, passing, (*turns, True))
             no = below(draft.no, failing, (*turns, False))
             return yes if free and yes == no else Fork(test, yes, no)
 
         return below(draft, self.everything, ())
+
+    def _has_rows(self, reach: Flags) -> bool:
+        if least := self.settings.min_leaf_rows:
+            return bool(np.count_nonzero(reach & self.pool.is_real) >= least)
+        return bool(reach.any())
+
+    def _starves(self, draft: Draft, reach: Flags) -> bool:
+        """Return whether a leaf would have fewer real rows than the settings ask for."""
+        if not self.settings.min_leaf_rows:
+            return False
+        if isinstance(draft, int):
+            return not self._has_rows(reach)
+        passed = self.passes(draft.test)
+        return self._starves(draft.yes, reach & passed) or self._starves(draft.no, reach > passed)
+
+    def room(self, draft: Draft, turns: Turns) -> int:
+        """Return how many conditions a node can gain before a rule through it is too long."""
+        longest = self.settings.max_rule_length
+        return longest - rule_length(draft, turns) if longest else MOST_LITERALS
 
     def walk(self, draft: Draft) -> Iterator[tuple[Turns, Draft, Flags]]:
         """Each subtree that may be changed, parents first, with its way and its rows."""
@@ -210,10 +245,10 @@ class PoolRouter:
         rows = self.rows(reach & (right_on_yes ^ self.right(fork.no)))
         if not len(rows):
             return None
-        harm = rows.weights * (1 - 2 * right_on_yes.take(rows.at).view(np.int8))
-        return Scorer(rows, harm_criterion(harm), self._barred_offers)
+        harm = self.pool.stakes.take(rows.at) * (1 - 2 * right_on_yes.take(rows.at).view(np.int8))
+        return scorer_for(rows, harm_criterion(harm), self._barred_offers, self.detail_price)
 
-    def stakes(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
+    def refit_key(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
         """A key that stays the same for as long as a test and the rows that it decides do."""
         yes, no = self.right(fork.yes), self.right(fork.no)
         return fork.test, key_of(reach & (yes > no)), key_of(reach & (no > yes))

@@ -67,9 +67,16 @@ class Encoding:
     """The real rows, as one array a column."""
 
     @staticmethod
-    def of(rows: pd.DataFrame, columns: Sequence[Column]) -> "Encoding":
+    def of(rows: pd.DataFrame, columns: Sequence[Column], *, flags: bool = False) -> "Encoding":
+        """Rank these columns of a table. With `flags`, `x is 0` stands in place of `x ≤ 0`."""
         ranked = [rank_column(column, rows[column.name]) for column in columns]
-        return Encoding(tuple(levels for levels, _ in ranked), np.stack([r for _, r in ranked]))
+        levels = (
+            replace(each, is_flag=True)
+            if flags and len(each.numbers) == 2 and each.is_whole
+            else each
+            for each, _ in ranked
+        )
+        return Encoding(tuple(levels), np.stack([ranks for _, ranks in ranked]))
 
     @property
     def real_count(self) -> int:
@@ -149,7 +156,7 @@ def _few_values(levels: Levels) -> tuple[Value, ...]:
 def _awkwardness(test: MOfN) -> tuple[int, int, int]:
     """Negative wording counts most, then a large m short of "all of", then ">"."""
     negatives = sum(
-        (c.comparison in (Comparison.IS_NOT, Comparison.IS_NOT_EMPTY) or c.value is False)
+        ((c.comparison.is_negation and c.comparison is not Comparison.ABOVE) or c.value is False)
         + c.or_empty
         for c in test.conditions
     )

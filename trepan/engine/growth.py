@@ -74,7 +74,9 @@ def _room(leaf: Leaf, growth: Growth, settings: Settings) -> int:
 
     The limit is on the tree that is shown, and a split can bring its hidden ancestors into view.
     """
-    room, limit = settings.max_literals or MOST_LITERALS, settings.max_feature_references
+    room, limit = settings.max_literals or MOST_LITERALS, settings.size_limit
+    if settings.max_rule_length:
+        room = min(room, settings.max_rule_length - sum(len(t.literals) for t in leaf.path))
     if limit is None:
         return room
     root = node = shown(growth.root, settings)
@@ -91,7 +93,7 @@ def _room(leaf: Leaf, growth: Growth, settings: Settings) -> int:
 
 def _is_dead_end(root: Node, used: int, room: int, parent: Node, settings: Settings) -> bool:
     """Whether a split changes no answer, and leaves no room for one below it that would."""
-    limit = settings.max_feature_references
+    limit = settings.size_limit
     if limit is None or not settings.prune or collapsed(parent).split:
         return False
     return used >= room and room < (settings.max_literals or MOST_LITERALS)
@@ -104,6 +106,7 @@ def best_test_for(
     settings = setup.settings
     search = Search(settings.criterion, settings.beam_width, room, 0, settings.split_significance)
     search = replace(setup.source.suited(search, leaf), barred=barred)
+    search = replace(search, min_leaf_rows=settings.min_leaf_rows)
     rng = generator(settings, Purpose.PROBING, leaf.turns)
     for attempt in count(1):
         test = search.best_test(leaf.rows, labeller.progress)

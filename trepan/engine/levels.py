@@ -4,6 +4,7 @@ The engine holds every cell as a rank: its position among these values, with one
 a missing cell. Thresholds lie between neighbouring real values, so a rank routes a row exactly.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from trepan.engine.arrays import Flags, Floats, Indices, Keys, Ranks, native
 from trepan.engine.row_keys import cell_keys
 from trepan.errors import TrepanError
 from trepan.tree.columns import Column, Kind
-from trepan.tree.conditions import Comparison, Condition
+from trepan.tree.conditions import Comparison, Condition, in_order
 
 # Up to here a power of ten is an exact float, so that n / 10**k is the float that "n e−k" reads as.
 _LARGEST_EXPONENT = 22
@@ -40,6 +41,13 @@ def shortest_decimals(lower: Floats, upper: Floats) -> Floats:
     return thresholds
 
 
+def significant_digits(numbers: Floats) -> Floats:
+    """Return how many digits each number has, without zeros at either end. A last 5 counts half."""
+    written = (f"{number:.14e}".partition("e")[0] for number in np.abs(numbers).tolist())
+    kept = (digits.replace(".", "").rstrip("0") for digits in written)
+    return np.array([len(digits) - 0.5 * digits[1:].endswith("5") for digits in kept])
+
+
 class Literal(NamedTuple):
     """A condition on ranks: low ≤ rank < high, or missing if `or_empty`; all that, negated."""
 
@@ -48,9 +56,18 @@ class Literal(NamedTuple):
     high: int
     or_empty: bool = False
     negated: bool = False
+    members: tuple[int, ...] = ()
+    """Of a set of categories, the only ranks from `low` to `high` that count."""
+
+    @staticmethod
+    def of_set(column: int, ranks: Iterable[int], or_empty: bool, negated: bool) -> "Literal":
+        """Return the condition that a cell has one of several ranks."""
+        members = tuple(sorted(ranks))
+        return Literal(column, members[0], members[-1] + 1, or_empty, negated, members)
 
     def negation(self) -> "Literal":
-        return Literal(self.column, self.low, self.high, self.or_empty, not self.negated)
+        """Return the condition that holds on exactly the other rows."""
+        return self._replace(negated=not self.negated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +83,8 @@ class Levels:
     """How many real rows hold each rank."""
     missing: int
     """The rank of a missing cell, which is also the number of distinct values."""
+    is_flag: bool = False
+    """It has two whole numbers, such as 0 and 1, which conditions name as they do categories."""
 
     @property
     def is_number(self) -> bool:
@@ -96,16 +115,36 @@ class Levels:
         return cell_keys(self.cells)
 
     def holds(self, literal: Literal, ranks: Ranks) -> Flags:
-        _, low, high, or_empty, negated = literal
-        met: Flags = ranks < high if low == 0 else ranks == low
+        """Return whether a condition holds on each of these cells."""
+        _, low, high, or_empty, negated, members = literal
+        met: Flags
+        if members:
+            met = np.logical_or.reduce([ranks == member for member in members])
+        elif low and high > low + 1:
+            met = (ranks >= low) & (ranks < high)
+        else:
+            met = ranks == low if low else ranks < high
         if or_empty:
             met |= ranks == self.missing
         return ~met if negated else met
 
     def is_threshold(self, literal: Literal) -> bool:
-        if not self.is_number or literal.low > 0 or literal.high == 0:
+        """Return whether a condition reads as ≤ or >."""
+        if not self.is_number or self.is_flag or literal.low > 0 or literal.high == 0:
             return False
         return not (literal.high == 1 and self.is_special[0])
+
+    def is_range(self, literal: Literal) -> bool:
+        """Return whether a condition has two thresholds. A lone whole number is named instead."""
+        low, high = literal.low, literal.high
+        if not (self.is_number and low > 0 and high < self.missing):
+            return False
+        return high > low + 1 or not (self.is_special[low] or self.is_whole)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether all its numbers are whole."""
+        return bool(np.all(self.numbers == np.floor(self.numbers)))
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -124,11 +163,23 @@ class Levels:
         if self.is_threshold(literal):
             comparison = Comparison.ABOVE if negated else Comparison.AT_MOST
             return Condition(name, comparison, float(self.thresholds[literal.high - 1]), or_empty)
+        if self.is_range(literal):
+            ends = tuple(self.thresholds[[literal.low - 1, literal.high - 1]].tolist())
+            comparison = Comparison.OUTSIDE if negated else Comparison.BETWEEN
+            return Condition(name, comparison, ends, or_empty)
+        if literal.members:
+            values = tuple(in_order(self._values[rank] for rank in literal.members))
+            comparison = Comparison.IS_NONE_OF if negated else Comparison.IS_ONE_OF
+            return Condition(name, comparison, values, or_empty)
         rank = literal.low
         if negated and self.missing == 2:
             rank, negated = 1 - rank, False  # "is female" reads better than "is not male".
-        value = native(self.cells.iloc[rank : rank + 1].tolist()[0])
-        return Condition(name, Comparison.IS_NOT if negated else Comparison.IS, value, or_empty)
+        comparison = Comparison.IS_NOT if negated else Comparison.IS
+        return Condition(name, comparison, self._values[rank], or_empty)
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        return [native(cell) for cell in self.cells.iloc[: self.missing].tolist()]
 
     def literal(self, position: int, condition: Condition) -> Literal:
         """The inverse of `condition`, for the column at a position."""
@@ -138,9 +189,16 @@ class Levels:
         if value is None:
             return Literal(position, 0, 0, True, negated)
         or_empty = self.has_missing and condition.or_empty != negated
+        if comparison.is_range:
+            low, high = map(self.ranks_up_to, value)
+            # No real value may lie between two ends that the user has set.
+            low, high = (low, high) if low < high else (0, 0)
+            return Literal(position, low, high, or_empty, negated)
         if comparison.is_bound:
             return Literal(position, 0, self.ranks_up_to(value), or_empty, negated)
-        rank = self.cells.iloc[: self.missing].tolist().index(value)
+        if comparison.is_set:
+            return Literal.of_set(position, map(self._values.index, value), or_empty, negated)
+        rank = self._values.index(value)
         return Literal(position, rank, rank + 1, or_empty, negated)
 
 

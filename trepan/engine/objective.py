@@ -18,6 +18,10 @@ from trepan.tree.nodes import Node
 Cost = Callable[[Floats, Floats], Floats]
 """From the sums where a test holds and where it fails. Lower is better."""
 
+RARE_SHARE = 0.2
+"""A class with less than this part of an equal share is weighed up to it: 10% of two classes."""
+HEAVIEST_CLASS = 4
+
 _TINY = 1e-300
 
 
@@ -48,6 +52,9 @@ class Objective(Protocol):
 
     def impurity(self, labels: Indices, weights: Floats) -> float:
         """Return how mixed the labels are, in the units of the criterion "gain"."""
+
+    def stakes(self, labels: Indices, weights: Floats) -> Floats:
+        """Return what a wrong answer costs on each row."""
 
     def strata(self, labels: Indices) -> Indices:
         """Return a group for each row. A sample of the rows takes from every group."""
@@ -91,11 +98,49 @@ class ClassCriterion:
         return self._cost(yes, no)
 
 
+class LeastRowsCriterion:
+    """Another criterion, which also refuses a split that leaves a side too few real rows."""
+
+    def __init__(self, criterion: Criterion, is_real: Flags, least: int) -> None:
+        self._criterion, self._least = criterion, least
+        self._real = harm_criterion(is_real.astype(np.float64))
+
+    def sums(self, chosen: Flags | None = None) -> Floats:
+        return np.append(self._criterion.sums(chosen), self._real.sums(chosen))
+
+    def histogram(self, rows: Indices, bins: NDArray[Any], bin_count: int) -> Floats:
+        parts = self._criterion, self._real
+        return np.vstack([part.histogram(rows, bins, bin_count) for part in parts])
+
+    def cost(self, yes: Floats, no: Floats) -> Floats:
+        has_enough = np.minimum(yes[-1], no[-1]) >= self._least
+        return np.where(has_enough, self._criterion.cost(yes[:-1], no[:-1]), np.inf)
+
+
 class ClassObjective(Objective):
     """The objective of a classifier: give its class to as much weight as possible."""
 
+    def __init__(self, class_weights: Floats | None = None) -> None:
+        """An error counts `class_weights` times, by the row's class. A later class counts once."""
+        self.class_weights = None if class_weights is None else np.append(class_weights, 1.0)
+
+    @staticmethod
+    def favouring_rare(labels: Indices) -> "ClassObjective":
+        """Return the objective that counts errors on the rare classes of these rows more."""
+        counts = np.bincount(labels)
+        rare_below = RARE_SHARE * len(labels) / np.count_nonzero(counts)
+        # In halves, so that sums of weights stay exact.
+        weights = (np.rint(2 * rare_below / counts.clip(min=1)) / 2).clip(1, HEAVIEST_CLASS)
+        return ClassObjective(weights if weights.max() > 1 else None)
+
+    def stakes(self, labels: Indices, weights: Floats) -> Floats:
+        if self.class_weights is None:
+            return weights
+        stakes: Floats = weights * self.class_weights.take(labels, mode="clip")
+        return stakes
+
     def criterion(self, labels: Indices, weights: Floats, name: str) -> Criterion:
-        return ClassCriterion(labels, weights, CRITERIA[name])
+        return ClassCriterion(labels, self.stakes(labels, weights), CRITERIA[name])
 
     def differs(self, yes: Floats, before: Floats, total: Floats, significance: float) -> Flags:
         """By a χ² test of whether another share of each class passes."""
@@ -107,13 +152,13 @@ class ClassObjective(Objective):
         return differs
 
     def impurity(self, labels: Indices, weights: Floats) -> float:
-        return float(entropy(weight_by(labels, weights)))
+        return float(entropy(weight_by(labels, self.stakes(labels, weights))))
 
     def strata(self, labels: Indices) -> Indices:
         return labels
 
     def answer(self, labels: Indices, weights: Floats, on_a_tie: int) -> int:
-        by_class = weight_by(labels, weights, on_a_tie + 1)
+        by_class = weight_by(labels, self.stakes(labels, weights), on_a_tie + 1)
         return on_a_tie if by_class[on_a_tie] == by_class.max() else int(by_class.argmax())
 
     def agrees(self, labels: Indices, answer: int) -> Flags:

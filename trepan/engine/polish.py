@@ -5,10 +5,9 @@ It refits each test, grows the tree past its size, and makes the cheapest cuts b
 
 import heapq
 import math
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
-
-import numpy as np
 
 from trepan.engine.arrays import Flags
 from trepan.engine.column_probes import barred_after, unheeded_columns
@@ -22,7 +21,6 @@ from trepan.engine.draft import (
     forks_in,
     grafted,
     key_of,
-    nodes_of,
     size_of,
     without_columns,
 )
@@ -30,8 +28,8 @@ from trepan.engine.encoding import RankTest
 from trepan.engine.labeller import Labeller
 from trepan.engine.randomness import Purpose, generator
 from trepan.engine.row_sources import RowSource
-from trepan.engine.search import MOST_LITERALS, NOISE, Search, condition_price
-from trepan.engine.settings import Settings
+from trepan.engine.scorer import NOISE
+from trepan.engine.search import MOST_LITERALS, Search, condition_price
 from trepan.progress import Progress
 from trepan.tree.nodes import Node, Turns
 
@@ -58,16 +56,18 @@ class Refitter:
 
     def refitted_test(self, fork: Fork, reach: Flags) -> RankTest:
         """Return the best test of the same size for a fork and the rows that reach it."""
-        stakes = self._router.stakes(fork, reach)
-        if stakes not in self._refitted:
-            self._progress("Polishing", None)
+        key = self._router.refit_key(fork, reach)
+        if key not in self._refitted:
+            self._progress("Refining", None)
             test, scorer = fork.test, self._router.scorer(fork, reach)
             if scorer:
                 now = scorer.scored(test)
-                better = scorer.sharpened(scorer.replaced(now))
+                better = scorer.replaced(now)
+                # A short tree keeps to round thresholds until its last pass (curve.py).
+                better = better if self._router.settings.is_short else scorer.sharpened(better)
                 test = better.test if better.cost < now.cost else test
-            self._refitted[stakes] = test
-        return self._refitted[stakes]
+            self._refitted[key] = test
+        return self._refitted[key]
 
     def lengthened(self, draft: Draft, size: int) -> Draft:
         """Adds conditions one at a time, each to the test where it gains most, up to a size."""
@@ -76,6 +76,7 @@ class Refitter:
                 (self._longer_test(fork, reach), turns, fork)
                 for turns, fork, reach in self._router.walk(draft)
                 if isinstance(fork, Fork) and len(fork.test.literals) < self._max_literals
+                if self._router.room(draft, turns) > 0
             ]
             if not options:
                 break
@@ -86,21 +87,19 @@ class Refitter:
         return draft
 
     def _longer_test(self, fork: Fork, reach: Flags) -> tuple[float, RankTest]:
-        stakes = self._router.stakes(fork, reach)
-        if stakes not in self._lengthened:
-            self._progress("Polishing", None)
+        key = self._router.refit_key(fork, reach)
+        if key not in self._lengthened:
+            self._progress("Refining", None)
             best, scorer = (0.0, fork.test), self._router.scorer(fork, reach)
             if scorer:
                 m, literals = fork.test
                 now, met = scorer.scored(fork.test).cost, scorer.met(literals)
                 for needed in (m, m + 1):
-                    costs = scorer.offer_costs(scorer.sums_with_each_offer(needed, met), literals)
-                    offer = int(np.argmin(costs))
-                    if now - costs[offer] > best[0]:
-                        longer = RankTest(needed, (*literals, scorer.bins.literal(offer)))
-                        best = (now - float(costs[offer]), longer)
-            self._lengthened[stakes] = best
-        return self._lengthened[stakes]
+                    cost, added = scorer.offers(needed, met, literals).best()
+                    if now - cost > best[0]:
+                        best = (now - cost, RankTest(needed, (*literals, added)))
+            self._lengthened[key] = best
+        return self._lengthened[key]
 
 
 class _Cut(NamedTuple):
@@ -188,9 +187,11 @@ def regrown(
             queue(turns, subtree, reach)
     room = size - size_of(draft)
     while waiting and room > 0:
-        progress("Polishing", None)
+        progress("Refining", None)
         _, turns, label, reach = heapq.heappop(waiting)
-        test = search.best_test(router.rows(reach), progress)
+        most = min(search.max_literals, router.room(draft, turns))
+        rows = router.rows(reach)
+        test = replace(search, max_literals=most).best_test(rows, progress) if most > 0 else None
         if test is None:
             continue
         passing, failing = reach & router.passes(test), reach > router.passes(test)
@@ -202,7 +203,7 @@ def regrown(
     return draft
 
 
-class _GrowthPlan(NamedTuple):
+class GrowthPlan(NamedTuple):
     """A way to grow a draft."""
 
     price: float
@@ -211,11 +212,11 @@ class _GrowthPlan(NamedTuple):
     criterion: str = "gain"
 
 
-FRESH_STARTS = (_GrowthPlan(0.4), _GrowthPlan(1, max_literals=1))
+FRESH_STARTS = (GrowthPlan(0.4), GrowthPlan(1, max_literals=1))
 MORE_STARTS = (
-    _GrowthPlan(1),
-    _GrowthPlan(0.3, max_literals=3),
-    _GrowthPlan(0.7, criterion="gain_ratio"),
+    GrowthPlan(1),
+    GrowthPlan(0.3, max_literals=3),
+    GrowthPlan(0.7, criterion="gain_ratio"),
 )
 """A small tree is quick to grow again, and depends more on its first test."""
 
@@ -223,17 +224,15 @@ MORE_STARTS = (
 class Polisher:
     """Regrows, refits and cuts drafts within the size limits, and keeps the best."""
 
-    def __init__(
-        self, router: PoolRouter, size: int, settings: Settings, progress: Progress
-    ) -> None:
-        self._router = router
+    def __init__(self, router: PoolRouter, size: int, progress: Progress) -> None:
+        self._router, settings = router, router.settings
         self._size, self._forks = size, settings.max_internal_nodes or size
         self._max_literals = min(settings.max_literals or MOST_LITERALS, size)
         self._progress, self._share_done = progress, 0.0
         self._refitter = Refitter(self._router, self._max_literals, self._report)
         self._cutter = Cutter(self._router, self._refitter)
 
-    def best_from(self, grown: Draft) -> Draft:
+    def best_from(self, grown: Draft) -> list[Draft]:
         """The grown tree competes with fresh ones, and the winner is reworked once more."""
         plans = FRESH_STARTS + MORE_STARTS if self._size <= SMALL_TREE else FRESH_STARTS
         stages = len(plans) + 2
@@ -243,28 +242,31 @@ class Polisher:
             self._share_done = len(drafts) / stages
             drafts.append(self._fitted(self._overgrown(bare, plan)))
         self._share_done = len(drafts) / stages
-        return self.finished(self._router.best(*drafts))
+        return self.finished(drafts)
 
-    def finished(self, draft: Draft) -> Draft:
-        """Return the draft after its last reworking."""
-        return self._refitter.refitted(self._reworked(draft, price=0.5), passes=2)
+    def finished(self, drafts: list[Draft]) -> list[Draft]:
+        """Return the best of these drafts, alone, after its last reworking."""
+        reworked = self._reworked(self._router.best(*drafts), price=0.5)
+        return [self._refitter.refitted(reworked, passes=2)]
 
     def _reworked(self, draft: Draft, price: float) -> Draft:
         """Too many conditions, then the weakest cut: so they move to the nodes that need them."""
         longer = self._refitter.lengthened(draft, math.ceil(LENGTHENING * self._size))
-        return self._router.best(draft, self._fitted(self._overgrown(longer, _GrowthPlan(price))))
+        return self._router.best(draft, self._fitted(self._overgrown(longer, GrowthPlan(price))))
 
-    def _overgrown(self, draft: Draft, plan: _GrowthPlan) -> Draft:
+    def _overgrown(self, draft: Draft, plan: GrowthPlan, size: int | None = None) -> Draft:
+        size = size or self._size
         search = Search(
             criterion=plan.criterion,
             beam_width=1,
             max_literals=min(plan.max_literals, self._max_literals),
-            price=plan.price * condition_price(self._router.pool, self._size),
+            price=plan.price * condition_price(self._router.pool, size),
             replaces=True,
             barred=self._router.barred,
+            min_leaf_rows=self._router.settings.min_leaf_rows,
+            detail_price=self._router.detail_price,
         )
-        size = math.ceil(OVERGROWTH * self._size)
-        return regrown(draft, size, search, self._router, self._report)
+        return regrown(draft, math.ceil(OVERGROWTH * size), search, self._router, self._report)
 
     def _fitted(self, overgrown: Draft) -> Draft:
         refitter = self._refitter
@@ -272,29 +274,36 @@ class Polisher:
         return refitter.refitted(refitter.lengthened(draft, self._size))
 
     def _report(self, activity: str, share_done: float | None) -> None:
-        self._progress("Polishing", self._share_done)
+        self._progress("Refining", self._share_done)
 
 
-def polished(
-    root: Node, source: RowSource, kept_out: frozenset[int], labeller: Labeller
-) -> tuple[Node, float]:
-    """Return the polished tree, and the share of the pool's weight that it gains."""
+def heeded(
+    kind: type[Polisher],
+    root: Node,
+    size: int,
+    source: RowSource,
+    kept_out: frozenset[int],
+    labeller: Labeller,
+) -> tuple[list[Draft], PoolRouter]:
+    """Rework a tree within a size, using only columns that the model is seen to heed.
+
+    It returns the drafts that this kind of polisher gives, and the router that measures them.
+    """
     pool, settings = source.pool(labeller), source.settings
     fixed, progress = fixed_in(root), labeller.progress
-    router = PoolRouter(pool, labeller.ledger.unheeded_columns | kept_out, fixed)
-    before = after = draft_of(root, pool.bins.encoding)
+    router = PoolRouter(pool, labeller.ledger.unheeded_columns | kept_out, fixed, settings)
+    drafts = [draft_of(root, pool.bins.encoding)]
     if root.split:
-        after = Polisher(router, root.size, settings, progress).best_from(before)
+        drafts = kind(router, size, progress).best_from(drafts[0])
     rng = generator(settings, Purpose.POLISH)
     for attempt in count(1):
-        tests = ((f.test, router.rows(r)) for _, f, r in router.walk(after) if isinstance(f, Fork))
+        forks = (each for draft in drafts for each in router.walk(draft))
+        tests = ((fork.test, router.rows(at)) for _, fork, at in forks if isinstance(fork, Fork))
         unheeded = unheeded_columns(tests, labeller, rng) if source.makes_up_rows else frozenset()
         if not unheeded:
             break
-        router = PoolRouter(pool, router.barred | barred_after(attempt, unheeded, labeller), fixed)
-        after = without_columns(after, router.barred, fixed)
-        after = Polisher(router, root.size, settings, progress).finished(after)
-    after = router.best(before, after)
-    after = router.rebuilt(after, lambda fork, _: fork.test)
-    gain = router.agreement(after) - router.agreement(before)
-    return nodes_of(after, pool, root), gain / float(pool.weights.sum())
+        barred = router.barred | barred_after(attempt, unheeded, labeller)
+        router = PoolRouter(pool, barred, fixed, settings)
+        drafts = [without_columns(draft, barred, fixed) for draft in drafts]
+        drafts = kind(router, size, progress).finished(drafts)
+    return drafts, router

@@ -12,7 +12,7 @@ from trepan.engine.marginal_sampler import Distribution, MarginalSampler
 from trepan.engine.neighbour_sampler import NeighbourSampler
 from trepan.engine.randomness import Purpose, generator
 from trepan.engine.rows import Leaf, RowBlock
-from trepan.engine.search import Search, condition_price
+from trepan.engine.search import Search, condition_price, detail_price
 from trepan.engine.settings import PUBLISHED_METHODS, Settings
 from trepan.tree.nodes import Node
 
@@ -60,8 +60,10 @@ class RowSource:
         """Return the search for a leaf's test, with what these rows demand of it."""
         # Rows that topped the leaf up make every gain look larger than it is in the pool.
         inflation = float(leaf.rows.weights.sum() / (leaf.node.reach * self.block.weights.sum()))
-        price = condition_price(self.block, self.settings.max_feature_references or 30)
-        return replace(search, price=price * inflation, replaces=True)
+        price = condition_price(self.block, self.settings.size_limit or 30)
+        detail = detail_price(self.block, self.settings)
+        detail = detail and detail * inflation
+        return replace(search, price=price * inflation, replaces=True, detail_price=detail)
 
     def estimated_fidelity(self, grown: Node, shown: Node) -> float:
         """Return the share of rows like the table's on which a tree should agree."""
@@ -69,7 +71,7 @@ class RowSource:
 
 
 class NeighbourRows(RowSource):
-    """The recommended source: a pool of the real rows and many made-up neighbours.
+    """The usual source: a pool of the real rows and many made-up neighbours.
 
     The pool fills most leaves by itself.
     """
@@ -123,7 +125,7 @@ class MarginalRows(RowSource):
     def suited(self, search: Search, leaf: Leaf) -> Search:
         """As published, a column stands in one m-of-n test a path, and conditions have no price."""
         taken = (x.column for test in leaf.path if len(test.literals) > 1 for x in test.literals)
-        return replace(search, single_only=frozenset(taken))
+        return replace(search, single_only=frozenset(taken), guards_ratio=True)
 
     def estimated_fidelity(self, grown: Node, shown: Node) -> float:
         # Independent columns make rows too unlike real ones to estimate anything from.

@@ -1,6 +1,7 @@
 """Rows that the model has labelled: in storage, at a node, and at a leaf that may be split."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,14 +32,16 @@ class RowBlock:
     is_real: Flags
 
     @staticmethod
-    def of_real_rows(encoding: Encoding, objective: Objective, labels: Indices) -> "RowBlock":
+    def of_real_rows(
+        encoding: Encoding, objective: Objective, labels: Indices, *, round_edges: bool = False
+    ) -> "RowBlock":
         """Return the real rows, each with a weight of 1."""
         testable = [
             at
             for at, levels in enumerate(encoding.levels)
             if levels.column.kind is not Kind.IGNORED and len(levels.counts) > 1
         ]
-        bins, count = Bins(encoding, testable), len(labels)
+        bins, count = Bins(encoding, testable, round_edges=round_edges), len(labels)
         stored = encoding.real, bins.of_rows(encoding.real), labels, np.ones(count)
         return RowBlock(bins, objective, *stored, np.arange(count), np.ones(count, bool))
 
@@ -47,7 +50,19 @@ class RowBlock:
 
     @property
     def rows(self) -> "Rows":
+        """All of its rows."""
         return Rows(self, np.arange(len(self)))
+
+    @cached_property
+    def stakes(self) -> Floats:
+        """What a wrong answer costs on each row."""
+        return self.objective.stakes(self.labels, self.weights)
+
+    @cached_property
+    def baseline_errors(self) -> float:
+        """What it costs to give every row the best single answer."""
+        answer = self.objective.answer(self.labels, self.weights, 0)
+        return float(self.stakes.sum(where=~self.objective.agrees(self.labels, answer)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from trepan.engine import stories
+from trepan.engine.curve import CurvePolisher, worth_its_size
+from trepan.engine.draft import PoolRouter, draft_of, nodes_of, size_of
 from trepan.engine.encoding import Encoding
 from trepan.engine.growth import first_growth, limit_reached, shown, split_next
 from trepan.engine.labeller import Labeller, Ledger
 from trepan.engine.objective import ClassObjective, Objective
 from trepan.engine.oracle import AnswerSource, labels_from
-from trepan.engine.polish import polished
+from trepan.engine.polish import Polisher, heeded
 from trepan.engine.randomness import Purpose, generator
 from trepan.engine.row_sources import RowSource, row_source_for
 from trepan.engine.rows import RowBlock
@@ -21,7 +23,7 @@ from trepan.engine.state import Growth, Setup, State, Validation
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column
-from trepan.tree.nodes import Node
+from trepan.tree.nodes import Node, collapsed
 from trepan.tree.snapshots import Event
 
 MOST_REAL_ROWS = 20_000
@@ -46,20 +48,24 @@ def start(
     _check_shape(rows)
     progress("Reading the rows", None)
     rows, validation_rows = _choose_rows(rows, validation_rows, settings)
-    encoding = Encoding.of(rows, columns)
+    encoding = Encoding.of(rows, columns, flags=settings.is_short)
     validation, ledger = None, Ledger(settings.max_queries)
     if validation_rows is not None:
         asked_before = oracle.queries
         validation = Validation(validation_rows, labels_from(oracle, validation_rows, progress))
         ledger = Ledger(ledger.budget, (), len(validation_rows), 0, oracle.queries - asked_before)
     labeller = Labeller(encoding, ledger, oracle, progress)
-    real = RowBlock.of_real_rows(encoding, objective or ClassObjective(), labeller.real_labels())
+    labels = labeller.real_labels()
+    usual = ClassObjective.favouring_rare(labels) if settings.weigh_rare_classes else None
+    objective = objective or usual or ClassObjective()
+    real = RowBlock.of_real_rows(encoding, objective, labels, round_edges=settings.is_short)
     source = (row_source or row_source_for(settings))(real, settings, labeller)
     setup = Setup(settings, source, validation)
     growth = first_growth(setup, labeller)
     snapshot = stories.snapshot_of(growth, setup, 0, Event.START, "")
     snapshot = replace(snapshot, story=stories.of_start(snapshot.tree))
-    closing = ((Event.CHOICE, validation), (Event.POLISH, settings.polish))
+    needs_size = settings.is_short and not (settings.polish or settings.max_feature_references)
+    closing = ((Event.CHOICE, validation or needs_size), (Event.POLISH, settings.polish))
     curve = () if snapshot.validation_fidelity is None else (snapshot.validation_fidelity,)
     return settled(State(setup, growth, snapshot, tuple(step for step, on in closing if on), curve))
 
@@ -77,7 +83,10 @@ def advance(state: State, oracle: AnswerSource, progress: Progress = unwatched) 
     if not state.closing_steps:
         return with_step(state, state.growth, Event.END, "No other leaf is worth splitting.")
     event, state = state.closing_steps[0], replace(state, closing_steps=state.closing_steps[1:])
-    return _chosen(state) if event is Event.CHOICE else polish(state, oracle, progress)
+    if event is Event.CHOICE:
+        return _chosen(state)
+    closing = _best_at_every_size if state.setup.settings.is_short else polish
+    return closing(state, oracle, progress)
 
 
 def polish(state: State, oracle: AnswerSource, progress: Progress = unwatched) -> State:
@@ -87,10 +96,36 @@ def polish(state: State, oracle: AnswerSource, progress: Progress = unwatched) -
     """
     setup, growth = state.setup, state.growth
     labeller = Labeller(setup.encoding, growth.ledger, oracle, progress)
-    before = shown(growth.root, setup.settings)
-    root, gain = polished(before, setup.source, growth.kept_out, labeller)
-    growth = replace(growth, root=root, waiting=(), ledger=labeller.ledger)
-    story = stories.of_polish(before.size, root.size, gain)
+    root = shown(growth.root, setup.settings)
+    kind = CurvePolisher if setup.settings.is_short else Polisher
+    drafts, router = heeded(kind, root, root.size, setup.source, growth.kept_out, labeller)
+    before = draft_of(root, setup.encoding)
+    after = router.rebuilt(router.best(before, *drafts), lambda fork, _: fork.test)
+    gain = (router.agreement(after) - router.agreement(before)) / router.weight(router.everything)
+    story = stories.of_polish(root.size, size_of(after), gain)
+    return _polished(state, nodes_of(after, router.pool, root), labeller.ledger, story)
+
+
+def _best_at_every_size(state: State, oracle: AnswerSource, progress: Progress) -> State:
+    """End a short method's run at the automatic size, or else at the largest that gains."""
+    setup, growth, settings = state.setup, state.growth, state.setup.settings
+    labeller = Labeller(setup.encoding, growth.ledger, oracle, progress)
+    root = shown(growth.root, settings)
+    # Validation rows have chosen the size already, and edits may have gone past the limit.
+    limit = max(root.size, 0 if state.snapshot.event is Event.CHOICE else settings.size_limit or 0)
+    drafts, router = heeded(CurvePolisher, root, limit, setup.source, growth.kept_out, labeller)
+    automatic, sizes = worth_its_size(drafts, router), []
+    for place, draft in enumerate(drafts):
+        progress("Measuring the trees", place / len(drafts))
+        story = stories.of_size(size_of(draft), is_automatic=place == automatic)
+        each = _polished(state, nodes_of(draft, router.pool, root), labeller.ledger, story)
+        snapshot = replace(each.snapshot, is_suggested=place == automatic)
+        sizes.append(replace(each, snapshot=snapshot))
+    return replace(sizes[-1 if settings.max_feature_references else automatic], sizes=tuple(sizes))
+
+
+def _polished(state: State, root: Node, ledger: Ledger, story: str) -> State:
+    growth = replace(state.growth, root=root, waiting=(), ledger=ledger)
     return with_step(replace(state, closing_steps=()), growth, Event.POLISH, story)
 
 
@@ -115,10 +150,16 @@ def _after_split(state: State, growth: Growth) -> State:
 
 
 def _chosen(state: State) -> State:
-    """The most faithful of the nested trees on the validation rows; the smallest on a tie."""
-    splits = int(np.argmax(state.validation_curve))
-    growth = replace(state.growth, root=_first_splits(state.growth.root, splits))
+    """Return the best of the nested trees: on the validation rows, or else for its size."""
+    root, setup = state.growth.root, state.setup
+    if setup.validation:
+        splits = int(np.argmax(state.validation_curve))
+    else:
+        router = PoolRouter(setup.source.block, frozenset(), frozenset(), setup.settings)
+        nested = (collapsed(_first_splits(root, n)) for n in range(len(root.tests) + 1))
+        splits = worth_its_size([draft_of(each, setup.encoding) for each in nested], router)
     story = stories.of_choice(splits, state.snapshot.validation_rows)
+    growth = replace(state.growth, root=_first_splits(root, splits))
     return with_step(state, growth, Event.CHOICE, story)
 
 
@@ -138,7 +179,7 @@ def with_step(
     pruned = state.pruned_splits
     if event is not Event.POLISH:
         pruned = len(growth.expansion_order) - len(snapshot.tree.root.tests)
-    return settled(replace(state, growth=growth, snapshot=snapshot, pruned_splits=pruned))
+    return settled(replace(state, growth=growth, snapshot=snapshot, pruned_splits=pruned, sizes=()))
 
 
 def settled(state: State) -> State:
@@ -150,7 +191,7 @@ def settled(state: State) -> State:
         closing = ()
     finished = not growth.waiting and not closing
     waiting = stories.waiting_in(growth, state.snapshot.tree)
-    remark = stories.remark(state.snapshot.tree, growth.ledger, finished)
+    remark = stories.remark(state.snapshot.tree, growth.ledger, settings, finished)
     snapshot = replace(state.snapshot, finished=finished, remark=remark, waiting=waiting)
     return replace(state, growth=growth, closing_steps=closing, snapshot=snapshot)
 

@@ -1,161 +1,26 @@
-"""The beam search for a node's m-of-n test, and the scoring that it rests on.
+"""The beam search for a node's m-of-n test."""
 
-One more condition decides only the rows that are exactly one short of m, so one histogram of
-those rows scores every way to add one. Each condition that could be added is called an offer.
-"""
-
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trepan.engine.arrays import Floats, Indices, Ranks
+from trepan.engine.arrays import Floats
 from trepan.engine.encoding import RankTest
-from trepan.engine.levels import Literal, shortest_decimals
-from trepan.engine.objective import Criterion
+from trepan.engine.levels import Literal
+from trepan.engine.objective import Criterion, LeastRowsCriterion, entropy_left
 from trepan.engine.rows import RowBlock, Rows
+from trepan.engine.scorer import NOISE, Met, Offers, ScoredTest, Scorer
+from trepan.engine.settings import Settings
+from trepan.engine.short_scorer import scorer_for
 from trepan.progress import Progress, unwatched
-
-NOISE = 1e-6
-"""Costs closer than this differ only by rounding."""
-
-Met = NDArray[np.int8]
-"""How many of a test's conditions each row meets."""
 
 MOST_LITERALS = 100
 SEARCH_ROWS = 4000
 PRICE = 0.12
 """What one more condition must gain: this share of the root's impurity, over the size limit."""
-
-
-class ScoredTest(NamedTuple):
-    """A test with its cost. Lower is better."""
-
-    cost: float
-    test: RankTest
-
-
-class Scorer:
-    """Scores tests on some rows by a criterion, and improves them one condition at a time."""
-
-    def __init__(self, rows: Rows, criterion: Criterion, barred: Indices | None = None) -> None:
-        """`barred` lists offers that are never to be taken."""
-        self.rows, self.bins, self.criterion = rows, rows.block.bins, criterion
-        self.total, self._barred = criterion.sums(), barred
-        self._ranks: dict[int, Ranks] = {}
-        self._holds: dict[Literal, Met] = {}
-
-    def holds(self, literal: Literal) -> Met:
-        if literal not in self._holds:
-            levels = self.bins.encoding.levels[literal.column]
-            self._holds[literal] = levels.holds(literal, self._column(literal.column)).view(np.int8)
-        return self._holds[literal]
-
-    def met(self, literals: Sequence[Literal]) -> Met:
-        met = np.zeros(len(self.rows), np.int8)
-        for literal in literals:
-            met += self.holds(literal)
-        return met
-
-    def costs(self, yes: Floats) -> Floats:
-        """Return the cost of each test, from the sums over the rows that pass it."""
-        return self.criterion.cost(yes, self.total.reshape(-1, *[1] * (yes.ndim - 1)) - yes)
-
-    def scored(self, test: RankTest) -> ScoredTest:
-        passing = self.criterion.sums(self.met(test.literals) >= test.m)
-        return ScoredTest(float(self.costs(passing)), test)
-
-    def sums_with_each_offer(self, m: int, met: Met) -> Floats:
-        """Return, for each offer, the sums over the rows that would pass with it added."""
-        margin = np.flatnonzero(met == m - 1)
-        binned = self.rows.block.binned.take(self.rows.at.take(margin), axis=0)
-        histogram = self.criterion.histogram(margin, binned, self.bins.count)
-        decided = self.bins.weight_where_true(histogram)
-        passing = self.criterion.sums(met >= m)[:, None]
-        # Each row stands in the histogram once for every column.
-        in_margin = histogram.sum(axis=1, keepdims=True) / binned.shape[1]
-        return np.hstack([passing + decided, (passing + in_margin) - decided])
-
-    def offer_costs(self, yes: Floats, beside: Sequence[Literal]) -> Floats:
-        """The cost of each offer; infinite for one that says little new beside the others."""
-        costs = self.costs(yes).copy()
-        if self._barred is not None:
-            costs[self._barred] = np.inf
-        for literal in beside:
-            costs[self.bins.overlapping(literal)] = np.inf
-        return costs
-
-    def replaced(self, scored: ScoredTest, *, just_extended: bool = False) -> ScoredTest:
-        """Tries the best replacement for each condition in turn."""
-        cost, (m, literals) = scored
-        met = self.met(literals)
-        for place in range(len(literals)):
-            if just_extended and place == len(literals) - 1 and cost == scored.cost:
-                break  # The last condition was chosen to go with just these others.
-            others = literals[:place] + literals[place + 1 :]
-            met -= self.holds(literals[place])
-            costs = self.offer_costs(self.sums_with_each_offer(m, met), others)
-            best = int(costs.argmin())
-            if costs[best] < cost - NOISE:
-                cost = float(costs[best])
-                literals = (*others[:place], self.bins.literal(best), *others[place:])
-            met += self.holds(literals[place])
-        return ScoredTest(cost, RankTest(m, literals))
-
-    def sharpened(self, scored: ScoredTest) -> ScoredTest:
-        """Moves each threshold from its bin's edge to the best place among the real values."""
-        cost, (m, literals) = scored
-        met = self.met(literals)
-        for place, literal in enumerate(literals):
-            if self.bins.encoding.levels[literal.column].is_threshold(literal):
-                met -= self.holds(literal)
-                cost, moved = self._best_threshold(m, met, literal)
-                literals = (*literals[:place], moved, *literals[place + 1 :])
-                met += self.holds(moved)
-        return ScoredTest(cost, RankTest(m, literals))
-
-    def _best_threshold(self, m: int, met: Met, literal: Literal) -> tuple[float, Literal]:
-        levels = self.bins.encoding.levels[literal.column]
-        low, high = self.bins.ranks_near(literal)
-        ranks = self._column(literal.column)
-        near = np.flatnonzero((met == m - 1) & (ranks >= low) & (ranks < high))
-        histogram = self.criterion.histogram(near, (ranks.take(near) - low)[:, None], high - low)
-        # Place i stands for the threshold between the ranks low + i and low + i + 1.
-        below = histogram.cumsum(axis=1)[:, :-1]
-        change = below - below[:, [literal.high - low - 1]]
-        now = self.criterion.sums(met + self.holds(literal) >= m)[:, None]
-        costs = self.costs(now - change if literal.negated else now + change)
-        first = int(costs.argmin())
-        stretch = int(np.append(costs[first:] == costs[first], False).argmin())
-        moved = literal._replace(high=low + first + 1)
-        if stretch > 1:  # Of several thresholds that do equally well, the roundest reads best.
-            lower, upper = levels.numbers[[[low + first], [low + first + stretch]]]
-            moved = literal._replace(high=levels.ranks_up_to(shortest_decimals(lower, upper)[0]))
-        return float(costs[first]), moved
-
-    def without_each(self, test: RankTest) -> list[ScoredTest]:
-        """Every test that is one condition shorter: m of n − 1, and m − 1 of n − 1."""
-        m, literals = test
-        met = self.met(literals)
-        shorter = []
-        for place, literal in enumerate(literals):
-            others, rest = literals[:place] + literals[place + 1 :], met - self.holds(literal)
-            shorter += [
-                (self.criterion.sums(rest >= needed), RankTest(needed, others))
-                for needed in (m, m - 1)
-                if 1 <= needed <= len(others)
-            ]
-        if not shorter:
-            return []
-        costs = self.costs(np.stack([yes for yes, _ in shorter], axis=1)).tolist()
-        return [ScoredTest(cost, test) for cost, (_, test) in zip(costs, shorter, strict=True)]
-
-    def _column(self, column: int) -> Ranks:
-        if column not in self._ranks:
-            self._ranks[column] = self.rows.ranks(column)
-        return self._ranks[column]
+DETAIL_PRICE = 0.003
+"""What a second end of a range or one more digit must gain, as a share of the baseline's errors."""
 
 
 @dataclass(frozen=True)
@@ -174,39 +39,67 @@ class Search:
     """Columns that may stand alone, and not in a test of several conditions."""
     barred: frozenset[int] = frozenset()
     """Columns that may not be tested at all."""
+    min_leaf_rows: int = 0
+    detail_price: float | None = None
+    """In a short tree, what a longer condition must gain (short_scorer.py)."""
+    guards_ratio: bool = False
+    """Whether gain ratio chooses only among tests of at least average gain, as in C4.5."""
 
     def best_test(self, rows: Rows, progress: Progress = unwatched) -> RankTest | None:
         """The best test on these rows, or None where no test lowers the cost."""
         barred = rows.block.bins.offers_on(self.barred)
         offers = 2 * rows.block.bins.candidate_count - (0 if barred is None else len(barred))
-        if not offers or not len(rows):
+        if not offers or not len(rows) or len(rows.real) < 2 * self.min_leaf_rows:
             return None
 
-        def scorer_of(rows: Rows, weights: Floats) -> Scorer:
-            criterion = rows.block.objective.criterion(rows.labels, weights, self.criterion)
-            return Scorer(rows, criterion, barred)
+        def criterion_of(rows: Rows, weights: Floats) -> Criterion:
+            return rows.block.objective.criterion(rows.labels, weights, self.criterion)
 
-        scorer = scorer_of(rows, rows.weights)
+        def scorer_of(rows: Rows, criterion: Criterion) -> Scorer:
+            return scorer_for(rows, criterion, barred, self.detail_price)
+
+        scorer = scorer_of(rows, criterion_of(rows, rows.weights))
+        unsplit = float(scorer.costs(scorer.total))
         if self.replaces and self.significance is None and len(rows) > 1.5 * SEARCH_ROWS:
             # A sample finds the test's shape, and all the rows then settle each condition.
-            shape = self._cheapest_test(scorer_of(*_thinned(rows)), progress)
-            best = scorer.replaced(scorer.scored(shape.test))
+            sample, weights = _thinned(rows)
+            shape = self._cheapest_test(scorer_of(sample, criterion_of(sample, weights)), progress)
+            best = shape and scorer.replaced(scorer.scored(shape.test))
         else:
             best = self._cheapest_test(scorer, progress)
-        best = self._without_idle_conditions(scorer, scorer.sharpened(best))
-        unsplit = float(scorer.costs(scorer.total))
-        return best.test if best.cost < unsplit - NOISE else None
+        best = best and self._without_idle_conditions(scorer, scorer.sharpened(best))
+        if best and min(map(len, rows.real.parted(best.test))) < self.min_leaf_rows:
+            # Counting the real rows doubles the work, so it is done only when it is needed.
+            is_real = rows.block.is_real.take(rows.at)
+            careful = LeastRowsCriterion(scorer.criterion, is_real, self.min_leaf_rows)
+            scorer = scorer_of(rows, careful)
+            best = self._cheapest_test(scorer, progress)
+            best = best and self._without_idle_conditions(scorer, scorer.sharpened(best))
+        return best.test if best and best.cost < unsplit - NOISE else None
 
-    def _cheapest_test(self, scorer: Scorer, progress: Progress) -> ScoredTest:
-        singles = scorer.offer_costs(scorer.sums_with_each_offer(1, scorer.met(())), ())
-        found = list(_cheapest(scorer, singles.copy(), 1, (), 1))
+    def _cheapest_test(self, scorer: Scorer, progress: Progress) -> ScoredTest | None:
+        singles = self._offers(scorer, 1, scorer.met(()), ())
+        found = list(_cheapest(replace(singles, costs=singles.costs.copy()), 1, (), 1))
         if self.max_literals > 1:
-            self._bar_columns(scorer, singles)
+            for column in self.single_only:
+                singles.bar(column)
             # The seed's complement needs no place in the beam: every condition is on offer with
             # its negation, so the complement's extensions part the rows just as the seed's do.
-            for seed in _cheapest(scorer, singles, 1, (), 1):
+            for seed in _cheapest(singles, 1, (), 1):
                 found.append(self._grown(scorer, seed, progress))
-        return min(found, key=self._priced)
+        return min(found, key=self._priced, default=None)
+
+    def _offers(self, scorer: Scorer, m: int, met: Met, beside: tuple[Literal, ...]) -> Offers:
+        offers = scorer.offers(m, met, beside)
+        if self.guards_ratio and self.criterion == "gain_ratio":
+            left = entropy_left(offers.sums, scorer.total[:, None] - offers.sums)
+            left[np.isinf(offers.costs)] = np.inf
+            # As in C4.5, each column stands in the average with its best test.
+            by_column = np.full(len(scorer.bins.encoding.levels), np.inf)
+            np.minimum.at(by_column, np.tile(scorer.bins.column, 2), left)
+            if len(finite := by_column[np.isfinite(by_column)]):
+                offers.costs[left > finite.mean() + NOISE] = np.inf
+        return offers
 
     def _priced(self, scored: ScoredTest) -> float:
         return scored.cost + (self.price + NOISE) * len(scored.test.literals)
@@ -239,17 +132,14 @@ class Search:
             return
         met = scorer.met(literals)
         for needed in (m, m + 1):
-            yes = scorer.sums_with_each_offer(needed, met)
-            costs = scorer.offer_costs(yes, literals)
-            self._bar_columns(scorer, costs)
+            offers = self._offers(scorer, needed, met, literals)
+            for column in self.single_only:
+                offers.bar(column)
             if self.significance is not None:
                 before, objective = scorer.criterion.sums(met >= m), scorer.rows.block.objective
-                costs[~objective.differs(yes, before, scorer.total, self.significance)] = np.inf
-            yield from _cheapest(scorer, costs, needed, literals, self.beam_width)
-
-    def _bar_columns(self, scorer: Scorer, costs: Floats) -> None:
-        for column in self.single_only:
-            costs.reshape(2, -1)[:, scorer.bins.span(column)] = np.inf
+                differs = objective.differs(offers.sums, before, scorer.total, self.significance)
+                offers.costs[~differs] = np.inf
+            yield from _cheapest(offers, needed, literals, self.beam_width)
 
     def _without_idle_conditions(self, scorer: Scorer, scored: ScoredTest) -> ScoredTest:
         while True:
@@ -264,6 +154,11 @@ def condition_price(pool: RowBlock, size_limit: int) -> float:
     return PRICE / size_limit * pool.objective.impurity(pool.labels, pool.weights)
 
 
+def detail_price(pool: RowBlock, settings: Settings) -> float | None:
+    """Return what a longer condition must gain on the pool's rows, if the tree is a short one."""
+    return DETAIL_PRICE * pool.baseline_errors if settings.is_short else None
+
+
 def _thinned(rows: Rows) -> tuple[Rows, Floats]:
     """About SEARCH_ROWS rows, weighted to stand for all. Rare strata keep more of theirs."""
     strata = rows.strata
@@ -276,18 +171,17 @@ def _thinned(rows: Rows) -> tuple[Rows, Floats]:
 
 
 def _cheapest(
-    scorer: Scorer, costs: Floats, m: int, literals: tuple[Literal, ...], count: int
+    offers: Offers, m: int, literals: tuple[Literal, ...], count: int
 ) -> Iterator[ScoredTest]:
     """The cheapest offers as tests, one a column: neighbouring thresholds would crowd the beam."""
     for _ in range(count):
-        offer = int(costs.argmin())
-        if np.isinf(costs[offer]):
+        cost, literal = offers.best()
+        if np.isinf(cost):
             return
-        literal = scorer.bins.literal(offer)
         test = _extended(m, literals, literal)
         if 1 <= test.m <= len(test.literals):
-            yield ScoredTest(float(costs[offer]), test)
-        costs.reshape(2, -1)[:, scorer.bins.span(literal.column)] = np.inf
+            yield ScoredTest(cost, test)
+        offers.bar(literal.column)
 
 
 def _extended(m: int, literals: tuple[Literal, ...], added: Literal) -> RankTest:

@@ -1,13 +1,17 @@
-"""The settings of a run, their valid values, and the three methods, which are sets of them."""
+"""The settings of a run, their valid values, and the five methods, which are sets of them."""
 
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 from trepan.errors import TrepanError
+from trepan.tree.conditions import value_text
 
-METHODS = ("recommended", "paper", "thesis")
+SHORT_METHODS = ("recommended", "plain")
+"""Those whose trees are made to be read: round thresholds, ranges, sets and an automatic size."""
 PUBLISHED_METHODS = ("paper", "thesis")
+METHODS = (*SHORT_METHODS, "faithful", *PUBLISHED_METHODS)
+LARGEST_AUTOMATIC_SIZE = 16
 
 _ON_OFF = ((True, "On"), (False, "Off"))
 
@@ -54,10 +58,13 @@ _ALL = (
     Parameter(
         "method",
         "Method",
-        "Recommended gives the most faithful tree for its size. The other two repeat TREPAN as "
-        "it was published.",
+        "Recommended gives a short tree of small checklists. Plain has one condition in each "
+        "test. Faithful agrees a little more often, with a long tree. The other two repeat TREPAN "
+        "as it was published.",
         choices=(
             ("recommended", "Recommended"),
+            ("plain", "Plain"),
+            ("faithful", "Faithful"),
             ("paper", "Paper (1995)"),
             ("thesis", "Thesis (1996)"),
         ),
@@ -66,11 +73,37 @@ _ALL = (
         "max_feature_references",
         "Size",
         "The most conditions that the tree may have. A larger tree agrees with the model more "
-        "often, and takes longer to read.",
+        "often, and takes longer to read. At the automatic size, each condition puts right at "
+        "least 1% of the errors of always giving the commonest class.",
         int,
         1,
         1000,
         when_absent="No limit",
+    ),
+    Parameter(
+        "max_rule_length",
+        "Longest rule",
+        "The most conditions on the way from the top of the tree to any leaf.",
+        int,
+        1,
+        1000,
+        when_absent="No limit",
+    ),
+    Parameter(
+        "min_leaf_rows",
+        "Least rows in a leaf",
+        "Every leaf must hold this many of the real rows used. With 0, a leaf may rest on made-up "
+        "rows alone.",
+        int,
+        0,
+        10_000,
+    ),
+    Parameter(
+        "weigh_rare_classes",
+        "Favour a rare class",
+        "Count an error on a rare class up to four times, so that the tree finds more of it and "
+        "names it wrongly more often. It changes nothing where no class is rare.",
+        choices=_ON_OFF,
     ),
     Parameter(
         "max_internal_nodes",
@@ -84,7 +117,7 @@ _ALL = (
     ),
     Parameter(
         "max_literals",
-        "Conditions a test",
+        "Most conditions in a test",
         "The most conditions in one test. With 1, the tree is an ordinary decision tree.",
         int,
         1,
@@ -93,16 +126,16 @@ _ALL = (
     ),
     Parameter(
         "min_sample",
-        "Rows a split",
-        "A leaf with fewer rows is topped up with made-up ones before it is split. The "
-        "recommended method also starts from 20 times this many. With 0, only real rows are used.",
+        "Least rows behind each split",
+        "A leaf with fewer rows is topped up with made-up ones before it is split. All but "
+        "the published methods start from 20 times this many. With 0, only real rows are used.",
         int,
         0,
         100_000,
     ),
     Parameter(
         "max_queries",
-        "Most questions",
+        "Most rows sent to the model",
         "The most rows that a run may put to the model. Set it for a model that is slow or "
         "costs money.",
         int,
@@ -112,8 +145,8 @@ _ALL = (
     ),
     Parameter(
         "polish",
-        "Polish at the end",
-        "End the run by reworking the whole tree into a more faithful one that is no larger.",
+        "Refine at the end",
+        "End the run by reworking the whole tree into one that agrees more often and is no larger.",
         choices=_ON_OFF,
     ),
     Parameter(
@@ -217,9 +250,12 @@ class Settings:
     """The settings of one run, which `PARAMETERS` explains. The defaults are recommended."""
 
     method: str = "recommended"
-    max_feature_references: int | None = 30
+    max_feature_references: int | None = None
+    max_rule_length: int | None = 8
+    min_leaf_rows: int = 1
+    weigh_rare_classes: bool = True
     max_internal_nodes: int | None = None
-    max_literals: int | None = 10
+    max_literals: int | None = 3
     min_sample: int = 1000
     max_queries: int | None = None
     polish: bool = True
@@ -235,13 +271,43 @@ class Settings:
     kde_bandwidth: str | float = "craven"
     random_state: int = 0
 
+    @property
+    def is_short(self) -> bool:
+        """Whether the method is one of `SHORT_METHODS`."""
+        return self.method in SHORT_METHODS
+
+    @property
+    def size_limit(self) -> int | None:
+        """The most conditions that growth may reach, also where the size is automatic."""
+        return self.max_feature_references or (LARGEST_AUTOMATIC_SIZE if self.is_short else None)
+
+    def text_of(self, name: str) -> str:
+        """Return a setting's value as the user reads it, such as "Automatic" or "On"."""
+        parameter, value = PARAMETERS[name], getattr(self, name)
+        if value is None:
+            is_automatic = name == "max_feature_references" and self.is_short
+            return "Automatic" if is_automatic else parameter.when_absent
+        if isinstance(value, str | bool):
+            return dict(parameter.choices)[value]
+        return value_text(value)
+
     def has_room_after(self, conditions: int, tests: int) -> bool:
         """Return whether a tree with so many conditions and tests may grow."""
-        limits = ((self.max_feature_references, conditions), (self.max_internal_nodes, tests))
+        limits = ((self.size_limit, conditions), (self.max_internal_nodes, tests))
         return all(limit is None or used < limit for limit, used in limits)
 
 
-_PAPER = Settings(
+_PLAIN = Settings(method="plain", max_literals=1)
+_FAITHFUL = Settings(
+    method="faithful",
+    max_feature_references=30,
+    max_rule_length=None,
+    min_leaf_rows=0,
+    weigh_rare_classes=False,
+    max_literals=10,
+)
+_PAPER = replace(
+    _FAITHFUL,
     method="paper",
     max_feature_references=None,
     max_internal_nodes=15,
@@ -264,7 +330,7 @@ _THESIS = replace(
     stopping_rule="strict",
     delta=0.01,
 )
-_METHODS = {settings.method: settings for settings in (Settings(), _PAPER, _THESIS)}
+_METHODS = {each.method: each for each in (Settings(), _PLAIN, _FAITHFUL, _PAPER, _THESIS)}
 
 
 def settings_for(method: object = "recommended", **chosen: object) -> Settings:

@@ -85,3 +85,5 @@ class State:
     """Fidelity on the validation rows before the first split and after each."""
     pruned_splits: int = 0
     """How many splits were made and then collapsed, or left out by the choice of a tree."""
+    sizes: tuple["State", ...] = ()
+    """Where a short method's run ends: its best tree at every size, the smallest first."""

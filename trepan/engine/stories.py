@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from trepan.engine.curve import AUTOMATIC_GAIN
 from trepan.engine.growth import shown
 from trepan.engine.labeller import Ledger
+from trepan.engine.settings import Settings
 from trepan.engine.state import Growth, Setup
 from trepan.tree.conditions import Value, in_order, value_text
 from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree, with_node
 from trepan.tree.snapshots import Event, Snapshot
 from trepan.wording import counted
+
+_AUTOMATIC = (
+    f"More conditions would each put right under {AUTOMATIC_GAIN:.0%} of the errors of always "
+    "giving one class."
+)
 
 
 def snapshot_of(
@@ -99,23 +106,31 @@ def _same_class(node: Node, classes: Sequence[Value]) -> str:
 
 
 def of_choice(splits: int, validation_rows: int) -> str:
-    """Return the sentence for the choice of a tree on the validation rows."""
+    """Return the sentence for the choice of a tree among those grown on the way."""
+    if not validation_rows:
+        return f"Chose the tree of step {splits}. {_AUTOMATIC}"
     return (
         f"Chose the tree of step {splits}, the most faithful on the "
         f"{validation_rows:,} validation rows."
     )
 
 
+def of_size(size: int, *, is_automatic: bool) -> str:
+    """Return the sentences for the best tree of a size."""
+    found = f"The best tree found with {counted(size, 'condition')}." if size else "One leaf."
+    return f"{found} {_AUTOMATIC}" if is_automatic else found
+
+
 def of_polish(size_before: int, size: int, gain: float) -> str:
     """Return the sentence for Polish, which gained this share of the pool."""
     if size == size_before and gain < 0.0005:
-        return "Polish found no clearly better tree of this size."
+        return "Refining found no clearly better tree of this size."
     change = f"{100 * gain:.1f} points more faithful" if gain >= 0.0005 else "as faithful"
     smaller = f", with {size} conditions in place of {size_before}" if size < size_before else ""
-    return f"Polished: {change} on the real and made-up rows used{smaller}."
+    return f"Refined: {change} on the real and made-up rows used{smaller}."
 
 
-def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
+def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> str:
     """Return any warnings about the run as a whole, such as a spent budget."""
     remarks = []
     if finished and len(tree.classes) == 1:
@@ -129,9 +144,14 @@ def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
             f'{_root_class(tree)}". A larger size may find one.'
         )
     elif finished and tree.root.real_rows_agreeing < max(tree.root.real_counts):
+        advice = (
+            "That can be the price of favouring a rare class, which the settings can turn off."
+            if settings.weigh_rare_classes
+            else "Try the recommended method, or fewer rows behind each split."
+        )
         remarks.append(
             "On the real rows used, this tree agrees with the model less often than its commonest "
-            "class alone would. Try the recommended method, or fewer rows a split."
+            f"class alone would. {advice}"
         )
     if finished and tree.root.real_rows < FEW_REAL_ROWS:
         remarks.append(
@@ -140,7 +160,7 @@ def remark(tree: Tree, ledger: Ledger, finished: bool) -> str:
         )
     if ledger.rows_left <= 0:
         remarks.append(
-            f"The budget of {ledger.budget:,} questions is spent, so no more rows are made up."
+            f"The model has been sent its {ledger.budget:,} rows, so no more are made up."
         )
     return " ".join(remarks)
 

@@ -14,24 +14,21 @@ MOST_KEPT_RUNS = 5
 
 
 def suggested(snapshots: Sequence[Snapshot]) -> Snapshot:
-    """The smallest tree within the 95% interval of the most faithful.
+    """Return the tree of the automatic size, or the smallest that is nearly the most faithful.
 
-    Snapshots know nothing of the held-back rows, so those cannot sway the choice. Made-up rows
-    carry no more news about real ones than their parents do, so only real rows count as evidence.
+    Nearly is within its 95% interval. Snapshots know nothing of the held-back rows, so those cannot
+    sway the choice. Made-up rows carry no more news about real ones than their parents do, so only
+    real rows count as evidence.
     """
+    if automatic := [each for each in snapshots if each.is_suggested]:
+        return automatic[-1]
     # A split that changes no answer still moves the estimate, by the rows that it draws.
     snapshots = list({each.tree.outline: each for each in reversed(snapshots)}.values())[::-1]
-    best = max(snapshots, key=_fidelity)
+    best = max(snapshots, key=lambda snapshot: snapshot.judged_fidelity)
     rows = best.validation_rows or best.real_rows
-    lowest, _ = Share(math.floor(_fidelity(best) * rows), rows).interval
-    close = [snapshot for snapshot in snapshots if _fidelity(snapshot) >= lowest]
-    return min(close, key=lambda snapshot: (snapshot.size, -_fidelity(snapshot)))
-
-
-def _fidelity(snapshot: Snapshot) -> float:
-    if snapshot.validation_fidelity is None:
-        return snapshot.estimated_fidelity
-    return snapshot.validation_fidelity
+    lowest, _ = Share(math.floor(best.judged_fidelity * rows), rows).interval
+    close = [snapshot for snapshot in snapshots if snapshot.judged_fidelity >= lowest]
+    return min(close, key=lambda snapshot: (snapshot.size, -snapshot.judged_fidelity))
 
 
 @dataclass(frozen=True)
@@ -80,6 +77,8 @@ class KeptPoint:
     """This very step was an edit by hand."""
     source: int | None = None
     """The position in the run's points of the tree that this one was made from."""
+    superseded: bool = False
+    """It is a step of growth, and the best tree at every size was sought later."""
 
 
 @dataclass(frozen=True)
@@ -116,11 +115,4 @@ def what_differs(run: KeptRun, others: Sequence[KeptRun]) -> list[str]:
 
 
 def _setting_text(settings: Settings, name: str) -> str:
-    parameter, value = PARAMETERS[name], getattr(settings, name)
-    named = (
-        text
-        for choice, text in parameter.choices
-        if type(choice) is type(value) and choice == value
-    )
-    number = parameter.when_absent if value is None else str(value)
-    return f"{parameter.label}: {next(named, number)}"
+    return f"{PARAMETERS[name].label}: {settings.text_of(name)}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from trepan.engine.settings import PARAMETERS, Parameter, Settings
+from trepan.engine.settings import PARAMETERS, Settings
 from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import RuleTable, rule_table
 from trepan.shareable import shared_warnings
@@ -134,7 +134,7 @@ class ExportSubject:
     @property
     def setting_facts(self) -> list[Fact]:
         return [
-            (parameter.label, _setting_text(parameter, getattr(self.settings, name)))
+            (parameter.label, _setting_text(self.settings, name))
             for name, parameter in PARAMETERS.items()
             if self.settings.method in parameter.methods
         ]
@@ -144,10 +144,7 @@ def _checksum(role: str, source: Source) -> list[Fact]:
     return [(f"{role}'s SHA-256", source.sha256)] if source.sha256 else []
 
 
-def _setting_text(parameter: Parameter, value: Value | None) -> str:
-    if value is None:
-        return parameter.when_absent
-    if parameter.name == "max_feature_references":
-        return f"At most {counted(int(value), 'condition')}"
-    # With no thousands mark, so that it can be typed in again.
-    return next((name for choice, name in parameter.choices if choice == value), str(value))
+def _setting_text(settings: Settings, name: str) -> str:
+    if name == "max_feature_references" and (size := settings.max_feature_references):
+        return f"At most {counted(size, 'condition')}"
+    return settings.text_of(name)

@@ -96,7 +96,7 @@ class Booster:
         """The best threshold within the two bins that meet at this one."""
         levels = self._encoding.levels[literal.column]
         by_rank = weight_by(self._encoding.real[literal.column], signed, levels.missing + 1)
-        first, past = self._bins.ranks_near(literal)
+        first, past = self._bins.ranks_near(literal.column, literal.high)
         where_true = by_rank.cumsum()[first : past - 1] + literal.or_empty * by_rank[-1]
         return literal._replace(high=first + 1 + int(np.abs(2 * where_true - total).argmax()))
 

@@ -120,11 +120,12 @@ def report_of(
     from trepan.export.report.content import Artwork, report_on
 
     def on_curve(point: Point) -> CurvePoint:
-        snapshot, aside = point.snapshot, point in result.timeline.asides
-        return CurvePoint(snapshot.size, point.fidelity.agreement, snapshot.event, aside)
+        snapshot, is_best = point.snapshot, point.is_best_at_size
+        aside = point in result.timeline.asides and not is_best
+        return CurvePoint(snapshot.size, point.fidelity.agreement, snapshot.event, aside, is_best)
 
     timeline = result.timeline
-    curve = [on_curve(point) for point in timeline.points]
+    curve = [on_curve(point) for point in timeline.points if point not in timeline.superseded]
     artwork = Artwork(
         pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested), charts
     )

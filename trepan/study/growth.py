@@ -244,6 +244,13 @@ def next_step(timeline: Timeline, progress: Progress) -> Point:
     if latest.move is StepKind.POLISH:
         state = reopened(state, live.model.oracle, progress)
     state = advance(state, live.model.oracle, progress)
+    if state.sizes:
+        others = []
+        for other in state.sizes:
+            progress("Measuring the trees", None)
+            if other.snapshot.size not in (0, state.snapshot.size):
+                others.append(_point(run, other, StepKind.SIZE, latest))
+        return replace(_point(run, state, StepKind.SIZE, latest), other_sizes=tuple(others))
     return _point(
         run, state, StepKind.ADVANCE, latest if state.snapshot.event is Event.POLISH else None
     )

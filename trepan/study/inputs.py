@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
 from trepan.errors import TrepanError
@@ -188,8 +188,6 @@ class Choices:
     """A setting that is not here takes its method's value."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """What is wrong with each setting that has been typed and is not valid."""
-    sample_size: int | None = None
-    """Stands in for the recommended method's size. The papers' methods stay as published."""
 
     @property
     def method(self) -> str:
@@ -197,17 +195,12 @@ class Choices:
 
     @cached_property
     def defaults(self) -> Settings:
-        return settings_for(self.method, **self._from_sample)
+        return settings_for(self.method)
 
     @cached_property
     def settings(self) -> Settings:
         chosen = {name: value for name, value in self.values.items() if self.applies(name)}
-        return settings_for(**self._from_sample | chosen)
-
-    @property
-    def _from_sample(self) -> dict[str, Any]:
-        size = self.sample_size
-        return {"max_feature_references": size} if size and self.method == Settings.method else {}
+        return settings_for(**chosen)
 
     @property
     def fault(self) -> str:
@@ -215,10 +208,6 @@ class Choices:
 
     def applies(self, name: str) -> bool:
         return self.method in PARAMETERS[name].methods
-
-    def suited_to(self, table: LoadedTable | None) -> Choices:
-        size = table.own_size if table else None
-        return self if size == self.sample_size else replace(self, sample_size=size)
 
     def having(self, name: str, value: Value | None, fault: str = "") -> Choices:
         """With a fault, the last valid value is kept."""

@@ -129,7 +129,7 @@ class Study:
         if project.run:
             recipe, timeline = project.run.recipe, project.run.timeline
         else:
-            settings = Choices(project.choices).suited_to(self._inputs.table).settings
+            settings = Choices(project.choices).settings
             recipe, timeline = project.recipe, growth.begin(self._inputs, settings, None, progress)
         while not timeline.finished:
             timeline = timeline.with_step(growth.next_step(timeline, progress))

@@ -99,8 +99,6 @@ class LoadedTable:
     split_columns: tuple[str, ...]
     """Those in which rows were compared for the split."""
     own_label: str | None = None
-    own_size: int | None = None
-    """A sample comes with its label, and with a size for its first tree."""
     chosen: Mapping[str, Column] = field(default_factory=dict)
     """The columns that the user has changed since the reading."""
     converted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -212,7 +210,7 @@ def read_sample(name: str, progress: Progress) -> LoadedTable:
     progress("Opening the sample", None)
     sample = load_sample(name)
     table = _loaded(Table(sample.table, Path(sample.title), GUESS), None, {}, progress)
-    return replace(table, own_label=sample.label, own_size=sample.size, sample=name)
+    return replace(table, own_label=sample.label, sample=name)
 
 
 def table_in_memory(rows: Any, progress: Progress) -> LoadedTable:

@@ -33,6 +33,8 @@ class StepKind(StrEnum):
     ADVANCE = "advance"
     POLISH = "polish"
     """On request. The Polish that ends a run is an advance."""
+    SIZE = "size"
+    """The Polish that ends a short method's run, which gives the best tree at every size."""
     ADOPT = "adopt"
     """Takes up a tree from another run."""
 
@@ -113,10 +115,18 @@ class Point:
     """None for a tree from a project."""
     origin: Point | None = None
     """The tree that this one was polished from."""
+    other_sizes: tuple[Point, ...] = ()
+    """The best trees of the other sizes, on their way into a timeline with this one."""
 
     @property
     def polished(self) -> bool:
+        """Whether Polish made this tree."""
         return self.snapshot.event is Event.POLISH
+
+    @property
+    def is_best_at_size(self) -> bool:
+        """Whether it is one of the trees with which a short method's run ended."""
+        return self.move is StepKind.SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,28 +137,46 @@ class Timeline:
     steps: tuple[Point, ...]
     """Each was made from the one before."""
     asides: tuple[Point, ...] = ()
-    """Trees polished on request. One becomes a step when growth or an edit goes on from it."""
+    """Trees polished on request, and the best trees of the sizes that were not chosen.
+
+    One becomes a step when growth or an edit goes on from it.
+    """
 
     @property
     def latest(self) -> Point:
+        """The last step."""
         return self.steps[-1]
 
     @property
     def finished(self) -> bool:
+        """Whether growth has nothing more to do."""
         return self.ends_at(self.latest)
 
     @property
     def is_edited(self) -> bool:
+        """Whether any edit by hand has led to the last step."""
         return bool(self.latest.snapshot.edits)
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
-        """The steps in order, each followed by the tree polished from it."""
+        """The steps in order, each followed by the trees polished from it, the smallest first."""
+        polished = sorted(self._branches, key=lambda each: each.snapshot.size)
         return tuple(
             point
             for step in self.steps
-            for point in (step, *(aside for aside in self.asides if aside.origin is step))
+            if not step.is_best_at_size
+            for point in (step, *(each for each in polished if each.origin is step))
         )
+
+    @property
+    def _branches(self) -> tuple[Point, ...]:
+        return (*self.asides, *(step for step in self.steps if step.is_best_at_size))
+
+    @cached_property
+    def superseded(self) -> frozenset[Point]:
+        """The trees on the way to the last search of every size, which has bettered them."""
+        origin = next((p.origin for p in reversed(self.points) if p.is_best_at_size), None)
+        return frozenset(self.points[1 : self.points.index(origin) + 1] if origin else ())
 
     @cached_property
     def suggested(self) -> Point:
@@ -171,14 +199,16 @@ class Timeline:
         return point.snapshot.finished and not (point.move is StepKind.POLISH and has_room)
 
     def polished_from(self, origin: Point) -> Point | None:
-        return next((point for point in self.points if point.origin is origin), None)
+        """Return the tree that Polish has made from a point within its size, if it has."""
+        made = (point for point in self.points if point.origin is origin)
+        return next((point for point in made if not point.is_best_at_size), None)
 
     def grown_from(self, point: Point) -> Point | None:
         """The step that growth makes from this point, where it has made it already."""
         if point not in self.steps[:-1]:
             return None
         later = self.steps[self.steps.index(point) + 1]
-        return later if later.move is StepKind.ADVANCE else None
+        return later if later.move in (StepKind.ADVANCE, StepKind.SIZE) else None
 
     def up_to(self, point: Point) -> Timeline:
         """The timeline that ends at this point."""
@@ -186,21 +216,24 @@ class Timeline:
             steps = self.steps[: self.steps.index(point) + 1]
         else:
             steps = (*self.steps[: self.steps.index(point.origin) + 1], point)
-        asides = tuple(a for a in self.asides if a.origin in steps and a is not point)
+        others = (each for each in self._branches if each.origin in steps and each not in steps)
+        asides = tuple(a for a in others if not (a.is_best_at_size and a.origin is point))
         return Timeline(self.run, steps, asides)
 
     def mapped(self, live: LiveRun | None, change: Callable[[Point], Point]) -> Timeline:
         """Return the timeline with other inputs, and with each point changed."""
         points: dict[Point | None, Point] = {}
         for point in self.points:
-            points[point] = replace(change(point), origin=points.get(point.origin))
+            points[point] = replace(change(point), origin=points.get(point.origin), other_sizes=())
         steps, asides = (tuple(map(points.__getitem__, each)) for each in (self.steps, self.asides))
         return Timeline(replace(self.run, live=live), steps, asides)
 
     def with_step(self, point: Point) -> Timeline:
-        return replace(self, steps=(*self.steps, point))
+        """Return the timeline one step longer."""
+        return replace(self, steps=(*self.steps, point), asides=self.asides + point.other_sizes)
 
     def with_aside(self, point: Point) -> Timeline:
+        """Return the timeline with a tree that was polished on request."""
         return replace(self, asides=(*self.asides, point))
 
 
@@ -229,17 +262,21 @@ def curve_of(timeline: Timeline, yardstick: Yardstick) -> KeptRun:
     places = {point: place for place, point in enumerate(timeline.points)}
     before = dict(zip(timeline.steps[1:], timeline.steps, strict=False))
     points = []
+    smaller: dict[Point | None, Point] = {}
     for point in timeline.points:
         snapshot, source = point.snapshot, point.origin or before.get(point)
+        if point.is_best_at_size:
+            source, smaller[point.origin] = smaller.get(point.origin, timeline.steps[0]), point
         # These go back to a tree that is on the curve already.
         repeats = snapshot.event in (Event.END, Event.CHOICE)
         points.append(
             KeptPoint(
                 snapshot.size,
                 point.fidelity.agreement,
-                polished=point.polished,
+                polished=point.polished and not point.is_best_at_size,
                 edited=snapshot.event is Event.EDIT,
                 source=places[source] if source and not repeats else None,
+                superseded=point in timeline.superseded,
             )
         )
     last = timeline.latest.snapshot

@@ -47,6 +47,14 @@ class Snapshot:
     """A sentence for each edit by hand that has led to this tree."""
     kept_out: tuple[str, ...] = ()
     """The columns that the user has barred from the tree."""
+    is_suggested: bool = False
+    """It is the best tree at the automatic size."""
+
+    @property
+    def judged_fidelity(self) -> float:
+        """The figure by which trees are chosen: on the validation rows, if there are any."""
+        validated = self.validation_fidelity
+        return self.estimated_fidelity if validated is None else validated
 
     @property
     def size(self) -> int:

@@ -180,7 +180,7 @@ class Document(TreeDocument):
         self._set_choices(self.choices.having(name, value, fault))
 
     def reset_settings(self) -> None:
-        self._set_choices(Choices({"method": self.choices.method}).suited_to(self.inputs.table))
+        self._set_choices(Choices({"method": self.choices.method}))
 
     def dismiss(self, place: str) -> None:
         self.problems.forget(place)

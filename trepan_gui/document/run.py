@@ -179,7 +179,7 @@ class TreeDocument(InputDocument):
 
     @property
     def choices(self) -> Choices:
-        self._choices = self._choices.suited_to(self.inputs.table)
+        """The settings that the user has set."""
         return self._choices
 
     @property

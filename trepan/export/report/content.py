@@ -251,10 +251,10 @@ def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
 
 
 def _curve(artwork: Artwork) -> Iterator[Block]:
-    text = (
-        "The tree was grown one test at a time, and each point is a tree on the way. A larger "
-        "tree usually agrees more often, and takes longer to read."
-    )
+    points = "The tree was grown one test at a time, and each point is a tree on the way."
+    if any(point.is_best_at_size for point in artwork.curve):
+        points = "Each point on the line is the best tree found at its size."
+    text = f"{points} A larger tree usually agrees more often, and takes longer to read."
     if any(point.polished for point in artwork.curve):
         text += " A polished tree was reworked as a whole, without being made larger."
     shown, agreement, suggested = artwork.shown, artwork.shown.agreement, artwork.suggested

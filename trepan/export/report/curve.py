@@ -22,10 +22,12 @@ class CurvePoint:
     event: Event
     aside: bool = False
     """Polished on request, and no later tree was made from it."""
+    is_best_at_size: bool = False
 
     @property
     def polished(self) -> bool:
-        return self.event is Event.POLISH
+        """Whether Polish made it alone, and not as a part of the curve."""
+        return self.event is Event.POLISH and not self.is_best_at_size
 
 
 def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
@@ -63,7 +65,7 @@ def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
         _line([(left, _TOP - 10), (left, top - 9)], _INK, 0.8),
         f'<circle cx="{left}" cy="{top}" r="9" fill="none" stroke="{_INK}" stroke-width="1.4"/>',
         _text(min(max(left, 60), _WIDTH - 60), _TOP - 14, label, "middle", strong=True),
-        *_key({point.event for point in points}),
+        *_key({point.event for point in points if not point.is_best_at_size}),
     ]
     return Drawing(_WIDTH, _HEIGHT, "".join(marks))
 
@@ -72,7 +74,7 @@ def _stretches(points: Sequence[CurvePoint]) -> list[list[CurvePoint]]:
     """Each is growth without a break: a split is joined only to the tree that it was made from."""
     stretches: list[list[CurvePoint]] = []
     for point in (point for point in points if not point.aside):
-        if stretches and point.event is Event.SPLIT:
+        if stretches and (point.event is Event.SPLIT or point.is_best_at_size):
             stretches[-1].append(point)
         else:
             stretches.append([point])
@@ -89,7 +91,7 @@ def _key(events: set[Event]) -> list[str]:
     ]
     left = 472
     for event, sign, name in (
-        (Event.POLISH, _diamond, "Polished"),
+        (Event.POLISH, _diamond, "Refined"),
         (Event.EDIT, _square, "Edited"),
     ):
         if event in events:

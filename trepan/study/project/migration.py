@@ -1,10 +1,11 @@
 """What versions 1 and 2 of the project format stored differently.
 
 The keys that their `project.json` lacks have defaults in the schema. Their points each hold a
-whole exported tree, and their warnings may quote cells.
+whole exported tree, their warnings may quote cells, and their "recommended" is now "faithful".
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from trepan.errors import TrepanError
@@ -29,6 +30,17 @@ _QUOTING = {
     r'(The model knows its classes only by number), and "': r"\1. Name them to compare.",
 }
 _LONGEST_SEARCHED = 2_000
+
+
+def predates_short_trees(settings: Mapping[str, object]) -> bool:
+    """Return whether a run's settings, which are stored whole, lack those of short trees."""
+    return "max_rule_length" not in settings
+
+
+def migrated_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings from before short trees, with their method under its present name."""
+    method = settings.get("method", "recommended")
+    return {**settings, "method": "faithful" if method == "recommended" else method}
 
 
 def is_whole_tree(data: object) -> bool:

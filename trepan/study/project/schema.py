@@ -52,7 +52,7 @@ from trepan.study.project.archive import (
     rises,
 )
 from trepan.study.project.contents import Project, Recipe, SavedRun, StoredNetwork
-from trepan.study.project.migration import stored_warning
+from trepan.study.project.migration import migrated_settings, predates_short_trees, stored_warning
 from trepan.study.project.schema_inputs import InputsRecord, SharedParts
 from trepan.study.project.schema_trees import pack_points, unpack_points
 from trepan.study.timeline import Point, Run, Timeline
@@ -99,6 +99,7 @@ class _WithSettings(Record):
 
     def engine_settings(self) -> Settings:
         checked = _checked_settings(self.settings)
+        checked = migrated_settings(checked) if predates_short_trees(checked) else checked
         return replace(settings_for(checked.get("method", Settings.method)), **checked)
 
 
@@ -138,12 +139,11 @@ class _Run(_WithSettings):
     inputs: InputsRecord
     provenance: _Provenance
     steps: Annotated[int, Meta(ge=1, le=MOST_PARTS)]
-    asides: Count = 0
+    asides: Annotated[int, Meta(ge=0, le=MOST_PARTS)] = 0
     shown: Count = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self.asides <= self.steps, "has more polished trees than steps")
         require(self.shown < self.steps + self.asides, "shows a tree that it does not have")
 
     @staticmethod
@@ -180,6 +180,7 @@ class _KeptPoint(Record):
     polished: bool = False
     edited: bool = False
     source: Count | None = None
+    superseded: bool = False
 
 
 class _KeptRun(_WithSettings):
@@ -373,9 +374,16 @@ def unpack_project(data: object, unpacker: Unpacker, folder: Path, progress: Pro
     if stored := record.run:
         points = unpack_points(stored.steps, stored.asides, unpacker, progress)
         run = stored.value(stored.inputs.value(folder, parts, unpacker), points)
+    choices = _checked_settings(record.settings)
+    if record.version < 3 or (stored and predates_short_trees(stored.settings)):
+        choices = migrated_settings(choices)
+        if stored and record.inputs.sample and choices["method"] == "faithful":
+            # Each sample had a size of its own.
+            size = stored.settings.get("max_feature_references")
+            choices = {"max_feature_references": size, **choices} if size else choices
     return Project(
         recipe=record.inputs.value(folder, parts, unpacker),
-        choices=_checked_settings(record.settings),
+        choices=choices,
         network_settings=copied(NetworkSettings, record.network_settings),
         presentation=record.presentation.value(),
         run=run,

@@ -226,6 +226,7 @@ class _Point(Record):
     finished: bool = False
     edits: tuple[str, ...] = ()
     kept_out: tuple[str, ...] = ()
+    is_suggested: bool = False
     is_whole: bool = False
     """It takes nothing from its base."""
     classes: Annotated[tuple[Value, ...], Meta(max_length=MOST_CLASSES)] | None = None
@@ -341,7 +342,7 @@ def _check_place(record: _Point, place: int, steps: int) -> None:
     kind, origin = record.move.kind, record.polished_from
     require((kind == StepKind.START) == (place == 0), 'the first move, and no other, is "start"')
     if place >= steps:
-        fits = kind == StepKind.POLISH and origin is not None and origin < steps
+        fits = kind in (StepKind.POLISH, StepKind.SIZE) and origin is not None and origin < steps
     else:
         fits = origin == (place - 1 if record.event is Event.POLISH else None)
     require(fits, "polished_from does not name the step that it was polished from")

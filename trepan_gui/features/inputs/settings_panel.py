@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QWidget
 
-from trepan.engine.settings import PARAMETERS, Parameter
+from trepan.engine.settings import PARAMETERS, Parameter, Settings
 from trepan.errors import TrepanError
 from trepan.study.inputs import Choices
 from trepan.tree.conditions import Value
@@ -58,12 +58,13 @@ class SettingField(QObject):
         self.widget: QComboBox | QLineEdit = widget
         self.widget.setAccessibleName(parameter.label)
 
-    def show_value(self, value: Value | None, default: Value | None, *, faulty: bool) -> None:
-        self._default = default
+    def show_value(self, value: Value | None, defaults: Settings, *, faulty: bool) -> None:
+        """Show the user's value, or with None the method's own from `defaults`."""
+        default = self._default = getattr(defaults, self.parameter.name)
         if self._box is None and self._list is not None:
             self._list.setCurrentText(self._text(default if value is None else value))
         elif self._box is not None:
-            self._box.setPlaceholderText(self._text(default))
+            self._box.setPlaceholderText(defaults.text_of(self.parameter.name))
             # What the user typed stays as typed for as long as it means this value.
             if not faulty and self._read(self._box.text()) != (value, ""):
                 self._box.setText("" if value is None else self._text(value))
@@ -75,9 +76,7 @@ class SettingField(QObject):
             return True
         return False
 
-    def _text(self, value: Value | None) -> str:
-        if value is None:
-            return self.parameter.when_absent
+    def _text(self, value: Value) -> str:
         if isinstance(value, str | bool):
             return dict(self.parameter.choices)[value]
         return number_text(value)
@@ -103,7 +102,7 @@ class SettingField(QObject):
         self.edited.emit(self.parameter.name, None if unset else value, "")
 
 
-_IN_VIEW = ("method", "max_feature_references")
+_IN_VIEW = ("method", "max_feature_references", "max_rule_length", "min_leaf_rows")
 _FIELD_WIDTH = 140
 
 
@@ -153,8 +152,7 @@ class SettingsPanel(QWidget):
         choices = self._drawn = self._document.choices
         for name, field in self.fields.items():
             applies, fault = choices.applies(name), choices.faults.get(name, "")
-            default = getattr(choices.defaults, name)
-            field.show_value(choices.values.get(name), default, faulty=bool(fault))
+            field.show_value(choices.values.get(name), choices.defaults, faulty=bool(fault))
             self.faults[name].say(fault if applies else "")
             label = self._labels[name]
             set_role(label, "chosen" if name in choices.values and name != "method" else "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from trepan.engine.settings import Settings
+from trepan.engine.settings import LARGEST_AUTOMATIC_SIZE
 from trepan.progress import Progress
 from trepan.study.growth import live_for
 from trepan.study.inputs import Inputs
@@ -152,8 +152,7 @@ class ComparisonState:
         """The direct tree's: the size of the model's tree, or else the size that is set for it."""
         if point := self.point:
             return point.snapshot.tree.size
-        asked = self._document.choices.settings.max_feature_references
-        return asked or Settings().max_feature_references or 0
+        return self._document.choices.settings.size_limit or LARGEST_AUTOMATIC_SIZE
 
     def waits(self) -> str:
         return self._document.waits_for(Command.ANALYSE)

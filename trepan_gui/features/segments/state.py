@@ -123,7 +123,7 @@ def grow_one_step(
     segmentation: Segmentation, settings: Settings, growth: PartialTree | None, progress: Progress
 ) -> PartialTree | SegmentTree:
     """Grow the describing tree by one step, so that other work never waits for all of it."""
-    size, limit = growth.state.snapshot.size if growth else 0, settings.max_feature_references
+    size, limit = growth.state.snapshot.size if growth else 0, settings.size_limit
 
     def report(activity: str, share_done: float | None) -> None:
         done = 0.8 * min(size / limit, 1) if limit else None

@@ -95,7 +95,7 @@ class CurvePanel(QFrame):
         self.suggestion = button("", self._show_suggested, "link")
         self.suggestion.setToolTip(
             plain_tip(
-                "Show the smallest tree that is within noise of the best. "
+                "Show the size past which more conditions gain little. "
                 "The held-back rows have no part in this choice."
             )
         )

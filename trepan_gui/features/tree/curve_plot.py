@@ -137,13 +137,13 @@ def spot_of(point: KeptPoint) -> Spot:
 
 
 def left_behind(points: Sequence[KeptPoint]) -> set[int]:
-    """Return the trees larger than one that an edit then cut them back to.
+    """Return the trees where the curve runs twice.
 
-    The curve runs there twice.
+    They are larger than one that an edit then cut them back to, or were bettered at every size.
     """
     behind, smallest = set(), float("inf")
     for place, point in reversed(list(enumerate(points))):
-        if point.size > smallest:
+        if point.size > smallest or point.superseded:
             behind.add(place)
         elif point.edited:
             smallest = point.size
@@ -153,6 +153,8 @@ def left_behind(points: Sequence[KeptPoint]) -> set[int]:
 def step_name(point: Point) -> str:
     """Return the step that a tree is, or was made from, as in "Step 3"."""
     origin = point.origin
+    if point.is_best_at_size:
+        return "Refined"
     return f"From step {origin.snapshot.step}" if origin else f"Step {point.snapshot.step}"
 
 
@@ -180,9 +182,11 @@ class CurvePlot(LineChart):
         if any(point.edited for point in self.points):
             key.append(KeyEntry("edit", accent, "square"))
         if any(point.polished for point in self.points):
-            key.append(KeyEntry("polished", accent, "diamond"))
+            key.append(KeyEntry("refined", accent, "diamond"))
         if self._behind:
-            key.append(KeyEntry("before a cut", translucent(accent, _FAINT), "line"))
+            grown = any(point.superseded for point in self.points)
+            name = "before refining" if grown else "before a cut"
+            key.append(KeyEntry(name, translucent(accent, _FAINT), "line"))
         return [*key, KeyEntry("95% interval", translucent(accent, _BAND))]
 
     def show_runs(self, timeline: Timeline, curve: KeptRun, kept: Sequence[KeptRun]) -> None:
@@ -192,7 +196,7 @@ class CurvePlot(LineChart):
         self.star = spot_of(curve.points[timeline.points.index(timeline.suggested)])
         spots = [spot_of(point) for run in (curve, *kept) for point in run.points] + self._used()
         # While it grows, the axis already has room for the rest, so the curve does not lurch.
-        limit = min(timeline.run.settings.max_feature_references or 0, 60)
+        limit = min(timeline.run.settings.size_limit or 0, 60)
         largest = max(0 if timeline.finished else limit, 4, *(size for size, _ in spots))
         lows = [point.agreement.interval[0] for point in curve.points]
         lowest = min(0.95, *lows, *(share for _, share in spots))
@@ -236,7 +240,8 @@ class CurvePlot(LineChart):
             return
         if starting:
             self._pressed, place = point, self._clicked(point, self.timeline.points)
-            self._passed_over = set() if place in self._behind else self._behind
+            is_behind = place in self._behind and not self.points[place].superseded
+            self._passed_over = set() if is_behind else self._behind
         elif self._pressed and (point - self._pressed).manhattanLength() <= _ONE_SPOT:
             return
         else:
@@ -280,10 +285,14 @@ class CurvePlot(LineChart):
         for chain in _chains(grown):
             chart.polygon(ends(0, chain) + ends(1, reversed(chain)), translucent(accent, _BAND))
         for run in self.kept:
-            spots, (solid, dotted) = [spot_of(point) for point in run.points], _links(run.points)
+            spots = [spot_of(point) for point in run.points]
+            solid, dotted = (
+                [link for link in links if not run.points[link[1]].superseded]
+                for links in _links(run.points)
+            )
             join(spots, solid, kept_colour(run), 1.5)
             join(spots, dotted, kept_colour(run), 1.5, DOTTED)
-            for point in run.points:
+            for point in (point for point in run.points if not point.superseded):
                 self._paint_point(chart, point, kept_colour(run), 0.75)
         for _, to in leaps:
             chart.line(ends(0, [to]) + ends(1, [to]), translucent(accent, _BAND), 6)
@@ -358,7 +367,7 @@ def _symbol(point: KeptPoint) -> Symbol:
 
 def _figures(point: KeptPoint) -> str:
     agreement = point.agreement
-    made = (", polished" if point.polished else "") + (", edited by hand" if point.edited else "")
+    made = (", refined" if point.polished else "") + (", edited by hand" if point.edited else "")
     return (
         f"{made}\n{percent(agreement.value)} of {agreement.total:,} held-back rows "
         f"({agreement.interval_text})"

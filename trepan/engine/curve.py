@@ -1,0 +1,183 @@
+"""The curve of a short method: the best tree found at every size, and the automatic size.
+
+The best tree of one size is seldom a part of the next. So trees are grown in several ways and cut
+back a condition at a time, and then each size's best is tried one larger and one smaller.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from trepan.engine.arrays import Flags
+from trepan.engine.draft import (
+    Draft,
+    Fork,
+    PoolRouter,
+    fixed_part,
+    forks_in,
+    grafted,
+    key_of,
+    size_of,
+)
+from trepan.engine.encoding import RankTest
+from trepan.engine.polish import GrowthPlan, Polisher
+from trepan.engine.scorer import NOISE
+from trepan.engine.short_scorer import details_in
+from trepan.progress import Progress
+
+AUTOMATIC_GAIN = 0.01
+"""What each condition must put right, as a share of the errors of the best single answer."""
+LEAST_GAIN = 0.0005
+"""Below this, a condition gains nothing."""
+EVERY_SIZE_UP_TO = 30
+SPACING = 1.2
+"""Larger sizes lie this far apart, so that the cost keeps in step with the limit."""
+
+STARTS = ((GrowthPlan(1), 4), (GrowthPlan(0.3), 5), (GrowthPlan(1, max_literals=1), 8))
+"""Ways to grow a tree afresh, each with the size that it is grown for."""
+ROUNDS = 2
+SPLITS = 2
+
+
+class CurvePolisher(Polisher):
+    """Keeps the best draft of each size up to the limit."""
+
+    def __init__(self, router: PoolRouter, size: int, progress: Progress) -> None:
+        super().__init__(router, size, progress)
+        self._sizes = sizes_up_to(size)
+        self._best: dict[int, tuple[float, Draft]] = {}
+        self._stepped_from: set[tuple[Draft, int]] = set()
+        self._splits: dict[tuple[int, int], tuple[float, Draft]] = {}
+
+    def best_from(self, grown: Draft) -> list[Draft]:
+        """Return the best draft of each size that gains on the smaller ones, the smallest first."""
+        bare = fixed_part(grown, self._router.fixed)
+        self._keep(bare)
+        self._cut_down(grown)
+        for done, (plan, size) in enumerate(STARTS, 1):
+            self._share_done = done / (len(STARTS) + 1 + ROUNDS)
+            self._cut_down(self._overgrown(bare, plan, min(size + size_of(bare), self._size)))
+        return self.finished([])
+
+    def finished(self, drafts: list[Draft]) -> list[Draft]:
+        """Return the curve, after these drafts and the best so far have improved each other."""
+        for draft in drafts:
+            self._keep(draft)
+        for left in range(ROUNDS, 0, -1):
+            self._share_done = 1 - left / (len(STARTS) + 1 + ROUNDS)
+            for size in self._sizes[1:]:
+                self._step(size, upwards=True)
+            for size in reversed(self._sizes[1:-1]):
+                self._step(size, upwards=False)
+        drafts = [self._tidied(draft) for _, draft in self._best.values()]
+        return gaining(drafts, self._router)
+
+    def _keep(self, draft: Draft) -> Draft:
+        """Refit a draft, and keep it if it is the best of its size."""
+        draft = self._refitter.refitted(draft, passes=2)
+        size = next((size for size in self._sizes if size >= size_of(draft)), None)
+        if size is not None and (forks_in(draft) <= self._forks or not self._best):
+            merit = merit_of(draft, self._router)
+            if size not in self._best or merit > self._best[size][0] + NOISE:
+                self._best[size] = merit, draft
+        return draft
+
+    def _cut_down(self, draft: Draft) -> None:
+        draft = self._keep(draft)
+        for size in reversed(self._sizes[1:]):
+            if size_of(draft) > size or forks_in(draft) > self._forks:
+                draft = self._keep(self._cutter.cut(draft, size, self._forks))
+
+    def _step(self, size: int, *, upwards: bool) -> None:
+        """Try for a better draft of this size, from the best of the next smaller or larger."""
+        near = [each for each in self._best if (each < size if upwards else each > size)]
+        if not near:
+            return
+        _, draft = self._best[max(near) if upwards else min(near)]
+        if (draft, size) in self._stepped_from:
+            return
+        self._stepped_from.add((draft, size))
+        if not upwards:
+            self._keep(self._cutter.cut(draft, size, self._forks))
+            return
+        self._keep(self._refitter.lengthened(draft, size))
+        if size > size_of(draft) + 1:
+            self._keep(
+                self._cutter.cut(
+                    self._refitter.refitted(self._overgrown(draft, GrowthPlan(1), size)),
+                    size,
+                    self._forks,
+                )
+            )
+        options = sorted(self._with_one_more_test(draft), key=lambda option: -option[0])
+        for _, larger in options[:SPLITS]:
+            self._keep(larger)
+
+    def _with_one_more_test(self, draft: Draft) -> Iterator[tuple[float, Draft]]:
+        """Yield the best split of each leaf, with what it gains."""
+        router = self._router
+        for turns, leaf, reach in router.walk(draft):
+            if isinstance(leaf, int) and router.room(draft, turns) > 0:
+                key = leaf, key_of(reach)
+                if key not in self._splits:
+                    self._splits[key] = self._split(leaf, reach)
+                gain, fork = self._splits[key]
+                if gain > NOISE:
+                    yield gain, grafted(draft, turns, fork)
+
+    def _split(self, label: int, reach: Flags) -> tuple[float, Draft]:
+        """Return the single condition that puts most of a leaf's commonest error right."""
+        router = self._router
+        self._report("", None)
+        fork = Fork(RankTest(1, ()), router.best_label(reach > router.right(label), label), label)
+        if not (scorer := router.scorer(fork, reach)):
+            return 0, label
+        cost, literal = scorer.offers(1, scorer.met(()), ()).best()
+        return -cost, fork._replace(test=RankTest(1, (literal,)))
+
+    def _tidied(self, draft: Draft) -> Draft:
+        """Return the draft with each threshold in its best place, and no idle condition."""
+
+        def sharpened(fork: Fork, reach: Flags) -> RankTest:
+            scorer = self._router.scorer(fork, reach)
+            return scorer.sharpened(scorer.scored(fork.test)).test if scorer else fork.test
+
+        draft = self._router.rebuilt(draft, sharpened)
+        draft = self._cutter.cut(draft, size_of(draft), self._forks)
+        return self._router.rebuilt(draft, lambda fork, _: fork.test)
+
+
+def sizes_up_to(limit: int) -> list[int]:
+    """Return the sizes that a curve may hold, from 0."""
+    sizes = list(range(min(limit, EVERY_SIZE_UP_TO) + 1))
+    while sizes[-1] < limit:
+        sizes.append(min(limit, math.ceil(SPACING * sizes[-1])))
+    return sizes
+
+
+def merit_of(draft: Draft, router: PoolRouter) -> float:
+    """Return the weight of the rows that a draft gets right, less the price of its details."""
+    return router.agreement(draft) - (router.detail_price or 0) * _details(draft)
+
+
+def _details(draft: Draft) -> float:
+    if isinstance(draft, int):
+        return 0
+    return details_in(draft.test.literals) + _details(draft.yes) + _details(draft.no)
+
+
+def gaining(drafts: Sequence[Draft], router: PoolRouter) -> list[Draft]:
+    """Return the drafts that gain on every smaller one, the smallest first."""
+    curve: list[Draft] = []
+    for draft in sorted(drafts, key=lambda draft: (size_of(draft), -merit_of(draft, router))):
+        if not curve or worth_its_size([curve[-1], draft], router, LEAST_GAIN):
+            curve.append(draft)
+    return curve
+
+
+def worth_its_size(
+    drafts: Sequence[Draft], router: PoolRouter, gain: float = AUTOMATIC_GAIN
+) -> int:
+    """Return the place of the best draft, if each condition must gain this share of the errors."""
+    price = gain * router.pool.baseline_errors + NOISE
+    worths = [router.agreement(draft) - price * size_of(draft) for draft in drafts]
+    return worths.index(max(worths))
