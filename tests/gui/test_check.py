@@ -55,14 +55,16 @@ def test_every_figure_and_row_is_that_of_the_held_back_rows(user, files, qtbot):
     for place, given in enumerate(classes):
         theirs = held[held.model == given]
         assert user.read(part.matrix, place) == [str((theirs.tree == c).sum()) for c in classes]
-        line = part.classes.bars.lines[place]
+        line = part.classes.bars.accessibleDescription().splitlines()[place]
         assert line.startswith(given)
         assert f"{(theirs.tree == given).sum()} of {len(theirs)}" in line
         assert line.endswith("missed") == (given == "rare")
     assert '"rare"' in part.doubts.text()
     correct = [(held[who] == held.outcome).sum() for who in ("model", "tree")]
     correct.append(held.outcome.value_counts().max())
-    assert [line.split()[-2] for line in part.accuracy.bars.lines] == list(map(str, correct))
+    assert [
+        line.split()[-2] for line in part.accuracy.bars.accessibleDescription().splitlines()
+    ] == list(map(str, correct))
     assert "may have been trained on these rows" in part.accuracy.note.text()
 
     wrong = held[held.model != held.tree]
@@ -155,7 +157,11 @@ def test_a_click_on_a_row_ticks_its_conditions_and_keeps_the_place(user, files, 
 
 def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
     part, document = user.page("Agreement"), user.document
-    before = user.read(part.matrix, 0), part.classes.bars.lines, part.accuracy.bars.lines
+    before = (
+        user.read(part.matrix, 0),
+        part.classes.bars.accessibleDescription().splitlines(),
+        part.accuracy.bars.accessibleDescription().splitlines(),
+    )
     user.click_cell(part.rows.grid, 0, 0)
     timeline = document.timeline
     bare = replace(
@@ -165,7 +171,11 @@ def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
     )
     document._growing.take_up(bare, bare.latest)
     document.announce()
-    assert (user.read(part.matrix, 0), part.classes.bars.lines, part.accuracy.bars.lines) == before
+    assert (
+        user.read(part.matrix, 0),
+        part.classes.bars.accessibleDescription().splitlines(),
+        part.accuracy.bars.accessibleDescription().splitlines(),
+    ) == before
     assert "Waits for the project's model and table" in part.rows.empty.text()
     assert not part.rows.grid.isVisible()
     assert document.presenter.viewing.lit_row is None

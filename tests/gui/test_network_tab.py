@@ -20,7 +20,7 @@ from trepan.tree.names import Names
 from trepan_gui.features.network import unit_state as steps
 from trepan_gui.features.network.diagram import Diagram
 from trepan_gui.features.network.diagram_layout import Graph, lay_out, least_width
-from trepan_gui.features.network.unit_state import LinkCount, UnitsState
+from trepan_gui.features.network.unit_state import LinkCount, NetworkPart, UnitsState
 from trepan_gui.kit.class_colours import class_colours
 
 AGE, DEBT, NOISE = "<15.75", "a & b", "年齢 <b>" + "x" * 200
@@ -53,7 +53,7 @@ def turn_to_part(user, place=0):
     user.turn_to("Network")
     page = user.page("Network")
     user.click(page.which.buttons[place])
-    return (page.units, page.chained)[place]
+    return page.widget_of(list(NetworkPart)[place])
 
 
 def centre(part, spot):
@@ -167,21 +167,24 @@ def test_the_work_stops_for_cancel_an_error_or_another_tab(user, monkeypatch):
 
     monkeypatch.setattr(steps, "network_for", slowly)
     user.turn_to("Network")
-    part = user.page("Network").waiting
-    assert "Reading" in part.standing.words.text()
+    status = user.page("Network").status
+    assert "Reading" in status.words.text()
     assert not user.window.findChildren(Diagram)
     user.turn_to("Rows")
     user.wait()
     user.turn_to("Network")
     user.document.cancel()
     user.wait()
-    assert part.standing.words.text() == "This was cancelled."
+    assert status.words.text() == "This was cancelled."
     outcome.append("The weights do not give the model's answers.")
-    user.click(part.standing.again)
-    assert (part.standing.words.text(), part.isVisible()) == (outcome[0], True)
+    user.click(status.again)
+    assert (status.words.text(), status.isVisible()) == (outcome[0], True)
     outcome.append("")
-    user.click(part.standing.again)
-    assert (part.isVisible(), user.page("Network").units.diagram.isVisible()) == (False, True)
+    user.click(status.again)
+    assert (
+        status.isVisible(),
+        user.page("Network").widget_of(NetworkPart.UNITS).diagram.isVisible(),
+    ) == (False, True)
 
 
 def test_the_usual_network_fits_whole_in_the_tree_s_colours(launch):

@@ -334,7 +334,7 @@ def test_a_project_without_a_tree_and_the_files_that_no_save_may_replace(launch,
         None,
         Kind.CATEGORY,
     )
-    assert set(user.document.input_paths()) == {table, project}
+    assert set(user.document.study().input_paths) == {table, project}
 
     before = table.read_bytes()
     (link := project.with_name("link.trepan")).hardlink_to(table)

@@ -56,7 +56,7 @@ def select(user, *, holding):
 def leaves_part(user):
     user.turn_to("Network")
     user.document.state(UnitsState).turn_to(NetworkPart.LEAVES)
-    return user.page("Network").leaves
+    return user.page("Network").widget_of(NetworkPart.LEAVES)
 
 
 def test_a_refuted_leaf_shows_its_row_at_once_and_then_a_narrower_rule(user, monkeypatch, tmp_path):

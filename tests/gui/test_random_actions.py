@@ -194,7 +194,7 @@ class Reviewer(Monkey):
         self.document.choose("min_sample", 40)
         self.document.choose("max_feature_references", 3)
         self.document.state(ProofState).allow(0.2)
-        self.document.state(RuleSearchState).limit(seconds=0.2)
+        self.document.state(RuleSearchState).limit("seconds", 0.2)
         self.seen = set()
         self.user.press("grow")
 

@@ -32,7 +32,7 @@ def at_the_search(launch, *files):
 
 def test_the_rules_hold_on_every_row_and_keep_to_the_limits(launch, inputs):
     user = at_the_search(launch, *inputs)
-    document, part = user.document, user.page("Network").search
+    document, part = user.document, user.page("Network").widget_of(NetworkPart.SEARCH)
     assert all(picker.currentText() for picker in part.limits.values())
     user.pick(part.label, LOW)
     user.pick(part.limits["positive"], "2")
@@ -66,7 +66,7 @@ def test_the_rules_hold_on_every_row_and_keep_to_the_limits(launch, inputs):
 
 def test_a_search_gives_way_and_ends_on_cancel_or_with_its_model(launch, inputs, monkeypatch):
     user = at_the_search(launch, inputs[1])
-    document, part = user.document, user.page("Network").search
+    document, part = user.document, user.page("Network").widget_of(NetworkPart.SEARCH)
     held = Held(monkeypatch, rule_search, "valid_rules")
     document.choose("min_sample", 50)
     user.click(part.start, wait=False)
@@ -89,7 +89,7 @@ def test_a_search_gives_way_and_ends_on_cancel_or_with_its_model(launch, inputs,
 
 def test_many_rules_take_the_page_and_none_comes_with_advice(launch, inputs, monkeypatch):
     user = at_the_search(launch, *inputs)
-    part = user.page("Network").search
+    part = user.page("Network").widget_of(NetworkPart.SEARCH)
     rule = ValidRule(LOW, (Condition("debt", Comparison.ABOVE, 3),), Share(1, 2))
 
     def search(rules, ending, tried=9):

@@ -47,11 +47,14 @@ def test_the_results_follow_the_tree_and_keep_no_state(user):
     assert states() == before
     assert document.shown is shown
     assert part.spread.isVisible()
-    assert [line.split(",")[0] for line in part.spread.lines] == [
+    assert [line.split(",")[0] for line in part.spread.accessibleDescription().splitlines()] == [
         "Yours",
         *(f"Seed {seed}" for seed in (1, 2, 3)),
     ]
-    assert sorted(part.columns.lines) == ["age: in 3 of 3 trees", "height: in 3 of 3 trees"]
+    assert sorted(part.columns.accessibleDescription().splitlines()) == [
+        "age: in 3 of 3 trees",
+        "height: in 3 of 3 trees",
+    ]
     assert part.first_tests[0][1].text() == str(user.tree.root.split.test)
     assert any(
         "pins are not carried" in label.text() for label in part.findChildren(type(part.stale))
@@ -85,10 +88,10 @@ def test_other_work_goes_first_and_cancel_keeps_the_trees_so_far(user, gate):
 
     document.changed.connect(cancel_after_one)
     gate.unlink()
-    user.wait(lambda: not reseeding.busy and document.activity is None)
+    user.wait(lambda: not reseeding.queue.busy and document.activity is None)
     document.changed.disconnect(cancel_after_one)
     assert asked < order[0] < oracle.queries
-    assert len(part.spread.lines) == 2
+    assert len(part.spread.accessibleDescription().splitlines()) == 2
     assert part.start.text() == "Grow 2 more"
     user.click(part.start)
     interrupted = reseeding.stability
@@ -112,4 +115,4 @@ def test_a_model_that_fails_ends_the_chain_with_a_sentence(launch, files, script
     gate.unlink()
     user.click(part.start)
     assert not part.notice.isVisible()
-    assert len(part.spread.lines) == 4
+    assert len(part.spread.accessibleDescription().splitlines()) == 4

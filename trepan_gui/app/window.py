@@ -131,8 +131,7 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         document = self.document
-        table = document.inputs.table
-        title = document.project.path.name if document.project.path else table.name if table else ""
+        title = document.project.title
         # Qt takes a single "[*]" for its mark of unsaved changes.
         self.setWindowTitle(f"{title.replace('[*]', '[*][*]')}[*] – Trepan" if title else "Trepan")
         self.setWindowModified(bool(title) and document.project.is_unsaved)

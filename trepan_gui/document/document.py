@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QMetaMethod, Signal
+from PySide6.QtGui import QGuiApplication
 
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
@@ -21,6 +22,7 @@ from trepan.study.timeline import Point
 from trepan.tree.conditions import Value
 from trepan.tree.edits import Edit
 from trepan.tree.names import Names
+from trepan_gui.canvas.pictures import picture_raster
 from trepan_gui.document.commands import NO_MODEL, Command, waits_for
 from trepan_gui.document.inputs import ROWS_PAGE, TRAINING_PAGE, TREE_PAGE
 from trepan_gui.document.problems import Place
@@ -277,12 +279,14 @@ class Document(TreeDocument):
 
     def save_model(self, path: Path) -> None:
         if self.inputs.model and not self.waits_for(Command.SAVE_MODEL):
-            self.saving.save_network(path, self.inputs.model, self.input_paths())
+            self.saving.save_network(path, self.inputs.model, self.study().input_paths)
             self.turn_to(TRAINING_PAGE)
 
     def copy_picture(self) -> None:
         if self.result:
-            self.saving.copy_picture(self.result, self.preferences.png_scale)
+            raster = picture_raster(self.result, self.preferences.png_scale)
+            QGuiApplication.clipboard().setImage(raster.image)
+            self.told.emit(f"Copied the picture. {raster.notice}".strip())
 
     def cancel(self) -> None:
         self._loader.give_up()
@@ -358,10 +362,6 @@ class Document(TreeDocument):
     def study(self) -> Study:
         """Return the work as it is now, for an export."""
         return self.project.study(*filter(None, [self.project.path]))
-
-    def input_paths(self) -> list[Path]:
-        """Return the files that no export may overwrite."""
-        return self.study().input_paths
 
     def _follow_label(self) -> None:
         """Another label leaves the trees as they are, and changes what is measured of them."""

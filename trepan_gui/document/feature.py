@@ -7,8 +7,14 @@ the first window nothing.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import TypeVar
 
+from trepan.progress import Progress
+from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.kit.tasks import Query
+
+T = TypeVar("T")
 
 
 class Step(StrEnum):
@@ -65,6 +71,22 @@ class Page:
     def path(self) -> str:
         """What `Document.page` and `Document.turn_to` know it by, such as "Tree/Rules"."""
         return f"{self.step}/{self.title}"
+
+
+class PageQuery(Query[T]):
+    """A query that works only while its page is shown and no other work needs the model."""
+
+    def __init__(self, document: Document, page: Page) -> None:
+        super().__init__(document)
+        self._document, self._page = document, page
+
+    @property
+    def waits(self) -> str:
+        return self._document.waits_for(Command.ANALYSE)
+
+    def follow(self, question: object, work: Callable[[Progress], T] | None) -> None:
+        may_work = self._document.page == self._page.path and not self.waits
+        super().follow(question, work if may_work else None)
 
 
 @dataclass(frozen=True)

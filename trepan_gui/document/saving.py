@@ -5,16 +5,12 @@ from functools import partial
 from pathlib import Path
 from time import monotonic
 
-from PySide6.QtGui import QGuiApplication
-
 from trepan.errors import TrepanError
 from trepan.progress import Progress
 from trepan.study import exports
 from trepan.study.model import LoadedModel
-from trepan.study.result import Result
 from trepan.study.study import Study
 from trepan_gui.canvas.files import drawn_file
-from trepan_gui.canvas.pictures import picture_raster
 from trepan_gui.document.problems import Place
 from trepan_gui.kit.preferences import Preferences
 from trepan_gui.kit.tasks import StagedWork, TaskRunner
@@ -49,11 +45,6 @@ class ResultSaver:
             return f"Saved {path.name}."
 
         self._runner.run(Place.TRAINING, work, self._tell)
-
-    def copy_picture(self, result: Result, png_scale: int) -> None:
-        raster = picture_raster(result, png_scale)
-        QGuiApplication.clipboard().setImage(raster.image)
-        self._tell(f"Copied the picture. {raster.notice}".strip())
 
     def cancel(self) -> None:
         self._runner.cancel()

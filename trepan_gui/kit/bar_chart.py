@@ -69,10 +69,6 @@ class BarChart(ChartWidget):
     def bars(self) -> Sequence[ShareBar]:
         return self._layout.bars
 
-    @property
-    def lines(self) -> list[str]:
-        return [bar.text for bar in self.bars]
-
     def show_bars(self, bars: Sequence[ShareBar], words: PlotSheet) -> None:
         """`words` stand around the chart once it is saved."""
         self._layout, self._words = _BarLayout(bars, self.fontMetrics(), self._style), words

@@ -120,10 +120,11 @@ def tool_button(action: QAction) -> QToolButton:
 class Picker(Choice):
     """A drop-down list whose entries stand for values."""
 
-    def __init__(self, name: str, picked: Callable[[Any], None], width: int = 200) -> None:
+    def __init__(self, name: str, picked: Callable[[Any], None], width: int | None = 200) -> None:
         super().__init__(name)
         self._entries: Sequence[tuple[str, object]] = ()
-        self.setFixedWidth(width)
+        if width:
+            self.setFixedWidth(width)
         self.activated.connect(lambda place: picked(self._entries[place][1]))
 
     def offer(self, entries: Sequence[tuple[str, object]], chosen: object) -> None:

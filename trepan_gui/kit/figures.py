@@ -85,21 +85,32 @@ def wrapped(text: str, style: TextStyle, width: float) -> tuple[str, ...]:
     text = printable(text)
     if text_width(text, style) <= width:
         return (text,)
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     # A threshold stays on the line of its sign.
-    layout = QTextLayout(re.sub(r"(?<= [≤>]) ", "\xa0", text), font_for(style))
-    layout.setTextOption(option)
+    layout = laid_out(re.sub(r"(?<= [≤>]) ", "\xa0", text), font_for(style), width)
     # Qt counts in UTF-16, where an emoji takes two places.
     units = text.encode("utf-16-le")
-    lines = []
+    return tuple(
+        units[2 * line.textStart() :][: 2 * line.textLength()].decode("utf-16-le").rstrip(" ")
+        for line in map(layout.lineAt, range(layout.lineCount()))
+    )
+
+
+def laid_out(
+    text: str, font: QFont, width: float, side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft
+) -> QTextLayout:
+    """Return the text broken into lines no wider than `width`, to measure or to draw."""
+    layout, option = QTextLayout(text.replace("\n", "\u2028"), font), QTextOption(side)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.setCacheEnabled(True)
     layout.beginLayout()
+    top = 0.0
     while (line := layout.createLine()).isValid():
-        line.setLineWidth(width)
-        start, end = line.textStart(), line.textStart() + line.textLength()
-        lines.append(units[2 * start : 2 * end].decode("utf-16-le").rstrip(" "))
+        line.setLineWidth(max(width, 1))
+        line.setPosition(QPointF(0, top))
+        top += line.height()
     layout.endLayout()
-    return tuple(lines)
+    return layout
 
 
 def widest(lines: Iterable[str], style: TextStyle) -> float:

@@ -3,20 +3,17 @@
 import heapq
 import math
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
-    QAction,
-    QFont,
     QKeySequence,
     QPainter,
     QResizeEvent,
-    QTextLayout,
-    QTextOption,
 )
 
 from trepan.charts import Listing, shared_out
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell
+from trepan_gui.kit.figures import laid_out
 from trepan_gui.kit.grid import Grid, bold_metrics
 from trepan_gui.kit.theme import NEAR, TIGHT
 
@@ -38,12 +35,10 @@ class ListingView(Grid):
         self.prepare_for_tall_rows()
         self.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.horizontalHeader().setMinimumSectionSize(1)
-        self.copy, select_all = QAction("Copy", self), QAction("Select all", self)
+        self.copy = self.addAction("Copy", self.copy_rows)
         self.copy.setShortcut(QKeySequence.StandardKey.Copy)
         self.copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self.copy.triggered.connect(self.copy_rows)
-        select_all.triggered.connect(self.selectAll)
-        self.addActions([self.copy, select_all])
+        self.addAction("Select all", self.selectAll)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def show_listing(self, listing: Listing, name: str) -> None:
@@ -68,7 +63,7 @@ class ListingView(Grid):
     def paint_cell(self, painter: QPainter, area: QRect, row: int, column: int) -> None:
         cell, inner = self.cells.cell(row, column), QRectF(area.adjusted(NEAR, _PADDING, -NEAR, 0))
         side = Qt.AlignmentFlag.AlignRight if cell.right else Qt.AlignmentFlag.AlignLeft
-        _laid_out(cell.text, painter.font(), inner.width(), side).draw(painter, inner.topLeft())
+        laid_out(cell.text, painter.font(), inner.width(), side).draw(painter, inner.topLeft())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -101,7 +96,7 @@ class ListingView(Grid):
         self._rows_fitted = min(first + _ROWS_AT_ONCE, len(rows))
         for place in range(first, self._rows_fitted):
             heights = (
-                _laid_out(text, font, self.columnWidth(at) - 2 * NEAR).boundingRect().height()
+                laid_out(text, font, self.columnWidth(at) - 2 * NEAR).boundingRect().height()
                 for at, text in enumerate(rows[place])
             )
             self.setRowHeight(place, math.ceil(max(heights)) + 2 * _PADDING + 1)
@@ -118,20 +113,3 @@ class ListingView(Grid):
             whole = across.sizeHint().height() + self.verticalHeader().length() + bar * too_wide
             self.setFixedHeight(min(whole, _TALLEST))
             self.setVerticalScrollBarPolicy(on if whole > _TALLEST else off)
-
-
-def _laid_out(
-    text: str, font: QFont, width: float, side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft
-) -> QTextLayout:
-    layout, option = QTextLayout(text.replace("\n", "\u2028"), font), QTextOption(side)
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout.setTextOption(option)
-    layout.setCacheEnabled(True)
-    layout.beginLayout()
-    top = 0.0
-    while (line := layout.createLine()).isValid():
-        line.setLineWidth(max(width, 1))
-        line.setPosition(QPointF(0, top))
-        top += line.height()
-    layout.endLayout()
-    return layout

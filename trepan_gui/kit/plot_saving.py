@@ -10,7 +10,6 @@ from typing import NamedTuple, Protocol, cast
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QSize, QSizeF, Qt
 from PySide6.QtGui import (
-    QAction,
     QColor,
     QFont,
     QFontMetrics,
@@ -222,13 +221,10 @@ class PlotMenu(QObject):
         """
         super().__init__(widget)
         self._widget, self._name, self._sheet = widget, name, sheet
-        self.save = QAction("&Save plot…", self)
-        self.save.triggered.connect(self._ask_to_save)
-        self.copy = QAction("&Copy plot", self)
+        self.save = widget.addAction("&Save plot…", self._ask_to_save)
+        self.copy = widget.addAction("&Copy plot", self._copy)
         self.copy.setShortcuts(QKeySequence.StandardKey.Copy)
         self.copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self.copy.triggered.connect(self._copy)
-        widget.addActions([self.save, self.copy])
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         if widget.focusPolicy() == Qt.FocusPolicy.NoFocus:
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)

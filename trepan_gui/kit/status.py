@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from trepan_gui.kit.controls import button
 from trepan_gui.kit.labels import Paragraph, plain_tip, set_role
-from trepan_gui.kit.layouts import STRETCH, column, row
+from trepan_gui.kit.layouts import STRETCH, WidgetPool, column, row
 from trepan_gui.kit.tasks import Problem, Query, TaskQueue
 from trepan_gui.kit.theme import TIGHT
 
@@ -48,7 +48,7 @@ class StatusLine(QWidget):
         elif query.cancelled:
             self.say(cancelled, "muted", again=again)
         else:
-            self.say(doing, "muted")
+            self.say(doing and (query.waits or doing), "muted")
 
 
 class QueryStatus(StatusLine):
@@ -107,26 +107,22 @@ class Notes(QFrame):
         self._in_view, self._most = in_view, most
         self._notes: Sequence[str] = ()
         self._unfolded = False
-        self._paragraphs: list[Paragraph] = []
         self.more = button("", self._toggle, "link")
         self.more.setAutoDefault(False)
-        self._lines = column(gap=TIGHT + 2)
+        self._lines = WidgetPool(lambda: Paragraph(role="warning"), TIGHT + 2)
         self.setLayout(column(self._lines, self.more, gap=0, margins=box or (0, 0)))
         self.hide()
 
     def text(self) -> str:
-        return "\n".join(line.text() for line in self._paragraphs if not line.isHidden())
+        return "\n".join(line.text() for line in self._lines.shown)
 
     def say(self, notes: Sequence[str]) -> None:
         self._notes = notes
         shown = list(notes[: self._most if self._unfolded else self._in_view])
         if self._unfolded and len(notes) > self._most:
             shown.append(f"And {len(notes) - self._most:,} more.")
-        while len(self._paragraphs) < len(shown):
-            self._paragraphs.append(Paragraph(role="warning"))
-            self._lines.addWidget(self._paragraphs[-1])
-        for place, paragraph in enumerate(self._paragraphs):
-            paragraph.say(shown[place] if place < len(shown) else "")
+        for paragraph, note in zip(self._lines.take(len(shown)), shown, strict=True):
+            paragraph.say(note)
         self.more.setText("Fewer" if self._unfolded else f"{len(notes) - self._in_view:,} more")
         self.more.setVisible(len(notes) > self._in_view)
         self.setVisible(bool(notes))

@@ -172,6 +172,11 @@ class Query(_RetriedWork, Generic[T]):
     def has_stopped(self) -> bool:
         return self.cancelled or self.problem is not None
 
+    @property
+    def waits(self) -> str:
+        """The sentence that says what other work holds it up, or ""."""
+        return ""
+
     def follow(self, question: object, work: Callable[[Progress], T] | None) -> None:
         """Say what is wanted now. Call it at every change of the owner.
 

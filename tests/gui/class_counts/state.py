@@ -7,9 +7,8 @@ from trepan.progress import Progress
 from trepan.study.model import LoadedModel
 from trepan.study.table import LoadedTable
 from trepan.tree.conditions import Value
-from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
-from trepan_gui.kit.tasks import Query
+from trepan_gui.document.feature import PageQuery
 
 from . import COUNTS_PAGE
 
@@ -19,14 +18,12 @@ class CountsState:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self.counts: Query[Counter[Value]] = Query(document)
+        self.counts: PageQuery[Counter[Value]] = PageQuery(document, COUNTS_PAGE)
         document.changed.connect(self._follow)
 
     def _follow(self) -> None:
-        document = self._document
-        table, model = document.inputs.table, document.inputs.model
-        may_work = document.page == COUNTS_PAGE.path and not document.waits_for(Command.ANALYSE)
-        work = partial(_count, table, model) if table and model and may_work else None
+        table, model = self._document.inputs.table, self._document.inputs.model
+        work = partial(_count, table, model) if table and model else None
         self.counts.follow((table, model), work)
 
 

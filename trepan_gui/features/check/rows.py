@@ -16,7 +16,7 @@ from trepan_gui.document.document import Document, Row
 from trepan_gui.features.check.state import AgreementState, held_back_frame
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell, FrameCells
-from trepan_gui.kit.controls import Choice, button, enable
+from trepan_gui.kit.controls import Picker, button, enable
 from trepan_gui.kit.grid import Grid
 from trepan_gui.kit.labels import ElidedLabel, Paragraph
 from trepan_gui.kit.layouts import STRETCH, column, frame, row
@@ -39,16 +39,14 @@ class RowsPanel(QWidget):
         self._state = document.state(AgreementState)
         self.listed: list[int] = []
         """Positions among the held-back rows."""
-        self._pairs: list[tuple[Value, Value] | None] = []
         self._drawn: tuple[object, ...] = ()
         self._traced: tuple[object, ...] = ()
         self._following = False
         self._live: LiveRun | None = None
 
         self.title, self.empty = ElidedLabel("section"), Paragraph(role="muted")
-        self.which = Choice("Which rows to list")
+        self.which = Picker("Which rows to list", self._state.narrow, width=None)
         self.which.setMinimumWidth(280)
-        self.which.activated.connect(self._narrow)
         self.grid = Grid("Held-back rows on which they disagree", appearance)
         self.grid.horizontalHeader().setStretchLastSection(False)
         self.grid.set_row_padding(10)
@@ -122,15 +120,14 @@ class RowsPanel(QWidget):
         """Among many classes, this is how the commonest mistakes are found."""
         confusion, name = result.point.fidelity.confusion, result.tree.names.of_class
         wrong = [each for each, _ in confusion.most_common() if each[0] != each[1]]
-        pairs = list(dict.fromkeys([*wrong[:_MOST_PAIRS], *filter(None, [pair])]))
-        self._pairs = [None, *pairs]
-        self.which.clear()
         count = sum(confusion[each] for each in wrong)
-        self.which.addItem(("All " if count > 1 else "") + counted(count, "disagreement"))
-        for model, tree in pairs:
+        entries: list[tuple[str, object]] = [
+            (("All " if count > 1 else "") + counted(count, "disagreement"), None)
+        ]
+        for model, tree in dict.fromkeys([*wrong[:_MOST_PAIRS], *filter(None, [pair])]):
             rows = counted(confusion[model, tree], "row")
-            self.which.addItem(f'{rows}: model "{name(model)}", tree "{name(tree)}"')
-        self.which.setCurrentIndex(self._pairs.index(pair))
+            entries.append((f'{rows}: model "{name(model)}", tree "{name(tree)}"', (model, tree)))
+        self.which.offer(entries, pair)
 
     def _select(self, lit: int | None) -> None:
         place = 0 if lit is None else bisect_left(self.listed, lit)
@@ -151,9 +148,6 @@ class RowsPanel(QWidget):
         enable(self.to_tree, "" if lit else "Waits for a row: click one.", "See its path lit")
         if lit:
             self.path.show_path(result, theme)
-
-    def _narrow(self, place: int) -> None:
-        self._state.narrow(self._pairs[place])
 
     def _light(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:

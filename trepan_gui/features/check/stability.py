@@ -45,7 +45,7 @@ class StabilityPage(CheckPage):
         self._drawn: object = None
         self.seeds = Picker("How many other seeds", self._state.want, width=64)
         self.start = button("Grow them", self._start, "primary")
-        self.cancel = button("Cancel", self._state.cancel)
+        self.cancel = button("Cancel", self._state.queue.cancel_all)
         self.status = ElidedLabel("muted")
         self.notice = Notice(document, PLACE, actions.choose_python)
         self.stale = Paragraph(role="warning")
@@ -77,7 +77,7 @@ class StabilityPage(CheckPage):
         result = self._document.result
         assert result
         state, stability = self._state, self._state.stability
-        grown, busy = len(stability.trials) if stability else 0, state.busy
+        grown, busy = len(stability.trials) if stability else 0, state.queue.busy
         spread = stability.spread if stability and grown else ""
         self.say("Would another seed give the same tree?", result, spread)
         if self.seeds.hasFocus() if busy else self.cancel.hasFocus():

@@ -57,14 +57,10 @@ class StabilityState:
         self._compared: Snapshot | None = None
         self._start: Snapshot | None = None
         """It stands for the run, and stays the same under another label."""
-        self._queue: TaskQueue[_SeedProgress, _SeedProgress] = TaskQueue(
+        self.queue: TaskQueue[_SeedProgress, _SeedProgress] = TaskQueue(
             document, lambda so_far: partial(_advanced, so_far), self._has_advanced
         )
         document.changed.connect(self._follow)
-
-    @property
-    def busy(self) -> bool:
-        return self._queue.busy
 
     @property
     def is_of_shown(self) -> bool:
@@ -85,7 +81,7 @@ class StabilityState:
 
     def waits(self) -> str:
         shown = self._document.shown
-        if self.busy:
+        if self.queue.busy:
             return "Waits for the other seeds to be grown."
         if waits := self._document.waits_for(Command.STEER):
             return waits
@@ -108,27 +104,23 @@ class StabilityState:
             )
             self._compared, self._start = shown.snapshot, timeline.steps[0].snapshot
         self._document.problems.forget(PLACE)
-        self._queue.start([_SeedProgress(self.stability, self.seeds, timeline.run.live)])
-
-    def cancel(self) -> None:
-        """The trees so far stay. Other work goes on."""
-        self._queue.cancel_all()
+        self.queue.start([_SeedProgress(self.stability, self.seeds, timeline.run.live)])
 
     def _follow(self) -> None:
         timeline = self._document.timeline
         if self._start and not (timeline and timeline.steps[0].snapshot is self._start):
-            self._queue.drop_all()
+            self.queue.drop_all()
             self.stability = self._compared = self._start = None
             self._document.problems.forget(PLACE)
-        if problem := self._queue.problem:
+        if problem := self.queue.problem:
             self._document.problems[PLACE] = problem
-            self._queue.drop_all()
-        self._queue.follow()
+            self.queue.drop_all()
+        self.queue.follow()
 
     def _has_advanced(self, _: _SeedProgress, so_far: _SeedProgress) -> None:
         self.stability = so_far.stability
         if len(so_far.stability.trials) < so_far.wanted:
-            self._queue.tasks.append(so_far)
+            self.queue.tasks.append(so_far)
         else:
             self._document.told.emit("The other seeds are grown: see Check ▸ Stability.")
 

@@ -17,12 +17,12 @@ from trepan.tree.nodes import Node, Tree
 from trepan.tree.rules import Path, path_of, rule_for
 from trepan.tree.snapshots import Snapshot
 from trepan_gui.document.commands import Command
-from trepan_gui.document.document import Document, Row
+from trepan_gui.document.document import Document
 from trepan_gui.features.network.weights import network_for
 from trepan_gui.kit.tasks import TaskQueue
 
 if TYPE_CHECKING:
-    from trepan.network.results import Counterexample, Verdict
+    from trepan.network.results import Verdict
 
 
 TIME_LIMITS = (2, 10, 30, 120, 600)
@@ -204,10 +204,6 @@ class ProofState:
         waiting = self.queue.tasks if self.queue.busy else []
         self._done *= bool(waiting)
         self.queue.start([*first, *(each for each in waiting if each.claim not in claims)])
-
-    def explain(self, row: Counterexample) -> None:
-        cells = tuple(sorted(row.cells, key=lambda cell: cell[0]))
-        self._document.explain_row.emit(Row(edits=cells))
 
     # The work
 

@@ -45,7 +45,8 @@ class SearchPart(QWidget):
         self._document, self._searching = document, document.state(RuleSearchState)
         self.label = Picker("The class to find rules for", self._searching.choose)
         self.limits = {
-            field: Picker(name, partial(self._limit, field)) for field, (name, _) in _LIMITS.items()
+            field: Picker(name, partial(self._searching.limit, field))
+            for field, (name, _) in _LIMITS.items()
         }
         for picker, width in zip(self.limits.values(), (56, 56, 104, 120), strict=True):
             picker.setFixedWidth(width)
@@ -98,9 +99,6 @@ class SearchPart(QWidget):
             self.card.show_chart(chart, note)
         else:
             self.card.show_nothing(search_title(label, names), searching.waits() or _INVITATION)
-
-    def _limit(self, field: str, value: float) -> None:
-        self._searching.limit(**{field: value})
 
     def _start(self) -> None:
         # The button is about to be disabled, and would hand its focus to a setting.

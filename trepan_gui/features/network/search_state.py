@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs
-from trepan.study.model import LoadedModel
-from trepan.study.table import LoadedTable
 from trepan.tree.conditions import Value
 from trepan_gui.document.commands import NO_MODEL, Command
 from trepan_gui.document.document import Document
@@ -21,30 +18,29 @@ if TYPE_CHECKING:
     from trepan.network.results import RuleSearch, SearchLimits
 
 
-def run_search(
-    table: LoadedTable, model: LoadedModel, label: Value, limits: SearchLimits, progress: Progress
-) -> RuleSearch:
-    """Search for rules that guarantee the class `label`. It runs on the worker."""
-    progress("Reading the weights", None)
-    from trepan.network.rule_search import valid_rules
-
-    columns = model.model.columns
-    return valid_rules(
-        network_for(table, model, progress),
-        label,
-        rows=table.frame[columns].iloc[table.used],
-        held_back=table.held_back_rows()[columns],
-        limits=limits,
-        progress=progress,
-    )
-
-
-@dataclass(frozen=True)
-class SearchRequest:
+class SearchRequest(NamedTuple):
     """The class to search rules for, and the limits of the search."""
 
     label: Value
     limits: SearchLimits
+
+
+def _search(inputs: Inputs, request: SearchRequest, progress: Progress) -> RuleSearch:
+    progress("Reading the weights", None)
+    from trepan.network.rule_search import valid_rules
+
+    table, model = inputs.table, inputs.model
+    assert table
+    assert model
+    columns = model.model.columns
+    return valid_rules(
+        network_for(table, model, progress),
+        request.label,
+        rows=table.frame[columns].iloc[table.used],
+        held_back=table.held_back_rows()[columns],
+        limits=request.limits,
+        progress=progress,
+    )
 
 
 class RuleSearchState:
@@ -56,7 +52,7 @@ class RuleSearchState:
         self.found: dict[Value, tuple[SearchLimits, RuleSearch]] = {}
         """The latest search for each class."""
         self.queue: TaskQueue[SearchRequest, RuleSearch] = TaskQueue(
-            document, self._work_for, self._take
+            document, lambda request: partial(_search, self.inputs, request), self._take
         )
         self._document = document
         self._label: Value | None = None
@@ -87,9 +83,9 @@ class RuleSearchState:
             self.queue.drop_all()
         self._document.announce()
 
-    def limit(self, **changes: Any) -> None:
-        """`changes` are fields of `SearchLimits`."""
-        self._limits = replace(self.limits, **changes)
+    def limit(self, field: str, value: Any) -> None:
+        """Set one field of the `SearchLimits`."""
+        self._limits = replace(self.limits, **{field: value})
         self._document.announce()
 
     def start(self) -> None:
@@ -104,12 +100,6 @@ class RuleSearchState:
             self.found = {}
             self.queue.drop_all()
         self.queue.follow()
-
-    def _work_for(self, request: SearchRequest) -> Callable[[Progress], RuleSearch]:
-        table, model = self.inputs.table, self.inputs.model
-        assert table
-        assert model
-        return partial(run_search, table, model, request.label, request.limits)
 
     def _take(self, request: SearchRequest, found: RuleSearch) -> None:
         self.found[request.label] = (request.limits, found)

@@ -12,8 +12,8 @@ from trepan.progress import Progress
 from trepan.study.model import LoadedModel
 from trepan.study.table import LoadedTable
 from trepan.tree.conditions import Value
-from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.feature import PageQuery
 from trepan_gui.features.network import NETWORK_PAGE
 from trepan_gui.features.network.weights import network_for
 from trepan_gui.kit.tasks import Query
@@ -98,9 +98,9 @@ class UnitsState:
     def __init__(self, document: Document) -> None:
         self._document = document
         self.part, self.links = NetworkPart.UNITS, LinkCount.SOME
-        self.survey: Query[Survey] = Query(document)
-        self.describing: Query[UnitRules] = Query(document)
-        self.chain: Query[Chain] = Query(document)
+        self.survey: Query[Survey] = PageQuery(document, NETWORK_PAGE)
+        self.describing: Query[UnitRules] = PageQuery(document, NETWORK_PAGE)
+        self.chain: Query[Chain] = PageQuery(document, NETWORK_PAGE)
         self._chosen: Unit | None = None
         self._described: dict[Unit, UnitRules] = {}
         self._surveyed: Survey | None = None
@@ -116,9 +116,6 @@ class UnitsState:
         """Those of the chosen unit, once they are found."""
         return self._described.get(self.chosen) if self.chosen else None
 
-    def waits(self) -> str:
-        return self._document.waits_for(Command.ANALYSE)
-
     def turn_to(self, part: NetworkPart) -> None:
         self.part = part
         self._document.turn_to(NETWORK_PAGE.path)
@@ -132,10 +129,8 @@ class UnitsState:
         self._document.announce()
 
     def _follow(self) -> None:
-        document = self._document
-        table, model = document.inputs.table, document.inputs.model
-        shown = self.part if document.page == NETWORK_PAGE.path and not self.waits() else None
-        wanted = table and model and shown in (NetworkPart.UNITS, NetworkPart.CHAINED)
+        table, model, shown = self._document.inputs.table, self._document.inputs.model, self.part
+        wanted = shown in (NetworkPart.UNITS, NetworkPart.CHAINED)
         work = partial(survey_of, table, model) if table and model and wanted else None
         self.survey.follow((table, model), work)
         survey = self.survey.answer

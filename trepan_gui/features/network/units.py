@@ -157,9 +157,7 @@ class UnitCard(QFrame):
         self.standing.setVisible(not rules)
         self.words.setVisible(bool(rules))
         if not rules:
-            self.standing.say_why_not(
-                self._state.describing, self._state.waits() or "Finding the unit's rules…"
-            )
+            self.standing.say_why_not(self._state.describing, "Finding the unit's rules…")
         elif (text := UnitWords(rules, names, self._appearance.theme).text()) != self.words.text():
             self.words.setText(text)
             self._area.verticalScrollBar().setValue(0)
@@ -192,9 +190,7 @@ class ChainedPart(QWidget):
             self.card.show_chart(replace(chart, source=survey.source), _HINT if chain.units else "")
             return
         self.card.show_nothing("The chained rule set")
-        self.card.standing.say_why_not(
-            self._state.chain, self._state.waits() or "Chaining the units' rules…"
-        )
+        self.card.standing.say_why_not(self._state.chain, "Chaining the units' rules…")
 
     def _show_unit(self, index: QModelIndex) -> None:
         if chain := self._state.chain.answer:

@@ -14,7 +14,7 @@ from trepan.tree.names import Names
 from trepan.tree.rules import rule_of, rule_text
 from trepan.wording import counted
 from trepan_gui.document.chart_card import KeepButton
-from trepan_gui.document.document import Document
+from trepan_gui.document.document import Document, Row
 from trepan_gui.features.network.proof_state import ProofState, longer_than
 from trepan_gui.kit.checklist import Checklist, ChecklistLine, checklist
 from trepan_gui.kit.controls import button, enable
@@ -160,7 +160,8 @@ class VerdictView(QWidget):
 
     def _explain(self) -> None:
         if self._verdict and (found := self._verdict.proof.counterexample):
-            self._state.explain(found)
+            cells = tuple(sorted(found.cells, key=lambda cell: cell[0]))
+            self._document.explain_row.emit(Row(edits=cells))
 
     def _copy_row(self) -> None:
         """Under the table's own names, so that it can be pasted beside the table's rows."""

@@ -8,12 +8,11 @@ from PySide6.QtWidgets import QHeaderView
 
 from trepan.evaluation.shares import percent
 from trepan.readable.charts import comparison_chart
-from trepan.readable.results import Contender, Entry, Measure, PairedTest
+from trepan.readable.results import Contender, Entry, PairedTest
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.chart_card import KeepButton
 from trepan_gui.document.document import Document
 from trepan_gui.document.widgets import PageWidget
-from trepan_gui.features.readable import wording
 from trepan_gui.features.readable.plot import ScorePlot
 from trepan_gui.features.readable.reader import ClassifierView
 from trepan_gui.features.readable.state import ComparisonState, ScoredClassifiers
@@ -55,9 +54,8 @@ class ScoreTable(Grid):
 
     def show_scores(self, scored: ScoredClassifiers, chosen: Contender, no_tree: str) -> None:
         """`no_tree` stands in the row of the model's tree while that takes no part."""
-        found, self._chosen = scored.found, chosen
+        found, by_label, self._chosen = scored.found, scored.by_label, chosen
         entries = {entry.who: entry for entry in found.entries}
-        by_label = found.measure is Measure.ACCURACY
         titles = ["Classifier", "Size", "Correct" if by_label else "Agrees with model"]
         titles.append(f"of {found.baseline.total:,}")
         titles += [f"Points from {'model' if by_label else 'its tree'}"] * bool(found.gaps)
@@ -97,11 +95,11 @@ def _figures(scored: ScoredClassifiers, entry: Entry) -> list[Cell]:
         tip=f"{share.count:,} of {share.total:,} held-back rows, with the 95% interval",
         right=True,
     )
-    if entry.who is Contender.MODEL and scored.found.measure is Measure.FIDELITY:
+    if entry.who is Contender.MODEL and not scored.by_label:
         figure = Cell("100% by definition", "muted", right=True)
     gap = Cell()
     if test:
-        first = "the model" if scored.found.measure is Measure.ACCURACY else "the model's tree"
+        first = "the model" if scored.by_label else "the model's tree"
         is_clear = test.is_beyond_noise
         tip = (
             f"In percentage points. Rows that only {first} has right: {test.only_first:,}. "
@@ -137,7 +135,7 @@ class ReadablePage(PageWidget):
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
         self._state = document.state(ComparisonState)
-        self.standing = StatusLine(self._state.try_again)
+        self.standing = StatusLine(lambda: self._state.under_way.try_again())
         self.caution, self.notes = Paragraph(role="warning"), Paragraph(role="muted")
         self.table, self.plot = ScoreTable(appearance), ScorePlot(appearance)
         self.baseline, self.keep = ElidedLabel("muted"), KeepButton(document)
@@ -166,8 +164,11 @@ class ReadablePage(PageWidget):
         self._results.setVisible(bool(scored))
         if scored:
             self._show(scored)
+        elif waits := self._state.under_way.waits:
+            self.standing.say(waits, "muted")
         else:
-            self._say_why_not()
+            doing, cancelled = "Fitting the readable classifiers…", "The comparison was cancelled."
+            self.standing.say_why_not(self._state.under_way, doing, cancelled)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         height = round((self.height() - _HEAD_HEIGHT) * _SHARE_OF_HEIGHT)
@@ -177,8 +178,8 @@ class ReadablePage(PageWidget):
         document, found = self._document, scored.found
         names = document.names
         who = self._state.chosen or found.verdict.best
-        cautions = wording.cautions(scored)
-        notes = list(filter(None, (wording.why_fidelity(scored), *found.notices)))
+        cautions = scored.cautions
+        notes = list(filter(None, (scored.why_not_by_label, *found.notices)))
         is_large = self.reader.enlarge.isChecked()
         self.caution.say(names.in_sentence(" ".join(cautions)))
         self.notes.say(
@@ -187,7 +188,7 @@ class ReadablePage(PageWidget):
         self._scores.setVisible(not is_large)
 
         chart = comparison_chart(replace(found, notices=(*cautions, *notes)), names)
-        chart = replace(chart, source=names.in_sentence(wording.source(scored, with_tree=True)))
+        chart = replace(chart, source=names.in_sentence(scored.source(with_tree=True)))
         self.keep.offer(chart)
         self.table.show_scores(scored, who, document.tree_absence.brief)
         self._tabled.setMaximumWidth(self.table.wanted_width)
@@ -202,11 +203,3 @@ class ReadablePage(PageWidget):
             return document.tree_absence.sentence
         change = document.out_of_date
         return f"The model's tree was grown before the {change} changed." if change else ""
-
-    def _say_why_not(self) -> None:
-        step = self._state.under_way
-        if waits := self._state.waits():
-            self.standing.say(waits, "muted")
-        else:
-            doing, cancelled = "Fitting the readable classifiers…", "The comparison was cancelled."
-            self.standing.say_why_not(step, doing, cancelled)

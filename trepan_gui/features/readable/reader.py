@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 from trepan.charts import MOST_BARS, Chart, Listing, share_bar
 from trepan.evaluation.shares import Share
 from trepan.readable.charts import evidence_chart, scorecard_chart
-from trepan.readable.results import Contender, Measure, PairedTest
+from trepan.readable.results import Contender, PairedTest
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.rules import rule_text
@@ -19,7 +19,6 @@ from trepan_gui.document.chart_card import KeepButton
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.features.readable.state import ComparisonState, ScoredClassifiers
-from trepan_gui.features.readable.wording import cautions, source
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import share_text
 from trepan_gui.kit.chart_view import ChartView
@@ -43,13 +42,11 @@ def chart_of(scored: ScoredClassifiers, who: Contender, names: Names, label: Val
         chart = evidence_chart(cast("MixedNaiveBayes", classifier), names, label)
     elif who is Contender.DIRECT_TREE:
         chart = _rules(scored, names)
-    elif scored.found.measure is Measure.ACCURACY:
+    elif scored.by_label:
         chart = _row_by_row(scored, names)
     else:
         chart = _answers(scored, names)
-    return replace(
-        chart, source=names.in_sentence(source(scored, with_tree=who is Contender.MODEL))
-    )
+    return replace(chart, source=names.in_sentence(scored.source(with_tree=who is Contender.MODEL)))
 
 
 def _rules(scored: ScoredClassifiers, names: Names) -> Chart:
@@ -64,8 +61,7 @@ def _rules(scored: ScoredClassifiers, names: Names) -> Chart:
                 share_text(share),
             )
         )
-    by_label = scored.found.measure is Measure.ACCURACY
-    teacher = "the label" if by_label else "the model's answers"
+    teacher = "the label" if scored.by_label else "the model's answers"
     limit = "like the model's tree" if scored.point else "while the model's tree takes no part"
     return Chart(
         "The direct tree",
@@ -73,7 +69,7 @@ def _rules(scored: ScoredClassifiers, names: Names) -> Chart:
         f"{counted(direct.budget, 'condition')}, {limit}. The figures at its leaves are of the "
         "rows that it was grown from, and so they flatter it.",
         "",
-        listing=Listing(("If", "Then", "Correct" if by_label else "Agrees"), tuple(rows)),
+        listing=Listing(("If", "Then", "Correct" if scored.by_label else "Agrees"), tuple(rows)),
     )
 
 
@@ -89,7 +85,7 @@ def _row_by_row(scored: ScoredClassifiers, names: Names) -> Chart:
     )
     return Chart(
         "The model against each of the others",
-        " ".join([sentence, *map(names.in_sentence, cautions(scored))]),
+        " ".join([sentence, *map(names.in_sentence, scored.cautions)]),
         "",
         listing=Listing(("Against", "Only the model correct", "Only the other", "The gap"), rows),
     )
@@ -228,7 +224,7 @@ class ClassifierView(QFrame):
             replace(scored.direct.tree, names=names),
             title=chart.title,
             caption=f"{measure} on the held-back rows: {share_text(share)}. {chart.source}",
-            teacher="label" if measure is Measure.ACCURACY else "model",
+            teacher="label" if scored.by_label else "model",
         )
         return self.direct_tree
 

@@ -12,12 +12,14 @@ from trepan.progress import Progress
 from trepan.study.growth import live_for
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
+from trepan.study.result import SEEN_HELD_BACK, size_text
+from trepan.study.table import LoadedTable
 from trepan.study.timeline import Point
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Tree
 from trepan.tree.rules import Rule, rule_for
-from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.feature import PageQuery
 from trepan_gui.features.readable import READABLE_PAGE
 from trepan_gui.kit.tasks import Query
 
@@ -31,6 +33,8 @@ class FittedClassifiers:
     """The fitted classifiers that depend on the inputs alone."""
 
     inputs: Inputs
+    table: LoadedTable
+    model: LoadedModel
     contest: ComparisonData
     fixed: tuple[Entry, ...]
     model_weights: int | None
@@ -58,6 +62,53 @@ class ScoredClassifiers:
     """The model's tree, if one took part."""
     found: ClassifierComparison
 
+    @property
+    def by_label(self) -> bool:
+        """Whether they are scored against the label, and not against the model's answers."""
+        from trepan.readable.results import Measure
+
+        return self.found.measure is Measure.ACCURACY
+
+    @property
+    def cautions(self) -> list[str]:
+        """The reasons why the figures may flatter one side."""
+        table, model, label = self.fitted.table, self.fitted.model, self.fitted.inputs.label
+        said = []
+        if self.by_label and not model.network:
+            rows = f"the rows of {table.second.source.path.name}" if table.second else "these rows"
+            said.append(
+                f"A loaded model may have been trained on {rows}, which would flatter it and its "
+                "tree."
+            )
+        elif self.by_label and model.predicts != label:
+            said.append(f'The network was trained for "{model.predicts}", not "{label}".')
+        if self.point and self.point.snapshot.edits:
+            said.append(f"The model's tree: {SEEN_HELD_BACK[0].lower()}{SEEN_HELD_BACK[1:]}")
+        return said
+
+    @property
+    def why_not_by_label(self) -> str:
+        """Why a label that is chosen cannot be used, or ""."""
+        inputs = self.fitted.inputs
+        if self.by_label or inputs.label is None:
+            return ""
+        if inputs.target.edges:
+            return "A score band is neither correct nor wrong."
+        if self.fitted.model.check.accuracy is None:
+            return f'"{inputs.label}" does not hold the model\'s classes.'
+        return f'"{inputs.label}" is empty in the held-back rows, or in all the others.'
+
+    def source(self, *, with_tree: bool) -> str:
+        """Return the caption that names the model, the table and what was fitted."""
+        table, model, label = self.fitted.table, self.fitted.model, self.fitted.inputs.label
+        teacher = f'the label "{label}"' if self.by_label else "the model's answers"
+        words = f"{model.name} on {table.name}. Fitted to {teacher}."
+        if table.second:
+            words += f" Held back: {table.second.source.path.name}."
+        if with_tree and self.point:
+            words += f" Tree: {size_text(self.point.snapshot.tree)}."
+        return words
+
 
 def fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
     """Fit the classifiers that depend on the inputs alone. It runs on the worker."""
@@ -76,7 +127,7 @@ def fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
         progress,
     )
     return FittedClassifiers(
-        inputs, contest, fixed_entries(contest, progress), _weight_count(model)
+        inputs, table, model, contest, fixed_entries(contest, progress), _weight_count(model)
     )
 
 
@@ -126,8 +177,8 @@ class ComparisonState:
         """The classifier that the user has chosen to read."""
         self.label: Value | None = None
         """The class whose points or evidence the user has chosen to read."""
-        self._fitting: Query[FittedClassifiers] = Query(document)
-        self._scoring: Query[ScoredClassifiers] = Query(document)
+        self._fitting: Query[FittedClassifiers] = PageQuery(document, READABLE_PAGE)
+        self._scoring: Query[ScoredClassifiers] = PageQuery(document, READABLE_PAGE)
         self._directs: dict[int, ScoredDirectTree] = {}
         document.changed.connect(self._follow)
 
@@ -154,9 +205,6 @@ class ComparisonState:
             return point.snapshot.tree.size
         return self._document.choices.settings.size_limit or LARGEST_AUTOMATIC_SIZE
 
-    def waits(self) -> str:
-        return self._document.waits_for(Command.ANALYSE)
-
     # What the user does
 
     def read(self, who: Contender) -> None:
@@ -167,20 +215,15 @@ class ComparisonState:
         self.label = label
         self._document.announce()
 
-    def try_again(self) -> None:
-        self.under_way.try_again()
-
     # The work
 
     def _follow(self) -> None:
-        document, inputs = self._document, self._document.inputs
-        in_view = document.page == READABLE_PAGE.path
-        may_work = in_view and inputs.model is not None and not self.waits()
-        self._fitting.follow(inputs, partial(fit, inputs) if may_work else None)
+        inputs = self._document.inputs
+        self._fitting.follow(inputs, partial(fit, inputs) if inputs.model else None)
         fitted, point, budget = self._fitting.answer, self.point, self.budget
         if not fitted:
             self._directs = {}
         elif (scored := self.scored) and scored.fitted is fitted:
             self._directs[scored.direct.budget] = scored.direct
         work = partial(score, fitted, point, budget, self._directs.get(budget)) if fitted else None
-        self._scoring.follow((fitted, point, budget), work if may_work else None)
+        self._scoring.follow((fitted, point, budget), work)

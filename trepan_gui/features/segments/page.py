@@ -68,7 +68,7 @@ class SegmentsPage(PageWidget):
         return made
 
     def refresh(self) -> None:
-        found, waits = self._state.finding.answer, self._state.waits()
+        found, waits = self._state.finding.answer, self._state.finding.waits
         self.count.offer([(str(count), count) for count in COUNTS], self._state.count)
         self.faces.show_chosen(list(SegmentsView).index(self._state.face))
         self.faces.setVisible(self._state.wants_tree)
@@ -76,7 +76,7 @@ class SegmentsPage(PageWidget):
         enable(self.describe, waits if found else "Waits for the segments.", _DESCRIBES)
         if not found:
             self.basis.setText("")
-            self.state.refresh(waits or "Finding the segments…")
+            self.state.refresh("Finding the segments…")
             self._stack.setCurrentWidget(self._waiting)
             return
         self.basis.setText(

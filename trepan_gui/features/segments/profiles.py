@@ -164,7 +164,7 @@ class Profiles(QWidget):
         self.list.show_entries(self._entries(found, answers or ()), chosen)
         profile = found.profiles[chosen]
         self.profile.show_chart(charts.profile_chart(chosen + 1, profile, names, found.source))
-        self.state.refresh("" if answers else segmenting.waits() or "Asking the model…")
+        self.state.refresh("" if answers else "Asking the model…")
         self.answers.setVisible(bool(answers))
         if not answers:
             self.keep.offer(None)

@@ -18,8 +18,8 @@ from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
-from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.feature import PageQuery
 from trepan_gui.features.segments import SEGMENTS_PAGE
 from trepan_gui.kit.tasks import Query
 
@@ -169,9 +169,9 @@ class SegmentsState:
     def __init__(self, document: Document) -> None:
         self.count, self.chosen, self.face = 4, 0, SegmentsView.PROFILES
         self.wants_tree = False
-        self.finding: Query[Segmentation] = Query(document)
-        self.measuring: Query[tuple[SegmentAnswers, ...]] = Query(document)
-        self.describing: Query[PartialTree | SegmentTree] = Query(document)
+        self.finding: Query[Segmentation] = PageQuery(document, SEGMENTS_PAGE)
+        self.measuring: Query[tuple[SegmentAnswers, ...]] = PageQuery(document, SEGMENTS_PAGE)
+        self.describing: Query[PartialTree | SegmentTree] = PageQuery(document, SEGMENTS_PAGE)
         self.growth: PartialTree | None = None
         self._document = document
         self._inputs: Inputs | None = None
@@ -183,9 +183,6 @@ class SegmentsState:
     def description(self) -> SegmentTree | None:
         answer = self.describing.answer
         return answer if isinstance(answer, SegmentTree) else None
-
-    def waits(self) -> str:
-        return self._document.waits_for(Command.ANALYSE)
 
     def want(self, count: int) -> None:
         self.count = count
@@ -213,10 +210,9 @@ class SegmentsState:
         in_view = document.page == SEGMENTS_PAGE.path
         table, model, result = inputs.table, inputs.model, document.current_result
         point = result.point if result else None
-        may_work = in_view and not self.waits()
 
         work = partial(segmentation_of, table, self._columns, self.count) if table else None
-        self.finding.follow((table, self._columns, self.count), work if may_work else None)
+        self.finding.follow((table, self._columns, self.count), work)
         found = self.finding.answer
         if not found:
             self.chosen = 0
@@ -228,16 +224,14 @@ class SegmentsState:
             self.describing.follow(None, None)
 
         tree = point.snapshot.tree if point else None
-        measure = (
-            partial(measure_segments, found, model, tree) if found and model and may_work else None
-        )
+        measure = partial(measure_segments, found, model, tree) if found and model else None
         self.measuring.follow((found, model and model.oracle, point), measure)
 
         if self.wants_tree and isinstance(self.describing.answer, PartialTree):
             self.growth = self.describing.answer
         grow = partial(grow_one_step, found, settings, self.growth) if found else None
         question = (found, settings, self.growth) if self.wants_tree else None
-        self.describing.follow(question, grow if may_work and self.wants_tree else None)
+        self.describing.follow(question, grow if self.wants_tree else None)
 
     def _forget_tree(self) -> None:
         self.wants_tree, self.face, self.growth = False, SegmentsView.PROFILES, None

@@ -80,7 +80,7 @@ class DescribingTree(QStackedWidget):
         segmenting = self._document.state(SegmentsState)
         size = segmenting.growth.state.snapshot.size if segmenting.growth else 0
         growing = f"Growing it with your settings: {counted(size, 'condition')} so far…"
-        self.state.refresh(segmenting.waits() or growing)
+        self.state.refresh(growing)
         for part in (self.progress, self.cancel):
             part.setVisible(not segmenting.describing.has_stopped)
         self.setCurrentWidget(self._growing)
