@@ -86,6 +86,7 @@ class ExportSubject:
 
     @cached_property
     def rules(self) -> RuleTable:
+        """Each leaf's rule and figures, for the outcome of interest."""
         return rule_table(self.tree, self.fidelity, self.rated_class)
 
     @property
@@ -95,10 +96,12 @@ class ExportSubject:
 
     @property
     def edits(self) -> list[str]:
+        """A sentence for each edit by hand, in the user's names."""
         return [self.tree.names.in_sentence(edit) for edit in self.snapshot.edits]
 
     @property
     def kept_out(self) -> list[str]:
+        """The names of the columns that the tree was not allowed to test."""
         return [self.tree.names.of_column(column) for column in self.snapshot.kept_out]
 
     @property
@@ -111,6 +114,7 @@ class ExportSubject:
 
     @property
     def origins(self) -> list[Fact]:
+        """Labelled facts on the model, the table, the rows and the versions."""
         source, snapshot = self.provenance, self.snapshot
         shape = f"{counted(source.rows, 'row')}, {counted(source.columns, 'column')}"
         held_back, second = counted(self.fidelity.agreement.total, "row"), source.held_back_table
@@ -133,6 +137,7 @@ class ExportSubject:
 
     @property
     def setting_facts(self) -> list[Fact]:
+        """The label and value of each setting that the run's method uses."""
         return [
             (parameter.label, _setting_text(self.settings, name))
             for name, parameter in PARAMETERS.items()

@@ -14,7 +14,6 @@ from trepan.export.report.blocks import (
     Cautions,
     Cell,
     Drawing,
-    Line,
     Paragraph,
     Picture,
     Points,
@@ -139,7 +138,7 @@ def _block(block: Block) -> Iterator[Strip]:
 def _cautions(block: Cautions) -> Iterator[Strip]:
     room = WIDTH - 2 * APART
     title = _text(block.title, _STRONG, LIGHT.warning, APART, room)
-    groups = [[_Band(2), *_item(sentence, _BODY, APART, room)] for sentence in block.sentences]
+    groups = [[_Band(2), *_item(sentence, APART, room)] for sentence in block.sentences]
     groups[0] = [_Band(NEAR + 2), *title, *groups[0]]
     groups[-1].append(_Band(NEAR + 2))
     for strip in (strip for bands in groups for strip in _across([bands])):
@@ -169,15 +168,16 @@ def _tiles(block: Tiles) -> Iterator[Strip]:
 
 
 def _table(table: ReportTable) -> Iterator[Strip]:
+    side, pad = (TIGHT, TIGHT) if table.compact else (NEAR, 6 if table.titles else 3)
     places = [
-        (WIDTH * sum(table.widths[:at]) / 100 + NEAR, WIDTH * width / 100 - 2 * NEAR)
+        (WIDTH * sum(table.widths[:at]) / 100 + side, WIDTH * width / 100 - 2 * side)
         for at, width in enumerate(table.widths)
     ]
     header = None
     if table.titles:
         pairs = zip(table.titles, places, strict=True)
         titles = [_text(title, TextStyle(11, True), LIGHT.muted, *where) for title, where in pairs]
-        for strip in _across(titles, pad=6):
+        for strip in _across(titles, pad):
             ground = Shape(0, 0, WIDTH, strip.height, LIGHT.window)
             header = replace(strip, marks=(ground, *strip.marks), keep_with_next=True)
             yield header
@@ -185,29 +185,27 @@ def _table(table: ReportTable) -> Iterator[Strip]:
         header = None
     # A short table stays on one page, and a last row is not left alone on one.
     last = len(table.rows) - 1
+    is_whole = table.compact or last < _SHORT_TABLE
     for number, row in enumerate(table.rows):
-        cells = [_cell(cell, *where) for cell, where in zip(row, places, strict=True)]
-        for strip in _across(cells, pad=6 if table.titles else 3):
+        cells = [_cell(cell, *at, table.compact) for cell, at in zip(row, places, strict=True)]
+        for strip in _across(cells, pad):
             rule = Shape(0, strip.height - 0.8, WIDTH, 0.8, LIGHT.line)
-            keep_with_next = number < last and (last < _SHORT_TABLE or number == last - 1)
+            keep_with_next = number < last and (is_whole or number == last - 1)
             yield replace(
                 strip, marks=(*strip.marks, rule), header=header, keep_with_next=keep_with_next
             )
 
 
-def _cell(cell: Cell, left: float, width: float) -> list[_Band]:
-    indent = APART if cell.colour else 0
-    bands = [band for line in cell.lines for band in _line(line, left + indent, width - indent)]
+def _cell(cell: Cell, left: float, width: float, compact: bool) -> list[_Band]:
+    indent, bands = APART if cell.colour else 0, []
+    for line in cell.lines:
+        style, ink = _TONES[line.tone]
+        style = SMALL._replace(bold=style.bold) if compact else style
+        bands += _text(line.text, style, ink, left + indent, width - indent)
     if cell.colour:
-        swatch = Shape(left, 3, 10, 10, cell.colour, 2)
+        swatch = Shape(left, 2 if compact else 3, 10, 10, cell.colour, 2)
         bands[0] = bands[0]._replace(marks=(swatch, *bands[0].marks))
     return [*bands, _bar(cell.bar, left, min(width, 180))] if cell.bar else bands
-
-
-def _line(line: Line, left: float, width: float) -> list[_Band]:
-    if line.tone is Tone.ITEM:
-        return _item(line.text, _CELL, left, width)
-    return _text(line.text, *_TONES[line.tone], left, width)
 
 
 def _bar(share: Share, left: float, width: float) -> _Band:
@@ -233,16 +231,14 @@ def _picture(picture: Picture) -> Iterator[Strip]:
 def _text(
     text: str, style: TextStyle, ink: str = LIGHT.text, left: float = 0, width: float = WIDTH
 ) -> list[_Band]:
-    leading = round(style.pixels * 1.45) if style.pixels <= _BODY.pixels else style.line_height
+    leading = round(style.pixels * 1.45) if SMALL.pixels < style.pixels <= _BODY.pixels else style.line_height
     lines = wrapped(one_line(text), style, width)
     return [_Band(leading, (Text(left, 0, line, style, ink),)) for line in lines]
 
 
-def _item(
-    text: str, style: TextStyle = _BODY, left: float = 0, width: float = WIDTH
-) -> list[_Band]:
-    first, *rest = _text(text, style, LIGHT.text, left + APART, width - APART)
-    bullet = Text(left + 6, 0, "•", style, LIGHT.muted)
+def _item(text: str, left: float = 0, width: float = WIDTH) -> list[_Band]:
+    first, *rest = _text(text, _BODY, LIGHT.text, left + APART, width - APART)
+    bullet = Text(left + 6, 0, "•", _BODY, LIGHT.muted)
     return [first._replace(marks=(bullet, *first.marks)), *rest]
 
 
@@ -283,10 +279,12 @@ class PdfPage:
     bottom: float = 0
 
     def has_room(self, strips: Iterable[Strip]) -> bool:
+        """Return whether these strips fit under those that the page has."""
         needed = sum(strip.gap + strip.height for strip in strips)
         return self.bottom + needed <= text_area(sideways=self.sideways)[1]
 
     def add(self, strip: Strip) -> None:
+        """Put a strip under the last, or at the top with its table's header."""
         if not self.strips and strip.header:
             self.add(strip.header)
         top = self.bottom + strip.gap if self.strips else 0

@@ -13,8 +13,6 @@ class Tone(StrEnum):
     STRONG = "strong"
     MUTED = "muted"
     WARNING = "warning"
-    ITEM = "item"
-    """One entry of a list."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,8 @@ class ReportTable:
     titles: tuple[str, ...]
     """Empty for a list of facts, which has no header."""
     rows: tuple[tuple[Cell, ...], ...]
+    compact: bool = False
+    """On paper it is set close, and stays on one page if one can hold it."""
 
 
 @dataclass(frozen=True)

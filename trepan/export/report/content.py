@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trepan.charts import Chart
-from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, doubts_about_classes
+from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, WEAK_MEANING, doubts_about_classes
 from trepan.evaluation.shares import Share, percent
+from trepan.export.findings import Topic, findings_on
 from trepan.export.report import tables
 from trepan.export.report.blocks import (
     Block,
@@ -28,9 +30,15 @@ from trepan.export.report.tables import listing_tables
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.export.text import one_line
 from trepan.installation import VERSION
+from trepan.tree.names import class_text
 from trepan.wording import counted
 
 TERMS = (
+    (
+        "Rows used",
+        "The real rows that the tree was grown from. Each path through the tree is one rule, "
+        "written without the conditions that add nothing.",
+    ),
     (
         "Agreement",
         "The share of rows to which the tree gives the same class as the model. It is measured "
@@ -41,6 +49,12 @@ TERMS = (
         "The figure to beat",
         "Always giving the model's commonest answer needs no tree at all. The tree explains only "
         "as much as it rises above that.",
+    ),
+    (
+        "Mean score, observed and lift",
+        "The mean score is the model's probability of the outcome of interest. Observed is how "
+        "often the table's label says that it came about, and lift is that rate over the rate "
+        "among all held-back rows. A dash stands where a rule has too few rows to tell.",
     ),
     (
         "95% interval",
@@ -91,9 +105,6 @@ LIMITS = (
 )
 
 
-_DOUBTS, _CHANGES = "Leaves not to be trusted", "Changes made by hand"
-_MOST_CAUTIONS_OF_A_KIND = 3
-
 
 @dataclass(frozen=True)
 class Artwork:
@@ -111,14 +122,15 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     """Return the report on a tree, dated `day`."""
     source, colours = subject.provenance, artwork.colours
     sections: dict[str, Iterable[Block]] = {
-        "Summary": _summary(subject),
+        "Findings": _findings(subject),
         "The tree": [Paragraph(READING), *artwork.pictures],
         "The rules": _rules(subject, colours),
         "Agreement for each class": _classes(subject, colours),
-        _DOUBTS: _doubts(subject, colours),
+        "Weak rules": _doubts(subject, colours),
         "Agreement and size": _curve(artwork),
         **({"Further questions": _explanations(artwork)} if artwork.charts else {}),
-        _CHANGES: _changes(subject),
+        "Changes made by hand": _changes(subject),
+        "How to read the figures": _terms(subject),
         "What this tree does not tell you": [Points(LIMITS)],
         "What was explained": _origins(subject),
     }
@@ -130,36 +142,40 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     )
 
 
-def _summary(subject: ExportSubject) -> Iterator[Block]:
+def _findings(subject: ExportSubject) -> Iterator[Block]:
+    for topic, found in groupby(findings_on(subject), lambda finding: finding.topic):
+        if topic is Topic.DOUBTS:
+            yield Cautions(topic, tuple(map(str, found)))
+            continue
+        if topic is not Topic.AGREEMENT:
+            yield Subheading(topic)
+        for finding in found:
+            yield Paragraph(finding.text)
+            if finding.details:
+                yield Points(finding.details)
+        if topic is Topic.AGREEMENT:
+            yield _tiles(subject)
+
+
+def _tiles(subject: ExportSubject) -> Tiles:
     tree, fidelity = subject.tree, subject.fidelity
-    agreement, names = fidelity.agreement, tree.names
-    differing = agreement.total - agreement.count
-    yield Paragraph(
-        "The model sorts rows of data into classes. This report describes it with a decision "
-        "tree that was grown to give the same answers. Tested on "
-        f"{counted(agreement.total, 'row')} that it had never seen, the tree gave the model's "
-        f"answer on {agreement.count:,}, and another answer on {differing:,}."
-    )
-    tests = len(tree.root.tests)
-    size = f"{counted(tree.size, 'condition')} in {counted(tests, 'test')}"
-    tested = {each.column for test in tree.root.tests for each in test.conditions}
-    columns = f"on {len(tested):,} of {counted(len(tree.columns), 'column')}"
-    yield Tiles(
+    size = f"{counted(tree.size, 'condition')} in {counted(tree.test_count, 'test')}"
+    columns = f"on {len(tree.root.tested_columns):,} of {counted(len(tree.columns), 'column')}"
+    always = f"Always {class_text(fidelity.commonest_class, tree.names)}"
+    return Tiles(
         (
-            _share_tile("Agrees with the model", agreement),
-            _share_tile(f'Always "{names.of_class(fidelity.commonest_class)}"', fidelity.baseline),
-            Tile("Size of the tree", counted(tests + 1, "rule"), (size, columns)),
+            _share_tile("Agrees with the model", fidelity.agreement),
+            _share_tile(always, fidelity.baseline),
+            Tile("Size of the tree", counted(tree.test_count + 1, "rule"), (size, columns)),
         )
     )
-    if fidelity.rare_text:
-        rare = names.in_sentence(fidelity.rare_finding)
-        yield Paragraph(f"Overall agreement says little of a rare class. The tree {rare}")
+
+
+def _terms(subject: ExportSubject) -> Iterator[Block]:
+    explained = subject.tree.names.in_sentence(subject.provenance.explains)
+    yield Points((("What the tree imitates", f"{explained}."), *TERMS))
     if subject.provenance.repeats:
         yield Paragraph(subject.provenance.repeats)
-    if cautions := list(_cautions(subject)):
-        yield Cautions("Before you rely on it", tuple(cautions))
-    explained = names.in_sentence(subject.provenance.explains)
-    yield Points((("What the tree imitates", f"{explained}."), *TERMS))
 
 
 def _share_tile(title: str, share: Share) -> Tile:
@@ -167,53 +183,12 @@ def _share_tile(title: str, share: Share) -> Tile:
     return Tile(title, percent(share.value), (count, f"95% interval: {share.interval_text}%"))
 
 
-def _cautions(subject: ExportSubject) -> Iterator[str]:
-    tree, fidelity = subject.tree, subject.fidelity
-    if reconstruction := subject.provenance.reconstruction:
-        yield f'{reconstruction} See "What was explained".'
-    if subject.edits:
-        yield f'{EDITED} See "{_CHANGES}".'
-    if fidelity.agreement.interval[0] <= fidelity.baseline.value:
-        yield "The tree does not clearly agree more often than always giving one answer would."
-    missed = doubts_about_classes(tree, fidelity)
-    yield from missed[:_MOST_CAUTIONS_OF_A_KIND]
-    if len(missed) > _MOST_CAUTIONS_OF_A_KIND:
-        yield f'The tree misses {len(missed):,} classes in all. See "Agreement for each class".'
-    if doubted := [row for row in subject.rules.rows if row.doubts]:
-        rows, one = sum(row.share.count for row in doubted), len(doubted) == 1
-        yield (
-            f"{len(doubted):,} of the {counted(len(subject.rules.rows), 'rule')} should not be "
-            f"trusted. {'It covers' if one else 'They cover'} {rows:,} of the "
-            f'{counted(tree.root.real_rows, "row")} used. See "{_DOUBTS}".'
-        )
-    if warnings := subject.provenance.warnings:
-        yield (
-            f"Checking the model on the table gave {counted(len(warnings), 'warning')}. "
-            'See "What was explained".'
-        )
-
-
 def _rules(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
-    text = (
-        "Each path through the tree is one rule, written here without the conditions that add "
-        "nothing. Every row meets exactly one rule, and the rules that cover the most rows come "
-        "first. The rows used are the real rows that the tree was grown from; agreement is "
-        "measured on the held-back rows."
-    )
+    text = "Every row meets exactly one rule, and the largest come first."
     if not all(column.has_empty for column in subject.tree.columns):
-        text += " The rules do not speak of empty cells in columns that had none."
-    yield Paragraph(text)
+        text += " They do not speak of empty cells in columns that had none."
+    yield Paragraph(f"{text} {tables.rules_note(subject)}")
     yield tables.rules_table(subject, colours)
-    if rates := tables.rates_table(subject, colours):
-        table, label = subject.rules, subject.provenance.label
-        meanings = (
-            (table.has_probabilities, "The probability is the model's, over the held-back rows."),
-            (table.has_observed, f'Observed is what the column "{label}" holds on held-back rows.'),
-            (subject.totals, "The total is over every row of the table."),
-        )
-        yield Subheading("The rows behind each rule")
-        yield Paragraph(" ".join(meaning for applies, meaning in meanings if applies))
-        yield rates
 
 
 def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
@@ -226,10 +201,14 @@ def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
         yield Cautions("Classes that the tree misses", tuple(missed))
     if accuracy := subject.fidelity.accuracy:
         yield Subheading("Agreeing is not being correct")
+        unseen = (
+            " and from the model."
+            if subject.provenance.trained_here
+            else "; if the model was trained on them, its figure flatters it."
+        )
         yield Paragraph(
             "An answer is correct where it equals the table's own label, the column "
-            f'"{subject.provenance.label}". The rows were held back from the tree; if the model '
-            "was trained on them, its figure flatters it."
+            f'"{subject.provenance.label}". The rows were held back from the tree{unseen}'
         )
         yield tables.accuracy_table(accuracy)
 
@@ -243,9 +222,8 @@ def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
         )
         return
     yield Paragraph(
-        f"These leaves rest on fewer than {THIN_LEAF} real rows, or agree with the model on "
-        f"less than {WEAK_LEAF:.0%} of their held-back rows, or have none to be tested on. For a "
-        "row that arrives at one of them, ask the model itself."
+        f"Weak means {WEAK_MEANING}. For a row that meets one of these, ask the "
+        "model itself."
     )
     yield table
 
@@ -256,7 +234,7 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
         points = "Each point on the line is the best tree found at its size."
     text = f"{points} A larger tree usually agrees more often, and takes longer to read."
     if any(point.polished for point in artwork.curve):
-        text += " A polished tree was reworked as a whole, without being made larger."
+        text += " A refined tree was reworked as a whole, without being made larger."
     shown, agreement, suggested = artwork.shown, artwork.shown.agreement, artwork.suggested
     if suggested.size != shown.size:
         other = suggested.agreement

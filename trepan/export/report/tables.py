@@ -6,58 +6,57 @@ from dataclasses import replace
 
 from trepan.charts import Listing, shared_out
 from trepan.evaluation.fidelity import Accuracy
-from trepan.evaluation.rule_table import RuleRow
+from trepan.evaluation.rule_table import RuleRow, class_title
 from trepan.evaluation.shares import Share, percent
 from trepan.export.report.blocks import Cell, Line, ReportTable, Tone, cell
 from trepan.export.subject import ExportSubject, Fact
 from trepan.tree.conditions import Value
-from trepan.tree.names import Names
+from trepan.tree.names import column_text
 from trepan.wording import counted
 
 _AGREES = "Agrees with the model"
-_UNTESTED = cell("No held-back rows", tone=Tone.MUTED)
+_NONE = cell("–", tone=Tone.MUTED)
 
-_LETTERS_ACROSS, _PADDING = 100, 4
+_LETTERS_ACROSS, _LINES_DOWN, _PADDING = 100, 48, 4
 _MOST_COLUMNS = 8
 
 
 def rules_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
-    """Return each leaf's rule, class, rows and agreement, the largest leaf first."""
-    rows = []
-    for row in _largest_first(subject):
-        leaf = _leaf_cell(subject, row, colours)
-        if row.doubts:
-            leaf = replace(leaf, lines=(*leaf.lines, Line("Not to be trusted", Tone.WARNING)))
-        rule = _rule_cell(row, subject.tree.names)
-        rows.append((rule, leaf, _share_cell(row.share, bar=False), _share_cell(row.fidelity)))
-    return ReportTable((41, 20, 19, 20), ("If", "The tree says", "Rows used", _AGREES), tuple(rows))
-
-
-def rates_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable | None:
-    """Return each leaf's probability, observed rate and total, or None if it has none of them."""
-    table, rated, totals = subject.rules, subject.rated_name, subject.totals
-    rows = _largest_first(subject)
-    columns = [("The tree says", [_leaf_cell(subject, row, colours) for row in rows])]
+    """Return each leaf's class, rule and figures, the largest leaf first."""
+    table, rows = subject.rules, _largest_first(subject)
+    figures = [
+        (8, "Rows used", [cell(f"{r.share.count:,}", percent(r.share.value)) for r in rows]),
+        (12, _AGREES, [_narrow_share_cell(row.fidelity) for row in rows]),
+    ]
     if table.has_probabilities:
-        means = [row.mean_probability for row in rows]
-        cells = [_UNTESTED if mean is None else cell(percent(mean)) for mean in means]
-        columns.append((f'Model\'s mean probability of "{rated}"', cells))
+        means = (row.mean_probability for row in rows)
+        figures.append((8, "Mean score", [_NONE if m is None else cell(percent(m)) for m in means]))
     if table.has_observed:
-        unlabelled = cell("No labelled rows", tone=Tone.MUTED)
-        cells = [_share_cell(row.observed) if row.observed else unlabelled for row in rows]
-        columns.append((f'Observed "{rated}"', cells))
-    if totals:
+        rates = [_narrow_share_cell(row.observed) for row in rows]
+        lifts = [_NONE if row.lift is None else cell(row.figures["Lift"]) for row in rows]
+        figures += [(12, "Observed", rates), (6, "Lift", lifts)]
+    if totals := subject.totals:
         sums = [totals.by_leaf[row.leaf] for row in rows]
         digits = 0 if all(float(each).is_integer() for each in sums) else 2
         form = f",.{digits}f" if max(map(abs, sums)) >= 1 else ".4g"
-        cells = [cell(format(each, form)) for each in sums]
-        columns.append((f"Total of {subject.tree.names.of_column(totals.column)}", cells))
-    if len(columns) == 1:
-        return None
-    titles, bodies = zip(*columns, strict=True)
-    return ReportTable(
-        (100 // len(titles),) * len(titles), titles, tuple(zip(*bodies, strict=True))
+        figures.append((13, "Total", [cell(format(each, form)) for each in sums]))
+    room = 85 - sum(width for width, _, _ in figures)
+    widths, titles, columns = zip(
+        (15, "The tree says", [_leaf_cell(subject, row, colours) for row in rows]),
+        (room, *_rule_column(rows, room)),
+        *figures,
+        strict=True,
     )
+    return ReportTable(widths, titles, tuple(zip(*columns, strict=True)), compact=True)
+
+
+def rules_note(subject: ExportSubject) -> str:
+    """Return the sentences that say what the figures in `rules_table` are counted on."""
+    note = f"{subject.rules.figures_note} Agreement: on held-back rows. Brackets: 95% intervals."
+    if subject.totals:
+        column = column_text(subject.totals.column, subject.tree.names)
+        note += f" Total: of {column}, over every row of the table."
+    return note
 
 
 def classes_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
@@ -69,11 +68,11 @@ def classes_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable
             instead.setdefault(given, Counter())[answer] = count
     colour_of, rows = dict(zip(tree.classes, colours, strict=True)), []
     for label, found in fidelity.by_class.items():
-        name = (Line(tree.names.of_class(label), Tone.STRONG),)
+        name = (Line(class_title(label, tree.names), Tone.STRONG),)
         mistake = cell("It never differs", tone=Tone.MUTED)
         if label in instead:
             ((answer, count),) = instead[label].most_common(1)
-            mistake = cell(tree.names.of_class(answer), counted(count, "row"))
+            mistake = cell(class_title(answer, tree.names), counted(count, "row"))
         given_to = _share_cell(Share(found.total, fidelity.agreement.total), bar=False)
         rows.append((Cell(name, colour_of.get(label, "")), given_to, _share_cell(found), mistake))
     titles = ("The model says", "Held-back rows", "The tree says so too", "Or else most often")
@@ -93,7 +92,7 @@ def accuracy_table(accuracy: Accuracy) -> ReportTable:
 
 def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
     """Return the leaves that should not be trusted, and why."""
-    doubted = (row for row in _largest_first(subject) if row.doubts)
+    doubted = (row for row in _largest_first(subject) if row.weak)
     rows = tuple(
         (
             _leaf_cell(subject, row, colours),
@@ -130,29 +129,30 @@ def _largest_first(subject: ExportSubject) -> list[RuleRow]:
     return sorted(subject.rules.rows, key=lambda row: -row.share.count)
 
 
-def _rule_cell(row: RuleRow, names: Names) -> Cell:
-    lines: list[Line] = []
-    for part in row.rule.parts:
-        joint, texts = "and " if lines else "", part.texts(names)
-        if part.heading:
-            lines += [Line(joint + part.heading), *(Line(text, Tone.ITEM) for text in texts)]
-        else:
-            # "a and b or c" can be read in two ways.
-            bracketed = " or " in texts[0] and len(row.rule.parts) > 1
-            lines.append(Line(joint + (f"({texts[0]})" if bracketed else texts[0])))
-    return Cell(tuple(lines or map(Line, row.lines)))
+def _rule_column(rows: Sequence[RuleRow], room: int) -> tuple[str, list[Cell]]:
+    """A line for each part of a rule reads best. Rules run on where a page could not hold that."""
+    heights = (max(3, sum(len(line) // room + 1 for line in row.lines)) for row in rows)
+    if sum(heights) > _LINES_DOWN:
+        return "If", [cell(row.text) for row in rows]
+    return "If all of these hold", [Cell(tuple(map(Line, row.lines))) for row in rows]
 
 
 def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> Cell:
-    named = cell(row.class_name, f"Leaf {row.leaf}", tone=Tone.STRONG)
-    return replace(named, colour=colours[subject.tree.nodes[row.leaf].label])
+    place = Line(f"Leaf {row.leaf}, weak", Tone.WARNING) if row.weak else None
+    lines = Line(row.title, Tone.STRONG), place or Line(f"Leaf {row.leaf}", Tone.MUTED)
+    return Cell(lines, colours[subject.tree.nodes[row.leaf].label])
 
 
-def _share_cell(share: Share | None, *, bar: bool = True) -> Cell:
-    if share is None:
-        return _UNTESTED
+def _share_cell(share: Share, *, bar: bool = True) -> Cell:
     figures = cell(share.text, f"{share.count:,} of {share.total:,}")
     return replace(figures, bar=share if bar else None)
+
+
+def _narrow_share_cell(share: Share | None) -> Cell:
+    if share is None:
+        return _NONE
+    count = f"{share.count:,} of {share.total:,}"
+    return cell(percent(share.value), count, f"({share.interval_text})")
 
 
 def listing_tables(listing: Listing) -> Iterator[ReportTable]:
