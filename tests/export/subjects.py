@@ -1,5 +1,9 @@
 """A small measured tree whose every name is awkward, with figures that can be checked by eye."""
 
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
+
 from trepan.engine.settings import Settings
 from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
 from trepan.evaluation.shares import Share
@@ -49,4 +53,37 @@ def subject(classes=("<15.75", "=1+1"), column="年齢", category=SCRIPT, names=
     fidelity = Fidelity(Share(87, 100), low, Share(85, 100), leaves, accuracy)
     return ExportSubject(
         tree, snapshot, fidelity, provenance, Settings(random_state=123456), **others
+    )
+
+
+def measured(leaves, used=None, *, labelled=True, scored=True, column="c{}"):
+    """A chain of tests, with a leaf for each class and its counts of the model's answers.
+
+    The counts are of held-back rows. Three times as many were used, unless `used` says otherwise.
+    The model is always right.
+    """
+    used = used or [{each: 3 * rows for each, rows in counts.items()} for _, counts in leaves]
+    classes = tuple(sorted({*(answer for answer, _ in leaves), *chain(*used)}))
+    node, tallies = None, {}
+    for place, (answer, counts) in reversed(list(enumerate(leaves))):
+        real = tuple(used[place].get(each, 0) for each in classes)
+        shares = tuple(float(each == answer) for each in classes)
+        leaf = Node(2 * place + 1 + bool(node), classes.index(answer), 0.1, shares, real, 0)
+        sums = {each: float(counts.get(each, 0)) for each in classes if scored}
+        tallies[leaf.id] = Tally(answer, counts, counts if labelled else {}, sums)
+        if node:
+            test = MOfN(1, (Condition(column.format(place), Comparison.ABOVE, 7.0),))
+            real = tuple(map(sum, zip(real, node.real_counts, strict=True)))
+            leaf = Node(2 * place + 1, leaf.label, 0.1, shares, real, 0, Split(test, leaf, node))
+        node = leaf
+    columns = tuple(
+        Column(column.format(place), Kind.NUMBER, has_empty=False) for place in range(len(leaves))
+    )
+    tree, given = Tree(node, columns, classes), sum((Counter(c) for _, c in leaves), Counter())
+    ((commonest, rows),) = given.most_common(1)
+    agreement = Share(sum(tally.agreeing for tally in tallies.values()), given.total())
+    fidelity, other = Fidelity(agreement, commonest, Share(rows, given.total()), tallies), subject()
+    snapshot = replace(other.snapshot, tree=tree, edits=(), kept_out=())
+    return ExportSubject(
+        tree, snapshot, fidelity, replace(other.provenance, warnings=()), other.settings
     )

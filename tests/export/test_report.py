@@ -27,12 +27,13 @@ def test_the_report_holds_what_a_committee_needs():
         "Agrees with the model 87.0% 87 of 100 held-back rows 95% interval: 79.0–92.2%",
         'Always "<15.75" 85.0% 85 of 100 held-back rows',
         "does not clearly agree more often than always giving one answer",
-        f"at least 2 of 年齢 ≤ -2.5 home is {SCRIPT} debt > 7 =1+1 Leaf 2 Not to be trusted",
+        f"=1+1 Leaf 2, weak at least 2 of (年齢 ≤ -2.5; home is {SCRIPT}; debt > 7) 20 10.0% "
+        "60.0% 6 of 10 (31.3–83.2) 60.0% 50.0% 5 of 10 (23.7–76.3) – -1,250.50",
+        "1 Findings A tree of 2 rules gives the model's answer on 87 of 100 held-back rows",
         "=1+1 15.0% (9.3–23.3) 15 of 100 40.0% (19.8–64.3) 6 of 15 <15.75 9 rows",
         'The model gives "=1+1" to 15 held-back rows (15.0%), and the tree finds only 6.',
         "on only 6 of 10 held-back rows.",
         "The model 91.0% (83.8–95.2) 91 of 100 The tree 77.0%",
-        "-1,250.50",
         "This tree: 87.0%",
         'may flatter it. The edits, in order: Kept "debt" in the test.',
         "may depend on them. sex",
@@ -50,7 +51,8 @@ def test_the_report_holds_what_a_committee_needs():
 
 def test_new_names_are_used_and_mapped_to_the_tables_own():
     text = page_of(subject(names=Names({"=1+1": "Decline"}, {"debt": "Owed"}))).text
-    assert "Owed > 7 Decline Leaf 2" in text
+    assert "Decline Leaf 2" in text
+    assert "Owed > 7" in text
     assert "Decline Class =1+1 Owed Column debt" in text
     assert text.count("=1+1") == text.count("debt") == 1
 
@@ -63,11 +65,11 @@ def test_no_name_becomes_markup(name):
     page = page_of(replace(plain, provenance=provenance))
     page.check_it_runs_and_fetches_nothing()
     assert name in page.texts
-    assert any(text.startswith("home is") and name in text for text in page.texts)
+    assert any("home is" in text and name in text for text in page.texts)
 
 
 def test_a_control_character_is_spelt_out():
-    assert "home is a\\x00b\\nc" in page_of(subject(category="a\0b\nc")).texts
+    assert "home is a\\x00b\\nc" in page_of(subject(category="a\0b\nc")).text
 
 
 def test_the_curve_puts_each_tree_at_its_size_and_agreement():

@@ -11,7 +11,7 @@ from pypdf import PdfReader
 from PySide6.QtGui import QFontDatabase
 
 from tests.export.pages import Page
-from tests.export.subjects import SCRIPT, subject
+from tests.export.subjects import SCRIPT, measured, subject
 from trepan.export.report.blocks import Cell, Line, Paragraph, Report, ReportTable, Section, cell
 from trepan.export.report.content import Artwork, report_html, report_on
 from trepan.export.report.curve import CurvePoint
@@ -102,9 +102,9 @@ def test_awkward_names_stay_text_in_the_picture_and_on_paper():
     drawn = Page(report.sections[1].blocks[1].drawing.markup).text
     assert all(name in drawn for name in ("<15.75", "=1+1", "年齢", "<script"))
     printed = "".join("".join(map(words, pages_of(report))).split())
-    assert printed.count("".join(SCRIPT.split())) == 3
+    assert printed.count("".join(SCRIPT.split())) == 4
     if QFontDatabase.families(QFontDatabase.WritingSystem.Japanese):
-        assert printed.count("年齢") == 3
+        assert printed.count("年齢") >= 4
 
 
 def test_a_big_tree_comes_in_legible_parts_that_hold_every_node_once(random_tree):
@@ -138,3 +138,12 @@ def test_a_wide_tree_gets_a_landscape_page():
 def test_the_reports_picture_ignores_folds_and_the_choices_for_other_pictures():
     tree, dark = subject().tree, PictureOptions(background=Background.DARK, title="Mine")
     assert pictures_of(tree, picture=dark, viewing=ViewState(depth=0)) == pictures_of(tree)
+
+
+@pytest.mark.parametrize("column", ["c{}", "open_accounts_{}"])
+def test_twelve_rules_stand_on_one_page_with_their_figures(column):
+    leaves = [("ab"[n % 2], {"a": 1000 + n, "b": 1000}) for n in range(12)]
+    texts = map(words, pages_of(whole_report(measured(leaves, column=column))))
+    (page,) = (text for text in texts if "Every row meets exactly one rule" in text)
+    assert len(set(re.findall(r"Leaf (\d+)", page))) >= 12
+    assert page.count("×") == 12

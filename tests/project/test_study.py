@@ -74,6 +74,8 @@ def test_a_study_gives_its_tree_its_figures_and_a_project_that_needs_no_other_fi
     again = open_project("work.trepan")
     assert again.tree.export_json() == grown.tree.export_json()
     assert again.summary().agreement == summary.agreement
+    assert again.summary().findings == summary.findings
+    assert all(each.text in str(summary) for each in summary.findings[-3:])
     assert "model.py is not where" in str(again.summary())
     with pytest.raises(TrepanError, match="Growth needs the model and the table"):
         again.grow()

@@ -171,11 +171,7 @@ def _totals(result: Result, progress: Progress) -> Totals | None:
 
 
 def _subject(result: Result, progress: Progress) -> ExportSubject:
-    run, point = result.timeline.run, result.point
-    rated, totals = result.presentation.rated_class, _totals(result, progress)
-    return ExportSubject(
-        result.tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated, totals
-    )
+    return replace(result.subject, totals=_totals(result, progress))
 
 
 def detached(result: Result, ending: str) -> Result:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from trepan.evaluation.fidelity import Accuracy
 from trepan.evaluation.rule_table import RuleTable, rule_table, totals_by_leaf, with_implied_names
 from trepan.evaluation.shares import Share
-from trepan.export.subject import Totals
+from trepan.export.findings import Finding, Topic, findings_on
+from trepan.export.subject import ExportSubject, Totals
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs
 from trepan.study.presentation import PictureOptions, Presentation, ViewState
@@ -79,6 +80,14 @@ class Result:
         )
 
     @property
+    def subject(self) -> ExportSubject:
+        """What the findings, the report and the slides are made from, without any totals."""
+        run, point, rated = self.timeline.run, self.point, self.presentation.rated_class
+        return ExportSubject(
+            self.tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated
+        )
+
+    @property
     def viewing(self) -> ViewState:
         """Where the user is looking."""
         return self.presentation.viewing
@@ -144,6 +153,8 @@ class Summary:
     notes: tuple[str, ...]
     """What to know before believing the figures."""
     text: str
+    findings: tuple[Finding, ...]
+    """What the report opens with. Each has a `topic`, a `text` and `details`."""
 
     @staticmethod
     def of(result: Result, notes: Iterable[str]) -> Summary:
@@ -154,9 +165,11 @@ class Summary:
             model, own = accuracy.model.text, accuracy.tree.text
             rows = counted(accuracy.model.total, "labelled row")
             lines.append(f"Correct on {rows}: the model {model}, the tree {own}.")
+        findings = findings_on(result.subject)
+        lines += (str(each) for each in findings if each.topic is not Topic.AGREEMENT)
         text = "\n".join((*lines, *(f"Note: {note}" for note in notes)))
         shares = fidelity.agreement, fidelity.baseline, fidelity.by_class
-        return Summary(tree.size, tree.test_count, *shares, accuracy, notes, text)
+        return Summary(tree.size, tree.test_count, *shares, accuracy, notes, text, findings)
 
     def __repr__(self) -> str:
         return self.text

@@ -32,7 +32,7 @@ SHORT_SIDE, LONG_SIDE = 794, 1123
 MARGIN, FOOTER = 57, 20
 WIDTH = SHORT_SIDE - 2 * MARGIN
 
-SMALL, _CELL, _BODY = TextStyle(11), TextStyle(12), TextStyle(13)
+_SMALLEST, SMALL, _CELL, _BODY = map(TextStyle, (10, 11, 12, 13))
 _STRONG = TextStyle(13, bold=True)
 _TONES = {
     Tone.PLAIN: (_CELL, LIGHT.text),
@@ -41,6 +41,8 @@ _TONES = {
     Tone.WARNING: (TextStyle(11, bold=True), LIGHT.warning),
 }
 _TALLEST, _TALLEST_HEADER = 720, 200
+# What a heading and a paragraph leave of a page.
+_TALLEST_TABLE = 880
 _SHORT_TABLE = 4
 _ACCENT_GROUND, _WARNING_GROUND = tint(LIGHT.paper, LIGHT.accent, 0.09), "#fdf5e3"
 
@@ -129,6 +131,10 @@ def _block(block: Block) -> Iterator[Strip]:
             yield from _cautions(block)
         case Tiles():
             yield from _tiles(block)
+        case ReportTable(compact=True):
+            tries = [list(_table(block, style)) for style in (SMALL, _SMALLEST)]
+            fitting = (s for s in tries if sum(strip.height for strip in s) <= _TALLEST_TABLE)
+            yield from next(fitting, tries[0])
         case ReportTable():
             yield from _table(block)
         case Picture():
@@ -167,8 +173,8 @@ def _tiles(block: Tiles) -> Iterator[Strip]:
         yield replace(strip, marks=(*under, *strip.marks))
 
 
-def _table(table: ReportTable) -> Iterator[Strip]:
-    side, pad = (TIGHT, TIGHT) if table.compact else (NEAR, 6 if table.titles else 3)
+def _table(table: ReportTable, compact: TextStyle | None = None) -> Iterator[Strip]:
+    side, pad = (TIGHT, TIGHT) if compact else (NEAR, 6 if table.titles else 3)
     places = [
         (WIDTH * sum(table.widths[:at]) / 100 + side, WIDTH * width / 100 - 2 * side)
         for at, width in enumerate(table.widths)
@@ -185,9 +191,9 @@ def _table(table: ReportTable) -> Iterator[Strip]:
         header = None
     # A short table stays on one page, and a last row is not left alone on one.
     last = len(table.rows) - 1
-    is_whole = table.compact or last < _SHORT_TABLE
+    is_whole = bool(compact) or last < _SHORT_TABLE
     for number, row in enumerate(table.rows):
-        cells = [_cell(cell, *at, table.compact) for cell, at in zip(row, places, strict=True)]
+        cells = [_cell(cell, *at, compact) for cell, at in zip(row, places, strict=True)]
         for strip in _across(cells, pad):
             rule = Shape(0, strip.height - 0.8, WIDTH, 0.8, LIGHT.line)
             keep_with_next = number < last and (is_whole or number == last - 1)
@@ -196,11 +202,11 @@ def _table(table: ReportTable) -> Iterator[Strip]:
             )
 
 
-def _cell(cell: Cell, left: float, width: float, compact: bool) -> list[_Band]:
+def _cell(cell: Cell, left: float, width: float, compact: TextStyle | None) -> list[_Band]:
     indent, bands = APART if cell.colour else 0, []
     for line in cell.lines:
         style, ink = _TONES[line.tone]
-        style = SMALL._replace(bold=style.bold) if compact else style
+        style = compact._replace(bold=style.bold) if compact else style
         bands += _text(line.text, style, ink, left + indent, width - indent)
     if cell.colour:
         swatch = Shape(left, 2 if compact else 3, 10, 10, cell.colour, 2)
@@ -231,7 +237,11 @@ def _picture(picture: Picture) -> Iterator[Strip]:
 def _text(
     text: str, style: TextStyle, ink: str = LIGHT.text, left: float = 0, width: float = WIDTH
 ) -> list[_Band]:
-    leading = round(style.pixels * 1.45) if SMALL.pixels < style.pixels <= _BODY.pixels else style.line_height
+    leading = (
+        round(style.pixels * 1.45)
+        if SMALL.pixels < style.pixels <= _BODY.pixels
+        else style.line_height
+    )
     lines = wrapped(one_line(text), style, width)
     return [_Band(leading, (Text(left, 0, line, style, ink),)) for line in lines]
 
@@ -321,7 +331,7 @@ def paginated(strips: Iterable[Strip]) -> list[PdfPage]:
     for group in _groups(strips):
         sideways = group[0].sideways
         turning = sideways != pages[-1].sideways
-        if turning or (not pages[-1].has_room(group) and PdfPage(sideways).has_room(group)):
+        if turning or (pages[-1].strips and not pages[-1].has_room(group)):
             pages.append(PdfPage(sideways))
         for strip in group:
             if pages[-1].strips and not pages[-1].has_room([strip]):

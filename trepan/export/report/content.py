@@ -105,7 +105,6 @@ LIMITS = (
 )
 
 
-
 @dataclass(frozen=True)
 class Artwork:
     """What the report takes from the window's view of the run."""
@@ -222,8 +221,7 @@ def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
         )
         return
     yield Paragraph(
-        f"Weak means {WEAK_MEANING}. For a row that meets one of these, ask the "
-        "model itself."
+        f"Weak means {WEAK_MEANING}. For a row that meets one of these, ask the model itself."
     )
     yield table
 
