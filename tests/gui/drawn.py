@@ -1,5 +1,6 @@
 """Results made from given trees, with no model or table, as a project can be opened."""
 
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -79,6 +80,12 @@ def texts(figure):
 def svg_texts(content):
     elements = ElementTree.fromstring(content).iter("{http://www.w3.org/2000/svg}text")
     return [element.text or "" for element in elements]
+
+
+def leaves_named(*lines):
+    """The numbers on cards, and in a table those that stand before a leaf's rows."""
+    found = re.findall(r"Leaf (\d+)|(?<!Node )\b(\d+) [\d,]+ \([<\d.]+%\)", " ".join(lines))
+    return [int(on_card or in_table) for on_card, in_table in found]
 
 
 def squeezed(*lines):

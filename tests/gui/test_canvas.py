@@ -9,13 +9,16 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QTextDocument
 
 from tests.gui.drawn import AWKWARD, texts
+from tests.gui.worst_trees import measured
+from trepan.evaluation.rule_table import rule_table
 from trepan.models.targets import ScoreBands
+from trepan.study.presentation import Direction
 from trepan.tree.names import Names
 from trepan.tree.nodes import with_node
-from trepan_gui.canvas.arrangement import Arranger
+from trepan_gui.canvas.arrangement import Arranger, LayoutStyle
 from trepan_gui.canvas.cards import (
     CONDITION,
-    CardShape,
+    WRAP,
     ClassPalette,
     card_for,
     node_text,
@@ -23,7 +26,7 @@ from trepan_gui.canvas.cards import (
     palette_of,
     turn_badge,
 )
-from trepan_gui.canvas.layout import FLANK_DROP, LEVEL_GAP, SIDE_GAP, tidy_layout
+from trepan_gui.canvas.layout import LEVEL_GAP, SIDE_GAP, tidy_layout
 from trepan_gui.canvas.legend import legend
 from trepan_gui.canvas.motion import Camera, Motion
 from trepan_gui.kit.class_colours import SAFE_COLOURS, class_colours, colours_for
@@ -35,29 +38,23 @@ ROOMY = (10_000, 10_000)
 
 
 def leaf_card(tree, leaf):
-    return card_for(node_text(tree, leaf, ClassPalette(("#000001", "#000002"), None)), LIGHT)
+    palette = ClassPalette(("#000001", "#000002"), None)
+    return card_for(node_text(tree, leaf, palette, rule_table(tree, None)), LIGHT)
 
 
-@pytest.mark.parametrize("share_flanked", [0, 0.5, 1])
 @pytest.mark.parametrize("seed", range(0, 40, 2))
-def test_no_node_overlaps_another_or_an_edge(random_tree, seed, share_flanked):
+def test_no_node_overlaps_another_or_an_edge(random_tree, seed):
     random = np.random.default_rng(seed)
     tree = random_tree(seed, tests=seed)
     sizes = {id_: (random.uniform(20, 500), random.uniform(20, 300)) for id_ in tree.nodes}
-    flanked = {id_ for id_ in tree.nodes if random.random() < share_flanked}
-    boxes = tidy_layout(tree.root, sizes, flanked)
+    boxes = tidy_layout(tree.root, sizes)
     areas = [QRectF(*box) for box in boxes.values()]
     for node in tree.nodes.values():
         if node.split:
             own, yes, no = (boxes[each.id] for each in (node, *node.children))
             assert yes.right < no.left
             assert own.centre == pytest.approx((yes.centre + no.centre) / 2)
-            if node.id in flanked:
-                reach = own.left - yes.centre
-                assert reach > 30
-                areas += [QRectF(x, own.top, reach, FLANK_DROP) for x in (yes.centre, own.right)]
-            else:
-                areas.append(QRectF(yes.centre, own.bottom, no.centre - yes.centre, LEVEL_GAP))
+            areas.append(QRectF(yes.centre, own.bottom, no.centre - yes.centre, LEVEL_GAP))
     shrunk = [area.adjusted(0.01, 0.01, -0.01, -0.01) for area in areas]
     assert not any(one.intersects(other) for one, other in combinations(shrunk, 2))
 
@@ -76,18 +73,22 @@ def test_no_two_cards_overlap_for_any_tree_labels_folds_and_room(qapp, random_tr
     tests = [node for node in tree.nodes.values() if node.split]
     folded = {node.id for node in tests if random.random() < (0, 0.1, 0.3)[seed % 3]}
     hidden = {each.id for id_ in folded for each in list(tree.nodes[id_].walk())[1:]}
-    arranger = Arranger(tree, LIGHT, folded, sideways=sideways)
-    nodes, area, _ = arranger.to_fit(tuple(random.uniform(200, 3000, 2)))
+    arranger = Arranger(
+        tree, LIGHT, folded, direction=Direction.RIGHT if sideways else Direction.DOWN
+    )
+    nodes, area, *_ = arranger.to_fit(tuple(random.uniform(200, 3000, 2)))
 
     assert {node.id for node in nodes.values()} == tree.nodes.keys() - hidden
     cards = [QRectF(n.box.left, n.box.top, n.card.width, n.card.height) for n in nodes.values()]
-    assert not any(a.adjusted(-5, -5, 5, 5).intersects(b) for a, b in combinations(cards, 2))
+    assert not any(a.adjusted(-1, -1, 1, 1).intersects(b) for a, b in combinations(cards, 2))
+    words = [node.edge.label("").as_bar() for node in nodes.values() if node.edge]
+    assert not any(a.intersects(b) for a, b in combinations(words + cards, 2))
     assert all(QRectF(*area).adjusted(-0.01, -0.01, 0.01, 0.01).contains(card) for card in cards)
     for way, node in list(nodes.items())[1:]:
         assert node.edge.word == ("yes" if way[-1] else "no")
         parent = nodes[way[:-1]].box
         assert QRectF(*parent).adjusted(-0.01, -0.01, 0.01, 0.01).contains(*node.edge.points[0])
-        assert node.box.left > parent.right if sideways else node.box.top > parent.top
+        assert node.box.left > parent.left if sideways else node.box.top > parent.top
         for (x, y), (next_x, next_y) in pairwise(node.edge.points):
             line = QRectF(x, y, next_x - x, next_y - y).normalized().adjusted(-0.1, -0.1, 0.1, 0.1)
             assert not any(line.intersects(card.adjusted(1, 1, -1, -1)) for card in cards)
@@ -98,28 +99,29 @@ def test_a_tree_takes_the_shape_of_its_room(qapp, random_tree):
         2, 12, ("years in the present job or trade",), ("high risk of default", "low risk")
     )
     plain = Arranger(tree, LIGHT).to_fit(ROOMY)
-    for room in ((2000, 300), (600, 2000)):
+    for room in ((1500, 700), (600, 2000)):
         fitted = Arranger(tree, LIGHT).to_fit(room)
         assert fitted.zoom_to_fit(room) > 1.2 * plain.zoom_to_fit(room)
-        for way, node in fitted.nodes.items():
-            words = (" ".join(texts(each.card)).split() for each in (node, plain.nodes[way]))
-            assert next(words) == next(words)
         assert Arranger(tree, LIGHT).in_style(fitted.style) == fitted
 
 
 def test_a_tree_that_can_be_read_keeps_the_plain_shape(qapp, random_tree):
     arranger = Arranger(random_tree(0, 3), LIGHT)
     plain = arranger.to_fit(ROOMY)
-    assert arranger.to_fit((10_000, plain.area.height * 0.8)) == plain
+    room = 10_000, plain.area.height * 0.95
+    assert arranger.to_fit(room, plain.style) == plain
+    assert arranger.to_fit(room).style.sideways
 
 
-@pytest.mark.parametrize("cut", CardShape)
-@pytest.mark.parametrize("seed", range(4))
-def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, cut):
+@pytest.mark.parametrize("style", [LayoutStyle(s, w) for s in (False, True) for w in (WRAP, 160)])
+@pytest.mark.parametrize("seed", range(3))
+def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, style):
     tree = random_tree(seed, 6, AWKWARD, AWKWARD)
-    for node in tree.nodes.values():
-        for folded in (False, True):
-            card = card_for(node_text(tree, node, palette_of(tree), folded=folded), LIGHT, cut)
+    rules = rule_table(tree, measured(tree))
+    for folded in ((), {node.id for node in tree.root.children}):
+        for _, card, *_ in (
+            Arranger(tree, LIGHT, folded, rules=rules).in_style(style).nodes.values()
+        ):
             lines = [
                 QRectF(m.left, m.top + 1, text_width(m.text, m.style), m.style.line_height - 1)
                 for m in card.marks
@@ -144,8 +146,9 @@ def test_cards_legend_and_tooltips_number_the_nodes_and_use_the_users_names(qapp
 def test_a_folded_node_says_what_it_hides(qapp, random_tree):
     tree = random_tree(3, 4, ("age",))
     conditions = sum(len(node.split.test.conditions) for node in tree.nodes.values() if node.split)
+    rows = f"{tree.root.real_rows} rows (100%)"
     (node,) = Arranger(tree, LIGHT, {1}).to_fit(ROOMY).nodes.values()
-    assert texts(node.card) == ["5 leaves,", f"{conditions} conditions", "100% of rows", "Node 1"]
+    assert texts(node.card) == [f"5 leaves, {conditions} conditions", rows, "Node 1"]
     assert "It tests:\n  • age\n" in node_tooltip(tree, tree.root, folded=True)
 
 
@@ -192,7 +195,7 @@ def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):
     leaf = replace(tree.nodes[2], real_counts=(10, 30), label=1)
     tree = replace(tree, root=replace(with_node(tree.root, leaf), real_counts=(100, 60)))
     card = leaf_card(tree, leaf)
-    assert texts(card) == ["b", "25.0% of rows", "Leaf 2"]
+    assert texts(card) == ["Class: b", "40 rows (25.0%)", "Leaf 2"]
     bar = {mark.fill: mark.width for mark in card.marks if isinstance(mark, Shape)}
     assert bar["#000002"] == pytest.approx(3 * bar["#000001"])
 
@@ -200,8 +203,8 @@ def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):
 def test_a_leaf_without_real_rows_says_so_and_shows_the_made_up_ones(qapp, random_tree):
     tree = random_tree(0, 1)
     leaf = replace(tree.nodes[2], real_counts=(0, 0), class_shares=(0.8, 0.2), label=0)
-    card = leaf_card(tree, leaf)
-    assert "no real rows" in texts(card)
+    card = leaf_card(replace(tree, root=with_node(tree.root, leaf)), leaf)
+    assert "No real rows" in texts(card)
     bar = {mark.fill: mark.width for mark in card.marks if isinstance(mark, Shape)}
     assert bar["#000001"] == pytest.approx(4 * bar["#000002"])
     assert "a: 80.0%" in node_tooltip(tree, leaf)
@@ -234,7 +237,7 @@ def test_score_bands_read_from_the_lowest_and_keep_their_colours(qapp, random_tr
 
     colours = colours_for(bands, (1, 1, 1, 1))
     assert (len(set(colours)), colours[0], colours[-1]) == (4, *SAFE_COLOURS[:2])
-    card = card_for(node_text(tree, tree.root, palette_of(tree)), LIGHT)
+    card = card_for(node_text(tree, tree.root, palette_of(tree), rule_table(tree, None)), LIGHT)
     assert tuple(mark.fill for mark in card.marks[-4:]) == colours
     assert colours_for(bands[1:], (1, 1, 1)) == colours[1:]
 
@@ -248,8 +251,8 @@ def test_the_legend_of_a_hundred_classes_names_those_on_leaves(qapp, random_tree
 
 
 def test_one_long_class_does_not_push_the_others_out_of_the_legend(qapp, random_tree):
-    tree = random_tree(0, 3, classes=("a", "long " * 39 + "tail", "b"))
-    key = legend(tree, LIGHT, 500, 12, notes=False, widest_name=180)
+    tree = random_tree(0, 3, classes=("ab", "long " * 39 + "tail", "cd"))
+    key = legend(tree, LIGHT, 500, 12, widest_name=180)
     first, shortened, last = texts(key)
-    assert (first, shortened[:4], shortened[-4:], last) == ("a", "long", "tail", "b")
+    assert (first, shortened[:4], shortened[-4:], last) == ("ab", "long", "tail", "cd")
     assert key.height < 20

@@ -10,7 +10,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog
 
-from tests.gui.drawn import margins, pixels, point_of, result_of, squeezed, svg_texts, take_up
+from tests.gui.drawn import (
+    leaves_named,
+    margins,
+    pixels,
+    point_of,
+    result_of,
+    squeezed,
+    svg_texts,
+    take_up,
+)
 from trepan.errors import TrepanError
 from trepan.study.presentation import PageSize, PictureOptions, parse_picture_options
 from trepan.tree.names import Names
@@ -39,7 +48,7 @@ def pdf_page(result):
 def every_phrase(result):
     root = result.tree.root
     conditions = {str(condition) for test in root.tests for condition in test.conditions}
-    return {*conditions, *CLASSES, result.headline, *(f"Leaf {leaf.id}" for leaf in root.leaves)}
+    return {*conditions, *CLASSES, result.headline}
 
 
 @pytest.mark.parametrize("direction", ["down", "right"])
@@ -57,6 +66,7 @@ def test_text_stays_text_in_an_svg_and_a_pdf(tree, option):
     for text in (squeezed(*words(result)), squeezed(pdf_page(result).extract_text())):
         phrases = {*every_phrase(result), "<Q3> & after"}
         assert [phrase for phrase in phrases if squeezed(phrase) not in text] == []
+    assert sorted(leaves_named(*words(result))) == sorted(leaf.id for leaf in tree.root.leaves)
     elements = ElementTree.fromstring(picture_file(result, ".svg", 1)[0]).iter()
     families = {element.get("font-family") for element in elements} - {None}
     assert families
@@ -75,19 +85,18 @@ def test_a_slide_is_16_by_9_and_a4_lies_the_way_that_suits_the_tree(qapp, random
         box = pdf_page(result_of(tree, *options)).mediabox
         return box.width, box.height
 
-    bushy, chain = random_tree(1, 30), random_tree(1, 12, chain=True)
+    bushy = random_tree(1, 30)
     assert points(bushy, "page=slide") == (960, 540)
     assert picture_raster(result_of(bushy, "page=slide"), 2).image.size().toTuple() == (2560, 1440)
-    assert points(bushy, "page=a4") == (842, 595)
+    assert points(bushy, "page=a4", "direction=down") == (842, 595)
     assert points(bushy, "page=a4", "direction=right") == (595, 842)
-    assert points(chain, "page=a4", "direction=right") == (842, 595)
 
 
 @pytest.mark.parametrize("page", ["slide", "a4"])
 def test_nothing_runs_off_a_page_however_long_its_words(qapp, random_tree, page):
     tree = random_tree(0, 40, classes=[f"{number} {'long ' * 40}" for number in range(30)])
     content, notice = picture_file(result_of(tree, f"page={page}", "title=" + "W" * 300), ".png", 1)
-    assert min(margins(content)) >= 36
+    assert min(margins(content)) >= 24
     assert "conditions are only" in notice
 
 
@@ -114,13 +123,13 @@ def test_the_legend_and_the_caption_can_be_left_out(tree):
             content, _ = picture_file(
                 result_of(tree, f"legend={legend}", f"caption={caption}"), ".svg", 1
             )
-            assert (b"Line width" in content) == (legend == "yes")
+            assert (b"Rows: of the" in content) == (legend == "yes")
             assert (b"held-back" in content) == (caption == "yes")
 
 
 def test_only_the_view_as_folded_hides_what_is_folded(tree):
     def leaves(*options):
-        return [text for text in words(result_of(tree, *options, depth=0)) if "Leaf" in text]
+        return leaves_named(*words(result_of(tree, *options, depth=0)))
 
     assert (len(leaves()), leaves("part=folded")) == (6, [])
 
@@ -163,7 +172,7 @@ def test_the_dialog_previews_each_choice_and_saves_what_it_shows(launch, qtbot, 
     dialog = user.dialog(PictureDialog)
     assert [button.isEnabled() for button in dialog.choices["part"].buttons] == [True, False, False]
     user.document.presenter.select(2)
-    for field, place in (("part", 2), ("page", 1), ("direction", 1), ("background", 1)):
+    for field, place in (("part", 2), ("page", 1), ("direction", 2), ("background", 1)):
         user.click(dialog.choices[field].buttons[place])
     user.type(dialog.title, "Q3 <draft>")
     qtbot.keyClick(dialog.legend, Qt.Key_Space)

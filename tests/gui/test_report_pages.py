@@ -12,12 +12,12 @@ from PySide6.QtGui import QFontDatabase
 
 from tests.export.pages import Page
 from tests.export.subjects import SCRIPT, measured, subject
+from tests.gui.drawn import leaves_named, point_of
 from trepan.export.report.blocks import Cell, Line, Paragraph, Report, ReportTable, Section, cell
 from trepan.export.report.content import Artwork, report_html, report_on
 from trepan.export.report.curve import CurvePoint
 from trepan.study.presentation import Background, PictureOptions, Presentation, ViewState
 from trepan.study.result import Result
-from trepan.study.timeline import Point, StepKind
 from trepan_gui.canvas.report_pdf import paginated, report_pdf, scale_to_fit, strips_of, text_area
 from trepan_gui.canvas.report_pictures import LEGIBLE, tree_pictures
 from trepan_gui.kit.figures import Text, text_width
@@ -28,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
 
 def pictures_of(tree, **presented):
     measured = subject()
-    point = Point(replace(measured.snapshot, tree=tree), measured.fidelity, StepKind.START, None)
+    point = point_of(tree)
     timeline = SimpleNamespace(run=SimpleNamespace(provenance=measured.provenance))
     return run_at_once(tree_pictures(Result(timeline, point, tree, Presentation(**presented))))
 
@@ -113,8 +113,7 @@ def test_a_big_tree_comes_in_legible_parts_that_hold_every_node_once(random_tree
     assert f"in {len(parts)} parts" in outline.caption
     assert all(scale_to_fit(part.drawing, sideways=False) >= LEGIBLE - 0.005 for part in parts)
     texts = [Page(part.drawing.markup).text for part in parts]
-    leaves = re.findall(r"Leaf (\d+)", " ".join(texts))
-    assert sorted(map(int, leaves)) == sorted(leaf.id for leaf in tree.root.leaves)
+    assert sorted(leaves_named(*texts)) == sorted(leaf.id for leaf in tree.root.leaves)
     assert " ".join(texts).count("> 7") == tree.size
     onward = re.findall(r"Node (\d+) goes on in part (\d+)", " ".join(p.caption for p in parts))
     assert len(onward) == len(parts) - 1

@@ -10,13 +10,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from tests.gui.drawn import is_in_view, pixels, point_of, settled, take_up, texts, turn_wheel
+from tests.gui.worst_trees import NUMBERS, worst_tree
 from trepan.study.presentation import LitRow
 from trepan.study.result import SEEN_HELD_BACK
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison, Condition, MOfN
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node, Split, Tree, with_node
-from trepan_gui.canvas.cards import FOUND
+from trepan_gui.canvas.cards import CONDITION, FOUND
 from trepan_gui.kit.theme import LIGHT
 
 
@@ -86,14 +87,15 @@ def around(user, node_id):
     return user.view.place_of(node_id).adjusted(-7, -7, 7, 7)
 
 
-def test_a_click_selects_and_the_node_stays_under_the_pointer(user):
+def test_a_click_selects_and_the_inspector_hides_nothing(user):
     view = user.view
-    place, zoom, width = in_window(user, 4), view.zoom, view.width()
+    zoom, width = view.zoom, view.width()
     plain = painted_in(user, LIGHT.accent, around(user, 4))
     click(user, view.place_of(4).center())
     assert selected(user) == 4
     assert view.width() < width - 250
-    assert (in_window(user, 4), view.zoom) == (place, zoom)
+    assert all(is_in_view(view, node_id) for node_id in TREE.nodes)
+    assert view.zoom > 0.8 * zoom
     assert painted_in(user, LIGHT.accent, around(user, 4)) > plain + 100
     assert view.accessibleDescription().startswith("Leaf 4: risky")
     assert user.window.width() == 1280
@@ -128,17 +130,39 @@ def test_a_double_click_zooms_to_the_node_and_never_lands_on_the_inspector(
     assert is_in_view(view, 7)
 
 
-def test_a_line_more_above_the_tree_does_not_move_it(user):
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_line_more_above_the_tree_clips_nothing_and_moves_no_view_set_by_hand(user, by_hand):
     user.document._growing.take_up(*with_edit(user))
     user.document.show_neighbour(-1)
     click(user, settled(user).place_of(6).center())
+    if by_hand:
+        user.view.pan(1, 0)
     place, top = in_window(user, 6), user.view.mapTo(user.window, QPoint()).y()
     assert not user.page("Tree").edited.isVisible()
     user.document.show_neighbour(1)
-    settled(user)
+    view = settled(user)
     assert user.page("Tree").edited.text() == SEEN_HELD_BACK
-    assert user.view.mapTo(user.window, QPoint()).y() > top
-    assert in_window(user, 6) == place
+    assert view.mapTo(user.window, QPoint()).y() > top
+    if by_hand:
+        assert in_window(user, 6) == place
+    else:
+        assert all(is_in_view(view, node_id) for node_id in TREE.nodes)
+
+
+def test_a_tree_of_many_leaves_runs_sideways_and_the_keys_and_knobs_turn_with_it(user):
+    tree = worst_tree("bushy", NUMBERS)
+    view = take_up(user, point_of(tree))
+    assert view.arrangement.style.sideways
+    assert view.zoom * CONDITION.pixels >= 11
+    yes, no = (child.id for child in tree.root.children)
+    keys = Qt.Key_Down, Qt.Key_Right, Qt.Key_Down, Qt.Key_Up, Qt.Key_Left
+    assert after_keys(user, *keys) == [1, yes, no, yes, 1]
+    assert all(is_in_view(settled(user), node_id) for node_id in tree.nodes)
+    click(user, view.place_of(yes).center())
+    assert (selected(user), user.document.result.folded) == (yes, set())
+    place = view.place_of(yes)
+    click(user, QPointF(place.right() + 3, place.center().y()))
+    assert user.document.result.folded == {yes}
 
 
 def with_edit(user):

@@ -143,15 +143,18 @@ class RuleTable:
     @property
     def figures_note(self) -> str:
         """Sentences for a caption, on which rows the leaves' figures are counted."""
-        note = f"Rows: of the {self.rows[0].share.total:,} used."
-        kinds = ["mean score"] * self.has_probabilities + ["observed rate"] * self.has_observed
-        if kinds:
-            note += (
-                f' {capitalised(" and ".join(kinds))}: of "{self.rated_name}", on held-back rows.'
-            )
+        return " ".join(self.notes.values())
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Those sentences by their subject: "rows", and where they apply "outcome" and "lift"."""
+        notes = {"rows": f"Rows: of the {self.rows[0].share.total:,} used."}
+        if kinds := ["mean score"] * self.has_probabilities + ["observed rate"] * self.has_observed:
+            figures = capitalised(" and ".join(kinds))
+            notes["outcome"] = f'{figures}: of "{self.rated_name}", on held-back rows.'
         if self.base_rate:
-            note += f" Lift: against {percent(self.base_rate.value)} overall."
-        return note
+            notes["lift"] = f"Lift: against {percent(self.base_rate.value)} overall."
+        return notes
 
 
 def rule_table(

@@ -38,8 +38,9 @@ class PageSize(StrEnum):
 
 
 class Direction(StrEnum):
-    """The way in which a pictured tree grows."""
+    """The way in which a pictured tree grows. The best is the one that gives the larger type."""
 
+    BEST = "best"
     DOWN = "down"
     RIGHT = "right"
 
@@ -58,7 +59,7 @@ class PictureOptions:
 
     part: Part = Part.WHOLE
     page: PageSize = PageSize.DRAWING
-    direction: Direction = Direction.DOWN
+    direction: Direction = Direction.BEST
     background: Background = Background.LIGHT
     title: str = ""
     legend: bool = True
@@ -132,6 +133,7 @@ class ViewState:
     """The node to whose rows the Rows page is narrowed."""
 
     def folded_in(self, tree: Tree) -> frozenset[int]:
+        """Return the ids of the tests that are folded in a tree."""
         if not self.folded and self.depth is None:
             return frozenset()
         return frozenset(
@@ -157,6 +159,6 @@ class Presentation:
     total_column: str | None = None
     """The number column that the rules add up for each leaf, such as an exposure."""
     rated_class: Value | None = None
-    """The class whose probability and observed rate the rules give, unless it is the usual one."""
+    """The outcome of interest, whose score and rate the leaves give, unless it is the usual one."""
     charts: tuple[Chart, ...] = ()
     """The results, from any page, that the user has added to the report."""

@@ -75,9 +75,8 @@ class Result:
     @cached_property
     def rules(self) -> RuleTable:
         """Each leaf's rule and figures, for the outcome of interest."""
-        return rule_table(
-            self.tree, self.point and self.point.fidelity, self.presentation.rated_class
-        )
+        fidelity = self.point.fidelity if self.point else None
+        return rule_table(self.tree, fidelity, self.presentation.rated_class)
 
     @property
     def subject(self) -> ExportSubject:

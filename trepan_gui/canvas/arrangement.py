@@ -1,26 +1,29 @@
 """Arranges a tree's cards and edges, in the shape that suits the room."""
 
 import math
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
+from trepan.evaluation.rule_table import RuleTable, rule_table
+from trepan.study.presentation import Direction
 from trepan.tree.nodes import Node, Split, Tree, Turns
-from trepan_gui.canvas.cards import SMALL, CardShape, NodeCard, card_for, node_text, palette_of
-from trepan_gui.canvas.layout import (
-    FLANK_DROP,
-    FLANK_EXIT,
-    LEVEL_GAP,
-    SIDE_GAP,
-    Box,
-    around,
-    sideways_layout,
-    tidy_layout,
+from trepan_gui.canvas.cards import (
+    CONDITION,
+    LINE,
+    WRAP,
+    LeafColumns,
+    LeafText,
+    NodeCard,
+    card_for,
+    node_text,
+    palette_of,
 )
-from trepan_gui.kit.figures import Text, text_width
+from trepan_gui.canvas.layout import INDENT, LEAF_GAP, Box, around, sideways_layout, tidy_layout
+from trepan_gui.kit.figures import Figure, Text, text_width
 from trepan_gui.kit.theme import Theme
 
 THINNEST_EDGE, THICKEST_EDGE = 1.3, 9.0
@@ -28,11 +31,10 @@ _BEND = 12
 
 Point = tuple[float, float]
 
-# The plain shape reads most easily, so another must make the letters clearly larger.
-_WORTHWHILE = 1.1
-# At this zoom a condition is as large as the small print elsewhere in the window.
-_READABLE = 0.85
-_TRIES = 3
+# A shape gives way to a less familiar one only if that makes the letters clearly larger.
+WORTHWHILE = 1.1
+_LEAST_WRAP = 110
+_LEAST_GAP, _MOST_GAP = 2, 20
 # No shape makes a larger tree readable as a whole, and trying would hold the window up.
 _MOST_NODES_SHAPED = 200
 
@@ -49,6 +51,7 @@ class Edge(NamedTuple):
     def paint(
         self, painter: QPainter, colour: str, least_width: float, *, rounded: bool = True
     ) -> None:
+        """Draw the line, at least `least_width` thick."""
         start, first, second, end = self.points
         bend = min(_BEND, math.dist(first, second) / 2) if rounded else 0
         path = QPainterPath()
@@ -61,30 +64,30 @@ class Edge(NamedTuple):
         pen = QPen(QColor(colour), max(self.width, least_width), c=Qt.PenCapStyle.FlatCap)
         painter.strokePath(path, pen)
 
-    def paint_word(self, painter: QPainter, colour: str) -> None:
-        Text(*self.word_at, self.word, SMALL, colour).paint(painter)
+    def label(self, colour: str) -> Text:
+        """Return the "yes" or "no" at its place."""
+        return Text(*self.word_at, self.word, CONDITION, colour)
 
 
-def downward_edge(parent: Box, child: Box, share: float, *, yes: bool, flanked: bool) -> Edge:
-    """Return the edge to a child that stands below its parent, or `flanked` at its side."""
+def downward_edge(parent: Box, child: Box, share: float, *, yes: bool) -> Edge:
+    """Return the edge to a child that stands below its parent."""
     side, word, width = _kind(share, yes)
-    if flanked:
-        level, x = parent.top + FLANK_EXIT, parent.centre + side * parent.width / 2
-        points = ((x, level), (x, level), (child.centre, level), (child.centre, child.top))
-        left, bottom = x + side * 5, level - width / 2
-    else:
-        points = _elbow(parent, child, side)
-        left, bottom = child.centre + side * (width / 2 + 5), child.top - 3
-    left -= text_width(word, SMALL) if yes else 0
-    return Edge(points, width, word, (left, bottom - SMALL.line_height))
+    left = child.centre + side * (width / 2 + 5) - (text_width(word, CONDITION) if yes else 0)
+    return Edge(_elbow(parent, child, side), width, word, (left, child.top - LINE - 1))
 
 
-def sideways_edge(parent: Box, child: Box, share: float, *, yes: bool) -> Edge:
+def sideways_edge(parent: Box, child: Box, share: float, *, yes: bool, to_leaf: bool) -> Edge:
     """Return the edge to a child in a tree that runs from left to right."""
-    side, word, width = _kind(share, yes)
-    points = tuple((y, x) for x, y in _elbow(parent.turned, child.turned, side))
-    top = points[-1][1] + side * (width / 2 + 1) - (SMALL.line_height if yes else 0)
-    return Edge(points, width, word, (child.left - text_width(word, SMALL) - 6, top))
+    # The lines lie close together, so they are thinner, and each ends in its word.
+    _, word, width = _kind(share / 2, yes)
+    if to_leaf:
+        x, y = child.left - LEAF_GAP + 11, parent.middle
+        start = parent.right, y
+    else:
+        start = x, y = parent.left + 8, parent.top if yes else parent.bottom
+    left = child.left - text_width(word, CONDITION) - 3
+    points = start, (x, y), (x, child.middle), (left - 2, child.middle)
+    return Edge(points, width, word, (left, child.middle - LINE / 2 - 1))
 
 
 def _kind(share: float, yes: bool) -> tuple[int, str, float]:
@@ -109,8 +112,8 @@ def _towards(start: Point, goal: Point, distance: float) -> Point:
 Room = tuple[float, float]
 """The width and the height to fit into."""
 
-# What a title and a caption leave of a 16:9 slide.
-SLIDE: Room = (1000, 480)
+# What a caption leaves of a 16:9 slide, at a scale at which the type is 14 points high.
+SLIDE: Room = (920, 420)
 
 
 class PlacedNode(NamedTuple):
@@ -125,36 +128,54 @@ class PlacedNode(NamedTuple):
 
 
 class LayoutStyle(NamedTuple):
-    """The shape of the cards, and the tests whose children stand at their sides."""
+    """The way in which a tree runs, and the width at which its words take another line."""
 
-    cut: CardShape = CardShape.PLAIN
-    flanked: frozenset[Turns] = frozenset()
+    sideways: bool = False
+    wrap: float = WRAP
+    """Sideways, this is for the root, and the tests that are indented from it get less."""
+    gap: int = _LEAST_GAP
+    """Sideways, the room between one line and the next."""
+
+
+# In the order in which they are liked.
+_STYLES = (
+    *(LayoutStyle(False, wrap) for wrap in (WRAP, 180)),
+    *(LayoutStyle(True, wrap) for wrap in range(720, 150, -40)),
+)
 
 
 class Arrangement(NamedTuple):
     """A tree's placed nodes, and the area that they cover."""
 
     nodes: Mapping[Turns, PlacedNode]
-    """By their ways, which outlast a step and Polish. Parents come first."""
+    """By their ways, which outlast a step and Refine. Parents come first."""
     area: Box
     style: LayoutStyle
+    headings: Figure
+    """What stands over the leaves' figures, where they make a table. Its marks are in place."""
 
     def zoom_to_fit(self, room: Room) -> float:
-        return min(room[0] / self.area.width, room[1] / self.area.height)
+        """Return the scale at which the whole area fits."""
+        return _zoom(self.area, room)
+
+
+def _zoom(area: Box, room: Room) -> float:
+    return min(room[0] / area.width, room[1] / area.height)
 
 
 class _Candidate(NamedTuple):
-    cut: CardShape
-    flanked: Collection[int]
+    style: LayoutStyle
+    cards: dict[int, NodeCard]
     boxes: dict[int, Box]
     area: Box
-
-    def zoom(self, room: Room) -> float:
-        return min(_READABLE, room[0] / self.area.width, room[1] / self.area.height)
+    headings: Figure
 
 
 class Arranger:
-    """Makes arrangements of the nodes from `top` down, without those that a fold hides."""
+    """Makes arrangements of the nodes from `top` down, without those that a fold hides.
+
+    Without `rules`, the leaves give only their rows.
+    """
 
     def __init__(
         self,
@@ -163,132 +184,105 @@ class Arranger:
         folded: Container[int] = (),
         top: Node | None = None,
         *,
-        sideways: bool = False,
+        rules: RuleTable | None = None,
+        direction: Direction = Direction.BEST,
     ) -> None:
-        self._tree, self._theme, self._sideways = tree, theme, sideways
+        self._tree, self._theme = tree, theme
         self._root = _pruned(top or tree.root, folded)
         self._nodes = list(self._root.walk())
-        self._cut_cards: dict[CardShape, dict[int, NodeCard]] = {}
-        palette = palette_of(tree)
+        barred = {Direction.DOWN: True, Direction.RIGHT: False}.get(direction)
+        self._styles = [style for style in _STYLES if style.sideways is not barred]
+        self._tried: dict[LayoutStyle, _Candidate] = {}
+        self._tables: dict[float, LeafColumns] = {}
+        palette, rules = palette_of(tree), rules or rule_table(tree, None)
+        self._outcome = rules.rated_name if rules.has_probabilities or rules.has_observed else ""
         self._faces = {
-            node.id: node_text(tree, tree.nodes[node.id], palette, folded=node.id in folded)
+            node.id: node_text(tree, tree.nodes[node.id], palette, rules, folded=node.id in folded)
             for node in self._nodes
         }
 
-    def to_fit(self, room: Room) -> Arrangement:
-        """The plain shape, unless flanking or other cards let the tree be shown clearly larger."""
-        plain = self._try(CardShape.PLAIN, ())
-        to_beat = plain.zoom(room) * _WORTHWHILE
-        if to_beat > _READABLE or len(self._nodes) > _MOST_NODES_SHAPED:
-            return self._arranged(plain)
-        best = max(self._other_tries(plain, room), key=lambda each: each.zoom(room))
-        return self._arranged(best if best.zoom(room) > to_beat else plain)
+    def to_fit(
+        self,
+        room: Room,
+        liked: LayoutStyle | None = None,
+        gain: float = WORTHWHILE,
+        *,
+        sideways: bool | None = None,
+    ) -> Arrangement:
+        """Return the first shape that fits `room` at full size, or else the one nearest to that.
+
+        A style that is `liked` stays, unless another makes the type `gain` times as large.
+        `sideways` narrows the choice to one direction.
+        """
+
+        def zoom(style: LayoutStyle) -> float:
+            return min(1, _zoom(self._try(style).area, room))
+
+        styles = [style for style in self._styles if sideways in (None, style.sideways)]
+        chosen, gain = (liked._replace(gap=_LEAST_GAP), gain) if liked else (styles[0], 1)
+        if zoom(chosen) * gain < 1 and len(self._nodes) <= _MOST_NODES_SHAPED:
+            best = max(styles, key=zoom)
+            chosen = best if zoom(best) > zoom(chosen) * gain else chosen
+        if chosen.sideways:
+            # The lines move apart into the height that is left over.
+            area = self._try(chosen).area
+            spare = room[1] / _zoom(area, room) - area.height
+            gap = _LEAST_GAP + int(spare / max(len(self._nodes) // 2, 1))
+            chosen = chosen._replace(gap=min(gap, _MOST_GAP))
+        return self.in_style(chosen)
 
     def in_style(self, style: LayoutStyle) -> Arrangement:
-        ways = self._tree.turns
-        flanked = {node.id for node in self._nodes if ways[node.id] in style.flanked}
-        # The whole style, which also holds the flanks of nodes that are folded away for now.
-        return self._arranged(self._try(style.cut, flanked))._replace(style=style)
-
-    def _other_tries(self, plain: _Candidate, room: Room) -> list[_Candidate]:
-        starts = [plain]
-        for cut in (CardShape.WIDE, CardShape.NARROW):
-            if self._cards(cut) != self._cards(CardShape.PLAIN):
-                starts.append(self._try(cut, ()))
-        if self._sideways:
-            return starts
-        # Each cut of card gets one try at flanking, and the most promising gets the rest.
-        searches = [self._flankings(start, room[0] / room[1]) for start in starts]
-        firsts = [next(search, start) for search, start in zip(searches, starts, strict=True)]
-        best = max(range(len(firsts)), key=lambda place: firsts[place].zoom(room))
-        return [*starts, *firsts, *searches[best]]
-
-    def _flankings(self, start: _Candidate, aspect: float) -> Iterator[_Candidate]:
-        """Closes in on the height at which the tree is as wide as the room."""
-        area = start.area
-        # Flanking keeps the area about the same, which gives the first guess.
-        too_high, height = area.height, math.sqrt(area.width * area.height / aspect)
-        too_low, before = 2 * height - too_high, set[int]()
-        for _ in range(_TRIES if height < too_high else 0):
-            if (flanked := self._to_flank(start.boxes, height)) != before:
-                yield (latest := self._try(start.cut, flanked))
-                area, before = latest.area, flanked
-            if area.width > area.height * aspect:
-                too_low = height
-            else:
-                too_high = height
-            height = (too_low + too_high) / 2
-
-    def _to_flank(self, boxes: Mapping[int, Box], height: float) -> set[int]:
-        """The tests that bring every leaf up to this height, or as near as they can."""
-        bottoms = [boxes[node.id].bottom for node in self._nodes]
-        ends: dict[int, int] = {}
-        tests = []
-        # A node is followed by all that is below it, so each subtree is a slice.
-        for place, node in reversed(list(enumerate(self._nodes))):
-            ends[node.id] = ends[node.split.no.id] if node.split else place + 1
-            if node.split:
-                box = boxes[node.id]
-                won = box.height + LEVEL_GAP - FLANK_DROP
-                # It costs no width where the children already stand wide apart.
-                cost = max(1, box.right + SIDE_GAP - boxes[node.split.no.id].left) / won
-                tests.append((cost, node.id, won, slice(place + 1, ends[node.id])))
-        flanked = set()
-        for _, test, won, below in sorted(tests):
-            if max(bottoms[below]) > height:
-                flanked.add(test)
-                bottoms[below] = [bottom - won for bottom in bottoms[below]]
-        return flanked
-
-    def _cards(self, cut: CardShape) -> dict[int, NodeCard]:
-        if cut not in self._cut_cards:
-            faces = self._faces.items()
-            self._cut_cards[cut] = {id_: card_for(face, self._theme, cut) for id_, face in faces}
-        return self._cut_cards[cut]
-
-    def _try(self, cut: CardShape, flanked: Collection[int]) -> _Candidate:
-        sizes = {id_: (card.width, card.height) for id_, card in self._cards(cut).items()}
-        if self._sideways:
-            boxes = sideways_layout(self._root, sizes)
-        else:
-            boxes = tidy_layout(self._root, sizes, flanked)
-        return _Candidate(cut, flanked, boxes, around(boxes.values()))
-
-    def _arranged(self, chosen: _Candidate) -> Arrangement:
-        (cut, flanked, boxes, area), tree = chosen, self._tree
-        cards, edges, placed = self._cards(cut), {}, {}
+        """Return the arrangement in one style, whatever room it takes."""
+        (_, cards, boxes, area, headings), tree = self._try(style), self._tree
+        edges, placed = {}, {}
         for node in self._nodes:
             box = boxes[node.id]
             for child, yes in zip(node.children, (True, False), strict=False):
                 ends = box, boxes[child.id], tree.share_of_rows(child)
                 edges[child.id] = (
-                    sideways_edge(*ends, yes=yes)
-                    if self._sideways
-                    else downward_edge(*ends, yes=yes, flanked=node.id in flanked)
+                    sideways_edge(*ends, yes=yes, to_leaf=not child.split)
+                    if style.sideways
+                    else downward_edge(*ends, yes=yes)
                 )
             placed[tree.turns[node.id]] = PlacedNode(
                 node.id, cards[node.id], box, edges.get(node.id)
             )
-        return Arrangement(
-            placed, area, LayoutStyle(cut, frozenset(tree.turns[id_] for id_ in flanked))
+        return Arrangement(placed, area, style, headings)
+
+    def _try(self, style: LayoutStyle) -> _Candidate:
+        if style not in self._tried:
+            self._tried[style] = self._sideways(style) if style.sideways else self._down(style)
+        return self._tried[style]
+
+    def _down(self, style: LayoutStyle) -> _Candidate:
+        cards = {id_: card_for(face, self._theme, style.wrap) for id_, face in self._faces.items()}
+        boxes = tidy_layout(self._root, _sizes(cards))
+        return _Candidate(style, cards, boxes, around(boxes.values()), Figure(0, 0, ()))
+
+    def _sideways(self, style: LayoutStyle) -> _Candidate:
+        theme, ways = self._theme, self._tree.turns
+        leaves = {id_: face for id_, face in self._faces.items() if isinstance(face, LeafText)}
+        titles = WRAP if style.wrap > WRAP else 180
+        if titles not in self._tables:
+            self._tables[titles] = LeafColumns.of(leaves.values(), titles)
+        table = self._tables[titles]
+        cards = {id_: card_for(face, theme, titles, table) for id_, face in leaves.items()}
+        for id_ in self._faces.keys() - leaves.keys():
+            indent = INDENT * (len(ways[id_]) - len(ways[self._root.id]))
+            wrap = max(style.wrap - indent, _LEAST_WRAP)
+            cards[id_] = card_for(self._faces[id_], theme, wrap, True)
+        boxes = sideways_layout(self._root, _sizes(cards), style.gap)
+        first = boxes[next(iter(leaves))]
+        words = table.headings(theme, self._outcome)
+        over = Box(
+            first.right - words.width, first.top - words.height - 1, words.width, words.height
         )
+        headings = Figure(0, 0, tuple(words.moved(over.left, over.top)))
+        return _Candidate(style, cards, boxes, around([over, *boxes.values()]), headings)
 
 
-class StyleKeeper:
-    """Fits each new tree in the last style while that suits, which is calmer and quicker."""
-
-    def __init__(self) -> None:
-        self._found: tuple[Room, Arrangement] | None = None
-
-    def fitted(self, arranger: Arranger, room: Room, *, anew: bool) -> Arrangement:
-        if self._found and self._found[0] == room and not anew:
-            found = self._found[1]
-            kept = arranger.in_style(found.style)
-            alike = 0.75 <= len(kept.nodes) / len(found.nodes) <= 1.35
-            if alike and kept.zoom_to_fit(room) >= 0.85 * found.zoom_to_fit(room):
-                return kept
-        self._found = room, arranger.to_fit(room)
-        return self._found[1]
+def _sizes(cards: Mapping[int, NodeCard]) -> dict[int, tuple[float, float]]:
+    return {id_: (card.width, card.height) for id_, card in cards.items()}
 
 
 def _pruned(top: Node, folded: Container[int]) -> Node:

@@ -1,19 +1,18 @@
-"""One node's words, badges and card: a test as a checklist, a leaf as its class over a bar."""
+"""One node's words, badges and card: a test as a checklist, a leaf as its class and figures."""
 
 import itertools
-import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from trepan.evaluation.shares import percent
+from trepan.evaluation.rule_table import RuleRow, RuleTable, class_title
+from trepan.evaluation.shares import Share, percent
 from trepan.tree.nodes import Node, Tree
-from trepan.wording import counted
+from trepan.wording import counted, excerpt
 from trepan_gui.canvas.layout import Box
 from trepan_gui.kit.class_colours import band_order, class_colours
 from trepan_gui.kit.figures import (
@@ -25,6 +24,7 @@ from trepan_gui.kit.figures import (
     Text,
     TextStyle,
     paragraph,
+    printable,
     text_width,
     widest,
     wrapped,
@@ -41,17 +41,17 @@ FOUND = "#ffd91a"
 _BADGE, _TICK = 16, 13
 _BADGE_STYLE = TextStyle(11, bold=True)
 
-CONDITION = TextStyle(14)
-HEADING = TextStyle(13, bold=True)
-CLASS_NAME = TextStyle(15, bold=True)
-SMALL = TextStyle(12)
-NUMBER = TextStyle(11)
-RADIUS = 7
-_PAD, _PAD_ABOVE = 10, 7
+# All words in a tree are of one size, since the smallest decide how far off it can be read.
+CONDITION, HEADING = TextStyle(14), TextStyle(14, bold=True)
+LINE = CONDITION.line_height
+RADIUS = 6
+ROW_HEIGHT = LINE + 2
+"""Of a card of one line, in a tree that runs from left to right."""
+WRAP = 270
+"""The width at which a condition usually takes another line."""
+_PAD, _PAD_ABOVE, _BETWEEN = 8, 6, 12
 _TICK_BOX, _INDENT = 8, 15
-_BAR, _SHEET = 7, 3.5
-_CONDITION_WRAP, _CLASS_WRAP = 270, 170
-_LONG_CHECKLIST = 6
+_BAR, _SHEET = 6, 3.5
 _SERIALS = itertools.count()
 
 
@@ -62,6 +62,7 @@ class SplitText(NamedTuple):
     heading: str
     conditions: tuple[str, ...]
     pinned: bool
+    is_root: bool
 
 
 class LeafText(NamedTuple):
@@ -69,7 +70,11 @@ class LeafText(NamedTuple):
 
     name: str
     title: str
-    share: str
+    weak: str
+    """Such as "weak", or "2 weak" for a folded subtree. Else empty."""
+    lines: tuple[str, ...]
+    cells: tuple[tuple[str, str], ...]
+    """What `name` and `lines` say, under the headings of a table's columns."""
     bar: ClassShares
     colour: str | None
     pinned: bool
@@ -96,28 +101,39 @@ def node_name(node: Node) -> str:
     return f"{'Node' if node.split else 'Leaf'} {node.id}"
 
 
-def node_text(tree: Tree, node: Node, palette: ClassPalette, *, folded: bool = False) -> NodeText:
+def node_text(
+    tree: Tree, node: Node, palette: ClassPalette, rules: RuleTable, *, folded: bool = False
+) -> NodeText:
     """Return what a node's card says, in the user's own names."""
     if node.split and not folded:
         test = tree.names.in_test(node.split.test)
         conditions = tuple(map(str, test.conditions))
-        return SplitText(node_name(node), test.heading, conditions, node.pinned)
-    share = f"{percent(tree.share_of_rows(node))} of rows" if node.real_rows else "no real rows"
-    colours = palette.colours
-    bar = tuple((colours[label], part) for label, part in _class_parts(node, palette.order))
-    if not node.split:
-        title = tree.class_name(node.label)
-        return LeafText(node_name(node), title, share, bar, colours[node.label], node.pinned)
+        return SplitText(node_name(node), test.heading, conditions, node.pinned, node is tree.root)
+    bar = tuple((palette.colours[at], part) for at, part in _class_parts(node, palette.order))
+    if node.split:
+        row = RuleRow(tree, node.id, Share(node.real_rows, tree.root.real_rows))
+        count = sum(rules.by_leaf[leaf.id].weak for leaf in node.leaves)
+        title, weak, colour = _hidden(node), f"{count:,} weak" if count else "", None
+    else:
+        row = rules.by_leaf[node.id]
+        title, weak, colour = row.title, "weak" if row.weak else "", palette.colours[node.label]
+    cells = (("Leaf", node_name(node) if node.split else str(node.id)), *row.figures.items())
     pinned = any(each.pinned for each in node.walk())
-    return LeafText(node_name(node), _hidden(node), share, bar, None, pinned)
+    return LeafText(node_name(node), title, weak, row.figure_lines, cells, bar, colour, pinned)
 
 
 def node_tooltip(
-    tree: Tree, node: Node, *, folded: bool = False, turn: int | None = None, teacher: str = "model"
+    tree: Tree,
+    node: Node,
+    *,
+    folded: bool = False,
+    turn: int | None = None,
+    teacher: str = "model",
+    doubts: Sequence[str] = (),
 ) -> str:
     """Return the counts behind a card. `turn` is the leaf's place in line to be split."""
     if not node.split:
-        lines = [f"{node_name(node)}: {tree.class_name(node.label)}"]
+        lines = [f"{node_name(node)}: {class_title(tree.classes[node.label], tree.names)}"]
     elif folded:
         used = (each.column for test in node.tests for each in test.conditions)
         columns = [f"  • {tree.names.of_column(column)}" for column in dict.fromkeys(used)]
@@ -126,8 +142,10 @@ def node_tooltip(
         test = tree.names.in_test(node.split.test)
         listed = [f"  • {condition}" for condition in test.conditions if test.heading]
         lines = [f"{node_name(node)}: {test.heading or test}", *listed]
+    if doubts:
+        lines.append(" ".join(["Weak.", *doubts]))
     if node.pinned:
-        lines.append("Pinned: growth and Polish leave it as it is.")
+        lines.append("Pinned: growth and Refine leave it as it is.")
     if turn:
         lines.append(f"Number {turn} in line to be split.")
     lines.append("")
@@ -218,22 +236,16 @@ def _pill(text: str, fill: str, border: str, ink: str) -> Figure:
     return Figure(width, _BADGE, (ground, Text(6, 1, text, _BADGE_STYLE, ink)))
 
 
-class CardShape(Enum):
-    """How a card trades width for height."""
-
-    PLAIN = auto()
-    WIDE = auto()
-    """A long checklist stands in two columns."""
-    NARROW = auto()
-    """More lines, and shorter ones."""
-
-
 @dataclass(frozen=True)
 class NodeCard(Figure):
     """A node as a figure that is ready to be painted."""
 
     fill: str
     border: str
+    knob: tuple[float, float]
+    """The middle of the sign that folds or unfolds it."""
+    tag: tuple[float, float]
+    """The middle of the badge of a leaf that waits to be split."""
     entries: tuple[Box, ...] = ()
     """Where each condition's words stand."""
     ticks: tuple[tuple[float, float], ...] = ()
@@ -241,6 +253,7 @@ class NodeCard(Figure):
 
     @cached_property
     def serial(self) -> int:
+        """A number that no other card has, under which its pixels are cached."""
         return next(_SERIALS)
 
     def paint_roughly(self, painter: QPainter) -> None:
@@ -258,121 +271,156 @@ class NodeCard(Figure):
         return [mark.as_bar() for mark in self.marks if isinstance(mark, Text)]
 
 
-@lru_cache(maxsize=3000)
-def card_for(face: NodeText, theme: Theme, cut: CardShape = CardShape.PLAIN) -> NodeCard:
-    """Return the card that shows these words."""
-    if isinstance(face, LeafText):
-        card = _leaf_card(face, theme, narrow=cut is CardShape.NARROW)
+class LeafColumns(NamedTuple):
+    """The table in which leaves of one line stand: its title's width, then each column's end."""
+
+    title: float
+    ends: tuple[tuple[str, float], ...]
+
+    @staticmethod
+    def of(faces: Collection[LeafText], wrap: float) -> "LeafColumns":
+        """Return columns just wide enough for these leaves, whose titles wrap at `wrap`."""
+        title = max(
+            widest(_lines(face.title, HEADING, wrap), HEADING) * SLACK + _weak_width(face)
+            for face in faces
+        )
+        cells: dict[str, list[str]] = {}
+        # The leaf with the most figures has them all, in their order.
+        for face in sorted(faces, key=lambda face: -len(face.cells)):
+            for heading, text in face.cells:
+                cells.setdefault(heading, [heading]).append(text)
+        widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
+        ends = list(itertools.accumulate(widths, initial=_PAD + title))[1:]
+        return LeafColumns(title, tuple(zip(cells, ends, strict=True)))
+
+    @property
+    def width(self) -> float:
+        """Of each leaf's card."""
+        return self.ends[-1][1] + _PAD
+
+    def headings(self, theme: Theme, outcome: str) -> Figure:
+        """Return what stands over the table, flush right. The scores and rates are of `outcome`."""
+        lines = [f"{printable(excerpt(outcome))} on held-back rows"] if outcome else []
+        width, top = max(self.width, widest(lines, HEADING) + _PAD), len(lines) * LINE
+        marks = [_flush_right(width - _PAD, 0, line, theme.muted, HEADING) for line in lines]
+        for heading, end in self.ends:
+            marks.append(_flush_right(width - self.width + end, top, heading, theme.muted))
+        return Figure(width, top + LINE, tuple(marks))
+
+
+@lru_cache(maxsize=5000)
+def card_for(
+    face: NodeText, theme: Theme, wrap: float = WRAP, table: LeafColumns | bool = False
+) -> NodeCard:
+    """Return the card that shows these words, in lines of about `wrap` pixels at most.
+
+    Beside a `table` of leaves a test is as low as it can be. A leaf needs the table's columns.
+    """
+    if isinstance(face, SplitText):
+        card = _test_card(face, theme, wrap, low=bool(table))
+    elif isinstance(table, LeafColumns):
+        card = _leaf_row(face, theme, wrap, table)
     else:
-        card = _checklist(face, theme, cut) if face.heading else _one_condition(face, theme, cut)
+        card = _leaf_card(face, theme, wrap)
     if not face.pinned:
         return card
     pin = pin_badge(theme)
-    return replace(card, marks=(*card.marks, *pin.moved(card.width - pin.width + 6, -7)))
+    return replace(card, marks=(*card.marks, *pin.moved(card.width - pin.width + 8, -7)))
 
 
-def _one_condition(face: SplitText, theme: Theme, cut: CardShape) -> NodeCard:
-    lines = _lines(face.conditions[0], CONDITION, _CONDITION_WRAP, cut is CardShape.NARROW)
-    top, tall = 4 + NUMBER.line_height, len(lines) * CONDITION.line_height
-    inner = max(widest(lines, CONDITION), text_width(face.name, NUMBER)) * SLACK
-    width, height = inner + 2 * _PAD, top + tall + 6
-    marks: tuple[Mark, ...] = (
-        _frame(width, height, theme.card, theme.edge),
-        Text(_PAD, 5, face.name, NUMBER, theme.muted),
-        *paragraph(_PAD, top, lines, CONDITION, theme.text),
-    )
-    entry, tick = Box(_PAD, top, inner, tall), (0, top + CONDITION.line_height / 2)
-    return NodeCard(width, height, marks, theme.card, theme.edge, (entry,), (tick,))
-
-
-def _checklist(face: SplitText, theme: Theme, cut: CardShape) -> NodeCard:
-    listed = [
-        _lines(each, CONDITION, _CONDITION_WRAP, cut is CardShape.NARROW)
-        for each in face.conditions
-    ]
-    columns = 2 if cut is CardShape.WIDE and len(listed) >= _LONG_CHECKLIST else 1
-    length = math.ceil(len(listed) / columns)
-    entries: list[Box] = []
-    for first in range(0, len(listed), length):
-        left = max((entry.right for entry in entries), default=0) + _PAD + _INDENT
-        entries += _stacked(listed[first : first + length], left)
-    ticks = [(e.left - _INDENT + 4.5, e.top + CONDITION.line_height / 2) for e in entries]
-
-    name_width = text_width(face.name, NUMBER) * SLACK
-    head = _PAD + text_width(face.heading, HEADING) * SLACK + _PAD + name_width
-    width = max(head, *(entry.right for entry in entries)) + _PAD
-    height = max(entry.bottom for entry in entries) + _PAD_ABOVE
-    marks: list[Mark] = [
-        _frame(width, height, theme.card, theme.edge),
-        Text(_PAD, _PAD_ABOVE, face.heading, HEADING, theme.accent),
-        Text(width - _PAD - name_width, _PAD_ABOVE + 2, face.name, NUMBER, theme.muted),
-    ]
-    for lines, entry, (x, y) in zip(listed, entries, ticks, strict=True):
-        corner = x - _TICK_BOX / 2, y - _TICK_BOX / 2
-        marks.append(Shape(*corner, _TICK_BOX, _TICK_BOX, None, 1.5, theme.muted))
-        marks += paragraph(entry.left, entry.top, lines, CONDITION, theme.text)
+def _test_card(face: SplitText, theme: Theme, wrap: float, *, low: bool) -> NodeCard:
+    """A `low` card has no number, and its heading stands beside the conditions."""
+    edge = (ROW_HEIGHT - LINE) / 2 if low else _PAD_ABOVE
+    heading = face.heading.replace("least ", "least\n") if low else face.heading
+    marks: list[Mark] = [*paragraph(_PAD, edge, heading.splitlines(), HEADING, theme.accent)]
+    head = widest(heading.splitlines(), HEADING) * SLACK + _PAD if heading else 0
+    lead = (head if low else 0) + (_INDENT if heading else 0)
+    left, top = _PAD + lead, edge if low else edge + LINE
+    entries, ticks = [], []
+    for condition in face.conditions:
+        lines = _lines(condition, CONDITION, wrap - lead if low else wrap)
+        entries.append(Box(left, top, widest(lines, CONDITION) * SLACK, len(lines) * LINE))
+        x, y = left - _INDENT + 4.5 if heading else 0, top + LINE / 2
+        ticks.append((x, y))
+        if heading:
+            corner = x - _TICK_BOX / 2, y - _TICK_BOX / 2
+            marks.append(Shape(*corner, _TICK_BOX, _TICK_BOX, None, 1.5, theme.muted))
+        marks += paragraph(left, top, lines, CONDITION, theme.text)
+        top += len(lines) * LINE
+    right, height = max(entry.right for entry in entries), top + edge
+    if not low:
+        right = max(right, _PAD + head + text_width(face.name, CONDITION) * SLACK)
+        marks.append(_flush_right(right, edge, face.name, theme.muted))
+    width, colours = right + _PAD, (theme.card, theme.edge)
+    # Sideways the root is not on top, so it must catch the eye in another way.
+    border = (theme.text, 1.8) if low and face.is_root else (theme.edge, 1.2)
+    frame = Shape(0, 0, width, height, theme.card, RADIUS, *border)
+    knob = (width + 4, height / 2) if low else (width / 2, height + 2)
     return NodeCard(
-        width, height, tuple(marks), theme.card, theme.edge, tuple(entries), tuple(ticks)
+        width, height, (frame, *marks), *colours, knob, knob, tuple(entries), tuple(ticks)
     )
 
 
-def _stacked(listed: Sequence[Sequence[str]], left: float) -> list[Box]:
-    top: float = _PAD_ABOVE + HEADING.line_height + 2
-    entries = []
-    for lines in listed:
-        width, height = widest(lines, CONDITION) * SLACK, len(lines) * CONDITION.line_height
-        entries.append(Box(left, top, width, height))
-        top += height
-    return entries
-
-
-def _lines(text: str, style: TextStyle, width: float, narrow: bool) -> tuple[str, ...]:
-    """A narrow card takes more lines, but breaks no further word."""
-    if narrow:
-        width = min(width, max(width * 2 / 3, widest(text.split(), style) + 1))
-    return wrapped(text, style, width)
-
-
-def _leaf_card(face: LeafText, theme: Theme, *, narrow: bool) -> NodeCard:
-    if face.colour:
-        style, lines = CLASS_NAME, _lines(face.title, CLASS_NAME, _CLASS_WRAP, narrow)
-        fill, border = tint(theme.paper, face.colour, 0.14), face.colour
-    else:
-        style, lines = HEADING, tuple(face.title.replace(", ", ",\n").split("\n"))
-        fill, border = theme.window, theme.edge
-    title_width, share_width = widest(lines, style), text_width(face.share, SMALL)
-    name_width = text_width(face.name, NUMBER)
-    # The number stands beside the shorter of the two, or on a line of its own.
-    first_width = text_width(lines[0], style)
-    beside = 0 if narrow else min(first_width, share_width) + 8
-    inner = max(title_width, share_width, beside + name_width) * SLACK
-
-    top: float = _PAD_ABOVE
-    marks: list[Mark] = [*paragraph(_PAD, top, lines, style, theme.text)]
-    top += len(lines) * style.line_height
-    marks.append(Text(_PAD, top, face.share, SMALL, theme.muted))
-    if narrow:
-        top += SMALL.line_height
-        name_at = _PAD + 0.0, top
-    else:
-        on_title = _PAD_ABOVE + (style.line_height - NUMBER.line_height) / 2 + 1
-        name_at = _PAD + inner - name_width, on_title if first_width < share_width else top + 1
-    marks.append(Text(*name_at, face.name, NUMBER, theme.muted))
-    top += SMALL.line_height + 3
+def _leaf_card(face: LeafText, theme: Theme, wrap: float) -> NodeCard:
+    title = _lines(face.title, HEADING, wrap * 2 / 3)
+    marks: list[Mark] = [*paragraph(_PAD, _PAD_ABOVE, title, HEADING, theme.text)]
+    top: float = _PAD_ABOVE + len(title) * LINE
+    marks += paragraph(_PAD, top, face.lines, CONDITION, theme.text)
+    top += len(face.lines) * LINE
+    last = text_width(face.name, CONDITION) + _weak_width(face)
+    inner = max(widest(title, HEADING), widest(face.lines, CONDITION), last) * SLACK
+    marks.append(Text(_PAD, top, face.name, CONDITION, theme.muted))
+    if face.weak:
+        marks.append(_flush_right(_PAD + inner, top, face.weak, theme.warning, HEADING))
+    top += LINE + 2
     left: float = _PAD
     for colour, part in face.bar:
         marks.append(Shape(left, top, part * inner, _BAR, colour))
         left += part * inner
-
     width, height = inner + 2 * _PAD, top + _BAR + _PAD
+    frame = _leaf_frame(face, theme, width, height)
     # A folded subtree is a pile of cards.
-    sheets = 0 if face.colour else 2
-    pile = [
-        Shape(5 * n, _SHEET * n, width - 10 * n, height, fill, RADIUS, border, 1.2)
-        for n in range(sheets, -1, -1)
-    ]
-    return NodeCard(width, height + sheets * _SHEET, (*pile, *marks), fill, border)
+    sheets = range(0 if face.colour else 2, -1, -1)
+    pile = [frame._replace(left=5 * n, top=_SHEET * n, width=width - 10 * n) for n in sheets]
+    height += sheets[0] * _SHEET
+    knob, tag = (width / 2, height + 2), (width / 2 if face.colour else width - 20, height + 1)
+    return NodeCard(width, height, (*pile, *marks), *_leaf_colours(face, theme), knob, tag)
 
 
-def _frame(width: float, height: float, fill: str, border: str) -> Shape:
-    return Shape(0, 0, width, height, fill, RADIUS, border, 1.2)
+def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> NodeCard:
+    title, top = _lines(face.title, HEADING, wrap), (ROW_HEIGHT - LINE) / 2
+    width, height, ends = table.width, len(title) * LINE + 2 * top, dict(table.ends)
+    marks: list[Mark] = [_leaf_frame(face, theme, width, height)]
+    marks += paragraph(_PAD, top, title, HEADING, theme.text)
+    if face.weak:
+        marks.append(_flush_right(_PAD + table.title, top, face.weak, theme.warning, HEADING))
+    for place, (heading, text) in enumerate(face.cells):
+        marks.append(_flush_right(ends[heading], top, text, theme.text if place else theme.muted))
+    knob, tag = (-2, height / 2), (width + 7, height / 2)
+    return NodeCard(width, height, tuple(marks), *_leaf_colours(face, theme), knob, tag)
+
+
+def _leaf_colours(face: LeafText, theme: Theme) -> tuple[str, str]:
+    if not face.colour:
+        return theme.window, theme.edge
+    return theme.paper if face.weak else tint(theme.paper, face.colour, 0.16), face.colour
+
+
+def _leaf_frame(face: LeafText, theme: Theme, width: float, height: float) -> Shape:
+    fill, border = _leaf_colours(face, theme)
+    return Shape(0, 0, width, height, fill, RADIUS, border, 1.2, bool(face.colour and face.weak))
+
+
+def _weak_width(face: LeafText) -> float:
+    return text_width(face.weak, HEADING) + _PAD if face.weak else 0
+
+
+def _flush_right(
+    right: float, top: float, text: str, ink: str, style: TextStyle = CONDITION
+) -> Text:
+    return Text(right - text_width(text, style), top, text, style, ink)
+
+
+def _lines(text: str, style: TextStyle, width: float) -> tuple[str, ...]:
+    """A narrow card takes more lines, but breaks no word of a usual length."""
+    return wrapped(text, style, max(width, min(WRAP, widest(text.split(), style) + 1)))

@@ -1,26 +1,17 @@
-"""Where each node goes: a tidy tree of boxes of any size.
+"""Where each node goes, for boxes of any size: top-down, or from left to right."""
 
-As in Reingold and Tilford's layout, two subtrees are pushed together until their outlines meet.
-Children hang directly below their own parent and not in rows, so that one long checklist does not
-stretch the whole tree.
-"""
-
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from trepan.tree.nodes import Node
+from trepan.tree.nodes import Node, turns_in
 
 SIDE_GAP = 14.0
 LEVEL_GAP = 34.0
-# From left to right, "yes" and "no" lie along the gap and need more of it.
-SIDEWAYS_GAP = 60.0
-# From the top of a test to the tops of the children that flank it, and to the edges between.
-FLANK_DROP, FLANK_EXIT = 42.0, 16.0
+# From left to right: the step from a test to the next, and the gap before the leaves.
+INDENT, LEAF_GAP = 42.0, 50.0
 _UNDER_GAP = 10.0
 # The "yes" and "no" of an edge stand beside it, in the gap between two levels.
 _EDGE_ROOM = 26.0
-# On a flank they stand above the edge.
-_WORD_ROOM = 32.0
 
 _Outline = list[tuple[float, float]]
 """One side of a subtree from the top down: where each band ends, and how far out it reaches."""
@@ -36,20 +27,23 @@ class Box(NamedTuple):
 
     @property
     def centre(self) -> float:
+        """The x of the middle."""
         return self.left + self.width / 2
 
     @property
+    def middle(self) -> float:
+        """The y of the middle."""
+        return self.top + self.height / 2
+
+    @property
     def right(self) -> float:
+        """The x of the right side."""
         return self.left + self.width
 
     @property
     def bottom(self) -> float:
+        """The y of the lower side."""
         return self.top + self.height
-
-    @property
-    def turned(self) -> "Box":
-        """Mirrored in the diagonal, which makes down into right and left into up."""
-        return Box(self.top, self.left, self.height, self.width)
 
 
 def around(boxes: Collection[Box]) -> Box:
@@ -59,24 +53,40 @@ def around(boxes: Collection[Box]) -> Box:
     return Box(left, top, right - left, bottom - top)
 
 
-def sideways_layout(root: Node, sizes: Mapping[int, tuple[float, float]]) -> dict[int, Box]:
-    """Return a box for each node id, from left to right, with "yes" above."""
-    turned = {id_: (height, width) for id_, (width, height) in sizes.items()}
-    return {id_: box.turned for id_, box in tidy_layout(root, turned, gap=SIDEWAYS_GAP).items()}
-
-
-def tidy_layout(
-    root: Node,
-    sizes: Mapping[int, tuple[float, float]],
-    flanked: Container[int] = (),
-    gap: float = LEVEL_GAP,
+def sideways_layout(
+    root: Node, sizes: Mapping[int, tuple[float, float]], gap: float
 ) -> dict[int, Box]:
-    """A box for each node id. The middle of the root's top is at (0, 0), and "yes" is left.
+    """Return a box for each node id, with the leaves in one column at the right, "yes" above.
 
-    The children of a test in `flanked` stand at its sides, which trades height for width.
+    Each test stands between its "yes" and its "no" leaves, where no other test does. So it need
+    only be indented from its parent, and a deep tree is hardly wider than a shallow one.
+    """
+    depths = {id_: len(way) for id_, way in turns_in(root).items()}
+    tests = [node for node in root.walk() if node.split]
+    after = {node.children[0].leaves[-1].id: node.id for node in tests}
+    ends = (depths[node.id] * INDENT + sizes[node.id][0] + LEAF_GAP for node in tests)
+    left, middle, boxes = max(ends, default=0), 0.0, {}
+    leaves = [leaf.id for leaf in root.leaves]
+    for leaf, following in zip(leaves, [*leaves[1:], None], strict=True):
+        boxes[leaf] = Box(left, middle - sizes[leaf][1] / 2, *sizes[leaf])
+        if following is not None:
+            test = after[leaf]
+            width, height = sizes[test]
+            step = max(height, (sizes[leaf][1] + sizes[following][1]) / 2) + gap
+            boxes[test] = Box(depths[test] * INDENT, middle + (step - height) / 2, width, height)
+            middle += step
+    return boxes
+
+
+def tidy_layout(root: Node, sizes: Mapping[int, tuple[float, float]]) -> dict[int, Box]:
+    """Return a box for each node id. The middle of the root's top is at (0, 0), and "yes" is left.
+
+    As in Reingold and Tilford's layout, two subtrees are pushed together until their outlines meet.
+    Children hang directly below their own parent and not in rows, so that one long checklist does
+    not stretch the whole tree.
     """
     nodes = list(root.walk())
-    offsets = _offsets(nodes, sizes, flanked, gap)
+    offsets = _offsets(nodes, sizes)
     anchors = {root.id: (0.0, 0.0)}
     boxes = {}
     for node in nodes:
@@ -89,7 +99,7 @@ def tidy_layout(
 
 
 def _offsets(
-    nodes: list[Node], sizes: Mapping[int, tuple[float, float]], flanked: Container[int], gap: float
+    nodes: list[Node], sizes: Mapping[int, tuple[float, float]]
 ) -> dict[int, tuple[float, float]]:
     """How far to either side of each test its two children stand, and how far below its top."""
     offsets = {}
@@ -104,15 +114,8 @@ def _offsets(
         no_left, no_right = outlines.pop(node.split.no.id)
         spread = (_clearance(yes_right, no_left) + SIDE_GAP) / 2
         # Nothing else may enter `fork`, the band that the two edges cross.
-        if node.id in flanked:
-            drop = FLANK_DROP
-            beside = [(end - drop, reach) for end, reach in own if end > drop]
-            clear = max(_clearance(beside, yes_right), _clearance(beside, no_left)) + SIDE_GAP
-            spread = max(spread, clear, width / 2 + _WORD_ROOM)
-            fork = [(drop, spread)]
-        else:
-            drop = height + gap
-            fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
+        drop = height + LEVEL_GAP
+        fork = [(height, width / 2), (drop, max(width / 2, spread + _EDGE_ROOM))]
         offsets[node.id] = (spread, drop)
         outlines[node.id] = (
             _outermost(own, fork + _joined(yes_left, no_left, spread, drop)),

@@ -1,4 +1,4 @@
-"""The key to a tree's colours, bars and edges."""
+"""The key to a tree's colours, marks and figures."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from trepan.evaluation.fidelity import WEAK_MEANING
+from trepan.evaluation.rule_table import RuleTable, class_title
 from trepan.tree.nodes import Tree
-from trepan_gui.canvas.cards import pin_badge, turn_badge
-from trepan_gui.canvas.scene import TreeScene
+from trepan_gui.canvas.cards import CONDITION, pin_badge, turn_badge
+from trepan_gui.canvas.viewport import TreeViewport
 from trepan_gui.kit.class_colours import band_order, class_colours
 from trepan_gui.kit.figures import (
     SLACK,
@@ -23,18 +25,30 @@ from trepan_gui.kit.figures import (
     widest,
     wrapped,
 )
+from trepan_gui.kit.labels import plain_tip
 from trepan_gui.kit.theme import Theme
 
 _CLASSES_IN_LEGEND = 12
 _WIDEST_CLASS = 180
 # Two lines of legend, so that the tree's room stays the same as keys come and go.
 LEGEND_HEIGHT = 34
-_STYLE = TextStyle(12)
+_SMALL = TextStyle(12)
 _SWATCH, _AFTER_SIGN, _BETWEEN = 10, 5, 16
-_NOTES = ("Bar: the {}'s classes at the leaf", "Line width: share of rows")
 
 _Entry = tuple[Figure | None, str, str]
 """A sign, its meaning, and the colour of the words."""
+
+
+def legend_notes(rules: RuleTable | None, *, sideways: bool, teacher: str = "model") -> list[str]:
+    """Return what a key says of the figures, bars and lines, the most needed first."""
+    notes = rules.notes if rules else {}
+    if sideways:
+        # The table's heading names the outcome, and it has the rows that the lines' widths show.
+        return (
+            [" ".join(text for about, text in notes.items() if about != "outcome")] if notes else []
+        )
+    figures = [" ".join(notes.values())] if notes else []
+    return [*figures, f"Bar: the {teacher}'s classes at the leaf", "Line width: share of rows"]
 
 
 def legend(
@@ -42,55 +56,61 @@ def legend(
     theme: Theme,
     width: float,
     most_classes: int,
+    notes: Sequence[str] = (),
     *,
+    weak: bool = False,
     pins: bool = False,
     turns: bool = False,
-    notes: bool = True,
     widest_name: float = math.inf,
-    teacher: str = "model",
+    style: TextStyle = CONDITION,
 ) -> Figure:
-    """Return a tree's key, in rows no wider than `width`. `pins` and `turns` add those badges."""
+    """Return a tree's key, in rows no wider than `width`.
+
+    `weak`, `pins` and `turns` add those marks. A key without `notes` is as short as can be.
+    """
     colours = class_colours(tree)
     named = _classes_to_name(tree, most_classes)
+    titles = {label: class_title(tree.classes[label], tree.names) for label in named}
     entries: list[_Entry] = [
-        (_swatch(colours[label]), _shortened(tree.class_name(label), widest_name), theme.text)
-        for label in named
+        (_swatch(colours[label]), _shortened(title, style, widest_name), theme.text)
+        for label, title in titles.items()
     ]
-    if others := len(tree.classes) - len(named):
+    if named and (others := len(tree.classes) - len(named)):
         entries.append((None, f"and {others:,} more", theme.muted))
+    if weak:
+        sign = Figure(22, 12, (Shape(0, 0, 22, 12, None, 3, theme.text, 1.2, dashed=True),))
+        entries.append((sign, f"Weak: {WEAK_MEANING}" if notes else "Weak leaf", theme.warning))
     if turns:
         entries.append((turn_badge(1, theme), "Next to be split", theme.muted))
     if pins:
         entries.append((pin_badge(theme), "Pinned by hand", theme.muted))
-    if notes:
-        entries += [(None, note.format(teacher), theme.muted) for note in _NOTES]
-    return _flowed(entries, width)
+    return _flowed([*entries, *((None, note, theme.muted) for note in notes)], style, width)
 
 
-def _shortened(name: str, width: float) -> str:
-    if text_width(name, _STYLE) <= width:
+def _shortened(name: str, style: TextStyle, width: float) -> str:
+    if text_width(name, style) <= width:
         return name
-    return QFontMetricsF(font_for(_STYLE)).elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+    return QFontMetricsF(font_for(style)).elidedText(name, Qt.TextElideMode.ElideMiddle, width)
 
 
 def _swatch(colour: str) -> Figure:
     return Figure(_SWATCH, _SWATCH, (Shape(0, 0, _SWATCH, _SWATCH, colour, 2),))
 
 
-def _flowed(entries: Sequence[_Entry], width: float) -> Figure:
+def _flowed(entries: Sequence[_Entry], style: TextStyle, width: float) -> Figure:
     marks: list[Mark] = []
     left = top = right = bottom = 0.0
     for sign, text, ink in entries:
         indent = sign.width + _AFTER_SIGN if sign else 0
-        lines = wrapped(text, _STYLE, max(width - indent, 100) / SLACK)
-        entry_width = indent + widest(lines, _STYLE) * SLACK
+        lines = wrapped(text, style, max(width - indent, 100) / SLACK)
+        entry_width = indent + widest(lines, style) * SLACK
         if left and left + entry_width > width:
-            left, top = 0, bottom + 2
+            left, top = 0, bottom
         if sign:
-            marks += sign.moved(left, top + (_STYLE.line_height - sign.height) / 2)
-        marks += paragraph(left + indent, top, lines, _STYLE, ink)
+            marks += sign.moved(left, top + (style.line_height - sign.height) / 2)
+        marks += paragraph(left + indent, top, lines, style, ink)
         right = max(right, left + entry_width)
-        bottom = max(bottom, top + len(lines) * _STYLE.line_height)
+        bottom = max(bottom, top + len(lines) * style.line_height)
         left += entry_width + _BETWEEN
     return Figure(right, bottom, tuple(marks))
 
@@ -107,18 +127,15 @@ def _classes_to_name(tree: Tree, most: int) -> list[int]:
 
 
 class LegendStrip(QWidget):
-    """Shows as much of a tree's key as fits on two lines."""
+    """Shows as much of the key to a view's tree as fits on two lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, view: TreeViewport) -> None:
         super().__init__()
-        self._scene: TreeScene | None = None
+        self._view = view
         self.figure = Figure(0, 0, ())
         self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-
-    def show_scene(self, scene: TreeScene) -> None:
-        self._scene = scene
-        self._lay_out()
+        view.arranged.connect(self._lay_out)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
@@ -129,20 +146,31 @@ class LegendStrip(QWidget):
             self.figure.paint_at(painter, 1, round((self.height() - self.figure.height) / 2))
 
     def _lay_out(self) -> None:
-        """What does not fit on two lines is left out: the notes first, and then classes."""
-        if not (scene := self._scene):
+        """What does not fit on two lines is left to the tooltip."""
+        scene, arrangement = self._view.scene, self._view.arrangement
+        if not (scene and arrangement):
             return
+        sideways = arrangement.style.sideways
         tree, turns = scene.tree, bool(scene.turns)
         pins = any(node.pinned for node in tree.nodes.values())
+        weak = bool(scene.rules and any(row.weak for row in scene.rules.rows))
+        notes = legend_notes(scene.rules, sideways=sideways, teacher=scene.teacher)
+        self.setToolTip(plain_tip("\n".join([f"Weak: {WEAK_MEANING}"] * weak + notes)))
         classes = min(len(tree.classes), _CLASSES_IN_LEGEND)
-        for most, notes in ((classes, True), *((n, False) for n in range(classes, -1, -1))):
+        fewer_notes = ((classes, notes[:count]) for count in range(len(notes), 0, -1))
+        fewer_classes = ((count, notes[:0]) for count in range(classes, -1, -1))
+        for most, said in (
+            *fewer_notes,
+            *([(0, notes[:1])] if scene.rules else []),
+            *fewer_classes,
+        ):
             figure = legend(
-                *(tree, scene.theme, self.width() - 2, most),
+                *(tree, scene.theme, self.width() - 2, most, said),
+                weak=weak,
                 pins=pins,
                 turns=turns,
-                notes=notes,
                 widest_name=_WIDEST_CLASS,
-                teacher=scene.teacher,
+                style=_SMALL,
             )
             if figure.height <= LEGEND_HEIGHT:
                 break

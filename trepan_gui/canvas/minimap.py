@@ -43,9 +43,11 @@ class Minimap(QWidget):
 
     @property
     def is_dragged(self) -> bool:
+        """Whether the mouse holds the frame."""
         return self._grip is not None
 
     def show_tree(self, scene: TreeScene, arrangement: Arrangement) -> None:
+        """Take the shape of a tree, and show it."""
         self._shown, self._is_behind = (scene, arrangement), True
         area, zoom = arrangement.area, arrangement.zoom_to_fit(_LARGEST)
         width, height = map(max, (area.width * zoom, area.height * zoom), _SMALLEST)
@@ -76,6 +78,7 @@ class Minimap(QWidget):
         self.move(corners[self._corner].topLeft().toPoint())
 
     def place_of(self, box: Box) -> QRectF:
+        """Return where a box of the drawing is on the map."""
         return self._camera.in_view(box)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

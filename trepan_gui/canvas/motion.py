@@ -24,21 +24,26 @@ class Camera(NamedTuple):
 
     @staticmethod
     def centred(box: Box, zoom: float, view: QRectF) -> "Camera":
+        """Return the camera that has a box in the middle of the view."""
         zoom = min(max(zoom, LEAST_ZOOM), MOST_ZOOM)
         shift = view.center() - QRectF(*box).center() * zoom
         return Camera(zoom, shift.x(), shift.y())
 
     def in_view(self, box: Box) -> QRectF:
+        """Return where a box of the drawing is in the view."""
         zoom = self.zoom
         return QRectF(*(each * zoom for each in box)).translated(self.x, self.y)
 
     def in_drawing(self, point: QPointF) -> QPointF:
+        """Return where a point of the view is in the drawing."""
         return (point - QPointF(self.x, self.y)) / self.zoom
 
     def panned(self, right: float, down: float) -> "Camera":
+        """Return the camera with the drawing moved by so many pixels."""
         return Camera(self.zoom, self.x + right, self.y + down)
 
     def zoomed_at(self, point: QPointF, factor: float) -> "Camera":
+        """Return the camera scaled about a point of the view."""
         zoom = min(max(self.zoom * factor, LEAST_ZOOM), MOST_ZOOM)
         shift = point - self.in_drawing(point) * zoom
         return Camera(zoom, shift.x(), shift.y())
@@ -77,15 +82,23 @@ class Motion(QObject):
 
     @property
     def is_gliding(self) -> bool:
+        """Whether the camera or the nodes are on their way."""
         return self._done < 1
 
     @property
+    def is_rearranging(self) -> bool:
+        """Whether the nodes are on their way to other places."""
+        return self.is_gliding and bool(self._journeys)
+
+    @property
     def camera(self) -> Camera:
+        """The camera at this moment."""
         return Camera(*_mixed(self._start, self.goal, self._done)) if self.is_gliding else self.goal
 
     @property
     def nodes(self) -> Nodes:
-        if not (self.is_gliding and self._journeys):
+        """The nodes at this moment, with those that are fading away."""
+        if not self.is_rearranging:
             return self._places
         return {way: _blend(*ends, self._done) for way, ends in self._journeys.items()}
 

@@ -1,7 +1,7 @@
 """A tree's picture as PNG, SVG or PDF."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,34 +9,37 @@ from PySide6.QtCore import QBuffer, QIODevice, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 
 from trepan.evaluation.shares import percent
-from trepan.study.presentation import Background, Direction, PageSize, Part
+from trepan.export.diagram import Diagram
+from trepan.study.presentation import Background, PageSize, Part, PictureOptions
 from trepan.study.result import Result
 from trepan.tree.nodes import Node
 from trepan.tree.rules import rule_for, rule_text
-from trepan_gui.canvas.arrangement import SLIDE, Arrangement, Arranger
+from trepan_gui.canvas.arrangement import SLIDE, Arrangement, Arranger, Room
 from trepan_gui.canvas.cards import CONDITION, node_name
-from trepan_gui.canvas.legend import legend
+from trepan_gui.canvas.diagram import POINTS, Place, diagram_of
+from trepan_gui.canvas.legend import legend, legend_notes
 from trepan_gui.kit.figures import (
     SLACK,
     Figure,
     Mark,
     PdfFile,
-    Shape,
     TextStyle,
     lacks_a_font,
     paragraph,
     svg_file,
     wrapped,
 )
-from trepan_gui.kit.theme import APART, DARK, LIGHT, NEAR, WIDE, Theme
+from trepan_gui.kit.theme import DARK, LIGHT, NEAR, WIDE, Theme
 
-_TITLE_STYLE, _CAPTION_STYLE = TextStyle(22, bold=True), TextStyle(14)
-_LEAST_WIDTH = 420
+_TITLE_STYLE, _CAPTION_STYLE = TextStyle(20, bold=True), CONDITION
+_LEAST_WIDTH = 560
 _MOST_CLASSES = 24
 _SMALLEST_POINTS = 6
 _LEAST_EDGE = 0.6
 # The most of a page's height that the words may take.
 _WORDS_SHARE = 0.45
+# The words around a tree give way to it in steps, down to 12 points where they began at 14.
+_WORD_SCALES = [half_points / 28 for half_points in range(28, 23, -1)]
 
 # QPainter draws nothing past this, and says nothing.
 LONGEST_SIDE = 32_767
@@ -59,8 +62,9 @@ class _Paper(NamedTuple):
 
 
 _A4 = _Paper(210 / 25.4 * 96, 297 / 25.4 * 96, 56, 1, 1.1)
+_SLIDE = _Paper(1280, 720, 26, 1 / POINTS, 1.8)
 _PAPERS = {
-    PageSize.SLIDE: (_Paper(1280, 720, 40, 1.25, 1.8),),
+    PageSize.SLIDE: (_SLIDE,),
     PageSize.A4: (_A4, _A4._replace(width=_A4.height, height=_A4.width)),
 }
 
@@ -72,14 +76,30 @@ class _Plan(NamedTuple):
     arrangement: Arrangement
     zoom: float
 
+    @property
+    def head_at(self) -> Place:
+        return self.paper.margin, self.paper.margin, self.paper.words
+
+    @property
+    def foot_at(self) -> Place:
+        _, height, margin, words, _ = self.paper
+        return margin, height - margin - self.foot.height * words, words
+
+    @property
+    def tree_at(self) -> Place:
+        paper, area, zoom = self.paper, self.arrangement.area, self.zoom
+        middle = (paper.margin + self.head.height * paper.words + self.foot_at[1]) / 2
+        return paper.width / 2 - area.centre * zoom, middle - area.middle * zoom, zoom
+
 
 class PicturePage:
     """Lays out a picture's title, tree, caption and legend.
 
-    It follows the picture options, whatever the window's theme, zoom and marks.
+    It follows the picture options, whatever the window's theme, zoom and marks. With an `area`,
+    a width and a height in points, it fills that part of a slide in place of their page.
     """
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, area: Room | None = None) -> None:
         self._result = result
         self.options = options = result.presentation.picture
         self.theme = DARK if options.background is Background.DARK else LIGHT
@@ -90,9 +110,13 @@ class PicturePage:
         self._rule = _rule(result, top)
         arranger = Arranger(
             *(result.tree, self.theme, result.folded if options.part is Part.FOLDED else (), top),
-            sideways=options.direction is Direction.RIGHT,
+            rules=result.rules,
+            direction=options.direction,
         )
-        if options.page is PageSize.DRAWING:
+        if area:
+            part = _SLIDE._replace(width=area[0] / POINTS, height=area[1] / POINTS, margin=1)
+            self._plan = self._on(part, arranger)
+        elif options.page is PageSize.DRAWING:
             self._plan = self._around(arranger.to_fit(SLIDE))
         else:
             plans = (self._on(paper, arranger) for paper in _PAPERS[options.page])
@@ -100,11 +124,17 @@ class PicturePage:
         self.size = QSizeF(self._plan.paper.width, self._plan.paper.height)
 
     @property
+    def smallest_type(self) -> float:
+        """The size in points of the smallest words, in the tree or around it."""
+        return CONDITION.pixels * min(self._plan.zoom, self._plan.paper.words) * POINTS
+
+    @property
     def notice(self) -> str:
+        """What the user should know of this picture, if anything."""
         notices = []
         if self.options.part is Part.SUBTREE and not self._result.selected:
             notices.append("No node is selected, so it shows the whole tree.")
-        if (points := CONDITION.pixels * self._plan.zoom * 0.75) < _SMALLEST_POINTS:
+        if (points := CONDITION.pixels * self._plan.zoom * POINTS) < _SMALLEST_POINTS:
             notices.append(
                 f"On this page the conditions are only {points:.1f} pt high. "
                 "Fold some nodes, or take a subtree."
@@ -120,18 +150,21 @@ class PicturePage:
         return " ".join(notices)
 
     def paint(self, painter: QPainter) -> None:
-        paper, head, foot, arrangement, zoom = self._plan
-        top = paper.margin + head.height * paper.words
-        bottom = paper.height - paper.margin - foot.height * paper.words
-        head.paint_at(painter, paper.margin, paper.margin, paper.words)
-        area = arrangement.area
+        """Paint all but the background, in pixels of 1/96 inch."""
+        plan = self._plan
+        plan.head.paint_at(painter, *plan.head_at)
         painter.save()
-        painter.translate(paper.width / 2, (top + bottom) / 2)
-        painter.scale(zoom, zoom)
-        painter.translate(-area.centre, -area.top - area.height / 2)
-        paint_tree(painter, arrangement, self.theme, zoom)
+        painter.translate(*plan.tree_at[:2])
+        painter.scale(plan.zoom, plan.zoom)
+        paint_tree(painter, plan.arrangement, self.theme, plan.zoom)
         painter.restore()
-        foot.paint_at(painter, paper.margin, bottom, paper.words)
+        plan.foot.paint_at(painter, *plan.foot_at)
+
+    def diagram(self) -> Diagram:
+        """Return what `paint` draws as boxes and lines, for a program that draws them itself."""
+        plan = self._plan
+        words = {"Title": (plan.head, plan.head_at), "Key": (plan.foot, plan.foot_at)}
+        return diagram_of(self._result.tree, plan.arrangement, plan.tree_at, words, self.theme)
 
     def _around(self, arrangement: Arrangement) -> _Plan:
         area, options = arrangement.area, self.options
@@ -139,22 +172,37 @@ class PicturePage:
         width = max(area.width, _LEAST_WIDTH if has_words else 0)
         # On a slide a wide tree is shrunk, and its caption must still be read from the back row.
         words = max(1, width / SLIDE[0])
-        head, foot = self._head(width / words), self._foot(width / words)
+        head = self._head(width / words)
+        foot = self._foot(width / words, sideways=arrangement.style.sideways)
         height = area.height + (head.height + foot.height) * words
         size = math.ceil(width + 2 * WIDE), math.ceil(height + 2 * WIDE)
         return _Plan(_Paper(*size, WIDE, words, 1), head, foot, arrangement, 1)
 
     def _on(self, paper: _Paper, arranger: Arranger) -> _Plan:
-        width, height = paper.width - 2 * paper.margin, paper.height - 2 * paper.margin
-        while True:
-            head, foot = self._head(width / paper.words), self._foot(width / paper.words)
-            taken = (head.height + foot.height) * paper.words
-            if taken <= height * _WORDS_SHARE:
+        """The plan whose smallest type is largest."""
+        plans = []
+        for scale in _WORD_SCALES:
+            plans.append(plan := self._under(paper._replace(words=paper.words * scale), arranger))
+            if plan.zoom >= plan.paper.words:
                 break
-            paper = paper._replace(words=paper.words * 0.8)
-        room = width, height - taken
-        # A slide is read from afar, so its tree takes the shape for a smaller room.
-        arrangement = arranger.to_fit((room[0] / paper.words, room[1] / paper.words))
+        return max(plans, key=lambda plan: min(plan.zoom, plan.paper.words))
+
+    def _under(self, paper: _Paper, arranger: Arranger) -> _Plan:
+        """The plan with words of the paper's scale, unless they would crowd the tree out."""
+        width, height = paper.width - 2 * paper.margin, paper.height - 2 * paper.margin
+        head = self._head(width / paper.words)
+        # The key of a tree that runs down is the longer, so that is tried first.
+        for sideways in (False, True):
+            foot = self._foot(width / paper.words, sideways=sideways)
+            taken = (head.height + foot.height) * paper.words
+            if taken > height * _WORDS_SHARE:
+                return self._under(paper._replace(words=paper.words * 0.8), arranger)
+            room = width, height - taken
+            # A slide is read from afar, so its tree takes the shape for a smaller room.
+            scaled = room[0] / paper.words, room[1] / paper.words
+            arrangement = arranger.to_fit(scaled, sideways=sideways or None)
+            if not arrangement.style.sideways:
+                break
         zoom = min(arrangement.zoom_to_fit(room), paper.largest_zoom)
         return _Plan(paper, head, foot, arrangement, zoom)
 
@@ -166,24 +214,43 @@ class PicturePage:
                 lines = wrapped(text, style, width / SLACK)
                 marks += paragraph(0, top, lines, style, self.theme.text)
                 top += len(lines) * style.line_height + NEAR
-        return Figure(width, top + APART if marks else 0, tuple(marks))
-
-    def _foot(self, width: float) -> Figure:
-        options, theme = self.options, self.theme
-        if not (options.caption or options.legend):
-            return Figure(width, 0, ())
-        marks: list[Mark] = [Shape(0, WIDE, width, 1, theme.line)]
-        top = WIDE + 1.0
-        if options.caption:
-            lines = wrapped(self.caption, _CAPTION_STYLE, width / SLACK)
-            marks += paragraph(0, top + NEAR, lines, _CAPTION_STYLE, theme.text)
-            top += NEAR + len(lines) * _CAPTION_STYLE.line_height
-        if options.legend:
-            pins = any(node.pinned for node in self._top.walk())
-            key = legend(self._result.tree, theme, width, _MOST_CLASSES, pins=pins)
-            marks += key.moved(0, top + NEAR)
-            top += NEAR + key.height
         return Figure(width, top, tuple(marks))
+
+    def _foot(self, width: float, *, sideways: bool) -> Figure:
+        result, options, theme = self._result, self.options, self.theme
+        lines = wrapped(self.caption, _CAPTION_STYLE, width / SLACK) if self.caption else ()
+        marks: list[Mark] = [*paragraph(0, NEAR, lines, _CAPTION_STYLE, theme.text)]
+        top: float = NEAR + len(lines) * _CAPTION_STYLE.line_height
+        if options.legend:
+            # A table of leaves has no bars, and each of its lines names its colour.
+            classes = 0 if sideways else _MOST_CLASSES
+            key = legend(
+                *(
+                    result.tree,
+                    theme,
+                    width,
+                    classes,
+                    legend_notes(result.rules, sideways=sideways),
+                ),
+                weak=any(result.rules.by_leaf[leaf.id].weak for leaf in self._top.leaves),
+                pins=any(node.pinned for node in self._top.walk()),
+            )
+            marks += key.moved(0, top)
+            top += key.height
+        return Figure(width, top if marks else 0, tuple(marks))
+
+
+def tree_diagram(result: Result, width: float, height: float) -> Diagram:
+    """Return the whole tree and its key as boxes and lines that fill an area, all in points."""
+    options = PictureOptions(direction=result.presentation.picture.direction, caption=False)
+    # Pins are for steering, and are drawn in strokes, which a diagram lacks.
+    tree = replace(result.tree, root=_unpinned(result.tree.root))
+    plain = replace(result, tree=tree, presentation=replace(result.presentation, picture=options))
+    return PicturePage(plain, (width, height)).diagram()
+
+
+def _unpinned(node: Node) -> Node:
+    return replace(node.map_children(_unpinned), pinned=False)
 
 
 def paint_tree(painter: QPainter, arrangement: Arrangement, theme: Theme, zoom: float) -> None:
@@ -193,7 +260,8 @@ def paint_tree(painter: QPainter, arrangement: Arrangement, theme: Theme, zoom: 
     for node in arrangement.nodes.values():
         if node.edge:
             node.edge.paint(painter, theme.edge, least)
-            node.edge.paint_word(painter, theme.muted)
+            node.edge.label(theme.muted).paint(painter)
+    arrangement.headings.paint(painter)
     for node in arrangement.nodes.values():
         node.card.paint_at(painter, node.box.left, node.box.top)
 
@@ -282,7 +350,7 @@ def painted(page: PicturePage, size: QSize) -> QImage:
 def pdf_points(page: PicturePage) -> QSize:
     """Return the size of the PDF's page, in points."""
     longest = max(page.size.width(), page.size.height())
-    return (page.size * min(72 / 96, LONGEST_PAGE / longest)).toSize()
+    return (page.size * min(POINTS, LONGEST_PAGE / longest)).toSize()
 
 
 def _svg(page: PicturePage) -> bytes:

@@ -11,9 +11,9 @@ from PySide6.QtGui import QPaintDevice, QPainter
 
 from trepan.charts import Chart
 from trepan.export.report.blocks import Drawing, Picture
-from trepan.study.presentation import PictureOptions, Presentation
+from trepan.study.presentation import PictureOptions
 from trepan.study.result import Result
-from trepan.tree.nodes import Node, Tree
+from trepan.tree.nodes import Node
 from trepan_gui.canvas.arrangement import Arrangement, Arranger
 from trepan_gui.canvas.cards import node_name
 from trepan_gui.canvas.pictures import paint_tree, picture_file
@@ -34,12 +34,12 @@ _WHOLE = "The whole tree."
 def tree_pictures(result: Result) -> StagedWork[list[Picture]]:
     """Return the tree's pictures, whatever the picture options and the folds on screen."""
     yield _DRAWING
-    plain = Presentation(result.tree.names, picture=PictureOptions(caption=False))
+    plain = replace(result.presentation, picture=PictureOptions(caption=False))
     whole = _drawing_in(picture_file(replace(result, presentation=plain), ".svg", 1)[0])
     for sideways in (False, True):
         if scale_to_fit(whole, sideways=sideways) >= LEGIBLE:
             return [Picture(whole, _WHOLE, sideways)]
-    parts = yield from _parts(result.tree)
+    parts = yield from _parts(result)
     if len(parts) == 1:
         return [replace(parts[0], caption=_WHOLE)]
     outline = f"The whole tree in outline. It follows in {len(parts)} parts, at a size for reading."
@@ -60,10 +60,10 @@ def _chart_drawing(chart: Chart) -> Drawing:
     return _painted(lambda painter: paint_result(chart, ChartPainter(painter, size, LIGHT)), size)
 
 
-def _parts(tree: Tree) -> StagedWork[list[Picture]]:
-    tops, pictures = [tree.root], []
+def _parts(result: Result) -> StagedWork[list[Picture]]:
+    tops, pictures = [result.tree.root], []
     for number, top in enumerate(tops, 1):
-        arrangement, folded = yield from _pageful(tree, top)
+        arrangement, folded = yield from _pageful(result, top)
         start = f"from {node_name(top).lower()} on" if number > 1 else "the start of the tree"
         sentences = [f"Part {number}: {start}."]
         for node in (node for node in top.walk() if node.id in folded):
@@ -73,7 +73,7 @@ def _parts(tree: Tree) -> StagedWork[list[Picture]]:
     return pictures
 
 
-def _pageful(tree: Tree, top: Node) -> StagedWork[tuple[Arrangement, set[int]]]:
+def _pageful(result: Result, top: Node) -> StagedWork[tuple[Arrangement, set[int]]]:
     """As much below `top` as fits, and the nodes that are folded.
 
     Small subtrees are unfolded first, or each would need a part of its own.
@@ -83,10 +83,11 @@ def _pageful(tree: Tree, top: Node) -> StagedWork[tuple[Arrangement, set[int]]]:
     best, folded, waiting = None, {top.id}, [(0, top.id)]
     while waiting:
         yield _DRAWING
-        node = tree.nodes[heapq.heappop(waiting)[1]]
+        node = result.tree.nodes[heapq.heappop(waiting)[1]]
         below = [(child.size, child.id) for child in node.children if child.split]
         opened = folded - {node.id} | {id_ for _, id_ in below}
-        arrangement = Arranger(tree, LIGHT, opened, top).to_fit((width, height))
+        arranger = Arranger(result.tree, LIGHT, opened, top, rules=result.rules)
+        arrangement = arranger.to_fit((width, height))
         if best is None or arrangement.zoom_to_fit(room) >= 1:
             best, folded = arrangement, opened
             for entry in below:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPixmap, QPixmapCache
 
+from trepan.evaluation.rule_table import RuleTable
 from trepan.study.presentation import LitRow
 from trepan.study.result import Result
 from trepan.tree.nodes import Tree, Turns
-from trepan_gui.canvas.arrangement import PlacedNode
+from trepan_gui.canvas.arrangement import Arranger, PlacedNode
 from trepan_gui.canvas.cards import (
     FOUND,
     RADIUS,
@@ -56,9 +57,12 @@ class TreeScene:
     lit_path: Mapping[int, tuple[bool, ...]] = field(default_factory=dict)
     teacher: str = "model"
     """What gave the classes that the nodes count."""
+    rules: RuleTable | None = None
+    """The leaves' figures, if the tree was measured."""
 
     @staticmethod
     def of(result: Result, theme: Theme) -> "TreeScene":
+        """Return the scene of a result, with all that the user has marked."""
         snapshot, viewing = result.point.snapshot, result.viewing
         return TreeScene(
             *(result.tree, theme, result.folded),
@@ -68,11 +72,17 @@ class TreeScene:
             search=viewing.search,
             lit_row=viewing.lit_row,
             lit_path=result.lit_path,
+            rules=result.rules,
         )
 
     def draws_as(self, other: "TreeScene") -> bool:
         """Whether the cards and their places are the same."""
-        return self.tree is other.tree and (self.theme, self.folded) == (other.theme, other.folded)
+        ours, theirs = ((s.theme, s.folded, s.rules and s.rules.rated_class) for s in (self, other))
+        return self.tree is other.tree and ours == theirs
+
+    def arranger(self) -> Arranger:
+        """Return what lays this scene out."""
+        return Arranger(self.tree, self.theme, self.folded, rules=self.rules)
 
     @cached_property
     def matches(self) -> dict[int, list[int]]:
@@ -111,10 +121,14 @@ class TreeScene:
         return next((node.id for node, _ in above if node.id in self.folded), node_id)
 
     def story(self, node_id: int) -> str:
+        """Return a node's tooltip."""
         folded = node_id in self.folded
         turn = None if folded else self.turns.get(node_id)
         node = self.tree.nodes[node_id]
-        return node_tooltip(self.tree, node, folded=folded, turn=turn, teacher=self.teacher)
+        doubts = self.rules.by_leaf[node_id].doubts if self.rules and not node.split else ()
+        return node_tooltip(
+            self.tree, node, folded=folded, turn=turn, teacher=self.teacher, doubts=doubts
+        )
 
 
 def _paint_cached(painter: QPainter, figure: Figure, name: str, scale: float) -> None:
@@ -154,7 +168,7 @@ class Hover(NamedTuple):
 
     way: Turns
     on_knob: bool
-    """On the sign under a test that folds or unfolds it."""
+    """On the sign that folds or unfolds a test."""
 
 
 class NodePainter:
@@ -178,6 +192,7 @@ class NodePainter:
         self._on_the_way = tint(scene.theme.edge, scene.theme.accent, 0.55)
 
     def paint(self, nodes: Nodes, seen: QRectF) -> None:
+        """Paint those of the nodes and their edges that reach into `seen`."""
         seen = seen.adjusted(-_REACH, -_REACH, _REACH, _REACH)
         left, top, right, bottom = seen.left(), seen.top(), seen.right(), seen.bottom()
         # Edges run straight down and across, so in motion their rough corners go unseen.
@@ -185,7 +200,8 @@ class NodePainter:
         for way, node in nodes.items():
             if node.edge and node.opacity:
                 (x, y), _, _, (end_x, end_y) = node.edge.points
-                if y < bottom and end_y > top and min(x, end_x) < right and max(x, end_x) > left:
+                across = min(x, end_x) < right and max(x, end_x) > left
+                if across and min(y, end_y) < bottom and max(y, end_y) > top:
                     self._edge(way, node)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # Parents last, since children glide out from under them.
@@ -220,7 +236,7 @@ class NodePainter:
             self._painter, colour, least, rounded=not (self._from_cache and self._zoom < _SMALL)
         )
         if self._zoom >= _LEAST_WORD_ZOOM:
-            node.edge.paint_word(self._painter, ink)
+            node.edge.label(ink).paint(self._painter)
 
     def _node(self, way: Turns, node: PlacedNode) -> None:
         scene, theme, card = self._scene, self._theme, node.card
@@ -265,14 +281,13 @@ class NodePainter:
         scene, theme, card = self._scene, self._theme, node.card
         folded = node.id in scene.folded
         if turn := scene.turns.get(node.id):
-            x = card.width - 20 if folded else card.width / 2
-            self._badge(turn_badge(turn, theme), x, card.height + 1)
+            self._badge(turn_badge(turn, theme), *card.tag)
         if hidden := scene.hidden_matches.get(node.id):
             badge = found_badge(hidden)
             self._badge(badge, badge.width / 2 - 4, -3)
         if folded or (card.entries and (pointer or way == scene.selected)):
             knob = fold_badge(theme, folded=folded, hot=bool(pointer and pointer.on_knob))
-            self._badge(knob, card.width / 2, card.height + 2)
+            self._badge(knob, *card.knob)
 
     def _badge(self, badge: Figure, x: float, y: float) -> None:
         left, top = x - badge.width / 2, y - badge.height / 2

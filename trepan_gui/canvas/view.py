@@ -1,6 +1,6 @@
 """The tree's view: selecting, folding, panning and zooming by mouse and keyboard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt, QTimer, Signal
@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from trepan.tree.nodes import Tree, Turns
+from trepan_gui.canvas.arrangement import Arrangement
 from trepan_gui.canvas.scene import Hover
 from trepan_gui.canvas.viewport import ZOOM_STEP, TreeViewport
 from trepan_gui.kit.labels import plain_tip
@@ -37,6 +38,13 @@ _PANS = {
 _ENTERING = (_Key.Key_Down, _Key.Key_Up, _Key.Key_Return, _Key.Key_Enter, _Key.Key_Space)
 _TURNS = {_Key.Key_Down: True, _Key.Key_Y: True, _Key.Key_N: False}
 _ALONG = {_Key.Key_Left: -1, _Key.Key_Right: 1}
+_SIDEWAYS = {
+    _Key.Key_Right: _Key.Key_Down,
+    _Key.Key_Left: _Key.Key_Up,
+    _Key.Key_Down: _Key.Key_Right,
+    _Key.Key_Up: _Key.Key_Left,
+}
+"""In a tree that runs from left to right, the key that does the same in one that runs down."""
 
 _KNOB_REACH = 10
 # On smaller cards a click that was meant to select would land on the knob.
@@ -44,13 +52,12 @@ _LEAST_KNOB_ZOOM = 0.35
 _PAN_STEP = 60
 
 
-def _way_after(key: Qt.Key, way: Turns | None, tree: Tree, shown: Iterable[Turns]) -> Turns | None:
-    """Return where a key takes the selection.
-
-    None for a key that does not move it. `shown` runs from left to right on each level.
-    """
+def _way_after(key: Qt.Key, way: Turns | None, tree: Tree, shown: Arrangement) -> Turns | None:
+    """Return where a key takes the selection, or None for a key that does not move it."""
     if way is None:
         return () if key in _ENTERING else None
+    if shown.style.sideways:
+        key = _SIDEWAYS.get(key, key)
     if key == _Key.Key_Home:
         return ()
     if key == _Key.Key_Up:
@@ -59,7 +66,7 @@ def _way_after(key: Qt.Key, way: Turns | None, tree: Tree, shown: Iterable[Turns
         below = (*way, _TURNS[key])
         return below if tree.node_at(below) else way
     if key in _ALONG:
-        level = [each for each in shown if len(each) == len(way)]
+        level = [each for each in shown.nodes if len(each) == len(way)]
         place = level.index(way) + _ALONG[key] if way in level else -1
         return level[place] if 0 <= place < len(level) else way
     return None
@@ -78,6 +85,7 @@ class _DoubleClickGuard(QObject):
         self._timer.timeout.connect(self._give_up)
 
     def expect(self, on_screen: QPointF) -> None:
+        """Watch for a second click at this point."""
         self._first = on_screen
         self._view.window().windowHandle().installEventFilter(self)
         self._timer.start(QApplication.doubleClickInterval())
@@ -189,9 +197,7 @@ class TreeView(TreeViewport):
             event.ignore()
         elif key == Qt.Key.Key_Escape:
             self.escaped.emit()
-        elif (
-            way := _way_after(key, scene.selected, scene.tree, self.arrangement.nodes)
-        ) is not None:
+        elif (way := _way_after(key, scene.selected, scene.tree, self.arrangement)) is not None:
             self._choose(way)
         elif scene.selected is None:
             # Left and Right go on to the timeline.
@@ -248,14 +254,14 @@ class TreeView(TreeViewport):
         at = camera.in_drawing(point)
         x, y = at.x(), at.y()
         for way, node in self.motion.nodes.items():
-            box = node.box
-            near = box.left <= x <= box.right and box.top <= y <= box.bottom + 2 + _KNOB_REACH
-            if near and way in self.arrangement.nodes:
-                on_knob = max(abs(x - box.centre), abs(y - box.bottom - 2)) <= _KNOB_REACH
-                if on_knob and tree.nodes[node.id].split and camera.zoom >= _LEAST_KNOB_ZOOM:
-                    return Hover(way, on_knob=True)
-                if y <= box.bottom:
-                    return Hover(way, on_knob=False)
+            if way not in self.arrangement.nodes:
+                continue
+            box, (right, down) = node.box, node.card.knob
+            on_knob = max(abs(x - box.left - right), abs(y - box.top - down)) <= _KNOB_REACH
+            if on_knob and tree.nodes[node.id].split and camera.zoom >= _LEAST_KNOB_ZOOM:
+                return Hover(way, on_knob=True)
+            if box.left <= x <= box.right and box.top <= y <= box.bottom:
+                return Hover(way, on_knob=False)
         return None
 
     def _point_at(self, pointer: Hover | None) -> None:

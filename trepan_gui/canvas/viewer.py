@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from trepan.study.presentation import ViewState
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.arrangement import SLIDE, Arranger
-from trepan_gui.canvas.legend import LegendStrip, legend
+from trepan_gui.canvas.legend import LegendStrip, legend, legend_notes
 from trepan_gui.canvas.pictures import paint_tree
 from trepan_gui.canvas.scene import TreeScene
 from trepan_gui.canvas.view import TreeView
@@ -41,7 +41,8 @@ class TreeViewer(QWidget):
         self.tree: Tree | None = None
         self._viewing, self._is_new = ViewState(), False
         self._title = self._caption = self._teacher = ""
-        self.view, self.legend = TreeView(), LegendStrip()
+        self.view = TreeView()
+        self.legend = LegendStrip(self.view)
         self.saving = PlotMenu(self.view, "tree", self._sheet)
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.DefaultContextMenu)
         self.menu = QMenu(self)
@@ -87,11 +88,13 @@ class TreeViewer(QWidget):
         self._draw()
 
     def select(self, node_id: int | None) -> None:
+        """Select a node, or none."""
         way = self.tree.turns[node_id] if self.tree and node_id is not None else None
         self._viewing = replace(self._viewing, selected=way)
         self._draw()
 
     def toggle_fold(self, node_id: int) -> None:
+        """Fold a test, or unfold it."""
         if self.tree and self.tree.nodes[node_id].split:
             way, selected = self.tree.turns[node_id], self._viewing.selected
             if selected and selected[: len(way)] == way:
@@ -100,6 +103,7 @@ class TreeViewer(QWidget):
             self._draw()
 
     def unfold_all(self) -> None:
+        """Show every node."""
         self._viewing = ViewState(self._viewing.selected)
         self._draw()
 
@@ -126,7 +130,6 @@ class TreeViewer(QWidget):
         self.view.show_scene(scene, afresh=afresh, glide=not afresh)
         node = None if viewing.selected is None else tree.node_at(viewing.selected)
         self.view.setAccessibleDescription(scene.story(node.id) if node else "")
-        self.legend.show_scene(scene)
 
     def _follow_theme(self) -> None:
         theme = self._appearance.theme
@@ -156,7 +159,8 @@ class TreeViewer(QWidget):
         area = arrangement.area
         zoom = min(1, _LONGEST_SAVED_SIDE / max(area.width, area.height))
         width, height = max(area.width * zoom, _LEAST_SAVED_WIDTH), area.height * zoom
-        key = legend(tree, LIGHT, width, _CLASSES_SAVED, teacher=self._teacher)
+        notes = legend_notes(None, sideways=arrangement.style.sideways, teacher=self._teacher)
+        key = legend(tree, LIGHT, width, _CLASSES_SAVED, notes)
 
         def paint(chart: ChartPainter) -> None:
             painter = chart.painter

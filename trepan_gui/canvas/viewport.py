@@ -1,32 +1,35 @@
 """Shows a tree, and decides where the view looks when the tree or the room changes."""
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.tree.nodes import Turns
-from trepan_gui.canvas.arrangement import Arrangement, Arranger, Room, StyleKeeper
+from trepan_gui.canvas.arrangement import WORTHWHILE, Arrangement, LayoutStyle, Room
 from trepan_gui.canvas.layout import Box, around
 from trepan_gui.canvas.minimap import Minimap
 from trepan_gui.canvas.motion import Camera, Motion
 from trepan_gui.canvas.scene import Hover, NodePainter, TreeScene
-from trepan_gui.kit.theme import APART, WIDE
+from trepan_gui.kit.theme import APART, NEAR, WIDE
 
 ZOOM_STEP = 1.25
 # A tree of one leaf should not fill the window.
 _LARGEST_FIT = 1.15
 # A node that is brought into view from elsewhere is made large enough to read.
 _TOO_SMALL, _LEGIBLE = 0.45, 0.8
-_MILLISECONDS_TO_ARRIVE = 200
+# A tree that changes its shape under the pointer must gain much by it.
+_WORTHWHILE_IN_USE = 1.3
 
 
 class TreeViewport(QWidget):
     """Paints a scene, and keeps the whole tree in view until the user zooms or pans.
 
-    From then on it holds still, and so it does for as long as a node is selected.
+    From then on it holds still, and keeps only the selected node in view.
     """
 
     zoomed = Signal(float)
+    arranged = Signal()
+    """The scene or its shape is new."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,13 +38,10 @@ class TreeViewport(QWidget):
         self.motion = Motion(self)
         self.minimap = Minimap(self)
         self._fitting = True
-        self._shaper = StyleKeeper()
         self._pointer: Hover | None = None
         self._touched: Turns | None = None
         """The node that the user is acting on here, which must not move."""
         self._corner = QPoint()
-        self._arriving = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_ARRIVE)
-        """Runs while the window makes room for a node that was selected elsewhere."""
         self.motion.moved.connect(self._follow_motion)
         self.minimap.pointed.connect(self._look_at)
         self.minimap.released.connect(self._follow_motion)
@@ -50,6 +50,7 @@ class TreeViewport(QWidget):
 
     @property
     def zoom(self) -> float:
+        """The scale at which the view comes to rest."""
         return self.motion.goal.zoom
 
     def place_of(self, node_id: int) -> QRectF | None:
@@ -62,14 +63,17 @@ class TreeViewport(QWidget):
     def show_scene(self, scene: TreeScene, *, afresh: bool = False, glide: bool = True) -> None:
         """`afresh` is for a tree that has nothing to do with the last."""
         before, self.scene = self.scene, scene
-        if afresh:
-            self._fitting, self._shaper = True, StyleKeeper()
+        self._fitting |= afresh
         was_selected = before.selected if before and not afresh else None
         newly_lit = scene.lit_row is not (before.lit_row if before else None)
         if not before or afresh:
-            self._fit(glide=glide and bool(before))
-        elif self._fitting and None in (was_selected, scene.selected):
-            if not scene.draws_as(before) or was_selected is not None or newly_lit:
+            self._fit(glide=glide and bool(before), anew=True)
+        elif self._fitting:
+            if (
+                not scene.draws_as(before)
+                or (was_selected is not None and scene.selected is None)
+                or newly_lit
+            ):
                 self._fit(glide=glide)
         elif not scene.draws_as(before):
             self._rearrange(before, glide=glide)
@@ -77,24 +81,27 @@ class TreeViewport(QWidget):
             self._bring(self._lit_area(), closer=True)
         elif scene.selected != was_selected:
             self._bring(self._selected_area(), closer=self._touched is None)
-            if self._touched is None and was_selected is None:
-                self._arriving.start()
         assert self.arrangement
         self.minimap.show_tree(scene, self.arrangement)
         self._place_minimap()
         self._follow_motion()
+        self.arranged.emit()
 
     def fit(self) -> None:
+        """Show the whole tree in its best shape, and keep it whole from now on."""
         self._fitting = True
-        self._fit(glide=True, whole=True)
+        self._fit(glide=True, anew=True, whole=True)
 
     def zoom_in(self) -> None:
+        """Come one step closer."""
         self.zoom_at(self._focus(), ZOOM_STEP, glide=True)
 
     def zoom_out(self) -> None:
+        """Go one step further off."""
         self.zoom_at(self._focus(), 1 / ZOOM_STEP, glide=True)
 
     def zoom_at(self, point: QPointF, factor: float, *, glide: bool = False) -> None:
+        """Change the scale by `factor`, about a point of the view."""
         self._fitting = False
         if glide:
             self.motion.go(self.motion.goal.zoomed_at(point, factor))
@@ -102,6 +109,7 @@ class TreeViewport(QWidget):
             self.motion.steer(lambda camera: camera.zoomed_at(point, factor))
 
     def pan(self, right: float, down: float) -> None:
+        """Move the drawing by so many pixels."""
         self._fitting = False
         self.motion.steer(lambda camera: camera.panned(right, down))
 
@@ -110,9 +118,8 @@ class TreeViewport(QWidget):
         shift, self._corner = self._corner - corner, corner
         if not self.scene:
             return
-        if self._fitting and (self.scene.selected is None or self._arriving.isActive()):
-            self._fit(glide=self.motion.is_gliding)
-            self._bring(self._selected_area(), closer=True)
+        if self._fitting and (self.scene.selected is None or self.zoom >= _TOO_SMALL):
+            self._fit(glide=self.motion.is_gliding or self.scene.selected is not None)
             return
         area = self._selected_area() or self._lit_area()
         was_seen = area and self.motion.goal.in_view(area).intersects(
@@ -133,6 +140,8 @@ class TreeViewport(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(camera.x, camera.y)
             painter.scale(camera.zoom, camera.zoom)
+            if self.arrangement and not self.motion.is_rearranging:
+                self.arrangement.headings.paint(painter)
             nodes = NodePainter(
                 painter, self.scene, camera.zoom, self._pointer, moving=self.motion.is_gliding
             )
@@ -143,7 +152,7 @@ class TreeViewport(QWidget):
                 painter.fillRect(0, top, self.width(), 1, QColor(self.scene.theme.line))
 
     def _room(self) -> Room:
-        return max(self.width() - 2 * APART, 1), max(self.height() - WIDE, 1)
+        return max(self.width() - 2 * APART, 1), max(self.height() - NEAR, 1)
 
     def _seen(self, camera: Camera) -> QRectF:
         far = QPointF(self.width(), self.height())
@@ -155,25 +164,31 @@ class TreeViewport(QWidget):
         middle = self.motion.goal.in_view(area).center() if area else view.center()
         return middle if view.contains(middle) else view.center()
 
-    def _fit(self, *, glide: bool, whole: bool = False) -> None:
-        """Of a tree too large to read, a lit row's path alone, unless it must be `whole`."""
+    def _fit(self, *, glide: bool, anew: bool = False, whole: bool = False) -> None:
+        """In the last shape while that suits, unless `anew`.
+
+        Of a tree too large to read it shows what is lit or selected, unless it must be `whole`.
+        """
         if scene := self.scene:
-            room, arranger = self._room(), Arranger(scene.tree, scene.theme, scene.folded)
-            self.arrangement = made = self._shaper.fitted(arranger, room, anew=whole)
+            room = self._room()
+            liked = self.arrangement.style if self.arrangement and not anew else LayoutStyle()
+            gain = WORTHWHILE if anew or scene.selected is None else _WORTHWHILE_IN_USE
+            self.arrangement = made = scene.arranger().to_fit(room, liked, gain)
             zoom = min(made.zoom_to_fit(room), _LARGEST_FIT)
             self.minimap.show_tree(scene, made)
             camera = Camera.centred(made.area, zoom, QRectF(self.rect()))
             self._pointer = None
             self.motion.go(camera, made.nodes, glide=glide)
             if not whole:
-                self._bring(self._lit_area(), closer=True)
+                self._bring(self._lit_area() or self._selected_area(), closer=True)
+            self.arranged.emit()
 
     def _rearrange(self, before: TreeScene, *, glide: bool) -> None:
         """In the same shape, around the node that the user is working on."""
         scene, old, camera = self.scene, self.arrangement, self.motion.goal
         assert scene
         assert old
-        new = Arranger(scene.tree, scene.theme, scene.folded).in_style(old.style)
+        new = scene.arranger().in_style(old.style)
         self.arrangement = new
         way = scene.selected if self._touched is None else self._touched
         if way is None or way not in old.nodes or way not in new.nodes:

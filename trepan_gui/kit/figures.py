@@ -59,8 +59,9 @@ def font_for(style: TextStyle) -> QFont:
 
 
 @lru_cache(maxsize=1000)
-def _pen(colour: str | None, width: float = 1) -> QPen:
-    return QPen(QColor(colour), width) if colour else QPen(Qt.PenStyle.NoPen)
+def _pen(colour: str | None, width: float = 1, *, dashed: bool = False) -> QPen:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return QPen(QColor(colour), width, style) if colour else QPen(Qt.PenStyle.NoPen)
 
 
 @lru_cache(maxsize=1000)
@@ -152,10 +153,11 @@ class Shape(NamedTuple):
     radius: float = 0
     border: str | None = None
     border_width: float = 1
+    dashed: bool = False
 
     def paint(self, painter: QPainter) -> None:
         painter.setBrush(_brush(self.fill))
-        painter.setPen(_pen(self.border, self.border_width))
+        painter.setPen(_pen(self.border, self.border_width, dashed=self.dashed))
         area = QRectF(self.left, self.top, self.width, self.height)
         painter.drawRoundedRect(area, self.radius, self.radius)
 

@@ -34,7 +34,10 @@ SUFFIXES = (".png", ".svg", ".pdf")
 _CHOICES: dict[str, tuple[str, Mapping[object, str]]] = {
     "part": ("Show", {Part.WHOLE: "Whole tree", Part.FOLDED: "As folded", Part.SUBTREE: "Subtree"}),
     "page": ("Page", {PageSize.DRAWING: "Fitted", PageSize.SLIDE: "16:9 slide", PageSize.A4: "A4"}),
-    "direction": ("Direction", {Direction.DOWN: "Top-down", Direction.RIGHT: "Left to right"}),
+    "direction": (
+        "Direction",
+        {Direction.BEST: "Best fit", Direction.DOWN: "Top-down", Direction.RIGHT: "Left to right"},
+    ),
     "background": (
         "Background",
         {Background.LIGHT: "Light", Background.DARK: "Dark", Background.TRANSPARENT: "Transparent"},
@@ -198,6 +201,7 @@ class PicturePreview(QWidget):
         self.setMinimumSize(240, 200)
 
     def show_sheet(self, sheet: PicturePage) -> None:
+        """Preview this page."""
         self.sheet, self._image = sheet, QImage()
         self.update()
 

@@ -54,6 +54,7 @@ class FoldCommands(QObject):
         document.changed.connect(self._refresh)
 
     def toggle(self, node_id: int) -> None:
+        """Fold a test, or unfold it."""
         if (result := self._document.result) and result.tree.nodes[node_id].split:
             self._document.presenter.fold(node_id, folded=node_id not in result.folded)
 
@@ -139,6 +140,7 @@ class FindBar(QWidget):
         self.hide()
 
     def show_scene(self, scene: TreeScene) -> None:
+        """Show a scene's search, and how many tests it finds."""
         if self.field.text() != scene.search:
             self.field.setText(scene.search)
         if scene.search and self.isHidden():
@@ -223,7 +225,7 @@ class CanvasPanel(QWidget):
         self.view = TreeView()
         self.finding = FindBar(document, actions)
         self.folding = FoldCommands(document, actions, self)
-        self.legend = LegendStrip()
+        self.legend = LegendStrip(self.view)
         self.menu = QMenu(self, toolTipsVisible=True)
         self._zoom = Label(role="muted")
         self._zoom.setMinimumWidth(self.fontMetrics().horizontalAdvance("100%"))
@@ -273,16 +275,16 @@ class CanvasPanel(QWidget):
         result, theme, before = self._document.result, self._appearance.theme, self.view.scene
         if not result:
             return
-        if before and before.tree is result.tree and self._marked == (result.viewing, theme):
+        marked = result.viewing, theme, result.presentation.rated_class
+        if before and before.tree is result.tree and self._marked == marked:
             return
-        self._marked, scene = (result.viewing, theme), TreeScene.of(result, theme)
+        self._marked, scene = marked, TreeScene.of(result, theme)
         run = result.timeline.run
         afresh, self._run = not self._run or self._run() is not run, weakref.ref(run)
         self.view.show_scene(scene, afresh=afresh, glide=glide)
         self.view.setAccessibleDescription(
             scene.story(result.selected.id) if result.selected else ""
         )
-        self.legend.show_scene(scene)
         self.finding.show_scene(scene)
         if scene.lit_row:
             self.lit_row.setText(result.tree.names.in_sentence(scene.lit_row.title))

@@ -68,7 +68,7 @@ class TreePage(QWidget):
         fidelity, renamed = point.fidelity, result.tree.names.in_sentence
         self.headline.setText(fidelity.agreement_text)
         self.rare_class.say(renamed(fidelity.rare_text))
-        size = size_text(result.tree) + (", polished." if point.polished else ".")
+        size = size_text(result.tree) + (", refined." if point.polished else ".")
         details = f"{fidelity.baseline_text} {size} {point.snapshot.remark}"
         self.baseline.setText(renamed(details).strip())
 
