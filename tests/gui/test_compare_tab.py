@@ -137,8 +137,8 @@ def test_a_network_trained_here_has_a_size_and_no_caution_and_cancel_holds(launc
     user.document.cancel()
     user.wait()
     part = user.page("Readable models")
-    assert part.standing.words.text() == "The comparison was cancelled."
-    user.click(part.standing.again)
+    assert part.status.words.text() == "The comparison was cancelled."
+    user.click(part.status.again)
     network = user.document.inputs.model.network.pipeline[-1]
     weights = sum(each.size for each in (*network.coefs_, *network.intercepts_))
     assert user.read(part.table, MODEL)[1] == f"{weights:,} weights"

@@ -32,14 +32,14 @@ def test_a_model_that_crashes_is_reloaded_from_either_part(launch, files, script
     user.turn_to("Readable models")
     user.wait()
     page = user.page("Readable models")
-    assert page.standing.again.text() == "Reload the model"
+    assert page.status.again.text() == "Reload the model"
     user.turn_to("Segments")
     user.wait()
     gate.unlink()
     profiles = user.page("Segments").profiles
     assert profiles.list.count() == 4
-    assert profiles.state.again.text() == "Reload the model"
-    user.click(profiles.state.again)
+    assert profiles.status.again.text() == "Reload the model"
+    user.click(profiles.status.again)
     assert user.document.page == "Explain/Segments"
     assert profiles.answers.isVisible()
     user.turn_to("Readable models")

@@ -39,7 +39,7 @@ def type_cell(user, table, place, text):
 
 
 def said(card):
-    return card.standing.words.text()
+    return card.status.words.text()
 
 
 def is_risky(rows):
@@ -162,7 +162,7 @@ def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, s
     gate.unlink()
     user.wait()
     assert said(importance) == "This was cancelled."
-    user.click(importance.standing.again)
+    user.click(importance.status.again)
     assert [bar.label for bar in importance.chart.bars if bar.end] == ["debt"]
     user.pick(columns.label, "mid")
     chart = columns.dependence.chart
@@ -172,7 +172,7 @@ def test_cancel_a_failure_and_another_model_leave_nothing_stale(launch, files, s
     row = turn_to(user, "One row")
     user.click(row.type_row)
     user.click(row.leave_empty)
-    assert row.answers.standing.words.property("role") == "error"
+    assert row.answers.status.words.property("role") == "error"
 
     user.press("grow")
     document.open(Request(model=files.model, trusted=True))

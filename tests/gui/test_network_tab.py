@@ -56,8 +56,8 @@ def turn_to_part(user, place=0):
     return page.widget_of(list(NetworkPart)[place])
 
 
-def centre(part, spot):
-    box = part.diagram.plan.boxes[spot]
+def centre(part, node_id):
+    box = part.diagram.plan.boxes[node_id]
     return QPoint(round(box.left + box.width / 2), round(box.middle))
 
 
@@ -112,7 +112,7 @@ def test_the_diagram_and_the_rules_are_those_of_the_weights(user, tmp_path):
     assert all(text in drawing for text in ("&lt;u&gt;debt", "&lt;i&gt;risky", "Lowers it"))
 
     chained = turn_to_part(user, 1).card
-    assert "Agrees with the model on 100% of 100 held-back rows" in chained.standing.words.text()
+    assert "Agrees with the model on 100% of 100 held-back rows" in chained.status.words.text()
     assert "not proofs" in user.page("Network").about.text()
     user.click(chained.keep)
     assert document.presenter.presentation.charts[1].title == "The chained rule set"
@@ -214,17 +214,17 @@ def test_the_usual_network_fits_whole_in_the_tree_s_colours(launch):
 def test_a_large_network_shows_what_matters_and_any_chosen_unit(widths):
     """Importance falls with a node's position, and the last of each layer links to the last."""
     last = len(widths) - 2
-    spots = [[f"column {at}" for at in range(widths[0])]]
-    spots += [[Unit(k, at, k == last) for at in range(n)] for k, n in enumerate(widths[1:])]
+    ids = [[f"column {at}" for at in range(widths[0])]]
+    ids += [[Unit(k, at, k == last) for at in range(n)] for k, n in enumerate(widths[1:])]
     layers = tuple(
         tuple(
             UnitFacts(u, 1 / (u.index + 1), Share(1, 2), u.index if u.is_output else None)
             for u in units
         )
-        for units in spots[1:]
+        for units in ids[1:]
     )
-    links = tuple(Link(a[at], b[at], 1, 1) for a, b in pairwise(spots) for at in (0, -1))
-    layout = Layout(tuple((name, 1 / (at + 1)) for at, name in enumerate(spots[0])), layers, links)
+    links = tuple(Link(a[at], b[at], 1, 1) for a, b in pairwise(ids) for at in (0, -1))
+    layout = Layout(tuple((name, 1 / (at + 1)) for at, name in enumerate(ids[0])), layers, links)
     graph = Graph(layout, tuple((at, 1000 - at) for at in range(widths[-1])), Names())
     assert len(graph.units()) == sum(widths[1:])
 
@@ -233,11 +233,13 @@ def test_a_large_network_shows_what_matters_and_any_chosen_unit(widths):
         return lay_out(graph, width, 490, LinkCount.MANY, chosen, lambda text: 7 * len(text))
 
     plan = planned(None)
-    for stack, every in zip(plan.stacks, spots, strict=True):
-        assert {box.node.spot for box in stack.boxes} == set(every[: len(every) - stack.left_out])
+    for stack, every in zip(plan.stacks, ids, strict=True):
+        assert {box.node.id for box in stack.boxes} == set(every[: len(every) - stack.left_out])
         assert all(b.middle - a.middle >= a.height for a, b in pairwise(stack.boxes))
-        assert all(plan.spot_at(box.left + 1, box.middle) == box.node.spot for box in stack.boxes)
+        assert all(plan.node_at(box.left + 1, box.middle) == box.node.id for box in stack.boxes)
     assert all(b.boxes[0].left - a.boxes[0].right > 40 for a, b in pairwise(plan.stacks))
-    other = planned(spots[1][-1])
+    other = planned(ids[1][-1])
     assert links[1] in other.links
-    assert all(box.middle == plan.boxes.get(spot, box).middle for spot, box in other.boxes.items())
+    assert all(
+        box.middle == plan.boxes.get(node_id, box).middle for node_id, box in other.boxes.items()
+    )

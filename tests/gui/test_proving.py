@@ -97,7 +97,7 @@ def test_a_refuted_leaf_shows_its_row_at_once_and_then_a_narrower_rule(user, mon
 
     user.click(view.explain)
     assert document.page == "Explain/One row"
-    assert f'"{given}"' in user.page("One row").answers.standing.words.text()
+    assert f'"{given}"' in user.page("One row").answers.status.words.text()
     assert dict(document.state(ExplainState).selection.row.edits) == row.iloc[0].to_dict()
 
 
@@ -201,7 +201,7 @@ def test_proofs_give_way_can_be_cancelled_and_outlast_a_crash(user, monkeypatch,
     user.wait()
     assert proof.status.again.text() == "Reload the model"
     leaves_part(user)
-    assert [each.isVisible() for each in (part.trouble, part.proof.status)] == [False, True]
+    assert [each.isVisible() for each in (part.problem, part.proof.status)] == [False, True]
     user.turn_to("Tree")
     user.click(proof.status.again)
     assert proof.outcome.heading.text() == "✕ Refuted"

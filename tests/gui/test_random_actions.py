@@ -193,7 +193,7 @@ class Reviewer(Monkey):
         self.window, self.document = self.user.window, self.user.document
         self.document.choose("min_sample", 40)
         self.document.choose("max_feature_references", 3)
-        self.document.state(ProofState).allow(0.2)
+        self.document.state(ProofState).set_time_limit(0.2)
         self.document.state(RuleSearchState).limit("seconds", 0.2)
         self.seen = set()
         self.user.press("grow")

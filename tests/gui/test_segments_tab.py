@@ -78,7 +78,7 @@ def test_the_groups_are_found_described_and_kept(user, part, qtbot):
         *(document.inputs, document.inputs.model.oracle.queries),
     )
     user.click(part.tree.keep)
-    user.click(part.faces.buttons[2])
+    user.click(part.views.buttons[2])
     assert part.tree.rules.keep.text() == "Remove from report"
     assert [row[0] for row in part.tree.rules.table.listing.rows] == ["1", "2", "3"]
 
@@ -97,8 +97,8 @@ def test_the_tree_can_be_cancelled_and_rests_while_out_of_view(user, part):
     user.click(part.describe, wait=False)
     document.cancel()
     user.wait()
-    assert "was cancelled" in part.tree.state.words.text()
-    user.click(part.tree.state.again, wait=False)
+    assert "was cancelled" in part.tree.status.words.text()
+    user.click(part.tree.status.again, wait=False)
     user.turn_to("Tree")
     user.wait()
     assert segmenting.description is None
@@ -107,7 +107,7 @@ def test_the_tree_can_be_cancelled_and_rests_while_out_of_view(user, part):
     assert part.tree.viewer.tree.size == 2
 
     user.enter(user.settings.fields["max_feature_references"].widget, "1")
-    assert (segmenting.face, part.tree.viewer.tree.size) == (SegmentsView.TREE, 1)
+    assert (segmenting.view, part.tree.viewer.tree.size) == (SegmentsView.TREE, 1)
     assert "No leaf gives segment 3." in part.tree.agreement.text()
 
 
@@ -142,7 +142,7 @@ def test_nothing_stale_is_shown(user, part, script):
 
     document.change_column(Column("age", Kind.IGNORED))
     user.wait()
-    assert "too few for 3 segments" in part.state.words.text()
+    assert "too few for 3 segments" in part.status.words.text()
     assert (part.profiles.isVisible(), part.describe.isEnabled()) == (False, False)
     user.pick(part.count, "2")
     assert len(part.profiles.list.entries) == 2

@@ -84,7 +84,9 @@ class ShortScorer(Scorer):
         left, members, found = list(range(min(missing - start, CATEGORY_BINS))), [], None
         histogram, inside = offers.histogram[:, start:missing], np.zeros_like(offers.passing)
         for count in range(min(MOST_MEMBERS, (missing - start) // 2)):
-            cost, at, or_empty, negated = self._cheapest(offers, column, inside + histogram[:, left])
+            cost, at, or_empty, negated = self._cheapest(
+                offers, column, inside + histogram[:, left]
+            )
             inside = inside + histogram[:, left[at], None]
             members.append(int(ranks[left.pop(at)]))
             cost += self._price * count / 2

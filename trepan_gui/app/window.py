@@ -31,7 +31,7 @@ class Window(QMainWindow):
     ) -> None:
         super().__init__()
         self.document, self._appearance = document, appearance
-        appearance.changed.connect(self._dress)
+        appearance.changed.connect(self._apply_theme)
         pages = [
             page for step in Step for each in features for page in each.pages if page.step is step
         ]
@@ -62,7 +62,7 @@ class Window(QMainWindow):
         add_menus(self, commands, appearance)
         self.tool_bar = add_tool_bar(self, commands, self.activity)
         # Last, or each move of a widget into a layout would apply it to all that it holds again.
-        self._dress()
+        self._apply_theme()
         self.setAcceptDrops(True)
         self.setFocus()
         document.changed.connect(self._refresh)
@@ -114,7 +114,7 @@ class Window(QMainWindow):
         self._splitters.append(splitter)
         return splitter
 
-    def _dress(self) -> None:
+    def _apply_theme(self) -> None:
         self.setStyleSheet(self._appearance.style_sheet)
 
     def _restore_shape(self) -> None:

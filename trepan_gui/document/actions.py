@@ -60,7 +60,7 @@ class Section(Enum):
 
 
 @dataclass(frozen=True)
-class _About:
+class _ActionDetails:
     purpose: str
     icon: str
     needs: Needs
@@ -147,7 +147,7 @@ class Actions(QObject):
     def __init__(self, document: Document, appearance: Appearance, window: QWidget) -> None:
         super().__init__(window)
         self._document, self._appearance, self.window = document, appearance, window
-        self._about: dict[QAction, _About] = {}
+        self._details: dict[QAction, _ActionDetails] = {}
         self._waiting: dict[QAction, str] = {}
         self.sections: dict[Section, list[QAction]] = {section: [] for section in Section}
         self.dialogs = FileDialogs(document, window)
@@ -156,9 +156,9 @@ class Actions(QObject):
         self._add_opening()
         self._add_steering()
         self._add_run()
-        document.work_changed.connect(self._reword)
+        document.work_changed.connect(self._name_undo_steps)
         document.changed.connect(self._refresh)
-        appearance.changed.connect(self._dress)
+        appearance.changed.connect(self._apply_theme)
 
     def _add_opening(self) -> None:
         dialogs, add = self.dialogs, partial(self.add, icon="open", sections=[Section.OPEN])
@@ -249,7 +249,9 @@ class Actions(QObject):
             self.sections[section].append(action)
         if run:
             action.triggered.connect(lambda: run())
-        self._about[action] = _About(purpose or action.iconText().rstrip("…"), icon, needs)
+        self._details[action] = _ActionDetails(
+            purpose or action.iconText().rstrip("…"), icon, needs
+        )
         self._give_icon(action)
         return action
 
@@ -268,32 +270,32 @@ class Actions(QObject):
             action.setChecked(chosen)
         return group.actions()
 
-    def _dress(self) -> None:
-        for action in self._about:
+    def _apply_theme(self) -> None:
+        for action in self._details:
             self._give_icon(action)
 
     def _give_icon(self, action: QAction) -> None:
-        if name := self._about[action].icon:
+        if name := self._details[action].icon:
             theme = self._appearance.theme
             colour = theme.on_accent if name == "grow" else theme.text
             action.setIcon(icon(name, colour, theme.disabled))
 
-    def _reword(self) -> None:
+    def _name_undo_steps(self) -> None:
         history = self._document.history
         self.undo.setText(f"&Undo {history.undoText()}".strip())
         self.redo.setText(f"&Redo {history.redoText()}".strip())
 
     def _refresh(self) -> None:
         waits_for = cache(self._document.waits_for)
-        for action, about in self._about.items():
-            needs = about.needs
+        for action, details in self._details.items():
+            needs = details.needs
             waits = needs() if callable(needs) else waits_for(needs) if needs else ""
             if self._waiting.get(action) == waits:
                 continue
             self._waiting[action] = waits
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setEnabled(not waits)
-            action.setToolTip(plain_tip(waits or about.purpose + (f" ({keys})" if keys else "")))
+            action.setToolTip(plain_tip(waits or details.purpose + (f" ({keys})" if keys else "")))
 
 
 class WindowPlotSaver(QObject):
@@ -303,19 +305,19 @@ class WindowPlotSaver(QObject):
         super().__init__(actions, objectName=PLOT_SAVER)
         self._document, self._dialogs = document, actions.dialogs
 
-    def copy(self, drawing: PlotPicture) -> None:
-        QGuiApplication.clipboard().setImage(drawing.image(self._document.preferences.png_scale))
+    def copy(self, picture: PlotPicture) -> None:
+        QGuiApplication.clipboard().setImage(picture.image(self._document.preferences.png_scale))
         self._document.told.emit("Copied the plot.")
 
     def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None:
         stem = "-".join(re.findall(r"\w+", name.lower()))[:60] or "plot"
         self._dialogs.ask_to_save("Save the plot", stem, FORMATS, save)
 
-    def save(self, drawing: PlotPicture, path: Path) -> None:
+    def save(self, picture: PlotPicture, path: Path) -> None:
         document = self._document
         try:
             # Drawn here, since no Qt object may live on the worker.
-            content = drawing.file(path.suffix.lower(), document.preferences.png_scale)
+            content = picture.file(path.suffix.lower(), document.preferences.png_scale)
         except TrepanError as error:
             document.problems.report(Place.SAVING, error)
         else:

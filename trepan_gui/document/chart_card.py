@@ -27,14 +27,14 @@ class KeepButton(QPushButton):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.setProperty("role", "link")
-        self._presenting = document.presenter
+        self._presenter = document.presenter
         self._chart: Chart | None = None
         self.clicked.connect(self._keep_or_remove)
         self.offer(None)
 
     @property
     def is_kept(self) -> bool:
-        return self._chart in self._presenting.presentation.charts
+        return self._chart in self._presenter.presentation.charts
 
     def offer(self, chart: Chart | None) -> None:
         """To be called at every redraw, since the report may have changed."""
@@ -45,14 +45,14 @@ class KeepButton(QPushButton):
             return
         of_row = bool(chart and chart.row)
         self.setText("Add to report, with the row's cells" if of_row else "Add to report")
-        kept = self._presenting.presentation.charts
+        kept = self._presenter.presentation.charts
         waits = why_not_kept(chart, kept) if chart else "Waits for a result."
         enable(self, waits, _HOLDS_CELLS if of_row else _KEEPS)
 
     def _keep_or_remove(self) -> None:
-        kept = self._presenting.presentation.charts
+        kept = self._presenter.presentation.charts
         others = tuple(chart for chart in kept if chart != self._chart)
-        self._presenting.present(charts=others if self.is_kept else (*kept, self._chart))
+        self._presenter.present(charts=others if self.is_kept else (*kept, self._chart))
 
 
 class ChartCard(QFrame):
@@ -71,19 +71,19 @@ class ChartCard(QFrame):
         self.setProperty("role", "outline")
         self._document = document
         self.chart: Chart | None = None
-        self.title, self.standing = ElidedLabel("section"), StatusLine(try_again)
+        self.title, self.status = ElidedLabel("section"), StatusLine(try_again)
         self.view, self.note = ChartView(appearance), Paragraph(role="muted")
         self.table, self.keep = ListingView(appearance, fills=fills), KeepButton(document)
         self.menu = PlotMenu(self.view, "explanation", self.view.sheet)
         head = row((self.title, 1), self.keep, self.menu.button)
-        parts = head, self.standing, TIGHT, self.view, (self.table, 1000 * fills), self.note
+        parts = head, self.status, TIGHT, self.view, (self.table, 1000 * fills), self.note
         self.setLayout(column(*parts, STRETCH, gap=TIGHT, margins=(CARD_GAP, NEAR)))
         self.table.hide()
 
     def show_nothing(self, title: str, reason: str = "") -> None:
         self.chart = None
         self.title.setText(title)
-        self.standing.say(reason, "muted")
+        self.status.say(reason, "muted")
         self.keep.offer(None)
         for part in (self.view, self.table, self.note, self.keep, self.menu.button):
             part.hide()
@@ -91,7 +91,7 @@ class ChartCard(QFrame):
     def show_chart(self, chart: Chart, note: str = "") -> None:
         self.chart = chart
         self.title.setText(chart.title)
-        self.standing.say(chart.sentence)
+        self.status.say(chart.sentence)
         self.view.show_chart(chart)
         for part in (self.view, self.menu.button):
             part.setVisible(chart.is_drawn)

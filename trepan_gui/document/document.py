@@ -54,7 +54,7 @@ def has_same_sources(table: LoadedTable, other: LoadedTable) -> bool:
     return table.source is other.source and second is others
 
 
-class Absence(NamedTuple):
+class TreeAbsence(NamedTuple):
     """Why the tree takes no part in a result, in a few words and as a sentence."""
 
     brief: str
@@ -88,7 +88,7 @@ class Document(TreeDocument):
         """The run's last command, to take up again should the model stop under it."""
         # A draft that cannot be written is no error of the user's, and has no place in the window.
         self.project = ProjectState(self, self._growing, TaskRunner(self.worker))
-        self._interrupting.connect(self.project.make_way)
+        self._interrupting.connect(self.project.cancel_reopening)
         self.worker.progressed.connect(self.progressed)
         self.worker.settled.connect(self.announce)
         self._acted.connect(self.announce)
@@ -120,17 +120,17 @@ class Document(TreeDocument):
         return super().out_of_date
 
     @property
-    def tree_absence(self) -> Absence:
+    def tree_absence(self) -> TreeAbsence:
         """Why there is no `current_result`."""
         if not self.shown:
             sentence = "The model has no tree yet, so the rest are shown alone."
-            return Absence("not grown yet", sentence)
+            return TreeAbsence("not grown yet", sentence)
         if self.inputs_changed:
             change = self.out_of_date
             sentence = f"The model's tree was grown before the {change} changed, so it is left out."
-            return Absence("out of date", sentence)
+            return TreeAbsence("out of date", sentence)
         sentence = "The project's tree is left out until it has been checked against the model."
-        return Absence("not checked yet", sentence)
+        return TreeAbsence("not checked yet", sentence)
 
     @property
     def is_opening(self) -> bool:

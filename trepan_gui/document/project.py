@@ -98,7 +98,7 @@ class ProjectState:
     def is_unsaved(self) -> bool:
         if self.path is None and not self._is_recovered:
             return self._is_more_than_files
-        return self._mark() != self._saved
+        return self._fingerprint() != self._saved
 
     @property
     def title(self) -> str:
@@ -185,7 +185,7 @@ class ProjectState:
         self, path: Path, then: Callable[[], object] | None = None, over: FileVersion | None = None
     ) -> None:
         """`over` is another's version of the file, which the user has agreed to replace."""
-        study, mark = self.study(), self._mark()
+        study, fingerprint = self.study(), self._fingerprint()
         seen, self.conflict = over or self._seen, None
 
         def work(progress: Progress) -> FileVersion | Conflict:
@@ -205,9 +205,9 @@ class ProjectState:
             if isinstance(outcome, Conflict):
                 self.conflict = outcome
                 return
-            self._seen, self._saved, self._has_written = outcome, mark, True
+            self._seen, self._saved, self._has_written = outcome, fingerprint, True
             # A draft that is still needed belongs in this file now.
-            self.recovery.redo()
+            self.recovery.mark_stale()
             self._document.told.emit(f"Saved {path.name}.")
             if then:
                 then()
@@ -239,11 +239,11 @@ class ProjectState:
     def follow(self) -> None:
         self.restorer.follow()
         if self.is_unsaved and not self.is_given_up:
-            self.recovery.keep(self._mark())
+            self.recovery.keep(self._fingerprint())
         else:
             self.recovery.clear()
 
-    def make_way(self) -> None:
+    def cancel_reopening(self) -> None:
         self.restorer.cancel()
         self.reconnector.cancel()
 
@@ -280,7 +280,7 @@ class ProjectState:
         self.restorer.begin(project.recipe, path and folder_of(path), trusted=incoming.trusted)
         self._seen, self._is_recovered = incoming.seen, incoming.offer is not None
         self._has_written, self.conflict = False, None
-        self._saved = None if incoming.offer else self._mark()
+        self._saved = None if incoming.offer else self._fingerprint()
         if incoming.offer and incoming.offer is self.recovery.offer:
             self.recovery.take_offer()
 
@@ -290,7 +290,7 @@ class ProjectState:
     def _work(self) -> tuple[Project, str, FileVersion | None]:
         return self.contents(), self.title, self._seen
 
-    def _mark(self) -> object:
+    def _fingerprint(self) -> object:
         """Equal for equal work. It is quick, since values that are one object are not compared."""
         document, timeline = self._document, self._document.timeline
         recipe = self.restorer.recipe

@@ -45,11 +45,11 @@ class Draft:
         self._lock.unlock()
 
     def remove(self) -> None:
-        remove_files(self.path)
+        _remove_files(self.path)
         self.release()
 
 
-def remove_files(path: Path) -> None:
+def _remove_files(path: Path) -> None:
     """Delete a draft, its note and any half-written copy."""
     with suppress(OSError):
         for each in (path, path.with_suffix(".json"), *path.parent.glob(f".{path.stem}*.part")):
@@ -114,15 +114,15 @@ class Recovery(QObject):
             self.offer = None
             self.look()
 
-    def keep(self, mark: object) -> None:
-        """`mark` differs whenever the work does."""
-        if mark != self._drafted:
-            self._drafted = mark
+    def keep(self, fingerprint: object) -> None:
+        """`fingerprint` differs whenever the work does."""
+        if fingerprint != self._drafted:
+            self._drafted = fingerprint
             # Not started anew by each change, or a long run would never be drafted.
             if not self._timer.isActive():
                 self._timer.start(max(MILLISECONDS_TO_DRAFT, self._rest))
 
-    def redo(self) -> None:
+    def mark_stale(self) -> None:
         self._drafted = None
 
     def clear(self) -> None:
@@ -157,7 +157,7 @@ class Recovery(QObject):
 
         def came_late(_: float) -> None:
             if not (self._draft and self._draft.path == path):
-                remove_files(path)
+                _remove_files(path)
 
         self._runner.run(
             Place.PROJECT,

@@ -25,7 +25,7 @@ class ResultSaver:
         self._runner = runner
         self._tell = tell
         # Held here, so that what it has drawn is freed on this thread even after a failure.
-        self._making: StagedWork[str] | None = None
+        self._stages: StagedWork[str] | None = None
 
     @property
     def busy(self) -> bool:
@@ -34,7 +34,7 @@ class ResultSaver:
     def save_result(self, path: Path, study: Study, preferences: Preferences, ending: str) -> None:
         """Save the study's tree. `ending` names the format where the file's own does not."""
         self.cancel()
-        self._making = _saving(path, study, ending or exports.format_of(path), preferences)
+        self._stages = _saving(path, study, ending or exports.format_of(path), preferences)
         self._go_on(None)
 
     def save_network(self, path: Path, model: LoadedModel, inputs: list[Path]) -> None:
@@ -48,17 +48,17 @@ class ResultSaver:
 
     def cancel(self) -> None:
         self._runner.cancel()
-        if self._making:
-            self._making.close()
+        if self._stages:
+            self._stages.close()
 
     def _go_on(self, answer: object) -> None:
         """Even a pause in the drawing is a job, which keeps the progress and Cancel in view."""
-        assert self._making
+        assert self._stages
         started = monotonic()
         try:
-            work = self._making.send(answer)
+            work = self._stages.send(answer)
             while isinstance(work, str) and monotonic() - started < _SECONDS_OF_DRAWING:
-                work = self._making.send(None)
+                work = self._stages.send(None)
         except StopIteration as end:
             self._tell(end.value)
             return

@@ -331,7 +331,9 @@ class Grid(QTableView):
         if self._opens and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.selectRow(max(self.currentIndex().row(), 0))
             self.opened.emit()
-        elif event.key() not in _MENU_KEYS or not any(map(self._offer_choices, self._in_hand())):
+        elif event.key() not in _MENU_KEYS or not any(
+            map(self._offer_choices, self._current_cells())
+        ):
             super().keyPressEvent(event)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
@@ -355,7 +357,7 @@ class Grid(QTableView):
     def _is_right(self, column: int) -> bool:
         return bool(self.cells.rows) and self.cells.cell(0, column).right
 
-    def _in_hand(self) -> list[QModelIndex]:
+    def _current_cells(self) -> list[QModelIndex]:
         current = self.currentIndex()
         if self.selectionBehavior() == QTableView.SelectionBehavior.SelectRows:
             return [current.siblingAtColumn(at) for at in range(len(self.cells.titles))]

@@ -153,14 +153,14 @@ def keep_scroll_room(area: QAbstractScrollArea) -> None:
     """Keep the room for a scroll bar, so that content is as wide with it as without."""
     bar = area.verticalScrollBar()
 
-    def dress(least: int, most: int) -> None:
+    def hide_idle_handle(least: int, most: int) -> None:
         look = "" if most > least else "QScrollBar::handle { background: none }"
         if look != bar.styleSheet():
             bar.setStyleSheet(look)
 
     area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-    bar.rangeChanged.connect(dress)
-    dress(bar.minimum(), bar.maximum())
+    bar.rangeChanged.connect(hide_idle_handle)
+    hide_idle_handle(bar.minimum(), bar.maximum())
 
 
 def order_as_laid_out(whole: QWidget) -> None:

@@ -32,7 +32,7 @@ _LEAST_WIDTH = 420
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 PLOT_SAVER = "plot saver"
-_COMINGS_AND_GOINGS = (
+_HOVER_EVENTS = (
     *(QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.FocusIn, QEvent.Type.FocusOut),
     QEvent.Type.Resize,
 )
@@ -75,7 +75,7 @@ class PlotSheet:
     size: QSize | None = None
     """Of the chart alone."""
     paint: Paint | None = None
-    """Paints the chart afresh, in the light LIGHT."""
+    """Paints the chart afresh, in the light theme."""
 
 
 class PlotPicture:
@@ -202,11 +202,11 @@ def _wrapped(text: str, metrics: QFontMetrics, width: float) -> list[str]:
 class PlotSaver(Protocol):
     """What a window does for its charts. It has one, as a child named `PLOT_SAVER`."""
 
-    def copy(self, drawing: PlotPicture) -> None: ...
+    def copy(self, picture: PlotPicture) -> None: ...
 
     def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None: ...
 
-    def save(self, drawing: PlotPicture, path: Path) -> None: ...
+    def save(self, picture: PlotPicture, path: Path) -> None: ...
 
 
 class PlotMenu(QObject):
@@ -246,9 +246,9 @@ class PlotMenu(QObject):
             widget.installEventFilter(self)
 
     def save_as(self, path: Path) -> None:
-        self._saver().save(self.drawing(), path)
+        self._saver().save(self.picture(), path)
 
-    def drawing(self) -> PlotPicture:
+    def picture(self) -> PlotPicture:
         sheet = self._sheet()
         return PlotPicture(replace(sheet, title=sheet.title or self._name), self._widget)
 
@@ -257,7 +257,7 @@ class PlotMenu(QObject):
         if kind in (QEvent.Type.Polish, QEvent.Type.PaletteChange) and watched is self.button:
             ink = self.button.palette().placeholderText().color().name()
             self.button.setIcon(icon("save", ink, ink))
-        elif kind in _COMINGS_AND_GOINGS and watched is self._widget:
+        elif kind in _HOVER_EVENTS and watched is self._widget:
             widget = self._widget
             by_keyboard = widget.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
             self.button.adjustSize()
@@ -275,7 +275,7 @@ class PlotMenu(QObject):
         self._saver().ask_to_save(self._sheet().title or self._name, self.save_as)
 
     def _copy(self) -> None:
-        self._saver().copy(self.drawing())
+        self._saver().copy(self.picture())
 
     def _saver(self) -> PlotSaver:
         top = self._widget

@@ -29,7 +29,7 @@ from trepan_gui.kit.status import Notes
 from trepan_gui.kit.theme import DARK, NEAR, TIGHT
 
 
-def classes_in_order(result: Result) -> list[Value]:
+def _classes_in_order(result: Result) -> list[Value]:
     """Return the classes that model or tree gives to a held-back row, in the order to list them."""
     fidelity = result.point.fidelity
     classes = list(dict.fromkeys((*fidelity.by_class, *(tree for _, tree in fidelity.confusion))))
@@ -168,7 +168,7 @@ class AgreementPage(CheckPage):
         if (drawn := (result.timeline.run.provenance, fidelity, tree)) != self._drawn:
             self._drawn = drawn
             self.doubts.say(doubts_about_classes(tree, fidelity))
-            classes = classes_in_order(result)
+            classes = _classes_in_order(result)
             self.classes.show_result(result, classes)
             self._make_room(len(fidelity.by_class) > _FEW_CLASSES)
             if len(classes) > _FEW_CLASSES * 3:

@@ -43,7 +43,7 @@ class StabilityPage(CheckPage):
         super().__init__(document, appearance)
         self._state = document.state(StabilityState)
         self._drawn: object = None
-        self.seeds = Picker("How many other seeds", self._state.want, width=64)
+        self.seeds = Picker("How many other seeds", self._state.set_seed_count, width=64)
         self.start = button("Grow them", self._start, "primary")
         self.cancel = button("Cancel", self._state.queue.cancel_all)
         self.status = ElidedLabel("muted")

@@ -87,7 +87,7 @@ class StabilityState:
             return waits
         return "" if shown and shown.snapshot.size else "Waits for a tree with at least one test."
 
-    def want(self, seeds: int) -> None:
+    def set_seed_count(self, seeds: int) -> None:
         self.seeds = seeds
         self._document.announce()
 

@@ -30,7 +30,7 @@ def text_of(cell: object) -> str:
     return "" if plain(cell) is None else as_text(cell)
 
 
-def offered(cells: "pd.Series[Any]") -> list[str]:
+def _common_values(cells: "pd.Series[Any]") -> list[str]:
     """Return a column's commonest values, sorted, for the user to choose from."""
     commonest = cells.iloc[:_ROWS_LOOKED_AT].value_counts().index[:_MOST_OFFERED]
     return sorted(map(text_of, commonest))
@@ -60,7 +60,7 @@ def cell_from(text: str, cells: "pd.Series[Any]", kind: Kind, name: str) -> obje
 class CellTable(Grid):
     """Lists the cells of the row that is explained. A changed cell asks the model again."""
 
-    judged = Signal(str)
+    validated = Signal(str)
     """What is wrong with the text just typed, if anything."""
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
@@ -89,31 +89,31 @@ class CellTable(Grid):
             if row.place is not None and name in edits:
                 tip = f"Changed from {text_of(own[name]) or 'empty'}"
                 cell = cell._replace(tip=tip, changed=True)
-            cell = cell._replace(typed=text, suggestions=partial(self.choices_at, place))
+            cell = cell._replace(typed=text, suggestions=partial(self._suggestions, place))
             lines.append((Cell(names.of_column(name), "muted"), cell))
         self.fill(("Column", "Cell"), len(lines), lambda place, column: lines[place][column])
 
-    def choices_at(self, place: int) -> list[str]:
+    def _suggestions(self, place: int) -> list[str]:
         explainer = self._document.state(ExplainState).explainer
         assert explainer
         name = explainer.columns[place]
         is_category = explainer.inputs.columns[name].kind is Kind.CATEGORY
-        return offered(explainer.table.frame[name]) if is_category else []
+        return _common_values(explainer.table.frame[name]) if is_category else []
 
     def enter(self, place: int, text: str) -> None:
-        explaining, names = self._document.state(ExplainState), self._document.names
+        state, names = self._document.state(ExplainState), self._document.names
         # An editor that closes late may belong to a model that is gone.
-        if not (explainer := explaining.explainer) or self._drawn[:1] != (ref(explainer),):
+        if not (explainer := state.explainer) or self._drawn[:1] != (ref(explainer),):
             return
         name = explainer.columns[place]
         kind = explainer.inputs.columns[name].kind
         try:
             cell = cell_from(text, explainer.table.frame[name], kind, names.of_column(name))
         except TrepanError as error:
-            self.judged.emit(str(error))
+            self.validated.emit(str(error))
         else:
-            self.judged.emit("")
-            explaining.edit({name: cell})
+            self.validated.emit("")
+            state.edit({name: cell})
 
     def _open(self, index: Index) -> None:
         if self.state() != Grid.State.EditingState:

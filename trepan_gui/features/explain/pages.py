@@ -61,7 +61,7 @@ class QuestionCard(ChartCard):
 
     def wait_for(self, title: str, question: Question) -> None:
         self.show_nothing(title)
-        say_why_not(self.standing, self._document, question)
+        say_why_not(self.status, self._document, question)
 
 
 def source_of(document: Document, question: Question) -> str:
@@ -76,17 +76,17 @@ def source_of(document: Document, question: Question) -> str:
     return source
 
 
-def say_why_not(standing: StatusLine, document: Document, question: Question) -> None:
+def say_why_not(status: StatusLine, document: Document, question: Question) -> None:
     """Say why `question` has no answer yet, and offer the way on."""
-    explaining = document.state(ExplainState)
+    state = document.state(ExplainState)
     if waits := document.waits_for(Command.ANALYSE):
-        standing.say(waits, "muted")
-    elif problem := explaining.problem(question):
-        standing.say_problem(problem)
-    elif explaining.is_stopped:
-        standing.say("This was cancelled.", "muted", again="Go on")
+        status.say(waits, "muted")
+    elif problem := state.problem(question):
+        status.say_problem(problem)
+    elif state.is_stopped:
+        status.say("This was cancelled.", "muted", again="Go on")
     else:
-        standing.say("Asking the model…", "muted")
+        status.say("Asking the model…", "muted")
 
 
 class ColumnEffectsPage(QuestionPage):
@@ -115,7 +115,9 @@ class ColumnEffectsPage(QuestionPage):
         assert self._state.explainer
         names, (first, *rest) = document.names, self._state.questions
         chosen = rest[0].column if rest else None
-        self.column.offer([(names.of_column(n), n) for n in self._state.explainer.varied], chosen)
+        self.column.offer(
+            [(names.of_column(n), n) for n in self._state.explainer.varied_columns], chosen
+        )
         if found := self._state.answer(first):
             chart = importance_chart(found, names, has_tree=first.point is not None)
             self._ranked = ranked = [each.column for each in found.columns[: len(chart.bars)]]

@@ -37,25 +37,25 @@ class AnswerCard(QFrame):
         self.setProperty("role", "well")
         self._document, self._appearance = document, appearance
         self._traced: tuple[object, ...] = ()
-        self.standing, self.before = StatusLine(self._state.try_again), Paragraph(role="muted")
+        self.status, self.before = StatusLine(self._state.try_again), Paragraph(role="muted")
         self.path = PathView()
         self.path.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.path.document().documentLayout().documentSizeChanged.connect(self._fit)
-        parts = (self.standing, self.before, self.path)
+        parts = (self.status, self.before, self.path)
         self.setLayout(column(*parts, gap=TIGHT, margins=(CARD_GAP, NEAR)))
 
     def show_answers(self, question: Question, unchanged: Question | None) -> None:
-        explaining, names = self._state, self._document.names
-        found, result = explaining.answer(question), self._document.current_result
+        state, names = self._state, self._document.names
+        found, result = state.answer(question), self._document.current_result
         theme = self._appearance.theme
-        earlier = explaining.answer(unchanged) if found and unchanged else None
+        earlier = state.answer(unchanged) if found and unchanged else None
         self.before.say(f"Without your changes: {earlier[0].sentence(names)}" if earlier else "")
         self.path.setVisible(bool(found and result))
         if not found:
-            say_why_not(self.standing, self._document, question)
+            say_why_not(self.status, self._document, question)
             return
         answers, cells = found
-        self.standing.say(answers.sentence(names), "strong")
+        self.status.say(answers.sentence(names), "strong")
         if result and (traced := (answers, question, names, theme)) != self._traced:
             self._traced = traced
             lit = replace(result.presentation, viewing=ViewState(lit_row=LitRow("", cells)))
@@ -74,14 +74,14 @@ class ChangesCard(QFrame):
         self.setProperty("role", "outline")
         self._document = document
         self._flips: tuple[Flip, ...] = ()
-        self.standing = StatusLine(self._state.try_again)
+        self.status = StatusLine(self._state.try_again)
         self._texts = [Paragraph(role="muted") for _ in range(_MOST_FLIPS)]
         self.tries = [button("Try it", partial(self._try, at), "link") for at in range(_MOST_FLIPS)]
         self._lines = []
         for text, trying in zip(self._texts, self.tries, strict=True):
             trying.setToolTip("Put these changes in the row's cells")
             self._lines.append(frame(row((text, 1), trying)))
-        parts = (Label("What would change it?", "section"), self.standing, *self._lines)
+        parts = (Label("What would change it?", "section"), self.status, *self._lines)
         self.setLayout(column(*parts, gap=TIGHT, margins=(CARD_GAP, NEAR)))
 
     def show_changes(self, question: Question | None) -> None:
@@ -89,11 +89,11 @@ class ChangesCard(QFrame):
         found = self._state.answer(question) if question else None
         self._flips = found.flips if found else ()
         if found:
-            self.standing.say(found.sentence(names))
+            self.status.say(found.sentence(names))
         elif question:
-            say_why_not(self.standing, self._document, question)
+            say_why_not(self.status, self._document, question)
         else:
-            self.standing.say("The search for the fewest changes waits for a tree.", "muted")
+            self.status.say("The search for the fewest changes waits for a tree.", "muted")
         for place, line in enumerate(self._lines):
             line.setVisible(place < len(self._flips))
         for text, flip in zip(self._texts, self._flips, strict=False):
@@ -137,7 +137,7 @@ class RowPage(QuestionPage):
         self.row_title, self.fault = ElidedLabel("section"), Paragraph(role="error")
         self.undo = button("Undo changes", self._undo, "link")
         self.cells = CellTable(document, appearance)
-        self.cells.judged.connect(self.fault.say)
+        self.cells.validated.connect(self.fault.say)
         head = row((self.row_title, 1), self.undo)
         self._left = frame(column(head, self.cells, gap=TIGHT))
         self._left.setFixedWidth(_CELLS_WIDTH)
@@ -160,7 +160,7 @@ class RowPage(QuestionPage):
     def refresh(self) -> None:
         super().refresh()
         explainer, chosen = self._state.explainer, self._state.selection.row
-        untyped = self._state.untyped
+        untyped = self._state.untyped_columns
         assert explainer
         if (shown := (id(explainer), chosen)) != self._shown:
             self._shown = shown
@@ -225,7 +225,7 @@ class RowPage(QuestionPage):
 
     def _leave_empty(self) -> None:
         self.cells.setFocus()
-        self._state.edit(dict.fromkeys(self._state.untyped))
+        self._state.edit(dict.fromkeys(self._state.untyped_columns))
 
 
 def _title(explainer: Explainer, chosen: Row) -> str:

@@ -65,7 +65,7 @@ class Explainer:
         return list(dict.fromkeys(self.model.model.columns))
 
     @cached_property
-    def varied(self) -> list[str]:
+    def varied_columns(self) -> list[str]:
         return [name for name in self.columns if self.inputs.columns[name].kind is not Kind.IGNORED]
 
     def frame_of(self, row: Row) -> pd.DataFrame:
@@ -178,7 +178,7 @@ class ExplainState:
         return self.explainer.model.usual_class if self.explainer and chosen is None else chosen
 
     @property
-    def untyped(self) -> list[str]:
+    def untyped_columns(self) -> list[str]:
         """The columns in which a typed row still needs a cell."""
         row = self.selection.row
         if not (self.explainer and row and row.place is None):
@@ -202,7 +202,7 @@ class ExplainState:
             return [first, Question(Method.DEPENDENCE, point, column, self.label)]
         if self._page == GROUPS_PAGE.path and selection.grouped_by is not None:
             return [Question(Method.GROUPS, point, selection.grouped_by, self.label)]
-        if self._page != ROW_PAGE.path or not row or self.untyped:
+        if self._page != ROW_PAGE.path or not row or self.untyped_columns:
             return []
         is_changed = row.place is not None and bool(row.edits)
         return [
@@ -289,7 +289,7 @@ class ExplainState:
             row = replace(row, edits=())
         self.selection = replace(
             selection,
-            column=selection.column if selection.column in now.varied else None,
+            column=selection.column if selection.column in now.varied_columns else None,
             label=selection.label if selection.label in now.model.classes else None,
             row=row,
             row_label=selection.row_label if selection.row_label in now.model.classes else None,

@@ -42,7 +42,7 @@ class Library:
         return "\n\n".join(texts)
 
 
-def libraries() -> list[Library]:
+def _installed_libraries() -> list[Library]:
     """Return Trepan first, then all that it needs, directly or not."""
     found: dict[str, Library] = {}
     waiting = ["trepan-gui"]
@@ -80,7 +80,7 @@ class AboutDialog(Dialog):
 
     def __init__(self, appearance: Appearance, window: QWidget) -> None:
         super().__init__("About Trepan", window)
-        self._libraries = libraries()
+        self._libraries = _installed_libraries()
         self._rows = [(each.name, each.version, each.licence) for each in self._libraries]
         self._system = f"Python {platform.python_version()}, Qt {qVersion()}, {platform.system()}"
         logo = QLabel()

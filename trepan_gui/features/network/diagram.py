@@ -14,7 +14,7 @@ from trepan_gui.features.network.diagram_layout import (
     DiagramLayout,
     Graph,
     NodeBox,
-    Spot,
+    NodeId,
     TierBoxes,
     lay_out,
     least_width,
@@ -62,22 +62,22 @@ def _paint_nodes(
     graph: Graph,
     plan: DiagramLayout,
     chosen: Unit | None = None,
-    lit: Spot | None = None,
-    named: Collection[Spot] = (),
+    lit: NodeId | None = None,
+    named: Collection[NodeId] = (),
 ) -> None:
     """`lit` shows all its strong links. `named` are those in the chosen unit's M-of-N rule."""
     for link in plan.links_of(graph, lit):
         _link(chart, plan, link, 1)
     columns, *layers, classes = plan.stacks
-    if graph.has_answers:
+    if graph.has_output_tier:
         _fan(chart, graph, layers[-1], classes)
     for box in columns.boxes:
-        _column(chart, box, box.node.spot == lit or box.node.spot in named)
+        _column(chart, box, box.node.id == lit or box.node.id in named)
     for box in (box for layer in layers for box in layer.boxes):
-        spot = box.node.spot
-        _unit(chart, box, spot == chosen, spot == lit or spot in named)
+        node_id = box.node.id
+        _unit(chart, box, node_id == chosen, node_id == lit or node_id in named)
     for box in classes.boxes:
-        _class(chart, box, box.node.spot == chosen, box.node.spot == lit)
+        _class(chart, box, box.node.id == chosen, box.node.id == lit)
     for stack in plan.stacks:
         _captions(chart, plan, stack)
 
@@ -165,13 +165,13 @@ class Diagram(ChartWidget):
         self.graph: Graph | None = None
         self.plan: DiagramLayout | None = None
         self.chosen: Unit | None = None
-        self.hovered: Spot | None = None
+        self.hovered: NodeId | None = None
         self._links, self._source = LinkCount.SOME, ""
-        self._named: Collection[Spot] = ()
+        self._named: Collection[NodeId] = ()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_graph(
-        self, graph: Graph, links: LinkCount, chosen: Unit, named: Collection[Spot], source: str
+        self, graph: Graph, links: LinkCount, chosen: Unit, named: Collection[NodeId], source: str
     ) -> None:
         self._named, self._source = named, source
         if (graph, links, chosen) != (self.graph, self._links, self.chosen):
@@ -181,9 +181,9 @@ class Diagram(ChartWidget):
             self._replan()
         self.update()
 
-    def light(self, spot: Spot | None) -> None:
-        if spot != self.hovered:
-            self.hovered = spot
+    def light(self, node_id: NodeId | None) -> None:
+        if node_id != self.hovered:
+            self.hovered = node_id
             self.update()
 
     def sheet(self) -> PlotSheet:
@@ -217,12 +217,12 @@ class Diagram(ChartWidget):
         _paint_nodes(chart, self.graph, plan, self.chosen, lit, self._named)
 
     def item_at(self, point: QPointF) -> Unit | None:
-        spot = self._spot_at(point)
-        return self.graph.unit_at(spot) if self.graph and spot is not None else None
+        node_id = self._node_at(point)
+        return self.graph.unit_at(node_id) if self.graph and node_id is not None else None
 
     def tip_at(self, point: QPointF) -> str:
-        spot = self._spot_at(point)
-        return self.graph.tip(spot) if self.graph and spot is not None else ""
+        node_id = self._node_at(point)
+        return self.graph.tip(node_id) if self.graph and node_id is not None else ""
 
     def step(self, right: int, down: int) -> bool:
         if self.plan and self.chosen:
@@ -230,14 +230,14 @@ class Diagram(ChartWidget):
         return bool(self.plan and self.chosen)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.light(self._spot_at(event.position()))
+        self.light(self._node_at(event.position()))
         super().mouseMoveEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.light(None)
 
-    def _spot_at(self, point: QPointF) -> Spot | None:
-        return self.plan.spot_at(point.x(), point.y()) if self.plan else None
+    def _node_at(self, point: QPointF) -> NodeId | None:
+        return self.plan.node_at(point.x(), point.y()) if self.plan else None
 
     def _paint_unlit(self, chart: ChartPainter) -> None:
         assert self.plan

@@ -27,20 +27,20 @@ _SHOWN = {LinkCount.FEW: (0.12, 6), LinkCount.SOME: (0.35, 16), LinkCount.MANY: 
 _MOST_LINKS, _MOST_IN_A_STEP = 400, 140
 
 
-class ClassSpot(NamedTuple):
+class ClassId(NamedTuple):
     """A class that has no output to itself."""
 
     place: int
 
 
-Spot = str | Unit | ClassSpot
-"""A text is a column."""
+NodeId = str | Unit | ClassId
+"""Names a node of the diagram. A text is a column's name."""
 
 
 class GraphNode(NamedTuple):
     """A column, a unit or a class, with its words."""
 
-    spot: Spot
+    id: NodeId
     text: str
     importance: float
     colour: str = ""
@@ -69,15 +69,15 @@ class Graph:
         columns = (GraphNode(name, names.of_column(name), share) for name, share in layout.columns)
         self.tiers = [Tier("Columns", tuple(columns))]
         self.tiers += [Tier(f"Layer {at}", _nodes(layer)) for at, layer in enumerate(hidden, 1)]
-        spots: list[Spot] = [facts.unit for facts in outputs]
-        self.has_answers = tuple(facts.stands_for for facts in outputs) != labels
+        ids: list[NodeId] = [facts.unit for facts in outputs]
+        self.has_output_tier = tuple(facts.stands_for for facts in outputs) != labels
         """The classes stand behind the outputs, and are not the outputs themselves."""
-        if self.has_answers:
+        if self.has_output_tier:
             self.tiers.append(Tier("Output", _nodes(outputs)))
-            spots = [ClassSpot(place) for place in range(len(labels))]
-        answers = map(GraphNode, spots, map(names.of_class, labels), counts, colours)
+            ids = [ClassId(place) for place in range(len(labels))]
+        answers = map(GraphNode, ids, map(names.of_class, labels), counts, colours)
         self.tiers.append(Tier("Classes", tuple(answers)))
-        self.links_of: dict[Spot, list[Link]] = defaultdict(list)
+        self.links_of: dict[NodeId, list[Link]] = defaultdict(list)
         """The strongest first."""
         for link in layout.links:
             self.links_of[link.source].append(link)
@@ -88,45 +88,47 @@ class Graph:
     def units(self) -> list[tuple[str, Unit]]:
         """Every unit, under the name that it is drawn with."""
         return [
-            (node.spot.name if node.spot.is_output and not node.colour else node.text, node.spot)
+            (node.id.name if node.id.is_output and not node.colour else node.text, node.id)
             for tier in self.tiers
             for node in tier.nodes
-            if isinstance(node.spot, Unit)
+            if isinstance(node.id, Unit)
         ]
 
     def sources_of(self, unit: Unit) -> list[Link]:
         return [link for link in self.links_of[unit] if link.target == unit][:_LINKS_TOLD]
 
-    def unit_at(self, spot: Spot) -> Unit | None:
+    def unit_at(self, node_id: NodeId) -> Unit | None:
         """The one that a click there chooses."""
-        if isinstance(spot, ClassSpot):
+        if isinstance(node_id, ClassId):
             return self.layout.layers[-1][0].unit
-        return spot if isinstance(spot, Unit) else None
+        return node_id if isinstance(node_id, Unit) else None
 
-    def name_of(self, spot: Spot) -> str:
-        if isinstance(spot, str):
-            return self.names.of_column(spot)
-        if isinstance(spot, ClassSpot):
-            return self.names.of_class(self._labels[spot.place])
-        label = self.layout.layers[spot.layer][spot.index].stands_for
-        return spot.name + ("" if label is None else f' (for "{self.names.of_class(label)}")')
+    def name_of(self, node_id: NodeId) -> str:
+        if isinstance(node_id, str):
+            return self.names.of_column(node_id)
+        if isinstance(node_id, ClassId):
+            return self.names.of_class(self._labels[node_id.place])
+        label = self.layout.layers[node_id.layer][node_id.index].stands_for
+        return node_id.name + ("" if label is None else f' (for "{self.names.of_class(label)}")')
 
-    def tip(self, spot: Spot) -> str:
-        name = self.name_of(spot)
-        if isinstance(spot, str):
-            return f"{name}\n{_carrying(dict(self.layout.columns)[spot])}"
-        if isinstance(spot, ClassSpot):
+    def tip(self, node_id: NodeId) -> str:
+        name = self.name_of(node_id)
+        if isinstance(node_id, str):
+            return f"{name}\n{_carrying(dict(self.layout.columns)[node_id])}"
+        if isinstance(node_id, ClassId):
             if self.layout.layers[-1][0].stands_for is None:
                 return f"{name}\nThe model's answer for one range of the output's sum."
-            return f"{name}\nThe model's answer where output 1 is {'on' if spot.place else 'off'}."
-        facts = self.layout.layers[spot.layer][spot.index]
+            return (
+                f"{name}\nThe model's answer where output 1 is {'on' if node_id.place else 'off'}."
+            )
+        facts = self.layout.layers[node_id.layer][node_id.index]
         lines = [name[0].upper() + name[1:]]
         if (on := facts.is_on).total:
             rows = counted(on.total, "held-back row")
             lines.append(f"On in {percent(on.value)} of {rows} ({on.interval_text}).")
-        if not spot.is_output:
+        if not node_id.is_output:
             lines.append(_carrying(facts.importance))
-        if sources := self.sources_of(spot):
+        if sources := self.sources_of(node_id):
             lines.append("Its strongest links:")
             lines += [f"  {'·+−'[link.sign]} {self.name_of(link.source)}" for link in sources]
         return "\n".join(lines)
@@ -179,21 +181,21 @@ class DiagramLayout:
     width: float
     height: float
     stacks: tuple[TierBoxes, ...]
-    boxes: dict[Spot, NodeBox]
+    boxes: dict[NodeId, NodeBox]
     links: tuple[Link, ...]
     """The weakest first, as they are painted."""
 
-    def spot_at(self, x: float, y: float) -> Spot | None:
+    def node_at(self, x: float, y: float) -> NodeId | None:
         near = (
-            (abs(box.middle - y), place, spot)
-            for place, (spot, box) in enumerate(self.boxes.items())
+            (abs(box.middle - y), place, node_id)
+            for place, (node_id, box) in enumerate(self.boxes.items())
             if box.left - 4 <= x <= box.right + 4 and abs(box.middle - y) <= box.height / 2 + 4
         )
         return min(near, default=(0, 0, None))[2]
 
-    def links_of(self, graph: Graph, spot: Spot | None) -> list[Link]:
+    def links_of(self, graph: Graph, node_id: NodeId | None) -> list[Link]:
         """All its strong links whose two ends are drawn, the weakest first."""
-        links = [] if spot is None else graph.links_of[spot][::-1]
+        links = [] if node_id is None else graph.links_of[node_id][::-1]
         return [link for link in links if link.source in self.boxes and link.target in self.boxes]
 
     def neighbour(self, unit: Unit, right: int, down: int) -> Unit:
@@ -227,8 +229,8 @@ def lay_out(
     for at, tier in enumerate(graph.tiers):
         fitting = int(room // (_NAME_PITCH if at in (0, last) else _UNIT_PITCH))
         ranked = sorted(tier.nodes, key=lambda node: -node.importance)
-        kept = {node.spot for node in ranked[: min(max(fitting, 1), _MOST_SHOWN)]}
-        shown.append([node for node in tier.nodes if node.spot in kept])
+        kept = {node.id for node in ranked[: min(max(fitting, 1), _MOST_SHOWN)]}
+        shown.append([node for node in tier.nodes if node.id in kept])
     _untangle(graph, shown)
     if chosen:
         _bring_in(graph, shown, [chosen, *(link.source for link in graph.sources_of(chosen))])
@@ -238,9 +240,9 @@ def lay_out(
         min(max(measure(node.text) for node in shown[at]), widest) + SWATCH + 6 for at in (0, last)
     )
     first, final = max(first, measure("Columns") + 4), max(final, measure("Classes") + SWATCH)
-    fan = _FAN if graph.has_answers else 0
+    fan = _FAN if graph.has_output_tier else 0
     # The links from the columns say most, and the first step is the longest.
-    steps = last - graph.has_answers + 0.3
+    steps = last - graph.has_output_tier + 0.3
     step = (width - first - final - fan) / steps
     stacks = []
     for at, (tier, nodes) in enumerate(zip(graph.tiers, shown, strict=True)):
@@ -258,7 +260,7 @@ def lay_out(
             for row, node in enumerate(nodes)
         )
         stacks.append(TierBoxes(tier.title, tuple(boxes), len(tier.nodes) - len(nodes)))
-    placed = {box.node.spot: box for stack in stacks for box in stack.boxes}
+    placed = {box.node.id: box for stack in stacks for box in stack.boxes}
     return DiagramLayout(
         width, height, tuple(stacks), placed, _strongest(graph, shown, links)[::-1]
     )
@@ -270,8 +272,8 @@ def _strongest(
     (share, fewest), found = _SHOWN[links], []
     most = min(_MOST_LINKS // len(graph.layout.layers), _MOST_IN_A_STEP)
     for before, after in pairwise(shown):
-        sources = {node.spot for node in before}
-        into = [link for n in after for link in graph.links_of[n.spot] if link.source in sources]
+        sources = {node.id for node in before}
+        into = [link for n in after for link in graph.links_of[n.id] if link.source in sources]
         into.sort(key=lambda link: -link.strength)
         found += into[: max(round(min(len(into), most) * share), fewest)]
     return tuple(sorted(found, key=lambda link: -link.strength))
@@ -279,18 +281,16 @@ def _strongest(
 
 def _untangle(graph: Graph, shown: list[list[GraphNode]]) -> None:
     """Each node moves towards those that it is linked to. The classes keep their order."""
-    pulls: dict[Spot, list[tuple[Spot, float]]] = defaultdict(list)
+    pulls: dict[NodeId, list[tuple[NodeId, float]]] = defaultdict(list)
     for link in _strongest(graph, shown, LinkCount.SOME):
         pulls[link.source].append((link.target, link.strength**2))
         pulls[link.target].append((link.source, link.strength**2))
-    level = {n.spot: (row + 0.5) / len(nodes) for nodes in shown for row, n in enumerate(nodes)}
+    level = {n.id: (row + 0.5) / len(nodes) for nodes in shown for row, n in enumerate(nodes)}
 
     def drawn_to(node: GraphNode) -> float:
-        own = pulls[node.spot]
+        own = pulls[node.id]
         total = sum(pull for _, pull in own)
-        return (
-            sum(level[other] * pull for other, pull in own) / total if total else level[node.spot]
-        )
+        return sum(level[other] * pull for other, pull in own) / total if total else level[node.id]
 
     movable = shown[: len(graph.layout.layers)]
     if len(movable) == 1:
@@ -298,14 +298,14 @@ def _untangle(graph: Graph, shown: list[list[GraphNode]]) -> None:
         return
     for nodes in (movable[::-1] + movable[1:]) * _SWEEPS:
         nodes.sort(key=drawn_to)
-        level.update((node.spot, (row + 0.5) / len(nodes)) for row, node in enumerate(nodes))
+        level.update((node.id, (row + 0.5) / len(nodes)) for row, node in enumerate(nodes))
 
 
-def _bring_in(graph: Graph, shown: list[list[GraphNode]], wanted: Sequence[Spot]) -> None:
+def _bring_in(graph: Graph, shown: list[list[GraphNode]], wanted: Sequence[NodeId]) -> None:
     """They take the places of the least important, so that nothing else moves."""
-    spots = set(wanted)
+    ids = set(wanted)
     for tier, nodes in zip(graph.tiers, shown, strict=True):
-        missing = [node for node in tier.nodes if node.spot in spots and node not in nodes]
-        spare = sorted((n for n in nodes if n.spot not in spots), key=lambda n: n.importance)
+        missing = [node for node in tier.nodes if node.id in ids and node not in nodes]
+        spare = sorted((n for n in nodes if n.id not in ids), key=lambda n: n.importance)
         for node, leaving in zip(missing, spare, strict=False):
             nodes[nodes.index(leaving)] = node

@@ -18,7 +18,7 @@ from trepan_gui.document.chart_card import KeepButton
 from trepan_gui.document.document import Document
 from trepan_gui.features.network.proof import ProofSection
 from trepan_gui.features.network.proof_state import TIME_LIMITS, ProofState
-from trepan_gui.features.network.verdict import marked
+from trepan_gui.features.network.verdict import marked_heading
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell
 from trepan_gui.kit.checklist import Checklist, checklist
@@ -68,7 +68,9 @@ def _cell(line: LeafLine, place: int, names: Names) -> Cell:
         case 2:
             return Cell(charts.share_cell(share), "" if share else "muted", right=True)
         case 3 if verdict:
-            return Cell(marked(verdict), _LOOKS[verdict.proof.outcome], verdict.sentence(names))
+            return Cell(
+                marked_heading(verdict), _LOOKS[verdict.proof.outcome], verdict.sentence(names)
+            )
         case 3:
             return Cell(charts.NOT_TRIED, "muted")
     added, covers = charts.narrower_cells(verdict, names)
@@ -92,20 +94,20 @@ class LeavesPart(QWidget):
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()
-        self._document, self._proving = document, document.state(ProofState)
+        self._document, self._state = document, document.state(ProofState)
         self._lines: Sequence[LeafLine] = ()
         self._listed: tuple[object, ...] = ()
         self._chart: Chart | None = None
         self.start = button("Prove all leaves", self._start, "primary")
-        self.seconds = Picker("The time limit for each leaf", self._proving.allow, width=130)
-        self.cancel = button("Cancel", self._proving.queue.cancel_all)
+        self.seconds = Picker("The time limit for each leaf", self._state.set_time_limit, width=130)
+        self.cancel = button("Cancel", self._state.queue.cancel_all)
         self.status = ElidedLabel("muted")
         self.keep = KeepButton(document)
         limit = Label("Time for each leaf", "muted")
         controls = row(
             limit, self.seconds, self.start, self.cancel, TIGHT, (self.status, 1), self.keep
         )
-        self.trouble = QueueStatus(self._proving.queue, self._proving.queue.cancel_all, self)
+        self.problem = QueueStatus(self._state.queue, self._state.queue.cancel_all, self)
         self.stale, self.counts = Paragraph(role="warning"), Paragraph(role="strong")
 
         self.grid = LeafGrid(appearance)
@@ -125,17 +127,17 @@ class LeavesPart(QWidget):
         summary = column(self.counts, self.usual, gap=2)
         self._both = frame(row(column(summary, self.grid), self.detail, gap=APART))
         layout = column(
-            controls, self.trouble, self.stale, (self._both, 1000), STRETCH, gap=NEAR + TIGHT
+            controls, self.problem, self.stale, (self._both, 1000), STRETCH, gap=NEAR + TIGHT
         )
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        document, proving, queue = self._document, self._proving, self._proving.queue
-        result, obstacle = document.result, proving.obstacle
-        self.seconds.offer([(duration(each), each) for each in TIME_LIMITS], proving.seconds)
-        waits = proving.waits()
+        document, state, queue = self._document, self._state, self._state.queue
+        result, obstacle = document.result, state.obstacle
+        self.seconds.offer([(duration(each), each) for each in TIME_LIMITS], state.seconds)
+        waits = state.waits()
         if result and not waits:
-            left = proving.attempts_for(result.tree, result.tree.root.leaves, proving.seconds)
+            left = state.attempts_for(result.tree, result.tree.root.leaves, state.seconds)
             if not left:
                 waits = _ALL_TRIED
             elif queue.busy and set(left) <= set(queue.tasks):
@@ -146,7 +148,7 @@ class LeavesPart(QWidget):
         self.cancel.setVisible(queue.busy)
         working = "You can go on working meanwhile." if queue.running else WAITING_FOR_WORKER
         self.status.setText(working if queue.busy else "")
-        change = document.out_of_date if proving.is_of_other_inputs else ""
+        change = document.out_of_date if state.is_of_other_inputs else ""
         stale = f"The tree was grown before the {change} changed. Its proofs are about how it was."
         self.stale.say(obstacle or (stale if change else ""))
         self._both.setVisible(not obstacle)
@@ -154,13 +156,13 @@ class LeavesPart(QWidget):
             self._list(result)
             self._show_selected(result)
         is_untold = queue.problem and not self.proof.status.isVisibleTo(self)
-        self.trouble.refresh("Proving" if is_untold else "")
+        self.problem.refresh("Proving" if is_untold else "")
         self.keep.offer(None if obstacle else self._chart)
 
     def _list(self, result: Result) -> None:
-        tree, proving, fidelity = result.tree, self._proving, result.point.fidelity
-        leaves, busy = tree.root.leaves, proving.queue.busy
-        verdicts = [proving.verdicts.get(proving.claim_of(tree, leaf)) for leaf in leaves]
+        tree, state, fidelity = result.tree, self._state, result.point.fidelity
+        leaves, busy = tree.root.leaves, state.queue.busy
+        verdicts = [state.verdicts.get(state.claim_of(tree, leaf)) for leaf in leaves]
         if (listed := (tree, verdicts, busy)) == self._listed:
             return
         if not self._listed or self._listed[0] is not tree:
@@ -179,7 +181,7 @@ class LeavesPart(QWidget):
         any_refuted = any(each and each.proof.counterexample for each in verdicts)
         self.usual.say(_USUAL if any_refuted else "")
         self.grid.show_lines(lines, tree.names)
-        source = f"{proving.source} Tree: {size_text(tree)}."
+        source = f"{state.source} Tree: {size_text(tree)}."
         chart = charts.leaves_chart(lines, tree.names) if any(verdicts) and not busy else None
         self._chart = chart and replace(chart, source=source)
 
@@ -208,4 +210,4 @@ class LeavesPart(QWidget):
         if result := self._document.result:
             # The button is about to be disabled, and would hand its focus to a setting.
             self.grid.setFocus()
-            self._proving.prove(result.tree.root.leaves, self._proving.seconds)
+            self._state.prove(result.tree.root.leaves, self._state.seconds)

@@ -30,14 +30,14 @@ class ProofSection(LeafSection):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._proving = document, document.state(ProofState)
+        self._document, self._state = document, document.state(ProofState)
         self._claim: Claim | None = None
         self._shown: tuple[object, ...] = ()
         self._has_view = False
         self.prove = button("Prove this leaf", self._prove)
         self.prove.setStyleSheet("QPushButton { padding: 4px 10px }")
         self.note = Paragraph(role="muted")
-        self.status = QueueStatus(self._proving.queue, self._cancel, self)
+        self.status = QueueStatus(self._state.queue, self._cancel, self)
         head = row(Label("Does it always hold?", "section"), STRETCH, self.prove)
         self._box = column(head, self.note, self.status, gap=TIGHT)
         self.setLayout(self._box)
@@ -51,10 +51,10 @@ class ProofSection(LeafSection):
         return view
 
     def show_leaf(self, result: Result, leaf: Node) -> None:
-        proving, queue = self._proving, self._proving.queue
-        before, self._claim = self._claim, proving.claim_of(result.tree, leaf)
-        verdict, attempts = proving.verdicts.get(self._claim), proving.attempts_at(self._claim)
-        obstacle, waits, is_stale = proving.obstacle, proving.waits(), proving.is_of_other_inputs
+        state, queue = self._state, self._state.queue
+        before, self._claim = self._claim, state.claim_of(result.tree, leaf)
+        verdict, attempts = state.verdicts.get(self._claim), state.attempts_at(self._claim)
+        obstacle, waits, is_stale = state.obstacle, state.waits(), state.is_of_other_inputs
         work = (attempts, queue.running, queue.problem)
         shown = (verdict, work, waits, is_stale, verdict and result.presentation)
         if shown == self._shown:
@@ -85,11 +85,11 @@ class ProofSection(LeafSection):
         if (result := self._document.result) and result.selected:
             # The button is about to go, and would hand its focus to a setting.
             self.setFocus()
-            self._proving.prove([result.selected], self._proving.seconds)
+            self._state.prove([result.selected], self._state.seconds)
 
     def _cancel(self) -> None:
         if self._claim:
-            self._proving.queue.cancel(self._proving.attempts_at(self._claim))
+            self._state.queue.cancel(self._state.attempts_at(self._claim))
 
 
 def _doing(attempt: Attempt, *, is_next: bool) -> str:

@@ -73,7 +73,7 @@ def longer_than(seconds: float) -> int | None:
     return next((limit for limit in TIME_LIMITS if limit > seconds), None)
 
 
-def run_attempt(
+def _run_attempt(
     attempt: Attempt, before: Verdict | None, live: LiveRun, progress: Progress
 ) -> Verdict:
     """Make the attempt on the worker, and return the verdict with what it has added."""
@@ -189,7 +189,7 @@ class ProofState:
 
     # What the user does
 
-    def allow(self, seconds: float) -> None:
+    def set_time_limit(self, seconds: float) -> None:
         self.seconds = seconds
         self._document.announce()
 
@@ -226,7 +226,7 @@ class ProofState:
         doing = "Looking for a narrower rule" if attempt.narrows else "Proving a leaf"
         if more := sum(each.narrows == attempt.narrows for each in tasks) - 1:
             doing += f", with {more:,} more to go"
-        work = partial(run_attempt, attempt, verdict, self._live)
+        work = partial(_run_attempt, attempt, verdict, self._live)
         return partial(_as_one_of, work, doing, self._done, self._done + len(tasks))
 
     def _take(self, attempt: Attempt, verdict: Verdict) -> None:

@@ -42,16 +42,16 @@ class SearchPart(QWidget):
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()
-        self._document, self._searching = document, document.state(RuleSearchState)
-        self.label = Picker("The class to find rules for", self._searching.choose)
+        self._document, self._state = document, document.state(RuleSearchState)
+        self.label = Picker("The class to find rules for", self._state.choose)
         self.limits = {
-            field: Picker(name, partial(self._searching.limit, field))
+            field: Picker(name, partial(self._state.limit, field))
             for field, (name, _) in _LIMITS.items()
         }
         for picker, width in zip(self.limits.values(), (56, 56, 104, 120), strict=True):
             picker.setFixedWidth(width)
         self.start = button("Search", self._start, "primary")
-        self.cancel = button("Cancel", self._searching.queue.cancel_all)
+        self.cancel = button("Cancel", self._state.queue.cancel_all)
         positive, negated, rules, seconds = self.limits.values()
         muted = partial(Label, role="muted")
         shape = row(
@@ -64,46 +64,46 @@ class SearchPart(QWidget):
         )
         stop = (muted("Stop at"), rules, muted("or after"), seconds)
         first = row(muted("Class"), self.label, TIGHT, *stop, self.start, self.cancel, STRETCH)
-        self.state = QueueStatus(self._searching.queue, self._searching.queue.cancel_all, self)
+        self.status = QueueStatus(self._state.queue, self._state.queue.cancel_all, self)
         self.card = ChartCard(document, appearance, self._start, fills=True)
-        self.setLayout(column(column(first, shape), self.state, self.card, gap=NEAR + TIGHT))
+        self.setLayout(column(column(first, shape), self.status, self.card, gap=NEAR + TIGHT))
 
     def refresh(self) -> None:
-        searching, queue = self._searching, self._searching.queue
-        table, model = searching.inputs.table, searching.inputs.model
+        state, queue = self._state, self._state.queue
+        table, model = state.inputs.table, state.inputs.model
         if not (table and model):
             return
-        names, label = self._document.names, searching.label
+        names, label = self._document.names, state.label
         self.label.offer([(names.of_class(each), each) for each in model.classes], label)
         busy = "Waits for the search to end." if queue.busy else ""
         for field, picker in self.limits.items():
-            picker.offer(_LIMITS[field][1], getattr(searching.limits, field))
+            picker.offer(_LIMITS[field][1], getattr(state.limits, field))
         for picker in (self.label, *self.limits.values()):
             enable(picker, busy, picker.accessibleName())
-        enable(self.start, busy or searching.waits(), "Search for rules that can be proved")
+        enable(self.start, busy or state.waits(), "Search for rules that can be proved")
         if self.cancel.hasFocus() and not busy:
             self.setFocus()
         self.cancel.setVisible(queue.busy)
-        self.state.refresh("Searching" if queue.problem else "")
+        self.status.refresh("Searching" if queue.problem else "")
         if busy:
-            doing = f"Searching, for up to {duration(searching.limits.seconds)}…"
+            doing = f"Searching, for up to {duration(state.limits.seconds)}…"
             doing += " You can go on working meanwhile."
             self.card.show_nothing(
                 search_title(label, names), doing if queue.running else WAITING_FOR_WORKER
             )
-        elif label in searching.found:
-            limits, found = searching.found[label]
+        elif label in state.found:
+            limits, found = state.found[label]
             source = f"{model.name} on {table.name}."
             chart = replace(search_chart(found, limits, names), source=source)
-            note = _OTHER_LIMITS if limits != searching.limits else _advice(found)
+            note = _OTHER_LIMITS if limits != state.limits else _advice(found)
             self.card.show_chart(chart, note)
         else:
-            self.card.show_nothing(search_title(label, names), searching.waits() or _INVITATION)
+            self.card.show_nothing(search_title(label, names), state.waits() or _INVITATION)
 
     def _start(self) -> None:
         # The button is about to be disabled, and would hand its focus to a setting.
         self.setFocus()
-        self._searching.start()
+        self._state.start()
 
 
 def _advice(found: RuleSearch) -> str:

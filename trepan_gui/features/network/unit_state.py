@@ -48,7 +48,7 @@ class Survey:
         return chain_of(self.forward, progress)
 
 
-def survey_of(table: LoadedTable, model: LoadedModel, progress: Progress) -> Survey:
+def _survey_of(table: LoadedTable, model: LoadedModel, progress: Progress) -> Survey:
     """Read the model's network and run it on the table's rows. It runs on the worker."""
     network = network_for(table, model, progress)
     # For the window, which would be held up by it.
@@ -131,7 +131,7 @@ class UnitsState:
     def _follow(self) -> None:
         table, model, shown = self._document.inputs.table, self._document.inputs.model, self.part
         wanted = shown in (NetworkPart.UNITS, NetworkPart.CHAINED)
-        work = partial(survey_of, table, model) if table and model and wanted else None
+        work = partial(_survey_of, table, model) if table and model and wanted else None
         self.survey.follow((table, model), work)
         survey = self.survey.answer
         if survey is not self._surveyed:

@@ -17,7 +17,7 @@ from trepan.wording import counted
 from trepan_gui.document.chart_card import ChartCard, KeepButton
 from trepan_gui.document.document import Document
 from trepan_gui.features.network.diagram import MEANING, Diagram, link_key, links_shown
-from trepan_gui.features.network.diagram_layout import Graph, Spot
+from trepan_gui.features.network.diagram_layout import Graph, NodeId
 from trepan_gui.features.network.unit_state import LinkCount, UnitsState
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import KeyStrip
@@ -31,7 +31,7 @@ from trepan_gui.kit.theme import NEAR, TIGHT, WIDE, Theme
 _UNIT = re.compile(r"unit (\d+)\.(\d+)")
 
 
-def unit_named(name: str) -> Unit | None:
+def _unit_named(name: str) -> Unit | None:
     """Return the unit that a link names, or None."""
     found = _UNIT.fullmatch(name)
     return Unit(int(found[1]) - 1, int(found[2]) - 1) if found else None
@@ -136,14 +136,14 @@ class UnitCard(QFrame):
         self.unit = Picker("The unit whose rules are shown", self._state.choose, width=120)
         self.unit.setToolTip(plain_tip("Any unit, drawn or not. Type its number or its class."))
         self.keep = KeepButton(document)
-        self.standing = StatusLine(self._state.describing.try_again)
+        self.status = StatusLine(self._state.describing.try_again)
         self.words = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.words.setAccessibleName("The unit's rules")
         self.words.setMinimumWidth(40)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
         self.words.linkActivated.connect(self._follow_link)
-        self.words.linkHovered.connect(lambda name: self.pointed.emit(unit_named(name)))
-        self._area = scrolling(self.standing, self.words)
+        self.words.linkHovered.connect(lambda name: self.pointed.emit(_unit_named(name)))
+        self._area = scrolling(self.status, self.words)
         head = row(Label("Unit", "section"), self.unit, STRETCH, self.keep)
         self.setLayout(column(head, self._area, margins=(CARD_GAP, NEAR)))
 
@@ -154,10 +154,10 @@ class UnitCard(QFrame):
         self.unit.offer(self._entries, self._state.chosen)
         rules = self._state.rules
         self.keep.offer(replace(unit_chart(rules, names), source=source) if rules else None)
-        self.standing.setVisible(not rules)
+        self.status.setVisible(not rules)
         self.words.setVisible(bool(rules))
         if not rules:
-            self.standing.say_why_not(self._state.describing, "Finding the unit's rules…")
+            self.status.say_why_not(self._state.describing, "Finding the unit's rules…")
         elif (text := UnitWords(rules, names, self._appearance.theme).text()) != self.words.text():
             self.words.setText(text)
             self._area.verticalScrollBar().setValue(0)
@@ -165,7 +165,7 @@ class UnitCard(QFrame):
     def _follow_link(self, name: str) -> None:
         # The words go while the next unit's are found, and would hand the focus to any control.
         self.unit.setFocus()
-        if unit := unit_named(name):
+        if unit := _unit_named(name):
             self._state.choose(unit)
 
 
@@ -190,7 +190,7 @@ class ChainedPart(QWidget):
             self.card.show_chart(replace(chart, source=survey.source), _HINT if chain.units else "")
             return
         self.card.show_nothing("The chained rule set")
-        self.card.standing.say_why_not(self._state.chain, "Chaining the units' rules…")
+        self.card.status.say_why_not(self._state.chain, "Chaining the units' rules…")
 
     def _show_unit(self, index: QModelIndex) -> None:
         if chain := self._state.chain.answer:
@@ -256,7 +256,7 @@ class UnitsPart(QWidget):
             self._area.ensureVisible(round(box.left), round(box.middle), 3 * WIDE, 0)
 
 
-def _named_in(rules: UnitRules | None) -> set[Spot]:
+def _named_in(rules: UnitRules | None) -> set[NodeId]:
     if not rules:
         return set()
     terms = rules.m_of_n.terms

@@ -28,7 +28,7 @@ _FEWEST_CELLS, _MOST_CELLS, _MOST_UNFOLDED = 3, 8, 200
 _OTHER_INPUTS = "Waits for a tree grown on the present model and table: press Grow."
 
 
-def marked(verdict: Verdict) -> str:
+def marked_heading(verdict: Verdict) -> str:
     """Return a verdict's headline with its mark."""
     return f"{_MARKS[verdict.proof.outcome]} {verdict.heading}"
 
@@ -103,7 +103,7 @@ class VerdictView(QWidget):
 
     def _draw(self, verdict: Verdict, agreement: Share | None) -> None:
         names, narrower = self._names, verdict.narrower
-        self.heading.setText(marked(verdict))
+        self.heading.setText(marked_heading(verdict))
         set_role(self.heading, _ROLES[verdict.proof.outcome])
         self.sentence.setText(verdict.sentence(names))
         self.context.say(verdict.context(agreement))

@@ -135,21 +135,21 @@ class ReadablePage(PageWidget):
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
         self._state = document.state(ComparisonState)
-        self.standing = StatusLine(lambda: self._state.under_way.try_again())
+        self.status = StatusLine(lambda: self._state.under_way.try_again())
         self.caution, self.notes = Paragraph(role="warning"), Paragraph(role="muted")
         self.table, self.plot = ScoreTable(appearance), ScorePlot(appearance)
         self.baseline, self.keep = ElidedLabel("muted"), KeepButton(document)
         self.reader = ClassifierView(document, appearance)
-        self.table.picked.connect(self._state.read)
-        self.plot.picked.connect(self._state.read)
+        self.table.picked.connect(self._state.choose)
+        self.plot.picked.connect(self._state.choose)
         foot = row(NEAR, (self.baseline, 1), self.keep, NEAR, gap=0)
         self._tabled = frame(column(self.table, foot, gap=TIGHT))
         corner = column(row(STRETCH, self.plot.saving.button), STRETCH)
         self.plot.setLayout(corner)
         self._scores = frame(row((self._tabled, 100), (self.plot, 1), gap=APART))
         self._results = frame(column(self.caution, self._scores, self.notes, self.reader))
-        layout = column(self.standing, (self._results, 1), gap=0)
-        layout.setAlignment(self.standing, Qt.AlignmentFlag.AlignTop)
+        layout = column(self.status, (self._results, 1), gap=0)
+        layout.setAlignment(self.status, Qt.AlignmentFlag.AlignTop)
         self.set_body(layout)
 
     def let_go(self) -> None:
@@ -160,15 +160,15 @@ class ReadablePage(PageWidget):
         scored = self._state.scored
         self.title.setText(scored.found.verdict.headline if scored else _QUESTION)
         self.about.say(scored.found.verdict.sentence if scored else _METHOD)
-        self.standing.setVisible(not scored)
+        self.status.setVisible(not scored)
         self._results.setVisible(bool(scored))
         if scored:
             self._show(scored)
         elif waits := self._state.under_way.waits:
-            self.standing.say(waits, "muted")
+            self.status.say(waits, "muted")
         else:
             doing, cancelled = "Fitting the readable classifiers…", "The comparison was cancelled."
-            self.standing.say_why_not(self._state.under_way, doing, cancelled)
+            self.status.say_why_not(self._state.under_way, doing, cancelled)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         height = round((self.height() - _HEAD_HEIGHT) * _SHARE_OF_HEIGHT)

@@ -191,7 +191,9 @@ class ScorePlot(ChartWidget):
     ) -> None:
         """`title` and `caption` head the saved plot."""
         self._found, self._chosen, self._words = found, chosen, PlotSheet(title, caption)
-        self.setAccessibleDescription("\n".join(self._told(entry.who) for entry in found.entries))
+        self.setAccessibleDescription(
+            "\n".join(self._description(entry.who) for entry in found.entries)
+        )
         self.update()
 
     def paint(self, chart: ChartPainter) -> None:
@@ -204,7 +206,7 @@ class ScorePlot(ChartWidget):
 
     def tip_at(self, point: QPointF) -> str:
         who = self.item_at(point)
-        return self._told(who) if who else ""
+        return self._description(who) if who else ""
 
     def step(self, right: int, down: int) -> bool:
         self.picked.emit(
@@ -212,7 +214,7 @@ class ScorePlot(ChartWidget):
         )
         return True
 
-    def _told(self, who: Contender) -> str:
+    def _description(self, who: Contender) -> str:
         assert self._found
         entry = self._found.entry(who)
         by_definition = who is Contender.MODEL and self._found.measure is Measure.FIDELITY

@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from trepan.readable import MixedNaiveBayes, SparsePerceptron
 
 
-def chart_of(scored: ScoredClassifiers, who: Contender, names: Names, label: Value | None) -> Chart:
+def _chart_of(
+    scored: ScoredClassifiers, who: Contender, names: Names, label: Value | None
+) -> Chart:
     """Return a classifier as a chart. The model's tree has none, since it is in every report."""
     classifier = scored.found.entry(who).classifier
     if who is Contender.PERCEPTRON:
@@ -98,7 +100,7 @@ def _size_of_gap(test: PairedTest) -> str:
 
 
 def _answers(scored: ScoredClassifiers, names: Names) -> Chart:
-    answers = scored.fitted.contest.model_answers.tolist()
+    answers = scored.fitted.data.model_answers.tolist()
     counts = Counter(answers)
     bars = tuple(
         share_bar(names.of_class(label), Share(count, len(answers)))
@@ -130,7 +132,7 @@ class ClassifierView(QFrame):
         self.chart: Chart | None = None
         self._charted: object = None
         self.title, self.words = ElidedLabel("section"), Paragraph(role="muted")
-        self.label = Picker("The class to read", document.state(ComparisonState).read_class)
+        self.label = Picker("The class to read", document.state(ComparisonState).choose_class)
         self.form = SegmentedButtons(("Picture", "List"))
         self.form.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.form.show_chosen(0)
@@ -203,7 +205,7 @@ class ClassifierView(QFrame):
     ) -> QWidget:
         if not self.chart or self._charted != (scored, who, names, label):
             self._charted = (scored, who, names, label)
-            self.chart = chart_of(scored, who, names, label)
+            self.chart = _chart_of(scored, who, names, label)
             self._bars_area.verticalScrollBar().setValue(0)
         chart = self.chart
         self.title.setText(chart.title)

@@ -35,7 +35,7 @@ class FittedClassifiers:
     inputs: Inputs
     table: LoadedTable
     model: LoadedModel
-    contest: ComparisonData
+    data: ComparisonData
     fixed: tuple[Entry, ...]
     model_weights: int | None
 
@@ -110,7 +110,7 @@ class ScoredClassifiers:
         return words
 
 
-def fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
+def _fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
     """Fit the classifiers that depend on the inputs alone. It runs on the worker."""
     progress("Preparing the comparison", None)
     from trepan.readable.comparison import comparison_data, fixed_entries
@@ -118,7 +118,7 @@ def fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
     live = live_for(inputs, progress)
     table, model = live.table, live.model
     names = model.model.columns
-    contest = comparison_data(
+    data = comparison_data(
         table.frame[names].iloc[table.used],
         [inputs.columns[name] for name in names],
         None if inputs.label is None else table.frame[inputs.label].iloc[table.used],
@@ -127,11 +127,11 @@ def fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
         progress,
     )
     return FittedClassifiers(
-        inputs, table, model, contest, fixed_entries(contest, progress), _weight_count(model)
+        inputs, table, model, data, fixed_entries(data, progress), _weight_count(model)
     )
 
 
-def score(
+def _score(
     fitted: FittedClassifiers,
     point: Point | None,
     budget: int,
@@ -144,7 +144,7 @@ def score(
     direct = direct or _grow_direct(fitted, budget, progress)
     progress("Scoring on the held-back rows", None)
     tree, weights = point.snapshot.tree if point else None, fitted.model_weights
-    found = compare(fitted.contest, fitted.fixed, direct.entry, tree, model_weights=weights)
+    found = compare(fitted.data, fitted.fixed, direct.entry, tree, model_weights=weights)
     return ScoredClassifiers(fitted, direct, point, found)
 
 
@@ -152,7 +152,7 @@ def _grow_direct(fitted: FittedClassifiers, budget: int, progress: Progress) -> 
     from trepan.readable import DirectTree
     from trepan.readable.comparison import direct_entry
 
-    entry = direct_entry(fitted.contest, budget, progress)
+    entry = direct_entry(fitted.data, budget, progress)
     assert isinstance(entry.classifier, DirectTree)
     tree, rules = entry.classifier.tree_, {}
     for leaf in tree.root.leaves:
@@ -207,11 +207,11 @@ class ComparisonState:
 
     # What the user does
 
-    def read(self, who: Contender) -> None:
+    def choose(self, who: Contender) -> None:
         self.chosen = who
         self._document.announce()
 
-    def read_class(self, label: Value | None) -> None:
+    def choose_class(self, label: Value | None) -> None:
         self.label = label
         self._document.announce()
 
@@ -219,11 +219,11 @@ class ComparisonState:
 
     def _follow(self) -> None:
         inputs = self._document.inputs
-        self._fitting.follow(inputs, partial(fit, inputs) if inputs.model else None)
+        self._fitting.follow(inputs, partial(_fit, inputs) if inputs.model else None)
         fitted, point, budget = self._fitting.answer, self.point, self.budget
         if not fitted:
             self._directs = {}
         elif (scored := self.scored) and scored.fitted is fitted:
             self._directs[scored.direct.budget] = scored.direct
-        work = partial(score, fitted, point, budget, self._directs.get(budget)) if fitted else None
+        work = partial(_score, fitted, point, budget, self._directs.get(budget)) if fitted else None
         self._scoring.follow((fitted, point, budget), work)

@@ -38,17 +38,17 @@ class SegmentsPage(PageWidget):
         self.about.setText(
             "Rows that are alike form a segment. The model has no part in forming them."
         )
-        self.count = Picker("The number of segments", self._state.want, width=_COUNT_WIDTH)
+        self.count = Picker("The number of segments", self._state.set_count, width=_COUNT_WIDTH)
         self.basis = ElidedLabel("muted")
         self.describe = button("Describe these segments with a tree", self._describe)
-        self.faces = SegmentedButtons([face.value for face in SegmentsView])
-        self.faces.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.faces.chosen.connect(lambda place: self._state.turn_to(list(SegmentsView)[place]))
-        self.state = QueryStatus(self._state.finding, "Finding the segments was cancelled.")
-        self._waiting, self._stack = frame(column(self.state, STRETCH)), QStackedWidget()
+        self.views = SegmentedButtons([view.value for view in SegmentsView])
+        self.views.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.views.chosen.connect(lambda place: self._state.turn_to(list(SegmentsView)[place]))
+        self.status = QueryStatus(self._state.finding, "Finding the segments was cancelled.")
+        self._waiting, self._stack = frame(column(self.status, STRETCH)), QStackedWidget()
         self._stack.addWidget(self._waiting)
         controls = row(
-            Label("Segments", "muted"), self.count, (self.basis, 1), self.describe, self.faces
+            Label("Segments", "muted"), self.count, (self.basis, 1), self.describe, self.views
         )
         self.set_body(column(controls, (self._stack, 1)))
 
@@ -70,20 +70,20 @@ class SegmentsPage(PageWidget):
     def refresh(self) -> None:
         found, waits = self._state.finding.answer, self._state.finding.waits
         self.count.offer([(str(count), count) for count in COUNTS], self._state.count)
-        self.faces.show_chosen(list(SegmentsView).index(self._state.face))
-        self.faces.setVisible(self._state.wants_tree)
+        self.views.show_chosen(list(SegmentsView).index(self._state.view))
+        self.views.setVisible(self._state.wants_tree)
         self.describe.setVisible(not self._state.wants_tree)
         enable(self.describe, waits if found else "Waits for the segments.", _DESCRIBES)
         if not found:
             self.basis.setText("")
-            self.state.refresh("Finding the segments…")
+            self.status.refresh("Finding the segments…")
             self._stack.setCurrentWidget(self._waiting)
             return
         self.basis.setText(
             f"of the {found.profiles[0].size.total:,} rows used, by "
             f"{counted(len(found.columns), 'column')} that the model gets. Never by the label."
         )
-        if self._state.face is SegmentsView.PROFILES:
+        if self._state.view is SegmentsView.PROFILES:
             self._stack.setCurrentWidget(self.profiles)
             self.profiles.show_segments(found)
         else:
@@ -92,4 +92,4 @@ class SegmentsPage(PageWidget):
 
     def _describe(self) -> None:
         self._state.turn_to(SegmentsView.TREE)
-        self.faces.buttons[list(SegmentsView).index(SegmentsView.TREE)].setFocus()
+        self.views.buttons[list(SegmentsView).index(SegmentsView.TREE)].setFocus()

@@ -146,25 +146,25 @@ class Profiles(QWidget):
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()
-        self._document, segmenting = document, document.state(SegmentsState)
+        self._document, state = document, document.state(SegmentsState)
         self.list, self.keep = SegmentList(appearance), KeepButton(document)
-        self.list.currentRowChanged.connect(segmenting.choose)
-        self.state = QueryStatus(segmenting.measuring, "Asking the model was cancelled.")
+        self.list.currentRowChanged.connect(state.choose)
+        self.status = QueryStatus(state.measuring, "Asking the model was cancelled.")
         self.note = Paragraph(role="muted")
-        self.profile = ChartCard(document, appearance, segmenting.finding.try_again)
-        self.answers = ChartCard(document, appearance, segmenting.measuring.try_again)
+        self.profile = ChartCard(document, appearance, state.finding.try_again)
+        self.answers = ChartCard(document, appearance, state.measuring.try_again)
         head = row(Label("The largest first", "section"), STRETCH, self.keep)
-        left = column(head, self.list, self.state, self.note)
+        left = column(head, self.list, self.status, self.note)
         self.setLayout(row((left, 2), (scrolling(self.profile, self.answers), 3), gap=CARD_GAP))
 
     def show_segments(self, found: Segmentation) -> None:
-        document, segmenting = self._document, self._document.state(SegmentsState)
-        names, chosen = document.names, segmenting.chosen
-        answers = segmenting.measuring.answer
+        document, state = self._document, self._document.state(SegmentsState)
+        names, chosen = document.names, state.chosen
+        answers = state.measuring.answer
         self.list.show_entries(self._entries(found, answers or ()), chosen)
         profile = found.profiles[chosen]
         self.profile.show_chart(charts.profile_chart(chosen + 1, profile, names, found.source))
-        self.state.refresh("" if answers else "Asking the model…")
+        self.status.refresh("" if answers else "Asking the model…")
         self.answers.setVisible(bool(answers))
         if not answers:
             self.keep.offer(None)

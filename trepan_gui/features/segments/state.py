@@ -77,14 +77,14 @@ class SegmentTree:
     """To the segments."""
 
 
-def segment_columns(inputs: Inputs) -> tuple[Column, ...]:
+def _segment_columns(inputs: Inputs) -> tuple[Column, ...]:
     """Return the model's own columns, since the table's others may hold an outcome."""
     given = dict.fromkeys(inputs.model.model.columns) if inputs.model else {}
     columns = (inputs.columns[name] for name in given if name != inputs.label)
     return tuple(column for column in columns if column.kind is not Kind.IGNORED)
 
 
-def segmentation_of(
+def _segmentation_of(
     table: LoadedTable, columns: tuple[Column, ...], count: int, progress: Progress
 ) -> Segmentation:
     """Sort the rows used into `count` segments. It runs on the worker."""
@@ -106,7 +106,7 @@ def segmentation_of(
     return Segmentation(table, columns, learner, found, learner.predict(table.held_back_rows()))
 
 
-def measure_segments(
+def _measure_segments(
     segmentation: Segmentation, model: LoadedModel, tree: Tree | None, progress: Progress
 ) -> tuple[SegmentAnswers, ...]:
     """Return the model's answers, and the tree's agreement, in each segment."""
@@ -119,7 +119,7 @@ def measure_segments(
     return answers_in(segmentation.held_back, count, given, predict(tree, rows) if tree else None)
 
 
-def grow_one_step(
+def _grow_one_step(
     segmentation: Segmentation, settings: Settings, growth: PartialTree | None, progress: Progress
 ) -> PartialTree | SegmentTree:
     """Grow the describing tree by one step, so that other work never waits for all of it."""
@@ -167,7 +167,7 @@ class SegmentsState:
     """Finds the segments, asks the model about them, and grows the tree that describes them."""
 
     def __init__(self, document: Document) -> None:
-        self.count, self.chosen, self.face = 4, 0, SegmentsView.PROFILES
+        self.count, self.chosen, self.view = 4, 0, SegmentsView.PROFILES
         self.wants_tree = False
         self.finding: Query[Segmentation] = PageQuery(document, SEGMENTS_PAGE)
         self.measuring: Query[tuple[SegmentAnswers, ...]] = PageQuery(document, SEGMENTS_PAGE)
@@ -184,7 +184,7 @@ class SegmentsState:
         answer = self.describing.answer
         return answer if isinstance(answer, SegmentTree) else None
 
-    def want(self, count: int) -> None:
+    def set_count(self, count: int) -> None:
         self.count = count
         self._document.announce()
 
@@ -193,9 +193,9 @@ class SegmentsState:
         self.chosen = segment
         self._document.announce()
 
-    def turn_to(self, face: SegmentsView) -> None:
+    def turn_to(self, view: SegmentsView) -> None:
         """To the tree or its rules, it has the tree grown."""
-        self.face, self.wants_tree = face, self.wants_tree or face is not SegmentsView.PROFILES
+        self.view, self.wants_tree = view, self.wants_tree or view is not SegmentsView.PROFILES
         self._document.announce()
 
     def cancel_tree(self) -> None:
@@ -206,12 +206,12 @@ class SegmentsState:
         document = self._document
         inputs, settings = document.inputs, document.choices.settings
         if inputs is not self._inputs:
-            self._inputs, self._columns = inputs, segment_columns(inputs)
+            self._inputs, self._columns = inputs, _segment_columns(inputs)
         in_view = document.page == SEGMENTS_PAGE.path
         table, model, result = inputs.table, inputs.model, document.current_result
         point = result.point if result else None
 
-        work = partial(segmentation_of, table, self._columns, self.count) if table else None
+        work = partial(_segmentation_of, table, self._columns, self.count) if table else None
         self.finding.follow((table, self._columns, self.count), work)
         found = self.finding.answer
         if not found:
@@ -219,19 +219,19 @@ class SegmentsState:
         if (found, settings) != self._described:
             self._described, self.growth = (found, settings), None
             # A user who changes the size while looking at the tree wants to see the new one.
-            if not (found and in_view) or self.face is SegmentsView.PROFILES:
+            if not (found and in_view) or self.view is SegmentsView.PROFILES:
                 self._forget_tree()
             self.describing.follow(None, None)
 
         tree = point.snapshot.tree if point else None
-        measure = partial(measure_segments, found, model, tree) if found and model else None
+        measure = partial(_measure_segments, found, model, tree) if found and model else None
         self.measuring.follow((found, model and model.oracle, point), measure)
 
         if self.wants_tree and isinstance(self.describing.answer, PartialTree):
             self.growth = self.describing.answer
-        grow = partial(grow_one_step, found, settings, self.growth) if found else None
+        grow = partial(_grow_one_step, found, settings, self.growth) if found else None
         question = (found, settings, self.growth) if self.wants_tree else None
         self.describing.follow(question, grow if self.wants_tree else None)
 
     def _forget_tree(self) -> None:
-        self.wants_tree, self.face, self.growth = False, SegmentsView.PROFILES, None
+        self.wants_tree, self.view, self.growth = False, SegmentsView.PROFILES, None

@@ -30,31 +30,35 @@ class DescribingTree(QStackedWidget):
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()
-        self._document, segmenting = document, document.state(SegmentsState)
+        self._document, state = document, document.state(SegmentsState)
         self._worded: tuple[object, Chart] | None = None
-        self.state = QueryStatus(segmenting.describing, "Growing this tree was cancelled.")
+        self.status = QueryStatus(state.describing, "Growing this tree was cancelled.")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Growth of the tree that describes the segments")
         self.progress.setFixedWidth(_PROGRESS_WIDTH)
-        self.cancel = button("Cancel", segmenting.cancel_tree)
+        self.cancel = button("Cancel", state.cancel_tree)
         self.viewer, self.keep = TreeViewer(appearance), KeepButton(document)
         self.agreement = Paragraph()
-        self.rules = ChartCard(document, appearance, segmenting.describing.try_again, fills=True)
-        under_way = (Label(_TITLE, "section"), self.state, row(self.progress, self.cancel, STRETCH))
+        self.rules = ChartCard(document, appearance, state.describing.try_again, fills=True)
+        under_way = (
+            Label(_TITLE, "section"),
+            self.status,
+            row(self.progress, self.cancel, STRETCH),
+        )
         self._growing = frame(column(*under_way, STRETCH, margins=(CARD_GAP, NEAR)), "outline")
         head = row(Label(_TITLE, "section"), STRETCH, self.keep)
         layout = column(head, self.agreement, (self.viewer, 1), gap=TIGHT, margins=(CARD_GAP, NEAR))
-        self._faces: dict[SegmentsView, QWidget] = {
+        self._views: dict[SegmentsView, QWidget] = {
             SegmentsView.TREE: frame(layout, "outline"),
             SegmentsView.RULES: self.rules,
         }
-        for part in (self._growing, *self._faces.values()):
+        for part in (self._growing, *self._views.values()):
             self.addWidget(part)
         document.progressed.connect(self._show_progress)
 
     def show_tree_of(self, found: Segmentation) -> None:
-        document, segmenting = self._document, self._document.state(SegmentsState)
-        description, count = segmenting.description, len(found.profiles)
+        document, state = self._document, self._document.state(SegmentsState)
+        description, count = state.description, len(found.profiles)
         if not description:
             self._show_growth()
             return
@@ -67,8 +71,8 @@ class DescribingTree(QStackedWidget):
                 charts.rules_chart(tree, fidelity, count, found.source),
             )
         agreement, rules = charts.agreement_text(tree, fidelity, count), self._worded[1]
-        self.setCurrentWidget(self._faces[segmenting.face])
-        if segmenting.face is SegmentsView.RULES:
+        self.setCurrentWidget(self._views[state.view])
+        if state.view is SegmentsView.RULES:
             self.rules.show_chart(rules)
             return
         self.agreement.setText(f"{agreement} {_CHOICE}")
@@ -77,12 +81,12 @@ class DescribingTree(QStackedWidget):
         self.viewer.show_tree(tree, title=_TITLE, caption=caption, teacher="segmentation")
 
     def _show_growth(self) -> None:
-        segmenting = self._document.state(SegmentsState)
-        size = segmenting.growth.state.snapshot.size if segmenting.growth else 0
+        state = self._document.state(SegmentsState)
+        size = state.growth.state.snapshot.size if state.growth else 0
         growing = f"Growing it with your settings: {counted(size, 'condition')} so far…"
-        self.state.refresh(growing)
+        self.status.refresh(growing)
         for part in (self.progress, self.cancel):
-            part.setVisible(not segmenting.describing.has_stopped)
+            part.setVisible(not state.describing.has_stopped)
         self.setCurrentWidget(self._growing)
         self._show_progress()
 
