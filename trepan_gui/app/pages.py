@@ -77,6 +77,7 @@ class StepBar(QWidget):
         return [page for page in self._pages if page.applies(self._document)]
 
     def refresh(self) -> None:
+        """Show the steps and pages that apply, and mark the document's present page."""
         offered = self.offered
         shown = next(page for page in self._pages if page.path == self._document.page)
         self._last_shown[shown.step] = shown

@@ -73,20 +73,26 @@ class FileDialogs:
         self._document, self._window = document, window
 
     def open_table(self, *, with_options: bool = False) -> None:
+        """Ask for a table and open it, through the reading options if `with_options`."""
+
         def take(path: Path) -> None:
             self._document.open(Request(table=path, with_options=with_options))
 
         self.ask_to_open("Open a table", TABLE_FILES, take)
 
     def hold_back(self) -> None:
+        """Ask for a second table, whose rows the tree is then measured on."""
         self.ask_to_open("Open a table of held-back rows", TABLE_FILES, self._document.hold_back)
 
     def open_model(self) -> None:
+        """Ask for a model file and open it."""
         self.ask_to_open(
             "Open a model", MODEL_FILES, lambda path: self._document.open(Request(model=path))
         )
 
     def add_companions(self) -> None:
+        """Ask for the scalers, encoders or column lists that were saved with the model."""
+
         def take(names: list[str]) -> None:
             self._document.open(Request(companions=tuple(map(Path, names))))
 
@@ -306,14 +312,17 @@ class WindowPlotSaver(QObject):
         self._document, self._dialogs = document, actions.dialogs
 
     def copy(self, picture: PlotPicture) -> None:
+        """Put the picture on the clipboard, at the preferred scale."""
         QGuiApplication.clipboard().setImage(picture.image(self._document.preferences.png_scale))
         self._document.told.emit("Copied the plot.")
 
     def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None:
+        """Ask for a file, suggesting one named after `name`, and pass it to `save`."""
         stem = "-".join(re.findall(r"\w+", name.lower()))[:60] or "plot"
         self._dialogs.ask_to_save("Save the plot", stem, FORMATS, save)
 
     def save(self, picture: PlotPicture, path: Path) -> None:
+        """Draw the picture in the format of the path's ending, and write it on the worker."""
         document = self._document
         try:
             # Drawn here, since no Qt object may live on the worker.

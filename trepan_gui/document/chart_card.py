@@ -34,10 +34,11 @@ class KeepButton(QPushButton):
 
     @property
     def is_kept(self) -> bool:
+        """Whether the offered chart is in the report already."""
         return self._chart in self._presenter.presentation.charts
 
     def offer(self, chart: Chart | None) -> None:
-        """To be called at every redraw, since the report may have changed."""
+        """Set the chart to add or remove. Call it at every redraw, as the report changes."""
         self._chart = chart = chart and cut_to_fit(chart)
         if self.is_kept:
             self.setText("Remove from report")
@@ -81,6 +82,7 @@ class ChartCard(QFrame):
         self.table.hide()
 
     def show_nothing(self, title: str, reason: str = "") -> None:
+        """Show a title without a chart, and the `reason` why there is none."""
         self.chart = None
         self.title.setText(title)
         self.status.say(reason, "muted")
@@ -89,6 +91,7 @@ class ChartCard(QFrame):
             part.hide()
 
     def show_chart(self, chart: Chart, note: str = "") -> None:
+        """Show a result's title, sentence, plot and table, with a `note` under them."""
         self.chart = chart
         self.title.setText(chart.title)
         self.status.say(chart.sentence)

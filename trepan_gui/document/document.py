@@ -110,7 +110,7 @@ class Document(TreeDocument):
 
     @property
     def inputs_changed(self) -> bool:
-        """Since the tree was grown. New settings alone leave it a tree of this model and table."""
+        """Whether the table or model has changed since the tree grew. Settings do not count."""
         return self.out_of_date not in ("", "settings")
 
     @property
@@ -175,16 +175,20 @@ class Document(TreeDocument):
     # Settings and views
 
     def warm_up(self) -> None:
+        """Import the slow libraries on the worker, before the user needs them."""
         # An import that fails here fails again, and is reported, when it is really needed.
         self.worker.submit(Job(load_libraries, lambda _: None, lambda _: None, quiet=True))
 
     def choose(self, name: str, value: Value | None, fault: str = "") -> None:
+        """Set the setting called `name`. `fault` says why what was typed cannot be used."""
         self._set_choices(self.choices.having(name, value, fault))
 
     def reset_settings(self) -> None:
+        """Return every setting but the method to its default."""
         self._set_choices(Choices({"method": self.choices.method}))
 
     def dismiss(self, place: str) -> None:
+        """Take away the error that is shown at `place`."""
         self.problems.forget(place)
         self.announce()
 
@@ -194,9 +198,11 @@ class Document(TreeDocument):
         self.announce()
 
     def turn_to_tree(self) -> None:
+        """Show the page with the tree's diagram."""
         self.turn_to(TREE_PAGE)
 
     def train(self, settings: NetworkSettings) -> None:
+        """Train a network for the label on the worker, to serve as the model."""
         if self.inputs.label is not None and not self.waits_for(Command.TRAIN):
             self._trainer.settings = settings
             self._start_training(self.inputs.label)
@@ -205,36 +211,44 @@ class Document(TreeDocument):
     # The run
 
     def grow(self) -> None:
+        """Grow the tree shown to its end, or a new one if it is out of date."""
         self._run(Command.GROW, TO_THE_END)
 
     def step(self) -> None:
+        """Grow the tree by one step."""
         self._run(Command.GROW, 1)
 
     def restart(self) -> None:
+        """Begin a new tree of one leaf, with the present inputs and settings."""
         self._run(Command.RESTART, 0)
 
     def pause(self) -> None:
+        """Stop the run, and keep every step that it has finished."""
         self._stop_growing()
         self.announce()
 
     def polish(self) -> None:
+        """Refine the tree shown into a more faithful one that is no larger."""
         if not self.waits_for(Command.POLISH):
             self._resume = self.polish
             self._growing.polish()
             self.turn_to_tree()
 
     def edit(self, edit: Edit) -> None:
+        """Make an edit to the tree shown, on the worker, as a step that can be undone."""
         if not self.waits_for(Command.STEER):
             self._resume = partial(self.edit, edit)
             self._growing.edit(edit)
             self.turn_to_tree()
 
     def undo(self) -> None:
+        """Take back the last edit, renaming or new tree."""
         self._resume = None
         self.history.undo()
         self.announce()
 
     def redo(self) -> None:
+        """Do again what `undo` last took back."""
         self._resume = None
         self.history.redo()
         self.announce()
@@ -252,11 +266,13 @@ class Document(TreeDocument):
         self.announce()
 
     def show(self, point: Point) -> None:
+        """Make a point of the timeline the tree that is shown."""
         if point is not self.shown:
             self._growing.show(point)
             self.changed.emit()
 
     def show_neighbour(self, offset: int) -> None:
+        """Show the tree `offset` places along the timeline, stopping at its ends."""
         if self.timeline and self.shown:
             points = self.timeline.points
             self.show(points[min(max(points.index(self.shown) + offset, 0), len(points) - 1)])
@@ -278,17 +294,20 @@ class Document(TreeDocument):
             self.announce()
 
     def save_model(self, path: Path) -> None:
+        """Write the network that was trained here to a joblib file."""
         if self.inputs.model and not self.waits_for(Command.SAVE_MODEL):
             self.saving.save_network(path, self.inputs.model, self.study().input_paths)
             self.turn_to(TRAINING_PAGE)
 
     def copy_picture(self) -> None:
+        """Put a picture of the tree shown on the clipboard."""
         if self.result:
             raster = picture_raster(self.result, self.preferences.png_scale)
             QGuiApplication.clipboard().setImage(raster.image)
             self.told.emit(f"Copied the picture. {raster.notice}".strip())
 
     def cancel(self) -> None:
+        """Stop all work that is under way: opening, growing, saving and every query."""
         self._loader.give_up()
         self.saving.cancel()
         self.project.cancel()
@@ -300,6 +319,7 @@ class Document(TreeDocument):
         self.announce()
 
     def close(self) -> None:
+        """End the worker and the models' processes. The document cannot be used afterwards."""
         self.worker.cancel_all()
         # Before the wait for the worker, which may itself be waiting for a model.
         in_use = self.hosts_in_use()
@@ -356,6 +376,7 @@ class Document(TreeDocument):
         self.announce()
 
     def hosts_in_use(self) -> list[ModelHost | None]:
+        """Return the processes of the open model and of the tree's own, or None for either."""
         # A tree that is out of date keeps its own model, for Refine and for the scored rows.
         return [self.inputs.host, self.live.model.host if self.live else None]
 

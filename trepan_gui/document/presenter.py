@@ -38,24 +38,27 @@ class Presenter:
 
     @property
     def viewing(self) -> ViewState:
+        """The selection, the folds, the search text and the lit row."""
         return self.presentation.viewing
 
     def present(self, **changes: Any) -> None:
-        """`changes` are fields of `Presentation`."""
+        """Change these fields of the `Presentation`, and announce it if anything differs."""
         if (wanted := replace(self.presentation, **changes)) != self.presentation:
             self.presentation = wanted
             self._announce()
 
     def view(self, **changes: Any) -> None:
-        """`changes` are fields of `ViewState`."""
+        """Change these fields of the `ViewState`, and announce it if anything differs."""
         self.present(viewing=replace(self.viewing, **changes))
 
     def rename(self, names: Names) -> None:
+        """Use these names for the classes and columns, as a step that can be undone."""
         if names != self.presentation.names:
             self._history.push(SwapCommand("renaming", names, self._trade_names))
             self._announce()
 
     def select(self, node_id: int | None) -> None:
+        """Select a node and unfold the way to it. None or an unknown id selects nothing."""
         tree = self._tree()
         if tree is None or node_id not in tree.nodes:
             self.view(selected=None)
@@ -64,6 +67,7 @@ class Presenter:
             self.present(viewing=replace(self.viewing.revealing(way), selected=way))
 
     def fold(self, node_id: int, *, folded: bool) -> None:
+        """Hide all that is below a node, or show it again."""
         tree, viewing = self._tree(), self.viewing
         if tree is None or node_id not in tree.nodes:
             return
@@ -78,12 +82,15 @@ class Presenter:
             self.view(folded=viewing.folded - {way})
 
     def limit_depth(self, depth: int | None) -> None:
+        """Show only this many levels of the tree, or all of them for None."""
         self._hide(replace(self.viewing, depth=depth))
 
     def unfold_all(self) -> None:
+        """Remove every fold and the limit on the depth."""
         self.view(folded=frozenset(), depth=None)
 
     def light(self, row: LitRow | None) -> None:
+        """Highlight a row's path through the tree and unfold it, or none for None."""
         viewing, tree = replace(self.viewing, lit_row=row), self._tree()
         if row and tree:
             from trepan.tree.routing import leaf_ids
@@ -92,7 +99,7 @@ class Presenter:
         self.present(viewing=viewing)
 
     def forget_places(self) -> None:
-        """For a tree from another run, of which the old selection and folds say nothing."""
+        """Drop the selection, folds and lit row, which mean nothing in another run's tree."""
         viewing = ViewState(depth=self.viewing.depth, search=self.viewing.search)
         self.presentation = replace(self.presentation, viewing=viewing)
 

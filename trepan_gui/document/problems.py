@@ -26,6 +26,7 @@ class Problems(dict[str, Problem]):
     """The error at each place that has one."""
 
     def report(self, place: str, error: TrepanError, advice: str = "") -> None:
+        """Keep an error to show at `place`, with `advice` after its sentence."""
         is_of_model = place in (Place.MODEL, Place.MATCHING, Place.TREE)
         self[place] = replace(
             Problem.of(error),
@@ -35,8 +36,10 @@ class Problems(dict[str, Problem]):
         )
 
     def forget_stopped(self) -> None:
+        """Drop the errors which say that the model has stopped."""
         self.forget(*(place for place, problem in self.items() if problem.model_stopped))
 
     def forget(self, *places: str) -> None:
+        """Drop the errors at these places, where there are any."""
         for place in places:
             self.pop(place, None)

@@ -44,6 +44,7 @@ class PendingProject:
 
     @property
     def path(self) -> Path | None:
+        """The project's file, or None for work that was never saved."""
         return self.seen.path if self.seen else None
 
 
@@ -80,34 +81,40 @@ class ProjectState:
 
     @property
     def path(self) -> Path | None:
+        """The file that the work was opened from or last saved to, if any."""
         return self._seen.path if self._seen else None
 
     @property
     def is_opening(self) -> bool:
+        """Whether the file is being read, its inputs loaded or its tree checked."""
         return self._reading.busy or self.restorer.busy or self.reconnector.busy
 
     @property
     def is_saving(self) -> bool:
+        """Whether the project's file is being written."""
         return self._saving.busy
 
     @property
     def is_empty(self) -> bool:
+        """Whether there is neither a table nor a tree to save."""
         return not (self.restorer.recipe.table or self._document.timeline)
 
     @property
     def is_unsaved(self) -> bool:
+        """Whether closing would lose more than files that can be opened again."""
         if self.path is None and not self._is_recovered:
             return self._is_more_than_files
         return self._fingerprint() != self._saved
 
     @property
     def title(self) -> str:
+        """The name of the project's file, or else of the table, or ""."""
         table = self._document.inputs.table
         return self.path.name if self.path else table.name if table else ""
 
     @property
     def may_return_to_tree_inputs(self) -> bool:
-        """Not for somebody who has just chosen to leave them."""
+        """Whether to offer the stored tree's own inputs, which the user has not left."""
         if not (run := self.reconnector.stored_run) or self.restorer.has_moved_on:
             return False
         return bool(self.reconnector.change()) and bool(
@@ -120,6 +127,7 @@ class ProjectState:
         return Study.of(self.contents(), inputs=self._document.inputs, other_files=others)
 
     def contents(self) -> Project:
+        """Return all that a project file would store of the present work."""
         document, run = self._document, None
         if (timeline := document.timeline) and document.shown:
             recipe = self.reconnector.recipe_for(timeline.run)
@@ -136,7 +144,7 @@ class ProjectState:
     # Opening
 
     def open(self, path: Path, *, trusted: bool = False) -> None:
-        """What is open stays until the file has been read whole."""
+        """Read a project on the worker. What is open stays until it has been read whole."""
 
         def work(progress: Progress) -> PendingProject:
             # In this order, a change between the two is noticed by the next save.
@@ -154,6 +162,7 @@ class ProjectState:
         self._document.announce()
 
     def recover(self) -> None:
+        """Open the draft that a crash has left, if one is on offer."""
         if offer := self.recovery.offer:
             path, seen = offer.draft.path, offer.seen
             self._read(
@@ -161,18 +170,21 @@ class ProjectState:
             )
 
     def answer(self, *, replace: bool) -> None:
+        """Settle `incoming`: let it `replace` the unsaved work, or drop it."""
         incoming, self.incoming = self.incoming, None
         if incoming and replace:
             self._take_up(incoming)
         self._document.announce()
 
     def open_after_saving(self, incoming: PendingProject) -> None:
+        """Open a project that waited for the save, unless that has overwritten its file."""
         if incoming.path and incoming.path == self.path and not incoming.offer:
             # What was read is what has just been saved over.
             return
         self._take_up(incoming)
 
     def return_to_tree_inputs(self) -> None:
+        """Load the table and the model that the stored tree was grown on."""
         if run := self.reconnector.stored_run:
             self.restorer.begin(
                 self.reconnector.recipe_for(run), self.path and folder_of(self.path)
@@ -184,7 +196,11 @@ class ProjectState:
     def save(
         self, path: Path, then: Callable[[], object] | None = None, over: FileVersion | None = None
     ) -> None:
-        """`over` is another's version of the file, which the user has agreed to replace."""
+        """Write the project on the worker, and call `then` once it is saved.
+
+        A file that has changed on disk gives a `conflict`, unless it is the version `over`, which
+        the user has agreed to replace.
+        """
         study, fingerprint = self.study(), self._fingerprint()
         seen, self.conflict = over or self._seen, None
 
@@ -225,18 +241,19 @@ class ProjectState:
         self._document.announce()
 
     def notice_overwriting(self) -> None:
-        """What this window saved is unsaved again if something else has since replaced the file."""
+        """Count the work as unsaved if something else has replaced the file since the save."""
         if self._has_written and self._seen and self._seen.has_changed:
             self._forget_saving()
 
     def give_up(self) -> None:
-        """The user is closing the window, and does not want the unsaved work back."""
+        """Delete the draft and keep no more, since the user is discarding the work."""
         self.is_given_up = True
         self.recovery.clear()
 
     # For the document
 
     def follow(self) -> None:
+        """Keep a draft while there is unsaved work. Call it at every change."""
         self.restorer.follow()
         if self.is_unsaved and not self.is_given_up:
             self.recovery.keep(self._fingerprint())
@@ -244,14 +261,17 @@ class ProjectState:
             self.recovery.clear()
 
     def cancel_reopening(self) -> None:
+        """Stop loading the project's inputs and checking its tree against them."""
         self.restorer.cancel()
         self.reconnector.cancel()
 
     def cancel(self) -> None:
+        """Stop reading or writing the project's file."""
         self._reading.cancel()
         self._saving.cancel()
 
     def close(self) -> None:
+        """Let go of the draft, which stays on disk only if there is unsaved work."""
         if not self.is_unsaved:
             self.recovery.clear()
         self.recovery.close()

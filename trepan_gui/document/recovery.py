@@ -36,15 +36,18 @@ class Draft:
         self._lock.setStaleLockTime(0)
 
     def claim(self) -> bool:
+        """Take the draft's lock, and return False if a running window holds it."""
         if is_claimed := self._lock.tryLock(0):
             with suppress(OSError):
                 Path(self._lock.fileName()).chmod(0o600)
         return is_claimed
 
     def release(self) -> None:
+        """Give up the lock and leave the file, for a later window to offer."""
         self._lock.unlock()
 
     def remove(self) -> None:
+        """Delete the draft's files and give up its lock."""
         _remove_files(self.path)
         self.release()
 
@@ -94,7 +97,7 @@ class Recovery(QObject):
         self._timer.timeout.connect(self._write)
 
     def look(self) -> None:
-        """Offers the newest draft that no running window holds."""
+        """Set `offer` to the newest draft that no running window holds."""
         with suppress(OSError):
             if self._folder.exists():
                 make_private(self._folder)
@@ -103,19 +106,20 @@ class Recovery(QObject):
                 self.offer = DraftOffer(free)
 
     def take_offer(self) -> None:
-        """The draft stays on disk, as this window's own, until its work is saved or given up."""
+        """Make the offered draft this window's own, until its work is saved or given up."""
         assert self.offer
         self.clear()
         self._draft, self.offer = self.offer.draft, None
 
     def discard_offer(self) -> None:
+        """Delete the offered draft, and offer the next if there is one."""
         if self.offer:
             self.offer.draft.remove()
             self.offer = None
             self.look()
 
     def keep(self, fingerprint: object) -> None:
-        """`fingerprint` differs whenever the work does."""
+        """Write a draft soon, unless the work's `fingerprint` is that of the last one."""
         if fingerprint != self._drafted:
             self._drafted = fingerprint
             # Not started anew by each change, or a long run would never be drafted.
@@ -123,9 +127,11 @@ class Recovery(QObject):
                 self._timer.start(max(MILLISECONDS_TO_DRAFT, self._rest))
 
     def mark_stale(self) -> None:
+        """Have the next `keep` write a draft, even of unchanged work."""
         self._drafted = None
 
     def clear(self) -> None:
+        """Delete this window's draft, and cancel any that is about to be written."""
         self._timer.stop()
         self._runner.cancel()
         if self._draft:
@@ -133,6 +139,7 @@ class Recovery(QObject):
         self._draft = self._drafted = None
 
     def close(self) -> None:
+        """Stop drafting and release the locks, leaving the files on disk."""
         self._timer.stop()
         for draft in filter(None, (self._draft, self.offer.draft if self.offer else None)):
             draft.release()

@@ -48,6 +48,7 @@ class InputRestorer:
 
     @property
     def busy(self) -> bool:
+        """Whether files are being looked for or read."""
         return self._runner.busy
 
     @property
@@ -70,6 +71,7 @@ class InputRestorer:
 
     @property
     def is_waiting(self) -> bool:
+        """Whether the project names a table or a model that is not loaded."""
         return self._waits_for_model if self._document.inputs.table else bool(self._wanted.table)
 
     @property
@@ -78,7 +80,10 @@ class InputRestorer:
         return isinstance(self._wanted.model, ModelRecipe) and not (inputs.model or inputs.host)
 
     def begin(self, recipe: Recipe, folder: Path | None, *, trusted: bool = False) -> None:
-        """`trusted` is the user's word for the model, given on the command line."""
+        """Find and load the recipe's files, looking in `folder` too.
+
+        `trusted` is the user's word for the model, given on the command line.
+        """
         self._document.take_up(Inputs())
         self._wanted, self._findings, self._train_for = recipe, {}, None
         self._vouched, self._may_ask, self.has_moved_on = trusted, False, False
@@ -86,27 +91,30 @@ class InputRestorer:
         self._look()
 
     def follow(self) -> None:
-        """Once a model has loaded, be it the project's or another, nothing more is awaited."""
+        """Stop waiting for files once any model has loaded. Call it at every change."""
         inputs = self._document.inputs
         if inputs.model or inputs.host:
             self._wanted, self._findings = Recipe(), {}
 
     def forget_model(self) -> None:
+        """Stop waiting for the project's model, once its table is loaded."""
         if self._document.inputs.table:
             self._wanted = replace(self._wanted, model=None)
 
     def cancel(self) -> None:
+        """Stop looking for files or reading them."""
         self._runner.cancel()
 
     # What the user can do
 
     def go_on(self) -> None:
+        """Look for the files again and load them, asking for trust if the model needs it."""
         self._may_ask = True
         self._look()
         self._document.announce()
 
     def find(self, role: Role, path: Path) -> None:
-        """Files that have moved have often moved together."""
+        """Try `path` as the missing file with this role, and look beside it for the others."""
         known = dict(self.findings)
 
         def work(progress: Progress) -> FileStatuses:
@@ -123,7 +131,7 @@ class InputRestorer:
             self._document.announce()
 
     def offer(self, request: Request, otherwise: Callable[[Request], None]) -> None:
-        """Files that are opened in the usual way may be the project's, which keep its choices."""
+        """Load the request's files as the project's if they are, or else call `otherwise`."""
         given = {Role.TABLE: request.table, Role.MODEL: request.model}
         paths, known = {role: path for role, path in given.items() if path}, dict(self.findings)
         if not paths or request.with_options or not paths.keys() <= known.keys():
@@ -143,12 +151,13 @@ class InputRestorer:
         self._document.announce()
 
     def accept(self, role: Role) -> None:
-        """Takes a file that has changed, with the same choices. The tree is then out of date."""
+        """Load a file that has changed, with the same choices. The tree is then out of date."""
         if not (role in self.findings and (found := self.findings[role].found)):
             return
         self._move_on(locating.pointing(self._wanted, {role: found}), retrain=role is Role.TABLE)
 
     def do_without_held_back(self) -> None:
+        """Go on without the second table, holding back rows of the first instead."""
         self._move_on(replace(self._wanted, held_back=None, held_back_lacks=()), retrain=True)
 
     def _move_on(self, wanted: Recipe, *, retrain: bool) -> None:
@@ -223,10 +232,12 @@ class Reconnector:
 
     @property
     def busy(self) -> bool:
+        """Whether the stored tree is being checked against the model."""
         return self._runner.busy
 
     @property
     def stored_run(self) -> Run | None:
+        """The run shown, if it came from a project and is not yet joined to a model."""
         timeline = self._growing.timeline
         return timeline.run if timeline and not timeline.run.live else None
 
@@ -237,10 +248,11 @@ class Reconnector:
         return has_model and run is not None and run in self._recipes and not self.change()
 
     def remember(self, run: Run, recipe: Recipe) -> None:
+        """Note the inputs that a stored run was grown on."""
         self._recipes[run] = recipe
 
     def change(self, settings: Settings | None = None) -> str:
-        """What is no longer as it was for a stored run, if anything."""
+        """Return what differs from a stored run's, such as "model" or "settings", or ""."""
         run, inputs = self.stored_run, self._document.inputs
         if run is None or run not in self._recipes:
             return ""
@@ -252,6 +264,7 @@ class Reconnector:
         return "settings" if settings not in (None, run.settings) else ""
 
     def recipe_for(self, run: Run) -> Recipe:
+        """Return the inputs that a run was grown on, with the files' present paths."""
         present = self._present()
         if run.live and not run.change(self._document.inputs, run.settings):
             return replace(present, label=run.live.label)
@@ -259,11 +272,12 @@ class Reconnector:
         return locating.moved_to(recipe, locating.pointers_in(present))
 
     def follow(self) -> None:
-        """Starts by itself, but not again after a cancel or a failure."""
+        """Call `start` when it is due, but not again after a cancel or a failure."""
         if self.stored_run and self._document.inputs not in self._tried and self.is_due:
             self.start()
 
     def start(self, then: Callable[[], None] | None = None) -> None:
+        """Join the stored run to its loaded inputs on the worker, and then call `then`."""
         timeline, inputs = self._growing.timeline, self._document.inputs
         if timeline and self.is_due:
             self._tried.add(inputs)
@@ -272,9 +286,11 @@ class Reconnector:
             self._runner.run(Place.TREE, work, done, handled=self._note_refusal)
 
     def allow_again(self) -> None:
+        """Let `follow` try inputs that it has tried before."""
         self._tried.clear()
 
     def cancel(self) -> None:
+        """Stop the check, and drop what was to follow it."""
         self._runner.cancel()
         self._then = None
 

@@ -29,6 +29,7 @@ class ResultSaver:
 
     @property
     def busy(self) -> bool:
+        """Whether a file is being made or written."""
         return self._runner.busy
 
     def save_result(self, path: Path, study: Study, preferences: Preferences, ending: str) -> None:
@@ -38,6 +39,8 @@ class ResultSaver:
         self._go_on(None)
 
     def save_network(self, path: Path, model: LoadedModel, inputs: list[Path]) -> None:
+        """Write a trained network as a joblib file, which may not replace any of `inputs`."""
+
         def work(progress: Progress) -> str:
             assert model.network
             exports.check_target(path, inputs)
@@ -47,6 +50,7 @@ class ResultSaver:
         self._runner.run(Place.TRAINING, work, self._tell)
 
     def cancel(self) -> None:
+        """Stop the saving, and free what has been drawn for it."""
         self._runner.cancel()
         if self._stages:
             self._stages.close()

@@ -61,6 +61,7 @@ class LeafSection(QWidget):
     """It has something new to show, which the inspector scrolls to if it has the focus."""
 
     def show_leaf(self, result: Result, leaf: Node) -> None:
+        """Show what the feature knows of the selected leaf. It is called at every change."""
         raise NotImplementedError
 
 

@@ -73,15 +73,17 @@ class Appearance(QObject):
 
     @property
     def scheme(self) -> str:
+        """The user's choice among `SCHEMES`."""
         return self._preferences.scheme
 
     def choose(self, scheme: str) -> None:
+        """Apply one of `SCHEMES`, and remember it for the next launch."""
         self._preferences.scheme = scheme
         self._apply()
 
     @property
     def style_sheet(self) -> str:
-        """For a window. Qt takes several times as long to apply one to the application."""
+        """The theme's style sheet, for a window: Qt is far slower to style the application."""
         return _style_sheet(self.theme, QFontInfo(self._application.font()).pointSizeF())
 
     def _wanted(self) -> Theme:

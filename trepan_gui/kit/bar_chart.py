@@ -46,6 +46,7 @@ class ShareBar(NamedTuple):
 
     @property
     def text(self) -> str:
+        """Its name, figures and warning on one line, for a tooltip or a screen reader."""
         return f"{self.name}: {self.figures}" + (f", {self.warning}" if self.warning else "")
 
 
@@ -67,10 +68,11 @@ class BarChart(ChartWidget):
 
     @property
     def bars(self) -> Sequence[ShareBar]:
+        """The bars that are shown, from the top down."""
         return self._layout.bars
 
     def show_bars(self, bars: Sequence[ShareBar], words: PlotSheet) -> None:
-        """`words` stand around the chart once it is saved."""
+        """Show these bars, with the `words` that stand around the chart once it is saved."""
         self._layout, self._words = _BarLayout(bars, self.fontMetrics(), self._style), words
         self.setAccessibleDescription("\n".join(bar.text for bar in bars[:_MOST_SAVED]))
         self.setFixedHeight(self._layout.height)

@@ -72,9 +72,11 @@ class Scale:
 
     @property
     def length(self) -> float:
+        """The pixels between its two ends."""
         return abs(self.end - self.start)
 
     def value_at(self, pixel: float) -> float:
+        """Return the value that is drawn at this pixel."""
         return self.low + (pixel - self.start) / (self.end - self.start) * (self.high - self.low)
 
     def ticks(self, most: float) -> list[float]:
@@ -134,10 +136,12 @@ class ChartPainter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def set_font(self, font: QFont) -> None:
+        """Write and measure in this font from now on."""
         self.painter.setFont(font)
         self.metrics = QFontMetricsF(font)
 
     def text_width(self, text: str) -> float:
+        """Return the pixels that `write` needs for the whole text."""
         return self.metrics.horizontalAdvance(printable(text))
 
     def write(
@@ -162,19 +166,23 @@ class ChartPainter:
         )
 
     def box(self, left: float, top: float, width: float, height: float, colour: Colour) -> None:
+        """Fill a rectangle."""
         self.painter.fillRect(QRectF(left, top, width, height), QColor(colour))
 
     def rounded_box(
         self, area: QRectF, radius: float, fill: Colour = "", rim: Colour = "", width: float = 1
     ) -> None:
+        """Paint a rounded rectangle, with a fill, a rim of `width` pixels, or both."""
         self._set_inks(fill, rim, width)
         self.painter.drawRoundedRect(area, radius, radius)
 
     def disc(self, centre: Point, radius: float, fill: Colour, rim: Colour = "") -> None:
+        """Paint a filled circle, with a rim if it is given a colour."""
         self._set_inks(fill, rim, 1.2)
         self.painter.drawEllipse(QPointF(*centre), radius, radius)
 
     def polygon(self, corners: Iterable[Point], fill: Colour, rim: Colour = "") -> None:
+        """Fill the shape that these corners enclose, with a rim if it is given a colour."""
         self._set_inks(fill, rim, 1.2)
         self.painter.drawPolygon(_polygon(corners))
 
@@ -185,6 +193,7 @@ class ChartPainter:
         width: float = 1,
         style: Qt.PenStyle = Qt.PenStyle.SolidLine,
     ) -> None:
+        """Join the points with straight lines."""
         self.painter.setPen(QPen(QColor(colour), width, style))
         self.painter.drawPolyline(_polygon(points))
 
@@ -218,6 +227,7 @@ class ChartPainter:
             self.line(ends, colour, *((1.2, DASHED) if symbol == "dashes" else (2,)))
 
     def key_symbol(self, entry: KeyEntry, left: float, middle: float) -> None:
+        """Paint a key entry's symbol from `left` on, in this theme's shade of its colour."""
         centre = left + SYMBOL_WIDTH / 2, middle
         self.symbol(entry.symbol, centre, in_theme(entry.colour, self.theme))
 
@@ -276,6 +286,7 @@ class ChartWidget(QWidget):
         self.setMouseTracking(True)
 
     def paint(self, chart: ChartPainter) -> None:
+        """Paint the whole chart, at the size and in the theme that `chart` has."""
         raise NotImplementedError
 
     def item_at(self, point: QPointF) -> object:
@@ -300,6 +311,7 @@ class ChartWidget(QWidget):
         """End a drag."""
 
     def cursor_at(self, point: QPointF) -> Qt.CursorShape:
+        """Return the pointer's shape at this point: for a drag, for a click, or plain."""
         shapes = Qt.CursorShape
         if self.can_drag(point):
             return shapes.SizeHorCursor
@@ -379,13 +391,14 @@ class LineChart(ChartWidget):
         return QSize(600, 480)
 
     def scales(self, size: QSize) -> tuple[Scale, Scale]:
+        """Return the x and the y scale of a chart of this size."""
         bottom = size.height() - self.fontMetrics().height() - TIGHT
         return Scale(*self.x_range, 46, size.width() - NEAR), Scale(*self.y_range, bottom, 6)
 
     def paint_axes(
         self, chart: ChartPainter, y_text: Callable[[float], str], limits: Point = (0, math.inf)
     ) -> None:
-        """The y axis has no tick beyond `limits`."""
+        """Paint both axes and the grid, with no y tick beyond `limits`."""
         x, y = self.scales(chart.size)
         ticks = y.ticks(y.length / (24 if chart.on_screen else 32))
         chart.y_axis(x, y, (tick for tick in ticks if limits[0] <= tick <= limits[1]), y_text)
@@ -404,6 +417,7 @@ class KeyStrip(ChartWidget):
         self.setFixedHeight(self.fontMetrics().height() + 2)
 
     def show_keys(self, keys: Sequence[KeyEntry]) -> None:
+        """Show these entries, and list them all in the tooltip."""
         self.keys, told = keys, "\n".join(key.text for key in keys)
         self.setAccessibleName(f"Key {told}".strip())
         self.setToolTip(plain_tip(told))

@@ -36,6 +36,7 @@ class ChartView(ChartWidget):
         self.chosen: int | None = None
 
     def show_chart(self, chart: Chart) -> None:
+        """Draw this chart, and take the height that it needs."""
         self.chart = chart
         self.setAccessibleName(f"Plot: {chart.title}")
         self.setAccessibleDescription(" ".join(map(chart.bar_text, chart.bars)))
@@ -43,6 +44,7 @@ class ChartView(ChartWidget):
         self.update()
 
     def sheet(self) -> PlotSheet:
+        """Return the chart as a plot to save, under its title and sentence."""
         result = self.chart
         size, paint = QSize(_SAVED_WIDTH, chart_height(result)), partial(paint_result, result)
         return PlotSheet(result.title, f"{result.sentence} {result.source}", size=size, paint=paint)

@@ -89,9 +89,11 @@ class Checklist(QWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def text(self) -> str:
+        """Return the lines as plain text, with their bullets."""
         return "\n".join(f"  • {item.text}" if item.bullet else item.text for item in self.items)
 
     def show_lines(self, items: Sequence[ChecklistLine]) -> None:
+        """Show these lines, and ask for the height that they need."""
         if items != self.items:
             self.items = items
             self.setAccessibleName(f"{self._name}: {self.text()}")

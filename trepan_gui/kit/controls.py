@@ -44,12 +44,13 @@ class TypedField(QLineEdit):
         self.editingFinished.connect(self.finish)
 
     def finish(self) -> None:
+        """Emit `typed` now for any typing that has not been reported yet."""
         if self._rest.isActive():
             self._rest.stop()
             self._report()
 
     def show_text(self, text: str) -> None:
-        """Never under the user's fingers."""
+        """Set the text, unless the user is typing in the field."""
         if not (self.hasFocus() and self.isModified()) and not self._rest.isActive():
             self.setText(text)
 
@@ -92,6 +93,7 @@ class SegmentedButtons(QFrame):
         self.setLayout(row(*self.buttons, gap=2, margins=(2, 2)))
 
     def show_chosen(self, place: int) -> None:
+        """Put the button at `place` down, without emitting `chosen`."""
         with QSignalBlocker(self):
             self.buttons[place].setChecked(True)
 
@@ -128,6 +130,7 @@ class Picker(Choice):
         self.activated.connect(lambda place: picked(self._entries[place][1]))
 
     def offer(self, entries: Sequence[tuple[str, object]], chosen: object) -> None:
+        """List these pairs of a text and its value, and show the one whose value is `chosen`."""
         if entries != self._entries:
             self._entries = entries
             self.clear()

@@ -39,6 +39,7 @@ class TextStyle(NamedTuple):
 
     @property
     def line_height(self) -> int:
+        """The pixels from one line to the next."""
         return round(self.pixels * 1.3)
 
 
@@ -129,13 +130,14 @@ class Text(NamedTuple):
     colour: str
 
     def paint(self, painter: QPainter) -> None:
+        """Draw the text in its own font and colour, which stay set on the painter."""
         painter.setFont(font_for(self.style))
         painter.setPen(_pen(self.colour))
         baseline = self.top + self.style.line_height / 2 + self.style.pixels * 0.35
         painter.drawText(QPointF(self.left, baseline), self.text)
 
     def as_bar(self) -> QRectF:
-        """What stands for it where it is too small to read."""
+        """Return the rectangle that stands for the text where it is too small to read."""
         height = self.style.line_height
         return QRectF(
             self.left, self.top + height * 0.3, text_width(self.text, self.style), height * 0.4
@@ -156,6 +158,7 @@ class Shape(NamedTuple):
     dashed: bool = False
 
     def paint(self, painter: QPainter) -> None:
+        """Draw the rectangle with its own brush and pen, which stay set on the painter."""
         painter.setBrush(_brush(self.fill))
         painter.setPen(_pen(self.border, self.border_width, dashed=self.dashed))
         area = QRectF(self.left, self.top, self.width, self.height)
@@ -170,6 +173,7 @@ class Stroke(NamedTuple):
     width: float
 
     def paint(self, painter: QPainter) -> None:
+        """Draw the line, with round ends and corners."""
         pen = QPen(QColor(self.colour), self.width, c=Qt.PenCapStyle.RoundCap)
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         painter.setPen(pen)
@@ -188,10 +192,12 @@ class Figure:
     marks: tuple[Mark, ...]
 
     def paint(self, painter: QPainter) -> None:
+        """Paint the marks in order, from the painter's origin."""
         for mark in self.marks:
             mark.paint(painter)
 
     def paint_at(self, painter: QPainter, left: float, top: float, scale: float = 1) -> None:
+        """Paint the marks from this corner at this scale, and leave the painter as it was."""
         painter.save()
         painter.translate(left, top)
         painter.scale(scale, scale)
@@ -199,7 +205,7 @@ class Figure:
         painter.restore()
 
     def moved(self, right: float, down: float) -> list[Mark]:
-        """Its marks, to be part of another figure."""
+        """Return its marks, shifted by these pixels, to be part of another figure."""
         return [
             mark._replace(points=tuple((x + right, y + down) for x, y in mark.points))
             if isinstance(mark, Stroke)
@@ -271,4 +277,5 @@ class PdfFile:
 
     @property
     def content(self) -> bytes:
+        """The file's bytes, which are whole once the painting has ended."""
         return bytes(self._buffer.data().data())

@@ -68,12 +68,15 @@ class GridModel(QAbstractTableModel):
 
     @property
     def rows(self) -> int:
+        """How many rows are shown."""
         return len(self.places)
 
     def cell(self, row: int, column: int) -> Cell:
+        """Return the cell in this row as shown, after sorting and narrowing."""
         return self.source(self.places[row], column)
 
     def cell_at(self, index: Index) -> Cell:
+        """Return the cell at a Qt index, or an empty one if the index is not valid."""
         return self.cell(index.row(), index.column()) if index.isValid() else Cell()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -94,7 +97,7 @@ class GridModel(QAbstractTableModel):
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
-        """The owner of the cells makes the change, if it will."""
+        """Emit the grid's `toggled` or `edited`. The owner of the cells makes the change."""
         if role == _Role.CheckStateRole:
             self._grid.toggled.emit(self.places[index.row()])
         elif value != self.cell_at(index).typed:
@@ -242,6 +245,7 @@ class Grid(QTableView):
 
     @property
     def selected_row(self) -> int | None:
+        """The first selected row as the source counts them, or None."""
         rows = self.selectionModel().selectedRows()
         return self.cells.places[rows[0].row()] if rows else None
 
@@ -262,7 +266,7 @@ class Grid(QTableView):
         self._show(self.cells.titles, rows, self.cells.source)
 
     def sort_by(self, column: int) -> None:
-        """Figures fall at first and words rise. Then the other way, and then as they were given."""
+        """Sort by a column, then the other way, and then not at all. Figures fall at first."""
         cells = self.cells
         title, falling = cells.titles[column], self._is_right(column)
         first, second, now = (title, falling), (title, not falling), self.sorting
@@ -280,6 +284,7 @@ class Grid(QTableView):
         QGuiApplication.clipboard().setText(text)
 
     def set_row_padding(self, pixels: int) -> None:
+        """Make every row this many pixels taller than a line of text."""
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + pixels)
 
     def stretch_columns(self) -> None:
@@ -311,6 +316,7 @@ class Grid(QTableView):
         return (0.14 if self.hasFocus() else 0.06) if is_selected else 0
 
     def paint_cell(self, painter: QPainter, area: QRect, row: int, column: int) -> None:
+        """Paint a cell's content in `area`, whose background is painted already."""
         paint_cell(painter, area, self.cells.cell(row, column), self.appearance.theme)
 
     def fit_columns(self) -> None:

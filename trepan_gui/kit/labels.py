@@ -73,7 +73,7 @@ class Paragraph(Label):
         super().setText(breakable(text))
 
     def say(self, text: str) -> None:
-        """Takes no room while there is nothing to say."""
+        """Show the text, or hide the label if there is none."""
         self.setText(text)
         self.setVisible(bool(text))
 

@@ -136,9 +136,11 @@ class WidgetPool(QWidget, Generic[W]):
 
     @property
     def made(self) -> int:
+        """How many widgets exist, shown or not."""
         return len(self._made)
 
     def take(self, count: int) -> list[W]:
+        """Show and return the first `count` widgets, making more if need be. The rest hide."""
         while len(self._made) < count:
             self._made.append(self._make())
             self._box.addWidget(self._made[-1])

@@ -42,6 +42,7 @@ class ListingView(Grid):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def show_listing(self, listing: Listing, name: str) -> None:
+        """Show a listing from its top, unless it is shown. `name` is for a screen reader."""
         self.setAccessibleName(f"Table: {name}")
         if listing == self.listing:
             return

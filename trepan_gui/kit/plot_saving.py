@@ -48,6 +48,7 @@ class Pixels(NamedTuple):
     dots_per_metre: int
 
     def png(self) -> bytes:
+        """Return the content of a PNG file, with the image's resolution."""
         starts = range(0, len(self.data), len(self.data) // self.height)
         lines = b"".join(b"\0" + self.data[start : start + 3 * self.width] for start in starts)
         chunks = (
@@ -104,6 +105,7 @@ class PlotPicture:
         self._size = QSize(self._right + WIDE, self._top + APART)
 
     def image(self, scale: int) -> QImage:
+        """Return the picture as an image, with `scale` pixels for each on the screen."""
         image = QImage(self._size * scale, QImage.Format.Format_RGB32)
         self._paint(image, scale)
         # Slide programs then place it at the same size whatever the scale.
@@ -112,7 +114,7 @@ class PlotPicture:
         return image
 
     def file(self, suffix: str, scale: int) -> bytes | Pixels:
-        """Packing pixels takes long, and is left to the worker."""
+        """Return the content of an .svg or .pdf file, or a .png's pixels for the worker."""
         if suffix == ".png":
             image = self.image(scale).convertToFormat(QImage.Format.Format_RGB888)
             return Pixels(bytes(image.bits()), image.width(), image.height(), image.dotsPerMeterX())
@@ -202,11 +204,14 @@ def _wrapped(text: str, metrics: QFontMetrics, width: float) -> list[str]:
 class PlotSaver(Protocol):
     """What a window does for its charts. It has one, as a child named `PLOT_SAVER`."""
 
-    def copy(self, picture: PlotPicture) -> None: ...
+    def copy(self, picture: PlotPicture) -> None:
+        """Put the picture on the clipboard."""
 
-    def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None: ...
+    def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None:
+        """Ask where to save the plot called `name`, and pass the path to `save`."""
 
-    def save(self, picture: PlotPicture, path: Path) -> None: ...
+    def save(self, picture: PlotPicture, path: Path) -> None:
+        """Write the picture to a file, in the format of its ending."""
 
 
 class PlotMenu(QObject):
@@ -246,9 +251,11 @@ class PlotMenu(QObject):
             widget.installEventFilter(self)
 
     def save_as(self, path: Path) -> None:
+        """Save the chart as it is now, in the format of the path's ending."""
         self._saver().save(self.picture(), path)
 
     def picture(self) -> PlotPicture:
+        """Return the chart as it is now, laid out with its title, caption and key."""
         sheet = self._sheet()
         return PlotPicture(replace(sheet, title=sheet.title or self._name), self._widget)
 

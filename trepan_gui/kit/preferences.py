@@ -28,6 +28,7 @@ class Preferences:
 
     @property
     def scheme(self) -> str:
+        """The theme: "System", "Light" or "Dark"."""
         return str(self._store.value("scheme", "System"))
 
     @scheme.setter
@@ -36,6 +37,7 @@ class Preferences:
 
     @property
     def png_scale(self) -> int:
+        """The pixels of a saved or copied picture for each on the screen."""
         stored = str(self._store.value("png_scale"))
         return next((scale for scale in PNG_SCALES if str(scale) == stored), DEFAULT_PNG_SCALE)
 
@@ -45,6 +47,7 @@ class Preferences:
 
     @property
     def sql_dialect(self) -> str | None:
+        """The database that SQL is exported for, or None if none is chosen."""
         stored = str(self._store.value("sql_dialect"))
         return stored if stored in DIALECTS else None
 
@@ -67,6 +70,7 @@ class Preferences:
         return frozenset(str(self._store.value("trusted", "")).split())
 
     def trust(self, fingerprint: str) -> None:
+        """Remember that the model file with this fingerprint may run its code."""
         # Each sync shares the list with other windows, whose entries would otherwise be lost.
         self._store.sync()
         self._store.setValue("trusted", " ".join(sorted({*self.trusted, fingerprint})))
@@ -96,9 +100,10 @@ class Preferences:
         store.sync()
 
     def shape_of(self, part: str) -> QByteArray:
-        """What a window or a splitter saved of itself. Qt ignores one that is empty or damaged."""
+        """Return what `keep_shape` stored, or nothing. Qt ignores one that is damaged."""
         stored = self._store.value(f"shape/{part}")
         return stored if isinstance(stored, QByteArray) else QByteArray()
 
     def keep_shape(self, part: str, shape: QByteArray) -> None:
+        """Store a window's geometry or a splitter's state under the name `part`."""
         self._store.setValue(f"shape/{part}", shape)

@@ -26,6 +26,7 @@ class PathView(QTextBrowser):
         self.setMinimumHeight(40)
 
     def show_path(self, result: Result, theme: Theme) -> None:
+        """Show each test on the way of the result's lit row, of which there must be one."""
         lit, tree = result.viewing.lit_row, result.tree
         assert lit
         cells = FrameCells(lit.cells)

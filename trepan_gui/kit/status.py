@@ -24,7 +24,7 @@ class StatusLine(QWidget):
         self.setLayout(column(self.words, row(self.again, STRETCH), gap=0))
 
     def say(self, text: str, role: str = "", *, again: str = "", details: str = "") -> None:
-        """`again` is the link's text, if there is to be one. `details` go in the tooltip."""
+        """Show a sentence, over a link that reads `again`, with `details` in the tooltip."""
         self.words.setText(text)
         self.words.setToolTip(plain_tip(details[-2000:]))
         set_role(self.words, role)
@@ -32,6 +32,7 @@ class StatusLine(QWidget):
         self.again.setVisible(bool(again))
 
     def say_problem(self, problem: Problem) -> None:
+        """Show an error, with a link that tries again or reloads the model."""
         again = "Reload the model" if problem.model_stopped else "Try again"
         self.say(problem.sentence, "error", again=again, details=problem.details)
 
@@ -60,7 +61,7 @@ class QueryStatus(StatusLine):
         self.hide()
 
     def refresh(self, otherwise: str = "") -> None:
-        """`otherwise` is what to say unless the work has stopped."""
+        """Say why the query has stopped or waits, or else `otherwise`, and hide if empty."""
         self.say_why_not(self._query, otherwise, self._cancelled, "Try again")
         self.setVisible(bool(self.words.text()))
 
@@ -77,7 +78,7 @@ class QueueStatus(StatusLine):
         self.hide()
 
     def refresh(self, doing: str) -> None:
-        """`doing` is empty where there is nothing to be done."""
+        """Say what the queue is `doing`, or its error or wait. Hide if `doing` is empty."""
         if problem := doing and self._queue.problem:
             self.say_problem(problem)
         elif doing:
@@ -114,9 +115,11 @@ class Notes(QFrame):
         self.hide()
 
     def text(self) -> str:
+        """Return the warnings that are in view, one to a line."""
         return "\n".join(line.text() for line in self._lines.shown)
 
     def say(self, notes: Sequence[str]) -> None:
+        """Show these warnings in place of the earlier ones."""
         self._notes = notes
         shown = list(notes[: self._most if self._unfolded else self._in_view])
         if self._unfolded and len(notes) > self._most:

@@ -31,15 +31,18 @@ class Problem:
 
     @classmethod
     def of(cls, error: TrepanError) -> "Problem":
+        """Return an error's sentence and details, and whether the model has stopped."""
         return cls(str(error), error.details, isinstance(error, ModelStopped))
 
 
 class ProblemList(Protocol):
     """Holds the error to show at each named place in the window."""
 
-    def report(self, place: str, error: TrepanError) -> None: ...
+    def report(self, place: str, error: TrepanError) -> None:
+        """Keep an error to show at `place`."""
 
-    def forget(self, *places: str) -> None: ...
+    def forget(self, *places: str) -> None:
+        """Drop the errors at these places."""
 
 
 class TaskOwner(Protocol):
@@ -48,13 +51,17 @@ class TaskOwner(Protocol):
     worker: Worker
 
     @property
-    def is_reloading(self) -> bool: ...
+    def is_reloading(self) -> bool:
+        """Whether the model's process is being started again."""
 
-    def reload_model(self) -> None: ...
+    def reload_model(self) -> None:
+        """Start the model's process again, after it has stopped."""
 
-    def announce(self) -> None: ...
+    def announce(self) -> None:
+        """Tell every view and state that something has changed."""
 
-    def cancel(self) -> None: ...
+    def cancel(self) -> None:
+        """Stop all work, and end a model that does not answer."""
 
 
 class TaskRunner:
@@ -66,6 +73,7 @@ class TaskRunner:
 
     @property
     def busy(self) -> bool:
+        """Whether its job is running, or waiting for the worker."""
         return self._job in self._worker.jobs
 
     def run(
@@ -98,6 +106,7 @@ class TaskRunner:
         self._worker.submit(self._job)
 
     def cancel(self) -> None:
+        """Stop its job at the next report of progress, and drop the result."""
         if self._job:
             self._job.cancelled.set()
         self._job = None
@@ -166,10 +175,12 @@ class Query(_RetriedWork, Generic[T]):
 
     @property
     def busy(self) -> bool:
+        """Whether the answer is being computed, or is about to be."""
         return self._runner.busy or self._rest.isActive()
 
     @property
     def has_stopped(self) -> bool:
+        """Whether it was cancelled or has failed, and so waits for `try_again`."""
         return self.cancelled or self.problem is not None
 
     @property
@@ -237,6 +248,7 @@ class TaskQueue(_RetriedWork, Generic[Task, T]):
 
     @property
     def running(self) -> Task | None:
+        """The task that has been given to the worker, or None."""
         return self.tasks[0] if self._is_awaited else None
 
     def start(self, tasks: Iterable[Task]) -> None:
@@ -249,6 +261,7 @@ class TaskQueue(_RetriedWork, Generic[Task, T]):
         self._owner.announce()
 
     def cancel(self, tasks: Iterable[Task]) -> None:
+        """Remove these tasks from the queue, and stop the one that runs if it is among them."""
         running, unwanted = self.running, list(tasks)
         self.tasks = [task for task in self.tasks if task not in unwanted]
         if running and not self.tasks and self._owner.worker.jobs_asked_for == 1:
@@ -260,9 +273,11 @@ class TaskQueue(_RetriedWork, Generic[Task, T]):
         self._owner.announce()
 
     def cancel_all(self) -> None:
+        """Cancel every task for the user, and announce it."""
         self.cancel(self.tasks)
 
     def drop_all(self) -> None:
+        """Forget every task and the error, without announcing it."""
         self.tasks, self.problem = [], None
         self._stop()
 

@@ -32,6 +32,7 @@ class GarbageCollector(QObject):
         gc.disable()
 
     def stop(self) -> None:
+        """Hand the collecting back to Python."""
         self._timer.stop()
         gc.enable()
 
@@ -113,19 +114,23 @@ class Worker(QObject):
 
     @property
     def jobs_asked_for(self) -> int:
+        """How many jobs are running or waiting, leaving out the quiet ones."""
         return sum(not job.quiet for job in self.jobs)
 
     def submit(self, job: Job[Any]) -> None:
+        """Queue a job, and stop the earlier ones that give way to it."""
         for earlier in self.jobs:
             earlier.is_in_the_way |= bool(earlier.gave_way) and not job.quiet
         self.jobs.append(job)
         self._waiting.put(job)
 
     def cancel_all(self) -> None:
+        """Cancel the job that is running and all that are waiting."""
         for job in self.jobs:
             job.cancelled.set()
 
     def close(self) -> None:
+        """Cancel every job, and wait some seconds at most for the thread to end."""
         if self._closed:
             return
         self._closed = True

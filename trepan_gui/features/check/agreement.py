@@ -52,6 +52,7 @@ class ClassCard(BarCard):
         self._colours: dict[Value, str] = {}
 
     def show_result(self, result: Result, classes: list[Value]) -> None:
+        """Show a bar for each of `classes` that the model gives to a held-back row."""
         tree, found = result.tree, result.point.fidelity.by_class
         if (palette := (tree.classes, tree.root.real_counts)) != self._palette:
             self._palette = palette
@@ -83,6 +84,7 @@ class AccuracyCard(BarCard):
         super().__init__(self.bars, self.note)
 
     def show_result(self, result: Result) -> None:
+        """Show a bar each for model, tree and baseline, or say why the label gives none."""
         accuracy, provenance = result.point.fidelity.accuracy, result.timeline.run.provenance
         label = result.tree.names.of_column(provenance.label or "")
         if not accuracy:

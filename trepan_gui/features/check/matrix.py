@@ -47,17 +47,19 @@ class Confusion:
         return {label: share.total for label, share in self.fidelity.by_class.items()}
 
     def share(self, row: int, column: int) -> Share:
-        """Of the model's class, so that a rare one shows as well as a common one."""
+        """Return a cell's rows as a share of the model's class, so that a rare one shows."""
         given, answered = self.classes[row], self.classes[column]
         return Share(self._counts.get((given, answered), 0), self._totals.get(given, 0))
 
     def cell(self, row: int, column: int) -> Cell:
+        """Return a cell's count, with the tooltip that says what it counts."""
         share, names = self.share(row, column), self.names
         rows = f"{share_text(share)} rows of the model's class" if share.total else "No rows"
         told = f'The model gives "{names[row]}", and the tree "{names[column]}".\n{rows}'
         return Cell(f"{share.count:,}", tip=told, spoken=told)
 
     def paint_cell(self, chart: ChartPainter, area: QRectF, row: int, column: int) -> None:
+        """Paint a cell's count in `area`, shaded by its share."""
         theme = chart.theme
         share, ground = self.share(row, column), tint(theme.paper, theme.line, 0.2)
         if share.count:
@@ -68,6 +70,7 @@ class Confusion:
         chart.write(f"{share.count:,}", area.center().x(), area.center().y(), ink, 0.5)
 
     def sheet(self, metrics: QFontMetrics) -> PlotSheet:
+        """Return the matrix as a plot to save, cut to its first classes if there are many."""
         count = min(len(self.classes), _MOST_SAVED)
         longest = max(map(metrics.horizontalAdvance, self.names[:count]))
         names = min(longest + 2, _SAVED_NAMES) + NEAR
@@ -124,7 +127,7 @@ class Matrix(Grid):
         self.saving = PlotMenu(self, "Model against tree", self._sheet)
 
     def show_counts(self, confusion: Confusion) -> None:
-        """While the classes stay the same, so does the place in view."""
+        """Show these counts, keeping the place in view while the classes stay the same."""
         self.confusion, is_new = confusion, confusion.names != self.cells.titles
         self.fill(confusion.names, len(confusion.names), confusion.cell)
         if is_new:
@@ -134,6 +137,7 @@ class Matrix(Grid):
             self._fit()
 
     def show_narrowed(self, pair: tuple[Value, Value] | None) -> None:
+        """Ring the cell of this pair of the model's and the tree's class, or none for None."""
         if pair != self.narrowed:
             self.narrowed, classes = pair, self.confusion.classes
             if pair and set(pair) <= set(classes):

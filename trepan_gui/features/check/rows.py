@@ -74,6 +74,7 @@ class RowsPanel(QWidget):
         self.setLayout(row((listing, 5), (self._trail, 3), gap=NEAR + TIGHT))
 
     def show_result(self, result: Result) -> None:
+        """List the rows for the tree shown, and trace the lit row through it."""
         # A row that the list picks for itself is not the user's choice.
         self._following = True
         drawn = self._state.answers, result.tree.names, self._state.pair, result.point.fidelity
@@ -88,7 +89,7 @@ class RowsPanel(QWidget):
         enable(self.explain, waits or no_row, "See why the model answers this row as it does")
 
     def let_go_unless(self, live: LiveRun | None) -> None:
-        """While hidden, the list would keep an earlier run's table and model in memory."""
+        """Empty the list unless it is of this run, or it would keep an old table in memory."""
         if live is not self._live:
             self._live, self._drawn, self._traced, self.listed = live, (), (), []
             self.grid.fill((), 0, lambda row, column: Cell())

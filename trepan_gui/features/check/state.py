@@ -64,6 +64,7 @@ class StabilityState:
 
     @property
     def is_of_shown(self) -> bool:
+        """Whether the other seeds' trees were grown for the tree that is shown."""
         shown = self._document.shown
         return shown is not None and shown.snapshot is self._compared
 
@@ -80,6 +81,7 @@ class StabilityState:
         return max(self.seeds - grown, 0)
 
     def waits(self) -> str:
+        """Return why no seeds can be grown now, or "" if they can."""
         shown = self._document.shown
         if self.queue.busy:
             return "Waits for the other seeds to be grown."
@@ -88,11 +90,12 @@ class StabilityState:
         return "" if shown and shown.snapshot.size else "Waits for a tree with at least one test."
 
     def set_seed_count(self, seeds: int) -> None:
+        """Set how many other trees `start` is to grow in all."""
         self.seeds = seeds
         self._document.announce()
 
     def start(self) -> None:
-        """Trees that were grown for the tree shown already count."""
+        """Grow the trees that are still missing for the tree shown."""
         timeline, shown = self._document.timeline, self._document.shown
         if self.waits() or not (self.missing and timeline and shown and timeline.run.live):
             return
@@ -186,7 +189,7 @@ class AgreementState:
 
     @property
     def answers(self) -> HeldBackAnswers | None:
-        """For the tree shown. None without the model and table."""
+        """Model's and tree's answers on the held-back rows, or None without the inputs."""
         self._follow()
         shown, live = self._document.shown, self._timeline and self._timeline.run.live
         if not (shown and live):
@@ -204,11 +207,13 @@ class AgreementState:
         return self._lit[0] if self._lit and is_lit else None
 
     def narrow(self, pair: Pair | None) -> None:
+        """List only the rows with this pair of answers, or all disagreements for None."""
         if pair != self.pair:
             self.pair = pair
             self._document.announce()
 
     def light(self, row: int) -> None:
+        """Highlight the path of the held-back row at this position."""
         result, answers = self._document.result, self.answers
         if not (result and answers and (live := result.timeline.run.live)) or row == self.lit:
             return

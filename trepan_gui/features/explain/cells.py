@@ -37,7 +37,10 @@ def _common_values(cells: "pd.Series[Any]") -> list[str]:
 
 
 def cell_from(text: str, cells: "pd.Series[Any]", kind: Kind, name: str) -> object:
-    """None for no text. A category must occur in the table, since a model may ignore others."""
+    """Return the cell that a typed text stands for in a column, or None for no text.
+
+    Raise `TrepanError` for a category that is not in the table, since a model may ignore it.
+    """
     bare = text.strip()
     if not bare:
         return None
@@ -76,6 +79,7 @@ class CellTable(Grid):
         self.activated.connect(self._open)
 
     def show_row(self, explainer: Explainer, row: Row) -> None:
+        """List the row's cells, and shade those that the user has changed."""
         names = self._document.names
         # Weakly, or the hidden page would keep an earlier table and model in memory.
         if (drawn := (ref(explainer), row, names)) == self._drawn:
@@ -101,6 +105,7 @@ class CellTable(Grid):
         return _common_values(explainer.table.frame[name]) if is_category else []
 
     def enter(self, place: int, text: str) -> None:
+        """Put typed text in the cell at `place`, or emit why it cannot stand there."""
         state, names = self._document.state(ExplainState), self._document.names
         # An editor that closes late may belong to a model that is gone.
         if not (explainer := state.explainer) or self._drawn[:1] != (ref(explainer),):

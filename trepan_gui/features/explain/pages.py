@@ -60,6 +60,7 @@ class QuestionCard(ChartCard):
         super().__init__(document, appearance, document.state(ExplainState).try_again)
 
     def wait_for(self, title: str, question: Question) -> None:
+        """Show a title, and why `question` has no answer yet."""
         self.show_nothing(title)
         say_why_not(self.status, self._document, question)
 

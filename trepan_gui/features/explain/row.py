@@ -45,6 +45,7 @@ class AnswerCard(QFrame):
         self.setLayout(column(*parts, gap=TIGHT, margins=(CARD_GAP, NEAR)))
 
     def show_answers(self, question: Question, unchanged: Question | None) -> None:
+        """Show the answers to the row, and to the `unchanged` row if it has been edited."""
         state, names = self._state, self._document.names
         found, result = state.answer(question), self._document.current_result
         theme = self._appearance.theme
@@ -85,6 +86,7 @@ class ChangesCard(QFrame):
         self.setLayout(column(*parts, gap=TIGHT, margins=(CARD_GAP, NEAR)))
 
     def show_changes(self, question: Question | None) -> None:
+        """List the changes that answer `question`, which is None without a tree."""
         names = self._document.names
         found = self._state.answer(question) if question else None
         self._flips = found.flips if found else ()

@@ -61,17 +61,20 @@ class Explainer:
 
     @cached_property
     def columns(self) -> list[str]:
-        """Those that the model is given."""
+        """The names of the columns that the model is given."""
         return list(dict.fromkeys(self.model.model.columns))
 
     @cached_property
     def varied_columns(self) -> list[str]:
+        """The names of the model's columns that are not ignored."""
         return [name for name in self.columns if self.inputs.columns[name].kind is not Kind.IGNORED]
 
     def frame_of(self, row: Row) -> pd.DataFrame:
+        """Return the table that a row is from: the first, or the second of held-back rows."""
         return self.table.second.frame if self.table.second and row.in_second else self.table.frame
 
     def cells(self, row: Row) -> dict[str, object]:
+        """Return a row's cell in each of the model's columns, with the user's edits."""
         cells: dict[str, object] = dict.fromkeys(self.columns)
         if row.place is not None:
             frame = self.frame_of(row)
@@ -79,7 +82,7 @@ class Explainer:
         return cells | dict(row.edits)
 
     def answer(self, question: Question, progress: Progress) -> object:
-        """On the worker. One seed serves all, so a question always gets the same answer."""
+        """Ask the model, on the worker. With one seed, a question always has one answer."""
         progress("Asking the model", None)
         from trepan.explain import anchor, changes, dependence, importance, lime, shapley
 
@@ -174,6 +177,7 @@ class ExplainState:
 
     @property
     def label(self) -> Value | None:
+        """The class to explain: the user's choice, or else the model's usual one."""
         chosen = self.selection.label
         return self.explainer.model.usual_class if self.explainer and chosen is None else chosen
 
@@ -188,7 +192,7 @@ class ExplainState:
 
     @property
     def questions(self) -> list[Question]:
-        """Those of the page that is shown, in the order in which they are answered."""
+        """The questions of the page that is shown, in the order in which they are answered."""
         selection, result = self.selection, self._document.current_result
         point, row = result.point if result else None, selection.row
         if not self.explainer:
@@ -215,17 +219,19 @@ class ExplainState:
         ]
 
     def answer(self, question: Question) -> Any:
+        """Return the answer to a question, or None while it is open or has failed."""
         found = self._answers.get(question)
         return None if isinstance(found, Problem) else found
 
     def problem(self, question: Question) -> Problem | None:
+        """Return the error that a question ended in, or None."""
         found = self._answers.get(question)
         return found if isinstance(found, Problem) else None
 
     # What the user does
 
     def ask(self, **changes: Any) -> None:
-        """`changes` are fields of `Selection`."""
+        """Change these fields of the `Selection`, and answer the questions that follow."""
         self.selection, self._query.cancelled = replace(self.selection, **changes), False
         self._document.announce()
 
@@ -234,6 +240,7 @@ class ExplainState:
         self._document.turn_to(ROW_PAGE.path)
 
     def edit(self, cells: Mapping[str, object]) -> None:
+        """Put these cells, by column, in the row that is explained."""
         from trepan.cells import plain
 
         if not (self.explainer and (row := self.selection.row)):
@@ -244,6 +251,7 @@ class ExplainState:
         self.ask(row=replace(row, edits=tuple(sorted(edits.items()))))
 
     def try_again(self) -> None:
+        """Ask again what failed or was cancelled, reloading the model if it has stopped."""
         problems = [found for found in self._answers.values() if isinstance(found, Problem)]
         self._forget_problems()
         if any(problem.model_stopped for problem in problems):

@@ -33,6 +33,7 @@ class Library:
     licence: str
 
     def licence_text(self) -> str:
+        """Return the text of the licence files that the package holds, or ""."""
         files = [
             Path(file.locate())
             for file in self.distribution.files or ()

@@ -173,6 +173,10 @@ class Diagram(ChartWidget):
     def show_graph(
         self, graph: Graph, links: LinkCount, chosen: Unit, named: Collection[NodeId], source: str
     ) -> None:
+        """Draw a network with the `chosen` unit's links, and mark the `named` nodes.
+
+        `source` starts the caption of the saved plot.
+        """
         self._named, self._source = named, source
         if (graph, links, chosen) != (self.graph, self._links, self.chosen):
             self.graph, self._links, self.chosen, self.hovered = graph, links, chosen, None
@@ -182,11 +186,13 @@ class Diagram(ChartWidget):
         self.update()
 
     def light(self, node_id: NodeId | None) -> None:
+        """Show this node's links in place of the chosen unit's, until called with None."""
         if node_id != self.hovered:
             self.hovered = node_id
             self.update()
 
     def sheet(self) -> PlotSheet:
+        """Return the diagram as a plot to save, laid out afresh with no unit chosen."""
         graph = self.graph
         assert graph
         low, high = _SAVED_HEIGHT

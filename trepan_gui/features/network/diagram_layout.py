@@ -28,7 +28,7 @@ _MOST_LINKS, _MOST_IN_A_STEP = 400, 140
 
 
 class ClassId(NamedTuple):
-    """A class that has no output to itself."""
+    """Names the node of a class that has no output unit to itself."""
 
     place: int
 
@@ -95,15 +95,17 @@ class Graph:
         ]
 
     def sources_of(self, unit: Unit) -> list[Link]:
+        """Return the few strongest links into a unit."""
         return [link for link in self.links_of[unit] if link.target == unit][:_LINKS_TOLD]
 
     def unit_at(self, node_id: NodeId) -> Unit | None:
-        """The one that a click there chooses."""
+        """Return the unit that a click on this node chooses, or None for a column."""
         if isinstance(node_id, ClassId):
             return self.layout.layers[-1][0].unit
         return node_id if isinstance(node_id, Unit) else None
 
     def name_of(self, node_id: NodeId) -> str:
+        """Return a node's name, with the class that an output stands for."""
         if isinstance(node_id, str):
             return self.names.of_column(node_id)
         if isinstance(node_id, ClassId):
@@ -112,6 +114,7 @@ class Graph:
         return node_id.name + ("" if label is None else f' (for "{self.names.of_class(label)}")')
 
     def tip(self, node_id: NodeId) -> str:
+        """Return a node's tooltip: its name, how much it matters, and its strongest links."""
         name = self.name_of(node_id)
         if isinstance(node_id, str):
             return f"{name}\n{_carrying(dict(self.layout.columns)[node_id])}"
@@ -162,6 +165,7 @@ class NodeBox(NamedTuple):
 
     @property
     def right(self) -> float:
+        """The x of its right edge."""
         return self.left + self.width
 
 
@@ -186,6 +190,7 @@ class DiagramLayout:
     """The weakest first, as they are painted."""
 
     def node_at(self, x: float, y: float) -> NodeId | None:
+        """Return the node that is drawn at this point, or None."""
         near = (
             (abs(box.middle - y), place, node_id)
             for place, (node_id, box) in enumerate(self.boxes.items())
@@ -194,11 +199,12 @@ class DiagramLayout:
         return min(near, default=(0, 0, None))[2]
 
     def links_of(self, graph: Graph, node_id: NodeId | None) -> list[Link]:
-        """All its strong links whose two ends are drawn, the weakest first."""
+        """Return a node's strong links whose two ends are drawn, the weakest first."""
         links = [] if node_id is None else graph.links_of[node_id][::-1]
         return [link for link in links if link.source in self.boxes and link.target in self.boxes]
 
     def neighbour(self, unit: Unit, right: int, down: int) -> Unit:
+        """Return the unit that an arrow key leads to, which is `unit` itself at an edge."""
         layer = [s for s in self.boxes if isinstance(s, Unit) and s.layer == unit.layer + right]
         if not layer:
             return unit

@@ -42,6 +42,7 @@ class LeafGrid(Grid):
         super().__init__("The leaves and their proofs", appearance, opens=True)
 
     def show_lines(self, lines: Sequence[LeafLine], names: Names) -> None:
+        """Show one row for each leaf, in the user's names."""
         self.fill(_TITLES, len(lines), lambda at, place: _cell(lines[at], place, names))
         self.fit_columns()
 
@@ -132,6 +133,7 @@ class LeavesPart(QWidget):
         self.setLayout(layout)
 
     def refresh(self) -> None:
+        """Show the verdicts so far on the tree shown, and the selected leaf's in full."""
         document, state, queue = self._document, self._state, self._state.queue
         result, obstacle = document.result, state.obstacle
         self.seconds.offer([(duration(each), each) for each in TIME_LIMITS], state.seconds)

@@ -44,6 +44,7 @@ class ProofSection(LeafSection):
 
     @cached_property
     def outcome(self) -> VerdictView:
+        """The view of a verdict, which is made on first use since its imports are slow."""
         from trepan_gui.features.network.verdict import VerdictView
 
         view, self._has_view = VerdictView(self._document, self.status, self), True

@@ -38,6 +38,7 @@ class Claim:
 
     @staticmethod
     def of(tree: Tree, leaf: Node) -> Claim:
+        """Return what this leaf of the tree says: its path and its class."""
         return Claim(path_of(tree, leaf.id), tree.classes[leaf.label])
 
     def __hash__(self) -> int:
@@ -61,6 +62,7 @@ class Attempt:
     leaf_id: int = field(compare=False)
 
     def could_improve(self, verdict: Verdict | None) -> bool:
+        """Return whether it could add to `verdict`, which is None for an untried claim."""
         if verdict is None:
             return True
         if self.narrows:
@@ -162,13 +164,16 @@ class ProofState:
 
     @property
     def source(self) -> str:
+        """The caption that names the model and the table of the proofs."""
         assert self._live
         return f"{self._live.model.name} on {self._live.table.name}."
 
     def waits(self) -> str:
+        """Return why no proof can start now, or "" if one can."""
         return self.obstacle or self._document.waits_for(Command.STEER)
 
     def claim_of(self, tree: Tree, leaf: Node) -> Claim:
+        """Return `Claim.of(tree, leaf)`, remembered while the tree stays the same."""
         if tree.root is not self._root:
             self._root, self._claims = tree.root, {}
         if leaf.id not in self._claims:
@@ -176,10 +181,11 @@ class ProofState:
         return self._claims[leaf.id]
 
     def attempts_at(self, claim: Claim) -> list[Attempt]:
+        """Return the attempts at this claim that are running or waiting."""
         return [attempt for attempt in self.queue.tasks if attempt.claim == claim]
 
     def attempts_for(self, tree: Tree, leaves: list[Node], seconds: float) -> list[Attempt]:
-        """Those that could add to what is known. The proofs come first, since most are quick."""
+        """Return the attempts that could add to what is known, with the quick proofs first."""
         attempts = (
             Attempt(self.claim_of(tree, leaf), seconds, narrows, tree, leaf.id)
             for narrows in (False, True)
@@ -190,11 +196,12 @@ class ProofState:
     # What the user does
 
     def set_time_limit(self, seconds: float) -> None:
+        """Set the seconds allowed to each later attempt."""
         self.seconds = seconds
         self._document.announce()
 
     def prove(self, leaves: list[Node], seconds: float, *, only_narrow: bool = False) -> None:
-        """The leaves are of the tree shown, and go before any that are waiting."""
+        """Queue attempts at these leaves of the tree shown, before any that are waiting."""
         shown = self._document.shown
         if self.waits() or not shown:
             return

@@ -69,6 +69,7 @@ class SearchPart(QWidget):
         self.setLayout(column(column(first, shape), self.status, self.card, gap=NEAR + TIGHT))
 
     def refresh(self) -> None:
+        """Show the class and limits, and the rules found or how the search stands."""
         state, queue = self._state, self._state.queue
         table, model = state.inputs.table, state.inputs.model
         if not (table and model):

@@ -61,6 +61,7 @@ class RuleSearchState:
 
     @property
     def label(self) -> Value:
+        """The class to find rules for: the user's choice, or else the model's usual one."""
         assert self.inputs.model
         if self._label is None or self._label not in self.inputs.model.classes:
             return self.inputs.model.usual_class
@@ -68,16 +69,19 @@ class RuleSearchState:
 
     @property
     def limits(self) -> SearchLimits:
+        """The limits of the next search."""
         from trepan.network.results import SearchLimits
 
         return self._limits or SearchLimits()
 
     def waits(self) -> str:
+        """Return why no search can start now, or "" if one can."""
         if not self.inputs.model:
             return NO_MODEL
         return self.inputs.model.unreadable or self._document.waits_for(Command.ANALYSE)
 
     def choose(self, label: Value) -> None:
+        """Set the class to find rules for, and drop the last search's error."""
         self._label = label
         if self.queue.problem:
             self.queue.drop_all()
@@ -89,6 +93,7 @@ class RuleSearchState:
         self._document.announce()
 
     def start(self) -> None:
+        """Search on the worker, with the chosen class and limits."""
         if not self.waits():
             self.queue.start([SearchRequest(self.label, self.limits)])
 

@@ -36,12 +36,14 @@ class Survey:
     source: str
 
     def rules(self, unit: Unit, progress: Progress) -> UnitRules:
+        """Find the rules that turn one unit on. It runs on the worker."""
         progress(f"Finding the rules of {unit.name}", None)
         from trepan.network.units.rules import rules_of_unit
 
         return rules_of_unit(self.forward, unit, progress)
 
     def chain(self, progress: Progress) -> Chain:
+        """Join the units' rules into one rule set. It runs on the worker."""
         progress("Chaining the units' rules", None)
         from trepan.network.units.chain import chain_of
 
@@ -108,23 +110,27 @@ class UnitsState:
 
     @property
     def chosen(self) -> Unit | None:
+        """The unit that the user chose, or else the leading one. None before the survey."""
         survey = self.survey.answer
         return (self._chosen or survey.leading) if survey else None
 
     @property
     def rules(self) -> UnitRules | None:
-        """Those of the chosen unit, once they are found."""
+        """The chosen unit's rules, or None until they are found."""
         return self._described.get(self.chosen) if self.chosen else None
 
     def turn_to(self, part: NetworkPart) -> None:
+        """Show this part of the Network page."""
         self.part = part
         self._document.turn_to(NETWORK_PAGE.path)
 
     def choose(self, unit: Unit) -> None:
+        """Show this unit in the diagram, with its rules."""
         self._chosen = unit
         self.turn_to(NetworkPart.UNITS)
 
     def show_links(self, links: LinkCount) -> None:
+        """Set how many of the strong links the diagram draws."""
         self.links = links
         self._document.announce()
 

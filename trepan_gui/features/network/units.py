@@ -44,6 +44,7 @@ class UnitWords:
         self._rules, self._names, self._theme = rules, names, theme
 
     def text(self) -> str:
+        """Return the HTML: how often the unit is on, and each rule with how well it holds."""
         rules = self._rules
         parts = [self._paragraph(_figure("On in", rules.is_on, "held-back row"))]
         if rules.stands_for is not None:
@@ -148,6 +149,7 @@ class UnitCard(QFrame):
         self.setLayout(column(head, self._area, margins=(CARD_GAP, NEAR)))
 
     def show_unit(self, graph: Graph, source: str) -> None:
+        """Show the chosen unit's rules. `source` is their caption in the report."""
         names = graph.names
         if graph is not self._graph:
             self._graph, self._entries = graph, graph.units()
@@ -184,6 +186,7 @@ class ChainedPart(QWidget):
         self.setLayout(column(self.card))
 
     def refresh(self) -> None:
+        """Show the rule set, or why there is none yet."""
         survey, chain = self._state.survey.answer, self._state.chain.answer
         if survey and chain:
             chart = chain_chart(chain, self._document.names)
@@ -234,6 +237,7 @@ class UnitsPart(QWidget):
         self.card.pointed.connect(self.diagram.light)
 
     def refresh(self) -> None:
+        """Draw the surveyed network, and show the chosen unit's rules."""
         names = self._document.names
         survey, chosen, graph = self._state.survey.answer, self._state.chosen, self.diagram.graph
         assert survey

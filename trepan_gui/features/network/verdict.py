@@ -71,6 +71,7 @@ class VerdictView(QWidget):
             words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def show_verdict(self, verdict: Verdict, agreement: Share | None, names: Names) -> None:
+        """Show a verdict, beside the leaf's `agreement` on the held-back rows."""
         if (shown := (id(verdict), agreement, names)) != self._shown:
             same_row = self._verdict and self._verdict.proof is verdict.proof
             self._unfolded &= bool(same_row)
@@ -84,7 +85,7 @@ class VerdictView(QWidget):
         enable(self.explain, _OTHER_INPUTS if self._state.is_of_other_inputs else "", purpose)
 
     def show_work(self, *, proves: bool, narrows: bool) -> None:
-        """Whether either is under way for this leaf, or waits for its turn."""
+        """Offer more time, unless a proof or a narrowing is queued for this leaf already."""
         verdict, waits = self._verdict, self._state.waits()
         assert verdict
         longer, wider = longer_than(verdict.limit), self._narrowing_seconds(verdict)

@@ -53,7 +53,7 @@ class ScoreTable(Grid):
         self.selectionModel().currentRowChanged.connect(self._report)
 
     def show_scores(self, scored: ScoredClassifiers, chosen: Contender, no_tree: str) -> None:
-        """`no_tree` stands in the row of the model's tree while that takes no part."""
+        """List the scores and select `chosen`. `no_tree` says why the tree has none."""
         found, by_label, self._chosen = scored.found, scored.by_label, chosen
         entries = {entry.who: entry for entry in found.entries}
         titles = ["Classifier", "Size", "Correct" if by_label else "Agrees with model"]

@@ -68,10 +68,13 @@ class ScoreLayout:
             self.labels[entry.who] = min(self._places_for(entry), key=self._crowding)
 
     def interval(self, entry: Entry) -> tuple[float, float]:
+        """Return a score's 95% interval, which is a point for the model against itself."""
         by_definition = entry.who is Contender.MODEL and self._found.measure is Measure.FIDELITY
         return (1, 1) if by_definition else entry.share.interval
 
     def at(self, spot: QPointF) -> Contender | None:
+        """Return the classifier whose name, interval or band is at this point, or None."""
+
         def distance(who: Contender) -> float:
             whisker = self.whiskers[who]
             beyond = max(whisker.top() - spot.y(), spot.y() - whisker.bottom(), 0)
@@ -85,6 +88,7 @@ class ScoreLayout:
         )
 
     def paint(self, chart: ChartPainter, chosen: Contender | None = None) -> None:
+        """Paint the axes and the classifiers, with a halo around the `chosen` one."""
         theme, area = chart.theme, self.area
         chart.set_font(font_for(_TYPE))
         chart.rounded_box(self.band, 0, tint(theme.paper, ORANGE, 0.13))
@@ -183,13 +187,14 @@ class ScorePlot(ChartWidget):
 
     @property
     def plan(self) -> ScoreLayout:
+        """Where the points and names lie at the widget's present size."""
         assert self._found
         return ScoreLayout(self._found, self.size())
 
     def show_scores(
         self, found: ClassifierComparison, chosen: Contender, title: str, caption: str
     ) -> None:
-        """`title` and `caption` head the saved plot."""
+        """Plot the scores and mark the `chosen` one. `title` and `caption` head a saved plot."""
         self._found, self._chosen, self._words = found, chosen, PlotSheet(title, caption)
         self.setAccessibleDescription(
             "\n".join(self._description(entry.who) for entry in found.entries)

@@ -162,6 +162,7 @@ class ClassifierView(QFrame):
         self.setLayout(column(head, (body, 1), gap=TIGHT, margins=(CARD_GAP, NEAR)))
 
     def show_entry(self, scored: ScoredClassifiers, who: Contender) -> None:
+        """Show the classifier `who`, in the form and for the class that the user has chosen."""
         is_large = self.enlarge.isChecked()
         self.enlarge.setText("Show the table" if is_large else "Enlarge")
         enable(self.enlarge, "", "" if is_large else "Give it the table's room too")
@@ -245,7 +246,7 @@ class ClassifierView(QFrame):
         return self.own_tree
 
     def let_go(self) -> None:
-        """Of a result that is out of date, and of the table behind it."""
+        """Drop the chart, which would keep an earlier table in memory."""
         self.chart = self._charted = None
 
 

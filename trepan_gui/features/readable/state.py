@@ -186,21 +186,23 @@ class ComparisonState:
 
     @property
     def scored(self) -> ScoredClassifiers | None:
+        """The finished comparison, or None while there is none for these inputs."""
         return self._scoring.answer
 
     @property
     def under_way(self) -> Query[FittedClassifiers] | Query[ScoredClassifiers]:
-        """The step that says why there is no result yet."""
+        """The query whose turn it is: the fitting, and then the scoring."""
         return self._scoring if self._fitting.answer else self._fitting
 
     @property
     def point(self) -> Point | None:
+        """The model's tree that takes part, or None if it is missing or out of date."""
         result = self._document.current_result
         return result.point if result else None
 
     @property
     def budget(self) -> int:
-        """The direct tree's: the size of the model's tree, or else the size that is set for it."""
+        """The direct tree's most conditions: as many as the model's tree has, or may have."""
         if point := self.point:
             return point.snapshot.tree.size
         return self._document.choices.settings.size_limit or LARGEST_AUTOMATIC_SIZE
@@ -208,10 +210,12 @@ class ComparisonState:
     # What the user does
 
     def choose(self, who: Contender) -> None:
+        """Set the classifier that is shown to be read."""
         self.chosen = who
         self._document.announce()
 
     def choose_class(self, label: Value | None) -> None:
+        """Set the class whose points or evidence are shown. None is all classes."""
         self.label = label
         self._document.announce()
 

@@ -54,7 +54,7 @@ class SegmentsPage(PageWidget):
 
     @cached_property
     def profiles(self) -> Profiles:
-        """This and the tree are made once the worker has loaded the libraries behind them."""
+        """The view of the profiles, made once the worker has loaded the libraries behind it."""
         from trepan_gui.features.segments.profiles import Profiles
 
         self._stack.addWidget(made := Profiles(self._document, self._appearance))
@@ -62,6 +62,7 @@ class SegmentsPage(PageWidget):
 
     @cached_property
     def tree(self) -> DescribingTree:
+        """The view of the describing tree, which is also made on first use."""
         from trepan_gui.features.segments.tree import DescribingTree
 
         self._stack.addWidget(made := DescribingTree(self._document, self._appearance))

@@ -46,6 +46,7 @@ class SegmentEntry(NamedTuple):
 
     @property
     def text(self) -> str:
+        """All its words as plain lines, for the tooltip and a screen reader."""
         figures = (f"{name}: {figure}" for name, figure in self.figures)
         return "\n".join([f"{self.name}: {self.size}", self.summary, *figures])
 
@@ -66,6 +67,7 @@ class SegmentList(QListWidget):
         self.verticalScrollBar().setSingleStep(20)
 
     def show_entries(self, entries: Sequence[SegmentEntry], chosen: int) -> None:
+        """Show a card for each entry, and select the one at `chosen` without a signal."""
         with QSignalBlocker(self):
             if entries != self.entries:
                 self.entries = entries
@@ -158,6 +160,7 @@ class Profiles(QWidget):
         self.setLayout(row((left, 2), (scrolling(self.profile, self.answers), 3), gap=CARD_GAP))
 
     def show_segments(self, found: Segmentation) -> None:
+        """List the segments, and chart the chosen one's profile and the model's answers."""
         document, state = self._document, self._document.state(SegmentsState)
         names, chosen = document.names, state.chosen
         answers = state.measuring.answer

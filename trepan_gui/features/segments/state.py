@@ -46,16 +46,18 @@ class Segmentation:
     """Each held-back row's segment, from 0."""
 
     def predict(self, rows: pd.DataFrame) -> Indices:
-        """Each row's segment as the user knows it, from 1."""
+        """Return each row's segment as the user knows it, counted from 1."""
         return self.learner.predict(rows) + 1
 
     @property
     def source(self) -> str:
+        """The caption that says how many segments there are, and of what."""
         found = f"{len(self.profiles)} segments of {self.table.name}"
         return " ".join([f"{found}, on {counted(len(self.columns), 'column')}.", *self.notices])
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """The warnings that the clustering gave about the table, as sentences."""
         return self.learner.notices_
 
 
@@ -181,24 +183,27 @@ class SegmentsState:
 
     @property
     def description(self) -> SegmentTree | None:
+        """The finished tree that describes the segments, or None."""
         answer = self.describing.answer
         return answer if isinstance(answer, SegmentTree) else None
 
     def set_count(self, count: int) -> None:
+        """Set how many segments to find."""
         self.count = count
         self._document.announce()
 
     def choose(self, segment: int) -> None:
-        """From 0."""
+        """Show the profile of this segment, counted from 0."""
         self.chosen = segment
         self._document.announce()
 
     def turn_to(self, view: SegmentsView) -> None:
-        """To the tree or its rules, it has the tree grown."""
+        """Show this view, and grow the describing tree if the view needs it."""
         self.view, self.wants_tree = view, self.wants_tree or view is not SegmentsView.PROFILES
         self._document.announce()
 
     def cancel_tree(self) -> None:
+        """Drop the describing tree, grown or not, and go back to the profiles."""
         self._forget_tree()
         self._document.announce()
 

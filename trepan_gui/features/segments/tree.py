@@ -57,6 +57,7 @@ class DescribingTree(QStackedWidget):
         document.progressed.connect(self._show_progress)
 
     def show_tree_of(self, found: Segmentation) -> None:
+        """Show the tree of these segments or its rules, or how far its growth has come."""
         document, state = self._document, self._document.state(SegmentsState)
         description, count = state.description, len(found.profiles)
         if not description:
