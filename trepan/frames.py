@@ -147,6 +147,15 @@ def check_not_empty(rows: pd.DataFrame) -> None:
             )
 
 
+def whole_number(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:
+    """Return a user's argument as an int within its limits, or refuse it by its name."""
+    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    if is_whole and lowest <= (number := int(value)) <= highest:
+        return number
+    limits = f"of at least {lowest:,}" if highest == np.inf else f"from {lowest} to {highest:,}"
+    raise TrepanError(f"{name} must be a whole number {limits}, not {value!r}.")
+
+
 def columns_of(frame: pd.DataFrame, categories: set[str]) -> list[Column]:
     """Describe a frame's columns by their dtypes. Those in `categories` are categories."""
     return [

@@ -89,7 +89,7 @@ def exclusive_or():
     return run_forward(network, rows, rows)
 
 
-def test_the_published_unit_in_a_tables_words():
+def test_the_published_unit_in_a_tables_words(monkeypatch):
     weights = dict(zip("abcde", [6, 4, 4, 0, -4], strict=True))
     inputs = [category(name, {"n": [0], "y": [weight]}) for name, weight in weights.items()]
     rows = every_row(**dict.fromkeys(weights, "ny"))
@@ -105,7 +105,8 @@ def test_the_published_unit_in_a_tables_words():
     assert set(listed.rstrip(")").split("; ")) == {"b is y", "c is y", "e is n"}
     assert rules.plain_matches == rules.m_of_n_matches == Share(32, 32)
     assert (rules.is_on, rules.stands_for, rules.is_cut) == (Share(8, 32), "yes", False)
-    cut = rules_of_unit(forward, FIRST, limit=2)
+    monkeypatch.setattr("trepan.network.units.rules.MOST_RULES", 2)
+    cut = rules_of_unit(forward, FIRST)
     assert (len(cut.plain), cut.is_cut, cut.plain_matches) == (2, True, Share(30, 32))
     assert "there are more" in unit_chart(cut, PLAIN).sentence
 
@@ -282,5 +283,3 @@ def test_bad_input_is_refused(exclusive_or):
         run_forward(network, rows[:0], rows)
     with pytest.raises(TrepanError, match="no unit 3"):
         rules_of_unit(exclusive_or, Unit(0, 3))
-    with pytest.raises(TrepanError, match="limit"):
-        rules_of_unit(exclusive_or, FIRST, limit=0)

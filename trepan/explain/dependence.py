@@ -10,7 +10,8 @@ from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
 from trepan.explain.results import Dependence, DependencePoint, Score
-from trepan.explain.subject import Seed, Subject, at_least, generator, margin_of_mean
+from trepan.explain.subject import Seed, Subject, generator, margin
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import Value
@@ -43,7 +44,7 @@ def dependence(
     on_curve = _spread_over(numbers)
     as_bars, left_out = _commonest(cells, np.flatnonzero(np.isnan(numbers)))
     grid = np.concatenate([on_curve, as_bars])
-    budget = at_least(2 * len(grid), "max_queries", max_queries)
+    budget = whole_number("max_queries", max_queries, 2 * len(grid))
     rows = subject.sample(random, min(_MOST_ROWS, budget // len(grid)))
     count, position = len(rows), subject.seen.index(column)
     if count < 2:
@@ -57,7 +58,7 @@ def dependence(
 
     scores = subject.model.scores(count * len(grid), set_to_values, target, report)
     scores = scores.reshape(len(grid), count)
-    means, errors = scores.mean(axis=1), margin_of_mean(scores)
+    means, errors = scores.mean(axis=1), margin(scores.var(axis=1, ddof=1) / count, count - 1)
     points = [
         DependencePoint(plain(cells.iloc[at]), float(mean), float(error))
         for at, mean, error in zip(grid, means, errors, strict=True)

@@ -16,7 +16,8 @@ from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share
 from trepan.explain.model import stage
 from trepan.explain.results import Group, Groups, Score, StandIn
-from trepan.explain.subject import DonorRows, Seed, Subject, at_least, generator
+from trepan.explain.subject import DonorRows, Seed, Subject, generator
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
 from trepan.tree.columns import Column, Kind
@@ -129,7 +130,7 @@ def groups(
     if described.kind is Kind.IGNORED:
         described = subject.inferred(column)
     truth = None if labels is None else subject.labels(labels)
-    rows = subject.sample(random, at_least(100, "max_queries", max_queries) // 2)
+    rows = subject.sample(random, whole_number("max_queries", max_queries, 100) // 2)
     pool = subject.pool(rows)
     member, definitions = grouped(
         described, subject.table[column].take(rows), bands=_BANDS, most_values=_MOST_VALUES

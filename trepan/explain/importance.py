@@ -7,7 +7,8 @@ from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
 from trepan.explain.results import ColumnImportance, Importance
-from trepan.explain.subject import Seed, Subject, at_least, generator, margin
+from trepan.explain.subject import Seed, Subject, generator, margin
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree.nodes import Tree
 
@@ -27,7 +28,7 @@ def importance(
 ) -> Importance:
     """The share of answers that change when a column is shuffled; with labels, accuracy lost."""
     random, model, varied = generator(seed), subject.model, np.array(subject.varied)
-    budget = at_least(_FEWEST_ROWS * (len(varied) + 1), "max_queries", max_queries)
+    budget = whole_number("max_queries", max_queries, _FEWEST_ROWS * (len(varied) + 1))
     truth = None if labels is None else subject.labels(labels)
     most = min(_MOST_ROWS, budget // (len(varied) + 1))
     if truth is None:

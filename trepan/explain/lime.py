@@ -12,7 +12,8 @@ from trepan.cells import plain, quantities
 from trepan.engine.arrays import Floats, Indices
 from trepan.explain.model import stage
 from trepan.explain.results import Lime, Score, Weight
-from trepan.explain.subject import DonorRows, Row, Seed, Subject, at_least, generator, margin
+from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator, margin
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column
 from trepan.tree.conditions import Value
@@ -46,8 +47,8 @@ def lime(
     `target` is the model's class for the row unless given, which takes one more query.
     """
     random, model, varied = generator(seed), subject.model, subject.varied
-    columns_kept = min(at_least(1, "columns_kept", columns_kept), len(varied))
-    count = at_least(max(100, 2 * len(varied)), "max_queries", max_queries)
+    columns_kept = min(whole_number("columns_kept", columns_kept, 1), len(varied))
+    count = whole_number("max_queries", max_queries, max(100, 2 * len(varied)))
     own, report = subject.row(row), stage(progress, _ACTIVITY)
     if target is None:
         target = model.class_of(own, report)

@@ -5,6 +5,7 @@ columns in which that row differs play in a small game, so most can be solved ex
 are sampled, each by its own orders of the columns, and their errors cancel in the mean.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from math import comb
 
@@ -15,7 +16,8 @@ from trepan.cells import plain
 from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.explain.model import stage
 from trepan.explain.results import Contribution, Score, Shapley
-from trepan.explain.subject import DonorRows, Row, Seed, Subject, at_least, generator, margin
+from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator, margin
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 
@@ -83,7 +85,7 @@ def shapley(
     """
     random, model, varied = generator(seed), subject.model, np.array(subject.varied)
     dearest = 1 + int(_costs(np.array([len(varied)]), _FEWEST_PAIRS)[0])
-    budget = at_least(2 + _FEWEST_ROWS * dearest, "max_queries", max_queries) - 1
+    budget = whole_number("max_queries", max_queries, 2 + _FEWEST_ROWS * dearest) - 1
     report = stage(progress, "Sharing the answer out among the columns")
     own = subject.row(row)
     if target is None:
@@ -133,11 +135,8 @@ def _costs(sizes: Indices, pairs: int) -> Floats:
 
 
 def _most_pairs(sizes: Indices, budget: int) -> int:
-    low, high = _FEWEST_PAIRS, max(_FEWEST_PAIRS, budget)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if _costs(sizes, middle).sum() <= budget else (low, middle - 1)
-    return low
+    more = range(_FEWEST_PAIRS + 1, budget + 1)
+    return _FEWEST_PAIRS + bisect_right(more, budget, key=lambda pairs: _costs(sizes, pairs).sum())
 
 
 def _games(

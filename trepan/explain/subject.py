@@ -79,12 +79,6 @@ def margin(variance: Floats, degrees_of_freedom: int) -> Floats:
     return errors
 
 
-def margin_of_mean(draws: Floats) -> Floats:
-    """Return the margin of the mean along the last axis, which has at least two draws."""
-    count = draws.shape[-1]
-    return margin(draws.var(axis=-1, ddof=1) / count, count - 1)
-
-
 Seed = int | np.random.Generator | np.random.RandomState | None
 Row = pd.DataFrame | Mapping[str, object]
 """A table of one row, or each column's value, with None for an empty cell."""
@@ -245,10 +239,3 @@ def generator(seed: Seed) -> np.random.Generator:
         raise TrepanError(
             f"random_state must be a whole number from 0, a generator or None, not {seed!r}."
         ) from error
-
-
-def at_least(least: int, name: str, number: object) -> int:
-    """Return a user's argument as an int, or refuse it by its name."""
-    if isinstance(number, bool) or not isinstance(number, int | np.integer) or number < least:
-        raise TrepanError(f"{name} must be a whole number of at least {least:,}, not {number!r}.")
-    return int(number)

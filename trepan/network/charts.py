@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trepan.charts import MOST_LISTED, Chart, Listing
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Share
 from trepan.network.results import (
     Outcome,
     RuleSearch,
@@ -44,7 +44,8 @@ def verdict_chart(verdict: Verdict, agreement: Share | None, names: Names) -> Ch
     if verdict.narrower:
         rows.append(("Narrower", rule_text(verdict.narrower.whole, names), label, "Proved"))
     if verdict.narrower or verdict.narrowing_limit:
-        words.append(f"A narrower rule: {_uncapitalised(verdict.narrower_sentence())}")
+        sentence = verdict.narrower_sentence()
+        words.append(f"A narrower rule: {sentence[0].lower()}{sentence[1:]}")
     return Chart(
         f"Does this rule for {class_text(verdict.label, names)} always hold?",
         " ".join(filter(None, words)),
@@ -107,9 +108,7 @@ def narrower_cells(verdict: Verdict | None, names: Names) -> tuple[str, str]:
 
 def share_cell(share: Share | None) -> str:
     """Return a share with its interval and counts, for a table's cell."""
-    if not (share and share.total):
-        return _NO_ROWS
-    return f"{percent(share.value)} ({share.interval_text}), {share.count:,} of {share.total:,}"
+    return share.full_text if share and share.total else _NO_ROWS
 
 
 def search_title(label: Value, names: Names) -> str:
@@ -170,7 +169,3 @@ def _outcome_cell(verdict: Verdict | None) -> str:
     if verdict.is_undecided:
         return f"Undecided after {duration(verdict.limit)}"
     return verdict.heading if verdict.is_empty else f"Proved by {verdict.proof.method}"
-
-
-def _uncapitalised(sentence: str) -> str:
-    return sentence[:1].lower() + sentence[1:]

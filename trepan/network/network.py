@@ -15,14 +15,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from trepan.engine.arrays import Floats
 from trepan.errors import TrepanError
-from trepan.evaluation.shares import Share
 from trepan.models.weights import Layer
 from trepan.tree.conditions import Value, value_text
 from trepan.wording import quoted
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 
 class Activation(StrEnum):
@@ -220,8 +217,3 @@ def _times(each: ColumnEffect, weights: Floats) -> ColumnEffect:
 def at_most(rows: pd.DataFrame, most: int, seed: int = 0) -> pd.DataFrame:
     """Return `rows`, or a random `most` of them if there are more."""
     return rows.sample(most, random_state=seed) if len(rows) > most else rows
-
-
-def share_of(flags: Flags) -> Share:
-    """Return the share of the flags that are true."""
-    return Share(int(flags.sum()), len(flags))

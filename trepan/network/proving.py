@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trepan.cells import cell_like, plain
+from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
 from trepan.network.network import ColumnEffect, Network
 from trepan.network.prover import validity
@@ -38,15 +39,14 @@ def prove_leaf(
     seed: int = 0,
     progress: Progress = unwatched,
 ) -> Proof:
-    """Prove or refute a leaf's rule. `predict` is the model's own, and `rows` are tried first."""
+    """Prove or refute a leaf's rule, by the cheapest method that can settle it.
+
+    `predict` is the model's own, and `rows` are tried first.
+    """
     clock = Clock(seconds, "Proving the leaf", progress)
     label = tree.classes[tree.nodes[leaf_id].label]
     region = region_of(network, label, path_of(tree, leaf_id))
-    return prove(region, predict, sample_of(rows, network, seed), clock)
-
-
-def prove(region: Region, predict: Predict, rows: pd.DataFrame, clock: Clock) -> Proof:
-    """Prove or refute a region's rule, by the cheapest method that can settle it."""
+    rows = sample_of(rows, network, seed)
     judge = _Judge(region.pieces, predict, rows, clock)
     splitting, method = BranchAndBound(region, judge.refutes), None
     with suppress(OutOfTime):
@@ -116,7 +116,8 @@ class _Judge:
         return self._ask(row[self._pieces.network.columns], is_real=True)
 
     def _ask(self, row: pd.DataFrame, *, is_real: bool) -> bool:
-        pieces, given = self._pieces, plain(np.asarray(self._predict(row)).ravel()[0])
+        [answer] = Asker().about(row, self._predict, lambda _: self._clock.report())
+        pieces, given = self._pieces, plain(np.asarray(answer).ravel()[0])
         if given is not None and given != pieces.label:
             cells = tuple((name, plain(row[name].iloc[0])) for name in pieces.network.columns)
             self.counterexample = Counterexample(cells, given, is_real)

@@ -7,14 +7,17 @@ of the model's own answers. The result is then checked against those answers.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trepan.engine.arrays import Floats
+from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
 from trepan.frames import Form, columns_of
 from trepan.models.model import ModelStopped
@@ -22,7 +25,6 @@ from trepan.models.readout import InProcess, Readout
 from trepan.network.network import (
     Activation,
     ColumnEffect,
-    Floats,
     Network,
     Span,
     deciding_by,
@@ -44,6 +46,7 @@ MOST_CATEGORIES = 2_000
 _INNER_NUMBERS = 6
 
 READING = "Reading the weights"
+_CHECKING = "Checking the weights against the model"
 _CELLS_IN_A_BATCH = 2_000_000
 
 _REAL_ROWS = _MADE_UP_ROWS = 500
@@ -255,11 +258,10 @@ def _rows_of(domains: Sequence[Domain], picks: NDArray[np.intp]) -> pd.DataFrame
     )
 
 
-def _batches(readout: Readout, count: int) -> Iterator[slice]:
-    """Small enough to be quick, however wide the encoders make a row."""
+def _asker_for(readout: Readout) -> Asker:
+    """With batches small enough to be quick, however wide the encoders make a row."""
     widest = max(len(readout.sources), *(max(layer.weights.shape) for layer in readout.layers))
-    size = max(100, _CELLS_IN_A_BATCH // widest)
-    return (slice(start, start + size) for start in range(0, count, size))
+    return Asker(max(100, _CELLS_IN_A_BATCH // widest), adaptive=False)
 
 
 def _probe(
@@ -284,11 +286,10 @@ def _probe(
         return np.vstack([sums_of(half) for half in np.array_split(probes, 2)])
 
     biases = _usual_sums(readout, domains, usual)
-    parts = []
-    for batch in _batches(readout, len(columns)):
-        progress(READING, batch.start / len(columns))
-        parts.append(sums_of(np.arange(len(columns))[batch]) - biases)
-    effects = np.vstack(parts)
+    answers = _asker_for(readout).answers(
+        sums_of, len(columns), np.copy, partial(progress, READING)
+    )
+    effects = np.vstack([sums - biases for _, sums in answers])
     # Sums that are made in batches of other sizes differ in their last digit.
     effects[np.abs(effects) <= 1e-14 * np.abs(biases)] = 0
     return biases, tuple(map(_input, domains, np.split(effects, np.cumsum(counts)[:-1])))
@@ -359,20 +360,20 @@ def _check_against_model(
     first_layer = replace(network, later=(), decision=deciding_by(len(network.biases)))
     sums_slack, scores_slack = tolerance_of(first_layer) / 2, tolerance_of(network)
     places = {label: place for place, label in enumerate(network.classes)}
+
+    def agrees(batch: pd.DataFrame) -> bool:
+        some = batch.reset_index(drop=True)
+        sums = network.first_sums(some)
+        scores = network.scores_from(sums)
+        given = np.array([places.get(label, -1) for label in np.asarray(predict(some)).tolist()])
+        margin = scores.max(axis=1) - scores[np.arange(len(some)), given]
+        is_alike = (np.abs(sums - readout.first_sums(some)) <= sums_slack).all(axis=1)
+        return bool((is_alike & (given >= 0) & (margin <= scores_slack)).all())
+
     for frame in (real, _rows_of(domains, picks)):
-        for batch in _batches(readout, len(frame)):
-            progress("Checking the weights against the model", None)
-            some = frame.iloc[batch].reset_index(drop=True)
-            sums = network.first_sums(some)
-            scores = network.scores_from(sums)
-            given = np.array(
-                [places.get(label, -1) for label in np.asarray(predict(some)).tolist()]
+        if not all(_asker_for(readout).about(frame, agrees, lambda _: progress(_CHECKING, None))):
+            raise TrepanError(
+                "The weights, as they were read, do not give the model's own answers on every "
+                "row, so nothing is proved from them. Check that no column holds one value in "
+                "two forms, such as None and NaN. The tree is not affected."
             )
-            margin = scores.max(axis=1) - scores[np.arange(len(some)), given]
-            is_alike = (np.abs(sums - readout.first_sums(some)) <= sums_slack).all(axis=1)
-            if not (is_alike & (given >= 0) & (margin <= scores_slack)).all():
-                raise TrepanError(
-                    "The weights, as they were read, do not give the model's own answers on every "
-                    "row, so nothing is proved from them. Check that no column holds one value in "
-                    "two forms, such as None and NaN. The tree is not affected."
-                )

@@ -235,11 +235,9 @@ class Verdict:
         """The sentence, and what the user can do where none was found."""
         words = [self.narrower_sentence()]
         if self.lacks_narrower and self.narrowing_limit and self.has_own_rows:
-            words += (
-                [WHY_HARD_TO_PROVE]
-                if math.isinf(self.narrowing_limit)
-                else [MORE_TIME, WHY_HARD_TO_PROVE]
-            )
+            if not math.isinf(self.narrowing_limit):
+                words.append(MORE_TIME)
+            words.append(WHY_HARD_TO_PROVE)
         return " ".join(words)
 
 

@@ -9,9 +9,10 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from trepan.engine.arrays import Flags
 from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share
-from trepan.network.network import Flags, Network, place_of, share_of
+from trepan.network.network import Network, place_of
 from trepan.network.prover.clock import Clock, OutOfTime
 from trepan.network.prover.conjunctions import (
     EFFORT,
@@ -82,8 +83,8 @@ def valid_rules(
     met = rows_meeting(rules, network, of_class)
     return RuleSearch(
         label,
-        tuple(ValidRule(label, rule, share_of(own)) for rule, own in zip(rules, met, strict=True)),
-        share_of(np.asarray(met.any(axis=0))),
+        tuple(ValidRule(label, rule, Share.of(own)) for rule, own in zip(rules, met, strict=True)),
+        Share.of(np.asarray(met.any(axis=0))),
         ending,
         tried=len(tester.outcomes) + search.refuted_at_sight.total(),
         undecided=Counter(tester.outcomes.values())[Outcome.UNDECIDED],
@@ -159,10 +160,8 @@ class _Search:
             left &= ~tester.covered_by(kept)
         for length_cost in _LENGTH_COSTS:
             while left.any():
-                before, rule = (
-                    left,
-                    GreedyBuilder(tester, left, length_cost, negated, clock).rule(EFFORT),
-                )
+                before = left
+                rule = GreedyBuilder(tester, left, length_cost, negated, clock).rule(EFFORT)
                 wider = () if rule is None else widened(tester, rule, EFFORT, negated, clock)
                 for each in filter(self._fits, wider):
                     self._keep(each)
@@ -245,7 +244,7 @@ def narrower_rule(
             conditions = tester.conditions(best)
     if conditions is None:
         return None
-    return ValidRule(label, conditions, share_of(rows_meeting([conditions], network, at_leaf)[0]))
+    return ValidRule(label, conditions, Share.of(rows_meeting([conditions], network, at_leaf)[0]))
 
 
 def narrowed_rule(tree: Tree, leaf_id: int, narrower: ValidRule) -> Rule:
@@ -267,9 +266,8 @@ def _better_and_better(tester: ConjunctionTester, clock: Clock) -> Iterator[Conj
 
     wanted = np.ones(len(tester.wanted), bool)
     for length_cost, effort in _ATTEMPTS if wanted.any() else ():
-        if (
-            rule := GreedyBuilder(tester, wanted, length_cost, np.inf, clock).rule(effort)
-        ) is not None:
+        rule = GreedyBuilder(tester, wanted, length_cost, np.inf, clock).rule(effort)
+        if rule is not None:
             yield best_with(rule)
             if effort != LITTLE_EFFORT:
                 yield from map(best_with, widened(tester, rule, effort, np.inf, clock))

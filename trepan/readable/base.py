@@ -173,8 +173,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any) -> pd.DataFrame:
         """The columns that were learnt from, with numbers as floats."""
         check_is_fitted(self)
-        rows = frame_of(X)
-        if not (self._by_name and Form.of(X).array_dtype is None):
+        form = Form.of(X)
+        rows = form.frame(X)
+        if not (self._by_name and form.array_dtype is None):
             if rows.shape[1] != self.n_features_in_:
                 raise TrepanError(
                     f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
@@ -258,27 +259,11 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         return route(padded)[: len(rows)]
 
 
-def frame_of(X: Any) -> pd.DataFrame:
-    """Return any table or array as a DataFrame with text for its column names."""
-    return Form.of(X).frame(X)
-
-
 def rows_to_fit(X: Any) -> pd.DataFrame:
     """Return the rows as a DataFrame, or refuse an empty table."""
-    rows = frame_of(X)
+    rows = Form.of(X).frame(X)
     check_not_empty(rows)
     return rows
-
-
-def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
-    """Return a parameter as an int within its limits, or refuse it by its name."""
-    if (
-        isinstance(value, int | np.integer)
-        and type(value) is not bool
-        and lowest <= value <= highest
-    ):
-        return int(value)
-    raise TrepanError(f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}.")
 
 
 def _require(columns: Sequence[Column], rows: pd.DataFrame) -> None:

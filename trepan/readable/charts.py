@@ -74,12 +74,10 @@ def scorecard_chart(
             "to work out an answer."
         )
     rows = rows[:MOST_LISTED]
+    listing = Listing(("Class", "Condition", "Points"), tuple(rows))
     if len(classes) == 2:
-        titles = ("Condition", f"Points for {classes[1]}")
-        return Chart(title, sentence, "", listing=Listing(titles, tuple(row[1:] for row in rows)))
-    return Chart(
-        title, sentence, "", listing=Listing(("Class", "Condition", "Points"), tuple(rows))
-    )
+        listing = Listing(("Condition", f"Points for {classes[1]}"), tuple(row[1:] for row in rows))
+    return Chart(title, sentence, "", listing=listing)
 
 
 def evidence_chart(bayes: MixedNaiveBayes, names: Names, label: Value | None = None) -> Chart:

@@ -13,15 +13,10 @@ from sklearn.cluster import kmeans_plusplus
 from trepan.engine.arrays import Floats, Indices
 from trepan.engine.levels import Levels
 from trepan.errors import TrepanError
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.readable.bands import Bands
-from trepan.readable.base import (
-    ColumnSelection,
-    TableEstimator,
-    rows_to_fit,
-    training_set,
-    whole_number,
-)
+from trepan.readable.base import ColumnSelection, TableEstimator, rows_to_fit, training_set
 from trepan.tree.columns import Column
 from trepan.wording import counted
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepan.engine.arrays import Floats, Indices
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
-from trepan.readable.base import ColumnSelection, TableClassifier, TrainingSet, whole_number
+from trepan.readable.base import ColumnSelection, TableClassifier, TrainingSet
 from trepan.readable.entropy import Cut, best_cut
 from trepan.tree import routing
 from trepan.tree.columns import Column

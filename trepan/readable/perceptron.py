@@ -17,8 +17,9 @@ from trepan.engine.arrays import Flags, Floats, Indices, weight_by
 from trepan.engine.bins import Bins
 from trepan.engine.encoding import Encoding, RankTest
 from trepan.engine.levels import Literal
+from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
-from trepan.readable.base import ColumnSelection, TableClassifier, whole_number
+from trepan.readable.base import ColumnSelection, TableClassifier
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Condition, Value
 from trepan.tree.routing import meets

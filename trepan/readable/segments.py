@@ -154,10 +154,8 @@ def _averages(name: str, numbers: Floats, segments: Indices) -> dict[int, Averag
 
 
 def _are_usual(numbers: Floats) -> Flags:
-    low, high = (
-        np.quantile(numbers, 0.01, method="higher"),
-        np.quantile(numbers, 0.99, method="lower"),
-    )
+    low = np.quantile(numbers, 0.01, method="higher")
+    high = np.quantile(numbers, 0.99, method="lower")
     with np.errstate(over="ignore"):
         margin = _FAR_OUT * (high - low) if low < high else np.inf
         usual: Flags = (numbers >= low - margin) & (numbers <= high + margin)
@@ -290,12 +288,7 @@ def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Char
     """Return the listing of the rules of a tree that imitates the segments."""
     rules = sorted(rule_table(tree, fidelity).rows, key=lambda r: (r.answer, -r.share.count))
     rows = tuple(
-        (
-            value_text(rule.answer),
-            rule.text,
-            _share_cell(rule.share),
-            _share_cell(rule.fidelity),
-        )
+        (value_text(rule.answer), rule.text, _share_cell(rule.share), _share_cell(rule.fidelity))
         for rule in rules
     )
     return Chart(

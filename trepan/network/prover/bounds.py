@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trepan.engine.arrays import Floats
 from trepan.models.weights import Layer
-from trepan.network.network import Activation, Floats
+from trepan.network.network import Activation
 from trepan.network.prover.regions import WORK_BETWEEN_TICKS, Boxes, PieceRows, Pieces, Region
 
 Interval = tuple[Floats, Floats]

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trepan.engine.arrays import Flags, Floats
 from trepan.engine.levels import shortest_decimals
-from trepan.network.network import ColumnEffect, Flags, Floats, Network, Span
+from trepan.network.network import ColumnEffect, Network, Span
 from trepan.network.prover.clock import Clock
 from trepan.network.prover.counterexamples import CellMoves
 from trepan.network.prover.regions import PieceRows, Pieces, Region, region_of

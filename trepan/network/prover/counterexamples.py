@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from trepan.network.network import Floats
+from trepan.engine.arrays import Floats
 from trepan.network.prover.clock import Clock, OutOfTime
 from trepan.network.prover.regions import PieceRows, Pieces, Region, batches
 

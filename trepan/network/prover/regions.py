@@ -13,16 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trepan.engine.arrays import Flags, Floats
 from trepan.errors import TrepanError
-from trepan.network.network import (
-    ColumnEffect,
-    Flags,
-    Floats,
-    Network,
-    at_most,
-    margin_network,
-    tolerance_of,
-)
+from trepan.network.network import ColumnEffect, Network, at_most, margin_network, tolerance_of
 from trepan.network.prover.clock import Clock
 from trepan.tree.conditions import Condition, Value, value_text
 from trepan.tree.rules import Path

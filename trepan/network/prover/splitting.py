@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trepan.network.network import Flags, Floats
+from trepan.engine.arrays import Flags, Floats
 from trepan.network.prover.bounds import bounds_of, work_of_a_box
 from trepan.network.prover.clock import Clock
 from trepan.network.prover.counterexamples import CellMoves

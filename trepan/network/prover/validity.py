@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linprog
 
-from trepan.network.network import Activation, Floats, sizes_of
+from trepan.engine.arrays import Floats
+from trepan.network.network import Activation, sizes_of
 from trepan.network.prover.bounds import Affine, bounds_of, lines_around, propagated
 from trepan.network.prover.clock import Clock
 from trepan.network.prover.regions import Region

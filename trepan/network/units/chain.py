@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from trepan.network.network import Flags, Floats, share_of
+from trepan.engine.arrays import Flags, Floats
+from trepan.evaluation.shares import Share
 from trepan.network.units.forward_pass import ForwardPass
 from trepan.network.units.layout import importances
 from trepan.network.units.results import Chain, ChainedUnit, ClassRule, CountRule, Unit, UnitIs
@@ -317,17 +318,17 @@ def _measured(forward: ForwardPass, draft: ChainDraft, is_cut: bool) -> Chain:
     return Chain(
         tuple(
             ChainedUnit(
-                unit, draft.units[unit], share_of(on == held_back.on[unit.layer][:, unit.index])
+                unit, draft.units[unit], Share.of(on == held_back.on[unit.layer][:, unit.index])
             )
             for unit, on in states.items()
         ),
         tuple(
-            ClassRule(classes[label], rule, share_of(agrees[first == place]))
+            ClassRule(classes[label], rule, Share.of(agrees[first == place]))
             for place, (label, rule) in enumerate(draft.classes)
         ),
-        share_of(agrees),
+        Share.of(agrees),
         classes[commonest],
-        share_of(held_back.labels == commonest),
+        Share.of(held_back.labels == commonest),
         sum(forward.network.widths[:-1]),
         is_cut,
         len(set(given.tolist()) - {label for label, _ in draft.classes}),

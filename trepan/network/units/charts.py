@@ -73,9 +73,19 @@ def _enclosed(texts: list[str]) -> list[str]:
 def unit_chart(rules: UnitRules, names: Names) -> Chart:
     """Return one unit's rules, with how well each matches it."""
     name = rules.unit.name
-    rows = [("M-of-N", count_text(rules.m_of_n, names), _of("Matches on", rules.m_of_n_matches))]
+    rows = [
+        (
+            "M-of-N",
+            count_text(rules.m_of_n, names),
+            _measure_cell("Matches on", rules.m_of_n_matches),
+        )
+    ]
     rows += [
-        (f"Rule {number}", all_text(rule.terms, names), _of("On in", rule.is_on, " that meet it"))
+        (
+            f"Rule {number}",
+            all_text(rule.terms, names),
+            _measure_cell("On in", rule.is_on, " that meet it"),
+        )
         for number, rule in enumerate(rules.plain, 1)
     ]
     speaks = "" if rules.stands_for is None else f' (for "{names.of_class(rules.stands_for)}")'
@@ -93,7 +103,7 @@ def chain_chart(chain: Chain, names: Names) -> Chart:
         (
             f"{each.unit.name.capitalize()} is on",
             count_text(each.rule, names),
-            _of("Matches the unit on", each.matches),
+            _measure_cell("Matches the unit on", each.matches),
         )
         for each in chain.units
     ]
@@ -101,7 +111,7 @@ def chain_chart(chain: Chain, names: Names) -> Chart:
         text = count_text(each.rule, names)
         if place:
             text = f"otherwise, {text}" if each.rule.clusters else "otherwise"
-        agrees = _of("Agrees on", each.agrees, " that it decides")
+        agrees = _measure_cell("Agrees on", each.agrees, " that it decides")
         rows.append((f'Class "{names.of_class(each.label)}"', text, agrees))
     sentence = _chain_sentence(chain, names)
     if len(rows) > MOST_LISTED:
@@ -154,11 +164,9 @@ def _chain_sentence(chain: Chain, names: Names) -> str:
     return " ".join(said)
 
 
-def _figure(share: Share) -> str:
-    return f"{percent(share.value)} of {share.total:,} ({share.interval_text})"
+def _figure(share: Share, which: str = "") -> str:
+    return f"{percent(share.value)} of {share.total:,}{which} ({share.interval_text})"
 
 
-def _of(lead: str, share: Share, which: str = "") -> str:
-    if not share.total:
-        return "None to measure it on"
-    return f"{lead} {percent(share.value)} of {share.total:,}{which} ({share.interval_text})"
+def _measure_cell(lead: str, share: Share, which: str = "") -> str:
+    return f"{lead} {_figure(share, which)}" if share.total else "None to measure it on"

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trepan.engine.arrays import Flags, Floats
 from trepan.engine.levels import shortest_decimals
 from trepan.errors import TrepanError
-from trepan.network.network import ColumnEffect, Flags, Floats, Network, at_most, deciding_by
+from trepan.network.network import ColumnEffect, Network, at_most, deciding_by
 from trepan.network.units.results import Unit
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value, within
@@ -172,12 +173,8 @@ class ForwardPass:
         """Return the class for which an output speaks, if it speaks for one."""
         network = self.network
         outputs = network.widths[-1]
-        plain = deciding_by(outputs)
-        if not (
-            unit.is_output
-            and np.array_equal(plain.weights, network.decision.weights)
-            and not network.decision.biases.any()
-        ):
+        is_usual = np.array_equal(deciding_by(outputs).weights, network.decision.weights)
+        if not (unit.is_output and is_usual) or network.decision.biases.any():
             return None
         return network.classes[1 if outputs == 1 else unit.index]
 

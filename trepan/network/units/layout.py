@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from trepan.network.network import Flags, Floats, share_of
+from trepan.engine.arrays import Flags, Floats
+from trepan.evaluation.shares import Share
 from trepan.network.units.forward_pass import ForwardPass
 from trepan.network.units.results import Layout, Link, UnitFacts
 from trepan.progress import Progress, unwatched
@@ -27,12 +28,11 @@ def layout_of(forward: ForwardPass, progress: Progress = unwatched) -> Layout:
     for layer, on in enumerate(forward.held_back.on):
         progress("Finding the strong links", layer / len(forward.sums))
         units = [forward.unit(layer, index) for index in range(on.shape[1])]
-        layers.append(
-            tuple(
-                UnitFacts(unit, float(share), share_of(flags), forward.stands_for(unit))
-                for unit, share, flags in zip(units, shares[layer + 1], on.T, strict=True)
-            )
+        facts = (
+            UnitFacts(unit, float(share), Share.of(flags), forward.stands_for(unit))
+            for unit, share, flags in zip(units, shares[layer + 1], on.T, strict=True)
         )
+        layers.append(tuple(facts))
         links += _links(forward, layer, shares[layer], shares[layer + 1])
     return Layout(
         tuple(zip(forward.network.columns, shares[0].tolist(), strict=True)),
@@ -53,18 +53,13 @@ def _links(forward: ForwardPass, layer: int, of_sources: Floats, of_targets: Flo
         strong[leading] = among
     links, most = [], spreads.max()
     for source, target in np.argwhere(strong & (spreads > 0)).tolist():
+        origin = forward.unit(layer - 1, source) if layer else network.columns[source]
         if layer:
             weight = network.later[layer - 1].weights[source, target]
         else:
             weight = span.slope[target] if (span := network.inputs[source].span) else 0
-        links.append(
-            Link(
-                forward.unit(layer - 1, source) if layer else network.columns[source],
-                forward.unit(layer, target),
-                float(spreads[source, target] / most),
-                int(np.sign(weight)),
-            )
-        )
+        strength = float(spreads[source, target] / most)
+        links.append(Link(origin, forward.unit(layer, target), strength, int(np.sign(weight))))
     return links
 
 

@@ -15,8 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from trepan.errors import TrepanError
-from trepan.network.network import Flags, Floats, share_of
+from trepan.engine.arrays import Flags, Floats
+from trepan.evaluation.shares import Share
 from trepan.network.units.forward_pass import ForwardPass
 from trepan.network.units.results import (
     Cluster,
@@ -45,7 +45,7 @@ _BEAM, _LEAST_NEW = 8, 0.02
 # One more condition must let a rule cover this much more.
 _LONGER = 1.1
 
-MOST_RULES = 100
+MOST_RULES = 8
 # A condition must put right this share of the rows in the unit's rarer state.
 _PRICE = 0.012
 
@@ -377,19 +377,15 @@ class _BeamSearch:
         return rule
 
 
-def rules_of_unit(
-    forward: ForwardPass, unit: Unit, progress: Progress = unwatched, *, limit: int = 8
-) -> UnitRules:
-    """Return a unit's M-of-N rule and up to `limit` plain ones, measured against the real unit."""
-    if not 1 <= limit <= MOST_RULES:
-        raise TrepanError(f"The limit must be from 1 to {MOST_RULES} rules, not {limit!r}.")
+def rules_of_unit(forward: ForwardPass, unit: Unit, progress: Progress = unwatched) -> UnitRules:
+    """Return a unit's M-of-N rule and its few best plain ones, measured against the real unit."""
     unit = forward.unit(unit.layer, unit.index)
     progress("Counting the unit's conditions", None)
     candidates = terms_for_unit(forward, unit)
     sums = forward.sums_of(unit)
     on = sums > 0
     [m_of_n] = count_rules(candidates, sums, [max(_PRICE * min(on.sum(), (~on).sum()), 3)])
-    plain, is_cut = plain_rules(candidates, on, forward.real, limit, progress)
+    plain, is_cut = plain_rules(candidates, on, forward.real, MOST_RULES, progress)
 
     held_back = forward.held_back
     runner, truth = RuleRunner(held_back.rows), held_back.on[unit.layer][:, unit.index]
@@ -399,10 +395,10 @@ def rules_of_unit(
     return UnitRules(
         unit,
         forward.stands_for(unit),
-        share_of(truth),
-        tuple(PlainRule(terms, share_of(truth[m])) for terms, m in zip(plain, met, strict=True)),
+        Share.of(truth),
+        tuple(PlainRule(terms, Share.of(truth[m])) for terms, m in zip(plain, met, strict=True)),
         is_cut,
-        share_of(np.any(met, axis=0) == truth),
+        Share.of(np.any(met, axis=0) == truth),
         m_of_n,
-        share_of(runner.holds(m_of_n, states) == truth),
+        Share.of(runner.holds(m_of_n, states) == truth),
     )
