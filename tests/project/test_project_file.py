@@ -22,7 +22,7 @@ from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
 from trepan.export.saving import write_atomically
 from trepan.export.subject import Provenance
 from trepan.export.tree_json import tree_from_data
-from trepan.models.feeds import Codes, Feed, Fill, Indicator, Log, Scale
+from trepan.models.feeds import Codes, Feed, Fill, Indicator, Log, Scaling
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.preparation import Preparation
 from trepan.progress import unwatched
@@ -165,7 +165,7 @@ def test_no_value_has_gained_a_field_that_a_project_would_lose():
     stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 8, Snapshot: 14, Provenance: 13}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
     stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 5, Reading: 12}
-    stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scale: 6}
+    stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 

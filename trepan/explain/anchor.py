@@ -40,7 +40,7 @@ def anchor(
     subject: Subject, row: Row, *, seed: Seed = None, progress: Progress = unwatched
 ) -> Anchor:
     """A short rule that the row meets, and under which the model keeps its answer."""
-    search = _Search(subject, subject.row(row), generator(seed), progress)
+    search = _AnchorSearch(subject, subject.row(row), generator(seed), progress)
     pinned = search.pruned(search.pinned())
     short = dict(list(pinned.items())[:MOST_COLUMNS])
     widened = search.widened(short)
@@ -62,7 +62,7 @@ def anchor(
     )
 
 
-class _Search:
+class _AnchorSearch:
     def __init__(
         self, subject: Subject, own: pd.DataFrame, random: np.random.Generator, progress: Progress
     ) -> None:

@@ -32,7 +32,7 @@ _TO_A_CATEGORY, _TO_NO_VALUE = 0.5, 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class _ColumnValues:
     """A column's distinct cells, from the row's own to the furthest from it."""
 
     donors: Indices
@@ -41,23 +41,23 @@ class Values:
 
 
 @dataclass(frozen=True, eq=False)
-class Move:
+class _Move:
     """A change of one column to any of some values, which the tests on a path treat alike."""
 
     column: str
     values: Indices
-    """Positions in the column's `Values`, nearest first."""
+    """Positions in the column's `_ColumnValues`, nearest first."""
     distance: float
     gains: tuple[int, ...]
     """For each test on the path, how many conditions nearer to the wanted turn it leads."""
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
+class _Route:
     """Some moves toward one leaf, and what the row still lacks after them."""
 
     leaf: Node
-    moves: frozenset[Move]
+    moves: frozenset[_Move]
     lacking: tuple[int, ...]
     """For each test on the path, how many conditions the row is from the wanted turn."""
 
@@ -72,21 +72,21 @@ class Route:
         return sum(lack for lack in self.lacking if lack > 0)
 
 
-def routes(
+def _routes(
     tree: Tree,
     leaves: Sequence[Node],
-    values: Mapping[str, Values],
+    values: Mapping[str, _ColumnValues],
     fixed: Sequence[str],
     check_in: Callable[[], None],
-) -> Iterator[tuple[list[Route], bool]]:
+) -> Iterator[tuple[list[_Route], bool]]:
     """The routes of one change, then two, and so on; and whether none so far can be missing."""
     waiting, moves, complete = [], {}, True
     for leaf in leaves:
         check_in()
         lacking, moves[leaf.id] = _start(tree, leaf, values, fixed)
-        waiting.append(Route(leaf, frozenset(), lacking))
+        waiting.append(_Route(leaf, frozenset(), lacking))
     while waiting:
-        longer: dict[frozenset[Move], Route] = {}
+        longer: dict[frozenset[_Move], _Route] = {}
         for route in waiting:
             check_in()
             failed = next(at for at, lack in enumerate(route.lacking) if lack > 0)
@@ -96,7 +96,7 @@ def routes(
                     continue
                 if (together := route.moves | {move}) not in longer:
                     lacking = tuple(map(int.__sub__, route.lacking, move.gains))
-                    longer[together] = Route(route.leaf, together, lacking)
+                    longer[together] = _Route(route.leaf, together, lacking)
         ranked = sorted(longer.values(), key=lambda route: (route.shortfall, route.distance))
         arrived = [route for route in ranked if not route.shortfall]
         yield arrived, complete
@@ -106,8 +106,8 @@ def routes(
 
 
 def _start(
-    tree: Tree, leaf: Node, values: Mapping[str, Values], fixed: Sequence[str]
-) -> tuple[tuple[int, ...], list[Move]]:
+    tree: Tree, leaf: Node, values: Mapping[str, _ColumnValues], fixed: Sequence[str]
+) -> tuple[tuple[int, ...], list[_Move]]:
     path = [(node.split.test, turn) for node, turn in tree.path_to(leaf.id) if node.split]
     lacking = [test.m if turn else 1 - test.m for test, turn in path]
     counts: dict[str, Indices] = {}
@@ -123,13 +123,13 @@ def _start(
         while len(left):
             alike = (met[left] == met[left[0]]).all(axis=1)
             gains, distance = met[left[0]] - met[0], float(values[column].distances[left[0]])
-            moves.append(Move(column, left[alike], distance, tuple(gains.tolist())))
+            moves.append(_Move(column, left[alike], distance, tuple(gains.tolist())))
             left = left[~alike]
     return tuple(lacking), moves
 
 
 _Trial = dict[str, int]
-"""For each changed column, a position in its `Values`. The row's own value is at 0."""
+"""For each changed column, a position in its `_ColumnValues`. The row's own value is at 0."""
 
 
 class _Outcome(NamedTuple):
@@ -191,7 +191,7 @@ def fewest_changes(
     trials = _Trials(subject, pool, values, report)
     outcomes: list[_Outcome] = []
     fewest, proved = None, True
-    for count, (arrived, complete) in enumerate(routes(tree, leaves, values, fixed, report), 1):
+    for count, (arrived, complete) in enumerate(_routes(tree, leaves, values, fixed, report), 1):
         if fewest is None:
             fewest, proved = (count if arrived else None), complete
         found = _trials_along(arrived[:_MOST_ROUTES], values)
@@ -206,7 +206,7 @@ def fewest_changes(
     return WhatIf(before, flips, fewest, proved, len(pool) - 1)
 
 
-def _values(pool: DonorRows, tree: Tree, name: str) -> Values:
+def _values(pool: DonorRows, tree: Tree, name: str) -> _ColumnValues:
     column: Column = next(column for column in tree.columns if column.name == name)
     cells, codes = pool.rows[name], pool.codes(list(pool.rows.columns).index(name))
     _, donors, counts = np.unique(codes, return_index=True, return_counts=True)
@@ -224,10 +224,12 @@ def _values(pool: DonorRows, tree: Tree, name: str) -> Values:
     order = np.argsort(distances, kind="stable")
     rows = cells.take(donors[order]).to_frame()
     meets = {c: routing.meets(c, column, rows) for c in tree.root.conditions if c.column == name}
-    return Values(donors[order], distances[order], meets)
+    return _ColumnValues(donors[order], distances[order], meets)
 
 
-def _trials_along(found: Sequence[Route], values: dict[str, Values]) -> list[tuple[_Trial, Node]]:
+def _trials_along(
+    found: Sequence[_Route], values: dict[str, _ColumnValues]
+) -> list[tuple[_Trial, Node]]:
     """Each route's nearest values and some further ones, with the leaf that they reach."""
     trials: list[tuple[_Trial, Node]] = []
     for route, further in product(found, _FURTHER):
@@ -247,7 +249,7 @@ class _Trials:
 
     subject: Subject
     pool: DonorRows
-    values: dict[str, Values]
+    values: dict[str, _ColumnValues]
     report: Report
 
     def ranked(self, outcomes: Sequence[_Outcome]) -> list[_Outcome]:

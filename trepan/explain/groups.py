@@ -31,7 +31,7 @@ _BANDS, _MOST_VALUES = 4, 12
 _ACTIVITY = "Comparing the groups"
 
 
-def grouped(
+def _grouped(
     column: Column, cells: "pd.Series[Any]", *, bands: int, most_values: int, fewest_rows: int = 1
 ) -> tuple[Indices, list[tuple[Condition, ...]]]:
     """Each row's group, and what defines each: bands, single values, then () for all the rest."""
@@ -82,7 +82,7 @@ def stand_ins(
     found = []
     for column in columns:
         check_in()
-        bins, _ = grouped(column, rows[column.name], bands=10, most_values=300, fewest_rows=10)
+        bins, _ = _grouped(column, rows[column.name], bands=10, most_values=300, fewest_rows=10)
         shape = (groups.max() + 1, bins.max() + 1)
         table = np.bincount(groups * shape[1] + bins, minlength=shape[0] * shape[1]).reshape(shape)
         strength, chance = _cramers_v(table)
@@ -132,7 +132,7 @@ def groups(
     truth = None if labels is None else subject.labels(labels)
     rows = subject.sample(random, whole_number("max_queries", max_queries, 100) // 2)
     pool = subject.pool(rows)
-    member, definitions = grouped(
+    member, definitions = _grouped(
         described, subject.table[column].take(rows), bands=_BANDS, most_values=_MOST_VALUES
     )
     if len(definitions) < 2:

@@ -35,12 +35,12 @@ class Score:
         return f"probability of {label}" if self.is_probability else f"share of {label} answers"
 
 
-def rule_text(conditions: Sequence[Condition], names: Names) -> str:
+def _conditions_text(conditions: Sequence[Condition], names: Names) -> str:
     """Return the conditions joined by "and", in the user's names."""
     return " and ".join(str(names.in_condition(condition)) for condition in conditions)
 
 
-def held_text(ignored: Sequence[str], names: Names) -> str:
+def _ignored_ending(ignored: Sequence[str], names: Names) -> str:
     """The ending of a sentence about a result for which ignored columns were not varied."""
     if not ignored:
         return "."
@@ -73,7 +73,7 @@ class Importance:
     def sentence(self, names: Names) -> str:
         """Return a sentence on the column that matters most, or on none doing so."""
         first, rows = self.columns[0], counted(self.rows_used, "row")
-        ending = held_text(self.ignored, names)
+        ending = _ignored_ending(self.ignored, names)
         if first.value <= first.error:
             what = "makes the model less correct" if self.against_labels else "changes its answers"
             return f"On {rows}, no column clearly {what} when shuffled on its own{ending}"
@@ -179,7 +179,7 @@ class Shapley:
         return (
             f"The {self.score.text(names)} is {percent(self.this_row)} for this row and "
             f"{percent(self.average)} on average over {counted(self.rows_used, 'row')}; {part} "
-            f"({'exact' if self.exact else 'estimated'}){held_text(self.ignored, names)}"
+            f"({'exact' if self.exact else 'estimated'}){_ignored_ending(self.ignored, names)}"
         )
 
 
@@ -248,7 +248,7 @@ class Anchor:
 
     def sentence(self, names: Names) -> str:
         """Return a sentence on the rule, how often it holds, and how many rows it covers."""
-        label, ending = class_text(self.label, names), held_text(self.ignored, names)
+        label, ending = class_text(self.label, names), _ignored_ending(self.ignored, names)
         holds = share_text(self.precision, "made-up row")
         if not self.found:
             return (
@@ -260,8 +260,9 @@ class Anchor:
         real = self.real_precision
         if real and real.interval[1] < LEAST_PRECISION:
             ending = f", but among those it holds for only {share_text(real)}{ending}"
+        rule = _conditions_text(self.conditions, names)
         return (
-            f"Where {rule_text(self.conditions, names)}, the model says {label} for {holds}; "
+            f"Where {rule}, the model says {label} for {holds}; "
             f"the rule covers {share_text(self.coverage, 'real row')}{ending}"
         )
 
@@ -375,7 +376,7 @@ class Group:
 
     def text(self, names: Names) -> str:
         """Return the conditions that define the group, in the user's names."""
-        return rule_text(self.conditions, names) or "any other value"
+        return _conditions_text(self.conditions, names) or "any other value"
 
     def with_share(self, share: Share, names: Names) -> str:
         """Return one of the group's shares in words, followed by whose it is."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from trepan.memo import memoised
 from trepan.models.child.predictor import plain
-from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, AsRead, Codes, Feed, Fill, Log, Scale
+from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, AsRead, Codes, Feed, Fill, Log, Scaling
 from trepan.models.landmarks import Landmarks
 from trepan.models.values import Vocabulary, distinct, is_text, meaning
 from trepan.tables.as_written import codes_in, spellings_in
@@ -172,7 +172,7 @@ class ColumnStats:
         scale = self.scales(feed, method, source)[0] if method else None
         return feed if scale == feed.scale else replace(feed, scale=scale)
 
-    def scales(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> list[Scale]:
+    def scales(self, feed: Feed, method: str, source: str = RECONSTRUCTED) -> list[Scaling]:
         """Return a scaler's likely figures, best first. It seldom saw just the table's rows."""
         key = replace(feed, scale=None), method
         if key not in self._lines:
@@ -183,15 +183,16 @@ class ColumnStats:
                 lines = [(low, high - low) for low, high in ends]
             # Among very many values any landmark fits, and the table's own figures are close.
             marks = self.landmarks.get(feed.position) if len(values) < _MOST_TO_PIN else None
-            pinned = []
+            pinned: list[tuple[float, float]] = []
             if marks and method == "min-max":
-                pinned = [pin for line in lines for pin in marks.pins(values, *line, exactly=True)]
+                for line in lines:
+                    pinned += marks.matching_scalings(values, *line, exactly=True)
             if marks and not pinned:
-                pinned = marks.pins(values, *lines[0])
+                pinned = marks.matching_scalings(values, *lines[0])
             self._lines[key], self._pinned[key] = pinned or lines, bool(pinned)
         if method == "min-max":
-            return [Scale(method, source, 0, 1, 1 / s, -c * (1 / s)) for c, s in self._lines[key]]
-        return [Scale(method, source, *line) for line in self._lines[key]]
+            return [Scaling(method, source, 0, 1, 1 / s, -c * (1 / s)) for c, s in self._lines[key]]
+        return [Scaling(method, source, *line) for line in self._lines[key]]
 
     def is_pinned(self, feed: Feed) -> bool:
         """Whether the model's own traces gave the figures of the feed's scaling."""
@@ -217,7 +218,7 @@ class ColumnStats:
             feed.scale and Landmarks.of_scale(feed.scale).are_foreign(self.numbers(feed)[:5_000])
         )
 
-    def distance(self, feed: Feed, scale: Scale) -> float:
+    def distance(self, feed: Feed, scale: Scaling) -> float:
         """How far a saved scaler's figures lie from the column's own. Near 0 if it saw these."""
         method = scale.method if scale.method in SCALINGS else "standard"
         centre, spread = self._centre_and_spread(feed, method)

@@ -24,7 +24,7 @@ import pandas as pd
 from trepan.errors import TrepanError
 from trepan.models.child.compression import decompressor_for
 from trepan.models.column_stats import ALPHABETICAL, ColumnStats
-from trepan.models.feeds import RECONSTRUCTED, Codes, Feed, Fill, Scale, with_feeds
+from trepan.models.feeds import RECONSTRUCTED, Codes, Feed, Fill, Scaling, with_feeds
 from trepan.models.formats import ModelFile, ModelFormat, recognise
 from trepan.models.values import Vocabulary, distinct, folded, is_text, pair_off, spellings
 from trepan.tree.conditions import Value
@@ -191,7 +191,7 @@ def _scalings(
         scaled, lead = list(feeds), 0.0
         for part, figures in chain:
             for at, terms in figures.items():
-                first, scale = scaled[at].scale, Scale(part.method, part.title, *terms)
+                first, scale = scaled[at].scale, Scaling(part.method, part.title, *terms)
                 if first:
                     alone = columns.distance(_with_any_codes(feeds[at], columns), scale)
                     scale = _after(first, scale)
@@ -207,9 +207,9 @@ def _with_any_codes(feed: Feed, columns: ColumnStats) -> Feed:
     return replace(feed, codes=columns.codes(feed, ALPHABETICAL)) if lacks_codes else feed
 
 
-def _after(first: Scale, second: Scale) -> Scale:
+def _after(first: Scaling, second: Scaling) -> Scaling:
     centre, spread = first.centre + second.centre * first.spread, first.spread * second.spread
-    return Scale(second.method, f"{first.source}, then {second.source}", centre, spread)
+    return Scaling(second.method, f"{first.source}, then {second.source}", centre, spread)
 
 
 def _with_raw_fills(feeds: list[Feed], columns: ColumnStats) -> list[Feed]:
@@ -244,7 +244,7 @@ def _placed(part: SavedPart, feeds: Sequence[Feed], columns: ColumnStats) -> dic
     # A scaler's own figures show which columns it saw.
     from scipy.optimize import linear_sum_assignment
 
-    scales = [Scale(part.method, RECONSTRUCTED, *terms) for terms in part.columns]
+    scales = [Scaling(part.method, RECONSTRUCTED, *terms) for terms in part.columns]
     distances = np.array([[columns.distance(feed, scale) for feed in plain] for scale in scales])
     chosen = linear_sum_assignment(distances)[1]
     return {plain[at].position: terms for at, terms in zip(chosen, part.columns, strict=True)}

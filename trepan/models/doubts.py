@@ -43,8 +43,8 @@ def misfit_alarm(search: PreparationSearch, candidate: Candidate) -> str:
             return Shareable(
                 f'{feed.scale.source} was fitted on other numbers than those in "{feed.column}".'
             )
-    if trial.strays:
-        at, *others = trial.strays
+    if trial.foreign_inputs:
+        at, *others = trial.foreign_inputs
         marks, given = search.evidence.landmarks[at].values, trial.inputs[:, at]
         has_front = loaded.variants[candidate.variant].front
         name = f"input {at + 1}" if has_front else f'"{candidate.feeds[at].column}"'
@@ -57,7 +57,7 @@ def misfit_alarm(search: PreparationSearch, candidate: Candidate) -> str:
             "differ.",
         )
     standard = map(search.trial, islice(search.scalings(candidate), 1, None))
-    if trial.is_overdriven(lambda: next(standard, trial)):
+    if trial.has_oversized_inputs(lambda: next(standard, trial)):
         return Shareable(
             f"{start}: its weights suit far smaller ones. Its scaling is probably missing."
         )
@@ -135,7 +135,7 @@ def _open_topics(
             at_risk += max(share / (1 + math.exp(lead)) for lead, share in changes)
         if most > NOTABLE_SHARE or (most and at_risk > NOTABLE_SHARE / 2):
             yield topic
-    if search.changed(search.shaken(best), best) > _NOTABLE_FOR_FIGURES:
+    if search.changed(search.perturbed(best), best) > _NOTABLE_FOR_FIGURES:
         yield "the scaling's exact figures, to which the model is sensitive"
 
 

@@ -231,7 +231,7 @@ class PreparationTrial:
     # What the model has kept
 
     @cached_property
-    def strays(self) -> list[int]:
+    def foreign_inputs(self) -> list[int]:
         """The inputs whose values lie nowhere near those of the training."""
         evidence, inputs = self.evidence, self._behind_front
         if inputs is None:
@@ -260,7 +260,7 @@ class PreparationTrial:
             cost += self._nearness[0]
         if evidence.traces.moments:
             cost += 3 * float(np.log1p(self._moment_errors**2 / 3).sum())
-        return cost + self.weight_cost
+        return cost + self._weight_cost
 
     @cached_property
     def _moment_errors(self) -> Matrix:
@@ -288,7 +288,7 @@ class PreparationTrial:
         return cost, 3 * float(np.median(nearest) / max(np.median(apart), 1e-3))
 
     @cached_property
-    def weight_cost(self) -> float:
+    def _weight_cost(self) -> float:
         """Training gives each input an effect of a few units at most, and sums a middle near 0."""
         evidence, traces, inputs = self.evidence, self.evidence.traces, self._filled
         if not traces.weights or evidence.learnt_large_numbers:
@@ -300,7 +300,7 @@ class PreparationTrial:
         small = 0.5 * np.maximum(math.log(0.1) - sizes, 0).sum() * traces.is_linear
         return float(8 * math.log1p(large / 8) + small + 2 * math.log1p((middle / 4) ** 2))
 
-    def is_overdriven(self, scaled: Callable[[], PreparationTrial]) -> bool:
+    def has_oversized_inputs(self, scaled: Callable[[], PreparationTrial]) -> bool:
         """Whether a linear model or a network is given far larger numbers than in training.
 
         `scaled` gives the same inputs after standard scaling.
@@ -319,9 +319,10 @@ class PreparationTrial:
         standard, min_max = (_sums(evidence, (inputs - c) / np.where(s, s, 1)) for c, s in ways)
         ratio = size / max(math.hypot(*standard), 1e-9)
         if not traces.is_linear:
-            is_stuck = self.commonest_share > 0.97 or self.saturation > 0.5
+            is_stuck = self._commonest_share > 0.97 or self._saturation > 0.5
             # One that was trained on these numbers has hardly an opinion of scaled ones.
-            return ratio > 6 and is_stuck and (traces.first_loss is not None or scaled().is_lively)
+            knows_loss = traces.first_loss is not None
+            return ratio > 6 and is_stuck and (knows_loss or scaled()._scores_vary)
         # Gradient descent on large numbers leaves weights that no scaling would suit.
         if min(math.hypot(*standard), math.hypot(*min_max)) > 150:
             return False
@@ -334,13 +335,13 @@ class PreparationTrial:
         return is_aside or (size > 25 and ratio > 4) or (size > 18 and ratio > 6.5)
 
     @property
-    def is_lively(self) -> bool:
+    def _scores_vary(self) -> bool:
         """Whether the model runs, and its scores differ clearly from row to row."""
         return not self.failure and float(self.scores[0].std(axis=0).max()) > 0.8
 
     def outweighs(self, other: PreparationTrial) -> bool:
         """Whether these inputs fit closely, where those of `other` do not."""
-        if self.failure or self.strays:
+        if self.failure or self.foreign_inputs:
             return False
         if self.misfit is not None and other.misfit is not None:
             return self.misfit < 4 and other.misfit > 2.5 * self.misfit + 2
@@ -349,7 +350,7 @@ class PreparationTrial:
         # Scaling may undo a drift of columns that lie about 0, but hardly of others.
         inputs, traces = other._filled, self.evidence.traces
         is_off_centre = np.median(np.abs(inputs.mean(axis=0)) - 2.5 * inputs.std(axis=0)) > 0
-        is_revived = other.commonest_share > 0.95 and self.commonest_share < 0.8
+        is_revived = other._commonest_share > 0.95 and self._commonest_share < 0.8
         if is_off_centre and is_revived and (self.accuracy or 0) > 0.85 and not traces.is_linear:
             return not self.evidence.learnt_large_numbers
         ours, theirs = self.label_fit, other.label_fit
@@ -372,7 +373,7 @@ class PreparationTrial:
         share = 1 / 3 if closely else 1
         if self.misfit is not None:
             # Naive Bayes rules a class out for the least error in a column that was constant in it.
-            is_stuck = self.evidence.traces.moments and self.commonest_share == 1
+            is_stuck = self.evidence.traces.moments and self._commonest_share == 1
             return self.misfit < 3 * share and not is_stuck
         if not uses_label:
             return False
@@ -411,12 +412,12 @@ class PreparationTrial:
         return traces.is_linear and len(traces.biases) == 1 and len(signature.classes) == 2
 
     @cached_property
-    def saturation(self) -> float:
+    def _saturation(self) -> float:
         """The share of rows for which the model is certain beyond one in ten thousand."""
         return float((self.scores[0].max(axis=1) > 9.2).mean())
 
     @cached_property
-    def commonest_share(self) -> float:
+    def _commonest_share(self) -> float:
         """The share of the sampled rows that get the model's commonest answer."""
         return float(np.unique(self.answers, return_counts=True)[1].max() / len(self.answers))
 

@@ -127,7 +127,7 @@ class Log:
 
 
 @dataclass(frozen=True)
-class Scale:
+class Scaling:
     """A scaling, as (x - subtract) / divide * multiply + add: each scaler's exact arithmetic."""
 
     method: str
@@ -152,7 +152,7 @@ class Scale:
         return f"{self.method}: (x {sign} {abs(self.centre):.6g}) / {self.spread:.6g}"
 
 
-Step = AsRead | Fill | Codes | Indicator | Log | Scale
+Step = AsRead | Fill | Codes | Indicator | Log | Scaling
 STEPS = ("as_read", "fill", "codes", "indicator", "log", "scale")
 """The fields of a feed that hold its steps, in the order in which they act."""
 
@@ -174,7 +174,7 @@ class Feed:
     codes: Codes | None = None
     indicator: Indicator | None = None
     log: Log | None = None
-    scale: Scale | None = None
+    scale: Scaling | None = None
     missing_as: Value | None = field(default=None, compare=False)
     """The category, such as "?", under which the model knows an empty cell."""
 

@@ -119,7 +119,7 @@ def recognise(path: str | os.PathLike[str]) -> ModelFile:
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
         raise TrepanError(f"{file.name} {_CUT}", str(error)) from error
     except OSError as error:
-        raise unreadable(file, error) from error
+        raise _unreadable(file, error) from error
 
 
 def locate(path: str | os.PathLike[str]) -> tuple[Path, tuple[tuple[str, str], ...]]:
@@ -127,15 +127,15 @@ def locate(path: str | os.PathLike[str]) -> tuple[Path, tuple[tuple[str, str], .
     given = Path(path).expanduser().absolute()
     try:
         if not given.is_dir():
-            return read_folder(given.parent) if given.name == "MLmodel" else (given, ())
+            return _read_mlflow_folder(given.parent) if given.name == "MLmodel" else (given, ())
         if (given / "saved_model.pb").exists():
             raise TrepanError(f"{given.name} {_TENSORFLOW}")
     except OSError as error:
-        raise unreadable(given, error) from error
-    return read_folder(given)
+        raise _unreadable(given, error) from error
+    return _read_mlflow_folder(given)
 
 
-def unreadable(file: Path, error: OSError) -> TrepanError:
+def _unreadable(file: Path, error: OSError) -> TrepanError:
     """Return the error for a file that the system cannot read."""
     return TrepanError(
         f"{file} cannot be read: {error.strerror or error}. Check the file, or choose another."
@@ -208,7 +208,7 @@ def _is_table(head: bytes) -> bool:
     )
 
 
-def read_folder(folder: Path) -> tuple[Path, tuple[tuple[str, str], ...]]:
+def _read_mlflow_folder(folder: Path) -> tuple[Path, tuple[tuple[str, str], ...]]:
     """The model's file, and the name and type of each column in its signature.
 
     The folder only points at the file, which is then recognised and trusted like any other.
@@ -269,7 +269,7 @@ def fingerprint(path: str | os.PathLike[str]) -> str:
     try:
         return sha256_of(file)
     except OSError as error:
-        raise unreadable(file, error) from error
+        raise _unreadable(file, error) from error
 
 
 def sha256_of(file: Path, progress: Progress = unwatched) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trepan.models.feeds import Scale
+from trepan.models.feeds import Scaling
 
 Matrix = NDArray[np.float64]
 
@@ -73,7 +73,7 @@ class Landmarks(NamedTuple):
         return cls(mean + deviation * np.linspace(-1.5, 2, 15), may_overshoot=not is_standard)
 
     @classmethod
-    def of_scale(cls, scale: Scale) -> Landmarks:
+    def of_scale(cls, scale: Scaling) -> Landmarks:
         """Return the landmarks of the column that a saved scaler was fitted on."""
         if scale.method == "min-max":
             return cls(scale.centre + scale.spread * np.linspace(-1, 1, 9), may_overshoot=True)
@@ -91,7 +91,7 @@ class Landmarks(NamedTuple):
         hits = np.isin(self.values.astype(np.float32), halves).mean() * (len(values) < 500)
         return float(np.abs(ranks - even).mean() + outside / 2 - hits / 4)
 
-    def pins(
+    def matching_scalings(
         self, values: Matrix, centre: float, spread: float, *, exactly: bool = False
     ) -> list[tuple[float, float]]:
         """The centres and spreads near these that put the landmarks on the column's values.

@@ -26,7 +26,7 @@ from trepan.models.feeds import (
     Feed,
     Fill,
     Indicator,
-    Scale,
+    Scaling,
     Step,
     is_inferred,
     with_feeds,
@@ -235,7 +235,7 @@ def _some(columns: list[str]) -> str:
 
 def _noun(step: Step) -> str:
     match step:
-        case Scale(method=method):
+        case Scaling(method=method):
             return f"{method} scaling of"
         case Codes():
             return "codes for"
@@ -322,7 +322,7 @@ class PreparationEditor:
         if step == "scale":
             if set(numbers) != {"centre", "spread"} or numbers["spread"] <= 0:
                 raise TrepanError("Give a centre, and a spread above 0.")
-            scale = Scale("linear", SET_BY_USER, numbers["centre"], numbers["spread"])
+            scale = Scaling("linear", SET_BY_USER, numbers["centre"], numbers["spread"])
             return self._having(replace(feed, scale=scale))
         known = Vocabulary(name for name in numbers if name is not None)
         if lacking := [v for v in self._columns.counts(feed.column) if known.find(v) is None]:

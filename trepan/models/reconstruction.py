@@ -188,7 +188,7 @@ class _Decision:
                 if search.trial(other).outweighs(ours) and (moved or _stretches(other.feeds)):
                     return other
         fillings = search.fillings(stated) if ours.misfit else ()
-        for other in chain(search.blankings(stated), fillings):
+        for other in chain(search.missing_codes(stated), fillings):
             trial, gaps = search.trial(other), {feed.fill.gap for feed in other.feeds if feed.fill}
             # A column with -999 is suspect in itself, unless the model has learnt to take that.
             is_close = any(gaps) and search.cost(other) < search.cost(stated) + MARGIN / 2
@@ -245,7 +245,8 @@ class _Decision:
         best, neighbours = min(peaks, key=lambda peak: search.cost(peak[0]))
         # A linear model is shrunk and misses curves, so the label likes these whoever is right.
         has_only_label = search.evidence.traces.is_linear and not search.evidence.can_measure_misfit
-        if has_only_label and search.changed(usual := search.usual(best), best) > NOTABLE_SHARE:
+        usual = search.with_usual_steps(best) if has_only_label else None
+        if usual and search.changed(usual, best) > NOTABLE_SHARE:
             rival = best._replace(words=_differences(best.feeds, usual.feeds))
             return usual, {"the logarithms or extremes that only the label speaks for": [rival]}
         layouts = [*(peak for peak, _ in peaks), *others]

@@ -29,7 +29,7 @@ from trepan.models.feeds import (
     Codes,
     Feed,
     Fill,
-    Scale,
+    Scaling,
     with_feeds,
 )
 from trepan.models.matching import Layout
@@ -45,7 +45,7 @@ _MOST_TRIALS = 400
 _SHORTLIST, _MOST_TO_TUNE = 12, 30
 _SCALING_COSTS = dict(zip(SCALINGS, (2.0, 3.0, 5.0), strict=True))
 _EXCEPTION_COST = 4.0
-_STRAY_COST = 15.0
+_FOREIGN_COST = 15.0
 # Codes that stand for an empty cell, where they are a column's lowest or highest value.
 _GAP_CODES = (-1, -9, -99, -999, -9999, -99999, -999999, 99, 999, 9999, 99999, 999999)
 
@@ -130,7 +130,8 @@ class PreparationSearch:
             own = self.prior_cost(candidate.feeds) + self._against_scalers(candidate)
             self._costs[trial] = math.inf
             if not (has_front and trial.failure):
-                self._costs[trial] = own + trial.trace_cost + _STRAY_COST * len(trial.strays)
+                foreign = _FOREIGN_COST * len(trial.foreign_inputs)
+                self._costs[trial] = own + trial.trace_cost + foreign
         return candidate.cost + candidate.waste + self._costs[trial]
 
     def shortlist(self, candidates: Iterable[Candidate], most: int = _SHORTLIST) -> list[Candidate]:
@@ -172,14 +173,14 @@ class PreparationSearch:
     def _is_confirmed(self, candidate: Candidate) -> bool:
         """If so, only its nearest rivals need to be tried."""
         trial = self.trial(candidate)
-        return not trial.strays and trial.is_confirmed(self.uses_label, closely=True)
+        return not trial.foreign_inputs and trial.is_confirmed(self.uses_label, closely=True)
 
     def _topics(self, start: Candidate, may_scale: bool) -> Iterator[tuple[str, Moves]]:
         if may_scale:
             yield "the scaling", self.scalings
         yield "the codes", self.coding_rules
         yield "the filling of empty cells", self.fillings
-        yield "which cells count as empty", self.blankings
+        yield "which cells count as empty", self.missing_codes
         yield "the spelling of the cells", self.spellings
         firsts = {feed.column: feed.position for feed in reversed(start.feeds)}
         for feed in (feed for feed in start.feeds if not feed.indicator):
@@ -239,7 +240,7 @@ class PreparationSearch:
                 words = f'"{feed.column}" {scale}'
                 yield candidate.having([replace(feed, scale=scale)], words, cost)
 
-    def usual(self, candidate: Candidate) -> Candidate:
+    def with_usual_steps(self, candidate: Candidate) -> Candidate:
         """Return it with the table's own figures and no logarithm, where reconstructed."""
         feeds = (
             self.columns.changed(f, log=None if f.log and f.log.source == RECONSTRUCTED else f.log)
@@ -248,7 +249,7 @@ class PreparationSearch:
         )
         return candidate.having(feeds, candidate.words)
 
-    def shaken(self, candidate: Candidate) -> Candidate:
+    def perturbed(self, candidate: Candidate) -> Candidate:
         """Return it with its figures moved about as far as the owner's split would move them."""
         error, feeds = 0.5 / math.sqrt(len(self.columns.table)), []
         for feed in candidate.feeds:
@@ -265,7 +266,7 @@ class PreparationSearch:
         if not self._may_scale(feed) or self._is_confirmed(candidate):
             return
         used = [f.scale.method for f in candidate.feeds if f.scale and f.scale.method in SCALINGS]
-        for method in (None, *(dict.fromkeys(used[:1] if at not in trial.strays else SCALINGS))):
+        for method in (None, *(SCALINGS if at in trial.foreign_inputs else used[:1])):
             words = f"{method or 'no'} scaling of {feed.title}"
             yield candidate.having([columns.scaled(feed, method)], words)
         if feed.indicator or columns.is_text(feed.column):
@@ -351,7 +352,7 @@ class PreparationSearch:
             codes = self.columns.codes(replace(feed, fill=fill), rule)
         return self.columns.changed(feed, fill=fill, codes=codes)
 
-    def blankings(self, candidate: Candidate) -> Iterator[Candidate]:
+    def missing_codes(self, candidate: Candidate) -> Iterator[Candidate]:
         """XGBoost's own files do not record a code for empty cells, nor a sparse training."""
         signature = self.evidence.loaded.variants[candidate.variant]
         if "XGB" not in signature.description or signature.front:
@@ -471,7 +472,7 @@ class PreparationSearch:
         scaled = {f.position: f.scale for f in feeds if f.scale and f.scale.source == RECONSTRUCTED}
         return cost + self._scaling_prior_cost(feeds, scaled) if scaled else cost
 
-    def _scaling_prior_cost(self, feeds: Layout, scaled: Mapping[int, Scale]) -> float:
+    def _scaling_prior_cost(self, feeds: Layout, scaled: Mapping[int, Scaling]) -> float:
         scopes = self._scopes([feed for feed in feeds if self._may_scale(feed)])
         exceptions = min(
             [len(scaled), *(len(each.symmetric_difference(scaled)) for each in scopes)]

@@ -76,11 +76,11 @@ def valid_rules(
         return RuleSearch(
             label, (), Share(0, len(of_class)), SearchEnding.OUT_OF_TIME, 0, 0, clock.elapsed
         )
-    search = _Search(tester, limits)
+    search = _RuleEnumerator(tester, limits)
     ending = search.run(clock)
     found = sorted(search.rules, key=lambda rule: (-tester.covered_by(rule).sum(), len(rule)))
     rules = [tester.conditions(rule) for rule in found]
-    met = rows_meeting(rules, network, of_class)
+    met = _rows_meeting(rules, network, of_class)
     return RuleSearch(
         label,
         tuple(ValidRule(label, rule, Share.of(own)) for rule, own in zip(rules, met, strict=True)),
@@ -119,7 +119,7 @@ class _Enough(Exception):
     pass
 
 
-class _Search:
+class _RuleEnumerator:
     def __init__(self, tester: ConjunctionTester, limits: SearchLimits) -> None:
         self.rules: list[Conjunction] = []
         self.refuted_at_sight: Counter[int] = Counter()
@@ -244,7 +244,7 @@ def narrower_rule(
             conditions = tester.conditions(best)
     if conditions is None:
         return None
-    return ValidRule(label, conditions, Share.of(rows_meeting([conditions], network, at_leaf)[0]))
+    return ValidRule(label, conditions, Share.of(_rows_meeting([conditions], network, at_leaf)[0]))
 
 
 def narrowed_rule(tree: Tree, leaf_id: int, narrower: ValidRule) -> Rule:
@@ -276,7 +276,7 @@ def _better_and_better(tester: ConjunctionTester, clock: Clock) -> Iterator[Conj
         yield from map(best_with, widened(tester, best, GREAT_EFFORT, np.inf, clock))
 
 
-def rows_meeting(
+def _rows_meeting(
     rules: Sequence[Sequence[Condition]], network: Network, rows: pd.DataFrame
 ) -> Flags:
     """Return which rows meet each rule. Being past the time limit, it tries a condition once."""

@@ -79,7 +79,7 @@ def sampled(labels: Indices, most: int) -> Indices:
     return np.sort(shuffled[np.argsort(later.to_numpy(), kind="stable")[:most]])
 
 
-def coded_labels(labels: Any, row_count: int) -> tuple[Indices, tuple[Value, ...]]:
+def _coded_labels(labels: Any, row_count: int) -> tuple[Indices, tuple[Value, ...]]:
     """Each label's position among the classes, and the classes in order."""
     cells = _as_cells(labels)
     if len(cells) != row_count:
@@ -234,7 +234,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def _training_set(self, X: Any, y: Any, progress: Progress) -> TrainingSet:
         rows = rows_to_fit(X)
-        labels, classes = coded_labels(y, len(rows))
+        labels, classes = _coded_labels(y, len(rows))
         training = training_set(rows, self._usable_columns(rows), labels, progress)
         return replace(training, classes=classes)
 

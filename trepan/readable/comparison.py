@@ -159,7 +159,7 @@ def compare(
         entries,
         Share(int(np.bincount(pd.factorize(data.wanted)[0]).max()), len(data.wanted)),
         gaps,
-        verdict(first, gaps) if gaps else untested(readable),
+        verdict(first, gaps) if gaps else _verdict_without_tree(readable),
         tuple(dict.fromkeys(notices)),
     )
 
@@ -242,7 +242,7 @@ def verdict(first: Entry, gaps: Mapping[Contender, PairedTest]) -> ComparisonVer
     return ComparisonVerdict(best.rival, f"{leads}, {noise}", f"{opening} {ending}")
 
 
-def untested(readable: Sequence[Entry]) -> ComparisonVerdict:
+def _verdict_without_tree(readable: Sequence[Entry]) -> ComparisonVerdict:
     """Return the verdict on fidelity while the model has no tree to set against them."""
     best = max(readable, key=lambda each: each.share.count)
     share = best.share

@@ -79,7 +79,7 @@ class InputScale:
         return places, np.where(places == len(bands.named), scores, 1.0)
 
 
-def points_of(scales: tuple[InputScale, ...], inputs: list[tuple[Indices, Floats]]) -> Any:
+def _points_of(scales: tuple[InputScale, ...], inputs: list[tuple[Indices, Floats]]) -> Any:
     """A sparse matrix in which every row has one entry for each column."""
     starts = np.cumsum([0, *(scale.width for scale in scales)])
     places = np.column_stack([places for places, _ in inputs]) + starts[:-1]
@@ -126,7 +126,7 @@ class CompetitiveLearning(ClusterMixin, TableEstimator):  # type: ignore[misc]
             progress(_ACTIVITY, 0)
             places, values = scale.inputs(levels.cells)
             inputs.append((places[ranks], values[ranks]))
-        points = points_of(scales, inputs)
+        points = _points_of(scales, inputs)
         tries = [_trained(points, count, rng, progress, start) for start in range(_STARTS)]
         units = min(tries, key=lambda units: _distances(points, units).min(axis=1).sum())
         won = _winners(scales, units, rows, progress)
@@ -215,6 +215,6 @@ def _winners(
     for first in range(0, len(rows), at_once):
         progress("Giving each row its segment", first / len(rows))
         part = rows.iloc[first : first + at_once]
-        points = points_of(scales, [scale.inputs(part[scale.bands.column]) for scale in scales])
+        points = _points_of(scales, [scale.inputs(part[scale.bands.column]) for scale in scales])
         won[first : first + at_once] = _distances(points, units).argmin(axis=1)
     return won

@@ -71,7 +71,7 @@ class _Branch:
     counts: Indices
     above: tuple["_Branch", ...]
     split: tuple[Condition, "_Branch", "_Branch"] | None = None
-    matters: bool = False
+    parts_classes: bool = False
     """The leaves below it give more than one class."""
 
 
@@ -103,18 +103,18 @@ class _Grower:
         way = (*leaf.above, leaf)
         yes, no = self._branch(rows[met], way), self._branch(rows[~met], way)
         if yes.counts.argmax() != no.counts.argmax():
-            newly = [branch for branch in way if not branch.matters]
+            newly = [branch for branch in way if not branch.parts_classes]
             if self._size + len(newly) > self._budget:
                 return
             self._size += len(newly)
             for branch in newly:
-                branch.matters = True
+                branch.parts_classes = True
         leaf.split = (condition, yes, no)
         self._queue(yes, rows[met])
         self._queue(no, rows[~met])
 
     def _queue(self, leaf: _Branch, rows: Indices) -> None:
-        cost = 1 + sum(not branch.matters for branch in leaf.above)
+        cost = 1 + sum(not branch.parts_classes for branch in leaf.above)
         affordable = self._size + cost <= self._budget and len(leaf.above) < _DEEPEST
         if np.count_nonzero(leaf.counts) < 2 or not affordable:
             return
@@ -128,7 +128,7 @@ class _Grower:
 
 def _node(branch: _Branch, numbers: Iterator[int], row_count: int) -> Node:
     number, here, split = next(numbers), int(branch.counts.sum()), None
-    if branch.split and branch.matters:
+    if branch.split and branch.parts_classes:
         condition, yes, no = branch.split
         below = _node(yes, numbers, row_count), _node(no, numbers, row_count)
         split = Split(MOfN(1, (condition,)), *below)

@@ -31,7 +31,7 @@ MOST_ROUNDS = 10_000
 _SCALES, _MOST_CHANGED = (100, 1000, 10_000, 100_000), 0.001
 
 
-class Round(NamedTuple):
+class _Round(NamedTuple):
     """The condition that one round of boosting adds to the vote."""
 
     literal: Literal | None
@@ -40,7 +40,7 @@ class Round(NamedTuple):
     """Of an input that is +1 where the condition holds, and −1 elsewhere."""
 
 
-class Booster:
+class _Booster:
     """Chooses conditions one round at a time, by AdaBoost."""
 
     def __init__(self, encoding: Encoding) -> None:
@@ -53,7 +53,7 @@ class Booster:
             shape=(len(bins), self._bins.count),
         ).T
 
-    def rounds(self, wanted: Flags, *, stop_when_right: bool) -> Iterator[Round]:
+    def rounds(self, wanted: Flags, *, stop_when_right: bool) -> Iterator[_Round]:
         """Yield rounds until one input is never wrong, or none is better than chance."""
         signs = np.where(wanted, 1.0, -1.0)
         weights, scores = np.full(len(signs), 1 / len(signs)), np.zeros(len(signs))
@@ -68,13 +68,13 @@ class Booster:
             if error == 0:
                 # −ln β is infinite. This outvotes the earlier rounds as surely, and can be printed.
                 weight = float(np.abs(scores).max()) + math.log(2 * len(signs))
-                yield Round(literal, direction * weight)
+                yield _Round(literal, direction * weight)
                 return
             beta = error / (1 - error)
             weights[right] *= beta
             weights /= weights.sum()
             scores -= direction * math.log(beta) * inputs
-            yield Round(literal, -direction * math.log(beta))
+            yield _Round(literal, -direction * math.log(beta))
 
     def holds(self, literal: Literal | None) -> Flags:
         """Return which training rows meet a condition. All meet None."""
@@ -113,7 +113,7 @@ class Scorecard:
     """Each condition once, with the points that a row gets for meeting it."""
 
 
-def totals(
+def _card_totals(
     cards: Sequence[Scorecard], columns: Sequence[Column], rows: pd.DataFrame
 ) -> NDArray[np.int64]:
     """Each row's points on each card."""
@@ -162,9 +162,9 @@ class SparsePerceptron(TableClassifier):
         """Learn `scorecards_` from the table `X` and its labels `y`, and return self."""
         most = whole_number("rounds", self.rounds, 1, MOST_ROUNDS)
         training = self._training_set(X, y, progress)
-        booster, classes = Booster(training.encoding), training.classes
+        booster, classes = _Booster(training.encoding), training.classes
         scored = [1] if len(classes) == 2 else list(range(len(classes)))
-        runs: list[list[Round]] = []
+        runs: list[list[_Round]] = []
         for done, label in enumerate(scored):
             runs.append([])
             rounds = booster.rounds(training.labels == label, stop_when_right=self.stop_when_right)
@@ -204,7 +204,7 @@ class SparsePerceptron(TableClassifier):
         return shares
 
     def _totals(self, X: Any) -> NDArray[np.int64]:
-        return self._routed(X, lambda rows: totals(self.scorecards_, self.columns_, rows))
+        return self._routed(X, lambda rows: _card_totals(self.scorecards_, self.columns_, rows))
 
 
 def _answers(scores: NDArray[Any]) -> Indices:
@@ -214,7 +214,7 @@ def _answers(scores: NDArray[Any]) -> Indices:
     return highest
 
 
-def _merged(run: list[Round]) -> _Points:
+def _merged(run: list[_Round]) -> _Points:
     """A vote of ±w is −w for every row, and 2w more for those that meet the condition."""
     points: _Points = defaultdict(float, {None: 0.0})
     for literal, weight in run:
@@ -227,7 +227,7 @@ def _rounded(points: _Points, scale: int) -> _Points:
     return {literal: round(each * scale) for literal, each in points.items()}
 
 
-def _scale(points: list[_Points], booster: Booster) -> int:
+def _scale(points: list[_Points], booster: _Booster) -> int:
     """The coarsest points that leave the answers on the rows as they are, all but a few."""
 
     def answers(cards: list[_Points]) -> Indices:

@@ -210,7 +210,7 @@ class ColumnReader:
         if (quick := self._quick(cells)) is not None:
             return quick.astype(np.float64, copy=False)
         column = DistinctTexts.of(cells, self.marks)
-        texts = numerals.undressed(column.texts)
+        texts = numerals.without_units(column.texts)
         decimal, fits = self._best_decimal(column, texts, column.filled)
         plain = numerals.plain(pc.if_else(pa.array(fits), texts, None), decimal)
         return np.asarray(pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)[column.codes])
@@ -252,7 +252,7 @@ class ColumnReader:
     def _numbers(self, column: DistinctTexts) -> numerals.Numbers | None:
         texts = column.texts
         if self.kind is Kind.NUMBER:
-            texts = numerals.undressed(texts)
+            texts = numerals.without_units(texts)
         folded_marks = pa.array([mark.lower() for mark in self.marks], pa.string())
         no_number = column.filled & mask(
             pc.or_(
@@ -352,11 +352,12 @@ class ColumnReader:
         """Tell a number column with something stray in it from a column of categories."""
         if self.kind is Kind.IGNORED or not words.any():
             return
-        bare = numerals.undressed(column.texts)
-        dressed = words & (numerals.are_numbers(bare, ".") | numerals.are_numbers(bare, ","))
+        bare = numerals.without_units(column.texts)
+        with_units = words & (numerals.are_numbers(bare, ".") | numerals.are_numbers(bare, ","))
         number_cells, word_cells = column.cells(numbers), column.cells(words)
         if number_cells <= word_cells:
-            if numbers.sum() > MOST_NUMBERED_CATEGORIES or column.cells(dressed) > word_cells / 2:
+            are_amounts = column.cells(with_units) > word_cells / 2
+            if are_amounts or numbers.sum() > MOST_NUMBERED_CATEGORIES:
                 self._remark_on_text(self._example(column, words))
             return
         name, example = excerpt(self.name), self._example(column, words)
@@ -366,7 +367,7 @@ class ColumnReader:
         )
         if numerals.are_codes(column.texts).any() and not measured:
             return
-        if (dressed == words).all():
+        if (with_units == words).all():
             self.doubts.append(
                 f"The number column {name} has {example}, which is not written like its other "
                 "numbers. Correct the file, or choose the column's kind."

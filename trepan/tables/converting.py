@@ -20,7 +20,7 @@ from trepan.tables.numerals import (
     are_ambiguous,
     are_numbers,
     holds_any,
-    undressed,
+    without_units,
 )
 from trepan.tables.state import ReadState, TextNeededError, thread_pool
 from trepan.tables.table import MISSING_MARKS, Doubt
@@ -170,7 +170,7 @@ def _unsettled_row(cells: pa.ChunkedArray, *, trust_points: bool) -> int | None:
 
 
 def _bare(cells: pa.Array) -> pa.Array:
-    return undressed(pc.utf8_trim_whitespace(cells))
+    return without_units(pc.utf8_trim_whitespace(cells))
 
 
 def _filled(texts: pa.Array) -> int:

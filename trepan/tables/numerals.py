@@ -70,7 +70,7 @@ def are_codes(texts: pa.Array) -> NDArray[np.bool_]:
     return _matches(texts, r"0\d+")
 
 
-def undressed(texts: pa.Array) -> pa.Array:
+def without_units(texts: pa.Array) -> pa.Array:
     """Drop currency and percent signs, and write an accountant's (5) and 5- as -5."""
     texts = pc.replace_substring_regex(texts, rf"[{_GAPS}]?[{_UNITS}][{_GAPS}]?", "")
     return pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$", r"-\1\2")

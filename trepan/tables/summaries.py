@@ -37,7 +37,7 @@ SHORT_TABLE = 10_000
 _SAMPLE_CELLS = 4_000
 
 Values = NDArray[np.float64]
-Section = Callable[[int], Values]
+FiguresOf = Callable[[int], Values]
 """The numbers that some data rows have in a column."""
 
 _STATISTICS: dict[str, Callable[[Values], float]] = {
@@ -166,7 +166,7 @@ class RawRows:
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _SuspectRow:
     row: int
     words: list[str]
     positions: list[int]
@@ -175,14 +175,14 @@ class _Candidate:
     """The statistic that it names, if any."""
     misplaced: bool
     """It has a word among numbers, or is a total without a text that the data rows have."""
-    odd: bool
+    is_irregular: bool
     """It has a word among numbers, or lacks a cell that the data rows have."""
     sparse: bool
     """It has no word, and lacks half of the cells."""
 
     @property
     def stands_out(self) -> bool:
-        return bool(self.name or self.odd)
+        return bool(self.name or self.is_irregular)
 
 
 def is_total_name(text: str) -> bool:
@@ -194,14 +194,14 @@ def find_summaries(rows: RawRows, *, complete: bool) -> RowScores:
     """Score the rows that may be summaries. `complete` says that the table's end is among them."""
     if not rows.numeric:
         return {}
-    finder = _Finder(rows)
+    finder = _SummaryFinder(rows)
     finder.look_inside()
     if complete:
         finder.look_at_end()
     return finder.points
 
 
-class _Finder:
+class _SummaryFinder:
     def __init__(self, rows: RawRows) -> None:
         self.rows = rows
         self.points: RowScores = {}
@@ -211,7 +211,7 @@ class _Finder:
 
     def look_inside(self) -> None:
         """Rows of one name are judged together, since one of many can fit by chance."""
-        found, missed = defaultdict[str, RowScores](dict), defaultdict[str, list[_Candidate]](list)
+        found, missed = defaultdict[str, RowScores](dict), defaultdict[str, list[_SuspectRow]](list)
         marked, starts = self._marked(), [0]
         order = np.sort(np.concatenate([[-1, len(self._data)], *marked.values()]))
 
@@ -228,8 +228,8 @@ class _Finder:
             candidate = self._candidate(row)
             for start, stop in self._spans(candidate, starts, before, after):
                 weight = self._weight(candidate, self._section(start, stop, row))
-                points = (weight or 0) + bool(name) + candidate.odd
-                if weight is not None and points >= (SURE if not candidate.odd else UNCLEAR):
+                points = (weight or 0) + bool(name) + candidate.is_irregular
+                if weight is not None and points >= (UNCLEAR if candidate.is_irregular else SURE):
                     found[name][row], self._data[row] = points, False
                     starts[bisect_right(starts, start) :] = [row + 1]
                     break
@@ -242,9 +242,9 @@ class _Finder:
         series = [max(like) for like in found.values() if len(like.keys() & self.points) > 1]
         self._last = [row for row in self._last if row >= min(series, default=0)]
 
-    def _accept(self, name: str, like: RowScores, missed: list[_Candidate]) -> None:
+    def _accept(self, name: str, like: RowScores, missed: list[_SuspectRow]) -> None:
         # The last rows may be other statistics, and get a look of their own.
-        missed = [each for each in missed if each.row not in self._last or not each.odd]
+        missed = [each for each in missed if each.row not in self._last or not each.is_irregular]
         if len(missed) >= len(like):
             self._data[list(like)] = True
         elif len(like) > 1 and max(like.values()) >= SURE:
@@ -281,7 +281,7 @@ class _Finder:
             else:
                 break
 
-    def _points_below(self, block: list[_Candidate]) -> RowScores:
+    def _points_below(self, block: list[_SuspectRow]) -> RowScores:
         """For the rows that are at least unclear, if the data ends above `block`."""
         section = self._section(0, block[0].row)
         unlike_data = all(each.stands_out or not each.words for each in block)
@@ -292,7 +292,7 @@ class _Finder:
             points[each.row] = (
                 (weight or 0)
                 + (weight == 0 and bool(each.name or apart))
-                + each.odd
+                + each.is_irregular
                 + bool(each.name)
                 + (bool(each.name) and any(map(is_total_name, each.words)))
                 + (apart and bool(weight is not None or each.name or not each.words))
@@ -307,7 +307,7 @@ class _Finder:
         return {row: count for row, count in points.items() if count >= UNCLEAR}
 
     def _weight(
-        self, candidate: _Candidate, section: Section, statistics: Iterable[str] = ()
+        self, candidate: _SuspectRow, section: FiguresOf, statistics: Iterable[str] = ()
     ) -> int | None:
         """The points for figures that are one statistic of the section, or None if they are not."""
         name = candidate.name
@@ -329,9 +329,9 @@ class _Finder:
                 points.append(min(UNCLEAR if may_be_data else SURE, max(0, telling - 1)))
         return max(points, default=None)
 
-    def _telling(self, candidate: _Candidate, section: Section, statistic: str) -> int | None:
+    def _telling(self, candidate: _SuspectRow, section: FiguresOf, statistic: str) -> int | None:
         """How much it tells that the figures equal the statistic. None where too few do."""
-        lenient = bool(candidate.name) or (statistic == "sum" and candidate.odd)
+        lenient = bool(candidate.name) or (statistic == "sum" and candidate.is_irregular)
         told = misses = 0
         for position in candidate.positions:
             figure, values = self.rows.figures(position, candidate.row + 1)[-1], section(position)
@@ -345,7 +345,7 @@ class _Finder:
                 return None
         return told - misses if candidate.positions and (told > misses or not misses) else None
 
-    def _section(self, start: int, stop: int | None, but: int | None = None) -> Section:
+    def _section(self, start: int, stop: int | None, but: int | None = None) -> FiguresOf:
         @cache
         def values(position: int) -> Values:
             figures = self.rows.figures(position, stop)[start:]
@@ -357,7 +357,7 @@ class _Finder:
         return values
 
     def _spans(
-        self, candidate: _Candidate, starts: list[int], before: int, after: int
+        self, candidate: _SuspectRow, starts: list[int], before: int, after: int
     ) -> Iterator[tuple[int, int | None]]:
         """The rows that a summary may stand for. `starts` are those of the groups so far."""
         if len(candidate.words) > _MOST_WORDS:
@@ -409,7 +409,7 @@ class _Finder:
             else:
                 left, right, terms = left + x, right + y, terms + 1
 
-    def _candidate(self, row: int) -> _Candidate:
+    def _candidate(self, row: int) -> _SuspectRow:
         cells, numeric = self.rows.cells(row), self.rows.numeric
         words = {at: cell for at, cell in enumerate(cells) if cell and not looks_like_number(cell)}
         figures = [at for at in numeric if cells[at] and at not in words]
@@ -417,13 +417,13 @@ class _Finder:
         few = len(words) <= _MOST_WORDS
         name = next(filter(None, map(_named, words.values())), "") if few else ""
         lacking = {at for at in self._usual if not cells[at]}
-        return _Candidate(
+        return _SuspectRow(
             row,
             list(words.values()),
             figures[:_MOST_FIGURES],
             name,
             misplaced=bool(words.keys() & numeric or (name == "sum" and lacking - set(numeric))),
-            odd=len(words) <= 1 + bool(name) and bool(lacking or words.keys() & numeric),
+            is_irregular=len(words) <= 1 + bool(name) and bool(lacking or words.keys() & numeric),
             sparse=not words and len(lacking) >= len(self._usual) / 2,
         )
 
@@ -445,17 +445,17 @@ class _Finder:
         sizes = {at: sorted(map(_size, filter(None, sample[at]))) for at in self.rows.numeric}
         return {at: (max(map(len, sample[at])), each[0], each[-1]) for at, each in sizes.items()}
 
-    def _is_worth_a_look(self, candidate: _Candidate) -> bool:
+    def _is_worth_a_look(self, candidate: _SuspectRow) -> bool:
         """Spares a long table a reading of its columns. A summary is long, or an extreme."""
         cells, unusual = self.rows.cells(candidate.row), 0
         for at in candidate.positions:
             longest, least, most = self._bounds[at]
             unusual += len(cells[at]) > longest or not least <= _size(cells[at]) <= most
-        rare = candidate.name or (candidate.odd and not self._often_lacks_text)
+        rare = candidate.name or (candidate.is_irregular and not self._often_lacks_text)
         return bool(rare) or unusual >= max(1, len(candidate.positions) / 2)
 
 
-def _endings(rows: list[_Candidate]) -> Iterator[list[_Candidate]]:
+def _endings(rows: list[_SuspectRow]) -> Iterator[list[_SuspectRow]]:
     """The shortest first."""
     return (rows[start:] for start in reversed(range(len(rows))))
 

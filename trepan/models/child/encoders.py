@@ -44,7 +44,7 @@ def takes_documents(model: Any) -> bool:
         for step in steps_of(model)
         if type(step).__name__ != "FunctionTransformer" or width_of(step)
     )
-    return _reads_text(takers_of(next(steps, None))[0])
+    return _reads_text(first_steps_of(next(steps, None))[0])
 
 
 def _reads_text(step: Any) -> bool:
@@ -68,10 +68,10 @@ def steps_of(model: Any) -> list[Any]:
     return [model]
 
 
-def takers_of(model: Any) -> list[Any]:
+def first_steps_of(model: Any) -> list[Any]:
     """The steps that are given the model's table as it is: several, in an ensemble."""
     first = steps_of(model)[0]
-    return [taker for member in members_of(first) for taker in takers_of(member)] or [first]
+    return [taker for member in members_of(first) for taker in first_steps_of(member)] or [first]
 
 
 def names_of(step: Any) -> list[str] | None:
@@ -112,7 +112,7 @@ def inputs_of(model: Any, boosters: Boosters | None = None) -> list[InputDraft] 
 
 
 def _bare_inputs(model: Any) -> list[InputDraft]:
-    first, takers = steps_of(model)[0], takers_of(model)
+    first, takers = steps_of(model)[0], first_steps_of(model)
     if takes_documents(model):
         return [InputDraft()]
     if type(takers[0]).__name__ == "DictVectorizer":
@@ -185,7 +185,7 @@ def _follow(model: Any, columns: Columns, boosters: Boosters | None = None) -> C
 
 
 def _vectorises(step: Any) -> bool:
-    return any(map(_reads_text, takers_of(step)))
+    return any(map(_reads_text, first_steps_of(step)))
 
 
 def _booster_inputs(step: Any) -> list[InputDraft]:

@@ -11,19 +11,19 @@ from . import from_catboost, from_lightgbm, from_xgboost
 from .encoders import (
     Boosters,
     encoded_later,
+    first_steps_of,
     inputs_of,
     library_of,
     names_of,
     steps_of,
-    takers_of,
     takes_documents,
 )
-from .networks import opened, wiring_of
-from .predictor import InputDraft, Predictor, Refusal, SourceFile, Traces, from_logits
+from .networks import unwrapped_steps, wiring_of
+from .predictor import InputDraft, LoadedPredictor, Refusal, SourceFile, Traces, from_logits
 from .traces import traces_of
 
 
-def from_estimator(model: Any, source: SourceFile) -> Predictor:
+def from_estimator(model: Any, source: SourceFile) -> LoadedPredictor:
     """Return the predictor for a loaded object. Refuses any but a fitted classifier."""
     if type(model).__name__ == "Booster" and library_of(model) == "xgboost":
         return from_xgboost.from_booster(model, source)
@@ -40,7 +40,7 @@ def from_estimator(model: Any, source: SourceFile) -> Predictor:
     boosters: Boosters = []
     inputs = inputs_of(model, boosters)
     given = _preparer(model, inputs or [], boosters)
-    predictor = Predictor(
+    predictor = LoadedPredictor(
         description=type(last).__name__,
         inputs=inputs,
         predict=lambda frame: model.predict(given(frame)),
@@ -52,8 +52,8 @@ def from_estimator(model: Any, source: SourceFile) -> Predictor:
     )
     if len(classes) and hasattr(model, "predict_proba"):
         predictor.probabilities = lambda frame: model.predict_proba(given(frame))
-    _read_raw_scores(predictor, opened(model)[-1], source)
-    if {"xgboost", "lightgbm"}.intersection(map(library_of, takers_of(model))):
+    _read_raw_scores(predictor, unwrapped_steps(model)[-1], source)
+    if {"xgboost", "lightgbm"}.intersection(map(library_of, first_steps_of(model))):
         predictor.respells = "signs"
     return predictor
 
@@ -62,7 +62,7 @@ def as_fitted(model: Any, frame: Any) -> Any:
     """The frame in the form that the model was fitted on: an array, one column or records."""
     if not isinstance(frame, pd.DataFrame):
         return frame
-    first, taker = steps_of(model)[0], takers_of(model)[0]
+    first, taker = steps_of(model)[0], first_steps_of(model)[0]
     if takes_documents(model):
         return frame.iloc[:, 0]
     if type(taker).__name__ == "DictVectorizer":
@@ -89,10 +89,10 @@ def _preparer(model: Any, inputs: list[InputDraft], boosters: Boosters) -> Calla
     changes = []
     for step, columns in boosters:
         if library_of(step) == "xgboost":
-            changes.append(from_xgboost.typer(step.get_booster()))
+            changes.append(from_xgboost.category_caster(step.get_booster()))
         if library_of(step) == "catboost":
             unfilled = [None if each and each.imputed else each for each in columns]
-            changes.append(from_catboost.speller(step, _places(inputs, unfilled)))
+            changes.append(from_catboost.category_speller(step, _places(inputs, unfilled)))
 
     def given(frame: Any) -> Any:
         for change in changes:
@@ -121,7 +121,7 @@ def _traces(model: Any, inputs: list[InputDraft], boosters: Boosters) -> Traces:
     return traces
 
 
-def _read_raw_scores(predictor: Predictor, last: Any, source: SourceFile) -> None:
+def _read_raw_scores(predictor: LoadedPredictor, last: Any, source: SourceFile) -> None:
     """Mend the answers of a booster that gives raw scores in place of what it is asked for."""
     scores, classes = predictor.probabilities, np.array(predictor.classes)
     objective = getattr(last, "objective", None)

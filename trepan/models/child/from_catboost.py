@@ -8,7 +8,7 @@ from typing import Any, Callable
 import numpy as np
 import pandas as pd
 
-from .predictor import InputDraft, Predictor, Refusal, SourceFile, Traces, booster_inputs
+from .predictor import InputDraft, LoadedPredictor, Refusal, SourceFile, Traces, booster_inputs
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
 # Exact spellings, tried in this order against the hashes that the model keeps.
@@ -17,23 +17,23 @@ _STRANGER = "a category that no table has"
 _PROBE_ROWS = 50
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in a .cbm file."""
     import catboost  # type: ignore[import-not-found]
 
     try:
         model = catboost.CatBoost().load_model(blob=source.path.read_bytes())
     except catboost.CatBoostError as error:
-        raise source.cut() from error
+        raise source.damaged() from error
     return from_model(model, source)
 
 
-def from_model(model: Any, source: SourceFile) -> Predictor:
+def from_model(model: Any, source: SourceFile) -> LoadedPredictor:
     """Return the predictor for a loaded CatBoost model."""
     check_classifies(model, source)
     inputs = inputs_of(model)
-    spelt = speller(model, {at: at for at in range(len(inputs))})
-    return Predictor(
+    spelt = category_speller(model, {at: at for at in range(len(inputs))})
+    return LoadedPredictor(
         description="CatBoost",
         inputs=inputs,
         predict=lambda frame: model.predict(spelt(frame), prediction_type="Class"),
@@ -71,7 +71,7 @@ def borders_of(model: Any) -> dict[int, list[float]]:
     return {at: cuts for at, cuts in borders.items() if cuts}
 
 
-def speller(model: Any, places: dict[int, int]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+def category_speller(model: Any, places: dict[int, int]) -> Callable[[pd.DataFrame], pd.DataFrame]:
     """Return a function that writes floats and gaps in category columns as the model knows them.
 
     CatBoost takes neither, so its owner turned them into text. It keeps only hashes of its

@@ -21,7 +21,7 @@ from .compression import decompressor_for
 from .networks import DenseNetwork
 from .predictor import (
     SEVERAL_SIGMOIDS,
-    Predictor,
+    LoadedPredictor,
     Refusal,
     SourceFile,
     Traces,
@@ -72,7 +72,7 @@ class _Unsupported(Exception):
     """What the file has that is not run here, as the end of a sentence."""
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in a Keras file, or refuse a network that is no plain chain."""
     try:
         layers, loss = _read(source)
@@ -84,7 +84,7 @@ def load(source: SourceFile) -> Predictor:
             f"Dense, Dropout, normalisation and activation layers. {_EXPORT}"
         ) from None
     except (OSError, LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise source.cut() from error
+        raise source.damaged() from error
     steps = [step for step, _ in chain]
     dense = [step for step in steps if step.name == "dense"]
     if not dense:
@@ -361,7 +361,7 @@ _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 
 def _classifier(
     outputs: Callable[[pd.DataFrame], Any], width: int, last: str, loss: str, source: SourceFile
-) -> tuple[Predictor, bool]:
+) -> tuple[LoadedPredictor, bool]:
     """The outputs as classes, and whether the last layer's sums alone decide between them."""
     name, classifies = source.path.name, re.search(_CLASSIFYING, loss, re.I)
     if last in ("sigmoid", "softmax"):

@@ -10,16 +10,16 @@ import pandas as pd
 
 from .predictor import (
     InputDraft,
+    LoadedPredictor,
     Places,
-    Predictor,
     SourceFile,
     Traces,
     add_tree,
     booster_inputs,
-    flattened,
     from_logits,
     per_class,
     plain,
+    tree_arrays,
 )
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy", "custom")
@@ -31,18 +31,18 @@ CUSTOM_OBJECTIVE = (
 )
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in a LightGBM text file."""
     import lightgbm
 
     # LightGBM finds its trees by byte offset, so CRLF line ends or a cut would abort the process.
     text = source.path.read_text(encoding="utf-8-sig", errors="replace")
     if not re.search(_ENDING, text):
-        raise source.cut()
+        raise source.damaged()
     return from_booster(lightgbm.Booster(model_str=text), source)
 
 
-def from_booster(booster: Any, source: SourceFile) -> Predictor:
+def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
     """Return the predictor for a loaded Booster."""
     stated = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.M)
     objective = stated[1] if stated else "custom"
@@ -55,7 +55,7 @@ def from_booster(booster: Any, source: SourceFile) -> Predictor:
         return (from_logits if objective == "custom" else per_class)(booster.predict(frame))
 
     inputs = inputs_of(booster)
-    return Predictor(
+    return LoadedPredictor(
         description="LightGBM",
         inputs=inputs,
         predict=lambda frame: np.argmax(probabilities(frame), axis=1),
@@ -143,4 +143,4 @@ def note_trees(booster: Any, places: Places, traces: Traces) -> None:
         return [node[key] for key in keys.split()]
 
     for tree in booster.dump_model(num_iteration=100)["tree_info"]:
-        add_tree(traces, places, *flattened(tree["tree_structure"], split))
+        add_tree(traces, places, *tree_arrays(tree["tree_structure"], split))

@@ -14,7 +14,7 @@ from .predictor import (
     NO_CLASS,
     SEVERAL_SIGMOIDS,
     InputDraft,
-    Predictor,
+    LoadedPredictor,
     Refusal,
     SourceFile,
     Traces,
@@ -43,7 +43,7 @@ _ROUNDING = 1e-4
 _MOST_NODES, _MOST_ROWS = 50_000, 300
 
 
-class _Node(NamedTuple):
+class _GraphNode(NamedTuple):
     op: str
     inputs: list[str]
     attributes: dict[str, list[Any]]
@@ -69,18 +69,18 @@ class _Graph:
 
     def __init__(self, content: bytes) -> None:
         graph = _fields(_fields(memoryview(content))[7][0])
-        self.nodes: list[_Node] = []
-        self._makers: dict[str, _Node] = {}
+        self.nodes: list[_GraphNode] = []
+        self._makers: dict[str, _GraphNode] = {}
         self._tensors = {_text(each[8][0]): each for each in map(_fields, graph[5]) if each[8]}
         for fields in map(_fields, graph[1]):
             inputs = [*map(_text, fields[1])]
-            node = _Node(_text(fields[4][0]), inputs, _attributes(fields[5]), fields[5])
+            node = _GraphNode(_text(fields[4][0]), inputs, _attributes(fields[5]), fields[5])
             self.nodes.append(node)
             self._makers.update({_text(output): node for output in fields[2]})
 
-    def origin(self, name: str) -> tuple[str, _Node]:
+    def origin(self, name: str) -> tuple[str, _GraphNode]:
         """The value that `name` is a reshaping of, and its maker, whose op is "" for an input."""
-        node = self._makers.get(name, _Node("", [], {}))
+        node = self._makers.get(name, _GraphNode("", [], {}))
         return self.origin(node.inputs[0]) if node.op in _RESHAPING else (name, node)
 
     def weights(self, name: str) -> Any:
@@ -173,7 +173,7 @@ class _Slot(NamedTuple):
     shape: list[int]
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in an ONNX file."""
     session = _open(source)
     graph = _Graph(source.path.read_bytes())
@@ -209,7 +209,7 @@ def _open(source: SourceFile) -> Any:
         undecoded = error.object if isinstance(error, UnicodeDecodeError) else b""
         complaint = (undecoded.decode(errors="replace") or str(error)).lower()
         if "protobuf" in complaint or "missing opset" in complaint:
-            raise source.cut() from error
+            raise source.damaged() from error
         if "external" in complaint or "no such file" in complaint:
             raise Refusal(
                 f"{source.path.name} keeps its weights in a second file, which is not beside it "
@@ -290,7 +290,7 @@ def _inputs(slots: list[_Slot], graph: _Graph) -> list[InputDraft]:
     return list(inputs.values())
 
 
-def _with_labels(runner: _Runner, graph: _Graph, label: Any, scores: list[Any]) -> Predictor:
+def _with_labels(runner: _Runner, graph: _Graph, label: Any, scores: list[Any]) -> LoadedPredictor:
     """A graph that gives its own label, as those from scikit-learn do."""
 
     def predict(frame: pd.DataFrame) -> Any:
@@ -300,7 +300,7 @@ def _with_labels(runner: _Runner, graph: _Graph, label: Any, scores: list[Any]) 
             raise Refusal(NO_CLASS)
         return runner.run(label.name, frame)
 
-    predictor = Predictor("ONNX", None, predict)
+    predictor = LoadedPredictor("ONNX", None, predict)
     _, maker = graph.origin(label.name)
     width = scores[0].shape[-1] if scores and scores[0].shape else None
     listings = [node for node in graph.nodes if node.op == "ZipMap"] + [maker]
@@ -325,7 +325,9 @@ def _table(scores: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
     return np.array([[row[value] for value in classes] for row in scores[:, 0]])
 
 
-def _from_scores(runner: _Runner, graph: _Graph, output: Any, source: SourceFile) -> Predictor:
+def _from_scores(
+    runner: _Runner, graph: _Graph, output: Any, source: SourceFile
+) -> LoadedPredictor:
     """A graph that ends in one sigmoid, or in a logit or a probability for each class."""
     maker = graph.origin(output.name)[1]
     listings = [node for node in graph.nodes if node.op.endswith(("ZipMap", "Classifier"))]
@@ -414,7 +416,7 @@ def _places(graph: _Graph, name: str, slots: list[_Slot]) -> tuple[list[int], bo
     return places, bool(places)
 
 
-def _note_thresholds(node: _Node, places: list[int], traces: Traces) -> None:
+def _note_thresholds(node: _GraphNode, places: list[int], traces: Traces) -> None:
     names = "nodes_values", "nodes_values_as_tensor", "nodes_splits"
     cuts = [cut for name in names for cut in node.setting(name, _MOST_NODES)]
     columns = node.setting("nodes_featureids", _MOST_NODES)
@@ -425,7 +427,7 @@ def _note_thresholds(node: _Node, places: list[int], traces: Traces) -> None:
             traces.thresholds.setdefault(places[at], []).append(cut)
 
 
-def _note_first_layer(graph: _Graph, node: _Node, n_inputs: int, traces: Traces) -> None:
+def _note_first_layer(graph: _Graph, node: _GraphNode, n_inputs: int, traces: Traces) -> None:
     if node.op == "LinearClassifier":
         weights = np.reshape(node.setting("coefficients"), (-1, n_inputs)).T
         biases = np.array(node.setting("intercepts"))

@@ -23,7 +23,7 @@ def objects(source: SourceFile) -> list[Any]:
     if decompressor := decompressor_for(content):
         content = decompressor.decompress(content)
         if not decompressor.eof:
-            raise source.cut()
+            raise source.damaged()
     # joblib goes back to the start of a stream that it cannot peek into.
     stream = io.BufferedReader(io.BytesIO(content))
     with ReleaseGuard(source).loading(content):
@@ -41,10 +41,10 @@ def _unpickle(stream: IO[bytes], content: bytes, source: SourceFile) -> Any:
 
         return joblib.load(stream)
     except (EOFError, pickle.UnpicklingError, struct.error) as error:
-        raise source.cut() from error
+        raise source.damaged() from error
     except Exception as error:
         if not content.endswith(pickle.STOP):
-            raise source.cut() from error
+            raise source.damaged() from error
         if needed := _FROM_MAIN.search(str(error)):
             name = needed[1] or needed[2]
             raise Refusal(

@@ -7,11 +7,11 @@ import sys
 import types
 from typing import Any
 
-from .predictor import InputDraft, Predictor, Refusal, SourceFile, per_class
+from .predictor import InputDraft, LoadedPredictor, Refusal, SourceFile, per_class
 from .releases import ReleaseGuard
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Run the script, and return the predictor that it defines."""
     # A script may load its pickles at once, or at the first question.
     watching = ReleaseGuard(source).watching
@@ -24,7 +24,7 @@ def load(source: SourceFile) -> Predictor:
             "and returns one class for each row."
         )
     predict = watching()(script["predict"])
-    predictor = Predictor("Python script", None, predict, list(script.get("CLASSES", [])))
+    predictor = LoadedPredictor("Python script", None, predict, list(script.get("CLASSES", [])))
     if "COLUMNS" in script:
         predictor.inputs = [InputDraft(str(column)) for column in script["COLUMNS"]]
     if "predict_proba" in script and predictor.classes:

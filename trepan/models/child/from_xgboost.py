@@ -11,15 +11,15 @@ import pandas as pd
 
 from .predictor import (
     InputDraft,
+    LoadedPredictor,
     Places,
-    Predictor,
     SourceFile,
     Traces,
     add_tree,
     booster_inputs,
-    flattened,
     from_logits,
     per_class,
+    tree_arrays,
 )
 
 _CLASSIFYING = ("binary:", "multi:", "reg:logistic")
@@ -32,7 +32,7 @@ _INTEGERS = {
 }
 
 
-def load(source: SourceFile) -> Predictor:
+def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in an XGBoost file."""
     import xgboost
 
@@ -41,11 +41,11 @@ def load(source: SourceFile) -> Predictor:
         # From a path, XGBoost would go by the extension and not by the content.
         booster.load_model(bytearray(source.path.read_bytes().lstrip(b"\xef\xbb\xbf")))
     except (xgboost.core.XGBoostError, UnicodeDecodeError) as error:
-        raise source.cut() from error
+        raise source.damaged() from error
     return from_booster(booster, source)
 
 
-def from_booster(booster: Any, source: SourceFile) -> Predictor:
+def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
     """The booster as its XGBClassifier ran it, or else in each way that its owner may run it."""
     import xgboost
 
@@ -61,12 +61,12 @@ def from_booster(booster: Any, source: SourceFile) -> Predictor:
     classes = np.array(wrapper.get("_le", {}).get("classes_") or [])
     classes = classes if len(classes) else np.arange(max(2, int(shape["num_class"])))
     raw = objective in ("multi:softmax", "binary:logitraw")
-    typed, inputs = typer(booster), inputs_of(booster)
+    typed, inputs = category_caster(booster), inputs_of(booster)
     options = {"missing": wrapper.get("missing")}
     if _coded(booster):
         options.update(enable_categorical=True, feature_types=booster.feature_types)
 
-    def way(rounds: int, cut: float, variant: str) -> Predictor:
+    def way(rounds: int, cut: float, variant: str) -> LoadedPredictor:
         def scores(frame: pd.DataFrame) -> Any:
             rows = xgboost.DMatrix(typed(frame), **options)
             rows.feature_names = getattr(booster, "feature_names", None)
@@ -80,7 +80,7 @@ def from_booster(booster: Any, source: SourceFile) -> Predictor:
         def probabilities(frame: pd.DataFrame) -> Any:
             return from_logits(scores(frame)) if raw else per_class(scores(frame))
 
-        return Predictor(
+        return LoadedPredictor(
             description="XGBClassifier" if "missing" in wrapper else "XGBoost",
             inputs=inputs,
             predict=predict,
@@ -130,7 +130,7 @@ def _open_choices(booster: Any, learner: Any) -> tuple[dict[int, str], dict[floa
     return rounds, cuts, facts
 
 
-def typer(booster: Any) -> Callable[[Any], Any]:
+def category_caster(booster: Any) -> Callable[[Any], Any]:
     """Return a function that gives a frame's integer categories the type that they had in training.
 
     XGBoost refuses the same numbers in another type.
@@ -237,7 +237,7 @@ def note_trees(booster: Any, places: Places, traces: Traces) -> None:
 
     dumps = booster.get_dump(with_stats=True, dump_format="json")[:100]
     for root in (tree for tree in map(json.loads, dumps) if "cover" in tree):
-        add_tree(traces, places, *flattened(root, split))
+        add_tree(traces, places, *tree_arrays(root, split))
     del traces.trees[_EVEN_ROUNDS:]
 
     def by_position(node: Any) -> Any:

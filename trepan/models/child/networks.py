@@ -38,7 +38,7 @@ class Unreadable(Exception):
     """Why the weights cannot be read, as a sentence."""
 
 
-def kind_of(step: Any) -> str:
+def sklearn_type_of(step: Any) -> str:
     """The name of a type of scikit-learn's own, or "" for anything that may act otherwise."""
     # imbalanced-learn's Pipeline differs only in its samplers.
     is_pipeline = (library_of(step), type(step).__name__) == ("imblearn", "Pipeline")
@@ -46,10 +46,10 @@ def kind_of(step: Any) -> str:
     return type(step).__name__ if is_own and vars(step).keys().isdisjoint(_METHODS) else ""
 
 
-def name_of(step: Any) -> str:
+def type_name(step: Any) -> str:
     """Return the step's type, with its library if it could be taken for scikit-learn's."""
     kind, name = type(step), type(step).__name__
-    if kind_of(step):
+    if sklearn_type_of(step):
         return name
     if library_of(step) == "sklearn":
         return f"{name} with a method replaced"
@@ -57,48 +57,48 @@ def name_of(step: Any) -> str:
     return f"{name} from {library_of(step)}" if namesakes else name
 
 
-def opened(model: Any) -> list[Any]:
+def unwrapped_steps(model: Any) -> list[Any]:
     """The steps of `model`, out of those wrappers that add nothing to their answers."""
     if model is None or (isinstance(model, str) and model == "passthrough"):
         return []
-    kind = kind_of(model)
+    kind = sklearn_type_of(model)
     if kind == "Pipeline":
         steps = [step for _, step in model.steps if not is_sampler(step)]
-        return [inner for step in steps for inner in opened(step)]
+        return [inner for step in steps for inner in unwrapped_steps(step)]
     if kind == "FrozenEstimator":
-        return opened(model.estimator)
+        return unwrapped_steps(model.estimator)
     is_refitted = kind in _SEARCHES and hasattr(model, "best_estimator_")
-    return opened(model.best_estimator_) if is_refitted else [model]
+    return unwrapped_steps(model.best_estimator_) if is_refitted else [model]
 
 
-def entering(steps: list[Any], tracked: Tracked) -> Tracked:
+def with_dropped_columns(steps: list[Any], tracked: Tracked) -> Tracked:
     """Return the inputs with a place for each column that a first ColumnTransformer drops."""
     first = steps[0]
-    if kind_of(first) != "ColumnTransformer" or len(tracked) == width_of(first):
+    if sklearn_type_of(first) != "ColumnTransformer" or len(tracked) == width_of(first):
         return tracked
     used = sorted({at for _, positions in branches_of(first) for at in positions})
     given = dict(zip(used, tracked))
     return [given.get(at) for at in range(width_of(first))]
 
 
-def through(steps: list[Any], tracked: Tracked, found: StepEffects) -> Tracked:
+def follow_steps(steps: list[Any], tracked: Tracked, found: StepEffects) -> Tracked:
     """Follow the inputs through `steps`, and note in `found` what these do to them."""
     for step in steps:
         tracked = _through_step(step, tracked, found)
     return tracked
 
 
-def check_width(step: Any, tracked: Tracked) -> None:
+def _check_width(step: Any, tracked: Tracked) -> None:
     """Raise `Unreadable` unless the step takes as many columns as were followed to it."""
     if getattr(step, "n_features_in_", len(tracked)) != len(tracked):
-        raise Unreadable(f"The model's columns could not be followed as far as {name_of(step)}.")
+        raise Unreadable(f"The model's columns could not be followed as far as {type_name(step)}.")
 
 
 def _through_step(step: Any, tracked: Tracked, found: StepEffects) -> Tracked:
-    kind = kind_of(step)
+    kind = sklearn_type_of(step)
     if kind == "FunctionTransformer" and step.func is None:
         return tracked
-    check_width(step, tracked)
+    _check_width(step, tracked)
     if kind == "ColumnTransformer":
         parts = [(*part, [tracked[at] for at in places]) for part, places in branches_of(step)]
         return _side_by_side(step, parts, found)
@@ -126,7 +126,7 @@ def _through_step(step: Any, tracked: Tracked, found: StepEffects) -> Tracked:
         _note_mark(step, tracked, found)
         return _flags(step, tracked, found)
     raise Unreadable(
-        f"The model's rows first pass through {name_of(step)}, which a proof cannot follow."
+        f"The model's rows first pass through {type_name(step)}, which a proof cannot follow."
     )
 
 
@@ -137,7 +137,7 @@ def _scaled(tracked: Tracked) -> Tracked:
 def _side_by_side(step: Any, parts: list[tuple[str, Any, Tracked]], found: StepEffects) -> Tracked:
     out: Tracked = []
     for name, part, given in parts:
-        after = through(opened(part), given, found)
+        after = follow_steps(unwrapped_steps(part), given, found)
         out += _scaled(after) if name in (step.transformer_weights or {}) else after
     return out
 
@@ -154,7 +154,7 @@ def _note_mark(imputer: Any, tracked: Tracked, found: StepEffects) -> None:
         mark = float(imputer.missing_values)
     for item in filter(None, tracked) if mark == mark else ():
         if item.is_scaled:
-            found.bend([item], f"{kind_of(imputer)} behind a scaler")
+            found.bend([item], f"{sklearn_type_of(imputer)} behind a scaler")
         else:
             found.marks.setdefault(item.position, []).append(mark)
 
@@ -180,7 +180,7 @@ class DenseNetwork:
 
 def wiring_of(model: Any, as_fitted: Callable[[Any, Any], Any]) -> Wiring:
     """Return the way from a frame to the last step of a scikit-learn model."""
-    *steps, last = opened(model)
+    *steps, last = unwrapped_steps(model)
 
     def prepare(frame: Any) -> Any:
         inputs = as_fitted(model, frame)
@@ -189,19 +189,20 @@ def wiring_of(model: Any, as_fitted: Callable[[Any, Any], Any]) -> Wiring:
         return inputs
 
     def follow(tracked: Tracked, found: StepEffects) -> Tracked:
-        return through(steps, entering([*steps, last], tracked), found)
+        return follow_steps(steps, with_dropped_columns([*steps, last], tracked), found)
 
     return Wiring(last, prepare, follow)
 
 
 def layers_of(wiring: Wiring) -> Layers:
     """Return each layer's weights and biases as 64-bit floats."""
-    return [(np.asarray(w, np.float64), np.asarray(b, np.float64)) for w, b in _own(wiring.last)]
+    layers = _own_layers(wiring.last)
+    return [(np.asarray(w, np.float64), np.asarray(b, np.float64)) for w, b in layers]
 
 
 def first_sums(wiring: Wiring, frame: Any) -> NDArray[np.float64]:
     """Return the first layer's weighted sums for these rows."""
-    weights, biases = (np.asarray(each, np.float64) for each in _own(wiring.last)[0])
+    weights, biases = (np.asarray(each, np.float64) for each in _own_layers(wiring.last)[0])
     inputs = wiring.prepare(frame)
     if not hasattr(inputs, "toarray"):
         inputs = np.asarray(inputs, np.float64)
@@ -214,9 +215,9 @@ def outline(wiring: Wiring | None, description: str, n_inputs: int) -> dict[str,
         return {"unreadable": _not_a_network(description)}
     found = StepEffects()
     try:
-        weights = [array for layer in _own(wiring.last) for array in layer]
+        weights = [array for layer in _own_layers(wiring.last) for array in layer]
         tracked = wiring.follow([TrackedInput(at) for at in range(n_inputs)], found)
-        check_width(wiring.last, tracked)
+        _check_width(wiring.last, tracked)
         found.use(tracked)
         for array in weights:
             found.compute_in(array.dtype)
@@ -246,20 +247,20 @@ def _not_a_network(description: str) -> str:
     return f"The model ({description}) is not a network whose weights Trepan knows."
 
 
-def _own(last: Any) -> Layers:
+def _own_layers(last: Any) -> Layers:
     """Each layer's weights and biases, in the model's own precision."""
     if isinstance(last, DenseNetwork):
         if last.unreadable:
             raise Unreadable(last.unreadable)
         return last.layers
-    kind = kind_of(last)
+    kind = sklearn_type_of(last)
     if kind in _THRESHOLDS:
         raise Unreadable(
             f"The model ({kind}) moves the cut-off of another. Open that one, and set the same "
             "cut-off in Trepan."
         )
     if kind not in ("MLPClassifier", "OneVsRestClassifier", *_REGRESSIONS):
-        raise Unreadable(_not_a_network(name_of(last)))
+        raise Unreadable(_not_a_network(type_name(last)))
     if len(last.classes_) < 2:
         raise Unreadable("The model knows only one class.")
     if kind in _REGRESSIONS:
@@ -269,8 +270,10 @@ def _own(last: Any) -> Layers:
         return list(zip(last.coefs_, last.intercepts_))
     _check_one_label(last.label_binarizer_)
     for member in last.estimators_:
-        if kind_of(member) not in _REGRESSIONS:
-            raise Unreadable(f"The model is one {name_of(member)} for each class, not one network.")
+        if sklearn_type_of(member) not in _REGRESSIONS:
+            raise Unreadable(
+                f"The model is one {type_name(member)} for each class, not one network."
+            )
     weights, biases = zip(*map(_regression, last.estimators_))
     return [(np.hstack(weights), np.hstack(biases))]
 
@@ -290,9 +293,10 @@ def _log_odds(last: Any) -> int:
 
     It is 2 in a regression that was told to be multinomial, in the releases that still heed that.
     """
-    if kind_of(last) not in ("OneVsRestClassifier", *_REGRESSIONS) or len(last.classes_) != 2:
+    kind = sklearn_type_of(last)
+    if kind not in ("OneVsRestClassifier", *_REGRESSIONS) or len(last.classes_) != 2:
         return 1
-    blank = copy.copy(last.estimators_[0] if kind_of(last) == "OneVsRestClassifier" else last)
+    blank = copy.copy(last.estimators_[0] if kind == "OneVsRestClassifier" else last)
     blank.coef_, blank.intercept_ = np.zeros(blank.coef_.shape), np.ones(1)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

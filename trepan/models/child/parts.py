@@ -15,21 +15,21 @@ from typing import Any, Iterator, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .encoders import inputs_of, library_of, steps_of, takers_of
+from .encoders import first_steps_of, inputs_of, library_of, steps_of
 from .estimators import as_fitted, from_estimator
-from .networks import entering, kind_of, opened, through
-from .predictor import Predictor, Refusal, SourceFile, StepEffects, Tracked, plain
+from .networks import follow_steps, sklearn_type_of, unwrapped_steps, with_dropped_columns
+from .predictor import LoadedPredictor, Refusal, SourceFile, StepEffects, Tracked, plain
 
 _LONGEST_CHAIN = 3
 _MOST_STEPS = 5
 _SPARSE_FLAGS = ("sparse_output_", "sparse_output", "sparse")
 
 
-class Unread(Exception):
+class UnreadCompanion(Exception):
     """Stands for the content of a companion file that could not be loaded."""
 
 
-class Saved(NamedTuple):
+class SavedObject(NamedTuple):
     """One object from a saved file."""
 
     file: str
@@ -43,21 +43,21 @@ class Saved(NamedTuple):
         return f'{self.file} ("{self.key}")' if self.key else self.file
 
 
-def unpacked(file: str, objects: list[Any]) -> list[Saved]:
+def saved_objects(file: str, objects: list[Any]) -> list[SavedObject]:
     """The things in a file, out of any dicts, lists and tuples."""
-    return list(_unpacked(Saved(file, "", objects[0] if len(objects) == 1 else objects)))
+    return list(_saved_objects(SavedObject(file, "", objects[0] if len(objects) == 1 else objects)))
 
 
-def _unpacked(saved: Saved) -> Iterator[Saved]:
+def _saved_objects(saved: SavedObject) -> Iterator[SavedObject]:
     value = saved.value
     if not isinstance(value, (dict, list, tuple)) or _figures(saved):
         yield saved
     elif isinstance(value, dict) or not all(map(np.isscalar, value)):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _unpacked(Saved(saved.file, str(key), inner))
+            yield from _saved_objects(SavedObject(saved.file, str(key), inner))
 
 
-def model_among(own: list[Saved], source: SourceFile) -> Any:
+def model_among(own: list[SavedObject], source: SourceFile) -> Any:
     """Return the one classifier among a file's objects, or refuse the file."""
     models = [each for each in own if hasattr(each.value, "predict")]
     if len(own) == 1 and not own[0].key and not isinstance(own[0].value, (dict, list, tuple)):
@@ -69,14 +69,14 @@ def model_among(own: list[Saved], source: SourceFile) -> Any:
     raise Refusal(f"{source.path.name} holds {found}. Choose a file with the one classifier.")
 
 
-def arranged(
-    model: Any, own: list[Saved], others: list[Saved], source: SourceFile
-) -> tuple[list[tuple[Predictor, list[int]]], list[dict[str, Any]]]:
+def variants_and_parts(
+    model: Any, own: list[SavedObject], others: list[SavedObject], source: SourceFile
+) -> tuple[list[tuple[LoadedPredictor, list[int]]], list[dict[str, Any]]]:
     """Return each variant with the parts that run in it, and the figures of every part.
 
-    `model` is an estimator, or the `Predictor` of a file that holds nothing else.
+    `model` is an estimator, or the `LoadedPredictor` of a file that holds nothing else.
     """
-    first = model if isinstance(model, Predictor) else from_estimator(model, source)
+    first = model if isinstance(model, LoadedPredictor) else from_estimator(model, source)
     inside = {id(model), *map(id, steps_of(model))}
     saved = [each for each in (*own, *others) if id(each.value) not in inside]
     parts: list[dict[str, Any]] = [
@@ -87,8 +87,9 @@ def arranged(
         part["in_model_file"] = any(each is mine for mine in own)
     cuts = [part for part in parts if part["kind"] == "cut-off" and part["in_model_file"]]
     bases = [_with_cut_off(each, cuts, source) for each in (first, *first.other_variants)]
-    variants: list[tuple[Predictor, list[int]]] = [(base, []) for base in bases]
-    is_xgboost = first.description == "XGBoost" or "xgboost" in map(library_of, takers_of(model))
+    variants: list[tuple[LoadedPredictor, list[int]]] = [(base, []) for base in bases]
+    libraries = map(library_of, first_steps_of(model))
+    is_xgboost = first.description == "XGBoost" or "xgboost" in libraries
     for chain in _chains(parts):
         for base in bases:
             ways = _fronted(base, [saved[at] for at in chain], is_xgboost)
@@ -101,19 +102,19 @@ def _transforms(value: Any) -> bool:
     return hasattr(value, "transform") and hasattr(value, "fit") and not hasattr(value, "predict")
 
 
-def _figures(saved: Saved) -> dict[str, Any] | None:
+def _figures(saved: SavedObject) -> dict[str, Any] | None:
     """The fields of a `trepan.models.companions.SavedPart`, where figures can stand for it."""
     try:
-        if isinstance(saved.value, Unread):
+        if isinstance(saved.value, UnreadCompanion):
             raise saved.value
         return _figures_of(saved)
     except Exception as error:  # Whatever was saved may be of any shape, or not fitted.
         return {"kind": "unused", "fault": str(error).strip().partition("\n")[0].rstrip(".")[:200]}
 
 
-def _figures_of(saved: Saved) -> dict[str, Any] | None:
+def _figures_of(saved: SavedObject) -> dict[str, Any] | None:
     value = saved.value
-    if kind_of(value) if hasattr(value, "get_params") else "":
+    if sklearn_type_of(value) if hasattr(value, "get_params") else "":
         names = getattr(value, "feature_names_in_", None)
         figures = _scaler(value) or _imputer(value) or _encoder(value)
         return figures and {**figures, "names": None if names is None else [*map(str, names)]}
@@ -136,7 +137,7 @@ def _is_cut_off(name: str) -> bool:
 
 def _scaler(step: Any) -> dict[str, Any] | None:
     """A value becomes (value - subtract) / divide * multiply + add, as exactly as in the step."""
-    kind, scale = kind_of(step), getattr(step, "scale_", None)
+    kind, scale = sklearn_type_of(step), getattr(step, "scale_", None)
     if scale is None or getattr(step, "clip", False):
         return None
     if kind == "StandardScaler":
@@ -156,9 +157,11 @@ def _scales(method: str, *terms: Any) -> dict[str, Any]:
 
 
 def _imputer(step: Any) -> dict[str, Any] | None:
-    if kind_of(step) == "SimpleImputer" and not hasattr(step, "statistics_"):
+    if sklearn_type_of(step) != "SimpleImputer":
+        return None
+    if not hasattr(step, "statistics_"):
         raise ValueError("it has not been fitted")
-    if kind_of(step) != "SimpleImputer" or step.add_indicator or pd.isna(step.statistics_).any():
+    if step.add_indicator or pd.isna(step.statistics_).any():
         return None
     gap = None if pd.isna(step.missing_values) else plain(step.missing_values)
     columns = [[plain(fill), gap] for fill in step.statistics_]
@@ -169,7 +172,7 @@ def _encoder(step: Any) -> dict[str, Any] | None:
     def listed(values: Any) -> list[Any]:
         return [None if pd.isna(value) else plain(value) for value in values]
 
-    kind = kind_of(step)
+    kind = sklearn_type_of(step)
     if kind == "LabelEncoder" and hasattr(step, "classes_"):
         return {"kind": "codes", "columns": [[*zip(listed(step.classes_), range(10**9))]]}
     if not hasattr(step, "categories_") or getattr(step, "_infrequent_enabled", False):
@@ -219,8 +222,8 @@ def _scaler_by_hand(mapping: dict[Any, Any]) -> dict[str, Any] | None:
 
 
 def _with_cut_off(
-    predictor: Predictor, cuts: list[dict[str, Any]], source: SourceFile
-) -> Predictor:
+    predictor: LoadedPredictor, cuts: list[dict[str, Any]], source: SourceFile
+) -> LoadedPredictor:
     """`predictor` deciding by the threshold that its own file holds."""
     probabilities, classes = predictor.probabilities, predictor.classes
     if len(cuts) != 1 or probabilities is None or len(classes) != 2:
@@ -250,8 +253,8 @@ def _chains(parts: list[dict[str, Any]]) -> Iterator[tuple[int, ...]]:
 
 
 def _fronted(
-    base: Predictor, chain: list[Saved], is_xgboost: bool
-) -> Iterator[tuple[Predictor, bool]]:
+    base: LoadedPredictor, chain: list[SavedObject], is_xgboost: bool
+) -> Iterator[tuple[LoadedPredictor, bool]]:
     """`base` behind `chain`, unless their widths rule that out, and whether it gets it sparse."""
     if not all(_transforms(each.value) for each in chain):
         return
@@ -261,7 +264,7 @@ def _fronted(
     may_be_sparse = is_xgboost and not any(each.name for each in base.inputs or [])
     may_be_sparse &= any(getattr(last, flag, False) is True for flag in _SPARSE_FLAGS)
     for sparse in (True, False) if may_be_sparse else (False,):
-        predictor: Predictor | None = base
+        predictor: LoadedPredictor | None = base
         for each in reversed(chain):
             predictor = predictor and _behind(each.value, predictor, sparse and predictor is base)
         if predictor:
@@ -271,7 +274,7 @@ def _fronted(
             yield replace(predictor, variant=f"{words} {base.variant}".strip()), sparse
 
 
-def _behind(step: Any, inner: Predictor, sparse: bool) -> Predictor | None:
+def _behind(step: Any, inner: LoadedPredictor, sparse: bool) -> LoadedPredictor | None:
     """`inner` with `step` in front, on all its columns or on those that the step names."""
     inputs, later = inputs_of(step), inner.inputs or []
     names: list[Any] = [each.name for each in inputs or []]
@@ -279,7 +282,8 @@ def _behind(step: Any, inner: Predictor, sparse: bool) -> Predictor | None:
     made = _names_after(step)
 
     def passed(tracked: Tracked, found: StepEffects) -> Tracked:
-        return through(opened(step), entering(opened(step), tracked), found)
+        steps = unwrapped_steps(step)
+        return follow_steps(steps, with_dropped_columns(steps, tracked), found)
 
     if names and None not in names and set(names) <= set(later_names) and made == names:
         own = dict(zip(names, inputs or []))

@@ -1,4 +1,4 @@
-"""What every format's module shares: the file, the `Predictor` that it becomes, and refusals."""
+"""What every format's module shares: the file, the predictor that it becomes, and refusals."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class SourceFile:
             )
         return content
 
-    def cut(self) -> Refusal:
+    def damaged(self) -> Refusal:
         """Return the refusal for a file that is cut short or damaged."""
         return Refusal(f"{self.path.name} is cut short or damaged. Copy or download it again.")
 
@@ -213,7 +213,7 @@ class Wiring:
     prepare: Callable[[Any], Any]
     """From the frame that `predict` takes to what the last step is given."""
     follow: Callable[[Tracked, StepEffects], Tracked]
-    """The same way, for the inputs' tracked."""
+    """The same way, for following which input goes where."""
     cut: float = 0.5
     """Of two classes, the second is given from this probability."""
 
@@ -229,7 +229,7 @@ class Wiring:
 
 
 @dataclass
-class Predictor:
+class LoadedPredictor:
     """A loaded model of any format: its inputs, its classes, and the functions that ask it."""
 
     description: str
@@ -247,7 +247,7 @@ class Predictor:
     """From the inputs to the numbers that `traces` speak of."""
     variant: str = ""
     """Where the file leaves open how its owner runs it: this way, as in "with all 90 rounds"."""
-    other_variants: list[Predictor] = field(default_factory=list)
+    other_variants: list[LoadedPredictor] = field(default_factory=list)
     open_fact: str = ""
     """A sentence on what the file does not record, where there are `other_variants`."""
 
@@ -286,7 +286,7 @@ def from_logits(logits: Any) -> NDArray[np.float64]:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def from_scores(description: str, probabilities: Scorer, n_outputs: int) -> Predictor:
+def from_scores(description: str, probabilities: Scorer, n_outputs: int) -> LoadedPredictor:
     """Return a predictor that has no label of its own, and gives its most probable class."""
 
     def predict(frame: Any) -> Any:
@@ -296,10 +296,11 @@ def from_scores(description: str, probabilities: Scorer, n_outputs: int) -> Pred
             raise Refusal(NO_CLASS)
         return table.argmax(axis=1)
 
-    return Predictor(description, None, predict, list(range(max(2, n_outputs))), probabilities)
+    classes = list(range(max(2, n_outputs)))
+    return LoadedPredictor(description, None, predict, classes, probabilities)
 
 
-def flattened(root: Any, split: Callable[[Any], Any]) -> list[Any]:
+def tree_arrays(root: Any, split: Callable[[Any], Any]) -> list[Any]:
     """Return a nested tree as the arrays of `add_tree`. `split` gives one node's entries."""
     waiting, rows = [root], []
     for node in waiting:

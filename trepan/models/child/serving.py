@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from .networks import first_sums, layers_of, outline
-from .parts import Unread, arranged, model_among, unpacked
+from .parts import UnreadCompanion, model_among, saved_objects, variants_and_parts
 from .predictor import (
     NO_CLASS,
     InputDraft,
+    LoadedPredictor,
     OtherRelease,
-    Predictor,
     Refusal,
     SourceFile,
     Traces,
@@ -46,7 +46,7 @@ def serve(requests: BufferedIOBase, replies: BufferedIOBase) -> None:
 
 class _Server:
     source: SourceFile
-    variants: list[Predictor]
+    variants: list[LoadedPredictor]
 
     def answer(self, request: dict[str, Any], columns: list[Cells]) -> Reply:
         try:
@@ -71,11 +71,11 @@ class _Server:
 
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
         first, *companions = request["files"]
-        others = [each for file in companions for each in unpacked(*self._read_companion(file))]
+        others = [each for f in companions for each in saved_objects(*self._read_companion(f))]
         name, content = self._read(first)
-        own = [] if isinstance(content, Predictor) else unpacked(name, content)
-        model = content if isinstance(content, Predictor) else model_among(own, self.source)
-        variants, parts = arranged(model, own, others, self.source)
+        own = [] if isinstance(content, LoadedPredictor) else saved_objects(name, content)
+        model = content if isinstance(content, LoadedPredictor) else model_among(own, self.source)
+        variants, parts = variants_and_parts(model, own, others, self.source)
         self.variants = [predictor for predictor, _ in variants]
         return {
             "variants": [_signature(*each) for each in variants],
@@ -92,10 +92,10 @@ class _Server:
         except Exception as error:
             if (getattr(error, "name", None) or "") in file["installable"]:
                 raise
-            return self.source.path.name, [Unread(str(error))]
+            return self.source.path.name, [UnreadCompanion(str(error))]
 
     def _read(self, file: dict[str, Any]) -> tuple[str, Any]:
-        """The file's name, and its objects or its one `Predictor`."""
+        """The file's name, and its objects or its one `LoadedPredictor`."""
         self.source = source = SourceFile(Path(file["path"]), file["trusted_fingerprint"])
         if file["format"] == "json":
             return source.path.name, [json.loads(source.path.read_bytes())]
@@ -123,7 +123,7 @@ class _Server:
         }
 
 
-def _signature(predictor: Predictor, parts: list[int]) -> dict[str, Any]:
+def _signature(predictor: LoadedPredictor, parts: list[int]) -> dict[str, Any]:
     """The fields of `trepan.models.signature.Signature`."""
     return {
         "description": predictor.description,
@@ -140,7 +140,7 @@ def _signature(predictor: Predictor, parts: list[int]) -> dict[str, Any]:
     }
 
 
-def _traces(predictor: Predictor) -> dict[str, Any]:
+def _traces(predictor: LoadedPredictor) -> dict[str, Any]:
     try:
         traces = predictor.traces()
     except Exception:  # An odd estimator may keep them otherwise, and must still open.
@@ -159,7 +159,7 @@ def _numbers(table: Any) -> Cells:
     return Cells(np.where(dense == 0, np.nan, dense))
 
 
-def _probabilities(predictor: Predictor, frame: pd.DataFrame) -> Cells:
+def _probabilities(predictor: LoadedPredictor, frame: pd.DataFrame) -> Cells:
     assert predictor.probabilities is not None
     table = np.asarray(predictor.probabilities(frame), dtype=np.float64)
     expected = (len(frame), len(predictor.classes))

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import from_lightgbm, from_xgboost
 from .encoders import inputs_of, library_of, members_of, steps_of, through_branches
-from .networks import entering
+from .networks import with_dropped_columns
 from .predictor import Places, Traces, add_tree
 
 _MOST_ROWS = 300
@@ -19,7 +19,7 @@ def traces_of(model: Any) -> Traces:
     """The traces in each step that gets the model's inputs unchanged."""
     traces, first = Traces(), steps_of(model)[0]
     places: list[Any] = list(range(len(inputs_of(model) or [])))
-    _follow(model, entering([first], places), traces)  # type: ignore[arg-type]
+    _follow(model, with_dropped_columns([first], places), traces)  # type: ignore[arg-type]
     return traces
 
 

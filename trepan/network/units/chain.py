@@ -45,7 +45,7 @@ _ROUNDS = 2
 
 
 @dataclass(frozen=True)
-class ChainDraft:
+class _ChainDraft:
     """A chain in the making: each unit's rule, and the classes' rules in order."""
 
     units: dict[Unit, CountRule]
@@ -66,14 +66,14 @@ class ChainDraft:
         """A unit's rule or a class's, unless it has gone."""
         return self.units.get(place) if isinstance(place, Unit) else dict(self.classes).get(place)
 
-    def with_rule(self, place: Unit | int, rule: CountRule) -> "ChainDraft":
+    def with_rule(self, place: Unit | int, rule: CountRule) -> "_ChainDraft":
         """Return the draft, tidied, with another rule for this unit or class."""
         if isinstance(place, Unit):
-            return ChainDraft({**self.units, place: rule}, self.classes).tidied()
+            return _ChainDraft({**self.units, place: rule}, self.classes).tidied()
         classes = [(label, rule if label == place else old) for label, old in self.classes]
-        return ChainDraft(self.units, classes).tidied()
+        return _ChainDraft(self.units, classes).tidied()
 
-    def tidied(self) -> "ChainDraft":
+    def tidied(self) -> "_ChainDraft":
         """Drop the units that never change or that nothing names, and classes no row gets."""
         units, fixed = {}, dict[Unit, bool]()
         for unit in sorted(self.units):
@@ -90,10 +90,10 @@ class ChainDraft:
         for unit in reversed(units):
             if unit in named:
                 named.update(_named(units[unit]))
-        return ChainDraft({unit: rule for unit, rule in units.items() if unit in named}, classes)
+        return _ChainDraft({unit: rule for unit, rule in units.items() if unit in named}, classes)
 
 
-class Pruner:
+class _Pruner:
     """Shortens a draft for as long as a condition costs more than it puts right."""
 
     def __init__(
@@ -102,7 +102,7 @@ class Pruner:
         """`price` is the number of the fitted rows that a condition must put right."""
         self._forward, self._runner, self.price, self._progress = forward, runner, price, progress
 
-    def best(self, draft: ChainDraft, others: Iterable[ChainDraft]) -> ChainDraft:
+    def best(self, draft: _ChainDraft, others: Iterable[_ChainDraft]) -> _ChainDraft:
         """The one whose faults and conditions cost least."""
         known = self._runner.states(draft.units)
         best, faults = draft, self._faults(draft, draft, known)
@@ -117,7 +117,7 @@ class Pruner:
                 best, least = other, cost
         return best
 
-    def pruned(self, draft: ChainDraft) -> ChainDraft:
+    def pruned(self, draft: _ChainDraft) -> _ChainDraft:
         """Return the draft once no small change to any one rule makes it cheaper."""
         draft, run, improved = draft.tidied(), 0, True
         while improved:
@@ -133,7 +133,7 @@ class Pruner:
                     draft, improved = best, True
         return draft
 
-    def _faults(self, draft: ChainDraft, earlier: ChainDraft, known: dict[Unit, Flags]) -> float:
+    def _faults(self, draft: _ChainDraft, earlier: _ChainDraft, known: dict[Unit, Flags]) -> float:
         """Its errors, and more where a rule strays so far that it is no longer its unit's."""
         states, changed, strayed = {}, set[Unit](), 0.0
         for unit, rule in draft.units.items():
@@ -177,7 +177,7 @@ def _given(rule: CountRule, fixed: dict[Unit, bool]) -> CountRule:
     return rule_from(rule.terms, points, needed)
 
 
-def class_rules(
+def _class_rules(
     forward: ForwardPass,
     runner: RuleRunner,
     states: Mapping[Unit, Flags],
@@ -206,14 +206,14 @@ def class_rules(
     return [*rules, (waiting[-1], _ALWAYS)]
 
 
-def tuned(
+def _tuned(
     forward: ForwardPass,
     runner: RuleRunner,
-    pruner: Pruner,
-    draft: ChainDraft,
+    pruner: _Pruner,
+    draft: _ChainDraft,
     spare: dict[Unit, CountRule],
     progress: Progress,
-) -> ChainDraft:
+) -> _ChainDraft:
     """Fit each rule again on the rows where it decides the answer, and return the best draft.
 
     Units that had been left out can come back, with their `spare` rules.
@@ -228,13 +228,13 @@ def tuned(
             candidates = terms_for_unit(forward, unit, _layer_states(runner, known, unit.layer - 1))
             prices = [pruner.price, 3 * pruner.price]
             for rule in count_rules(candidates.on_rows(rows), wanted[rows], prices):
-                others.append(ChainDraft({**every, unit: rule}, draft.classes).tidied())
+                others.append(_ChainDraft({**every, unit: rule}, draft.classes).tidied())
         draft = pruner.best(draft, others)
     every, others = {**spare, **draft.units}, []
     for known, price in ((draft.units, pruner.price), (every, 3 * pruner.price)):
         states = _layer_states(runner, known, len(forward.sums) - 2)
         others.append(
-            ChainDraft(every, class_rules(forward, runner, states, price, progress)).tidied()
+            _ChainDraft(every, _class_rules(forward, runner, states, price, progress)).tidied()
         )
     return pruner.best(draft, others)
 
@@ -247,7 +247,7 @@ def _layer_states(
 
 
 def _wanted(
-    forward: ForwardPass, runner: RuleRunner, draft: ChainDraft, unit: Unit
+    forward: ForwardPass, runner: RuleRunner, draft: _ChainDraft, unit: Unit
 ) -> tuple[Flags, Floats]:
     """The rows to fit the unit's rule to, and for each a number above 0 where it should hold."""
     labels, right = forward.labels, []
@@ -264,14 +264,14 @@ def chain_of(forward: ForwardPass, progress: Progress = unwatched) -> Chain:
     runner, labels = RuleRunner(forward.rows), forward.labels
     tried, is_cut = _units_to_try(forward)
     least = float(np.clip(0.75 / forward.real, _PRICE, _SMALL_TABLE_PRICE))
-    pruner = Pruner(forward, runner, least * len(labels), progress)
+    pruner = _Pruner(forward, runner, least * len(labels), progress)
     first: dict[Unit, CountRule] = {}
     for done, unit in enumerate(tried[0] if tried else []):
         progress("Finding the first layer's rules", done / len(tried[0]))
         [first[unit]] = count_rules(
             terms_for_unit(forward, unit), forward.sums_of(unit), [2 * pruner.price]
         )
-    drafts: list[ChainDraft] = []
+    drafts: list[_ChainDraft] = []
     for share in _UNIT_PRICES if tried else [least]:
         rules, price = dict(first), share * len(labels)
         states = runner.states(rules)
@@ -283,12 +283,12 @@ def chain_of(forward: ForwardPass, progress: Progress = unwatched) -> Chain:
                 candidates = terms_for_unit(forward, unit, before)
                 [rules[unit]] = count_rules(candidates, forward.sums_of(unit), [price])
                 states[unit] = runner.holds(rules[unit], before)
-        draft = ChainDraft(rules, class_rules(forward, runner, states, price, progress))
+        draft = _ChainDraft(rules, _class_rules(forward, runner, states, price, progress))
         # At the full price, a long draft would be cheaper thrown away whole than shortened.
         for part in (0.1, 0.4):
-            draft = Pruner(forward, runner, part * pruner.price, progress).pruned(draft)
+            draft = _Pruner(forward, runner, part * pruner.price, progress).pruned(draft)
         for _ in range(_ROUNDS if tried else 0):
-            draft = pruner.pruned(tuned(forward, runner, pruner, draft, rules, progress))
+            draft = pruner.pruned(_tuned(forward, runner, pruner, draft, rules, progress))
         drafts.append(draft)
     drafts.sort(key=lambda draft: -len(draft.classes))
     return _measured(forward, pruner.best(drafts[0], drafts[1:]), is_cut)
@@ -306,7 +306,7 @@ def _units_to_try(forward: ForwardPass) -> tuple[list[list[Unit]], bool]:
     return tried, is_cut
 
 
-def _measured(forward: ForwardPass, draft: ChainDraft, is_cut: bool) -> Chain:
+def _measured(forward: ForwardPass, draft: _ChainDraft, is_cut: bool) -> Chain:
     held_back, classes = forward.held_back, forward.network.classes
     runner = RuleRunner(held_back.rows)
     states = runner.states(draft.units)

@@ -66,7 +66,7 @@ class ColumnLevels:
         return clause if len(clause.but + clause.values) <= _MOST_NAMED else None
 
 
-def column_levels(source: ColumnEffect, cells: "pd.Series[Any]", real: int) -> ColumnLevels:
+def _column_levels(source: ColumnEffect, cells: "pd.Series[Any]", real: int) -> ColumnLevels:
     """Cut a column into levels. The first `real` cells are real, and the others repeat some."""
     places, numbers = source.locate(cells)
     counts = np.bincount(places[:real][places[:real] >= 0], minlength=len(source.cells))
@@ -201,7 +201,7 @@ def run_forward(
     columns = []
     for done, each in enumerate(network.inputs):
         progress("Measuring the columns' effects", done / len(network.inputs))
-        columns.append(column_levels(each, fitted[each.column], len(real)))
+        columns.append(_column_levels(each, fitted[each.column], len(real)))
     spreads = [np.array([column.spread for column in columns])]
     swings = []
     for before, layer in zip(sums, network.later, strict=False):

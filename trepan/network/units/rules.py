@@ -308,7 +308,7 @@ def _threshold(totals: Points, on: Flags) -> tuple[int, int]:
     return int(wrong[needed] + counts[:, 0].sum()), needed
 
 
-def plain_rules(
+def _plain_rules(
     candidates: TermPool, on: Flags, real: int, most: int, progress: Progress
 ) -> tuple[list[tuple[Term, ...]], bool]:
     """Return the conjunctions that cover most of the first `real` rows, and if there are more."""
@@ -385,7 +385,7 @@ def rules_of_unit(forward: ForwardPass, unit: Unit, progress: Progress = unwatch
     sums = forward.sums_of(unit)
     on = sums > 0
     [m_of_n] = count_rules(candidates, sums, [max(_PRICE * min(on.sum(), (~on).sum()), 3)])
-    plain, is_cut = plain_rules(candidates, on, forward.real, MOST_RULES, progress)
+    plain, is_cut = _plain_rules(candidates, on, forward.real, MOST_RULES, progress)
 
     held_back = forward.held_back
     runner, truth = RuleRunner(held_back.rows), held_back.on[unit.layer][:, unit.index]

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import UNSET, Meta, UnsetType, field
 from numpy.typing import NDArray
 
-from trepan.models.feeds import STEPS, AsRead, Codes, Feed, Fill, Indicator, Log, Scale
+from trepan.models.feeds import STEPS, AsRead, Codes, Feed, Fill, Indicator, Log, Scaling
 from trepan.models.network_settings import MAX_LAYERS, MAX_UNITS
 from trepan.models.preparation import Preparation
 from trepan.models.signature import Input
@@ -108,7 +108,7 @@ class _Input(Record):
     scale: _Scale | None = None
 
     def value(self, position: int) -> Feed:
-        kinds = (AsRead, Fill, Codes, Indicator, Log, Scale)
+        kinds = (AsRead, Fill, Codes, Indicator, Log, Scaling)
         stored = (self.as_read, self.fill, self.codes, self.indicator, self.log, self.scale)
         steps = {
             name: step and copied(kind, step)
