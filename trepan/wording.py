@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 _LONGEST_EXCERPT = 60
 
@@ -32,6 +33,16 @@ def capitalised(text: str) -> str:
 def cut_off_text(*probabilities: float) -> str:
     """Return cut-offs in per cent with all their digits, such as "8%" or "0.25%, 20%"."""
     return ", ".join(f"{each * 100:.12g}%" for each in probabilities)
+
+
+def rounded_cell(cell: Any) -> Any:
+    """Return a fraction to the digits that a reader can use, and any other cell as it is.
+
+    Seven digits drop what arithmetic or a 32-bit float has added, as in 0.054000000000000006.
+    """
+    if not isinstance(cell, float):
+        return cell
+    return float(f"{cell:.7g}") if abs(cell) < 100_000 else round(cell, 2)
 
 
 def excerpt(text: object) -> str:

@@ -5,7 +5,11 @@ import pytest
 from tests.explain.made import Scored, applicants, normal_rows, stump, two_of_three
 from trepan.explain import anchor_rule, lime_weights
 from trepan.explain.anchor import anchor
+from trepan.explain.charts import waterfall
+from trepan.explain.groups import groups
 from trepan.explain.lime import lime
+from trepan.explain.results import Change
+from trepan.explain.shapley import shapley
 from trepan.explain.subject import Subject
 from trepan.tree.conditions import MOfN
 from trepan.tree.names import Names
@@ -96,3 +100,26 @@ def test_an_answer_that_hardly_ever_changes_needs_no_condition():
     rows = normal_rows(1000, 2)
     found = anchor(Subject(lambda r: r["x0"] > 3, rows), rows.iloc[[0]], seed=0)
     assert (found.found, found.conditions, found.coverage.value) == (True, (), 1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        (0.054000000000000006, "0.054"),
+        (float(np.float32(0.054)), "0.054"),
+        (100.1 - 100, "0.1"),
+        (123456789.25, "123,456,789.25"),
+        (1.5e-9, "1.5e-09"),
+    ],
+)
+def test_a_cell_is_named_without_the_noise_of_floats(cell, shown):
+    rows = pd.DataFrame({"x": [cell, 2 * cell] * 50})
+    subject, names = Subject(lambda r: r["x"] > 1.5 * cell, rows), Names()
+    parts = shapley(subject, rows.iloc[[0]], seed=0)
+    assert waterfall(parts, names).bars[1].label == f"x is {shown}"
+    assert f'"x" being {shown},' in parts.sentence(names)
+    assert groups(subject, "x", target=True, seed=0).groups[0].text(names) == f"x is {shown}"
+
+
+def test_a_change_too_small_to_see_when_rounded_keeps_its_digits():
+    assert Change("x", 0.50000001, 0.50000002).text(Names()) == '"x" from 0.50000001 to 0.50000002'

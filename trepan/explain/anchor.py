@@ -1,4 +1,4 @@
-"""What is enough to fix this answer? An anchor (Ribeiro, Singh and Guestrin, 2018).
+"""Which rule is enough for this answer? An anchor (Ribeiro, Singh and Guestrin, 2018).
 
 Columns are pinned to the row's cells until the answer holds. Pins that prove needless are dropped,
 and pinned numbers widen into ranges. Fresh rows, which chose nothing, then measure the rule.
@@ -67,7 +67,7 @@ class _AnchorSearch:
         self, subject: Subject, own: pd.DataFrame, random: np.random.Generator, progress: Progress
     ) -> None:
         self._subject, self._random = subject, random
-        self._report = lambda _: progress("Looking for a rule that fixes the answer", None)
+        self._report = lambda _: progress("Looking for a rule that is enough for the answer", None)
         self.label = subject.model.class_of(own, self._report)
         self.pool = subject.pool(subject.sample(random), own)
         self._held = np.setdiff1d(np.arange(len(subject.seen)), subject.varied)

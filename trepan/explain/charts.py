@@ -15,15 +15,23 @@ from trepan.charts import (
     step_bar,
 )
 from trepan.evaluation.shares import Share, percent, share_text
-from trepan.explain.results import Anchor, Dependence, Group, Groups, Importance, Lime, Shapley
-from trepan.tree.conditions import cell_text
+from trepan.explain.results import (
+    Anchor,
+    Dependence,
+    Group,
+    Groups,
+    Importance,
+    Lime,
+    Shapley,
+    cell_text,
+)
 from trepan.tree.names import Names, class_text, column_text
 from trepan.wording import capitalised
 
 WHY, NEARBY, ENOUGH = (
     "Why this answer?",
     "What matters near this row?",
-    "What is enough to fix this answer?",
+    "Which rule is enough for this answer?",
 )
 _MOST_STEPS = 10
 
@@ -97,13 +105,13 @@ def lime_chart(found: Lime, names: Names) -> Chart:
 
 
 def anchor_chart(found: Anchor, names: Names) -> Chart:
-    """Return the bars of an anchor's precision and coverage."""
+    """Return the bars of how often the rule holds, and of how many rows it covers."""
     shares = (
         ("Holds, on made-up rows", found.precision, Ink.MAIN),
         ("Holds, on real rows", found.real_precision, Ink.MAIN),
         ("Real rows covered", found.coverage, Ink.QUIET),
     )
-    rule = "anchor" if found.found else "best rule tried"
+    rule = "rule" if found.found else "best rule tried"
     axis = f"The {rule} holds where the model says {class_text(found.label, names)}"
     bars = tuple(share_bar(label, share, ink) for label, share, ink in shares if share)
     return Chart(ENOUGH, found.sentence(names), axis, bars)

@@ -142,7 +142,7 @@ def anchor_rule(
     random_state: Seed = None,
     progress: Progress = unwatched,
 ) -> pd.DataFrame:
-    """Return the conditions that are enough to fix the model's answer for `row`.
+    """Return the conditions of a rule that is enough for the model's answer to `row`: an anchor.
 
     They are tried on rows made from the table `background`. The frame has `comparison` and `value`,
     by column. Where no short rule does, it is empty and `attrs["found"]` is False.

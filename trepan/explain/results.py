@@ -4,14 +4,14 @@ Scores and shares run from 0 to 1, and every `error` is half the width of a 95% 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trepan.evaluation.shares import Share, percent, points, share_text
-from trepan.tree.conditions import Condition, Value, cell_text, value_text
+from trepan.tree.conditions import Comparison, Condition, Value, value_text
 from trepan.tree.names import Names, class_text, column_text
 from trepan.tree.nodes import FEW_REAL_ROWS
-from trepan.wording import counted, listed
+from trepan.wording import counted, listed, rounded_cell
 
 LEAST_PRECISION = 0.95
 _POOR_FIT = 0.5
@@ -35,9 +35,20 @@ class Score:
         return f"probability of {label}" if self.is_probability else f"share of {label} answers"
 
 
+def cell_text(cell: Value | None) -> str:
+    """Return a cell as it stands in a sentence: text in quotes, a number rounded, None as empty."""
+    if cell is None:
+        return "empty"
+    return f'"{cell}"' if isinstance(cell, str) else value_text(rounded_cell(cell))
+
+
 def _conditions_text(conditions: Sequence[Condition], names: Names) -> str:
-    """Return the conditions joined by "and", in the user's names."""
-    return " and ".join(str(names.in_condition(condition)) for condition in conditions)
+    """Return the conditions joined by "and", in the user's names. Thresholds stay exact."""
+    shown = (
+        replace(each, value=rounded_cell(each.value)) if each.comparison is Comparison.IS else each
+        for each in conditions
+    )
+    return " and ".join(str(names.in_condition(condition)) for condition in shown)
 
 
 def _ignored_ending(ignored: Sequence[str], names: Names) -> str:
@@ -232,7 +243,7 @@ class Anchor:
 
     label: Value
     conditions: tuple[Condition, ...]
-    """The anchor if `found`, and otherwise the best rule tried."""
+    """Enough for the answer if `found`, and otherwise the best rule tried."""
     precision: Share
     """Fresh made-up rows that meet the rule, and to which the model gives `label`."""
     coverage: Share
@@ -252,7 +263,7 @@ class Anchor:
         holds = share_text(self.precision, "made-up row")
         if not self.found:
             return (
-                f"No short rule was found that fixes the answer {label} at least "
+                f"No short rule was found that is enough for the answer {label} at least "
                 f"{LEAST_PRECISION:.0%} of the time: the best holds for {holds}{ending}"
             )
         if not self.conditions:
@@ -301,7 +312,10 @@ class Change:
     def text(self, names: Names) -> str:
         """Return words such as '"age" from 30 to 45'."""
         name = column_text(self.column, names)
-        return f"{name} from {cell_text(self.old)} to {cell_text(self.new)}"
+        old, new = cell_text(self.old), cell_text(self.new)
+        if old == new:  # They differ only in digits that are rounded away.
+            old, new = str(self.old), str(self.new)
+        return f"{name} from {old} to {new}"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
-from trepan.wording import counted
+from trepan.wording import counted, rounded_cell
 
 # In lengths of the range that holds the middle 98% of a column's numbers.
 _FAR_OUT = 10
@@ -313,7 +313,7 @@ def _words(trait: Trait, names: Names) -> str:
 
 
 def _value(value: Value | None) -> str:
-    return "empty" if value is None else f'"{value_text(value)}"'
+    return "empty" if value is None else f'"{value_text(rounded_cell(value))}"'
 
 
 def _bar(trait: Trait, names: Names) -> Bar:

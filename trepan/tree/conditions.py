@@ -191,10 +191,3 @@ def listed(values: Sequence[Value]) -> str:
         return f'"{text}"' if confusing else _unmistakable(text)
 
     return ", ".join(map(word, values))
-
-
-def cell_text(cell: Value | None) -> str:
-    """Return a cell as it stands in a sentence: text in quotes, and None as "empty"."""
-    if cell is None:
-        return "empty"
-    return f'"{cell}"' if isinstance(cell, str) else value_text(cell)

@@ -14,6 +14,7 @@ from trepan.cells import plain
 from trepan.errors import TrepanError
 from trepan.tables.profile import as_text
 from trepan.tree.columns import Kind
+from trepan.wording import rounded_cell
 from trepan_gui.document.document import Document, Row
 from trepan_gui.features.explain.state import Explainer, ExplainState
 from trepan_gui.kit.appearance import Appearance
@@ -89,9 +90,10 @@ class CellTable(Grid):
         lines = []
         for place, (name, value) in enumerate((own | edits).items()):
             text, is_open = text_of(value), row.place is None and name not in edits
-            cell = Cell(text) if text else Cell("type here" if is_open else "empty", "muted", None)
+            blank = Cell("type here" if is_open else "empty", "muted", None)
+            cell = Cell(text_of(rounded_cell(value))) if text else blank
             if row.place is not None and name in edits:
-                tip = f"Changed from {text_of(own[name]) or 'empty'}"
+                tip = f"Changed from {text_of(rounded_cell(own[name])) or 'empty'}"
                 cell = cell._replace(tip=tip, changed=True)
             cell = cell._replace(typed=text, suggestions=partial(self._suggestions, place))
             lines.append((Cell(names.of_column(name), "muted"), cell))

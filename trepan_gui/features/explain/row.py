@@ -11,7 +11,7 @@ from trepan.explain.results import Flip
 from trepan.study.presentation import LitRow, ViewState
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text
-from trepan.wording import counted, listed
+from trepan.wording import counted, listed, rounded_cell
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document, Row
 from trepan_gui.features.explain.cells import CellTable, text_of
@@ -196,7 +196,7 @@ class RowPage(QuestionPage):
         self.answers.show_answers(first, questions.get(Method.ANSWERS))
         self.changes.show_changes(questions.get(Method.CHANGES))
         cells = tuple(
-            (names.of_column(name), text_of(cell) or "empty")
+            (names.of_column(name), text_of(rounded_cell(cell)) or "empty")
             for name, cell in explainer.cells(chosen).items()
         )
         for method, title, chart_of in _CHARTS:
