@@ -32,6 +32,10 @@ class Steering:
         """Split a leaf by its best test, even past the size limit."""
         return self._edit(edits.SplitLeaf(node))
 
+    def split_on(self, node: int, column: str) -> Self:
+        """Give a node the best single condition on a column, and two new leaves below it."""
+        return self._edit(edits.SplitOn(node, column))
+
     def cut_back(self, node: int) -> Self:
         """Make a node a leaf, which growth does not split again."""
         return self._edit(edits.CutBack(node))
@@ -46,9 +50,21 @@ class Steering:
         """Give a node this test, and two new leaves in place of what was below it."""
         return self._edit(edits.UseTest(node, test))
 
-    def set_threshold(self, node: int, condition: int, threshold: float) -> Self:
-        """Move one threshold. `condition` is its position in the node's test, from 0."""
-        return self._edit(edits.SetThreshold(node, condition, threshold))
+    def set_threshold(
+        self, node: int, condition: int, threshold: float, end: int | None = None
+    ) -> Self:
+        """Move one threshold. `condition` is its position in the node's test, from 0.
+
+        Of a range it moves the nearer end, unless `end` is 0 for the lower or 1 for the upper.
+        """
+        return self._edit(edits.SetThreshold(node, condition, threshold, end))
+
+    def round_thresholds(self) -> Self:
+        """Move each threshold to the roundest number nearby that moves few rows.
+
+        It pins nothing, so do it last: `grow` and `polish` may move the thresholds again.
+        """
+        return self._edit(edits.RoundThresholds())
 
     def unpin(self, node: int) -> Self:
         """Let growth and Polish change a node again."""

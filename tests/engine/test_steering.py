@@ -1,8 +1,10 @@
+import math
 import re
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.problems import (
@@ -16,10 +18,27 @@ from tests.problems import (
 )
 from trepan.engine import run
 from trepan.engine.steering.adopting import adopted, pinned_part, reopened
-from trepan.engine.steering.editing import agreeing_with_threshold, edited, runner_ups_at
+from trepan.engine.steering.editing import (
+    agreeing_with_threshold,
+    column_splits_at,
+    edited,
+    rounding_of,
+    runner_ups_at,
+)
+from trepan.engine.steering.rounding import rounder_than
 from trepan.errors import TrepanError
 from trepan.tree.conditions import Comparison, Condition, MOfN
-from trepan.tree.edits import CutBack, KeepOut, LetIn, SetThreshold, SplitLeaf, Unpin, UseTest
+from trepan.tree.edits import (
+    CutBack,
+    KeepOut,
+    LetIn,
+    RoundThresholds,
+    SetThreshold,
+    SplitLeaf,
+    SplitOn,
+    Unpin,
+    UseTest,
+)
 from trepan.tree.routing import leaf_ids, predict
 from trepan.tree.snapshots import Event
 
@@ -98,12 +117,85 @@ def test_a_round_threshold_costs_what_was_foretold_and_outlasts_polish():
     assert end.snapshot.real_rows_agreeing > agreeing
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_split_on_each_column_costs_what_was_foretold(method):
+    rows = mixed_table()
+    state, oracle = grown(mixed_model, rows, steps=2, method=method)
+    state = edited(state, KeepOut("debts"), oracle)
+    for node in (tree_of(state).root, tree_of(state).root.leaves[-1]):
+        splits = column_splits_at(state, node.id, oracle)
+        gains = [split.gain for split in splits.values() if split]
+        assert splits.keys() == set(rows) - {"debts"}
+        assert len(gains) > 2
+        assert gains == sorted(gains, reverse=True)
+        for name, split in list(splits.items())[: len(gains)]:
+            after = tree_of(edited(state, SplitOn(node.id, name), oracle))
+            new = after.nodes[node.id]
+            assert (new.tests, new.tested_columns, new.size) == ([split.test], [name], 1)
+            assert new.pinned
+            assert (predict(after, rows) == mixed_model(rows)).sum() == split.agreeing
+    with pytest.raises(TrepanError, match='"debts" is kept out'):
+        edited(state, SplitOn(1, "debts"), oracle)
+
+
+def test_a_split_on_a_column_takes_its_best_threshold_and_needs_a_column_that_varies():
+    rows = pd.DataFrame({"age": np.arange(400) % 80, "same": 1})
+    state, oracle = grown(lambda rows: rows["age"] > 40, rows, steps=0)
+    assert str(tree_of(edited(state, SplitOn(1, "age"), oracle)).root.split.test) == "age ≤ 40"
+    assert column_splits_at(state, 1, oracle)["same"] is None
+    with pytest.raises(TrepanError, match='No condition on "same" tells'):
+        edited(state, SplitOn(1, "same"), oracle)
+
+
+@pytest.mark.parametrize(
+    ("number", "rounder"),
+    [
+        (3240.0, [3000, 3500, 3200, 3300, 3250]),
+        (-0.0098, [-0.01, -0.009, -0.0095]),
+        (13.0, [15]),
+        *[(number, []) for number in (0.0, 7.0, 3500.0, 1e300, math.inf)],
+    ],
+)
+def test_rounder_numbers_come_roundest_first(number, rounder):
+    assert list(rounder_than(number)) == rounder
+
+
+@pytest.mark.parametrize("method", ["paper", "thesis"])
+def test_rounding_costs_what_was_foretold_pins_nothing_and_leaves_nothing_to_round(method):
+    state, oracle = grown(method=method, max_literals=3)
+    foretold, before = rounding_of(state), tree_of(state)
+    after = edited(state, RoundThresholds(), oracle)
+    tree, pairs = (
+        tree_of(after),
+        zip(before.root.conditions, tree_of(after).root.conditions, strict=True),
+    )
+    assert [pair for pair in pairs if pair[0] != pair[1]] == [each[1:] for each in foretold.changes]
+    assert all(len(str(new)) <= len(str(old)) for _, old, new in foretold.changes)
+    assert (predict(tree, ROWS) == slanted(ROWS)).sum() == foretold.agreeing
+    assert (leaf_ids(tree, ROWS) != leaf_ids(before, ROWS)).mean() < 0.04
+    assert after.snapshot.story.startswith(f"Rounded {len(foretold.changes)} thresholds. ")
+    assert not pins(tree)
+    with pytest.raises(TrepanError, match="Nothing is left to round"):
+        edited(after, RoundThresholds(), oracle)
+
+
+@pytest.mark.parametrize(("crowded", "rounded"), [(1, 30_000), (50, 32_000)])
+def test_rounding_stops_short_of_many_rows(crowded, rounded):
+    incomes = [*range(1000, 29_000, 100), *[31_000] * crowded, *range(33_000, 60_000, 100)]
+    state, oracle = grown(lambda rows: rows["x"] > 32_417, pd.DataFrame({"x": incomes}), steps=0)
+    test = MOfN(1, (Condition("x", Comparison.ABOVE, 32_417.0),))
+    after = edited(edited(state, UseTest(1, test), oracle), RoundThresholds(), oracle)
+    assert tree_of(after).root.conditions[0].value == rounded
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
         (SetThreshold(1, 0, 99.0), "leaves all rows used on one side"),
         (SetThreshold(1, 0, float("nan")), "leaves all rows used on one side"),
         (SetThreshold(1, 3, 0.0), "has no threshold"),
+        (SetThreshold(1, 0, 0.0, end=1), "has no end 1"),
+        (SplitOn(1, "shoe size"), 'no column "shoe size"'),
         (SplitLeaf(1), "has a test"),
         (CutBack(999), "no node 999"),
         (Unpin(1), "not pinned"),

@@ -13,7 +13,9 @@ from tests.gui.steering import (
     steered,
     without_model_and_table,
 )
+from trepan.tree.edits import SetThreshold
 from trepan.tree.routing import predict
+from trepan_gui.features.inspector.dialogs import RoundingDialog, SplitOnDialog
 from trepan_gui.features.inspector.state import InspectorState
 
 
@@ -80,11 +82,10 @@ def test_a_threshold_shows_its_cost_before_it_is_applied(user):
     assert user.tree is before
     user.click(editor.apply)
     assert str(user.tree.root.split.test) == f"{INCOME} ≤ 30,000"
-    agreeing = (predict(user.tree, used) == answers(used)).sum()
-    lost = (predict(before, used) == answers(used)).sum() - agreeing
+    lost = (predict(before, used) == answers(used)).sum() - agreeing(user)
     assert lost > 1
     assert promised.startswith(f"Costs {lost} rows: ")
-    assert f" {agreeing} of the 300 real rows" in promised
+    assert f" {agreeing(user)} of the 300 real rows" in promised
     assert not editor.cost.isVisible()
     user.document.undo()
     assert editor.field.text() == "32,400"
@@ -111,6 +112,53 @@ def test_a_runner_up_can_be_used_and_the_buttons_steer(user):
     column = user.conditions[0].column
     user.click(inspector.conditions.cards.shown[0].keep_out)
     assert (document.shown.snapshot.kept_out, user.tree.size) == ((column,), 0)
+
+
+def agreeing(user):
+    used = rows_used(user)
+    return (predict(user.tree, used) == answers(used)).sum()
+
+
+def test_each_column_shows_its_cost_before_the_node_is_split_on_it(user):
+    before, agreed = user.tree, agreeing(user)
+    user.click(select(user, before.root).split_on)
+    dialog = user.dialog(SplitOnDialog)
+    user.wait(dialog.apply.isEnabled)
+    lines = [[dialog.list.cells.cell(row, at).text for at in range(4)] for row in range(3)]
+    assert [line[0] for line in lines] == [INCOME, HOME, "age"]
+    dialog.list.selectRow(1)
+    promised = dialog.cost.words.text()
+    assert user.tree is before
+    user.click(dialog.apply)
+    assert [str(each) for each in user.conditions] == [lines[1][1]]
+    assert lines[1][3] == f"−{agreed - agreeing(user)}"
+    assert promised.startswith(f"Costs {agreed - agreeing(user)} rows: ")
+    assert user.command("undo").text() == "&Undo split on a column"
+    user.document.undo()
+    assert user.tree is before
+
+
+def test_rounding_shows_its_changes_and_cost_first_and_says_when_nothing_is_left(user):
+    user.document.edit(SetThreshold(1, 0, 32_417.5))
+    user.wait()
+    user.command("round_thresholds").trigger()
+    dialog = user.dialog(RoundingDialog)
+    user.wait(dialog.apply.isEnabled)
+    node, now, rounded = (dialog.list.cells.cell(0, at).text for at in range(3))
+    promised = dialog.cost.words.text()
+    assert (node, now) == ("1", f"{INCOME} ≤ 32,417.5")
+    user.click(dialog.apply)
+    assert str(user.conditions[0]) == rounded
+    assert user.conditions[0].value % 500 == 0
+    assert f" {agreeing(user)} of the 300 real rows" in promised
+
+    user.command("round_thresholds").trigger()
+    dialog = user.dialog(RoundingDialog)
+    user.wait(lambda: dialog.cost.words.text().startswith("Nothing is left to round"))
+    assert not dialog.apply.isEnabled()
+    dialog.reject()
+    user.document.undo()
+    assert user.conditions[0].value == 32_417.5
 
 
 def test_the_search_for_runner_ups_is_never_stale_and_can_be_cancelled(user):

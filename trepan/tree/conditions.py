@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from numbers import Number
 from typing import cast
@@ -97,6 +97,12 @@ class Condition:
     def named(self) -> tuple[Value, ...]:
         """The categories or special values that it compares a cell with for equality."""
         return () if self.thresholds else self.values
+
+    def with_threshold(self, end: int, threshold: float) -> "Condition":
+        """Return it with another number at this position of its `thresholds`."""
+        ends = [*self.thresholds]
+        ends[end] = threshold
+        return replace(self, value=tuple(ends) if self.comparison.is_range else threshold)
 
     def holds(self, cell: Value | None) -> bool:
         """Return whether one cell meets it. None is an empty cell."""

@@ -1,6 +1,6 @@
 """The changes that a user can make to a tree by hand. engine/steering carries them out.
 
-`node` is a node's id. Each edit of a node pins it: growth and Polish then leave it, and the tests
+`node` is a node's id. Each edit of a node pins it: growth and Refine then leave it, and the tests
 on the way to it, as they are.
 """
 
@@ -14,6 +14,14 @@ class SplitLeaf:
     """Splits a leaf out of turn, even past the size limit."""
 
     node: int
+
+
+@dataclass(frozen=True)
+class SplitOn:
+    """Gives a node the best single condition on a column, and two new leaves below it."""
+
+    node: int
+    column: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,13 @@ class SetThreshold:
     condition: int
     """Its position in the node's test."""
     threshold: float
+    end: int | None = None
+    """Of a range, 0 for its lower end and 1 for its upper. None takes the nearer."""
+
+
+@dataclass(frozen=True)
+class RoundThresholds:
+    """Moves each threshold to the roundest number nearby that moves few rows. It pins nothing."""
 
 
 @dataclass(frozen=True)
@@ -62,4 +77,14 @@ class LetIn:
     column: str
 
 
-Edit = SplitLeaf | CutBack | UseTest | SetThreshold | Unpin | KeepOut | LetIn
+Edit = (
+    SplitLeaf
+    | SplitOn
+    | CutBack
+    | UseTest
+    | SetThreshold
+    | RoundThresholds
+    | Unpin
+    | KeepOut
+    | LetIn
+)

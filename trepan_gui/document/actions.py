@@ -188,6 +188,10 @@ class Actions(QObject):
             *("&Split this leaf", partial(self._edit, SplitLeaf), "Ctrl+D", Command.SPLIT_LEAF),
             purpose="Split this leaf now, out of turn, and pin its test",
         )
+        self.split_on = add(
+            *("Split on a co&lumn…", None, "Ctrl+Shift+D", Command.SPLIT_ON),
+            purpose="See what each column would gain or cost at this node, and choose one",
+        )
         self.cut_back = add(
             *("&Cut back", partial(self._edit, CutBack), "Ctrl+K", Command.CUT_BACK),
             purpose="Make this node a leaf, and keep it one",

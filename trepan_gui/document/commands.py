@@ -25,6 +25,7 @@ class Command(Enum):
     READ_AGAIN = auto()
     STEER = auto()
     SPLIT_LEAF = auto()
+    SPLIT_ON = auto()
     CUT_BACK = auto()
     UNPIN = auto()
     SHOW_ROWS = auto()
@@ -115,6 +116,7 @@ _CHECKS: dict[Command, tuple[_Check, ...]] = {
             "Waits for a leaf: this node is split already.",
         ),
     ),
+    Command.SPLIT_ON: (*_NO_STEERING, _NO_NODE),
     Command.CUT_BACK: (
         *_NO_STEERING,
         _NO_NODE,

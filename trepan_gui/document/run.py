@@ -28,6 +28,8 @@ TO_THE_END = -1
 _NEW_TREE = "new tree"
 _EDITS = {
     edits.SplitLeaf: "split",
+    edits.SplitOn: "split on a column",
+    edits.RoundThresholds: "rounding",
     edits.CutBack: "cut",
     edits.UseTest: "runner-up test",
     edits.SetThreshold: "threshold",

@@ -1,12 +1,9 @@
 """Refuses an edit that does not fit the tree or the rows, with the reason."""
 
-from dataclasses import replace
-from typing import Any
-
 from trepan.engine.encoding import Encoding
 from trepan.engine.state import State
 from trepan.errors import TrepanError
-from trepan.tree.columns import Kind
+from trepan.tree.columns import Kind, misfit
 from trepan.tree.conditions import Condition, MOfN, value_text
 from trepan.tree.edits import SetThreshold
 from trepan.tree.nodes import Node
@@ -36,12 +33,17 @@ def with_threshold(node: Node, edit: SetThreshold, encoding: Encoding) -> MOfN:
     test = node.split.test
     conditions = dict(enumerate(test.conditions))
     old = conditions.get(edit.condition)
-    if old is None or not old.comparison.is_bound:
+    if old is None or not old.thresholds:
         raise TrepanError(
             f"Condition {edit.condition + 1} of node {node.id} has no threshold. Choose a "
             "condition with ≤ or >."
         )
-    conditions[edit.condition] = new = replace(old, value=float(edit.threshold))
+    ends, threshold = old.thresholds, float(edit.threshold)
+    if edit.end not in (None, *range(len(ends))):
+        raise TrepanError(f'"{old}" has no end {edit.end!r}. A range has the ends 0 and 1.')
+    nearer = min(range(len(ends)), key=lambda end: abs(ends[end] - threshold))
+    new = old.with_threshold(nearer if edit.end is None else edit.end, threshold)
+    conditions[edit.condition] = new
     _check_condition(new, encoding)
     return MOfN(test.m, tuple(conditions.values()))
 
@@ -54,26 +56,37 @@ def check_test(test: MOfN, encoding: Encoding, kept_out: frozenset[int]) -> None
             "conditions. Choose another."
         )
     for condition in test.conditions:
-        if column_at(encoding, condition.column) in kept_out:
-            raise TrepanError(f'"{condition.column}" is kept out of the tree. Let it in first.')
+        check_column(condition.column, encoding, kept_out)
         _check_condition(condition, encoding)
+
+
+def check_column(name: str, encoding: Encoding, kept_out: frozenset[int]) -> None:
+    """Refuse a column that the tree may not test."""
+    if (column := column_at(encoding, name)) in kept_out:
+        raise TrepanError(f'"{name}" is kept out of the tree. Let it in first.')
+    if encoding.columns[column].kind is Kind.IGNORED:
+        raise TrepanError(f'"{name}" is ignored. Make it a number or a category first.')
 
 
 def _check_condition(condition: Condition, encoding: Encoding) -> None:
     name, levels = condition.column, encoding.levels[column_at(encoding, condition.column)]
-    value: Any = condition.value
-    if levels.column.kind is Kind.IGNORED:
-        raise TrepanError(f'"{name}" is ignored. Make it a number or a category first.')
-    if condition.comparison.is_bound:
+    if fault := misfit(condition, levels.column.kind):
+        raise TrepanError(f"The test {fault.format(name)}. Choose another.")
+    for threshold in condition.thresholds:
         if not len(levels.numbers):
             raise TrepanError(f'"{name}" holds no numbers, so it can have no threshold.')
         lowest, highest = float(levels.numbers[0]), float(levels.numbers[-1])
-        if not lowest <= value < highest:
+        if not lowest <= threshold < highest:
             raise TrepanError(
-                f'A threshold of {value_text(value)} leaves all rows used on one side: "{name}" '
-                f"runs from {value_text(lowest)} to {value_text(highest)}. Choose one in between."
+                f"A threshold of {value_text(threshold)} leaves all rows used on one side: "
+                f'"{name}" runs from {value_text(lowest)} to {value_text(highest)}. Choose one in '
+                "between."
             )
-    elif value is not None and value not in levels.cells.iloc[: levels.missing].tolist():
-        raise TrepanError(
-            f'No row used holds "{value_text(value)}" in "{name}". Choose another test.'
-        )
+    if len(set(map(levels.ranks_up_to, condition.thresholds))) < len(condition.thresholds):
+        low, high = map(value_text, condition.thresholds)
+        raise TrepanError(f'No row used has {low} < "{name}" ≤ {high}. Choose a wider range.')
+    for value in condition.named:
+        if value not in levels.cells.iloc[: levels.missing].tolist():
+            raise TrepanError(
+                f'No row used holds "{value_text(value)}" in "{name}". Choose another test.'
+            )

@@ -11,18 +11,27 @@ from trepan.engine.encoding import RankTest
 from trepan.engine.growth import best_test_for
 from trepan.engine.oracle import AnswerSource
 from trepan.engine.rows import Leaf, Rows
-from trepan.engine.search import MOST_LITERALS
+from trepan.engine.search import MOST_LITERALS, Search
 from trepan.engine.state import Growth, State
 from trepan.engine.steering.adopting import Retracer
-from trepan.engine.steering.edit_checks import check_test, column_at, grown_node, with_threshold
+from trepan.engine.steering.edit_checks import (
+    check_column,
+    check_test,
+    column_at,
+    grown_node,
+    with_threshold,
+)
+from trepan.engine.steering.rounding import rounded_root
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
 from trepan.tree import edits
-from trepan.tree.conditions import MOfN, value_text
+from trepan.tree.columns import Kind
+from trepan.tree.conditions import Condition, MOfN, value_text
 from trepan.tree.nodes import Node, Split, with_node
 from trepan.wording import counted
 
 MOST_RUNNER_UPS = 4
+NOTHING_TO_ROUND = "Nothing is left to round: no threshold has a rounder number close to it."
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,70 @@ def _rivals(present: RankTest, leaf: Leaf, state: State, retracer: Retracer) -> 
         used |= {literal.column for literal in test.literals}
 
 
+@dataclass(frozen=True)
+class ColumnSplit(RatedTest):
+    """The best single condition on one column, and what `SplitOn` would do with it."""
+
+    agreeing: int
+    """On how many of the real rows used the whole tree would then agree with the model."""
+
+
+def column_splits_at(
+    state: State, node_id: int, oracle: AnswerSource, progress: Progress = unwatched
+) -> dict[str, ColumnSplit | None]:
+    """Try each column that a node may test, the best first. None: it parts no classes there."""
+    node, encoding = grown_node(state, node_id), state.setup.encoding
+    retracer = Retracer(state, oracle, progress)
+    leaf = retracer.topped_up(retracer.leaf_at(state.growth.root, node_id))
+    elsewhere = state.growth.root.real_rows_agreeing - node.real_rows_agreeing
+    found: dict[str, ColumnSplit | None] = {}
+    for at, column in enumerate(encoding.columns):
+        progress("Trying each column", at / len(encoding.columns))
+        if at not in state.growth.kept_out and column.kind is not Kind.IGNORED:
+            found[column.name] = None
+            if plan := _planned_on(at, leaf, state):
+                gain = _gain(encoding.on_ranks(plan.tests[0]), leaf.rows)
+                agreeing = elsewhere + plan.real_rows_agreeing
+                found[column.name] = ColumnSplit(plan.tests[0], gain, agreeing)
+    return dict(sorted(found.items(), key=lambda pair: -pair[1].gain if pair[1] else 1))
+
+
+def _planned_on(column: int, leaf: Leaf, state: State) -> Node | None:
+    """The leaf, split on this column whether or not the model heeds it: the user has chosen it."""
+    setup, encoding = state.setup, state.setup.encoding
+    others = frozenset(range(len(encoding.columns))) - {column}
+    search = setup.source.suited(Search(max_literals=1), leaf)
+    if not (test := replace(search, barred=others).best_test(leaf.rows)):
+        return None
+    test = encoding.plainer_way_round(test)
+    sides = enumerate(leaf.rows.parted(test), state.growth.next_id)
+    children = (rows.as_leaf(node_id, 0, leaf.node.label) for node_id, rows in sides)
+    return replace(leaf.node, split=Split(encoding.readable(test), *children), pinned=True)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """What `RoundThresholds` would do."""
+
+    changes: tuple[tuple[int, Condition, Condition], ...]
+    """Each node's id, with one of its conditions as it is and as it would be."""
+    agreeing: int
+    """On how many of the real rows used the tree would then agree with the model."""
+
+
+def rounding_of(state: State, progress: Progress = unwatched) -> Rounding:
+    """Return what rounding all thresholds would change and cost. It asks no model."""
+    root = rounded_root(state, progress)
+    changes = tuple(
+        (node.id, old, new)
+        for node, rounded in zip(state.growth.root.walk(), root.walk(), strict=True)
+        if node.split and rounded.split
+        for old, new in zip(node.split.test.conditions, rounded.split.test.conditions, strict=True)
+        if old != new
+    )
+    return Rounding(changes, _agreeing(root, state.setup.real_rows))
+
+
 def _parting(test: RankTest, rows: Rows) -> bytes:
     passed = rows.passes(test)
     return np.packbits(passed ^ passed[0]).tobytes()
@@ -110,15 +183,14 @@ def edited(
 
 def agreeing_with_threshold(state: State, edit: edits.SetThreshold) -> int:
     """On how many of the real rows used the tree would agree. It is quick, and asks no model."""
-    encoding = state.setup.encoding
+    return _agreeing(with_node(state.growth.root, _moved(state, edit)), state.setup.real_rows)
 
-    def agreeing(node: Node, rows: Rows) -> int:
-        if not node.split:
-            return int(np.count_nonzero(rows.block.objective.agrees(rows.labels, node.label)))
-        sides = rows.parted(encoding.on_ranks(node.split.test))
-        return sum(map(agreeing, node.children, sides))
 
-    return agreeing(with_node(state.growth.root, _moved(state, edit)), state.setup.real_rows)
+def _agreeing(node: Node, rows: Rows) -> int:
+    if not node.split:
+        return int(np.count_nonzero(rows.block.objective.agrees(rows.labels, node.label)))
+    sides = rows.parted(rows.block.bins.encoding.on_ranks(node.split.test))
+    return sum(map(_agreeing, node.children, sides))
 
 
 def _change(state: State, edit: edits.Edit, retracer: Retracer) -> _Change:
@@ -129,6 +201,10 @@ def _change(state: State, edit: edits.Edit, retracer: Retracer) -> _Change:
             return _use_test(state, edit, retracer)
         case edits.SetThreshold():
             return _set_threshold(state, edit, retracer)
+        case edits.SplitOn():
+            return _split_on(state, edit, retracer)
+        case edits.RoundThresholds():
+            return _round_thresholds(state, retracer)
         case edits.CutBack():
             node = grown_node(state, edit.node, has_test=True)
             size = counted(state.snapshot.tree.nodes[node.id].size, "condition")
@@ -172,6 +248,19 @@ def _split(state: State, edit: edits.SplitLeaf, retracer: Retracer) -> _Change:
     return _with_test(state, leaf, plainer, sentence, retracer)
 
 
+def _split_on(state: State, edit: edits.SplitOn, retracer: Retracer) -> _Change:
+    node, encoding = grown_node(state, edit.node), state.setup.encoding
+    check_column(edit.column, encoding, state.growth.kept_out)
+    leaf = retracer.topped_up(retracer.leaf_at(state.growth.root, node.id))
+    if not (plan := _planned_on(encoding.positions[edit.column], leaf, state)):
+        raise TrepanError(
+            f'No condition on "{edit.column}" tells the model\'s classes apart at node {node.id}. '
+            "Choose another column."
+        )
+    sentence = f'Split node {node.id} on "{edit.column}".'
+    return _with_split(state, retracer.measured(plan, leaf), sentence)
+
+
 def _use_test(state: State, edit: edits.UseTest, retracer: Retracer) -> _Change:
     node = grown_node(state, edit.node)
     check_test(edit.test, state.setup.encoding, state.growth.kept_out)
@@ -185,6 +274,10 @@ def _with_test(state: State, leaf: Leaf, test: MOfN, sentence: str, retracer: Re
     if not (yes and no):
         raise _one_sided(leaf.node)
     node = replace(leaf.node, split=Split(test, yes.node, no.node), pinned=True)
+    return _with_split(state, node, sentence)
+
+
+def _with_split(state: State, node: Node, sentence: str) -> _Change:
     change = _with(state, node, sentence)
     order = (*state.growth.expansion_order, node.id)
     return change._replace(growth=replace(change.growth, expansion_order=order))
@@ -195,14 +288,31 @@ def _set_threshold(state: State, edit: edits.SetThreshold, retracer: Retracer) -
     node = retracer.measured(plan, retracer.leaf_at(state.growth.root, plan.id))
     if node.id != plan.id:
         raise _one_sided(plan)
-    old = grown_node(state, plan.id).tests[0].conditions[edit.condition]
+    moves, name = _moves(grown_node(state, plan.id), plan), plan.conditions[edit.condition].column
+    old = moves[0][0] if moves else edit.threshold
     sentence = (
-        f'Moved the threshold of "{old.column}" in node {node.id} from '
-        f"{value_text(old.values[0])} to {value_text(edit.threshold)}."
+        f'Moved the threshold of "{name}" in node {node.id} from {value_text(old)} to '
+        f"{value_text(edit.threshold)}."
     )
     if lost := len(plan.tests) - len(node.tests):
         sentence += f" That left {counted(lost, 'test')} below it with no rows to part."
     return _with(state, node, sentence)
+
+
+def _round_thresholds(state: State, retracer: Retracer) -> _Change:
+    plan = rounded_root(state, retracer.labeller.progress)
+    if not (count := len(_moves(state.growth.root, plan))):
+        raise TrepanError(NOTHING_TO_ROUND)
+    root = retracer.measured(plan, retracer.first_leaf())
+    return _Change(replace(state.growth, root=root), f"Rounded {counted(count, 'threshold')}.")
+
+
+def _moves(before: Node, after: Node) -> list[tuple[float, float]]:
+    """The thresholds that differ between two trees of one shape, each as it was and as it is."""
+    ends = (
+        [end for each in root.conditions for end in each.thresholds] for root in (before, after)
+    )
+    return [(old, new) for old, new in zip(*ends, strict=True) if old != new]
 
 
 def _moved(state: State, edit: edits.SetThreshold) -> Node:

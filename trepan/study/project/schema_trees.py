@@ -57,6 +57,8 @@ _SPELLINGS = {comparison: spelling for spelling, comparison in COMPARISONS.items
 _figures_of = attrgetter(*(each.name for each in fields(Node) if each.name != "split"))
 _EDITS: dict[str, type[edits.Edit]] = {
     "split": edits.SplitLeaf,
+    "split_on": edits.SplitOn,
+    "round": edits.RoundThresholds,
     "cut": edits.CutBack,
     "unpin": edits.Unpin,
     "test": edits.UseTest,
@@ -175,6 +177,7 @@ class _Move(Record):
     test: _Test | None = None
     condition: Count = 0
     threshold: float = field(default=0, name="value")
+    end: Literal[0, 1] | None = None
     column: str = ""
 
     def __post_init__(self) -> None:

@@ -12,4 +12,5 @@ def _shows_node(document: Document) -> bool:
 FEATURE = Feature(
     panels=(Panel(Area.RIGHT, f"{__name__}.panel:InspectorPanel", _shows_node),),
     states=(f"{__name__}.state:InspectorState",),
+    commands=(f"{__name__}.dialogs:EditCommands",),
 )

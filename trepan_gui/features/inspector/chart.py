@@ -98,6 +98,8 @@ class SpreadChart(ChartWidget):
     """
 
     dragged = Signal(float)
+    grabbed = Signal(int)
+    """A drag has begun at the other end of a range."""
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("Distribution", appearance)
@@ -105,6 +107,8 @@ class SpreadChart(ChartWidget):
         self.bins: NumberHistogram | None = None
         self._draft: Clause | None = None
         self._limits: tuple[float, float] | None = None
+        self.end = 0
+        """Which of the condition's thresholds is being moved."""
         self.menu = PlotMenu(self, "Distribution", self._sheet, in_corner=True)
 
     def show_spread(
@@ -137,7 +141,7 @@ class SpreadChart(ChartWidget):
     def nudge(self, towards: int) -> None:
         if self._limits:
             step = self._stride(_KEY_STOPS_ACROSS)
-            stops = round((self._draft or self._clause).thresholds[0] / step, 6)
+            stops = round((self._draft or self._clause).thresholds[self.end] / step, 6)
             stop = math.floor(stops) + 1 if towards > 0 else math.ceil(stops) - 1
             self._offer(stop * step, step)
 
@@ -165,7 +169,11 @@ class SpreadChart(ChartWidget):
 
     def drag(self, point: QPointF, *, starting: bool) -> None:
         if self._limits:
-            self._offer(self._number_at(point.x()), self._stride(_STOPS_ACROSS))
+            number, ends = self._number_at(point.x()), (self._draft or self._clause).thresholds
+            nearer = min(range(len(ends)), key=lambda end: abs(ends[end] - number))
+            if starting and nearer != self.end:
+                self.grabbed.emit(nearer)
+            self._offer(number, self._stride(_STOPS_ACROSS))
 
     def step(self, right: int, down: int) -> bool:
         if right:
@@ -225,7 +233,7 @@ class SpreadChart(ChartWidget):
         """Returns where their labels stand."""
         theme, taken = chart.theme, list[QRectF]()
         if clause is not self._clause:
-            x = self.x_of(self._clause.thresholds[0], chart.width)
+            x = self.x_of(self._clause.thresholds[self.end], chart.width)
             chart.line([(x, 0), (x, _FLOOR)], theme.muted, 1, DASHED)
         for threshold in clause.thresholds:
             x, text = self.x_of(threshold, chart.width), value_text(threshold)

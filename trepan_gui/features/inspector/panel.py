@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton, QWidget
 from trepan.evaluation.fidelity import doubts_about_node
 from trepan.evaluation.shares import Share, percent
 from trepan.study.result import Result
-from trepan.tree.edits import UseTest
+from trepan.tree.edits import SplitOn, UseTest
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node
 from trepan.tree.rules import rule_for
@@ -24,7 +24,7 @@ from trepan_gui.document.inputs import TREE_PAGE
 from trepan_gui.document.widgets import LeafSection
 from trepan_gui.features.inspector.conditions import ConditionList
 from trepan_gui.features.inspector.state import InspectorState
-from trepan_gui.features.inspector.widgets import hand_focus_to, small_button
+from trepan_gui.features.inspector.widgets import GAIN, hand_focus_to, small_button
 from trepan_gui.kit.appearance import Appearance, icon
 from trepan_gui.kit.checklist import Checklist, ChecklistLine, checklist
 from trepan_gui.kit.class_colours import class_colours
@@ -93,7 +93,6 @@ def _turn(result: Result, node: Node) -> str:
     return f"It is number {place:,} of {len(waiting):,} in line to be split."
 
 
-_GAIN = "Gain is the share of the doubt about the model's class here that a test removes."
 _USE = "Give the node this test and pin it. Two new leaves take the place of what is below it."
 
 
@@ -147,7 +146,7 @@ class RunnerUpList(QWidget):
         contest, waits = self._state.contest.answer, self._document.waits_for(Command.STEER)
         others = contest.runner_ups if contest else ()
         if contest:
-            self.state.refresh(_GAIN if others else "No other test tells the classes apart here.")
+            self.state.refresh(GAIN if others else "No other test tells the classes apart here.")
         else:
             self.state.refresh(waits or "Searching…")
         if (listed := (node, contest, names)) != self._listed:
@@ -202,11 +201,13 @@ class InspectorPanel(QWidget):
         keep_scroll_room(self.scroller)
         self.scroller.setWidget(frame(body))
 
-        self.split_leaf, self.cut_back, self.show_rows = map(
-            action_button, (actions.split_leaf, actions.cut_back, actions.show_rows)
+        self.split_leaf, self.split_on, self.cut_back = map(
+            action_button, (actions.split_leaf, actions.split_on, actions.cut_back)
         )
+        self.show_rows = action_button(actions.show_rows)
         hand_focus_to(self.scroller, self.split_leaf, self.cut_back, self.summary.unpin)
-        foot = row(self.split_leaf, self.cut_back, self.show_rows, margins=(APART, NEAR))
+        steering = row(self.split_leaf, self.cut_back, self.show_rows)
+        foot = column(steering, self.split_on, gap=TIGHT, margins=(APART, NEAR))
         self.setLayout(column(head, rule(), self.scroller, rule(), foot, gap=0))
         self._dress()
         document.changed.connect(self._refresh)
@@ -273,7 +274,7 @@ class InspectorPanel(QWidget):
             section.setVisible(not node.split)
         self.split_leaf.setVisible(not node.split)
         self.cut_back.setVisible(bool(node.split))
-        if result.viewing.selected != self._way or isinstance(result.point.move, UseTest):
+        if result.viewing.selected != self._way or isinstance(result.point.move, UseTest | SplitOn):
             self._way = result.viewing.selected
             self.scroller.verticalScrollBar().setValue(0)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
@@ -10,17 +9,15 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trepan.errors import TrepanError
-from trepan.evaluation.shares import Share, percent
 from trepan.study.timeline import Point
 from trepan.tree.conditions import Condition, value_text
 from trepan.tree.edits import SetThreshold
 from trepan.tree.rules import Clause
-from trepan.wording import counted
 from trepan_gui.document.document import Document
 from trepan_gui.features.inspector.chart import SpreadChart
 from trepan_gui.features.inspector.typed_thresholds import likely_readings, readings, round_values
-from trepan_gui.features.inspector.widgets import keep_focus_near, small_button
-from trepan_gui.kit.controls import button, enable
+from trepan_gui.features.inspector.widgets import cost_text, keep_focus_near, small_button
+from trepan_gui.kit.controls import SegmentedButtons, button, enable
 from trepan_gui.kit.labels import Label, Paragraph, set_role
 from trepan_gui.kit.layouts import STRETCH, column, frame, row
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
@@ -55,6 +52,9 @@ class ThresholdEditor(QWidget):
         self.field.installEventFilter(self)
         chart.installEventFilter(self)
         chart.dragged.connect(self._put)
+        chart.grabbed.connect(self._choose_end)
+        self.ends = SegmentedButtons(["Lower end", "Upper end"])
+        self.ends.chosen.connect(self._choose_end)
         self._sign, self._offer_words = Label(role="muted"), Label(role="muted")
         self.offers = [button("", partial(self._take_offer, at), "link") for at in range(2)]
         self.cost = Paragraph()
@@ -63,7 +63,8 @@ class ThresholdEditor(QWidget):
         buttons = row(self.apply, self.reset, STRETCH, gap=NEAR + TIGHT)
         self._draft = frame(column(self.cost, buttons, gap=TIGHT + 2))
         offers = row(self._offer_words, *self.offers, gap=TIGHT + 2)
-        self.setLayout(column(row(self._sign, self.field, STRETCH, offers, gap=TIGHT), self._draft))
+        entry = row(self._sign, self.field, STRETCH, offers, gap=TIGHT)
+        self.setLayout(column(self.ends, entry, self._draft))
         # Long numbers must not widen the panel.
         self.setMinimumWidth(1)
 
@@ -76,8 +77,8 @@ class ThresholdEditor(QWidget):
         self._point, self._limits = point, (float(numbers[0]), float(numbers[-1]))
         self._span = bins.highest - bins.lowest if bins else 0
         self._chart.let_drag(self._limits)
-        self._sign.setText(condition.comparison)
-        length = self.fontMetrics().horizontalAdvance(value_text(condition.thresholds[0]))
+        self.ends.setVisible(condition.comparison.is_range)
+        length = max(map(self.fontMetrics().horizontalAdvance, map(value_text, condition.values)))
         self.field.setFixedWidth(min(max(length + 2 * APART, _NARROWEST_FIELD), _WIDEST_FIELD))
         self.field.setAccessibleName(f"Threshold of {name}")
         self.apply.setAccessibleName(f"Apply the threshold of {name}")
@@ -87,7 +88,9 @@ class ThresholdEditor(QWidget):
         if before == self._subject:
             self._weigh()
         else:
-            self._reset()
+            # After Apply it stays at the same end.
+            is_same = before and before[:2] == (node, place) and condition.comparison.is_range
+            self._choose_end(self._chart.end if is_same else 0)
 
     def move_to(self, point: Point) -> None:
         """Another tree, in which the node has the same rows and the same test."""
@@ -124,7 +127,15 @@ class ThresholdEditor(QWidget):
     @property
     def _present(self) -> float:
         assert self._subject
-        return self._subject[2].thresholds[0]
+        return self._subject[2].thresholds[self._chart.end]
+
+    def _choose_end(self, end: int) -> None:
+        assert self._subject
+        condition, self._chart.end = self._subject[2], end
+        is_above = condition.comparison.is_negation == (end == len(condition.values) - 1)
+        self._sign.setText(">" if is_above else "≤")
+        self.ends.show_chosen(end)
+        self._reset()
 
     def _reset(self) -> None:
         self._put(self._present)
@@ -159,8 +170,8 @@ class ThresholdEditor(QWidget):
             near = round_values(number, self._span) if low <= number < high else []
             self._offer("Round to", [each for each in near if low <= each < high])
             if number != self._present:
-                words = self._cost_of(SetThreshold(node, place, number))
-        draft = replace(condition, value=number) if self._edit else None
+                words = self._cost_of(SetThreshold(node, place, number, self._chart.end))
+        draft = condition.with_threshold(self._chart.end, number or 0.0) if self._edit else None
         self._chart.show_draft(Clause.of(draft) if draft else None)
         self.cost.setText(words)
         set_role(self.cost, "" if self._edit else "error")
@@ -180,19 +191,13 @@ class ThresholdEditor(QWidget):
         assert self._point.state
         snapshot, result = self._point.snapshot, self._document.result
         try:
-            share = Share(agreeing_with_threshold(self._point.state, edit), snapshot.real_rows)
+            agreeing = agreeing_with_threshold(self._point.state, edit)
         except TrepanError as error:
             return result.tree.names.in_sentence(str(error)) if result else str(error)
         self._edit = edit
-        gain = share.count - snapshot.real_rows_agreeing
-        verdict = f"{'Gains' if gain > 0 else 'Costs'} {counted(abs(gain), 'row')}"
         two_ways = self._exact is None and len(readings(self.field.text())) > 1
         read = f"Read as {edit.threshold:.14g}. " if two_ways else ""
-        return (
-            f"{read}{verdict if gain else 'Costs nothing'}: the tree would agree with the model on "
-            f"{share.count:,} of the {share.total:,} real rows used "
-            f"({percent(share.value)}, {share.interval_text})."
-        )
+        return read + cost_text(agreeing, snapshot)
 
     def _offer(self, words: str, numbers: list[float]) -> None:
         # Without a thousands mark where it is the mark that is in doubt.

@@ -4,9 +4,24 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from trepan.evaluation.shares import Share, percent
+from trepan.tree.snapshots import Snapshot
+from trepan.wording import counted
 from trepan_gui.kit.controls import button
 
+GAIN = "Gain is the share of the doubt about the model's class here that a test removes."
 NOT_LIVE = "waits for the project's model and table."
+
+
+def cost_text(agreeing: int, snapshot: Snapshot) -> str:
+    """Return what an edit would gain or cost, if the tree then agreed on so many real rows."""
+    share, gain = Share(agreeing, snapshot.real_rows), agreeing - snapshot.real_rows_agreeing
+    verdict = f"{'Gains' if gain > 0 else 'Costs'} {counted(abs(gain), 'row')}"
+    return (
+        f"{verdict if gain else 'Costs nothing'}: the tree would agree with the model on "
+        f"{share.count:,} of the {share.total:,} real rows used "
+        f"({percent(share.value)}, {share.interval_text})."
+    )
 
 
 def small_button(text: str, pressed: Callable[[], object], role: str = "") -> QPushButton:

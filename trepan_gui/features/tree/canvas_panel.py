@@ -314,7 +314,9 @@ class CanvasPanel(QWidget):
         actions, folding, result = self._actions, self.folding, self._document.result
         self.menu.clear()
         if result and result.selected:
-            self.menu.addActions([actions.split_leaf, actions.cut_back, actions.unpin])
+            self.menu.addActions(
+                [actions.split_leaf, actions.split_on, actions.cut_back, actions.unpin]
+            )
             self.menu.addSeparator()
             self.menu.addActions([actions.show_rows, folding.fold, folding.unfold_all])
         else:
