@@ -168,15 +168,16 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = self._class_names(class_names)
         return tree_dot(self._tree, names)
 
-    def export_sql(self, dialect: str | None = None) -> str:
+    def export_sql(self, dialect: str | None = None, *, leaf: bool = False) -> str:
         """Return the tree as one SQL CASE expression, with no semicolon.
 
+        It gives a row's class, or with `leaf` the number that `apply` gives.
         Without a `dialect` it runs in SQLite, DuckDB and PostgreSQL, and is an error elsewhere.
         The dialects are "sqlite", "duckdb", "postgresql", "mysql", "sqlserver", "oracle",
         "snowflake", "bigquery" and "spark".
         """
         check_is_fitted(self)
-        return tree_sql(self._tree, dialect)
+        return tree_sql(self._tree, dialect, leaf=leaf)
 
     def export_json(self) -> str:
         """Return the whole tree as JSON, which `load_tree` reads back."""

@@ -117,7 +117,7 @@ def test_a_round_threshold_costs_what_was_foretold_and_outlasts_polish():
     assert end.snapshot.real_rows_agreeing > agreeing
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["recommended", "faithful", "paper"])
 def test_a_split_on_each_column_costs_what_was_foretold(method):
     rows = mixed_table()
     state, oracle = grown(mixed_model, rows, steps=2, method=method)
@@ -160,7 +160,7 @@ def test_rounder_numbers_come_roundest_first(number, rounder):
     assert list(rounder_than(number)) == rounder
 
 
-@pytest.mark.parametrize("method", ["paper", "thesis"])
+@pytest.mark.parametrize("method", ["faithful", "paper"])
 def test_rounding_costs_what_was_foretold_pins_nothing_and_leaves_nothing_to_round(method):
     state, oracle = grown(method=method, max_literals=3)
     foretold, before = rounding_of(state), tree_of(state)
@@ -177,6 +177,27 @@ def test_rounding_costs_what_was_foretold_pins_nothing_and_leaves_nothing_to_rou
     assert not pins(tree)
     with pytest.raises(TrepanError, match="Nothing is left to round"):
         edited(after, RoundThresholds(), oracle)
+
+
+def test_either_end_of_a_range_can_be_moved_or_rounded():
+    rows = pd.DataFrame({"age": np.arange(1000) / 10})
+    state, oracle = grown(lambda rows: rows["age"].between(30, 45), rows, steps=0)
+    test = MOfN(1, (Condition("age", Comparison.BETWEEN, (29.8, 45.2)),))
+    state = edited(state, UseTest(1, test), oracle)
+    for edit, ends, story in [
+        (SetThreshold(1, 0, 33), (33, 45.2), "from 29.8 to 33."),
+        (SetThreshold(1, 0, 44), (29.8, 44), "from 45.2 to 44."),
+        (SetThreshold(1, 0, 44, end=0), (44, 45.2), "from 29.8 to 44."),
+        (RoundThresholds(), (30, 45), "Rounded 2 thresholds."),
+    ]:
+        after = edited(state, edit, oracle).snapshot
+        assert after.tree.root.conditions[0].value == ends
+        assert story in after.story
+        agreeing = predict(after.tree, rows) == rows["age"].between(30, 45)
+        assert after.real_rows_agreeing == agreeing.sum()
+    for threshold, cause in [(20, "the lower first"), (29.85, "No row used has 29.8 <")]:
+        with pytest.raises(TrepanError, match=cause):
+            edited(state, SetThreshold(1, 0, threshold, end=1), oracle)
 
 
 @pytest.mark.parametrize(("crowded", "rounded"), [(1, 30_000), (50, 32_000)])
@@ -201,7 +222,10 @@ def test_rounding_stops_short_of_many_rows(crowded, rounded):
         (Unpin(1), "not pinned"),
         (KeepOut("shoe size"), 'no column "shoe size"'),
         (LetIn("x0"), "not kept out"),
-        (UseTest(1, MOfN(1, (Condition("x0", Comparison.IS, "red"),))), 'No row used holds "red"'),
+        (
+            UseTest(1, MOfN(1, (Condition("x0", Comparison.IS, "red"),))),
+            'compares the number column "x0" with text',
+        ),
         (UseTest(1, MOfN(2, (Condition("x0", Comparison.ABOVE, 0.0),))), "2 of 1"),
     ],
 )

@@ -27,13 +27,13 @@ def in_python(tree, cells, missing=None):
     return list(map(python_function(tree), rows_of(filled)))
 
 
-def in_sqlite(tree, cells, dialect=None, column_type=""):
+def in_sqlite(tree, cells, dialect=None, column_type="", leaf=False):
     names = ", ".join('"{}" {}'.format(name.replace('"', '""'), column_type) for name in cells)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE t ({names})")
         marks = ", ".join("?" * len(cells))
         database.executemany(f"INSERT INTO t VALUES ({marks})", zip(*cells.values(), strict=True))
-        query = f"SELECT *, {tree_sql(tree, dialect)} AS class FROM t ORDER BY rowid"
+        query = f"SELECT *, {tree_sql(tree, dialect, leaf=leaf)} AS class FROM t ORDER BY rowid"
         return [row[-1] for row in database.execute(query)]
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from tests.export.engines import in_duckdb, in_python, in_sqlite, rows_of
-from tests.export.problems import by_definition, leaf, problem, stump
+from tests.export.problems import by_definition, leaf, leaf_by_definition, problem, stump
 from trepan.export.loading import load_tree
 from trepan.export.sql import tree_sql
 from trepan.export.tree_json import tree_json
@@ -25,6 +25,8 @@ def test_every_export_gives_the_trees_class_on_every_row(seed, tmp_path):
     expected = [by_definition(tree, row) for row in rows_of(cells)]
     assert predict(tree, pd.DataFrame(cells, dtype=object)).tolist() == expected
     assert in_sqlite(tree, cells) == in_sqlite(tree, cells, "sqlite") == expected
+    leaves = [leaf_by_definition(tree, row).id for row in rows_of(cells)]
+    assert in_sqlite(tree, cells, leaf=True) == leaves
     assert in_duckdb(tree, cells, "duckdb" if seed % 2 else None) == expected
     for missing in (None, math.nan, pd.NA):
         assert repr(in_python(tree, cells, missing)) == repr(expected)

@@ -9,6 +9,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtWidgets import QFileDialog
 
+from tests.export.engines import DUCKDB
 from tests.export.pages import Page
 from trepan.export.loading import load_tree
 from trepan.study import exports, scored_rows
@@ -55,9 +56,11 @@ def test_each_menu_entry_saves_its_format(user, files, tmp_path):
         e: accept_as_offered(user, user.window.findChild(ExportCommands).formats[e])
         for e in EXPORTS
     }
-    assert all(path.suffix == ending and path.stat().st_size for ending, path in saved.items())
+    assert all(path.name.endswith(e) and path.stat().st_size for e, path in saved.items())
     table, rows = pd.read_csv(files.table), pd.read_csv(saved[".csv"])
     assert load_tree(saved[".json"]).predict(table).tolist() == rows.tree.tolist()
+    query = f"SELECT {saved['.leaf.sql'].read_text('utf-8')} FROM t"
+    assert DUCKDB.from_df(table).query("t", query).df().iloc[:, 0].tolist() == rows.leaf.tolist()
     rules = pd.read_excel(saved[".xlsx"], engine="calamine").set_index("Leaf")
     assert rules["Total of debt"].to_dict() == rows.groupby("leaf").debt.sum().to_dict()
 

@@ -13,7 +13,8 @@ from tests.gui.steering import (
     steered,
     without_model_and_table,
 )
-from trepan.tree.edits import SetThreshold
+from trepan.tree.conditions import Comparison, Condition, MOfN
+from trepan.tree.edits import SetThreshold, UseTest
 from trepan.tree.routing import predict
 from trepan_gui.features.inspector.dialogs import RoundingDialog, SplitOnDialog
 from trepan_gui.features.inspector.state import InspectorState
@@ -112,6 +113,30 @@ def test_a_runner_up_can_be_used_and_the_buttons_steer(user):
     column = user.conditions[0].column
     user.click(inspector.conditions.cards.shown[0].keep_out)
     assert (document.shown.snapshot.kept_out, user.tree.size) == ((column,), 0)
+
+
+def test_either_end_of_a_range_is_typed_or_dragged(user):
+    band = Condition(INCOME, Comparison.BETWEEN, (15_000.0, 40_000.0))
+    user.document.edit(UseTest(1, MOfN(1, (band,))))
+    user.wait()
+    (card,) = select(user, user.tree.root).conditions.cards.shown
+    editor = card.editor
+    assert editor.field.text() == "15,000"
+    user.type(editor.field, "50,000")
+    assert "the lower first" in editor.cost.text()
+    user.type(editor.field, "30,000")
+    user.click(editor.apply)
+    assert card.title.text() == f"30,000 < {INCOME} ≤ 40,000"
+
+    x = card.chart.x_of(60_000, card.chart.width())
+    user.qtbot.mouseClick(card.chart, Qt.LeftButton, pos=QPoint(round(x), 20))
+    promised = editor.cost.text()
+    user.click(editor.apply)
+    assert card.title.text() == f"30,000 < {INCOME} ≤ 60,000"
+    assert f" {agreeing(user)} of the 300 real rows" in promised
+    assert editor.field.text() == "60,000"
+    user.click(editor.ends.buttons[0])
+    assert editor.field.text() == "30,000"
 
 
 def agreeing(user):

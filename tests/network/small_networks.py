@@ -66,6 +66,11 @@ def random_condition(random):
     value, or_empty = CELLS[name][random.integers(len(CELLS[name]))], bool(random.integers(2))
     if value is None:
         return Condition(name, Comparison.IS_EMPTY if or_empty else Comparison.IS_NOT_EMPTY)
+    if random.random() < 0.25:
+        own = [each for each in CELLS[name] if each is not None]
+        pair = tuple(own[at] for at in sorted(random.choice(len(own), 2, replace=False)))
+        kinds = ["between", "outside"] if name in ("count", "age") else ["is one of", "is none of"]
+        return Condition(name, Comparison(kinds[random.integers(2)]), pair, or_empty)
     comparisons = [Comparison.IS, Comparison.IS_NOT]
     if name in ("count", "age"):
         comparisons += [Comparison.AT_MOST, Comparison.ABOVE] * 2

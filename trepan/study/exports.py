@@ -22,13 +22,14 @@ from trepan.study.timeline import Point
 from trepan.tree.nodes import Tree
 from trepan.wording import listed
 
-PDF_REPORT = ".report.pdf"
+PDF_REPORT, LEAF_SQL = ".report.pdf", ".leaf.sql"
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}
 REPORTS = {".html": "Report as a web page", PDF_REPORT: "Report on A4 pages"}
 EXPORTS = {
     ".xlsx": "Rule table for Excel",
     ".csv": "Scored rows",
     ".sql": "SQL CASE expression",
+    LEAF_SQL: "SQL for the leaf's number",
     ".py": "Python function",
     ".json": "Tree as JSON",
     ".txt": "Tree as text",
@@ -41,7 +42,8 @@ FORMATS = DRAWN | EXPORTS
 
 def format_of(path: Path) -> str:
     """Return the ending that names a file's format, such as ".svg" or ".report.pdf"."""
-    return PDF_REPORT if path.name.lower().endswith(PDF_REPORT) else path.suffix.lower()
+    double = "".join(path.suffixes[-2:]).lower()
+    return double if double in (PDF_REPORT, LEAF_SQL) else path.suffix.lower()
 
 
 def check_format(path: Path) -> None:
@@ -88,9 +90,10 @@ def exported(
     from trepan.export.sql import sql_cautions, tree_sql
 
     tree, notices = with_readings_of_run(result), []
-    if ending == ".sql":
-        text = tree_sql(tree, sql_dialect)
-        notices = [f"It is for {dialect_named(sql_dialect).title}.", *sql_cautions(tree)]
+    if ending.endswith(".sql"):
+        text = tree_sql(tree, sql_dialect, leaf=ending == LEAF_SQL)
+        cautions = ["It gives the leaf's number."] if ending == LEAF_SQL else sql_cautions(tree)
+        notices = [f"It is for {dialect_named(sql_dialect).title}.", *cautions]
     else:
         writers = {".txt": tree_text, ".dot": tree_dot, ".json": tree_json, ".py": tree_python}
         text = writers[ending](tree)

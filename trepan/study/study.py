@@ -157,7 +157,7 @@ class Study:
 
         Args:
             path: A project (.trepan), a report (.html, .report.pdf), a picture (.png, .svg, .pdf),
-                or an export (.xlsx, .csv, .sql, .py, .json, .txt, .dot).
+                or an export (.xlsx, .csv, .sql, .leaf.sql, .py, .json, .txt, .dot).
             sql: The dialect of a .sql file.
             picture: How the tree is drawn, such as `page="slide"` or `legend=False`.
         """

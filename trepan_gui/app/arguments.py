@@ -60,7 +60,7 @@ def parse(words: list[str]) -> Arguments:
     if given.picture and not targets:
         raise TrepanError("--picture is for the pictures that --save writes. Add --save FILE.")
     dialect_named(given.sql)
-    if given.sql is not None and ".sql" not in map(format_of, targets):
+    if given.sql is not None and not any(format_of(each).endswith(".sql") for each in targets):
         raise TrepanError("--sql is for the SQL that --save writes. Add --save FILE.sql.")
     if given.set_up_python and not (request.model or request.project):
         raise TrepanError("--set-up-python is for a model file. Give MODEL TABLE, or a project.")

@@ -78,7 +78,9 @@ def _saving(path: Path, study: Study, ending: str, preferences: Preferences) -> 
         # A piece at a time, where `Study.content` would hold up the window.
         content, notice = yield from drawn_file(study.result, ending, preferences.png_scale)
     else:
-        content, notice = yield partial(study.content, path, preferences.sql_dialect)
+        content, notice = yield partial(
+            exports.exported, study.result, ending, sql_dialect=preferences.sql_dialect
+        )
     yield partial(exports.write_file, path, content)
     return f"Saved {path.name}. {notice}".strip()
 

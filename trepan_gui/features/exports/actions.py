@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
 from trepan.export.sql_dialects import DIALECTS
-from trepan.study.exports import EXPORTS, PDF_REPORT, PICTURES, REPORTS
+from trepan.study.exports import EXPORTS, LEAF_SQL, PDF_REPORT, PICTURES, REPORTS
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -61,6 +61,11 @@ _MENU = (
     },
     {
         ".sql": ("&SQL for a database…", "One CASE expression that gives the tree's class", "tree"),
+        LEAF_SQL: (
+            "SQL for the leaf's &number…",
+            "One CASE expression that gives each row's leaf, as the rules number them",
+            "tree",
+        ),
         ".py": ("&Python function…", "A predict(row) function that needs no library", "tree"),
         ".json": ("&JSON for programs…", "The whole tree, which trepan.load_tree reads", "tree"),
     },
@@ -109,7 +114,8 @@ class ExportCommands(QObject):
                 menu.addSeparator()
             for ending, (text, purpose, stem) in group.items():
                 kind = {ending: EXPORTS[ending]}
-                ask = partial(self._ask, f"Export: {EXPORTS[ending]}", stem, kind, document.save)
+                save = self._save_leaf_sql if ending == LEAF_SQL else document.save
+                ask = partial(self._ask, f"Export: {EXPORTS[ending]}", stem, kind, save)
                 needs = partial(self._waits_for, ending)
                 self.formats[ending] = actions.add(text, ask, "", needs, purpose=purpose)
                 menu.addAction(self.formats[ending])
@@ -139,6 +145,10 @@ class ExportCommands(QObject):
     def _export(self) -> None:
         offered = {ending: name for ending, name in EXPORTS.items() if not self._waits_for(ending)}
         self._ask("Export the tree", "tree", offered or EXPORTS, self._document.save)
+
+    def _save_leaf_sql(self, path: Path) -> None:
+        """Here, a plain .sql means the leaf's number and not the class."""
+        self._document.save(path, LEAF_SQL if path.suffix.lower() == ".sql" else "")
 
     def _save_report(self, path: Path) -> None:
         """Here, a plain .pdf means the report and not the tree's picture."""
