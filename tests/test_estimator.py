@@ -203,6 +203,16 @@ def test_a_fitted_tree_is_steered_in_place_and_each_edit_can_be_undone():
         steering.undo()
 
 
+def test_steering_splits_on_a_column_and_rounds_and_sql_gives_the_leaf():
+    rows = pd.DataFrame({"x": np.arange(400) * 10 + 3, "y": np.arange(400) % 2})
+    tree = Trepan(lambda rows: rows["x"] > 2013, method="faithful", random_state=0).fit(rows)
+    steering = tree.steer(rows).split_on(1, "x").set_threshold(1, 0, 2013).round_thresholds()
+    assert str(tree.root_.split.test) == "x ≤ 2000"
+    assert steering.snapshot.story.startswith("Rounded 1 threshold. Lost 2 of the 400 ")
+    yes, no = tree.apply(rows)[[0, -1]]
+    assert tree.export_sql(leaf=True).endswith(f"THEN {yes}\n  ELSE {no}\nEND")
+
+
 def first_column_is_high(rows):
     return (np.asarray(rows, dtype=float)[:, 0] > 0.5).astype(int)
 

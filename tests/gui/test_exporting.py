@@ -88,7 +88,7 @@ def test_without_the_model_and_table_only_the_scored_rows_wait(user, tmp_path):
     document, timeline = user.document, user.document.timeline
     document.presenter.present(total_column="debt")
     steps = tuple(replace(point, state=None, origin=None) for point in timeline.steps)
-    alone = replace(timeline, run=replace(timeline.run, live=None), steps=steps)
+    alone = replace(timeline, run=replace(timeline.run, live=None), steps=steps, asides=())
     document._growing.take_up(alone, alone.latest)
     document.announce()
     told = []

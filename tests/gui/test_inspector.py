@@ -13,9 +13,11 @@ from tests.gui.steering import (
     steered,
     without_model_and_table,
 )
+from trepan.study.project.file import project_bytes, read_project
 from trepan.tree.conditions import Comparison, Condition, MOfN
-from trepan.tree.edits import SetThreshold, UseTest
+from trepan.tree.edits import RoundThresholds, SetThreshold, SplitOn, UseTest
 from trepan.tree.routing import predict
+from trepan.tree.rules import rule_for, rule_text
 from trepan_gui.features.inspector.dialogs import RoundingDialog, SplitOnDialog
 from trepan_gui.features.inspector.state import InspectorState
 
@@ -125,13 +127,15 @@ def test_either_end_of_a_range_is_typed_or_dragged(user):
     user.type(editor.field, "50,000")
     assert "the lower first" in editor.cost.text()
     user.type(editor.field, "30,000")
-    user.click(editor.apply)
+    user.qtbot.keyClick(editor.field, Qt.Key_Return)
+    user.wait()
     assert card.title.text() == f"30,000 < {INCOME} ≤ 40,000"
 
     x = card.chart.x_of(60_000, card.chart.width())
     user.qtbot.mouseClick(card.chart, Qt.LeftButton, pos=QPoint(round(x), 20))
     promised = editor.cost.text()
-    user.click(editor.apply)
+    user.qtbot.keyClick(editor.field, Qt.Key_Return)
+    user.wait()
     assert card.title.text() == f"30,000 < {INCOME} ≤ 60,000"
     assert f" {agreeing(user)} of the 300 real rows" in promised
     assert editor.field.text() == "60,000"
@@ -222,3 +226,29 @@ def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
     user.turn_to("Rules")
     assert user.page("Rules").grid.model().rowCount() == 3
     assert "model and table" in user.page("Rules").total.toolTip()
+
+
+def test_a_project_keeps_ranges_lists_edits_and_only_the_values_that_rules_need(user, tmp_path):
+    def stored():
+        path = tmp_path / "p.trepan"
+        path.write_bytes(project_bytes(user.document.study().project, path))
+        return read_project(path).run.timeline.steps
+
+    assert not any(each.values for point in stored() for each in point.snapshot.tree.columns)
+    band = Condition(INCOME, Comparison.OUTSIDE, (15_000.0, 40_001.0), or_empty=True)
+    homes = Condition(HOME, Comparison.IS_NONE_OF, ("=1+1", "owned"))
+    edits = [
+        UseTest(1, MOfN(2, (band, homes))),
+        SetThreshold(1, 0, 39_001.0, end=1),
+        RoundThresholds(),
+        SplitOn(1, "age"),
+    ]
+    for edit in edits:
+        user.document.edit(edit)
+        user.wait()
+    steps = stored()[-4:]
+    tree = steps[0].snapshot.tree
+    assert [point.move for point in steps] == edits
+    assert tree.root.conditions == [band, homes]
+    assert [each.name for each in tree.columns if each.values] == [HOME]
+    assert rule_text(rule_for(tree, tree.root.split.yes.id), tree.names).endswith(" is rented")
