@@ -152,4 +152,6 @@ def _checksum(role: str, source: Source) -> list[Fact]:
 def _setting_text(settings: Settings, name: str) -> str:
     if name == "max_feature_references" and (size := settings.max_feature_references):
         return f"At most {counted(size, 'condition')}"
-    return settings.text_of(name)
+    value = getattr(settings, name)
+    # With no thousands mark, so that it can be typed in again.
+    return str(value) if type(value) in (int, float) else settings.text_of(name)
