@@ -10,7 +10,9 @@ from trepan.engine.oracle import Oracle
 from trepan.engine.settings import settings_for
 from trepan.frames import columns_of
 
-METHODS = ("recommended", "paper", "thesis")
+METHODS = ("recommended", "faithful", "paper", "thesis")
+"""Those whose tests may have several conditions."""
+EVERY_METHOD = (*METHODS, "plain")
 
 
 class Recorder:

@@ -13,7 +13,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
 import trepan
-from tests.problems import METHODS, Recorder, mixed_model, mixed_table, normal_table, slanted
+from tests.problems import (
+    EVERY_METHOD,
+    METHODS,
+    Recorder,
+    mixed_model,
+    mixed_table,
+    normal_table,
+    slanted,
+)
 from trepan import Trepan, TrepanError, explain, load_tree
 from trepan.readable import DirectTree
 
@@ -31,7 +39,7 @@ def test_the_public_names_load_lazily():
     assert subprocess.call([sys.executable, "-c", check]) == 0
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_the_same_seed_gives_the_same_tree_stepped_or_not(method):
     rows = mixed_table()
     snapshots = list(Trepan(mixed_model, method=method, **QUICK).grow(rows))

@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.neural_network import MLPClassifier
 
-from tests.problems import METHODS, all_rows_of, columns_tested, normal_table
+from tests.problems import EVERY_METHOD, METHODS, all_rows_of, columns_tested, normal_table
 from trepan import Trepan
 
 
@@ -18,8 +18,10 @@ def test_a_two_of_three_concept_becomes_one_test(method):
     assert tree.fidelity(rows) == 1
 
 
-def test_a_three_of_five_concept_becomes_one_test():
-    tree = Trepan(lambda rows: rows[:, 2:7].sum(axis=1) >= 3, random_state=0).fit(all_rows_of(9))
+@pytest.mark.parametrize("wide", [{"method": "faithful"}, {"max_literals": 5}])
+def test_a_three_of_five_concept_becomes_one_test(wide):
+    tree = Trepan(lambda rows: rows[:, 2:7].sum(axis=1) >= 3, random_state=0, **wide)
+    tree.fit(all_rows_of(9))
     assert (tree.n_internal_nodes_, tree.root_.split.test.m) == (1, 3)
     assert columns_tested(tree.root_) == {"x2", "x3", "x4", "x5", "x6"}
 
@@ -31,7 +33,7 @@ def test_exclusive_or_is_found_though_no_condition_helps_alone():
     assert columns_tested(tree.root_) == {"x0", "x1"}
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_a_threshold_is_found_and_printed_at_its_shortest(method):
     rows = normal_table().assign(income=np.arange(300) * 251.0 + 17)
     tree = Trepan(lambda rows: rows["income"] > 32_000, method=method, random_state=0).fit(rows)
@@ -47,7 +49,7 @@ def test_a_column_that_the_model_ignores_is_never_tested(seed):
     assert columns_tested(tree.fit(rows).root_) == {"x0", "x1"}
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_categories_booleans_and_missing_cells_go_in_as_they_are(method):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(
@@ -74,14 +76,17 @@ def test_the_search_chooses_the_side_of_the_missing_cells():
     assert tree.fidelity(rows) == 1
 
 
-def test_every_one_of_many_classes_gets_its_leaf():
+# A round threshold, such as 100 for 99, may cost the one row at each of the 11 edges.
+@pytest.mark.parametrize(("method", "most_wrong"), [("recommended", 11), ("faithful", 0)])
+def test_every_one_of_many_classes_gets_its_leaf(method, most_wrong):
     rows = pd.DataFrame({"mark": np.arange(1200)})
-    tree = Trepan(lambda rows: rows["mark"] // 100, random_state=0).fit(rows)
+    tree = Trepan(lambda rows: rows["mark"] // 100, method=method, random_state=0).fit(rows)
     assert tree.classes_.tolist() == list(range(12))
-    assert (tree.n_leaves_, tree.fidelity(rows)) == (12, 1)
+    assert tree.n_leaves_ == len(set(tree.predict(rows))) == 12
+    assert (tree.predict(rows) != rows["mark"] // 100).sum() <= most_wrong
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_one_class_everywhere_gives_one_leaf_and_a_remark(method):
     rows = normal_table()
     tree = Trepan(lambda rows: ["good"] * len(rows), method=method, random_state=0).fit(rows)

@@ -64,9 +64,10 @@ def test_the_size_limits_are_reached_and_not_passed(method):
 @pytest.mark.parametrize("named", [["code"], [0], [True, False]])
 def test_categorical_features_makes_categories_of_numbers(named):
     rows = pd.DataFrame({"code": np.arange(200) % 5, "other": np.arange(200)})
-    assert grown(lambda rows: rows["code"] == 2, rows).n_feature_references_ == 2
-    tree = grown(lambda rows: rows["code"] == 2, rows, categorical_features=named)
-    assert str(tree.root_.split.test) == "code is 2"
+    assert grown(lambda rows: rows["code"] % 2, rows).n_feature_references_ == 2
+    tree = grown(lambda rows: rows["code"] % 2, rows, categorical_features=named)
+    assert (tree.n_feature_references_, tree.fidelity(rows)) == (1, 1)
+    assert tree.root_.split.test.conditions[0].value in ((1, 3), (0, 2, 4))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -10,7 +10,7 @@ from tests.problems import METHODS, Recorder, first_state, mixed_table, states_o
 from trepan.engine import run
 from trepan.engine.encoding import RankTest
 from trepan.engine.objective import CRITERIA
-from trepan.engine.search import Scorer
+from trepan.engine.scorer import Scorer
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison
 from trepan.tree.routing import leaf_ids, predict
@@ -135,7 +135,7 @@ def test_the_histogram_score_equals_a_brute_force_score(seed, criterion):
         return -ratio * weights.sum() * np.log(2)
 
     for m in range(1, len(literals) + 2):
-        costs = scorer.costs(scorer.sums_with_each_offer(m, scorer.met(literals)))
+        costs = scorer.offers(m, scorer.met(literals), ()).costs
         expected = [brute_force(RankTest(m, (*literals, offer))) for offer in offers]
         assert costs == pytest.approx(expected, abs=1e-6)
 

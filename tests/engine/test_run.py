@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.problems import METHODS, Recorder, first_state, normal_table, slanted, states_of
+from tests.problems import (
+    EVERY_METHOD,
+    METHODS,
+    Recorder,
+    first_state,
+    normal_table,
+    slanted,
+    states_of,
+)
 from trepan.engine import run
 from trepan.engine.objective import rows_to_be_sure
 from trepan.engine.run import MOST_REAL_ROWS
@@ -20,7 +28,7 @@ def last_tree(state, oracle):
     return list(run.steps(state, oracle))[-1].snapshot.tree
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_an_earlier_state_grows_into_the_same_tree_and_asks_nothing_new(method):
     state, oracle = first_state(slanted, normal_table(), method=method, **SMALL)
     states = list(run.steps(state, oracle))
@@ -124,4 +132,4 @@ def test_few_real_rows_are_remarked_on():
 
 def test_a_spent_budget_is_remarked_on():
     [*_, last] = states_of(slanted, normal_table(), method="paper", max_queries=320)
-    assert "budget of 320" in last.snapshot.remark
+    assert "sent its 320 rows" in last.snapshot.remark

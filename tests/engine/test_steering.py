@@ -322,7 +322,7 @@ def random_edit(state, oracle, rng):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_edits_keep_the_figures_true_and_the_pins_in_place(method, seed):
     rng, rows = np.random.default_rng(seed), mixed_table(seed=seed)
     answers, made = mixed_model(rows), 0

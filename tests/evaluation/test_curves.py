@@ -32,8 +32,9 @@ def test_why_two_curves_cannot_be_compared(change, reason):
 
 def test_only_the_settings_that_differ_are_named():
     one, other = kept(max_literals=1, polish=False, random_state=3), kept(random_state=3)
-    assert what_differs(one, [other]) == ["Conditions a test: 1", "Polish at the end: Off"]
-    assert what_differs(other, [one]) == ["Conditions a test: 10", "Polish at the end: On"]
+    assert what_differs(one, [other]) == ["Most conditions in a test: 1", "Refine at the end: Off"]
+    assert what_differs(other, [one]) == ["Most conditions in a test: 3", "Refine at the end: On"]
+    assert what_differs(kept(), [kept(max_feature_references=5)]) == ["Size: Automatic"]
     assert what_differs(one, [one]) == []
 
 

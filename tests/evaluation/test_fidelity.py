@@ -60,11 +60,11 @@ def test_of_several_rare_classes_the_headline_takes_the_one_most_missed():
 
 def test_the_suggested_tree_is_the_smallest_within_noise_of_the_best():
     states = states_of(slanted, normal_table(400), max_literals=1, prune=False, polish=False)
+    trees = {state.snapshot.tree.outline: state.snapshot for state in states}.values()
     # On 400 rows, the interval of 90% starts at 86.7%.
     curve = [0.5, 0.8, 0.86, 0.87, 0.9, 0.895]
-    snapshots = [
-        replace(s.snapshot, estimated_fidelity=f) for s, f in zip(states, curve, strict=False)
-    ]
+    snapshots = [replace(s, estimated_fidelity=f) for s, f in zip(trees, curve, strict=False)]
+    assert len(snapshots) == len(curve)
     assert suggested(snapshots) is snapshots[3]
 
 

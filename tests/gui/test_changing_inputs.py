@@ -91,7 +91,8 @@ def test_the_trained_network_comes_back_with_its_table(launch, loans):
 
 
 def test_a_split_by_hand_that_changes_no_answer_leaves_the_star(launch, files, script):
-    model = script(answer='(frame["age"] > 40) | (frame["height"] * frame["age"] % 7 == 0)')
+    # No condition picks out a part of the young in which the exceptions are the most.
+    model = script(answer='(frame["age"] > 40) | ((frame["height"] + frame["age"]) % 7 == 0)')
     user = launch(model, files.table, "--trust", "--conditions", 1)
     user.press("grow")
     before = user.document.timeline.suggested

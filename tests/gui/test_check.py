@@ -163,12 +163,7 @@ def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
         part.accuracy.bars.accessibleDescription().splitlines(),
     )
     user.click_cell(part.rows.grid, 0, 0)
-    timeline = document.timeline
-    bare = replace(
-        timeline,
-        run=replace(timeline.run, live=None),
-        steps=tuple(replace(point, state=None, origin=None) for point in timeline.steps),
-    )
+    bare = document.timeline.mapped(None, lambda point: replace(point, state=None))
     document._growing.take_up(bare, bare.latest)
     document.announce()
     assert (
@@ -187,7 +182,7 @@ def test_a_project_without_its_inputs_shows_all_but_the_rows(user, qtbot):
     qtbot.keyClick(curve, Qt.Key_Home)
     assert curve.story.text().startswith("Step 0. One leaf")
     curve.keep_run.trigger()
-    assert len(document.kept_runs[0].points) == len(bare.steps)
+    assert len(document.kept_runs[0].points) == len(bare.points)
 
 
 def test_score_bands_can_be_told_apart_in_a_narrow_matrix(qapp):

@@ -73,8 +73,10 @@ def test_what_is_read_is_written_again_whole():
 
 
 def assert_holds(new, old):
-    """A later release may add keys."""
+    """A later release may add keys. What these files call "recommended" is now "faithful"."""
     if isinstance(old, dict):
+        if old.get("method") == "recommended":
+            old = old | {"method": "faithful"}
         for key in old.keys() - {"version", "written_by"}:
             assert_holds(new[key], old[key])
     elif isinstance(old, list):
@@ -162,8 +164,8 @@ def test_trees_past_a_limit_are_refused(monkeypatch, limit):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Settings: 18, NetworkSettings: 4, ReadOptions: 8, Snapshot: 14, Provenance: 13}
-    stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 5, Yardstick: 7}
+    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 14}
+    stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
     stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 5, Reading: 12}
     stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
