@@ -131,7 +131,7 @@ def main():
     parser.add_argument("tables", nargs="*", type=Path)
     parser.add_argument("--sample", action="append", default=[])
     parser.add_argument("--conditions", type=int)
-    parser.add_argument("--regularisation", type=float, default=NetworkSettings.regularisation)
+    parser.add_argument("--regularisation", type=float)
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
     tables = [read_table(path, {}, unwatched) for path in arguments.tables]

@@ -70,6 +70,38 @@ def test_it_learns_from_awkward_columns(rows, labels):
     assert len(network.predict(rows[:0])) == 0
 
 
+def test_validation_keeps_it_from_memorising_noise_and_lets_it_learn_a_curve():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(2_300, 12))).add_prefix("x")
+    columns = [Column(name, Kind.NUMBER) for name in rows]
+
+    def trained(labels, columns, **settings):
+        network = train_network(
+            rows[:300], labels[:300], columns, NetworkSettings(**settings), seed=0
+        )
+        is_right = network.predict(rows) == labels
+        return network.chosen_regularisation, is_right[:300].mean(), is_right[300:].mean()
+
+    noisy = (
+        rows.x0.to_numpy() + random.normal(size=len(rows)) > 0
+    )  # No model can do better than 75%.
+    strong, seen, unseen = trained(noisy, columns)
+    assert seen < 0.85
+    assert unseen > 0.72
+    chosen, seen, _ = trained(noisy, columns, regularisation=0.1)
+    assert chosen is None
+    assert seen > 0.95
+    weak, _, unseen = trained(rows.x0 * rows.x1 > 0, columns[:2])
+    assert weak < strong / 4
+    assert unseen > 0.93
+
+
+@pytest.mark.parametrize("labels", ["ab", "abc", "aab", "aaaaaaab"])
+def test_validation_copes_with_classes_of_one_row(labels):
+    rows = pd.DataFrame({"x": np.arange(len(labels))})
+    assert train(rows, [*labels], [Column("x", Kind.NUMBER)]).classes == tuple(sorted({*labels}))
+
+
 def test_the_seed_decides_everything(rows, labels):
     assert (
         train(rows, labels).losses
@@ -137,7 +169,7 @@ def test_the_label_is_not_an_input(rows):
 
 def test_it_can_be_cancelled(rows, labels):
     def cancel(activity, share):
-        if share and share > 0.2:
+        if activity == "Training the network" and share > 0.2:
             raise Cancelled
 
     curve = []

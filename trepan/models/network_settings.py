@@ -20,8 +20,9 @@ class NetworkSettings:
     """The number of units in each hidden layer."""
     epochs: int = 60
     learning_rate: float = 0.003
-    regularisation: float = 0.1
-    """The strength of the L2 penalty on the weights."""
+    regularisation: float | None = None
+    """The strength of the L2 penalty on the weights. With None, validation chooses it, and the
+    weights of the last epochs are averaged."""
 
     def __post_init__(self) -> None:
         layers = self.hidden_layers
@@ -43,10 +44,10 @@ class NetworkSettings:
             raise TrepanError(
                 f"The learning rate must be above 0 and at most 1, not {self.learning_rate!r}."
             )
-        if not (_is_finite(self.regularisation) and 0 <= self.regularisation <= MAX_REGULARISATION):
+        penalty = self.regularisation
+        if not (penalty is None or (_is_finite(penalty) and 0 <= penalty <= MAX_REGULARISATION)):
             raise TrepanError(
-                f"The regularisation must be from 0 to {MAX_REGULARISATION:,}, "
-                f"not {self.regularisation!r}."
+                f"The regularisation must be from 0 to {MAX_REGULARISATION:,}, not {penalty!r}."
             )
 
 

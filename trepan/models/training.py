@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +14,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
@@ -36,6 +39,12 @@ MAX_ENCODED_CELLS = 30_000_000
 # Rows times weights in one call of scikit-learn, which cannot be cancelled from inside.
 _WORK_BETWEEN_CANCEL_CHECKS = 500_000_000
 _NUMBER_TYPES = {"boolean", "integer", "floating", "mixed-integer-float"}
+
+# L2 penalties against the loss summed over all rows. On that scale the best one hardly depends on
+# the number of rows, so a sample of a long table is enough to find it.
+_PENALTIES = (0.5, 2, 4, 8, 16, 24, 32, 48)
+_FOLDS, _ENOUGH_VALIDATED = 4, 1_000
+_MOST_TRIAL_ROWS, _MOST_TRIAL_CELLS, _MOST_TRIAL_UNITS = 4_000, 1_000_000, 64
 
 # Scaling squares each number, which overflows not far above this.
 _LARGEST = 1e150
@@ -87,6 +96,10 @@ def train_network(
     encoder = _encoder(used)
     encoded = encoder.fit_transform(inputs)
     network = _network(settings, len(kept), random)
+    if is_automatic := settings.regularisation is None:
+        penalty = _validated_penalty(encoded, classes[kept], settings, seed, progress)
+        # scikit-learn sets its penalty against the loss of one batch.
+        network.alpha = float(f"{penalty * network.batch_size / len(kept):.2g}")
     losses: list[float] = []
     for loss in _epochs(network, encoded, classes[kept], settings, random, progress):
         losses.append(loss)
@@ -100,6 +113,7 @@ def train_network(
         text_columns=text,
         notices=list(_notices(len(rows), len(labelled), len(kept), sizes)),
         losses=tuple(losses),
+        chosen_regularisation=network.alpha if is_automatic else None,
     )
 
 
@@ -182,6 +196,53 @@ def _network(settings: NetworkSettings, n_rows: int, random: np.random.Generator
     )
 
 
+def _validated_penalty(
+    encoded: NDArray[np.float64],
+    classes: NDArray[Any],
+    settings: NetworkSettings,
+    seed: int,
+    progress: Progress,
+) -> float:
+    """The one of `_PENALTIES` with the best Brier score in cross-validation.
+
+    The trial networks are fitted by L-BFGS, each from where the last penalty left it, so that the
+    whole search costs about as much as one training.
+    """
+    random = np.random.default_rng(seed)
+    most = min(_MOST_TRIAL_ROWS, max(200, _MOST_TRIAL_CELLS // encoded.shape[1]))
+    kept = random.permutation(_sample(classes, most, random))
+    kept = kept[np.argsort(classes[kept], kind="stable")]
+    rows, (_, first, codes) = encoded[kept], np.unique(classes[kept], True, True)
+    folds = np.arange(len(kept)) % _FOLDS
+    # Every trial has to meet every class.
+    folds[first] = -1
+    wanted = math.ceil(_ENOUGH_VALIDATED * _FOLDS / len(kept))
+    layers = [min(units, _MOST_TRIAL_UNITS) for units in settings.hidden_layers]
+    trials = [
+        (folds == fold, MLPClassifier(layers, solver="lbfgs", warm_start=True, random_state=seed))
+        for fold in np.unique(folds[folds >= 0])[:wanted]
+    ]
+    errors = np.full(len(_PENALTIES), np.inf)
+    # On matrices this small, more threads only wait for each other.
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        threadpool_limits(1),
+    ):
+        for at, penalty in enumerate(_PENALTIES):
+            errors[at] = 0
+            for unseen, trial in trials:
+                progress("Choosing the regularisation", at / len(_PENALTIES))
+                trial.set_params(alpha=penalty, max_iter=20 if at else 60)
+                misses = trial.fit(rows[~unseen], codes[~unseen]).predict_proba(rows[unseen])
+                misses[np.arange(len(misses)), codes[unseen]] -= 1
+                errors[at] += np.square(misses).sum()
+            if errors[at] > 1.5 * errors.min():
+                break
+    # The weakest leaves much of the random start in the weights, so it has to win clearly.
+    errors[0] *= 1.25
+    return _PENALTIES[int(errors.argmin())]
+
+
 def _epochs(
     network: Any,
     encoded: NDArray[np.float64],
@@ -195,13 +256,21 @@ def _epochs(
     widths = np.array([encoded.shape[1], *settings.hidden_layers, len(every_class)])
     work = len(encoded) * int(widths[:-1] @ widths[1:])
     n_parts = min(math.ceil(work / _WORK_BETWEEN_CANCEL_CHECKS), len(encoded) // network.batch_size)
+    # The last steps jitter about the best weights, and their mean lies nearer than any one of them.
+    averaged = settings.epochs // 4 if settings.regularisation is None else 0
+    sums: list[Any] = [0] * 2 * (len(widths) - 1)
     for epoch in range(settings.epochs):
         loss = 0.0
         for done, part in enumerate(np.array_split(random.permutation(len(encoded)), n_parts)):
             progress("Training the network", (epoch + done / n_parts) / settings.epochs)
             network.partial_fit(encoded[part], classes[part], classes=every_class)
             loss += network.loss_ * len(part)
+        if epoch >= settings.epochs - averaged:
+            sums = [*map(np.add, sums, network.coefs_ + network.intercepts_)]
         yield float(loss / len(encoded))
+    if averaged:
+        for array, total in zip(network.coefs_ + network.intercepts_, sums, strict=True):
+            array[:] = total / averaged
 
 
 def _notices(n_rows: int, n_labelled: int, n_kept: int, sizes: dict[str, int]) -> Iterator[str]:
@@ -230,6 +299,8 @@ class TrainedNetwork:
     notices: list[str]
     losses: tuple[float, ...]
     """The training loss of each epoch."""
+    chosen_regularisation: float | None = None
+    """What validation chose, unless the settings gave one."""
     built_from: Weights | None = None
 
     description = "MLPClassifier"
@@ -245,6 +316,7 @@ class TrainedNetwork:
             text_columns=[each.column for each in weights.categories if each.is_text],
             notices=list(weights.notices),
             losses=weights.losses,
+            chosen_regularisation=weights.chosen_regularisation,
             built_from=weights,
         )
 
@@ -340,6 +412,7 @@ def weights_of(network: TrainedNetwork) -> Weights:
         network.classes,
         network.losses,
         tuple(network.notices),
+        network.chosen_regularisation,
     )
 
 

@@ -64,3 +64,4 @@ class Weights:
     classes: tuple[Value, ...]
     losses: tuple[float, ...]
     notices: tuple[str, ...]
+    chosen_regularisation: float | None = None

@@ -71,7 +71,7 @@ class _NetworkSettings(Record):
     hidden_layers: tuple[Count, ...]
     epochs: Count
     learning_rate: Finite
-    regularisation: Finite
+    regularisation: Finite | None
 
     def __post_init__(self) -> None:
         copied(NetworkSettings, self)
@@ -124,6 +124,7 @@ class _Provenance(Record):
     preparation: tuple[str, ...] = ()
     reconstruction: str = ""
     repeats: str = ""
+    label_values: tuple[tuple[Value, str], ...] = ()
     warnings: tuple[str, ...] = ()
     versions: tuple[tuple[str, str], ...] = ()
 
@@ -288,6 +289,7 @@ class _Presentation(Record):
     picture: _Picture = field(default_factory=_Picture)
     total_column: str | None = None
     rated_class: Value | None = None
+    declined_label: str | None = None
     selected: _Way | None = None
     folded: tuple[_Way, ...] = ()
     depth: Annotated[int, Meta(ge=0, le=10_000)] | None = None

@@ -370,6 +370,7 @@ class _Network(Record):
     classes: Annotated[tuple[str | bool | int, ...], Meta(min_length=2, max_length=MOST_CLASSES)]
     losses: tuple[Finite | None, ...] = ()
     notices: tuple[str, ...] = ()
+    chosen_regularisation: Finite | None = None
 
     def __post_init__(self) -> None:
         fed = [name for block in self.numbers for name in block.columns]

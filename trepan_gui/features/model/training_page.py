@@ -29,7 +29,11 @@ _FIELDS = {
     "hidden_layers": ("Hidden layers", "The units in each hidden layer, such as 32, 16."),
     "epochs": ("Epochs", "How many times the network goes through the rows."),
     "learning_rate": ("Learning rate", "The size of each step. Lower it if the loss jumps about."),
-    "regularisation": ("Regularisation", "The L2 penalty. More of it gives a smoother model."),
+    "regularisation": (
+        "Regularisation",
+        "The L2 penalty. More of it gives a smoother model. Left empty, it is the one that does "
+        "best in cross-validation on the training rows.",
+    ),
 }
 
 
@@ -65,6 +69,7 @@ class TrainingPage(PageWidget):
         self.notice = Notice(document, Place.TRAINING)
         self.fault = Paragraph(role="error")
         self.fields = {name: QLineEdit() for name in _FIELDS}
+        self._filled_from = NetworkSettings()
         self.train = button("Train", self._train)
         self.save = button("Save model…", actions.group(ModelCommands).save_model.trigger)
         self.grow = button("Grow the tree", document.grow, "primary")
@@ -104,6 +109,12 @@ class TrainingPage(PageWidget):
 
     def refresh(self) -> None:
         document = self._document
+        if (settings := document.network_settings) != self._filled_from:
+            # A project brings its own.
+            self._filled_from = settings
+            for name, field in self.fields.items():
+                text = _text(getattr(settings, name))
+                field.setText("" if text == field.placeholderText() else text)
         try:
             self._typed_settings()
             fault = ""
@@ -132,10 +143,17 @@ class TrainingPage(PageWidget):
         else:
             title = f'Train a network to predict "{label}"'
         self.title.setText(title)
-        self.about.setText(
+        about = (
             f"It learns from {counted(len(table.used), 'row')}, and never sees the "
             f"{len(table.held_back):,} that are held back."
         )
+        network = model.network if model and trained and not document.is_training else None
+        if network and network.chosen_regularisation:
+            about += (
+                " So that it does not memorise its rows, cross-validation on them chose a "
+                f"regularisation of {_text(network.chosen_regularisation)}."
+            )
+        self.about.setText(about)
 
     def _draw_losses(self) -> None:
         if self._document.page != TRAINING_PAGE:
@@ -152,5 +170,7 @@ def _value(name: str, text: str) -> object:
     return typed_number(text, int if name == "epochs" else float)
 
 
-def _text(value: float | tuple[int, ...]) -> str:
+def _text(value: float | tuple[int, ...] | None) -> str:
+    if value is None:
+        return "Automatic"
     return ", ".join(map(str, value)) if isinstance(value, tuple) else number_text(value)
