@@ -41,7 +41,8 @@ def test_every_format_is_saved_without_a_screen(files, tmp_path):
     saves = [word for suffix in FORMATS for word in ("--save", f"tree{suffix}")]
     words = (files.model, files.table, "--trust", *saves)
     done = python("-m", "trepan_gui", *words, PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr.count("\n")) == (0, 1)
+    assert done.stderr.endswith('give --label "outcome" --outcome "risky".\n')
     assert "of 150 held-back rows" in done.stdout
     assert all((tmp_path / f"tree{suffix}").stat().st_size for suffix in FORMATS)
     assert QImage("tree.png").width() > 800
@@ -72,7 +73,8 @@ def test_a_sample_gives_the_same_tree_in_the_window_and_with_save(launch, tmp_pa
         ("MODEL OTHER --trust --save t.txt", '"age"'),
         ("TABLE TABLE --save t.txt", "looks like a table"),
         ("absent.csv --label y --save t.txt", "absent.csv cannot be opened"),
-        ("TABLE --save t.txt", "--label"),
+        ("TABLE --save t.txt", '--label "outcome"'),
+        ("TABLE --label outcome --outcome Risk --save t.txt", 'among "risky" and "safe"'),
         ("TABLE --label outcom --save t.txt", 'The closest is "outcome"'),
         ("MODEL --save t.txt", "needs a table"),
         ("TABLE --sample iris", "files or a sample"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -27,6 +27,10 @@ _VAGUE = re.compile(r"(very )?(low|medium|high|good|bad)|pos(itive)?|neg(ative)?
 _YES, _NO = (
     re.compile(r"y(es)?|t(rue)?|1(\.0)?", re.I),
     re.compile(r"no?|f(alse)?|0(\.0)?|-1", re.I),
+)
+_EVENT = re.compile(
+    rf"{_YES.pattern}|pos(itive)?|bad|risky|spam|malignant|(declin|reject|default|churn|fraud)\w*",
+    re.I,
 )
 _ANY_LABEL = re.compile(r"class|label|target|outcome|y", re.I)
 _BAND = re.compile(r"(.*): ((?:up to|above|\S+% to) \S+%)", re.S)
@@ -162,7 +166,7 @@ def rule_table(
 ) -> RuleTable:
     """Return the table of a tree's rules. Without `fidelity`, it has only the rows used.
 
-    Without a `rated_class` that fits, it rates the scored class of bands, or the rarest.
+    Without a `rated_class` that fits, it rates the scored class of bands, or `usual_outcome`.
     """
     scores, labels = _outcomes(fidelity) if fidelity else ({}, Counter())
     ratable = tuple(dict.fromkeys([*scores, *sorted(labels, key=str)]))
@@ -185,17 +189,25 @@ def rule_table(
     return RuleTable(tuple(rows), rated, ratable, rated in scores, base)
 
 
-def with_implied_names(tree: Tree, fidelity: Fidelity, names: Names, label: str | None) -> Tree:
+def with_implied_names(
+    tree: Tree,
+    fidelity: Fidelity,
+    names: Names,
+    label: str | None,
+    label_values: Iterable[tuple[Value, str]] = (),
+) -> Tree:
     """Return the tree under `names`, with the `label` column's name on classes that need it.
 
     "Yes" then reads "Defaulted: Yes", and "1: above 10%" reads "Defaulted: above 10%".
+    `label_values` has the label's own word for each class that is a bare index.
     """
     scores, labels = _outcomes(fidelity)
     given = (each for tally in fidelity.leaves.values() for each in tally.model)
     classes = {each: value_text(each) for each in (*tree.classes, *given, *scores)}
     bands = {each: band for each, text in classes.items() if (band := _BAND.fullmatch(text))}
     own = {each: text for each, text in classes.items() if each not in bands}
-    implied: dict[Value, str] = {}
+    implied = dict(label_values)
+    own |= implied
     stems = {value_text(each): name for each, name in names.classes.items()}
     # A label that holds other values than the model gives is not what the model predicts.
     if label and own.keys() & labels.keys():
@@ -204,9 +216,10 @@ def with_implied_names(tree: Tree, fidelity: Fidelity, names: Names, label: str 
         if all(any(kind.fullmatch(text) for kind in kinds) for text in own.values()):
             implied = {each: f"{subject}: {text}" for each, text in own.items()}
             is_flag = len(kinds) > 1 and len(own) == 2 and any(map(_NO.fullmatch, own.values()))
-            for text in own.values():
+            for each, text in own.items():
                 is_yes = is_flag and _YES.fullmatch(text)
-                stems.setdefault(text, subject if is_yes else f"{subject} = {text}")
+                stems.setdefault(value_text(each), subject if is_yes else f"{subject} = {text}")
+    stems = {value_text(each): text for each, text in implied.items()} | stems
     for each, band in bands.items():
         if stem := stems.get(band[1]):
             implied[each] = f"{stem}: {band[2]}"
@@ -261,4 +274,16 @@ def _usual_class(tree: Tree, weights: dict[Value, float]) -> Value | None:
         # A score band is named after the class whose probability it cuts.
         if all(str(band).startswith(f"{label}: ") and band not in weights for band in tree.classes):
             return label
+    return usual_outcome(weights)
+
+
+def usual_outcome(weights: Mapping[Value, float]) -> Value | None:
+    """Return the rarest class, or of two a "Yes" or "bad" that has under two thirds of the rows."""
+    events = [each for each in weights if _EVENT.fullmatch(value_text(each))]
+    if (
+        len(weights) == 2
+        and len(events) == 1
+        and weights[events[0]] < sum(weights.values()) * 2 / 3
+    ):
+        return events[0]
     return min(weights, key=lambda label: (weights[label], str(label)), default=None)

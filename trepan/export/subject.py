@@ -48,6 +48,8 @@ class Provenance:
     """A sentence for the headline, if some of that was inferred and not read from a file."""
     repeats: str = ""
     """What the split did with repeated rows, if there are any."""
+    label_values: tuple[tuple[Value, str], ...] = ()
+    """The label's own word for each of the model's classes, where it has other ones."""
     trained_here: bool = False
     """The model is a network that Trepan trained, so it has seen no held-back row."""
 

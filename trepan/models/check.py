@@ -59,6 +59,8 @@ class ModelCheck:
     """The label's value for each class that is a bare index, for the user to confirm."""
     scores: Scores
     """Each class's probability on each row, for a histogram. Empty if the model gives none."""
+    answers: pd.Series[Any]
+    """The model's class for each row, under the table's own index."""
 
 
 def check_model(
@@ -88,6 +90,7 @@ def check_model(
         label_warnings=tuple(_about_shares(counts, model.has_probabilities)),
         suggested_names=names,
         scores=scores,
+        answers=predicted.set_axis(rows.index),
     )
 
 

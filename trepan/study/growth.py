@@ -64,7 +64,7 @@ def provenance_of(inputs: Inputs) -> Provenance:
     table, model = inputs.table, inputs.model
     assert table
     assert model
-    second = table.second
+    second, is_indexed = table.second, model.has_bare_indices and not model.target.names
     return Provenance(
         table=Source(table.name, table.sha256 or None),
         rows=len(table.frame),
@@ -77,6 +77,8 @@ def provenance_of(inputs: Inputs) -> Provenance:
         preparation=_preparation_lines(model),
         reconstruction=_reconstruction(model),
         repeats=table.split.note,
+        # A pairing under which the model does no better than chance may be the wrong way round.
+        label_values=model.check.suggested_names if is_indexed and not model.check.warnings else (),
         trained_here=model.network is not None,
         warnings=inputs.warnings,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),

@@ -13,6 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan.shareable import Shareable
+from trepan.study.labels import LabelProposal, outcomes, propose_label
 from trepan.study.model import LAST_CLASS, LoadedModel, Target, aimed_at, checked, columns_of
 from trepan.study.model_host import HostedModel, ModelHost
 from trepan.study.table import LoadedTable, split_by
@@ -60,6 +61,17 @@ class Inputs:
             if self.columns[name].kind is Kind.IGNORED and (reason := table.proposals[name].reason)
         )
         return (*model.warnings, *model.classifier.notices, *untested)
+
+    @cached_property
+    def label_proposal(self) -> LabelProposal | None:
+        """The likeliest label, while none is chosen. Nothing uses it until the user confirms."""
+        return propose_label(self.table, self.model) if self.table and self.label is None else None
+
+    @cached_property
+    def outcomes(self) -> dict[Value, str]:
+        """The outcomes of interest for the label or the proposed one, the likeliest first."""
+        label = self.label_proposal.column if self.label_proposal else self.label
+        return outcomes(self.table, self.model, label) if self.table else {}
 
     @property
     def cut_off_refusal(self) -> TrepanError | None:

@@ -160,5 +160,7 @@ class Presentation:
     """The number column that the rules add up for each leaf, such as an exposure."""
     rated_class: Value | None = None
     """The outcome of interest, whose score and rate the leaves give, unless it is the usual one."""
+    declined_label: str | None = None
+    """A column that the user has turned down as the label, so that it is not proposed again."""
     charts: tuple[Chart, ...] = ()
     """The results, from any page, that the user has added to the report."""

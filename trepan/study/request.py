@@ -66,6 +66,8 @@ class Request:
     accepts_guess: bool = False
     target: Target = field(default_factory=Target)
     """The cut-offs for `model`, or for the network that is trained for `label`."""
+    outcome: str | None = None
+    """The outcome of interest, as the user has typed it."""
 
     @property
     def paths(self) -> list[Path]:

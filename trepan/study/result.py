@@ -62,8 +62,8 @@ class Result:
         if before and before.point is point and before.tree.names == presentation.names:
             same = before.timeline is timeline and before.presentation is presentation
             return before if same else Result(timeline, point, before.tree, presentation)
-        label = timeline.run.provenance.label
-        tree = with_implied_names(point.snapshot.tree, point.fidelity, presentation.names, label)
+        label = timeline.run.provenance.label, timeline.run.provenance.label_values
+        tree = with_implied_names(point.snapshot.tree, point.fidelity, presentation.names, *label)
         return Result(timeline, point, tree, presentation)
 
     @property

@@ -19,6 +19,7 @@ from trepan.models.formats import Trusted
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
 from trepan.study.inputs import Choices, Inputs, settled
+from trepan.study.labels import outcome_named
 from trepan.study.model import Target, aimed_at, checked, train
 from trepan.study.model_host import ModelHost, python_at
 from trepan.study.presentation import parse_picture_options
@@ -44,6 +45,7 @@ from trepan.study.project.pointers import folder_of
 from trepan.study.request import is_project
 from trepan.study.result import Result, Summary
 from trepan.study.table import LoadedTable, check_label, read_sample, read_table, table_in_memory
+from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:
     from trepan.export.loading import LoadedTree
@@ -76,6 +78,8 @@ class Study:
             network is trained on `label`.
         table: A table file, or a pandas, Polars or Arrow table.
         label: The column with the true classes.
+        outcome: The class whose mean score, observed rate and lift each leaf gives. It is usually
+            the rarest unless it is given.
         cut_off: Explain whether the probability of the model's last class is above this, such
             as 0.08. Several make score bands.
         sample: The name of a sample, in place of `table`.
@@ -91,6 +95,7 @@ class Study:
         table: Any = None,
         *,
         label: str | None = None,
+        outcome: Value | None = None,
         cut_off: float | str | Iterable[float | str] | None = None,
         sample: str | None = None,
         sheet: str | None = None,
@@ -109,7 +114,7 @@ class Study:
         files = [companions] if isinstance(companions, str | os.PathLike) else companions
         target, rows = Target.at_cut_offs(cut_off), _table(table, sample, sheet)
         wanted = Inputs(rows, label, target=target, as_is=as_is, accepts_guess=accept_guess)
-        self.load(wanted, model, [Path(each).absolute() for each in files])
+        self.load(wanted, model, [Path(each).absolute() for each in files], outcome)
 
     def _set_up(self, project: Project, options: ModelOptions) -> None:
         self.project: Project = project
@@ -214,7 +219,9 @@ class Study:
             study._note(f"This tree was grown before the {change} changed.")
         return study
 
-    def load(self, wanted: Inputs, model: Any, companions: Sequence[Path]) -> None:
+    def load(
+        self, wanted: Inputs, model: Any, companions: Sequence[Path], outcome: Value | None = None
+    ) -> None:
         """Match a model to the table of `wanted`, or train a network if `model` is None."""
         table, target, progress = wanted.table, wanted.target, self._options.progress
         assert table
@@ -236,9 +243,10 @@ class Study:
             table, network = train(table, label, self.project.network_settings, target, progress)
             inputs = Inputs(table, label, network)
         else:
+            option = "--label" if self._options.on_command_line else "label"
             raise TrepanError(
-                "A table alone has no model to explain. Give a model, or a label to train a "
-                "network on."
+                "A table alone has no model to explain. Give a model, or name the column to train "
+                f"a network on with {option}. {self._label_advice(wanted)}".strip()
             )
         if refusal := inputs.cut_off_refusal:
             self.close()
@@ -246,8 +254,22 @@ class Study:
         assert inputs.model
         inputs = replace(inputs, target=inputs.model.target)
         assert inputs.table
-        self._note(inputs.table.split.note, *inputs.warnings)
-        self._inputs, self.project = inputs, replace(self.project, recipe=recipe_of(inputs))
+        rated = None if outcome is None else outcome_named(outcome, inputs.outcomes)
+        self._note(inputs.table.split.note, *inputs.warnings, self._label_advice(inputs))
+        presentation = replace(self.project.presentation, rated_class=rated)
+        self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
+        self._inputs = inputs
+
+    def _label_advice(self, inputs: Inputs) -> str:
+        """What could be given as the label, if none was and a column looks like it."""
+        if not (proposal := inputs.label_proposal):
+            return ""
+        column, outcome = proposal.column, next(iter(inputs.outcomes.values()))
+        give = f"label={column!r}, outcome={outcome!r}"
+        if self._options.on_command_line:
+            give = f'--label "{column}" --outcome "{outcome}"'
+        gain = "For each leaf's observed rate" if inputs.model else "To train a network for it"
+        return f'"{column}" looks like the label. {proposal.reason} {gain}, give {give}.'
 
     @property
     def result(self) -> Result:

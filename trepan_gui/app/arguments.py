@@ -79,11 +79,6 @@ def parse(words: list[str]) -> Arguments:
         raise TrepanError(
             "--save needs a table. Give MODEL TABLE, a TABLE and --label, or --sample."
         )
-    if targets and not (request.model or request.sample or request.label is not None):
-        raise TrepanError(
-            "A table alone has no model to explain. Put a model file before it, or name the "
-            "column to train a network on with --label."
-        )
     return replace(arguments, choices=_choices(given))
 
 
@@ -104,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
+    add("--outcome", metavar="CLASS", help="the outcome of interest (default: usually the rarest)")
     add(
         "--cut-off",
         action="append",
@@ -203,6 +199,7 @@ def _request(given: argparse.Namespace) -> Request:
     return replace(
         request,
         label=given.label,
+        outcome=given.outcome,
         overrides={} if given.sheet is None else {"sheet": given.sheet},
         trusted=given.trust,
         companions=tuple(companions) or None,
@@ -215,6 +212,8 @@ def _request(given: argparse.Namespace) -> Request:
 def _check_options(given: argparse.Namespace, request: Request) -> None:
     if given.label is not None and not (request.table or request.sample):
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
+    if given.outcome is not None and not (request.table or request.sample):
+        raise TrepanError("--outcome names a class, and there is no table. Give the table.")
     if given.cut_off and not (request.model or request.sample or given.label is not None):
         raise TrepanError(
             "--cut-off is on a model's probability, and there is no model. Give one, or the "
@@ -228,7 +227,7 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
 
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
-    names = ("label", "cut-off", "sheet", "method", *_SETTINGS)
+    names = ("label", "outcome", "cut-off", "sheet", "method", *_SETTINGS)
     options = {name: getattr(given, name.replace("-", "_")) for name in names}
     flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
     for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():

@@ -49,7 +49,7 @@ def save_all(arguments: Arguments) -> None:
                 as_is=request.as_is,
                 accepts_guess=request.accepts_guess,
             )
-            study.load(wanted, request.model, request.companions or ())
+            study.load(wanted, request.model, request.companions or (), request.outcome)
             study.grow()
         notices = study.save_all(versions, arguments.picture, arguments.sql_dialect)
     if study.project.run:

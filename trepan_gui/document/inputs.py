@@ -53,6 +53,8 @@ class InputDocument(QObject):
         self.inputs = Inputs()
         self.page = TREE_PAGE
         """The path of the page that is shown."""
+        self.asked_outcome: str | None = None
+        """The command line's outcome of interest, until there is a model to have it."""
         self.worker = Worker()
         self._hosts = HostPool(self.worker)
         self._import_prompt = ImportPrompt(self.runner())
@@ -284,6 +286,7 @@ class InputDocument(QObject):
             inputs = replace(inputs, target=request.target)
         if request.table or request.sample:
             self.problems.forget(Place.HELD_BACK)
+            self.asked_outcome = request.outcome
         if request.model:
             self.page = self.page if request.model_choices else MODEL_PAGE
         elif (request.sample or request.label) and not inputs.host:

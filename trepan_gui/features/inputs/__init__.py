@@ -9,7 +9,8 @@ FEATURE = Feature(
     panels=(
         Panel(Area.SIDE, f"{__name__}.panel:InputsPanel"),
         Panel(Area.SIDE, f"{__name__}.settings_panel:SettingsPanel"),
+        Panel(Area.ABOVE, f"{__name__}.label:LabelBanner"),
     ),
-    states=(f"{__name__}.state:RowsState",),
+    states=(f"{__name__}.state:RowsState", f"{__name__}.label:OutcomeState"),
     commands=(f"{__name__}.actions:InputCommands",),
 )

@@ -12,7 +12,7 @@ from trepan.study.project.contents import ModelRecipe
 from trepan.study.project.locating import Role
 from trepan.study.result import shape_text
 from trepan.study.table import LoadedTable
-from trepan.tree.conditions import value_text
+from trepan.tree.conditions import Value, value_text
 from trepan.wording import counted, cut_off_text
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
@@ -21,18 +21,15 @@ from trepan_gui.document.inputs import MODEL_PAGE
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
 from trepan_gui.features.inputs.actions import InputCommands
+from trepan_gui.features.inputs.label import LABEL_HELP, OUTCOME_HELP
 from trepan_gui.kit.appearance import Appearance
-from trepan_gui.kit.controls import Choice, button, enable, tool_button
+from trepan_gui.kit.controls import Choice, Picker, button, enable, tool_button
 from trepan_gui.kit.labels import ElidedLabel, Label, Paragraph, set_role
-from trepan_gui.kit.layouts import column, row
+from trepan_gui.kit.layouts import column, frame, row
 from trepan_gui.kit.status import Notes
 from trepan_gui.kit.theme import NEAR, TIGHT
 
 _CAPTION_WIDTH = 36
-_LABEL_HELP = (
-    "The column with the true classes. A network learns to predict it, and a model without "
-    "column names is not given it. The tree itself learns from the model alone."
-)
 
 
 class InputCard(QFrame):
@@ -82,13 +79,24 @@ class InputsPanel(QWidget):
         caption = Label("Label", "muted")
         caption.setMinimumWidth(_CAPTION_WIDTH)
         label_row = row(NEAR + 3, caption, (self.label, 1))
+        self.outcome = Picker("Outcome of interest", self._choose_outcome)
+        self.outcome.setMinimumWidth(0)
+        enable(self.outcome, "", OUTCOME_HELP)
+        about = Label("Outcome of interest", "muted")
+        self._outcome_row = frame(row(NEAR + 3, about, (self.outcome, 1)))
         cards = zip((self.table, self.held_back, self.model), self.notices.values(), strict=True)
         parts = [part for pair in cards for part in pair]
-        self.setLayout(column(Label("Inputs", "section"), *parts, label_row))
+        self.setLayout(column(Label("Inputs", "section"), *parts, label_row, self._outcome_row))
         document.work_changed.connect(self._refresh)
 
     def _choose_label(self, index: int) -> None:
-        self._document.choose_label(self.label.itemData(index))
+        document, label = self._document, self.label.itemData(index)
+        if label is None and document.inputs.label is not None:
+            document.presenter.present(declined_label=document.inputs.label)
+        document.choose_label(label)
+
+    def _choose_outcome(self, outcome: Value) -> None:
+        self._document.presenter.present(rated_class=outcome)
 
     def _refresh(self) -> None:
         table = self._document.inputs.table
@@ -108,6 +116,7 @@ class InputsPanel(QWidget):
         self.held_back.setVisible(bool(table or second))
         self._describe_model()
         self._list_labels()
+        self._list_outcomes()
 
     def _why_absent(self, role: Role) -> str:
         finding = self._document.project.restorer.findings.get(role)
@@ -174,7 +183,19 @@ class InputsPanel(QWidget):
         elif not document.is_adjusting:
             label = document.inputs.label
             self.label.setCurrentIndex(0 if label is None else self.label.findData(label))
-        enable(self.label, document.waits_for(Command.ADJUST), _LABEL_HELP)
+        enable(self.label, document.waits_for(Command.ADJUST), LABEL_HELP)
+
+    def _list_outcomes(self) -> None:
+        document, inputs = self._document, self._document.inputs
+        # Until there is a label, the banner or the Rules page offers the choice.
+        outcomes = inputs.outcomes if inputs.label is not None else {}
+        self._outcome_row.setVisible(bool(outcomes))
+        chosen = document.presenter.presentation.rated_class
+        if chosen not in outcomes:
+            result = document.current_result
+            chosen = result.rules.rated_class if result else next(iter(outcomes), None)
+        own = document.names.classes
+        self.outcome.offer([(own.get(v, text), v) for v, text in outcomes.items()], chosen)
 
 
 def _model_facts(loaded: LoadedModel) -> str:
