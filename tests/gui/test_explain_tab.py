@@ -60,6 +60,8 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     bars = columns.importance.chart.bars
     assert (bars[-1].label, bars[-1].end, bars[-1].ink) == ("height", 0, "quiet")
     assert {bar.ink for bar in bars[:3]} == {"main"}
+    named = columns.title.text().split('"')[1::2]
+    assert sorted(named) == ["age", "debt", "home"]
     place, view = [bar.label for bar in bars].index("debt"), columns.importance.view
     user.qtbot.mouseClick(view, Qt.LeftButton, pos=QPoint(100, 22 * place + 10))
     assert columns.dependence.chart is None or "debt" in columns.dependence.chart.title
@@ -82,6 +84,7 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     user.click(user.page("Rows").explain)
     row = user.page("One row")
     assert row.row_title.text() == f"Row {place + 1}"
+    assert row.title.text() == f'Row {place + 1}: the model says "risky"'
     assert said(row.answers).startswith('The model says "risky"')
     assert 'gives "risky"' in row.answers.path.toPlainText()
     first, *steps, last = row.cards[Method.SHAPLEY].chart.bars
@@ -118,6 +121,7 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     rates = groups.cards.shown[0]
     (bar,) = (bar for bar in rates.chart.bars if bar.label == f"{LONG} is rented")
     assert bar.figure.endswith(f"{is_risky(rented).sum()} of {len(rented)}")
+    assert f'"<b>&" for {is_risky(rented).sum()} of {len(rented)} rows' in groups.title.text()
     assert '"<b>&"' in rates.chart.title
     user.click(rates.keep)
     assert user.window.width() == 1280

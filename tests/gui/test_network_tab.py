@@ -83,7 +83,7 @@ def test_the_diagram_and_the_rules_are_those_of_the_weights(user, tmp_path):
     user.wait()
     on = int((document.inputs.table.held_back_rows()[AGE] <= 4).sum())
     assert said(part).startswith(f"On in {on}.0% of 100 held-back rows")
-    assert "M-of-N rule On if <15.75 ≤ 4 Matches on 100% of 100 rows" in said(part)
+    assert "Checklist rule On if <15.75 ≤ 4 Matches on 100% of 100 rows" in said(part)
     qtbot.keyClick(diagram, Qt.Key_Down if centre(part, YOUNG).y() < 250 else Qt.Key_Up)
     user.wait()
     assert "Plain rules On if a & b > 5" in said(part)
@@ -114,6 +114,7 @@ def test_the_diagram_and_the_rules_are_those_of_the_weights(user, tmp_path):
     chained = turn_to_part(user, 1).card
     assert "Agrees with the model on 100% of 100 held-back rows" in chained.status.words.text()
     assert "not proofs" in user.page("Network").about.text()
+    assert user.page("Network").title.text().endswith("on 100 of 100 held-back rows")
     user.click(chained.keep)
     assert document.presenter.presentation.charts[1].title == "The chained rule set"
     user.click_cell(chained.table, 0, 1)

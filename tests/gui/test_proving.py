@@ -109,6 +109,7 @@ def test_all_leaves_come_out_as_the_list_of_every_row_says(user, qtbot):
     outcomes = [user.read(part.grid, at)[3] for at in range(len(truth))]
     assert outcomes == ["✓ Proved" if holds else "✕ Refuted" for holds in truth]
     assert f"{sum(truth)} proved, {truth.count(False)} refuted, 0 undecided" in part.counts.text()
+    assert f": {sum(truth)} of {len(truth)} rules" in user.page("Network").title.text()
     assert not part.start.isEnabled()
     user.click(part.keep)
     (chart,) = document.presenter.presentation.charts

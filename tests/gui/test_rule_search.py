@@ -41,6 +41,7 @@ def test_the_rules_hold_on_every_row_and_keep_to_the_limits(launch, inputs):
     user.click(part.start)
     _, found = document.state(RuleSearchState).found[LOW]
     assert 0 < len(found.rules) <= 5
+    assert user.page("Network").title.text().startswith(f"{len(found.rules)} rule")
     held_back = document.inputs.table.held_back_rows()
     of_class = held_back[held_back["outcome"] == LOW]
     for rule, (_, covers) in zip(found.rules, part.card.chart.listing.rows, strict=True):

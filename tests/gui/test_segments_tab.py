@@ -50,6 +50,7 @@ def test_the_groups_are_found_described_and_kept(user, part, qtbot):
     assert [column.name for column in found.columns] == ["age", "debt", "<b>home & 家"]
     assert [each.size.count for each in found.profiles] == np.bincount(used)[1:].tolist()
     assert "is not grown yet" in profiles.note.text()
+    assert f"holds {np.bincount(used).max()} of {len(used)} rows" in part.title.text()
     assert [name for name, _ in profiles.list.entries[1].figures] == ["Model: old"]
 
     user.press("grow")
@@ -73,6 +74,7 @@ def test_the_groups_are_found_described_and_kept(user, part, qtbot):
     assert part.tree.viewer.isVisible()
     assert (predict(part.tree.viewer.tree, rows) == held_back).all()
     assert "on 100 of 100 held-back rows" in part.tree.agreement.text()
+    assert part.title.text().endswith("finds the segment of 100 of 100 held-back rows")
     assert own == (
         *(document.timeline, document.shown),
         *(document.inputs, document.inputs.model.oracle.queries),

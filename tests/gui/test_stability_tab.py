@@ -47,6 +47,7 @@ def test_the_results_follow_the_tree_and_keep_no_state(user):
     assert states() == before
     assert document.shown is shown
     assert part.spread.isVisible()
+    assert part.title.text().startswith("Agreement under 3 other seeds: ")
     assert [line.split(",")[0] for line in part.spread.accessibleDescription().splitlines()] == [
         "Yours",
         *(f"Seed {seed}" for seed in (1, 2, 3)),

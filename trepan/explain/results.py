@@ -420,11 +420,15 @@ class Groups:
     """Among the model's other columns, the strongest first."""
     rows_used: int
 
+    @property
+    def compared(self) -> list[Group]:
+        """The groups from the lowest rate up, without the small ones if two others remain."""
+        large = [group for group in self.groups if group.rate.total >= FEW_REAL_ROWS]
+        return sorted(large if len(large) > 1 else self.groups, key=lambda g: g.rate.value)
+
     def sentence(self, names: Names) -> str:
         """Return a sentence on the extreme rates, the flip test and the closest stand-in."""
-        large = [group for group in self.groups if group.rate.total >= FEW_REAL_ROWS]
-        compared = sorted(large if len(large) > 1 else self.groups, key=lambda g: g.rate.value)
-        name = column_text(self.column, names)
+        compared, name = self.compared, column_text(self.column, names)
         low, high = (group.with_share(group.rate, names) for group in (compared[0], compared[-1]))
         among = ""
         if len(self.groups) > 2:

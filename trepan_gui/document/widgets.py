@@ -40,6 +40,11 @@ class PageWidget(QWidget):
         )
         self.setLayout(layout)
 
+    def set_head(self, question: str, finding: str, about: str = "") -> None:
+        """Head the page with its finding, or with its question while `finding` is empty."""
+        self.title.setText(finding or question)
+        self.about.setText(f"{question} {about}".strip() if finding else about)
+
     def refresh(self) -> None:
         """Show what the document holds now."""
         raise NotImplementedError

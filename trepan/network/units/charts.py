@@ -75,7 +75,7 @@ def unit_chart(rules: UnitRules, names: Names) -> Chart:
     name = rules.unit.name
     rows = [
         (
-            "M-of-N",
+            "Checklist",
             count_text(rules.m_of_n, names),
             _measure_cell("Matches on", rules.m_of_n_matches),
         )
@@ -126,7 +126,7 @@ def _unit_sentence(rules: UnitRules) -> str:
         said = [
             f"{rules.unit.name.capitalize()} is on in {share_text(rules.is_on, 'held-back row')}."
         ]
-        said.append(f"Its M-of-N rule matches it on {_figure(rules.m_of_n_matches)}.")
+        said.append(f"Its checklist rule matches it on {_figure(rules.m_of_n_matches)}.")
         if rules.plain:
             which = "Its plain rule matches"
             if len(rules.plain) > 1:

@@ -28,6 +28,7 @@ from trepan_gui.kit.plot_saving import PlotSheet
 from trepan_gui.kit.theme import APART, DARK, NEAR, TIGHT
 
 _SEED_COUNTS = [(str(count), count) for count in range(2, MOST_SEEDS + 1)]
+_QUESTION = "Would another seed give the same tree?"
 _INVITATION = (
     "The made-up rows are drawn by chance, so another seed can give another tree. Grow a few, to "
     "see how much the agreement varies, and which columns and first tests come back. They have "
@@ -78,8 +79,11 @@ class StabilityPage(CheckPage):
         assert result
         state, stability = self._state, self._state.stability
         grown, busy = len(stability.trials) if stability else 0, state.queue.busy
-        spread = stability.spread if stability and grown else ""
-        self.say("Would another seed give the same tree?", result, spread)
+        if stability and grown:
+            again = stability.among_trees(stability.first_tests[0].trees)
+            self.say(stability.spread, result, f"{_QUESTION} Your first test comes back {again}.")
+        else:
+            self.say(_QUESTION, result)
         if self.seeds.hasFocus() if busy else self.cancel.hasFocus():
             self.setFocus()
         self.seeds.offer(_SEED_COUNTS, state.seeds)
@@ -186,5 +190,5 @@ def _test_text(found: Recurrence, names: Names) -> str:
         return "No test: the tree is one leaf."
     text, alike = str(names.in_test(found.test)), found.parted_alike
     if alike and not found.is_own:
-        text += f"\nIt parts {percent(alike.value)} of {alike.total:,} real rows as yours does."
+        text += f"\nIt splits {percent(alike.value)} of {alike.total:,} real rows as yours does."
     return text

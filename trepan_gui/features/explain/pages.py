@@ -1,14 +1,17 @@
 """The Columns and Groups pages, and what they share with the One row page."""
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
 from trepan.explain.charts import dependence_chart, group_charts, importance_chart
+from trepan.explain.results import Groups, Importance
 from trepan.study.result import size_text
 from trepan.tree.conditions import Value
-from trepan.wording import counted
+from trepan.tree.names import class_text, column_text
+from trepan.wording import counted, listed
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.chart_card import ChartCard
 from trepan_gui.document.commands import Command
@@ -21,14 +24,15 @@ from trepan_gui.kit.labels import Label
 from trepan_gui.kit.layouts import CARD_GAP, STRETCH, WidgetPool, column, row, scrolling
 from trepan_gui.kit.status import StatusLine
 
+_MOST_NAMED = 3
+
 
 class QuestionPage(PageWidget):
     """A page that questions the model about one class, which is chosen above the answers."""
 
     def __init__(self, document: Document, appearance: Appearance, title: str, about: str) -> None:
         super().__init__(document, appearance)
-        self._state, self._about = document.state(ExplainState), about
-        self.title.setText(title)
+        self._state, self._question, self._about = document.state(ExplainState), title, about
         self.label = Picker("The class to explain", self._choose_class)
 
     def set_body(self, body: QLayout, *controls: QWidget) -> None:
@@ -41,10 +45,16 @@ class QuestionPage(PageWidget):
         if not document.current_result:
             why = "is out of date" if document.result else "is not grown yet"
             about += f" The tree {why}, so its parts are left out."
-        self.about.setText(about)
+        first = next(iter(self._state.questions), None)
+        found = first and self._state.answer(first)
+        self.set_head(self._question, self._finding(found) if found else "", about)
         assert document.inputs.model
         names = document.names
         self._offer([(names.of_class(each), each) for each in document.inputs.model.classes])
+
+    def _finding(self, found: Any) -> str:
+        """Word the answer to the page's first question as its headline."""
+        raise NotImplementedError
 
     def _offer(self, classes: list[tuple[str, Value]]) -> None:
         self.label.offer(classes, self._state.label)
@@ -134,6 +144,14 @@ class ColumnEffectsPage(QuestionPage):
         else:
             self.dependence.wait_for(f'What does "{names.of_column(chosen)}" do?', rest[0])
 
+    def _finding(self, found: Importance) -> str:
+        clear = [each.column for each in found.columns[:_MOST_NAMED] if each.value > each.error]
+        if not clear:
+            return "No column clearly matters on its own"
+        return (
+            f"The model leans most on {listed(column_text(c, self._document.names) for c in clear)}"
+        )
+
     def _choose(self, name: str) -> None:
         self._state.ask(column=name)
 
@@ -169,6 +187,15 @@ class GroupsPage(QuestionPage):
             cards[0].show_nothing(_TITLE, _HINT)
         elif not found:
             cards[0].wait_for(_TITLE, questions[0])
+
+    def _finding(self, found: Groups) -> str:
+        names, compared = self._document.names, found.compared
+        ends = ", and ".join(
+            f"{group.rate.count:,} of {counted(group.rate.total, 'row')} "
+            f"{'where' if group.conditions else 'with'} {group.text(names)}"
+            for group in compared[-1:] + compared[:-1][:1]
+        )
+        return f"The model says {class_text(found.label, names)} for {ends}"
 
     def _choose(self, name: str) -> None:
         self._state.ask(grouped_by=name)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from trepan.explain import charts
-from trepan.explain.results import Flip
+from trepan.explain.results import Flip, RowAnswers
 from trepan.study.presentation import LitRow, ViewState
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text
@@ -182,6 +182,13 @@ class RowPage(QuestionPage):
             self.cells.show_row(explainer, chosen)
             if not untyped:
                 self._show_results(explainer, chosen)
+
+    def _finding(self, found: tuple[RowAnswers, object]) -> str:
+        explainer, chosen = self._state.explainer, self._state.selection.row
+        assert explainer
+        assert chosen
+        label = class_text(found[0].model_label, self._document.names)
+        return f"{_title(explainer, chosen)}: the model says {label}"
 
     def _offer(self, classes: list[tuple[str, Value]]) -> None:
         self.label.offer([("The model's answer", None), *classes], self._state.selection.row_label)

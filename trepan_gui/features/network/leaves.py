@@ -14,6 +14,7 @@ from trepan.network.results import Outcome, duration
 from trepan.study.result import Result, size_text
 from trepan.tree.names import Names
 from trepan.tree.rules import rule_for, rule_text
+from trepan.wording import counted
 from trepan_gui.document.chart_card import KeepButton
 from trepan_gui.document.document import Document
 from trepan_gui.features.network.proof import ProofSection
@@ -131,6 +132,15 @@ class LeavesPart(QWidget):
             controls, self.problem, self.stale, (self._both, 1000), STRETCH, gap=NEAR + TIGHT
         )
         self.setLayout(layout)
+
+    @property
+    def finding(self) -> str:
+        """The page's headline: how many leaves are proved, or "" before any has been tried."""
+        tried = [line.verdict for line in self._lines if line.verdict]
+        if self._state.obstacle or not tried:
+            return ""
+        proved = sum(verdict.is_proved for verdict in tried)
+        return f"Proved to hold always: {proved:,} of {counted(len(tried), 'rule')} tried"
 
     def refresh(self) -> None:
         """Show the verdicts so far on the tree shown, and the selected leaf's in full."""

@@ -20,22 +20,22 @@ _PARTS = {
     NetworkPart.UNITS: (
         "units:UnitsPart",
         "What does each unit respond to?",
-        "A unit is on where its weighted sum exceeds 0. Click one for its rules.",
+        "It is on where its weighted sum exceeds 0. Click one.",
     ),
     NetworkPart.CHAINED: (
         "units:ChainedPart",
         "What do the units' rules add up to?",
-        "Taking each unit as on or off is an approximation. These rules are not proofs.",
+        "They take units as on or off, and are not proofs.",
     ),
     NetworkPart.LEAVES: (
         "leaves:LeavesPart",
         "Which of the tree's rules always hold?",
-        "Proved from the weights, for every row within the table's ranges.",
+        "A proof covers every row within the table's ranges.",
     ),
     NetworkPart.SEARCH: (
         "search:SearchPart",
         "What guarantees a class?",
-        "Short rules that are proved for every row within the table's ranges.",
+        "A proof covers every row within the table's ranges.",
     ),
 }
 
@@ -68,12 +68,12 @@ class NetworkPage(PageWidget):
         part, survey = self._state.part, self._state.survey
         self.which.show_chosen(list(NetworkPart).index(part))
         _, question, about = _PARTS[part]
-        self.title.setText(question)
-        self.about.setText(about)
         # The wait for the weights also gives the worker time to import what these two need.
         if part in (NetworkPart.UNITS, NetworkPart.CHAINED) and not survey.answer:
             self._stack.setCurrentWidget(self._waiting)
             self.status.say_why_not(survey, "Reading the network's weights…")
+            self.set_head(question, "", about)
         else:
             self._stack.setCurrentWidget(shown := self.widget_of(part))
             shown.refresh()
+            self.set_head(question, shown.finding, about)

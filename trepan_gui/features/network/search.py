@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from trepan.network.charts import search_chart, search_title
 from trepan.network.results import MORE_TIME, WHY_HARD_TO_PROVE, RuleSearch, SearchEnding, duration
+from trepan.tree.names import class_text
 from trepan.wording import counted
 from trepan_gui.document.chart_card import ChartCard
 from trepan_gui.document.document import Document
@@ -67,6 +68,18 @@ class SearchPart(QWidget):
         self.status = QueueStatus(self._state.queue, self._state.queue.cancel_all, self)
         self.card = ChartCard(document, appearance, self._start, fills=True)
         self.setLayout(column(column(first, shape), self.status, self.card, gap=NEAR + TIGHT))
+
+    @property
+    def finding(self) -> str:
+        """The page's headline: how many rules the last search proved, or ""."""
+        state = self._state
+        if state.queue.busy or not state.found or state.label not in state.found:
+            return ""
+        rules, label = (
+            state.found[state.label][1].rules,
+            class_text(state.label, self._document.names),
+        )
+        return f"{counted(len(rules), 'rule')} proved for {label}"
 
     def refresh(self) -> None:
         """Show the class and limits, and the rules found or how the search stands."""

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
 from trepan.evaluation.shares import Share, percent
 from trepan.network.units.charts import all_text, chain_chart, count_lines, term_text, unit_chart
 from trepan.network.units.results import CountRule, Term, Unit, UnitIs, UnitRules
-from trepan.tree.names import Names
+from trepan.tree.names import Names, column_text
 from trepan.wording import counted
 from trepan_gui.document.chart_card import ChartCard, KeepButton
 from trepan_gui.document.document import Document
@@ -50,7 +50,7 @@ class UnitWords:
         if rules.stands_for is not None:
             parts.append(self._note(f'It stands for "{self._names.of_class(rules.stands_for)}".'))
         parts += [
-            self._heading("M-of-N rule"),
+            self._heading("Checklist rule"),
             self._counting(rules.m_of_n),
             self._note(_figure("Matches on", rules.m_of_n_matches, "row"), TIGHT),
             self._heading("Plain rules"),
@@ -185,6 +185,15 @@ class ChainedPart(QWidget):
         self.card.table.activated.connect(self._show_unit)
         self.setLayout(column(self.card))
 
+    @property
+    def finding(self) -> str:
+        """The page's headline: how often the rule set agrees with the model, or ""."""
+        chain = self._state.chain.answer
+        if not (chain and chain.fidelity.total):
+            return ""
+        rows = f"{chain.fidelity.count:,} of {counted(chain.fidelity.total, 'held-back row')}"
+        return f"The units' rules agree with the model on {rows}"
+
     def refresh(self) -> None:
         """Show the rule set, or why there is none yet."""
         survey, chain = self._state.survey.answer, self._state.chain.answer
@@ -235,6 +244,14 @@ class UnitsPart(QWidget):
         self.diagram.picked.connect(self._state.choose)
         self.diagram.replanned.connect(self._follow_plan)
         self.card.pointed.connect(self.diagram.light)
+
+    @property
+    def finding(self) -> str:
+        """The page's headline: the column that passes most to the output."""
+        assert self._state.survey.answer
+        name, share = max(self._state.survey.answer.layout.columns, key=lambda each: each[1])
+        strongest = column_text(name, self._document.names)
+        return f"Of the columns, {strongest} weighs most in the network" if share else ""
 
     def refresh(self) -> None:
         """Draw the surveyed network, and show the chosen unit's rules."""

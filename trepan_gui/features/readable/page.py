@@ -29,7 +29,7 @@ from trepan_gui.kit.theme import APART, NEAR, TIGHT
 _LEAST_WIDTH = 540
 _WHAT = {
     Contender.MODEL: "The classifier that is being explained.",
-    Contender.TREE: "The tree shown on the timeline, which learnt from the model's answers.",
+    Contender.TREE: "The tree that is shown under Tree, which learnt from the model's answers.",
     Contender.DIRECT_TREE: (
         "An ordinary decision tree, with at most as many conditions as the model's."
     ),

@@ -239,7 +239,7 @@ class ClassifierView(QFrame):
             enable(self.grow, document.waits_for(Command.GROW))
             return self._no_tree
         self.words.setText(
-            f"{result.headline}\n\nIt is the tree shown on the timeline, and the one in the "
+            f"{result.headline}\n\nIt is the tree that is shown under Tree, and the one in the "
             "report. It learns from the model and never sees the label."
         )
         self.own_tree.show_tree(result.tree, title=Contender.TREE.value, caption=result.headline)

@@ -11,7 +11,7 @@ from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document
 from trepan_gui.document.widgets import PageWidget
-from trepan_gui.features.segments.state import COUNTS, SegmentsState, SegmentsView
+from trepan_gui.features.segments.state import COUNTS, Segmentation, SegmentsState, SegmentsView
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import Picker, SegmentedButtons, button, enable
 from trepan_gui.kit.labels import ElidedLabel, Label
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _DESCRIBES = (
     "Grow a tree that gives each row its segment. Your own tree and model stay as they are."
 )
+_QUESTION = "Which kinds of rows are there?"
+_ABOUT = "Rows that are alike form a segment. The model has no part in forming them."
 _COUNT_WIDTH = 64
 
 
@@ -34,10 +36,6 @@ class SegmentsPage(PageWidget):
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
         self._state = document.state(SegmentsState)
-        self.title.setText("Which kinds of rows are there?")
-        self.about.setText(
-            "Rows that are alike form a segment. The model has no part in forming them."
-        )
         self.count = Picker("The number of segments", self._state.set_count, width=_COUNT_WIDTH)
         self.basis = ElidedLabel("muted")
         self.describe = button("Describe these segments with a tree", self._describe)
@@ -70,6 +68,7 @@ class SegmentsPage(PageWidget):
 
     def refresh(self) -> None:
         found, waits = self._state.finding.answer, self._state.finding.waits
+        self.set_head(_QUESTION, self._finding(found) if found else "", _ABOUT)
         self.count.offer([(str(count), count) for count in COUNTS], self._state.count)
         self.views.show_chosen(list(SegmentsView).index(self._state.view))
         self.views.setVisible(self._state.wants_tree)
@@ -90,6 +89,21 @@ class SegmentsPage(PageWidget):
         else:
             self._stack.setCurrentWidget(self.tree)
             self.tree.show_tree_of(found)
+
+    def _finding(self, found: Segmentation) -> str:
+        from trepan.readable.segments import summary
+
+        if self._state.view is not SegmentsView.PROFILES and (described := self._state.description):
+            right = described.fidelity.agreement
+            return (
+                f"A tree of {counted(described.tree.size, 'condition')} finds the segment of "
+                f"{right.count:,} of {counted(right.total, 'held-back row')}"
+            )
+        largest = found.profiles[0]
+        return (
+            f"The largest segment holds {largest.size.count:,} of {largest.size.total:,} rows: "
+            f"{summary(largest, self._document.names)}"
+        )
 
     def _describe(self) -> None:
         self._state.turn_to(SegmentsView.TREE)

@@ -145,7 +145,7 @@ def _grow_one_step(
     if not growth.state.snapshot.finished:
         state = advance(growth.state, growth.oracle, report)
         return PartialTree(growth.oracle, state, (*growth.snapshots, state.snapshot))
-    tree = suggested(growth.snapshots).tree
+    tree = suggested((*growth.snapshots, *(each.snapshot for each in growth.state.sizes))).tree
     held_back = HeldBack(table.held_back_rows(), segmentation.held_back + 1)
     return SegmentTree(tree, held_back.fidelity(tree))
 
