@@ -32,6 +32,8 @@ def inputs(columns, model=None):
     [
         ({"v1": TRUTH, "v2": NOISE}, "v1"),
         ({"Defaulted": WORDS, "v2": NOISE}, "Defaulted"),
+        ({"v1": pd.Categorical(WORDS.where(NOISE == 1), ["Yes", "Maybe", "No"])}, "v1"),
+        ({"v1": TRUTH.astype("boolean").where(NOISE == 1), "v2": np.nan}, "v1"),
         ({"v1": TRUTH, "outcome": ANSWERS}, "v1"),
         ({"v1": TRUTH, "decision": (SCORES > 0.15) * 1}, "v1"),
         ({"v1": WORDS, "predictedDefault": ANSWERS, "score": SCORES}, "v1"),
@@ -41,8 +43,9 @@ def inputs(columns, model=None):
     ],
 )
 def test_with_a_model_it_is_the_column_that_goes_with_its_answers(columns, label):
-    proposal = inputs(columns, MODEL).label_proposal
-    assert (proposal and proposal.column) == label
+    found = inputs(columns, MODEL)
+    assert (found.label_proposal and found.label_proposal.column) == label
+    assert [*found.outcomes] == [1, 0]
 
 
 def test_a_column_that_repeats_the_model_is_proposed_with_a_warning():

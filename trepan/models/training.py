@@ -309,6 +309,7 @@ class TrainedNetwork:
 
     @staticmethod
     def from_weights(weights: Weights) -> TrainedNetwork:
+        """Build the network again from a project's stored figures."""
         return TrainedNetwork(
             pipeline=pipeline_from(weights),
             columns=list(weights.columns),
@@ -327,9 +328,11 @@ class TrainedNetwork:
 
     @property
     def classes(self) -> tuple[Value, ...]:
+        """The classes that it can give, in sorted order."""
         return tuple(self.pipeline.classes_.tolist())
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        """Return the class of each row."""
         inputs = self._inputs(frame)
         labels: NDArray[Any] = (
             self.pipeline.predict(inputs) if len(frame) else self.pipeline.classes_[:0]
@@ -337,11 +340,13 @@ class TrainedNetwork:
         return labels.astype(object) if labels.dtype.kind == "U" else labels
 
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """Return a row of probabilities for each row, in the order of `classes`."""
         if not len(frame):
             return np.empty((0, len(self.classes)))
         return np.asarray(self.pipeline.predict_proba(self._inputs(frame)), dtype=np.float64)
 
     def readout(self) -> Readout:
+        """Return its layers and encoders, for proofs and for rules from the weights."""
         return InProcess(self.pipeline, self.columns, self._inputs).readout()
 
     def joblib_bytes(self) -> bytes:

@@ -44,6 +44,7 @@ class Inputs:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
+        """Each of the table's columns, by name, as the engine takes it."""
         return columns_of(self.table, self.model) if self.table else {}
 
     @cached_property
@@ -92,6 +93,7 @@ class Inputs:
 
     @property
     def unneeded_columns(self) -> list[str]:
+        """The columns that a held-back table may lack."""
         if self.model and self.host:
             needed = set(self.model.model.columns)
             return [name for name in self.columns if name not in needed]
@@ -203,22 +205,27 @@ class Choices:
 
     @property
     def method(self) -> str:
+        """The name of the chosen method, or of the default one."""
         return str(self.values.get("method", Settings.method))
 
     @cached_property
     def defaults(self) -> Settings:
+        """The method's own settings, without the user's."""
         return settings_for(self.method)
 
     @cached_property
     def settings(self) -> Settings:
+        """The settings to grow with: the method's, and those of the user's that apply to it."""
         chosen = {name: value for name, value in self.values.items() if self.applies(name)}
         return settings_for(**chosen)
 
     @property
     def fault(self) -> str:
+        """What is wrong with the first invalid setting that applies, or ""."""
         return next((fault for name, fault in self.faults.items() if self.applies(name)), "")
 
     def applies(self, name: str) -> bool:
+        """Return whether the chosen method has the setting of this name."""
         return self.method in PARAMETERS[name].methods
 
     def having(self, name: str, value: Value | None, fault: str = "") -> Choices:

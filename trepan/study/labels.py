@@ -104,47 +104,52 @@ def _with_model(
     cells: pd.Series[Any], signs: dict[str, int], model: LoadedModel
 ) -> tuple[int, str] | None:
     """The points and the reason for a column that could hold the truth about the model's rows."""
+    import numpy as np
     import pandas as pd
 
-    from trepan.models.values import Vocabulary, distinct
+    from trepan.models.values import Vocabulary, coded
 
-    check, values = model.plain_check, distinct(cells)
-    classes = Vocabulary(value for value, _ in check.class_counts)
-    holds_classes = all(classes.find(value) is not None for value in values)
-    if len(values) < 2 or not (holds_classes or len(values) == len(classes.known)):
+    check = model.plain_check
+    if not 2 <= cells.nunique() <= len(check.class_counts):
         return None
-    answers = check.answers.loc[cells.index]
+    (truth, values), classes = coded(cells), Vocabulary(value for value, _ in check.class_counts)
+    holds_classes = all(classes.find(value) is not None for value in values)
+    if not (holds_classes or len(values) == len(classes.known)):
+        return None
+    places = check.answers.index.get_indexer(cells.index)
+    answers, given = pd.factorize(check.answers.iloc[places])
     # The scores still tell rows apart where the model seldom gives a rare class.
-    scores = pd.DataFrame(dict(enumerate(each for _, each in check.scores)), check.answers.index)
-    scores = scores.loc[cells.index] if check.scores else pd.get_dummies(answers, dtype=float)
-    spread = scores.var().sum()
-    related = scores.groupby(cells).transform("mean").var().sum() / spread if spread else 0
+    scores = np.array([each[places] for _, each in check.scores] or np.eye(len(given))[:, answers])
+    sizes, spread = np.bincount(truth), scores.var(axis=1).sum()
+    between = sum((np.bincount(truth, each) / sizes)[truth].var() for each in scores)
+    related = between / spread if spread > 1e-12 else 0
     is_related = related * len(cells) > 10 * (len(values) - 1)
     is_telling = holds_classes and not all(_COMMONPLACE.fullmatch(str(each)) for each in values)
     points = sum(signs.values()) + holds_classes + 2 * is_telling + is_related
     points += is_related and related >= _CLOSELY
-    if points < 3 - ("it comes last" in signs and is_related):
+    if points < (2 if is_related and "it comes last" in signs else 3):
         return None
 
     evidence = ["the model does not take it", *signs]
     evidence += ["it holds the model's classes"] * holds_classes
     evidence += ["it goes with the model's answers"] * bool(is_related)
     reason = capitalised(f"{listed(evidence)}.")
-    together = pd.crosstab(cells, answers)
+    together = np.zeros((len(values), len(given)))
+    np.add.at(together, (truth, answers), 1)
     agreed = min(together.max(axis=axis).sum() for axis in (0, 1))
-    is_copy = len(cells) - agreed <= (1 - _NEARLY_ALWAYS) * (len(cells) - together.sum().max())
+    is_copy = len(cells) - agreed <= (1 - _NEARLY_ALWAYS) * (len(cells) - sizes.max())
     if check.scores and len(values) == 2:
         # A decision that was recorded at another cut-off parts the scores cleanly.
-        ranges = scores.iloc[:, -1].groupby(cells).agg(["min", "max"]).sort_values("min")
-        is_copy |= ranges["max"].iloc[0] < ranges["min"].iloc[1]
+        first, second = scores[-1, truth == 0], scores[-1, truth == 1]
+        is_copy |= first.max() < second.min() or second.max() < first.min()
     if is_copy and is_related:
         # Last of all, and not dropped: a model that has memorised its rows looks the same.
         rows = counted(len(cells), "row")
-        return points - 10, (
+        return int(points) - 10, (
             f"{reason} Take care: on {rows} it follows the model so closely that it may be a "
             "record of the model's own answers."
         )
-    return points, reason
+    return int(points), reason
 
 
 def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -> dict[Value, str]:

@@ -104,6 +104,7 @@ class LoadedModel:
 
     @property
     def own_classes(self) -> tuple[Value, ...]:
+        """The model's classes before any names or cut-offs."""
         return self.classifier.classes or tuple(v for v, _ in self.plain_check.class_counts)
 
     @cached_property
@@ -159,6 +160,7 @@ class LoadedModel:
 
     @property
     def has_bare_indices(self) -> bool:
+        """Whether its classes are all numbers, which the user may want to name."""
         return all(type(value) in (int, float) for value in self.own_classes)
 
 

@@ -85,6 +85,7 @@ class Folder:
     companions: Sequence[Path]
 
     def request(self, model: int = 0, table: int = 0) -> Request:
+        """Return the request for the model and table at these positions, with the companions."""
         return Request(
             table=self.tables[table] if self.tables else None,
             model=self.models[model] if self.models else None,

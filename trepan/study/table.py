@@ -129,14 +129,17 @@ class LoadedTable:
 
     @property
     def used(self) -> Indices:
+        """The positions of the rows that a tree or a network may learn from."""
         return self.split.used
 
     @property
     def held_back(self) -> Indices:
+        """The positions of the held-back rows, in the second table if there is one."""
         return self.split.held_back
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """What the reading, and any change of kind, did to the cells."""
         return (
             *(note for notes in self.converted.values() for note in notes),
             *self.source.notices,
@@ -144,6 +147,7 @@ class LoadedTable:
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
+        """Each column with its kind, in the table's order."""
         return tuple(proposal.column for proposal in self.proposals.values())
 
     @property
@@ -152,9 +156,11 @@ class LoadedTable:
         return self.source, self.second.source if self.second else None
 
     def held_back_rows(self) -> pd.DataFrame:
+        """Return the held-back rows, from whichever table has them."""
         return (self.second.frame if self.second else self.frame).iloc[self.held_back]
 
     def is_version_of(self, other: LoadedTable | None) -> bool:
+        """Return whether both come from one file or sample, however it was read."""
         return other is not None and (self.path, self.name) == (other.path, other.name)
 
     def equals(self, other: LoadedTable) -> bool:

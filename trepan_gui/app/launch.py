@@ -34,6 +34,7 @@ class FaultReporter(QObject):
     def report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
+        """Log an exception, and show it unless one is being shown already."""
         LOG.error("Unexpected fault", exc_info=(kind, error, trace))
         # A fault in painting comes again with every frame.
         if self._box:

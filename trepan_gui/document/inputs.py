@@ -76,26 +76,32 @@ class InputDocument(QObject):
 
     @property
     def waiting_model(self) -> Path | None:
+        """A model file that has no table yet, or that could not be loaded."""
         return self._loader.waiting_model
 
     @property
     def python(self) -> Path | None:
+        """The Python that the user has chosen for models, if any."""
         return self._loader.python
 
     @property
     def trust_question(self) -> ModelFiles | None:
+        """The files that wait for `answer_trust`, if any."""
         return self._loader.question
 
     @property
     def import_question(self) -> ImportQuestion | None:
+        """The question of how a table is read, while it waits for `answer_import`."""
         return self._import_prompt.question
 
     @property
     def network_settings(self) -> NetworkSettings:
+        """The settings with which a network is trained."""
         return self._trainer.settings
 
     @property
     def losses(self) -> Sequence[float]:
+        """The loss at each epoch, of the training under way or else of the loaded network."""
         model = self.inputs.model
         if self.is_training:
             return self._trainer.losses
@@ -103,22 +109,27 @@ class InputDocument(QObject):
 
     @property
     def is_opening(self) -> bool:
+        """Whether files are being opened, or wait for the user's answer."""
         return self._loader.busy
 
     @property
     def is_adjusting(self) -> bool:
+        """Whether a change to the label, a column, the preparation or the target is under way."""
         return self._editor.busy
 
     @property
     def is_training(self) -> bool:
+        """Whether a network is being trained."""
         return self._trainer.busy
 
     # Files
 
     def open(self, request: Request) -> None:
+        """Start opening what a request names. A subclass takes projects too."""
         self.open_inputs(request)
 
     def open_inputs(self, request: Request) -> None:
+        """Start opening a request's table and model. What it does not name stays."""
         self._make_way()
         if request.model and not self.inputs.model:
             self._network_label = None
@@ -126,6 +137,7 @@ class InputDocument(QObject):
         self._acted.emit()
 
     def open_files(self, paths: Sequence[Path]) -> None:
+        """Open dropped or chosen files and folders, whatever each turns out to be."""
         try:
             request, has_model = request_for(paths), self.inputs.host or self.waiting_model
             if request.companions and not (
@@ -143,6 +155,7 @@ class InputDocument(QObject):
             self._acted.emit()
 
     def trusts(self, fingerprint: str) -> bool:
+        """Return whether the user has trusted the file with this SHA-256."""
         return self._loader.trusts(fingerprint)
 
     def take_up(self, inputs: Inputs, train_for: str | None = None) -> None:
@@ -156,26 +169,31 @@ class InputDocument(QObject):
         self._adopt((inputs, None))
 
     def read_again(self) -> None:
+        """Ask the user how the table's file is to be read."""
         if (table := self.inputs.table) and table.path:
             self.open(Request(table=table.path, overrides=table.overrides, with_options=True))
 
     def hold_back(self, path: Path | None) -> None:
+        """Hold back the rows of this file, or with None some of the table's own."""
         if self.inputs.table:
             self._make_way()
             self._loader.hold_back(path, {}, ask=False)
             self._acted.emit()
 
     def read_held_back_again(self) -> None:
+        """Ask the user how the held-back table's file is to be read."""
         if second := self.inputs.table and self.inputs.table.second:
             self._make_way()
             self._loader.hold_back(second.source.path, second.overrides, ask=True)
             self._acted.emit()
 
     def override_reading(self, name: str, value: object) -> None:
+        """Set one of the import question's `ReadOptions`. None asks for a guess again."""
         self._import_prompt.override(name, value)
         self._acted.emit()
 
     def answer_import(self, *, accepted: bool) -> None:
+        """Read the file with the import question's options, or give it up."""
         question = self.import_question
         if accepted:
             self._import_prompt.accept()
@@ -188,10 +206,12 @@ class InputDocument(QObject):
         self._acted.emit()
 
     def answer_trust(self, *, trusted: bool, with_found: bool = True) -> None:
+        """Load or refuse the files in `trust_question`, with or without those found beside them."""
         self._loader.answer(trusted=trusted, with_found=with_found)
         self._acted.emit()
 
     def choose_python(self, python: Path | None) -> None:
+        """Open the model again under this Python, or with None under Trepan's choice."""
         self._make_way()
         self._loader.open_again(python)
         self._acted.emit()
@@ -202,6 +222,7 @@ class InputDocument(QObject):
         self.choose_python(None)
 
     def remove_model(self) -> None:
+        """Drop the model or the network, and keep the table and the label."""
         self._make_way()
         self._loader.cancel()
         self._loader.waiting_model = self._network_label = None
@@ -212,29 +233,36 @@ class InputDocument(QObject):
     # Choices about what is loaded
 
     def choose_label(self, label: str | None) -> None:
+        """Make this column the label, or with None have no label."""
         if label != self._editor.wanted(self.inputs).label:
             if not self.inputs.model:
                 self._network_label = None
             self._adjust(Place.MODEL, label=label)
 
     def change_column(self, column: Column) -> None:
+        """Put `column`, with its kind and special values, in place of the one of its name."""
         if self.is_adjusting or column != self.inputs.columns[column.name]:
             self._adjust(Place.COLUMNS, [column])
 
     def pick_column(self, position: int, column: str) -> None:
+        """Feed the model's input at `position` from this column."""
         self._adjust(Place.MODEL, picks=self.inputs.picking(position, column))
 
     def prepare_with(self, preparation: "Preparation") -> None:
+        """Run the model with this preparation."""
         self._adjust(Place.MODEL, preparation=preparation)
 
     def accept_preparation(self) -> None:
+        """Take the preparation as it stands, despite the doubts about it."""
         if preparation := self._editor.wanted(self.inputs).preparation:
             self.prepare_with(preparation.accepted())
 
     def take_as_is(self) -> None:
+        """Give the model the table with only the steps that its files state."""
         self._adjust(Place.MODEL, preparation=None, as_is=True)
 
     def forget_preparation(self) -> None:
+        """Drop the user's own columns and steps, and find the preparation anew."""
         self._adjust(Place.MODEL, picks={}, preparation=None)
 
     def aim(self, **changes: Any) -> None:
@@ -329,9 +357,11 @@ class InputEditor:
 
     @property
     def busy(self) -> bool:
+        """Whether a change is under way."""
         return self._runner.busy
 
     def wanted(self, inputs: Inputs) -> Inputs:
+        """Return `inputs` as they will be after the changes under way."""
         return replace(inputs, **self._changes) if self.busy else inputs
 
     def change(
@@ -346,6 +376,7 @@ class InputEditor:
         self._runner.run(place, partial(_adjusted, inputs, wanted, edits), self._adopt)
 
     def cancel(self) -> None:
+        """Drop the changes under way."""
         self._runner.cancel()
 
 
@@ -373,6 +404,7 @@ class NetworkTrainer(QObject):
 
     @property
     def busy(self) -> bool:
+        """Whether a training is under way."""
         return self._runner.busy
 
     def start(
@@ -382,6 +414,7 @@ class NetworkTrainer(QObject):
         target: Target,
         done: Callable[[tuple[LoadedTable, LoadedModel]], None],
     ) -> None:
+        """Train a network for `label`, and give `done` the table as it was split and the model."""
         self.losses = []
         self._run_number += 1
         on_epoch = partial(self._epoch_ended.emit, self._run_number)
@@ -389,6 +422,7 @@ class NetworkTrainer(QObject):
         self._runner.run(Place.TRAINING, work, done)
 
     def cancel(self) -> None:
+        """Stop the training under way, if there is one."""
         self._runner.cancel()
 
     def _take_loss(self, run_number: int, epoch: int, loss: float) -> None:

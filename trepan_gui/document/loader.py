@@ -42,9 +42,11 @@ class HostPool(QObject):
         self._grace.timeout.connect(self._interrupt)
 
     def add(self, host: ModelHost) -> None:
+        """Take charge of a model's process."""
         self._running.add(host)
 
     def keep_only(self, needed: Collection[ModelHost | None]) -> None:
+        """End every process but those of the `needed` models."""
         for host in self._running.difference(needed):
             self._running.remove(host)
             host.stop()
@@ -89,6 +91,7 @@ class ImportQuestion:
 
     @property
     def doubts(self) -> tuple[str, ...]:
+        """Why the file would be refused with the present options."""
         if self.preview and self.preview.doubts:
             return self.preview.doubts
         return (self.refused[1],) if self.refused and self.refused[0] == self.overrides else ()
@@ -103,6 +106,7 @@ class ImportPrompt:
         self._read: Callable[[Overrides], None] | None = None
 
     def ask(self, question: ImportQuestion, read: Callable[[Overrides], None]) -> None:
+        """Open a question, and preview its file. `read` gets the options that are accepted."""
         self.question, self._read = question, read
         self._preview(question)
 
@@ -117,12 +121,14 @@ class ImportPrompt:
             self._preview(self.question)
 
     def accept(self) -> None:
+        """Close the question, and have the file read with its options."""
         question, read = self.question, self._read
         self.cancel()
         if question and read:
             read(question.overrides)
 
     def cancel(self) -> None:
+        """Close the question, and read nothing."""
         self._runner.cancel()
         self.question = self._read = None
 
@@ -147,7 +153,8 @@ class LoaderOwner(Protocol):
     preferences: Preferences
 
     @property
-    def live(self) -> LiveRun | None: ...
+    def live(self) -> LiveRun | None:
+        """The inputs of the present tree, if there is one that can grow."""
 
 
 class InputLoader:
@@ -179,13 +186,16 @@ class InputLoader:
 
     @property
     def busy(self) -> bool:
+        """Whether a request is under way, or waits for the user's answer."""
         return self._runner.busy or bool(self.question or self._import_prompt.question)
 
     @property
     def has_failed(self) -> bool:
+        """Whether the last model file failed to open, and its error is still shown."""
         return self._attempt is not None and Place.MODEL in self._owner.problems
 
     def trusts(self, fingerprint: str) -> bool:
+        """Return whether the user has trusted the file with this SHA-256, now or earlier."""
         return fingerprint in self._vouched_for | self._owner.preferences.trusted
 
     def open(self, request: Request) -> None:
@@ -254,6 +264,7 @@ class InputLoader:
             self.python = python
 
     def answer(self, *, trusted: bool, with_found: bool = True) -> None:
+        """Load or refuse the files in `question`, with or without those found beside them."""
         question, self.question = self.question, None
         if question and trusted:
             files = question if with_found else question.without_found()
@@ -280,6 +291,7 @@ class InputLoader:
         self._attempt, self.may_set_up_python = attempt, False
 
     def cancel(self) -> None:
+        """Stop the request under way, and close its questions."""
         self._runner.cancel()
         self._import_prompt.cancel()
         self.question = self._attempt = None

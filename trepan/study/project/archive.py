@@ -167,15 +167,18 @@ class Packer:
         self._zip = zipfile.ZipFile(self._buffer, "w")
 
     def add(self, name: str, content: bytes, *, compress: bool = True) -> None:
+        """Write a part under this name."""
         info = zipfile.ZipInfo(name)
         info.create_system, info.external_attr = 3, 0o644 << 16
         method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
         self._zip.writestr(info, content, method, compresslevel=3)
 
     def add_record(self, name: str, record: Record, indent: int | None = None) -> None:
+        """Write a record as a JSON part."""
         self.add(name, json_bytes(record, indent))
 
     def packed(self) -> bytes:
+        """Close the zip and return its bytes, or raise `TooLarge`."""
         self._zip.close()
         _check_sizes(self._zip.infolist())
         return self._buffer.getvalue()
@@ -198,6 +201,7 @@ class Unpacker:
         return name in self._unread
 
     def check_sizes(self) -> None:
+        """Raise `TooLarge` if the parts are more or larger than a project's may be."""
         _check_sizes(self._zip.infolist())
 
     def json(self, name: str) -> Any:

@@ -127,9 +127,11 @@ class FileVersion:
 
     @staticmethod
     def now(path: Path) -> "FileVersion":
+        """Return the version that lies at `path` at this moment."""
         return FileVersion(path.absolute(), digest_at(path, unwatched))
 
     def is_at(self, path: Path) -> bool:
+        """Return whether `path` leads to this version's file."""
         with suppress(OSError):
             return path.samefile(self.path)
         return os.path.realpath(path) == os.path.realpath(self.path)

@@ -32,6 +32,7 @@ class FileStatus:
 
     @property
     def is_same(self) -> bool:
+        """Whether a file with the saved content was found."""
         return self.found == self.saved
 
     @property

@@ -128,12 +128,14 @@ class PreparationRecord(Record):
 
     @staticmethod
     def of(preparation: Preparation) -> "PreparationRecord":
+        """Return the record that stores a preparation."""
         # How the cells are spelt in the file is found again on opening.
         inputs = [copied(_Input, f, as_read=f.as_read and _AsRead()) for f in preparation.feeds]
         is_in_doubt = bool(preparation.doubts or preparation.problems)
         return copied(PreparationRecord, preparation, inputs=inputs, is_in_doubt=is_in_doubt)
 
     def value(self) -> Preparation:
+        """Return the stored preparation."""
         feeds = tuple(each.value(position) for position, each in enumerate(self.inputs))
         doubts = ("It was not settled when the project was saved.",) if self.is_in_doubt else ()
         return copied(Preparation, self, feeds=feeds, doubts=doubts)
@@ -228,9 +230,11 @@ class SharedParts:
         self._rows: dict[int, tuple[bytes, bytes]] = {}
 
     def network_number(self, network: StoredNetwork) -> int:
+        """Return the number under which `pack` will write a network."""
         return _number_in(self._networks, network)
 
     def split_record(self, split: StoredSplit) -> _Split:
+        """Return a split's record, and keep its rows for `pack`."""
         return copied(_Split, split, number=_number_in(self._rows, (split.used, split.held_back)))
 
     def pack(self, packer: Packer) -> None:
@@ -242,12 +246,14 @@ class SharedParts:
             packer.add(f"rows/{number}/held_back.bits", held_back)
 
     def network(self, number: int, unpacker: Unpacker) -> StoredNetwork:
+        """Return the stored network of this number, which is read only once."""
         if number not in self._networks:
             record = unpacker.record(f"networks/{number}/network.json", _Network)
             self._networks[number] = record.value(unpacker, f"networks/{number}")
         return self._networks[number]
 
     def split(self, record: _Split, unpacker: Unpacker) -> StoredSplit:
+        """Return a record's split, whose rows are read only once."""
         if (number := record.number) not in self._rows:
             bits = (unpacker.bits(f"rows/{number}/{name}.bits") for name in ("used", "held_back"))
             self._rows[number] = next(bits), next(bits)
@@ -290,6 +296,7 @@ class InputsRecord(Record):
 
     @staticmethod
     def of(recipe: Recipe, folder: Path, parts: SharedParts) -> "InputsRecord":
+        """Return the record of a recipe, with paths that start from `folder`."""
         table, model, target = recipe.table, recipe.model, recipe.target
         return copied(
             InputsRecord,
@@ -307,6 +314,7 @@ class InputsRecord(Record):
         )
 
     def value(self, folder: Path, parts: SharedParts, unpacker: Unpacker) -> Recipe:
+        """Return the stored recipe, following its paths from `folder`."""
         network = None if self.network is None else parts.network(self.network, unpacker)
         return copied(
             Recipe,

@@ -100,6 +100,7 @@ class ImportDialog(Dialog):
         self.refresh()
 
     def refresh(self) -> None:
+        """Show the import question as it stands now."""
         if not (question := self._document.import_question):
             return
         self._title.setText(f"How should {question.path.name} be read?")

@@ -51,6 +51,7 @@ class InputCard(QFrame):
         self.setLayout(layout)
 
     def describe(self, name: str | None, facts: str, notes: tuple[str, ...] = ()) -> None:
+        """Show an input's name, or "None yet", over its facts and notes."""
         self.name.setText(name or "None yet")
         set_role(self.name, "strong" if name else "muted")
         self.facts.say(facts)

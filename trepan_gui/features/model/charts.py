@@ -35,6 +35,7 @@ class ShareBars(BarChart):
         super().__init__("The model's classes", appearance, "brief")
 
     def show_counts(self, names: Sequence[str], counts: Sequence[int]) -> None:
+        """Draw a bar for each class, from its number of rows."""
         total = sum(counts)
         lines = list(zip(names, counts, colours_for(names, counts), strict=True))
         if len(lines) > _MOST_CLASSES and not band_places(names):
@@ -95,6 +96,7 @@ class Histogram(ChartWidget):
         return QSize(300, 220)
 
     def x_scale(self, width: int) -> Scale:
+        """Return the scale from a probability to a place across `width` pixels."""
         return Scale(0, self._end, APART + 2, width - APART - 2)
 
     def can_drag(self, point: QPointF) -> bool:

@@ -46,6 +46,7 @@ class LossPlot(LineChart):
         self.saving = PlotMenu(self, self.accessibleName(), self._sheet, in_corner=True)
 
     def show_losses(self, losses: Sequence[float], epochs: int) -> None:
+        """Draw the losses so far, on an axis with room for `epochs`."""
         self.losses, highest = losses, max(losses, default=1)
         self.x_range = -0.01 * epochs, 1.01 * epochs
         self.y_range = -0.03 * highest, 1.03 * highest

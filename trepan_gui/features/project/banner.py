@@ -80,6 +80,7 @@ class ProjectBanner(QWidget):
         document.work_changed.connect(self._refresh)
 
     def text(self) -> str:
+        """Return the sentences that are shown, one a line."""
         return "\n".join(line.sentence.text() for line in self.lines if line.isVisible())
 
     def _refresh(self) -> None:

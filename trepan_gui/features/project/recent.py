@@ -26,10 +26,12 @@ class RecentEntry:
 
     @property
     def title(self) -> str:
+        """The names of its files, for a menu."""
         return f"{self.path.name} with {self.model.name}" if self.model else self.path.name
 
     @property
     def places(self) -> str:
+        """The paths of its files, one a line."""
         return "\n".join(map(str, filter(None, (self.path, self.model))))
 
 
@@ -46,16 +48,19 @@ class RecentFiles(QObject):
 
     @property
     def entries(self) -> list[RecentEntry]:
+        """The entries, the latest first."""
         stored = self._document.preferences.recent
         return [RecentEntry(Path(path), Path(model) if model else None) for path, model in stored]
 
     def open(self, entry: RecentEntry) -> None:
+        """Open an entry's project, or its table and model."""
         if is_project(entry.path):
             self._document.open_files([entry.path])
         else:
             self._document.open(Request(table=entry.path, model=entry.model))
 
     def clear(self) -> None:
+        """Forget every entry."""
         self._store([])
 
     def _note(self) -> None:
