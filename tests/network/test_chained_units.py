@@ -117,7 +117,7 @@ def test_the_published_unit_in_a_tables_words(monkeypatch):
         (number("x", [1], {None: [9]}), [*range(10), np.nan], "x > 4 or empty"),
         (number("x", [1], {None: [0], -9.0: [9]}), [*range(10), np.nan, -9], "x > 4 or x is -9"),
         (number("x", [1], {99.0: [0]}), [*range(10), 99], "x > 4 (but not 99)"),
-        (category("x", {"p": [9], "q": [0], "r": [8], "s": [1]}), "pqrs", "x is p or r"),
+        (category("x", {"p": [9], "q": [0], "r": [8], "s": [1]}), "pqrs", "x is one of p, r"),
         (category("x", {"p": [9], "q": [0], "r": [8], None: [1]}), [*"pqr", None], "x is not q"),
         (category("x", {"p": [0], "q": [0], None: [9]}), [*"pq", None], "x is empty"),
     ],

@@ -17,6 +17,7 @@ from trepan.engine.levels import shortest_decimals
 from trepan.evaluation.shares import Share
 from trepan.explain.results import LEAST_PRECISION, Anchor
 from trepan.explain.subject import Row, Seed, Subject, generator
+from trepan.memo import memoised
 from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Comparison, Condition, bounds_on
 
@@ -71,7 +72,6 @@ class _AnchorSearch:
         self.label = subject.model.class_of(own, self._report)
         self.pool = subject.pool(subject.sample(random), own)
         self._held = np.setdiff1d(np.arange(len(subject.seen)), subject.varied)
-        self._meeting: dict[tuple[int, _Range | None], Flags] = {}
 
     def pinned(self) -> _Rule:
         rule: _Rule = {}
@@ -174,16 +174,13 @@ class _AnchorSearch:
         gains = pins[varied] @ (same - same.mean())
         return [varied[at] for at in np.argsort(-gains, kind="stable")[:_SHORTLIST]]
 
+    @memoised
     def _meets(self, at: int, wanted: _Range | None) -> Flags:
-        if (at, wanted) not in self._meeting:
-            if wanted is None:
-                codes = self.pool.codes(at)
-                meets = codes == codes[0]
-            else:
-                numbers = numbers_of(self.pool.cells[at])
-                meets = (numbers > wanted.above) & (numbers <= wanted.at_most)
-            self._meeting[at, wanted] = meets
-        return self._meeting[at, wanted]
+        if wanted is None:
+            codes = self.pool.codes(at)
+            return np.asarray(codes == codes[0])
+        numbers = numbers_of(self.pool.cells[at])
+        return (numbers > wanted.above) & (numbers <= wanted.at_most)
 
     def _cuts(self, at: int) -> tuple[list[float], list[float]] | None:
         """The bounds to try below the row's number and above it, from the nearest to none."""

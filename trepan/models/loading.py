@@ -18,6 +18,7 @@ from trepan.models.formats import ModelFile, NotTrusted, Trusted, recognise, tru
 from trepan.models.model import ModelStopped
 from trepan.models.process import ChildProcess, Reply
 from trepan.models.signature import Input, Signature
+from trepan.models.weights import Layer
 from trepan.progress import Progress, unwatched
 from trepan.shareable import Shareable
 
@@ -76,10 +77,11 @@ class ModelProcess:
         self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
         return answer[0].decoded()
 
-    def layers(self, variant: int) -> list[NDArray[Any]]:
-        """Each layer's weights and then its biases, if the outline says that they can be read."""
-        _, arrays = self._exchange({"do": "layers", "variant": variant}, (), ANSWER_PATIENCE)
-        return [each.array for each in arrays]
+    def layers(self, variant: int) -> tuple[Layer, ...]:
+        """Return the model's dense layers, if the outline says that they can be read."""
+        _, cells = self._exchange({"do": "layers", "variant": variant}, (), ANSWER_PATIENCE)
+        arrays = [each.array for each in cells]
+        return tuple(map(Layer, arrays[::2], arrays[1::2]))
 
     def traces(self) -> Traces:
         """What the model has kept of its training inputs."""

@@ -184,13 +184,14 @@ class OpenModel:
         """Return its weights. It takes no progress, since a cancel would end the process."""
         if self.unreadable:
             raise TrepanError(self.unreadable)
-        return Readout.of(
+        return Readout(
             lambda frame: self._ask("first sums", frame),
             self._loaded.layers(self._variant),
             self._outline,
             self.classes,
-            self._sources,
-            self.categorical_columns,
+            tuple(self._sources),
+            frozenset(self.categorical_columns),
+            cuts=(self._outline.cut,),
         )
 
     def close(self) -> None:

@@ -46,21 +46,6 @@ class Readout:
     cuts_first: bool = False
     """They are probabilities of the first of the model's two classes, not of the second."""
 
-    @classmethod
-    def of(
-        cls,
-        first_sums: Callable[[pd.DataFrame], NDArray[np.float64]],
-        arrays: Sequence[NDArray[Any]],
-        outline: Outline,
-        classes: Sequence[Value],
-        sources: Sequence[str],
-        categorical: Sequence[str],
-    ) -> Self:
-        """Return a readout from `arrays`, which are each layer's weights and then its biases."""
-        layers = tuple(map(Layer, arrays[::2], arrays[1::2]))
-        named = tuple(classes), tuple(sources), frozenset(categorical)
-        return cls(first_sums, layers, outline, *named, cuts=(outline.cut,))
-
     @property
     def columns(self) -> list[str]:
         """The table's columns that the model is given, each once."""
@@ -161,13 +146,14 @@ class InProcess:
         """Return its weights. Refuses where it is `unreadable`."""
         if self.unreadable:
             raise TrepanError(self.unreadable)
-        return Readout.of(
+        return Readout(
             lambda rows: self._answer(partial(first_sums, self._wiring), rows),
-            [array for layer in layers_of(self._wiring) for array in layer],
+            tuple(Layer(*each) for each in layers_of(self._wiring)),
             self._outline,
-            [plain(value) for value in self._estimator.classes_],
-            self._sources,
-            self._categorical,
+            tuple(map(plain, self._estimator.classes_)),
+            tuple(self._sources),
+            frozenset(self._categorical),
+            cuts=(self._outline.cut,),
         )
 
     def _answer(self, ask: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any:
