@@ -22,9 +22,13 @@ from trepan.study.timeline import Point
 from trepan.tree.nodes import Tree
 from trepan.wording import listed
 
-PDF_REPORT, LEAF_SQL = ".report.pdf", ".leaf.sql"
+PDF_REPORT, LEAF_SQL, SLIDES = ".report.pdf", ".leaf.sql", ".pptx"
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}
-REPORTS = {".html": "Report as a web page", PDF_REPORT: "Report on A4 pages"}
+REPORTS = {
+    ".html": "Report as a web page",
+    PDF_REPORT: "Report on A4 pages",
+    SLIDES: "Slides for PowerPoint",
+}
 EXPORTS = {
     ".xlsx": "Rule table for Excel",
     ".csv": "Scored rows",
@@ -85,7 +89,7 @@ def exported(
     if ending == ".xlsx":
         from trepan.export.workbook import rule_workbook
 
-        return rule_workbook(_subject(result, progress)), totals_notice(result)
+        return rule_workbook(with_totals(result, progress)), totals_notice(result)
     from trepan.export.python import tree_python
     from trepan.export.sql import sql_cautions, tree_sql
 
@@ -132,7 +136,7 @@ def report_of(
     artwork = Artwork(
         pictures, colours, curve, on_curve(result.point), on_curve(timeline.suggested), charts
     )
-    return report_on(_subject(result, progress), artwork, date.today())
+    return report_on(with_totals(result, progress), artwork, date.today())
 
 
 def web_page(report: Report, progress: Progress) -> bytes:
@@ -173,7 +177,8 @@ def _totals(result: Result, progress: Progress) -> Totals | None:
     return result.totals[0] if result.totals else None
 
 
-def _subject(result: Result, progress: Progress) -> ExportSubject:
+def with_totals(result: Result, progress: Progress) -> ExportSubject:
+    """Return a result's subject, with the totals that the user has asked for."""
     return replace(result.subject, totals=_totals(result, progress))
 
 

@@ -1,4 +1,4 @@
-"""The files that Qt draws: pictures and reports."""
+"""The files that Qt draws: pictures, reports and slides."""
 
 from functools import partial
 
@@ -12,9 +12,14 @@ from trepan_gui.kit.tasks import StagedWork, on_worker
 
 
 def drawn_file(result: Result, ending: str, png_scale: int) -> StagedWork[tuple[bytes, str]]:
-    """Make the content of a picture or a report, and any notice about it."""
+    """Make the content of a picture, a report or slides, and any notice about it."""
     if ending in exports.PICTURES:
         return picture_file(result, ending, png_scale)
+    if ending == exports.SLIDES:
+        # python-pptx is too slow to load for the first window.
+        from trepan_gui.canvas.report_slides import slides_file
+
+        return (yield from slides_file(result))
     return (yield from _report(result, ending)), exports.totals_notice(result)
 
 

@@ -14,6 +14,11 @@ class Tone(StrEnum):
     MUTED = "muted"
     WARNING = "warning"
 
+    @property
+    def is_bold(self) -> bool:
+        """Whether a line in this tone is set in bold."""
+        return self in (Tone.STRONG, Tone.WARNING)
+
 
 @dataclass(frozen=True)
 class Line:

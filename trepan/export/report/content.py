@@ -33,6 +33,8 @@ from trepan.installation import VERSION
 from trepan.tree.names import class_text
 from trepan.wording import counted
 
+TITLE = "What the model does, as a decision tree"
+
 TERMS = (
     (
         "Rows used",
@@ -119,7 +121,7 @@ class Artwork:
 
 def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     """Return the report on a tree, dated `day`."""
-    source, colours = subject.provenance, artwork.colours
+    colours = artwork.colours
     sections: dict[str, Iterable[Block]] = {
         "Findings": _findings(subject),
         "The tree": [Paragraph(READING), *artwork.pictures],
@@ -133,12 +135,18 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
         "What this tree does not tell you": [Points(LIMITS)],
         "What was explained": _origins(subject),
     }
-    return Report(
-        "What the model does, as a decision tree",
-        f"{source.model.name}, on the rows of {source.table.name}",
-        f"Written by Trepan {VERSION} on {day.day} {day:%B %Y}",
-        tuple(Section(title, tuple(blocks)) for title, blocks in sections.items()),
-    )
+    filled = tuple(Section(title, tuple(blocks)) for title, blocks in sections.items())
+    return Report(TITLE, subtitle(subject), imprint(day), filled)
+
+
+def subtitle(subject: ExportSubject) -> str:
+    """Return the line that names the model and the table."""
+    return f"{subject.provenance.model.name}, on the rows of {subject.provenance.table.name}"
+
+
+def imprint(day: date) -> str:
+    """Return the line with Trepan's version and the date."""
+    return f"Written by Trepan {VERSION} on {day.day} {day:%B %Y}"
 
 
 def _findings(subject: ExportSubject) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
 from trepan.export.sql_dialects import DIALECTS
-from trepan.study.exports import EXPORTS, LEAF_SQL, PDF_REPORT, PICTURES, REPORTS
+from trepan.study.exports import EXPORTS, LEAF_SQL, PDF_REPORT, PICTURES, REPORTS, SLIDES
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -100,6 +100,14 @@ class ExportCommands(QObject):
             partial(self._ask, "Save the report", "report", filters, self._save_report),
             *("Ctrl+Shift+R", Command.SAVE),
             purpose="Save a report for readers who do not have Trepan, as a web page or a PDF",
+            sections=[Section.EXPORTS],
+        )
+        kind = {SLIDES: REPORTS[SLIDES]}
+        self.save_slides = actions.add(
+            "Save s&lides…",
+            partial(self._ask, "Save the slides", "slides", kind, document.save),
+            needs=Command.SAVE,
+            purpose="Save the findings, the tree and the rules as slides that you can edit",
             sections=[Section.EXPORTS],
         )
         self.export = actions.add(

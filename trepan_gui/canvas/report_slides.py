@@ -1,0 +1,162 @@
+"""Shares the findings, the tree and the rules out among slides, at a size that a room can read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import groupby, zip_longest
+
+from trepan.export import slides
+from trepan.export.findings import Finding, Topic, findings_on
+from trepan.export.report.blocks import Cell, Line, ReportTable, Tone
+from trepan.export.report.content import TITLE, imprint, subtitle
+from trepan.export.report.tables import rules_note, rules_table
+from trepan.export.slides import BODY_WIDTH, LEADING, SMALL_TYPE, TEXT_TYPE, Slide, SlideTable
+from trepan.export.text import one_line
+from trepan.progress import Progress
+from trepan.study import exports
+from trepan.study.result import Result
+from trepan.tree.nodes import Node
+from trepan_gui.canvas.pictures import tree_diagram
+from trepan_gui.canvas.report_pictures import tree_parts
+from trepan_gui.kit.class_colours import class_colours
+from trepan_gui.kit.figures import SLACK, TextStyle, wrapped
+from trepan_gui.kit.tasks import StagedWork, on_worker
+
+_FITTING = "Laying out the slides"
+_SMALL_LINE, _TEXT_LINE = SMALL_TYPE * LEADING, TEXT_TYPE * LEADING
+_MOST_NOTE_LINES = 4
+# What is taller than this may go on over the next slide.
+_MOST_LINES = 18
+
+
+def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
+    """Make the content of a .pptx file, and any notice about it."""
+    findings, table, note = yield from on_worker(partial(_words, result))
+    tree_slides, notice = yield from _tree_slides(result)
+    yield _FITTING
+    deck = [*_finding_slides(findings), *tree_slides, *_rule_slides(table, note)]
+    about = subtitle(result.subject), imprint(date.today())
+    content = yield from on_worker(lambda _: slides.pptx_file(TITLE, about, deck))
+    return content, f"{notice} {exports.totals_notice(result)}".strip()
+
+
+def _words(result: Result, progress: Progress) -> tuple[Sequence[Finding], ReportTable, str]:
+    progress("Writing the slides", None)
+    subject = exports.with_totals(result, progress)
+    table = rules_table(subject, class_colours(result.tree))
+    return findings_on(subject), table, rules_note(subject)
+
+
+def _finding_slides(findings: Sequence[Finding]) -> Iterator[Slide]:
+    """The findings, and then the details of each topic on a slide of its own."""
+    groups, details = [], {}
+    for topic, found in groupby(findings, lambda finding: finding.topic):
+        heading = [Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG)]
+        for finding in found:
+            groups.append([*heading, Line(finding.text)])
+            heading = []
+            for said, figures in finding.details:
+                details.setdefault(topic, []).append([Line(said), Line(figures, Tone.MUTED)])
+    for title, paragraphs in {"Findings": groups, **details}.items():
+        yield from _numbered([Slide(title, page) for page in _text_pages(paragraphs)])
+
+
+def _text_pages(groups: Iterable[Sequence[Line]]) -> list[list[Line]]:
+    width = BODY_WIDTH - slides.INDENT
+    pieces = [piece for group in groups for piece in _pieces(group, TEXT_TYPE, width)]
+    heights = [
+        len(_wrapped(piece, TEXT_TYPE, width)) * _TEXT_LINE + sum(map(slides.gap_before, piece))
+        for piece in pieces
+    ]
+    pages = _pages(heights, slides.BOTTOM - slides.TOP - _TEXT_LINE)
+    return [[line for piece in pieces[page] for line in piece] for page in pages]
+
+
+def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
+    note, height = _note(result.headline)
+
+    def fits(top: Node, folded: set[int]) -> bool:
+        return tree_diagram(result, BODY_WIDTH, height, top, folded).smallest_type >= SMALL_TYPE
+
+    yield _FITTING
+    whole = tree_diagram(result, BODY_WIDTH, height)
+    diagrams, notices = [whole], []
+    if whole.smallest_type < SMALL_TYPE:
+        parts = yield from tree_parts(result.tree, fits)
+        diagrams = [tree_diagram(result, BODY_WIDTH, height, top, folded) for top, folded in parts]
+    if len(diagrams) > 1:
+        notices.append(
+            f"On one slide the tree's type would be {whole.smallest_type:.1f} pt, so it is spread "
+            f"over {len(diagrams)} slides. A tree of fewer conditions would fit one."
+        )
+    if (least := min(diagram.smallest_type for diagram in diagrams)) < SMALL_TYPE:
+        notices.append(f"One test is so long that its type is only {least:.1f} pt.")
+    return _numbered([Slide("The tree", each, note) for each in diagrams]), " ".join(notices)
+
+
+def _rule_slides(table: ReportTable, about: str) -> list[Slide]:
+    note, height = _note(about)
+    widths = [BODY_WIDTH * width / 100 - 2 * slides.PADDING for width in table.widths]
+    widths[0] -= slides.SWATCH
+
+    def height_of(row: Iterable[Cell]) -> float:
+        cells = zip(row, widths, strict=True)
+        lines = max(len(_wrapped(cell.lines, SMALL_TYPE, width)) for cell, width in cells)
+        return lines * _SMALL_LINE + 2 * slides.PADDING
+
+    rows = []
+    for row in table.rows:
+        cells = (_pieces(c.lines, SMALL_TYPE, width) for c, width in zip(row, widths, strict=True))
+        for pieces in zip_longest(*cells, fillvalue=(Line(""),)):
+            rows.append(tuple(replace(c, lines=p) for c, p in zip(row, pieces, strict=True)))
+    header = height_of(Cell((Line(title, Tone.STRONG),)) for title in table.titles)
+    heights = [*map(height_of, rows)]
+    parts = (
+        SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]))
+        for page in _pages(heights, height - header)
+    )
+    return _numbered([Slide("The rules", part, note) for part in parts])
+
+
+def _note(text: str) -> tuple[str, float]:
+    """A note, cut short if a name in it is very long, and the height that it leaves the body."""
+    lines = [line.text for line in _wrapped([Line(text)], SMALL_TYPE, slides.NOTE_WIDTH)]
+    if len(lines) > _MOST_NOTE_LINES:
+        lines = lines[:_MOST_NOTE_LINES]
+        text = f"{' '.join(lines)[:-3]}…"
+    return text, slides.BOTTOM - slides.TOP - len(lines) * _SMALL_LINE - slides.PADDING
+
+
+def _wrapped(lines: Iterable[Line], size: int, width: float) -> list[Line]:
+    """Points serve as pixels here, since only their ratio counts."""
+    return [
+        Line(text, line.tone)
+        for line in lines
+        for text in wrapped(one_line(line.text), TextStyle(size, line.tone.is_bold), width / SLACK)
+    ]
+
+
+def _pieces(lines: Sequence[Line], size: int, width: float) -> list[tuple[Line, ...]]:
+    """The lines as they are, or cut into pieces of which a slide can hold each."""
+    cut = _wrapped(lines, size, width)
+    if len(cut) <= _MOST_LINES:
+        return [tuple(lines)]
+    return [tuple(cut[at : at + _MOST_LINES]) for at in range(0, len(cut), _MOST_LINES)]
+
+
+def _pages(heights: Sequence[float], room: float) -> list[slice]:
+    starts = [0]
+    for at in range(1, len(heights)):
+        if sum(heights[starts[-1] : at + 1]) > room:
+            starts.append(at)
+    return [slice(*ends) for ends in zip_longest(starts, starts[1:])]
+
+
+def _numbered(series: list[Slide]) -> list[Slide]:
+    if len(series) == 1:
+        return series
+    return [
+        slide._replace(title=f"{slide.title} ({number} of {len(series)})")
+        for number, slide in enumerate(series, 1)
+    ]
