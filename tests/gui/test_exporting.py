@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pptx import Presentation
 from pypdf import PdfReader
 from PySide6.QtWidgets import QFileDialog
 
@@ -84,6 +85,15 @@ def test_the_report_is_saved_as_a_page_and_as_a_pdf(user, tmp_path):
         assert text.index("Years ≤ 40") < text.index("Each path through the tree")
 
 
+def test_the_slides_are_saved_from_the_menu(user, tmp_path):
+    user.document.preferences.folder = tmp_path
+    user.document.presenter.rename(Names(columns={"age": "Years"}))
+    path = accept_as_offered(user, user.command("save_slides"))
+    assert path.suffix == ".pptx"
+    shapes = (shape for slide in Presentation(path).slides for shape in slide.shapes)
+    assert any("Years" in shape.text for shape in shapes if shape.name.startswith("Node"))
+
+
 def test_without_the_model_and_table_only_the_scored_rows_wait(user, tmp_path):
     document, timeline = user.document, user.document.timeline
     document.presenter.present(total_column="debt")
@@ -97,7 +107,7 @@ def test_without_the_model_and_table_only_the_scored_rows_wait(user, tmp_path):
         document.save(tmp_path / f"alone{ending}")
         user.wait()
         assert (tmp_path / f"alone{ending}").stat().st_size
-    assert sum('The totals of "debt" are left out' in sentence for sentence in told) == 3
+    assert sum('The totals of "debt" are left out' in sentence for sentence in told) == 4
 
     entry = user.window.findChild(ExportCommands).formats[".csv"]
     assert not entry.isEnabled()

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,10 @@ PROJECT = "prêts.trepan"
 SMALL = "--conditions=3"
 
 _HEADLINE = r"(?i)agrees ?with ?the ?model ?on ?\d"
-_OTHER_FORMATS = ("svg", "pdf", "txt", "csv", "json", "xlsx", "html", "report.pdf", "trepan")
+_OTHER_FORMATS = (
+    *("svg", "pdf", "txt", "csv", "json", "xlsx"),
+    *("html", "report.pdf", "pptx", "trepan"),
+)
 _IMPORTS = """
 import importlib, pkgutil, sklearn.utils, trepan, trepan_gui, pyarrow.parquet, skops.io
 import h5py, imblearn.ensemble, imblearn.over_sampling, imblearn.pipeline
@@ -101,6 +105,16 @@ def grow_the_sample(trepan: Installed) -> None:
             re.search(_HEADLINE, words) and "income" in words,
             f"The tree and its caption cannot be read in {picture}. It shows: {words}",
         )
+        check_slides(trepan.documents / "prêts.pptx", "income")
+
+
+def check_slides(path: Path, column: str) -> None:
+    with zipfile.ZipFile(path) as file:
+        names = (name for name in file.namelist() if name.startswith("ppt/slides/slide"))
+        slides = [file.read(name).decode() for name in names]
+    for what, mark in (("tree", "<a:stCxn"), ("table of rules", "<a:tbl>")):
+        found = any(mark in slide and column in slide for slide in slides)
+        expect(found, f"{path.name} has no {what} that speaks of {column}.")
 
 
 def open_each_model(trepan: Installed) -> None:
