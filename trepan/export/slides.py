@@ -24,8 +24,8 @@ from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge
 from trepan.export.report.blocks import Cell, Line, ReportTable, Tone
 from trepan.export.text import one_line
 
-WIDTH, HEIGHT, MARGIN = 960, 540, 30
-TOP, BOTTOM = 60, 530
+WIDTH, HEIGHT, MARGIN = 960, 540, 20
+TOP, BOTTOM = 56, 530
 """Of the room under the title, which the body and the note share."""
 BODY_WIDTH, NOTE_WIDTH = WIDTH - 2 * MARGIN, WIDTH - 2 * MARGIN - 40
 TEXT_TYPE, SMALL_TYPE = 16, 12
@@ -114,11 +114,11 @@ def _restyle(master: Any) -> None:
     title, body, number = master.placeholders
     cover_title, cover_text, _ = master.slide_layouts[0].placeholders
     for shape, place in (
-        (title, (MARGIN, 16, BODY_WIDTH, TOP - 22)),
+        (title, (MARGIN, 14, BODY_WIDTH, TOP - 18)),
         (body, (MARGIN, TOP, BODY_WIDTH, BOTTOM - TOP - 20)),
         (number, (MARGIN + NOTE_WIDTH, BOTTOM - 15, BODY_WIDTH - NOTE_WIDTH, 15)),
-        (cover_title, (2 * MARGIN, 170, WIDTH - 4 * MARGIN, 70)),
-        (cover_text, (2 * MARGIN, 250, WIDTH - 4 * MARGIN, 250)),
+        (cover_title, (60, 170, WIDTH - 120, 70)),
+        (cover_text, (60, 250, WIDTH - 120, 250)),
     ):
         shape.left, shape.top, shape.width, shape.height = map(Pt, place)
         _unpadded(shape.text_frame)

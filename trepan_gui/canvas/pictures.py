@@ -1,6 +1,7 @@
 """A tree's picture as PNG, SVG or PDF."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 
 from trepan.evaluation.shares import percent
 from trepan.export.diagram import Diagram
-from trepan.study.presentation import Background, PageSize, Part, PictureOptions
+from trepan.study.presentation import Background, PageSize, Part, PictureOptions, ViewState
 from trepan.study.result import Result
 from trepan.tree.nodes import Node
 from trepan.tree.rules import rule_for, rule_text
@@ -99,7 +100,9 @@ class PicturePage:
     a width and a height in points, it fills that part of a slide in place of their page.
     """
 
-    def __init__(self, result: Result, area: Room | None = None) -> None:
+    def __init__(
+        self, result: Result, area: Room | None = None, folded: Container[int] = ()
+    ) -> None:
         self._result = result
         self.options = options = result.presentation.picture
         self.theme = DARK if options.background is Background.DARK else LIGHT
@@ -109,7 +112,8 @@ class PicturePage:
         self.title = _one_line(options.title).strip()
         self._rule = _rule(result, top)
         arranger = Arranger(
-            *(result.tree, self.theme, result.folded if options.part is Part.FOLDED else (), top),
+            *(result.tree, self.theme, result.folded if options.part is Part.FOLDED else folded),
+            top,
             rules=result.rules,
             direction=options.direction,
         )
@@ -240,13 +244,27 @@ class PicturePage:
         return Figure(width, top if marks else 0, tuple(marks))
 
 
-def tree_diagram(result: Result, width: float, height: float) -> Diagram:
-    """Return the whole tree and its key as boxes and lines that fill an area, all in points."""
-    options = PictureOptions(direction=result.presentation.picture.direction, caption=False)
+def tree_diagram(
+    result: Result,
+    width: float,
+    height: float,
+    top: Node | None = None,
+    folded: Container[int] = (),
+) -> Diagram:
+    """Return the tree and its key as boxes and lines that fill an area, all in points.
+
+    It starts at `top` if that is given, and leaves out what is below the `folded` nodes.
+    """
+    direction, way = (
+        result.presentation.picture.direction,
+        result.tree.turns[top.id] if top else None,
+    )
+    options = PictureOptions(Part.SUBTREE, direction=direction, caption=False)
+    plain = replace(result.presentation, picture=options, viewing=ViewState(selected=way))
     # Pins are for steering, and are drawn in strokes, which a diagram lacks.
     tree = replace(result.tree, root=_unpinned(result.tree.root))
-    plain = replace(result, tree=tree, presentation=replace(result.presentation, picture=options))
-    return PicturePage(plain, (width, height)).diagram()
+    page = PicturePage(replace(result, tree=tree, presentation=plain), (width, height), folded)
+    return page.diagram()
 
 
 def _unpinned(node: Node) -> Node:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QPaintDevice, QPainter
@@ -13,7 +14,7 @@ from trepan.charts import Chart
 from trepan.export.report.blocks import Drawing, Picture
 from trepan.study.presentation import PictureOptions
 from trepan.study.result import Result
-from trepan.tree.nodes import Node
+from trepan.tree.nodes import Node, Tree
 from trepan_gui.canvas.arrangement import Arrangement, Arranger
 from trepan_gui.canvas.cards import node_name
 from trepan_gui.canvas.pictures import paint_tree, picture_file
@@ -29,6 +30,15 @@ LEGIBLE = 0.67
 
 _DRAWING = "Drawing the tree"
 _WHOLE = "The whole tree."
+
+
+class TreePart(NamedTuple):
+    """As much of a tree as one page or slide holds."""
+
+    top: Node
+    folded: set[int]
+    """The ids of the nodes at which other parts go on."""
+    caption: str
 
 
 def tree_pictures(result: Result) -> StagedWork[list[Picture]]:
@@ -61,39 +71,46 @@ def _chart_drawing(chart: Chart) -> Drawing:
 
 
 def _parts(result: Result) -> StagedWork[list[Picture]]:
-    tops, pictures = [result.tree.root], []
+    width, height = picture_room(sideways=False)
+    room = width / LEGIBLE - 2 * NEAR, height / LEGIBLE - 2 * NEAR
+
+    def arranged(top: Node, folded: set[int]) -> Arrangement:
+        return Arranger(result.tree, LIGHT, folded, top, rules=result.rules).to_fit((width, height))
+
+    parts = yield from tree_parts(result.tree, lambda *part: arranged(*part).zoom_to_fit(room) >= 1)
+    return [Picture(_drawn(arranged(top, folded)), caption) for top, folded, caption in parts]
+
+
+def tree_parts(tree: Tree, fits: Callable[[Node, set[int]], bool]) -> StagedWork[list[TreePart]]:
+    """Cut a tree into parts. `fits` says whether a page holds a node's subtree, so folded."""
+    tops, parts = [tree.root], []
     for number, top in enumerate(tops, 1):
-        arrangement, folded = yield from _pageful(result, top)
+        folded = yield from _pageful(tree, top, fits)
         start = f"from {node_name(top).lower()} on" if number > 1 else "the start of the tree"
         sentences = [f"Part {number}: {start}."]
         for node in (node for node in top.walk() if node.id in folded):
             tops.append(node)
             sentences.append(f"{node_name(node)} goes on in part {len(tops)}.")
-        pictures.append(Picture(_drawn(arrangement), " ".join(sentences)))
-    return pictures
+        parts.append(TreePart(top, folded, " ".join(sentences)))
+    return parts
 
 
-def _pageful(result: Result, top: Node) -> StagedWork[tuple[Arrangement, set[int]]]:
-    """As much below `top` as fits, and the nodes that are folded.
+def _pageful(tree: Tree, top: Node, fits: Callable[[Node, set[int]], bool]) -> StagedWork[set[int]]:
+    """The nodes to fold, so that as much below `top` as fits is shown.
 
     Small subtrees are unfolded first, or each would need a part of its own.
     """
-    width, height = picture_room(sideways=False)
-    room = width / LEGIBLE - 2 * NEAR, height / LEGIBLE - 2 * NEAR
-    best, folded, waiting = None, {top.id}, [(0, top.id)]
+    folded, waiting = {top.id}, [(0, top.id)]
     while waiting:
         yield _DRAWING
-        node = result.tree.nodes[heapq.heappop(waiting)[1]]
+        node = tree.nodes[heapq.heappop(waiting)[1]]
         below = [(child.size, child.id) for child in node.children if child.split]
         opened = folded - {node.id} | {id_ for _, id_ in below}
-        arranger = Arranger(result.tree, LIGHT, opened, top, rules=result.rules)
-        arrangement = arranger.to_fit((width, height))
-        if best is None or arrangement.zoom_to_fit(room) >= 1:
-            best, folded = arrangement, opened
+        if node.id == top.id or fits(top, opened):
+            folded = opened
             for entry in below:
                 heapq.heappush(waiting, entry)
-    assert best
-    return best, folded
+    return folded
 
 
 def _drawn(arrangement: Arrangement) -> Drawing:

@@ -1,5 +1,6 @@
 """Shares the findings, the tree and the rules out among slides, at a size that a room can read."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -16,7 +17,6 @@ from trepan.export.text import one_line
 from trepan.progress import Progress
 from trepan.study import exports
 from trepan.study.result import Result
-from trepan.tree.nodes import Node
 from trepan_gui.canvas.pictures import tree_diagram
 from trepan_gui.canvas.report_pictures import tree_parts
 from trepan_gui.kit.class_colours import class_colours
@@ -74,25 +74,32 @@ def _text_pages(groups: Iterable[Sequence[Line]]) -> list[list[Line]]:
 
 
 def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
-    note, height = _note(result.headline)
-
-    def fits(top: Node, folded: set[int]) -> bool:
-        return tree_diagram(result, BODY_WIDTH, height, top, folded).smallest_type >= SMALL_TYPE
-
     yield _FITTING
+    note, height = _note(result.headline)
     whole = tree_diagram(result, BODY_WIDTH, height)
-    diagrams, notices = [whole], []
-    if whole.smallest_type < SMALL_TYPE:
-        parts = yield from tree_parts(result.tree, fits)
-        diagrams = [tree_diagram(result, BODY_WIDTH, height, top, folded) for top, folded in parts]
-    if len(diagrams) > 1:
-        notices.append(
-            f"On one slide the tree's type would be {whole.smallest_type:.1f} pt, so it is spread "
-            f"over {len(diagrams)} slides. A tree of fewer conditions would fit one."
+    shown, notices = [(whole, note)], []
+    if whole.smallest_type < SMALL_TYPE and result.tree.test_count > 1:
+        # Two lines less, for where each part goes on.
+        drawn = partial(tree_diagram, result, BODY_WIDTH, height - 2 * _SMALL_LINE)
+        parts = yield from tree_parts(
+            result.tree, lambda *part: drawn(*part).smallest_type >= SMALL_TYPE
         )
-    if (least := min(diagram.smallest_type for diagram in diagrams)) < SMALL_TYPE:
-        notices.append(f"One test is so long that its type is only {least:.1f} pt.")
-    return _numbered([Slide("The tree", each, note) for each in diagrams]), " ".join(notices)
+        shown = []
+        for top, folded, caption in parts:
+            yield _FITTING
+            words, height = _note(f"{caption} The whole tree: {result.headline}")
+            shown.append((tree_diagram(result, BODY_WIDTH, height, top, folded), words))
+        notices.append(
+            f"On one slide the tree's type would be {_points(whole.smallest_type)}, so it is "
+            f"spread over {len(shown)} slides. A tree of fewer conditions would fit one."
+        )
+    if (least := min(diagram.smallest_type for diagram, _ in shown)) < SMALL_TYPE:
+        notices.append(f"A test or a name is so long that its type is only {_points(least)}.")
+    return _numbered([Slide("The tree", *each) for each in shown]), " ".join(notices)
+
+
+def _points(size: float) -> str:
+    return f"{math.floor(size * 10) / 10:g} pt"
 
 
 def _rule_slides(table: ReportTable, about: str) -> list[Slide]:
