@@ -62,13 +62,25 @@ def ends(line):
     return centre - half, centre + half
 
 
+def glue_sites(box):
+    own = [(spot.get("x"), spot.get("y")) for spot in box.element.xpath(".//a:cxn/a:pos")]
+    at = {"l": 0, "t": 0, "hc": box.width / 2, "vc": box.height / 2, "r": box.width, "b": box.height}
+    return [
+        complex(box.left + float(at.get(x, x)), box.top + at[y])
+        for x, y in own or (("hc", "t"), ("l", "vc"), ("hc", "b"), ("r", "vc"))
+    ]
+
+
 def test_the_slides_are_wide_and_hold_the_findings_the_tree_and_the_rules():
     about = chain(4)
     content, notice = saved(about)
     deck = pptx.Presentation(io.BytesIO(content))
     assert (deck.slide_width, deck.slide_height, notice) == (Pt(960), Pt(540), "")
     assert [slide.shapes.title.text for slide in deck.slides][1:] == [
-        *("Findings", "The rules that matter most", "The tree", "The rules")
+        "Findings",
+        "The rules that matter most",
+        "The tree agrees with the model on 85.1% of held-back rows",
+        "The rules",
     ]
     assert all(each.text in words(slides_in(content, "Findings")) for each in findings_on(about))
     assert min(sizes(deck.slides)) >= 12
@@ -86,10 +98,7 @@ def test_each_node_is_a_shape_that_a_connector_ties_to_its_parent(direction):
     for line in (shape for shape in slide.shapes if shape.shape_type == MSO_SHAPE_TYPE.LINE):
         glue = line.element.xpath(".//a:stCxn | .//a:endCxn")
         for end, tie in zip(ends(line), glue, strict=True):
-            box = shapes[tie.id]
-            across, down = ((0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5))[tie.idx]
-            site = complex(box.left + across * box.width, box.top + down * box.height)
-            assert abs(end - site) < Pt(0.1)
+            assert abs(end - glue_sites(shapes[tie.id])[tie.idx]) < Pt(0.1)
         tied.add(tuple(int(shapes[tie.id].name.split()[1]) for tie in glue))
     nodes = about.tree.nodes.values()
     assert tied == {(node.id, child.id) for node in nodes for child in node.children}

@@ -14,7 +14,7 @@ import pptx
 from pptx.dml.color import RGBColor
 from pptx.enum.dml import MSO_LINE
 from pptx.enum.shapes import MSO_CONNECTOR, MSO_SHAPE, PP_PLACEHOLDER
-from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE
+from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
@@ -28,7 +28,7 @@ WIDTH, HEIGHT, MARGIN = 960, 540, 20
 TOP, BOTTOM = 56, 530
 """Of the room under the title, which the body and the note share."""
 BODY_WIDTH, NOTE_WIDTH = WIDTH - 2 * MARGIN, WIDTH - 2 * MARGIN - 40
-TEXT_TYPE, SMALL_TYPE = 16, 12
+TEXT_TYPE, SMALL_TYPE = 18, 12
 LEADING = 1.2
 """A line's height over the size of its type."""
 PARAGRAPH_GAP, INDENT, PADDING, SWATCH = 8, 20, 4, 14
@@ -37,6 +37,7 @@ _TEXT, _MUTED, _LINE, _WELL, _ACCENT = "#1c2030", "#5d6477", "#d9dce5", "#f4f5f8
 _INKS = {Tone.MUTED: _MUTED, Tone.WARNING: "#8a5a00"}
 _COVER, _TITLE_AND_TEXT, _TITLE_ONLY = "Title Slide", "Title and Content", "Title Only"
 _PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
+_SITE_ANGLES = ("3cd4", "cd2", "cd4", "0", "3cd4", "cd4")
 _LEFTOVERS = ("thumbnail", "extended-properties", "printerSettings")
 
 # XML cannot hold the first, and the others would turn the rest of a line around.
@@ -52,6 +53,7 @@ class SlideTable(NamedTuple):
     table: ReportTable
     heights: Sequence[float]
     """Of the header, and then of each row."""
+    type_size: int
 
 
 class Slide(NamedTuple):
@@ -171,7 +173,7 @@ def _add_note(shapes: Any, note: str) -> None:
     _write(frame, [Line(note, Tone.MUTED)], SMALL_TYPE)
 
 
-def _add_table(shapes: Any, content: ReportTable, heights: Sequence[float]) -> None:
+def _add_table(shapes: Any, content: ReportTable, heights: Sequence[float], size: int) -> None:
     place = map(Pt, (MARGIN, TOP, BODY_WIDTH, sum(heights)))
     frame = shapes.add_table(len(heights), len(content.widths), *place)
     frame.name, table = "Rules", frame.table
@@ -184,7 +186,7 @@ def _add_table(shapes: Any, content: ReportTable, heights: Sequence[float]) -> N
         for target, cell in zip(row.cells, cells, strict=True):
             target.margin_left = target.margin_right = Pt(PADDING)
             target.margin_top = target.margin_bottom = Pt(PADDING)
-            _write(target.text_frame, cell.lines, SMALL_TYPE, cell.colour)
+            _write(target.text_frame, cell.lines, size, cell.colour)
             rule = _xml("lnB", f"<a:solidFill><a:srgbClr val='{_LINE[1:]}'/></a:solidFill>")
             rule.set("w", str(Pt(0.75)))
             target._tc.get_or_add_tcPr().append(rule)
@@ -202,44 +204,43 @@ def _add_diagram(shapes: Any, diagram: Diagram) -> None:
 def _add_box(shapes: Any, box: DiagramBox) -> Any:
     place = map(Pt, (MARGIN + box.left, TOP + box.top, box.width, box.height))
     if box.fill or box.border:
-        shape = shapes.add_shape(MSO_SHAPE.ROUNDED_RECTANGLE, *place)
-        shape.adjustments[0] = min(0.5, box.radius / max(1, min(box.width, box.height)))
+        shape = shapes.add_shape(MSO_SHAPE.RECTANGLE, *place)
         _fill(shape.fill, box.fill)
         _outline(shape, box.border, 1.5 if box.dashed else 1)
         shape.line.dash_style = MSO_LINE.DASH if box.dashed else None
     else:
         shape = shapes.add_textbox(*place)
     shape.name, frame = box.name, _unpadded(shape.text_frame)
-    # The lines come wrapped. Left unwrapped, LibreOffice would centre them.
-    frame.word_wrap, frame.vertical_anchor = True, MSO_ANCHOR.TOP
-    # The text of a rounded box starts further in, by this much of the radius.
-    inset = 0.293 * box.radius
-    frame.margin_top, frame.margin_right = Pt(box.text_top - inset), Pt(-INDENT)
+    # The lines come wrapped, so they get room to spare. Unwrapped, LibreOffice would centre them.
+    frame.word_wrap, frame.vertical_anchor, frame.margin_right = True, MSO_ANCHOR.TOP, Pt(-INDENT)
+    left = min((runs[0].left for runs in box.lines), default=0)
+    frame.margin_top, frame.margin_left = Pt(box.text_top), Pt(left)
     for number, runs in enumerate(box.lines):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
-        paragraph.line_spacing = Pt(box.line_height)
-        first, *stops = (Pt(max(0, run.left - inset)) for run in runs)
-        style = paragraph._p.get_or_add_pPr()
-        style.attrib.update({"marL": str(first), "algn": "l"})
-        style.append(_xml("tabLst", "".join(f"<a:tab pos='{at}' algn='l'/>" for at in stops)))
-        for at, run in enumerate(runs):
-            _add_words(paragraph, run.text, box.type_size, run.bold, run.colour, tab=at > 0)
+        paragraph.alignment, paragraph.line_spacing = PP_ALIGN.LEFT, Pt(box.line_height)
+        stops = (f"<a:tab pos='{Pt(r.left - left)}' algn='l'/>" for r in runs if r.left > left)
+        paragraph._p.pPr.append(_xml("tabLst", "".join(stops)))
+        for run in runs:
+            _add_words(paragraph, run.text, box.type_size, run.bold, run.colour, run.left > left)
     return shape
 
 
 def _add_connector(shapes: Any, edge: DiagramEdge, placed: Mapping[str, Any]) -> Any:
-    """It is glued to the middle of a side of each box, so it follows when they are moved."""
+    """It is glued to both boxes, so it follows when they are moved."""
     start, second, *_, last, end = (*edge.points[:2], *edge.points[-2:])
     line = shapes.add_connector(MSO_CONNECTOR.ELBOW, 0, 0, 0, 0)
     line.name, leaves = f"To {edge.end.lower()}", _side(start, second)
     line.begin_connect(placed[edge.start], leaves)
     line.end_connect(placed[edge.end], _side(end, last))
+    if len(edge.points) == 3:
+        line.begin_x = Pt(MARGIN + start[0])
+        line.element.xpath(".//a:stCxn")[0].idx = _corner_site(placed[edge.start], line, leaves)
     _outline(line, edge.colour, edge.width)
     x, y = (line.begin_x + line.end_x) // 2, (line.begin_y + line.end_y) // 2
     along, across, axis = line.end_x - line.begin_x, line.end_y - line.begin_y, 0
     frame = line.element.spPr.xfrm
     if leaves % 2 == 0:
-        # An elbow sets out sideways, so one that leaves downward is turned by a quarter.
+        # An elbow sets out sideways, so one that leaves up or down is turned by a quarter.
         along, across, axis, frame.rot = across, -along, 1, 90
     frame.flipH, frame.flipV, frame.cx, frame.cy = along < 0, across < 0, abs(along), abs(across)
     frame.x, frame.y = x - frame.cx // 2, y - frame.cy // 2
@@ -249,6 +250,29 @@ def _add_connector(shapes: Any, edge: DiagramEdge, placed: Mapping[str, Any]) ->
         turn = (second[axis] - start[axis]) / (end[axis] - start[axis])
         geometry.rewrite_guides([("adj1", round(100_000 * turn))])
     return line
+
+
+def _corner_site(shape: Any, line: Any, side: int) -> int:
+    """Give a box two more places to glue to, above and below where `line` starts. Return one.
+
+    A ready-made rectangle has them only in the middle of its sides.
+    """
+    x = line.begin_x - shape.left
+    spots = (("hc", "t"), ("l", "vc"), ("hc", "b"), ("r", "vc"), (x, "t"), (x, "b"))
+    sites = "".join(
+        f"<a:cxn ang='{angle}'><a:pos x='{across}' y='{down}'/></a:cxn>"
+        for angle, (across, down) in zip(_SITE_ANGLES, spots, strict=True)
+    )
+    corners = "".join(f"<a:lnTo><a:pt x='{a}' y='{b}'/></a:lnTo>" for a, b in ("10", "11", "01"))
+    outline = f"<a:moveTo><a:pt x='0' y='0'/></a:moveTo>{corners}<a:close/>"
+    for ready_made in shape.element.xpath(".//a:prstGeom"):
+        parts = (
+            f"<a:avLst/><a:gdLst/><a:ahLst/><a:cxnLst>{sites}</a:cxnLst>"
+            "<a:rect l='l' t='t' r='r' b='b'/>"
+            f"<a:pathLst><a:path w='1' h='1'>{outline}</a:path></a:pathLst>"
+        )
+        shape.element.spPr.replace(ready_made, _xml("custGeom", parts))
+    return 4 + side // 2
 
 
 def _side(start: tuple[float, float], goal: tuple[float, float]) -> int:
@@ -266,7 +290,7 @@ def _write(frame: Any, lines: Sequence[Line], size: float = 0, swatch: str = "")
 
 
 def _add_words(
-    paragraph: Any, text: str, size: float, bold: bool, ink: str, *, tab: bool = False
+    paragraph: Any, text: str, size: float, bold: bool, ink: str, tab: bool = False
 ) -> None:
     """Without a `size`, the words have the master's."""
     # Without the mark, a threshold would be drawn into the right-to-left name before it.
@@ -274,7 +298,7 @@ def _add_words(
     # Within one run, PowerPoint would read "_x0041_" as "A".
     for piece in _WITHIN_ESCAPE.split("\t" * tab + text):
         run = paragraph.add_run()
-        run.text, run.font.bold, run.font.color.rgb = piece, bold, RGBColor.from_string(ink[1:])
+        run.text, run.font.bold, run.font.color.rgb = piece, bold, _rgb(ink)
         run.font.size = Pt(max(1, int(size * 10 + 0.01) / 10)) if size else None
 
 
@@ -294,9 +318,13 @@ def _outline(shape: Any, colour: str | None, width: float) -> None:
 def _fill(fill: Any, colour: str | None) -> None:
     if colour:
         fill.solid()
-        fill.fore_color.rgb = RGBColor.from_string(colour[1:])
+        fill.fore_color.rgb = _rgb(colour)
     else:
         fill.background()
+
+
+def _rgb(colour: str) -> RGBColor:
+    return RGBColor(*bytes.fromhex(colour[1:]))
 
 
 def _xml(tag: str, content: str = "") -> Any:

@@ -1,7 +1,7 @@
 """Turns the figures that Qt would paint into a `Diagram`, so that a slide has the same layout."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge, Run
 from trepan.tree.nodes import Tree
@@ -29,7 +29,8 @@ def diagram_of(
     names = {way: node_name(tree.nodes[node.id]) for way, node in arrangement.nodes.items()}
     edges, boxes = [], [*_loose("Headings", arrangement.headings.marks, place)]
     for way, (_, card, box, edge, _) in arrangement.nodes.items():
-        frame, *marks = card.marks
+        # Of a folded node's pile of cards, only the top one is kept.
+        frame, *marks = dropwhile(lambda mark: isinstance(mark, Shape) and mark.top > 0, card.marks)
         assert isinstance(frame, Shape)
         at, name = (x + box.left * zoom, y + box.top * zoom, zoom), names[way]
         texts = [mark for mark in marks if isinstance(mark, Text)]

@@ -7,6 +7,7 @@ from datetime import date
 from functools import partial
 from itertools import groupby, zip_longest
 
+from trepan.evaluation.shares import percent
 from trepan.export import slides
 from trepan.export.findings import Finding, Topic, findings_on
 from trepan.export.report.blocks import Cell, Line, ReportTable, Tone
@@ -16,6 +17,7 @@ from trepan.export.slides import BODY_WIDTH, LEADING, SMALL_TYPE, TEXT_TYPE, Sli
 from trepan.export.text import one_line
 from trepan.progress import Progress
 from trepan.study import exports
+from trepan.study.presentation import PictureOptions
 from trepan.study.result import Result
 from trepan_gui.canvas.pictures import tree_diagram
 from trepan_gui.canvas.report_pictures import tree_parts
@@ -25,9 +27,10 @@ from trepan_gui.kit.tasks import StagedWork, on_worker
 
 _FITTING = "Laying out the slides"
 _SMALL_LINE, _TEXT_LINE = SMALL_TYPE * LEADING, TEXT_TYPE * LEADING
+_TABLE_TYPES = (14, 13, SMALL_TYPE)
 _MOST_NOTE_LINES = 4
 # What is taller than this may go on over the next slide.
-_MOST_LINES = 18
+_MOST_LINES = 16
 
 
 def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
@@ -50,14 +53,17 @@ def _words(result: Result, progress: Progress) -> tuple[Sequence[Finding], Repor
 
 def _finding_slides(findings: Sequence[Finding]) -> Iterator[Slide]:
     """The findings, and then the details of each topic on a slide of its own."""
-    groups, details = [], {}
+    groups = []
+    details: dict[str, list[list[Line]]] = {}
     for topic, found in groupby(findings, lambda finding: finding.topic):
         heading = [Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG)]
         for finding in found:
             groups.append([*heading, Line(finding.text)])
             heading = []
             for said, figures in finding.details:
-                details.setdefault(topic, []).append([Line(said), Line(figures, Tone.MUTED)])
+                details.setdefault(topic, []).append(
+                    [Line(said, Tone.STRONG), Line(figures, Tone.MUTED)]
+                )
     for title, paragraphs in {"Findings": groups, **details}.items():
         yield from _numbered([Slide(title, page) for page in _text_pages(paragraphs)])
 
@@ -77,6 +83,12 @@ def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
     yield _FITTING
     note, height = _note(result.headline)
     whole = tree_diagram(result, BODY_WIDTH, height)
+    if whole.smallest_type < SMALL_TYPE:
+        # The direction that was chosen for pictures gives way before the tree is cut up.
+        result = replace(
+            result, presentation=replace(result.presentation, picture=PictureOptions())
+        )
+        whole = tree_diagram(result, BODY_WIDTH, height)
     shown, notices = [(whole, note)], []
     if whole.smallest_type < SMALL_TYPE and result.tree.test_count > 1:
         # Two lines less, for where each part goes on.
@@ -95,7 +107,11 @@ def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
         )
     if (least := min(diagram.smallest_type for diagram, _ in shown)) < SMALL_TYPE:
         notices.append(f"A test or a name is so long that its type is only {_points(least)}.")
-    return _numbered([Slide("The tree", *each) for each in shown]), " ".join(notices)
+    title = "The tree"
+    if len(shown) == 1:
+        agreement = percent(result.point.fidelity.agreement.value)
+        title += f" agrees with the model on {agreement} of held-back rows"
+    return _numbered([Slide(title, *each) for each in shown]), " ".join(notices)
 
 
 def _points(size: float) -> str:
@@ -103,27 +119,32 @@ def _points(size: float) -> str:
 
 
 def _rule_slides(table: ReportTable, about: str) -> list[Slide]:
+    """In the largest type that needs no more slides than the smallest does."""
     note, height = _note(about)
+    parts = min((_table_parts(table, size, height) for size in _TABLE_TYPES), key=len)
+    return _numbered([Slide("The rules", part, note) for part in parts])
+
+
+def _table_parts(table: ReportTable, size: int, room: float) -> list[SlideTable]:
     widths = [BODY_WIDTH * width / 100 - 2 * slides.PADDING for width in table.widths]
     widths[0] -= slides.SWATCH
 
     def height_of(row: Iterable[Cell]) -> float:
         cells = zip(row, widths, strict=True)
-        lines = max(len(_wrapped(cell.lines, SMALL_TYPE, width)) for cell, width in cells)
-        return lines * _SMALL_LINE + 2 * slides.PADDING
+        lines = max(len(_wrapped(cell.lines, size, width)) for cell, width in cells)
+        return lines * size * LEADING + 2 * slides.PADDING
 
     rows = []
     for row in table.rows:
-        cells = (_pieces(c.lines, SMALL_TYPE, width) for c, width in zip(row, widths, strict=True))
+        cells = (_pieces(c.lines, size, width) for c, width in zip(row, widths, strict=True))
         for pieces in zip_longest(*cells, fillvalue=(Line(""),)):
             rows.append(tuple(replace(c, lines=p) for c, p in zip(row, pieces, strict=True)))
     header = height_of(Cell((Line(title, Tone.STRONG),)) for title in table.titles)
     heights = [*map(height_of, rows)]
-    parts = (
-        SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]))
-        for page in _pages(heights, height - header)
-    )
-    return _numbered([Slide("The rules", part, note) for part in parts])
+    return [
+        SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]), size)
+        for page in _pages(heights, room - header)
+    ]
 
 
 def _note(text: str) -> tuple[str, float]:

@@ -134,7 +134,9 @@ def _rule_column(rows: Sequence[RuleRow], room: int) -> tuple[str, list[Cell]]:
     heights = (max(3, sum(len(line) // room + 1 for line in row.lines)) for row in rows)
     if sum(heights) > _LINES_DOWN:
         return "If", [cell(row.text) for row in rows]
-    return "If all of these hold", [Cell(tuple(map(Line, row.lines))) for row in rows]
+    return "If all of these hold", [
+        Cell(tuple(Line(f"• {line}") for line in row.lines)) for row in rows
+    ]
 
 
 def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> Cell:
