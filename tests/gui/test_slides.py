@@ -64,7 +64,14 @@ def ends(line):
 
 def glue_sites(box):
     own = [(spot.get("x"), spot.get("y")) for spot in box.element.xpath(".//a:cxn/a:pos")]
-    at = {"l": 0, "t": 0, "hc": box.width / 2, "vc": box.height / 2, "r": box.width, "b": box.height}
+    at = {
+        "l": 0,
+        "t": 0,
+        "hc": box.width / 2,
+        "vc": box.height / 2,
+        "r": box.width,
+        "b": box.height,
+    }
     return [
         complex(box.left + float(at.get(x, x)), box.top + at[y])
         for x, y in own or (("hc", "t"), ("l", "vc"), ("hc", "b"), ("r", "vc"))

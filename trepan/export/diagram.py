@@ -27,7 +27,6 @@ class DiagramBox(NamedTuple):
     fill: str | None = None
     border: str | None = None
     dashed: bool = False
-    radius: float = 0
     lines: tuple[tuple[Run, ...], ...] = ()
     """They are wrapped already, and fit the box in Arial."""
     text_top: float = 0

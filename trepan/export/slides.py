@@ -324,7 +324,7 @@ def _fill(fill: Any, colour: str | None) -> None:
 
 
 def _rgb(colour: str) -> RGBColor:
-    return RGBColor(*bytes.fromhex(colour[1:]))
+    return RGBColor(*bytes.fromhex(colour[1:]))  # type: ignore[no-untyped-call]
 
 
 def _xml(tag: str, content: str = "") -> Any:

@@ -74,7 +74,7 @@ def _shapes(name: str, marks: Sequence[Mark], place: Place) -> list[DiagramBox]:
 def _box(name: str, frame: Shape, texts: Sequence[Text], place: Place) -> DiagramBox:
     scale = place[2] * POINTS
     left, top = place[0] * POINTS + frame.left * scale, place[1] * POINTS + frame.top * scale
-    looks = frame.fill, frame.border, frame.dashed, frame.radius * scale
+    looks = frame.fill, frame.border, frame.dashed
     box = DiagramBox(name, left, top, frame.width * scale, frame.height * scale, *looks)
     if not texts:
         return box

@@ -104,7 +104,7 @@ class ExportCommands(QObject):
         )
         kind = {SLIDES: REPORTS[SLIDES]}
         self.save_slides = actions.add(
-            "Save s&lides…",
+            "Save sli&des…",
             partial(self._ask, "Save the slides", "slides", kind, document.save),
             needs=Command.SAVE,
             purpose="Save the findings, the tree and the rules as slides that you can edit",
