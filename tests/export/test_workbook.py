@@ -45,10 +45,13 @@ def test_each_leaf_has_its_rule_and_its_figures_as_numbers():
         "Observed: high": pytest.approx(0.7634, abs=1e-4),
         "Observed: rows": 5,
         "Labelled held-back rows": 10,
+        "Lift": "",
+        "Weak": "weak",
         "Total of debt": -1250.5,
         "Warnings": ("It agrees with the model on only 6 of 10 held-back rows."),
     }
-    assert (second["Class"], second["Warnings"]) == ("<15.75", "")
+    assert (second["Class"], second["Weak"], second["Warnings"]) == ("<15.75", "", "")
+    assert second["Lift"] == pytest.approx(0.2 / 0.23)
     assert re.search(r'<pane [^>]*ySplit="1"[^>]*state="frozen"', xml(content))
 
 
@@ -74,6 +77,12 @@ def test_text_stays_text(text):
 def test_a_class_that_is_a_number_stays_one(classes, names, cells):
     content = rule_workbook(subject(classes=classes, names=Names(names)))
     assert [row["Class"] for row in rules(content)] == cells
+
+
+def test_a_bare_class_is_also_put_in_words():
+    content = rule_workbook(subject(classes=(0, 1), names=Names(implied={1: "Defaulted: 1"})))
+    cells = [(row["Answer"], row["Class"]) for row in rules(content)]
+    assert cells == [("Defaulted: 1", 1), ("Class: 0", 0)]
 
 
 @pytest.mark.parametrize("letter", ["x", "😀"])

@@ -83,9 +83,11 @@ def svg_texts(content):
 
 
 def leaves_named(*lines):
-    """The numbers on cards, and in a table those that stand before a leaf's rows."""
-    found = re.findall(r"Leaf (\d+)|(?<!Node )\b(\d+) [\d,]+ \([<\d.]+%\)", " ".join(lines))
-    return [int(on_card or in_table) for on_card, in_table in found]
+    """The numbers on cards, and those that stand before a class and its rows in a table."""
+    pattern = (
+        r"Leaf (\d+)|(?<!Node )(?<!> )\b(\d+) (?!leaves|cond|weak)\D[^()>]* [\d,]+ \([<\d.]+%\)"
+    )
+    return [int(card or row) for card, row in re.findall(pattern, " ".join(lines))]
 
 
 def squeezed(*lines):

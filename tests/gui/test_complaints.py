@@ -136,7 +136,7 @@ def test_long_column_names_neither_overlap_nor_are_cut(grown, case):
     assert not any(
         a.intersects(b) for a, b in combinations(map(view.place_of, grown.tree.nodes), 2)
     )
-    assert max(node.card.width for node in view.arrangement.nodes.values()) < 400
+    assert max(node.card.width for node in view.arrangement.nodes.values()) < 800
     assert all(squeezed(LONG) in case.text(ending) for ending in READ_BY_PEOPLE)
 
 

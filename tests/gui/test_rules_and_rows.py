@@ -9,7 +9,7 @@ from trepan.tree.names import Names
 from trepan_gui.features.rules import state
 from trepan_gui.features.tree.actions import KeepingOutDialog, RenamingDialog
 
-SHARE, OBSERVED, TOTAL = 3, 5, 6
+SHARE, OBSERVED, TOTAL = 3, 5, 7
 
 
 @pytest.fixture

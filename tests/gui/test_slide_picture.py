@@ -92,6 +92,7 @@ def test_a_diagram_has_a_box_for_each_node_and_ties_each_edge_to_two(direction):
     boxes = {box.name: box for box in diagram.boxes}
     for row in result.rules.rows:
         box = boxes[f"Leaf {row.leaf}"]
-        assert (box.lines[0][0].text, box.dashed) == (row.title, row.weak)
+        assert row.title in [run.text for run in box.lines[0]]
+        assert box.dashed == row.weak
         assert box.text_top + len(box.lines) * box.line_height <= box.height
     assert diagram.smallest_type >= 12 or direction == "down"

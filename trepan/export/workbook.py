@@ -9,10 +9,11 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from trepan.evaluation.fidelity import doubts_about_classes
+from trepan.evaluation.fidelity import FEW_HELD_BACK, WEAK_MEANING, doubts_about_classes
 from trepan.evaluation.rule_table import RuleRow
 from trepan.evaluation.shares import Share
 from trepan.export.subject import EDITED, ExportSubject, Fact
+from trepan.tree.conditions import value_text
 
 # Excel counts 32,767 in UTF-16, where a character may take two places.
 _LONGEST_CELL = 32_767
@@ -27,6 +28,12 @@ _MEANINGS = (
     ("Agrees", "The share of a leaf's held-back rows to which the model gives the leaf's class."),
     ("Low, high", "The Wilson 95% interval: where the share may lie, given so many rows."),
     ("Observed", "How often the table's label holds that class, among the held-back rows."),
+    (
+        "Lift",
+        "The leaf's observed rate over that of all held-back rows. It is left out where the leaf "
+        f"has fewer than {FEW_HELD_BACK} with a label.",
+    ),
+    ("Weak", f"A leaf that should not be trusted: {WEAK_MEANING}."),
 )
 
 _Value = str | float | None
@@ -57,11 +64,14 @@ def _rule_columns(subject: ExportSubject) -> list[_Column]:
     table, rated, totals = subject.rules, subject.rated_name, subject.totals
     rows = table.rows
     pieces = [_pieces(row.text) for row in rows]
-    longest_class = max(len(row.class_name) for row in rows)
+    class_width = min(30, max(11, *(len(row.title) + 3 for row in rows)))
+    classes, titles = [_class(subject, row) for row in rows], [row.title for row in rows]
     columns = [
         _Column("Leaf", 8, [row.leaf for row in rows], "0"),
         _Column("Rule", 70, [each[0] for each in pieces]),
-        _Column("Class", min(30, max(11, longest_class + 3)), [_class(subject, r) for r in rows]),
+        # A bare "Yes" or 1 is put in words, and also stays as it is for formulas to match.
+        *([_Column("Answer", class_width, titles)] if titles != classes else []),
+        _Column("Class", class_width if titles == classes else 11, classes),
         _Column("Share of rows", 11, [row.share.value for row in rows], _SHARE),
         _Column("Rows used", 11, [row.share.count for row in rows], _COUNT),
         *_share_columns("Agrees", "Held-back rows", [row.fidelity for row in rows]),
@@ -72,11 +82,13 @@ def _rule_columns(subject: ExportSubject) -> list[_Column]:
     if table.has_observed:
         observed = [row.observed for row in rows]
         columns += _share_columns("Observed", "Labelled held-back rows", observed, f' "{rated}"')
+        columns.append(_Column("Lift", 8, [row.lift for row in rows], '0.00"×"'))
     if totals:
         sums = [totals.by_leaf[row.leaf] for row in rows]
         title = f"Total of {subject.tree.names.of_column(totals.column)}"
         whole = all(float(each).is_integer() for each in sums)
         columns.append(_Column(title, 20, sums, _COUNT if whole else _AMOUNT))
+    columns.append(_Column("Weak", 8, ["weak" if row.weak else None for row in rows]))
     columns.append(_Column("Warnings", 48, [" ".join(row.doubts) or None for row in rows]))
     for place in range(1, max(map(len, pieces))):
         rest = [each[place] if place < len(each) else None for each in pieces]
@@ -99,9 +111,10 @@ def _share_columns(
 def _class(subject: ExportSubject, row: RuleRow) -> _Value:
     """Excel keeps 15 digits of a number."""
     answer = row.answer
+    name = subject.tree.names.classes.get(answer)
     if isinstance(answer, str | bool) or abs(answer) >= 1e15:
-        return row.class_name
-    return row.class_name if answer in subject.tree.names.classes else answer
+        return name or value_text(answer)
+    return name or answer
 
 
 def _about(subject: ExportSubject) -> list[Fact]:

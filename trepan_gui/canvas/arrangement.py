@@ -20,6 +20,7 @@ from trepan_gui.canvas.cards import (
     NodeCard,
     card_for,
     node_text,
+    outcome_text,
     palette_of,
 )
 from trepan_gui.canvas.layout import INDENT, LEAF_GAP, Box, around, sideways_layout, tidy_layout
@@ -32,7 +33,7 @@ _BEND = 12
 Point = tuple[float, float]
 
 # A shape gives way to a less familiar one only if that makes the letters clearly larger.
-WORTHWHILE = 1.1
+WORTHWHILE, _HARDLY_MORE = 1.08, 1.03
 _LEAST_WRAP = 110
 _LEAST_GAP, _MOST_GAP = 2, 20
 # No shape makes a larger tree readable as a whole, and trying would hold the window up.
@@ -195,7 +196,7 @@ class Arranger:
         self._tried: dict[LayoutStyle, _Candidate] = {}
         self._tables: dict[float, LeafColumns] = {}
         palette, rules = palette_of(tree), rules or rule_table(tree, None)
-        self._outcome = rules.rated_name if rules.has_probabilities or rules.has_observed else ""
+        self._outcome = outcome_text(rules)
         self._faces = {
             node.id: node_text(tree, tree.nodes[node.id], palette, rules, folded=node.id in folded)
             for node in self._nodes
@@ -211,7 +212,8 @@ class Arranger:
     ) -> Arrangement:
         """Return the first shape that fits `room` at full size, or else the one nearest to that.
 
-        A style that is `liked` stays, unless another makes the type `gain` times as large.
+        A style that is `liked` stays while it is about as good as any, and its direction stays
+        unless the other makes the type `gain` times as large.
         `sideways` narrows the choice to one direction.
         """
 
@@ -219,10 +221,14 @@ class Arranger:
             return min(1, _zoom(self._try(style).area, room))
 
         styles = [style for style in self._styles if sideways in (None, style.sideways)]
-        chosen, gain = (liked._replace(gap=_LEAST_GAP), gain) if liked else (styles[0], 1)
-        if zoom(chosen) * gain < 1 and len(self._nodes) <= _MOST_NODES_SHAPED:
-            best = max(styles, key=zoom)
-            chosen = best if zoom(best) > zoom(chosen) * gain else chosen
+        chosen = liked._replace(gap=_LEAST_GAP) if liked else styles[0]
+
+        def merit(style: LayoutStyle) -> float:
+            turned = gain if style.sideways != chosen.sideways else 1
+            return zoom(style) / (turned * _HARDLY_MORE if liked and style != chosen else 1)
+
+        if len(self._nodes) <= _MOST_NODES_SHAPED and zoom(chosen) < 1:
+            chosen = max(styles, key=merit)
         if chosen.sideways:
             # The lines move apart into the height that is left over.
             area = self._try(chosen).area

@@ -73,8 +73,10 @@ class LeafText(NamedTuple):
     weak: str
     """Such as "weak", or "2 weak" for a folded subtree. Else empty."""
     lines: tuple[str, ...]
+    """The rows, and then any figures about the `outcome`."""
+    outcome: str
     cells: tuple[tuple[str, str], ...]
-    """What `name` and `lines` say, under the headings of a table's columns."""
+    """What `lines` say, under the headings of a table's columns."""
     bar: ClassShares
     colour: str | None
     pinned: bool
@@ -117,9 +119,15 @@ def node_text(
     else:
         row = rules.by_leaf[node.id]
         title, weak, colour = row.title, "weak" if row.weak else "", palette.colours[node.label]
-    cells = (("Leaf", node_name(node) if node.split else str(node.id)), *row.figures.items())
+    figures = row.figure_lines, outcome_text(rules), tuple(row.figures.items())
     pinned = any(each.pinned for each in node.walk())
-    return LeafText(node_name(node), title, weak, row.figure_lines, cells, bar, colour, pinned)
+    return LeafText(node_name(node), title, weak, *figures, bar, colour, pinned)
+
+
+def outcome_text(rules: RuleTable) -> str:
+    """Return the quoted class that the leaves' scores and rates are about, or "" without any."""
+    is_rated = rules.has_probabilities or rules.has_observed
+    return printable(excerpt(rules.rated_name)) if is_rated else ""
 
 
 def node_tooltip(
@@ -272,9 +280,10 @@ class NodeCard(Figure):
 
 
 class LeafColumns(NamedTuple):
-    """The table in which leaves of one line stand: its title's width, then each column's end."""
+    """The table in which leaves of one line stand: where titles start and end, and then figures."""
 
-    title: float
+    start: float
+    title_end: float
     ends: tuple[tuple[str, float], ...]
 
     @staticmethod
@@ -290,8 +299,9 @@ class LeafColumns(NamedTuple):
             for heading, text in face.cells:
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
-        ends = list(itertools.accumulate(widths, initial=_PAD + title))[1:]
-        return LeafColumns(title, tuple(zip(cells, ends, strict=True)))
+        start = 2 * _PAD + widest(["Leaf", *map(_number, faces)], CONDITION)
+        title_end, *ends = itertools.accumulate(widths, initial=start + title)
+        return LeafColumns(start, title_end, tuple(zip(cells, ends, strict=True)))
 
     @property
     def width(self) -> float:
@@ -300,9 +310,10 @@ class LeafColumns(NamedTuple):
 
     def headings(self, theme: Theme, outcome: str) -> Figure:
         """Return what stands over the table, flush right. The scores and rates are of `outcome`."""
-        lines = [f"{printable(excerpt(outcome))} on held-back rows"] if outcome else []
+        lines = [f"{outcome} on held-back rows"] if outcome else []
         width, top = max(self.width, widest(lines, HEADING) + _PAD), len(lines) * LINE
         marks = [_flush_right(width - _PAD, 0, line, theme.muted, HEADING) for line in lines]
+        marks.append(Text(width - self.width + _PAD, top, "Leaf", CONDITION, theme.muted))
         for heading, end in self.ends:
             marks.append(_flush_right(width - self.width + end, top, heading, theme.muted))
         return Figure(width, top + LINE, tuple(marks))
@@ -365,10 +376,14 @@ def _leaf_card(face: LeafText, theme: Theme, wrap: float) -> NodeCard:
     title = _lines(face.title, HEADING, wrap * 2 / 3)
     marks: list[Mark] = [*paragraph(_PAD, _PAD_ABOVE, title, HEADING, theme.text)]
     top: float = _PAD_ABOVE + len(title) * LINE
-    marks += paragraph(_PAD, top, face.lines, CONDITION, theme.text)
-    top += len(face.lines) * LINE
+    rows, *rates = face.lines
+    # Without this, they would be read as the rates of the leaf's own class.
+    about = _lines(f"Of {face.outcome}:", CONDITION, wrap * 2 / 3) if rates else ()
+    for lines, ink in (([rows], theme.text), (about, theme.muted), (rates, theme.text)):
+        marks += paragraph(_PAD, top, lines, CONDITION, ink)
+        top += len(lines) * LINE
     last = text_width(face.name, CONDITION) + _weak_width(face)
-    inner = max(widest(title, HEADING), widest(face.lines, CONDITION), last) * SLACK
+    inner = max(widest(title, HEADING), widest((*face.lines, *about), CONDITION), last) * SLACK
     marks.append(Text(_PAD, top, face.name, CONDITION, theme.muted))
     if face.weak:
         marks.append(_flush_right(_PAD + inner, top, face.weak, theme.warning, HEADING))
@@ -391,13 +406,17 @@ def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> 
     title, top = _lines(face.title, HEADING, wrap), (ROW_HEIGHT - LINE) / 2
     width, height, ends = table.width, len(title) * LINE + 2 * top, dict(table.ends)
     marks: list[Mark] = [_leaf_frame(face, theme, width, height)]
-    marks += paragraph(_PAD, top, title, HEADING, theme.text)
+    marks.append(Text(_PAD, top, _number(face), CONDITION, theme.muted))
+    marks += paragraph(table.start, top, title, HEADING, theme.text)
     if face.weak:
-        marks.append(_flush_right(_PAD + table.title, top, face.weak, theme.warning, HEADING))
-    for place, (heading, text) in enumerate(face.cells):
-        marks.append(_flush_right(ends[heading], top, text, theme.text if place else theme.muted))
+        marks.append(_flush_right(table.title_end, top, face.weak, theme.warning, HEADING))
+    marks += [_flush_right(ends[heading], top, text, theme.text) for heading, text in face.cells]
     knob, tag = (-2, height / 2), (width + 7, height / 2)
     return NodeCard(width, height, tuple(marks), *_leaf_colours(face, theme), knob, tag)
+
+
+def _number(face: LeafText) -> str:
+    return face.name.removeprefix("Leaf ")
 
 
 def _leaf_colours(face: LeafText, theme: Theme) -> tuple[str, str]:

@@ -44,9 +44,8 @@ def legend_notes(rules: RuleTable | None, *, sideways: bool, teacher: str = "mod
     notes = rules.notes if rules else {}
     if sideways:
         # The table's heading names the outcome, and it has the rows that the lines' widths show.
-        return (
-            [" ".join(text for about, text in notes.items() if about != "outcome")] if notes else []
-        )
+        said = [text for about, text in notes.items() if about != "outcome"]
+        return [" ".join([*said, "Start at the bold frame."])]
     figures = [" ".join(notes.values())] if notes else []
     return [*figures, f"Bar: the {teacher}'s classes at the leaf", "Line width: share of rows"]
 

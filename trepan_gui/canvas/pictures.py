@@ -24,10 +24,12 @@ from trepan_gui.kit.figures import (
     Figure,
     Mark,
     PdfFile,
+    Text,
     TextStyle,
     lacks_a_font,
     paragraph,
     svg_file,
+    text_width,
     wrapped,
 )
 from trepan_gui.kit.theme import DARK, LIGHT, NEAR, WIDE, Theme
@@ -171,13 +173,13 @@ class PicturePage:
         return diagram_of(self._result.tree, plan.arrangement, plan.tree_at, words, self.theme)
 
     def _around(self, arrangement: Arrangement) -> _Plan:
-        area, options = arrangement.area, self.options
-        has_words = self.title or self._rule or options.caption or options.legend
-        width = max(area.width, _LEAST_WIDTH if has_words else 0)
+        area = arrangement.area
+        width = max(area.width, _LEAST_WIDTH)
         # On a slide a wide tree is shrunk, and its caption must still be read from the back row.
         words = max(1, width / SLIDE[0])
         head = self._head(width / words)
         foot = self._foot(width / words, sideways=arrangement.style.sideways)
+        width = max(area.width, head.width * words, foot.width * words)
         height = area.height + (head.height + foot.height) * words
         size = math.ceil(width + 2 * WIDE), math.ceil(height + 2 * WIDE)
         return _Plan(_Paper(*size, WIDE, words, 1), head, foot, arrangement, 1)
@@ -218,7 +220,7 @@ class PicturePage:
                 lines = wrapped(text, style, width / SLACK)
                 marks += paragraph(0, top, lines, style, self.theme.text)
                 top += len(lines) * style.line_height + NEAR
-        return Figure(width, top, tuple(marks))
+        return _figure(marks, top)
 
     def _foot(self, width: float, *, sideways: bool) -> Figure:
         result, options, theme = self._result, self.options, self.theme
@@ -241,7 +243,14 @@ class PicturePage:
             )
             marks += key.moved(0, top)
             top += key.height
-        return Figure(width, top if marks else 0, tuple(marks))
+        return _figure(marks, top)
+
+
+def _figure(marks: list[Mark], height: float) -> Figure:
+    """As wide as its words."""
+    texts = [mark for mark in marks if isinstance(mark, Text)]
+    width = max((text.left + text_width(text.text, text.style) for text in texts), default=0)
+    return Figure(width, height if marks else 0, tuple(marks))
 
 
 def tree_diagram(

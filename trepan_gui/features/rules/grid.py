@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent, QTextOption
 
+from trepan.evaluation.fidelity import FEW_HELD_BACK
 from trepan.evaluation.rule_table import RuleRow, RuleTable
 from trepan.evaluation.shares import Share, percent
 from trepan.tree.conditions import Value
@@ -54,7 +55,7 @@ def rule_columns(
     table: RuleTable, names: Names, total_column: str | None, totals: Mapping[int, float] | None
 ) -> list[RuleColumn]:
     """Return the columns that this table has figures for."""
-    rated = "" if table.rated_class is None else names.of_class(table.rated_class)
+    rated = table.rated_name
     columns = [
         RuleColumn("Leaf", "", "The leaf's number in the tree", _leaf, ("Leaf",)),
         RuleColumn(
@@ -75,12 +76,14 @@ def rule_columns(
     ]
     if table.has_probabilities:
         meaning = f'The model\'s mean probability of "{rated}" on held-back rows'
-        columns.append(RuleColumn("Probability", "(held back)", meaning, _probability, (meaning,)))
+        columns.append(RuleColumn("Mean score", "(held back)", meaning, _probability, (meaning,)))
     if table.has_observed:
         meaning = f'How often the label is "{rated}" on held-back rows'
         columns.append(
             _share_column("Observed", "(held back)", meaning, meaning, lambda row: row.observed)
         )
+        meaning = f'Lift: the observed rate of "{rated}" over that of all held-back rows'
+        columns.append(RuleColumn("Lift", "", meaning, _lift, (meaning,)))
     if total_column is not None:
         meaning = f'Total of "{names.of_column(total_column)}" on all rows of the table'
         columns.append(RuleColumn("Total", "(all rows)", meaning, _total(totals), (meaning,)))
@@ -112,7 +115,7 @@ def _class(rows: Sequence[RuleRow]) -> Callable[[RuleRow], RuleEntry]:
     keys = dict(zip(answers, places, strict=True)) if places else {}
 
     def entry(row: RuleRow) -> RuleEntry:
-        name = row.class_name
+        name = row.title
         return RuleEntry((name,), keys.get(row.answer, name.casefold()), (spreadsheet_text(name),))
 
     return entry
@@ -125,7 +128,12 @@ def _share_column(
         if (share := of(row)) is None:
             return RuleEntry((_NONE,), None, ("",) * 4)
         value, interval = percent(share.value), share.interval_text
-        lines = (value, f"{share.count:,} of {share.total:,}", interval)
+        count = f"{share.count:,} of {share.total:,}"
+        lines = (
+            (value, count, interval)
+            if share.total >= FEW_HELD_BACK
+            else (count, "few rows", interval)
+        )
         return RuleEntry(lines, share.value, (value, str(share.count), str(share.total), interval))
 
     return RuleColumn(title, source, meaning, entry, (copied, "Rows", "Of", "95% interval"))
@@ -136,6 +144,16 @@ def _probability(row: RuleRow) -> RuleEntry:
         return RuleEntry((_NONE,), None, ("",))
     value = percent(row.mean_probability)
     return RuleEntry((value, counted(row.fidelity.total, "row")), row.mean_probability, (value,))
+
+
+def _lift(row: RuleRow) -> RuleEntry:
+    if row.lift is None:
+        return RuleEntry((_NONE,), None, ("",))
+    return RuleEntry((row.figures["Lift"],), row.lift, (f"{row.lift:.2f}",))
+
+
+def _doubts(row: RuleRow) -> list[ChecklistLine]:
+    return [ChecklistLine(" ".join(["Weak.", *row.doubts]))] if row.weak else []
 
 
 def _total(totals: Mapping[int, float] | None) -> Callable[[RuleRow], RuleEntry]:
@@ -190,11 +208,14 @@ class RuleGrid(Grid):
 
     @property
     def selected_rule(self) -> RuleRow | None:
+        """That of the selected line, if any."""
         return None if (row := self.selected_row) is None else self._rules[row]
 
     def show_rules(
         self, tree: Tree, rules: Sequence[RuleRow], columns: Sequence[RuleColumn]
     ) -> None:
+        """List these rules of a tree, and keep the user's place."""
+
         def cell(row: int, column: int) -> Cell:
             lines, key, _ = columns[column].entry(rules[row])
             return Cell(
@@ -214,6 +235,7 @@ class RuleGrid(Grid):
         self._fit()
 
     def show_selection(self, node: Node | None, *, scroll: bool = True) -> None:
+        """Mark the leaves at and below a node."""
         self._selected = node
         self.marked = frozenset(leaf.id for leaf in node.leaves) if node else frozenset()
         rows = [row for row, rule in enumerate(self.rules) if rule.leaf in self.marked]
@@ -249,7 +271,7 @@ class RuleGrid(Grid):
             inner.adjust(0, paint_items(painter, inner, self._checklists[rule.leaf]), 0, 0)
             painter.setFont(_smaller(self.font()))
             painter.setPen(QColor(theme.warning))
-            paint_items(painter, inner, [*map(ChecklistLine, rule.doubts)])
+            paint_items(painter, inner, _doubts(rule))
         elif column == CLASS:
             self._paint_class(painter, inner, rule)
         else:
@@ -268,9 +290,7 @@ class RuleGrid(Grid):
         metrics, words = painter.fontMetrics(), area.adjusted(_SWATCH, 0, 0, 0)
         # Less than the lines' length, since wrapping leaves their ends empty.
         room = words.width() * (_CLASS_LINES - 1)
-        name = metrics.elidedText(
-            " ".join(row.class_name.split()), Qt.TextElideMode.ElideRight, room
-        )
+        name = metrics.elidedText(" ".join(row.title.split()), Qt.TextElideMode.ElideRight, room)
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         painter.drawText(QRectF(words), name, option)
@@ -310,7 +330,7 @@ class RuleGrid(Grid):
         figures = self.fontMetrics().height() + 2 * QFontMetrics(small).height()
         for row, rule in enumerate(self.rules):
             words = height_of(self._checklists[rule.leaf], font, room)
-            doubts = height_of([*map(ChecklistLine, rule.doubts)], small, room)
+            doubts = height_of(_doubts(rule), small, room)
             self.setRowHeight(row, max(words + doubts, figures) + 2 * _PADDING + 1)
 
 

@@ -6,7 +6,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from trepan.evaluation.fidelity import FEW_HELD_BACK
 from trepan.evaluation.rule_table import RuleTable
+from trepan.evaluation.shares import percent
 from trepan.study.result import Result, number_columns
 from trepan.tree.conditions import Value
 from trepan.wording import counted
@@ -26,7 +28,7 @@ _PICKER_WIDTH = 136
 
 
 class RulesPage(PageWidget):
-    """The table of rules, with the choices of a class to rate and a column to total."""
+    """The table of rules, with the choices of the outcome of interest and a column to total."""
 
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
@@ -35,7 +37,7 @@ class RulesPage(PageWidget):
         self._table: RuleTable | None = None
         self._listed: object = None
         self._selected: object = None
-        self.rated = Picker("Class to rate", self._rate, _PICKER_WIDTH)
+        self.rated = Picker("Outcome of interest", self._rate, _PICKER_WIDTH)
         self.total = Picker("Column to total", self._add_up, _PICKER_WIDTH)
         self.copy = button("Copy", self._copy_all)
         self.totals_state = QueryStatus(self._state.totals, "The totals were cancelled.")
@@ -53,7 +55,12 @@ class RulesPage(PageWidget):
 
         self.set_body(
             column(self.rules_state, self.totals_state, self.grid, self.sources),
-            *(Label("Rate the class", "muted"), self.rated, Label("Total of", "muted"), self.total),
+            *(
+                Label("Outcome of interest", "muted"),
+                self.rated,
+                Label("Total of", "muted"),
+                self.total,
+            ),
             self.copy,
         )
 
@@ -101,7 +108,7 @@ class RulesPage(PageWidget):
         enable(
             self.rated,
             "" if table.ratable else "Waits for a label, or a model that gives probabilities.",
-            "The class whose mean probability and observed rate the table gives",
+            "The class whose mean score, observed rate and lift the leaves give",
         )
         numbers = number_columns(live.table) if live else []
         self.total.offer([("No column", None), *((names.of_column(n), n) for n in numbers)], total)
@@ -126,7 +133,7 @@ class RulesPage(PageWidget):
     def _copy_chosen(self) -> None:
         if row := self.grid.selected_rule:
             sentence = f"If {row.text}, then" if row.rule.parts else "For every row:"
-            QGuiApplication.clipboard().setText(f"{sentence} {row.class_name}")
+            QGuiApplication.clipboard().setText(f"{sentence} {row.title}")
             self._document.told.emit(f"Copied the rule of leaf {row.leaf}.")
         elif self._table:
             self._copy_all()
@@ -147,9 +154,8 @@ class RulesPage(PageWidget):
 
 
 def _sources(result: Result, table: RuleTable, total: str | None) -> str:
-    names, provenance = result.tree.names, result.timeline.run.provenance
+    rated, provenance = table.rated_name, result.timeline.run.provenance
     held_back = counted(result.point.fidelity.agreement.total, "held-back row")
-    rated = "" if table.rated_class is None else names.of_class(table.rated_class)
     figures = ["how often the leaf agrees with the model"]
     if table.has_probabilities:
         figures.append(f'the model\'s mean probability of "{rated}"')
@@ -159,6 +165,11 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
         f"Share is of the {counted(result.point.snapshot.real_rows, 'real row')} used.",
         f"From the {held_back}: {'; '.join(figures)}. The ranges are 95% intervals.",
     ]
+    if table.base_rate:
+        sentences.append(
+            f"Lift is against {percent(table.base_rate.value)} overall, where a leaf has "
+            f"{FEW_HELD_BACK} labelled rows or more."
+        )
     if not table.has_probabilities:
         sentences.append(
             "The model gives no probability" + (f' of "{rated}"' if rated else "") + "."
