@@ -41,7 +41,7 @@ class _ColumnValues:
 
 
 @dataclass(frozen=True, eq=False)
-class _Move:
+class _ColumnMove:
     """A change of one column to any of some values, which the tests on a path treat alike."""
 
     column: str
@@ -57,7 +57,7 @@ class _Route:
     """Some moves toward one leaf, and what the row still lacks after them."""
 
     leaf: Node
-    moves: frozenset[_Move]
+    moves: frozenset[_ColumnMove]
     lacking: tuple[int, ...]
     """For each test on the path, how many conditions the row is from the wanted turn."""
 
@@ -86,7 +86,7 @@ def _routes(
         lacking, moves[leaf.id] = _start(tree, leaf, values, fixed)
         waiting.append(_Route(leaf, frozenset(), lacking))
     while waiting:
-        longer: dict[frozenset[_Move], _Route] = {}
+        longer: dict[frozenset[_ColumnMove], _Route] = {}
         for route in waiting:
             check_in()
             failed = next(at for at, lack in enumerate(route.lacking) if lack > 0)
@@ -107,7 +107,7 @@ def _routes(
 
 def _start(
     tree: Tree, leaf: Node, values: Mapping[str, _ColumnValues], fixed: Sequence[str]
-) -> tuple[tuple[int, ...], list[_Move]]:
+) -> tuple[tuple[int, ...], list[_ColumnMove]]:
     path = [(node.split.test, turn) for node, turn in tree.path_to(leaf.id) if node.split]
     lacking = [test.m if turn else 1 - test.m for test, turn in path]
     counts: dict[str, Indices] = {}
@@ -123,7 +123,7 @@ def _start(
         while len(left):
             alike = (met[left] == met[left[0]]).all(axis=1)
             gains, distance = met[left[0]] - met[0], float(values[column].distances[left[0]])
-            moves.append(_Move(column, left[alike], distance, tuple(gains.tolist())))
+            moves.append(_ColumnMove(column, left[alike], distance, tuple(gains.tolist())))
             left = left[~alike]
     return tuple(lacking), moves
 

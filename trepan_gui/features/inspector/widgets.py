@@ -9,7 +9,10 @@ from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
 from trepan_gui.kit.controls import button
 
-GAIN = "Gain is the share of the doubt about the model's class here that a test removes."
+GAIN = (
+    "Gain is how well a test parts the model's classes among the rows here: from 0%, not at all, "
+    "to 100%, with one class on each side."
+)
 NOT_LIVE = "waits for the project's model and table."
 
 
