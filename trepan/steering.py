@@ -67,7 +67,7 @@ class Steering:
         return self._edit(edits.RoundThresholds())
 
     def unpin(self, node: int) -> Self:
-        """Let growth and Polish change a node again."""
+        """Let growth and Refine change a node again."""
         return self._edit(edits.Unpin(node))
 
     def keep_out(self, column: str) -> Self:
@@ -88,7 +88,7 @@ class Steering:
         return self._move_to(run.polish(self._states[-1], self._oracle))
 
     def undo(self) -> Self:
-        """Take back the last edit, growth or Polish."""
+        """Take back the last edit, growth or refining."""
         if len(self._states) == 1:
             raise TrepanError(
                 "There is nothing to undo: this is the tree that steering began with."

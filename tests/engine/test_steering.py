@@ -200,6 +200,16 @@ def test_either_end_of_a_range_can_be_moved_or_rounded():
             edited(state, SetThreshold(1, 0, threshold, end=1), oracle)
 
 
+def test_rounding_does_not_take_the_last_rows_from_a_leaf():
+    rows = pd.DataFrame({"x": np.arange(2000)})
+    state, oracle = grown(lambda rows: rows["x"].between(999, 1002), rows, steps=0)
+    for node, threshold in ((1, 1002.0), (2, 998.0)):
+        test = MOfN(1, (Condition("x", Comparison.AT_MOST, threshold),))
+        state = edited(state, UseTest(node, test), oracle)
+    tree = tree_of(edited(state, RoundThresholds(), oracle))
+    assert [each.value for each in tree.root.conditions] == [1000, 990]
+
+
 @pytest.mark.parametrize(("crowded", "rounded"), [(1, 30_000), (50, 32_000)])
 def test_rounding_stops_short_of_many_rows(crowded, rounded):
     incomes = [*range(1000, 29_000, 100), *[31_000] * crowded, *range(33_000, 60_000, 100)]

@@ -49,3 +49,11 @@ def test_rare_categories_and_classes_are_put_together_unless_they_are_wanted(at_
     assert (spread.others[0], sum(spread.others[1])) == (len(towns) - 7, towns[6:-1].sum())
     rarest = np.sort(np.bincount(Model().predict(ROWS)))[:4].sum()
     assert sum(counts[-1] for counts in (*spread.named.values(), spread.others[1])) == rarest
+
+
+def test_a_number_that_a_condition_names_has_a_bar_of_its_own(at_root):
+    spread = at_root.spread("few", wanted=[3])
+    assert {value: sum(rows) for value, rows in spread.named.items()} == {3: (ROWS.few == 3).sum()}
+    assert np.sum(spread.bins.counts) == (ROWS.few != 3).sum()
+    of_two = at_root.spread("mostly nought", wanted=[0])
+    assert (of_two.bins, list(of_two.named)) == (None, [0, 99_999])

@@ -79,18 +79,22 @@ class NodeRows:
         levels, width = self._encoding.levels[position], len(self.classes) + 1
         cells = self._rows.ranks(position).astype(np.intp) * width + self._groups
         table = np.bincount(cells, minlength=len(levels.counts) * width).reshape(-1, width)
-        quantities = np.flatnonzero(levels.is_quantity & table.any(axis=1))
+        is_binned = levels.is_quantity.copy()
+        # A number that a condition names gets a bar of its own, and so does the other of two.
+        is_named = np.isin(levels.numbers, wanted if levels.is_number else ())
+        is_binned[: len(is_named)] &= ~(is_named | (len(is_named) == 2 and is_named.any()))
+        quantities = np.flatnonzero(is_binned & table.any(axis=1))
         bins = None
         if len(quantities):
             bins = _bins(levels.numbers[quantities], table[quantities], thresholds)
-        return Spread(bins, *_named(levels, table, wanted))
+        return Spread(bins, *_named(levels, table, is_binned, wanted))
 
 
 def _named(
-    levels: Levels, table: _Table, wanted: Sequence[Value]
+    levels: Levels, table: _Table, is_binned: NDArray[np.bool_], wanted: Sequence[Value]
 ) -> tuple[dict[Value | None, Counts], tuple[int, Counts] | None]:
     totals = table.sum(axis=1)
-    ranks = np.flatnonzero(~levels.is_quantity[: levels.missing])
+    ranks = np.flatnonzero(~is_binned[: levels.missing])
     ranks = ranks[np.argsort(-totals[ranks], kind="stable")]
     values = dict(zip(ranks.tolist(), levels.bare_cells.take(ranks).tolist(), strict=True))
     present = [rank for rank in values if totals[rank]]

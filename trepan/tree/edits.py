@@ -58,7 +58,7 @@ class RoundThresholds:
 
 @dataclass(frozen=True)
 class Unpin:
-    """Lets growth and Polish change a node again."""
+    """Lets growth and Refine change a node again."""
 
     node: int
 

@@ -17,9 +17,11 @@ class Names:
     """For classes without a name, such as "Defaulted: Yes". They are derived, and never stored."""
 
     def of_class(self, label: Value) -> str:
+        """Return the name that a class is shown by."""
         return self.classes.get(label) or self.implied.get(label) or value_text(label)
 
     def of_column(self, column: str) -> str:
+        """Return the name that a column is shown by."""
         return self.columns.get(column, column)
 
     def in_condition(self, condition: Condition) -> Condition:
@@ -27,6 +29,7 @@ class Names:
         return replace(condition, column=self.of_column(condition.column))
 
     def in_test(self, test: MOfN) -> MOfN:
+        """Return a test under the user's names. It is for reading, and cannot route."""
         if not self.columns:
             return test
         return MOfN(test.m, tuple(map(self.in_condition, test.conditions)))

@@ -43,6 +43,7 @@ class Node:
 
     @property
     def real_rows(self) -> int:
+        """How many of the real rows used arrive here."""
         return sum(self.real_counts)
 
     @property
@@ -52,10 +53,12 @@ class Node:
 
     @property
     def fidelity(self) -> float:
+        """The share of the rows behind the node to which the model gives the node's class."""
         return self.class_shares[self.label]
 
     @property
     def children(self) -> tuple["Node", ...]:
+        """The "yes" and the "no" child. A leaf has none."""
         return (self.split.yes, self.split.no) if self.split else ()
 
     def walk(self) -> Iterator["Node"]:
@@ -68,14 +71,17 @@ class Node:
 
     @property
     def leaves(self) -> list["Node"]:
+        """The leaves at and below this node, "yes" before "no"."""
         return [node for node in self.walk() if not node.split]
 
     @property
     def tests(self) -> list[MOfN]:
+        """The tests at and below this node, parents first."""
         return [node.split.test for node in self.walk() if node.split]
 
     @property
     def conditions(self) -> list[Condition]:
+        """The conditions of all its `tests`, in order."""
         return [condition for test in self.tests for condition in test.conditions]
 
     @property
@@ -96,6 +102,7 @@ class Node:
 
     @property
     def depth(self) -> int:
+        """The most tests on the way from here to a leaf."""
         return 1 + max(child.depth for child in self.children) if self.split else 0
 
 
@@ -112,14 +119,17 @@ class Tree:
 
     @cached_property
     def nodes(self) -> dict[int, Node]:
+        """Every node by its id, parents first."""
         return {node.id: node for node in self.root.walk()}
 
     @cached_property
     def turns(self) -> dict[int, Turns]:
+        """The way from the root to each node, by the node's id."""
         return turns_in(self.root)
 
     @cached_property
     def size(self) -> int:
+        """The number of conditions in all tests."""
         return self.root.size
 
     @cached_property
@@ -136,9 +146,11 @@ class Tree:
 
     @property
     def test_count(self) -> int:
+        """The number of nodes that have a test."""
         return len(self.nodes) // 2
 
     def class_name(self, label: int) -> str:
+        """Return the name that is shown for the class at this position in `classes`."""
         return self.names.of_class(self.classes[label])
 
     def path_to(self, node_id: int) -> list[tuple[Node, bool]]:
@@ -150,6 +162,7 @@ class Tree:
         return path
 
     def node_at(self, turns: Turns) -> Node | None:
+        """Return the node that these turns lead to, or None if they go past a leaf."""
         node = self.root
         for turn in turns:
             if not node.split:

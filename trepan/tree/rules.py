@@ -194,9 +194,11 @@ class Count(NamedTuple):
 
     @property
     def columns(self) -> set[str]:
+        """The columns of its terms."""
         return {column for column, _ in self.terms}
 
     def negation(self) -> "Count":
+        """Return the test that holds on exactly the other rows."""
         opposites = tuple((column, ~kinds) for column, kinds in self.terms)
         return Count(len(self.terms) - self.m + 1, opposites)
 
@@ -318,9 +320,11 @@ class RulePart:
 
     @property
     def heading(self) -> str:
+        """The words that lead its clauses, such as "any of". A single clause needs none."""
         return m_of_n_heading(self.m, len(self.clauses))
 
     def texts(self, names: Names) -> list[str]:
+        """Return how each clause reads, under the user's names."""
         return [clause.text(names.of_column(clause.column)) for clause in self.clauses]
 
 

@@ -58,6 +58,7 @@ class Snapshot:
 
     @property
     def size(self) -> int:
+        """The number of conditions in the tree."""
         return self.tree.size
 
     @property
@@ -67,4 +68,5 @@ class Snapshot:
 
     @cached_property
     def real_rows_agreeing(self) -> int:
+        """On how many of the real rows used the tree gives the model's class."""
         return self.tree.root.real_rows_agreeing

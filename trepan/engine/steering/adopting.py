@@ -44,9 +44,11 @@ class Retracer:
         return _standing_for(node, leaf)
 
     def first_leaf(self) -> Leaf:
+        """Return the root as a leaf, with all the rows."""
         return first_leaf(self.setup, self.labeller)
 
     def topped_up(self, leaf: Leaf) -> Leaf:
+        """Return the leaf with made-up rows added, if it has too few."""
         return topped_up([leaf], self.setup, self.labeller)[0]
 
     def sides(self, leaf: Leaf, test: MOfN, first_id: int = 0) -> list[Leaf | None]:

@@ -123,7 +123,9 @@ def _planned_on(column: int, leaf: Leaf, state: State) -> Node | None:
     """The leaf, split on this column whether or not the model heeds it: the user has chosen it."""
     setup, encoding = state.setup, state.setup.encoding
     others = frozenset(range(len(encoding.columns))) - {column}
-    search = setup.source.suited(Search(max_literals=1), leaf)
+    search = setup.source.suited(
+        Search(max_literals=1, min_leaf_rows=setup.settings.min_leaf_rows), leaf
+    )
     if not (test := replace(search, barred=others).best_test(leaf.rows)):
         return None
     test = encoding.plainer_way_round(test)

@@ -46,8 +46,10 @@ def _rounded(node: Node, rows: Rows, state: State, progress: Progress) -> Node:
         levels = encoding.levels[encoding.positions[condition.column]]
         for end, old in enumerate(condition.thresholds):
             nearby = (new for new in rounder_than(old) if _is_nearby(old, new, levels))
-            tried = (_moved(node, SetThreshold(node.id, place, new, end), rows) for new in nearby)
-            node = next(filter(None, tried), node)
+            for edit in (SetThreshold(node.id, place, new, end) for new in nearby):
+                if moved := _moved(node, edit, rows, state.setup.settings.min_leaf_rows):
+                    node = moved
+                    break
     sides = rows.parted(encoding.on_ranks(node.tests[0]))
     for child, side in zip(node.children, sides, strict=True):
         node = with_node(node, _rounded(child, side, state, progress))
@@ -79,24 +81,31 @@ def _is_nearby(old: float, new: float, levels: Levels) -> bool:
     return bool(is_few and not levels.is_special[between].any())
 
 
-def _moved(node: Node, edit: SetThreshold, rows: Rows) -> Node | None:
-    """The node with the threshold moved, unless that moves many rows or empties a leaf."""
+def _moved(node: Node, edit: SetThreshold, rows: Rows, min_leaf_rows: int) -> Node | None:
+    """The node with the threshold moved, unless that moves many rows or spoils the tree below."""
     encoding = rows.block.bins.encoding
     try:
         test = with_threshold(node, edit, encoding)
     except TrepanError:
         return None
     moved = replace(node, split=Split(test, *node.children))
-    before, after = _leaf_ids(node, rows), _leaf_ids(moved, rows)
+    (before, was_idle), (after, idle) = _routed(node, rows), _routed(moved, rows)
     is_few = np.count_nonzero(before != after) <= max(1, FEW * encoding.real_count)
-    is_distinct = len(set(test.conditions)) == len(test.conditions)
-    return moved if is_few and is_distinct and np.isin(before, after).all() else None
+    keeps_leaves = all(
+        np.count_nonzero(after == leaf) >= min(count, max(1, min_leaf_rows))
+        for leaf, count in zip(*np.unique(before, return_counts=True), strict=True)
+    )
+    return moved if is_few and keeps_leaves and idle <= was_idle else None
 
 
-def _leaf_ids(node: Node, rows: Rows) -> Indices:
-    ids = np.full(len(rows), node.id)
+def _routed(node: Node, rows: Rows) -> tuple[Indices, int]:
+    """Each row's leaf, and how many conditions are repeated or say the same of all their rows."""
+    ids, idle = np.full(len(rows), node.id), 0
     if node.split:
-        passed = rows.passes(rows.block.bins.encoding.on_ranks(node.split.test))
+        test = rows.block.bins.encoding.on_ranks(node.split.test)
+        parting = {each for each in test.literals if 0 < rows.holds(each).sum() < len(rows)}
+        passed, idle = rows.passes(test), len(test.literals) - len(parting)
         for child, here in zip(node.children, (passed, ~passed), strict=True):
-            ids[here] = _leaf_ids(child, rows.where(here))
-    return ids
+            ids[here], below = _routed(child, rows.where(here))
+            idle += below
+    return ids, idle

@@ -24,10 +24,12 @@ class Clock:
 
     @property
     def elapsed(self) -> float:
+        """The seconds since the clock was started."""
         return monotonic() - self._started
 
     @property
     def left(self) -> float:
+        """The seconds that remain, which may be negative."""
         return self._seconds - self.elapsed
 
     def report(self) -> None:

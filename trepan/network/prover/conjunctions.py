@@ -129,11 +129,13 @@ class ConjunctionTester:
         return met
 
     def remember(self, refuting: PieceRows) -> None:
+        """Keep rows that refute a rule, to try on later rules first."""
         refuting = refuting[:_MOST_REFUTING_ROWS]
         self.refuting = (refuting + self.refuting)[:_MOST_REFUTING_ROWS]
         self.lets_in = np.hstack([self.met_by(refuting), self.lets_in])[:, :_MOST_REFUTING_ROWS]
 
     def region_with(self, chosen: Conjunction) -> Region:
+        """Return the part of the region in which the chosen conditions all hold."""
         return self.region.within(np.asarray(self.allowed[list(chosen)].all(axis=0)))
 
     def covered_by(self, chosen: Conjunction) -> Flags:
@@ -141,9 +143,11 @@ class ConjunctionTester:
         return np.asarray(self.covers[list(chosen)].all(axis=0))
 
     def refuting_in(self, chosen: Conjunction) -> Flags:
+        """Return which of the remembered refuting rows meet all the chosen conditions."""
         return np.asarray(self.lets_in[list(chosen)].all(axis=0))
 
     def conditions(self, chosen: Conjunction) -> tuple[Condition, ...]:
+        """Return the conditions at the chosen positions among the candidates."""
         return tuple(self.candidates[place] for place in sorted(chosen))
 
     def implies(self, chosen: Conjunction, others: Conjunction) -> bool:
@@ -211,6 +215,7 @@ class GreedyBuilder:
         self._moves, self._random = CellMoves(tester.pieces), np.random.default_rng(0)
 
     def rule(self, effort: int) -> Conjunction | None:
+        """Add conditions until the rule is proved, and return it. None if that fails."""
         tester, chosen, lowest = self._tester, Conjunction(), self._tester.wanted[:0]
         while True:
             region = tester.region_with(chosen)

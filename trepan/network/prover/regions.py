@@ -110,6 +110,7 @@ class Pieces:
         return allowed
 
     def points_of(self, rows: pd.DataFrame) -> PieceRows:
+        """Return a table's rows as pieces and numbers."""
         places, numbers = zip(
             *(_located(each, rows[each.column]) for each in self.network.inputs), strict=True
         )
@@ -130,6 +131,8 @@ class Pieces:
         return PieceRows(pieces, numbers)
 
     def cells_of(self, point: PieceRows) -> tuple[tuple[str, Value | None], ...]:
+        """Return the first row of `point` as pairs of a column's name and its cell."""
+
         def cell(piece: int, number: float) -> Value | None:
             if not self.is_span[piece]:
                 return self.cells[piece]
@@ -139,21 +142,25 @@ class Pieces:
         return tuple(zip(self.network.columns, cells, strict=True))
 
     def effects(self, pieces: Indices, numbers: Floats) -> Floats:
+        """Return what each piece, at its number, adds to the first layer's sums."""
         return self.base[pieces] + numbers[..., None] * self.slope[pieces]
 
     def first_sums(self, points: PieceRows) -> Floats:
+        """Return the first layer's sums for each row."""
         sums = np.tile(self.network.biases, (len(points), 1))
         for pieces, numbers in zip(points.pieces.T, points.numbers.T, strict=True):
             sums += self.effects(pieces, numbers)
         return sums
 
     def least_margins(self, points: PieceRows, clock: Clock) -> Floats:
+        """Return each row's smallest margin for `label`, ticking the clock between batches."""
         margins = np.empty(len(points))
         for part in batches(len(points), work_of_a_row(self.network), clock):
             margins[part] = self.least_margin_from(self.first_sums(points[part]))
         return margins
 
     def least_margin_from(self, first_sums: Floats) -> Floats:
+        """Return the smallest margin for `label`, from the first layer's sums."""
         return np.asarray(self.network.sums_from(first_sums)[-1].min(axis=-1))
 
 
@@ -249,6 +256,7 @@ class Region:
 
     @staticmethod
     def of(pieces: Pieces, path: Path) -> "Region":
+        """Return the region of the rows that take a path."""
         counts = np.zeros((len(path), len(pieces)), np.intp)
         for line, (test, is_passed) in zip(counts, path, strict=True):
             line += sum(map(pieces.meeting, test.conditions)) * (1 if is_passed else -1)
@@ -256,6 +264,7 @@ class Region:
         return Region(pieces, np.ones(len(pieces), bool), counts, needs)._simplified()
 
     def within(self, allowed: Flags) -> "Region":
+        """Return the part of it that has only the `allowed` pieces."""
         return Region(self.pieces, self.allowed & allowed, self.counts, self.needs)._simplified()
 
     @property
@@ -265,10 +274,12 @@ class Region:
 
     @property
     def box(self) -> Boxes:
+        """One box that holds the whole region."""
         pieces = self.pieces
         return Boxes(self.allowed[:, None], pieces.low[:, None], pieces.high[:, None], np.ones(1))
 
     def holds(self, points: PieceRows) -> Flags:
+        """Return whether each row lies in the region."""
         holds = self.allowed[points.pieces].all(axis=1)
         for counts, need in zip(self.counts, self.needs, strict=True):
             holds &= counts[points.pieces].sum(axis=1) >= need

@@ -45,10 +45,12 @@ class BranchAndBound:
 
     @property
     def is_proved(self) -> bool:
+        """Whether every box has been proved, with no counterexample."""
         return not (self._waiting or self._given_up) and self.counterexample is None
 
     @property
     def share_proved(self) -> float:
+        """The share of the region that is neither waiting nor given up."""
         waiting = sum(float(boxes.shares.sum()) for boxes in self._waiting)
         return max(0.0, 1 - waiting - sum(self._given_up))
 

@@ -75,6 +75,7 @@ class ClassCounts(ChartWidget):
         self.key: list[ClassKey] = []
 
     def show_key(self, key: Sequence[ClassKey]) -> None:
+        """List the classes that have any rows."""
         self.key = [each for each in key if each.rows]
         told = "\n".join(f"{each.name}: {counted(each.rows, 'row')}" for each in self.key)
         self.setToolTip(plain_tip(told))
@@ -114,6 +115,7 @@ class SpreadChart(ChartWidget):
     def show_spread(
         self, spread: Spread, clause: Clause, key: Sequence[ClassKey], title: str, caption: str
     ) -> None:
+        """Draw a column's spread under a condition. `title` and `caption` are for a saved plot."""
         self.spread, self.bins, self._key = spread, spread.bins, key
         self._clause, self._draft, self._words = clause, None, PlotSheet(title, caption)
         self._font = self.font()
@@ -135,10 +137,12 @@ class SpreadChart(ChartWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if limits else Qt.FocusPolicy.TabFocus)
 
     def show_draft(self, clause: Clause | None) -> None:
+        """Draw a condition that is being tried in place of the present one, or with None, stop."""
         self._draft = clause
         self.update()
 
     def nudge(self, towards: int) -> None:
+        """Offer the next round threshold: above for a positive `towards`, and else below."""
         if self._limits:
             step = self._stride(_KEY_STOPS_ACROSS)
             stops = round((self._draft or self._clause).thresholds[self.end] / step, 6)
@@ -146,6 +150,7 @@ class SpreadChart(ChartWidget):
             self._offer(stop * step, step)
 
     def x_of(self, number: float, width: int) -> float:
+        """Return the pixel at which a threshold stands, in a chart of this width."""
         assert self.bins
         x = self._scale(width)
         number = min(max(number, x.low), x.high)

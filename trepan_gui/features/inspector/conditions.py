@@ -68,6 +68,7 @@ class ConditionCard(QFrame):
         rows: NodeRows | None,
         key: Sequence[ClassKey],
     ) -> None:
+        """Show the condition at a `place` in the node. Without `rows` there is no chart."""
         clause, text, condition = subject
         self._column, name = clause.column, result.tree.names.of_column(clause.column)
         self.title.setText(text)
@@ -89,6 +90,7 @@ class ConditionCard(QFrame):
             self.editor.forget()
 
     def refresh_waiting(self, waits: str) -> None:
+        """Disable the edits with the reason in `waits`, or enable them if it is empty."""
         enable(self.keep_out, waits, _KEEP_OUT)
         self.editor.refresh_waiting(waits)
 
@@ -121,9 +123,11 @@ class ConditionList(QWidget):
 
     @property
     def is_drawing(self) -> bool:
+        """Whether more cards are still to come."""
         return self._next_card.isActive()
 
     def show_node(self, result: Result, node: Node) -> None:
+        """Show a node's cards, and draw them again only if its path or test has changed."""
         if node.id != self._node:
             self._node, self._room = node.id, _CARDS_AT_A_TIME
         tree, path = result.tree, [*result.tree.path_to(node.id), (node, True)]
@@ -179,6 +183,7 @@ class ConditionList(QWidget):
             card.editor.forget()
 
     def refresh_waiting(self) -> None:
+        """Enable or disable each card's edits, by whether the tree can be steered now."""
         waits = self._document.waits_for(Command.STEER)
         for card in self.cards.shown:
             card.refresh_waiting(waits)

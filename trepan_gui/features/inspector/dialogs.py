@@ -88,6 +88,8 @@ class _PreviewDialog(Dialog, Generic[T]):
         if found is not None and not waits:
             self._edit, words = self._offer(found)
         self.cost.refresh(words)
+        if self._edit:
+            self.cost.say(words)
         enable(self.apply, "" if self._edit else words)
 
     def _apply(self) -> None:

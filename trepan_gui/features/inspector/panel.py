@@ -47,7 +47,7 @@ class NodeSummary(QWidget):
         super().__init__()
         self.doubts = Paragraph(role="warning")
         self._doubts_box = frame(row(self.doubts, margins=(NEAR, TIGHT + 2)), "warning box")
-        self.pinned = Paragraph("Pinned: growth and Polish keep it.", "muted")
+        self.pinned = Paragraph("Pinned: growth and Refine keep it.", "muted")
         self.unpin = action_button(unpin, "link")
         self._pin_line = frame(row((self.pinned, 1), self.unpin))
         self.agreement = Paragraph(selectable=True)
@@ -61,6 +61,7 @@ class NodeSummary(QWidget):
         )
 
     def show_node(self, result: Result, node: Node) -> None:
+        """Show the figures, doubts and rule of a node in the result's tree."""
         tree, fidelity = result.tree, result.point.fidelity
         doubts = doubts_about_node(node, fidelity)
         self.doubts.setText(" ".join(doubts))
@@ -110,6 +111,7 @@ class RunnerUpCard(QFrame):
         self.setLayout(column(self.test, foot, gap=TIGHT, margins=(NEAR, NEAR)))
 
     def show_test(self, node: int, rated: RatedTest, present: float, names: Names) -> None:
+        """Offer a test for the node with this id, beside the gain of its `present` test."""
         self._edit, test = UseTest(node, rated.test), names.in_test(rated.test)
         lines = [
             ChecklistLine(test.heading),
@@ -143,6 +145,7 @@ class RunnerUpList(QWidget):
         return card
 
     def refresh(self, node: int, names: Names) -> None:
+        """List the runner-ups of the node with this id, or say how the search stands."""
         contest, waits = self._state.contest.answer, self._document.waits_for(Command.STEER)
         others = contest.runner_ups if contest else ()
         if contest:
@@ -288,6 +291,7 @@ class Swatch(QWidget):
         self.setFixedWidth(TIGHT)
 
     def show_colour(self, colour: str) -> None:
+        """Paint the stripe in a colour such as "#0072b2"."""
         self._colour = colour
         self.update()
 

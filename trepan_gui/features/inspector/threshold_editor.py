@@ -71,6 +71,7 @@ class ThresholdEditor(QWidget):
     def show_condition(
         self, point: Point, node: int, place: int, condition: Condition, name: str
     ) -> None:
+        """Edit the condition at a `place` in a node's test. `name` is its column's, as shown."""
         assert point.state
         encoding, bins = point.state.setup.encoding, self._chart.bins
         numbers = encoding.levels[encoding.positions[condition.column]].numbers
@@ -100,9 +101,11 @@ class ThresholdEditor(QWidget):
                 self._weigh()
 
     def forget(self) -> None:
+        """Drop the condition and any draft, and let go of the run."""
         self._subject = self._point = self._edit = None
 
     def refresh_waiting(self, waits: str) -> None:
+        """Disable Apply with the reason in `waits`, or enable it if there is a threshold."""
         self._waits = waits
         no_number = "" if self._edit else "Waits for a threshold that can be used."
         enable(self.apply, waits or no_number, "Use this threshold, and pin the test (Enter)")
