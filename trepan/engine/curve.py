@@ -32,10 +32,19 @@ EVERY_SIZE_UP_TO = 30
 SPACING = 1.2
 """Larger sizes lie this far apart, so that the cost keeps in step with the limit."""
 
-STARTS = ((GrowthPlan(1), 4), (GrowthPlan(0.3), 5), (GrowthPlan(1, max_literals=1), 8))
+STARTS = (
+    (GrowthPlan(1), 4),
+    (GrowthPlan(0.3), 5),
+    (GrowthPlan(1, max_literals=2), 4),
+    (GrowthPlan(0.7, criterion="gain_ratio"), 4),
+    (GrowthPlan(1, max_literals=1), 8),
+)
 """Ways to grow a tree afresh, each with the size that it is grown for."""
 ROUNDS = 2
-SPLITS = 2
+NEW_TESTS = 2
+"""How many places for one more test are tried in each step up."""
+SMALL_TREE = 8
+"""Below this size a new test may also stand above a subtree, which is slower to seek."""
 
 
 class CurvePolisher(Polisher):
@@ -46,7 +55,7 @@ class CurvePolisher(Polisher):
         self._sizes = sizes_up_to(size)
         self._best: dict[int, tuple[float, Draft]] = {}
         self._stepped_from: set[tuple[Draft, int]] = set()
-        self._splits: dict[tuple[int, int], tuple[float, Draft]] = {}
+        self._exceptions: dict[tuple[Draft, int], tuple[float, Draft]] = {}
 
     def best_from(self, grown: Draft) -> list[Draft]:
         """Return the best draft of each size that gains on the smaller ones, the smallest first."""
@@ -101,36 +110,31 @@ class CurvePolisher(Polisher):
             return
         self._keep(self._refitter.lengthened(draft, size))
         if size > size_of(draft) + 1:
-            self._keep(
-                self._cutter.cut(
-                    self._refitter.refitted(self._overgrown(draft, GrowthPlan(1), size)),
-                    size,
-                    self._forks,
-                )
-            )
+            overgrown = self._refitter.refitted(self._overgrown(draft, GrowthPlan(1), size))
+            self._keep(self._cutter.cut(overgrown, size, self._forks))
         options = sorted(self._with_one_more_test(draft), key=lambda option: -option[0])
-        for _, larger in options[:SPLITS]:
+        for _, larger in options[:NEW_TESTS]:
             self._keep(larger)
 
     def _with_one_more_test(self, draft: Draft) -> Iterator[tuple[float, Draft]]:
-        """Yield the best split of each leaf, with what it gains."""
-        router = self._router
-        for turns, leaf, reach in router.walk(draft):
-            if isinstance(leaf, int) and router.room(draft, turns) > 0:
-                key = leaf, key_of(reach)
-                if key not in self._splits:
-                    self._splits[key] = self._split(leaf, reach)
-                gain, fork = self._splits[key]
+        """Yield the draft with the best new test in each place, and what that gains."""
+        router, is_small = self._router, size_of(draft) < SMALL_TREE
+        for turns, subtree, reach in router.walk(draft):
+            if (is_small or isinstance(subtree, int)) and router.room(draft, turns) > 0:
+                key = subtree, key_of(reach)
+                if key not in self._exceptions:
+                    self._exceptions[key] = self._best_exception(subtree, reach)
+                gain, fork = self._exceptions[key]
                 if gain > NOISE:
                     yield gain, grafted(draft, turns, fork)
 
-    def _split(self, label: int, reach: Flags) -> tuple[float, Draft]:
-        """Return the single condition that puts most of a leaf's commonest error right."""
+    def _best_exception(self, subtree: Draft, reach: Flags) -> tuple[float, Draft]:
+        """Return the gain of the condition that best catches a subtree's errors, and its fork."""
         router = self._router
         self._report("", None)
-        fork = Fork(RankTest(1, ()), router.best_label(reach > router.right(label), label), label)
+        fork = Fork(RankTest(1, ()), router.best_label(reach > router.right(subtree)), subtree)
         if not (scorer := router.scorer(fork, reach)):
-            return 0, label
+            return 0, subtree
         cost, literal = scorer.offers(1, scorer.met(()), ()).best()
         return -cost, fork._replace(test=RankTest(1, (literal,)))
 
