@@ -40,6 +40,9 @@ class Criterion(Protocol):
     def cost(self, yes: Floats, no: Floats) -> Floats:
         """Return the cost of each test, from the sums on its two sides. Lower is better."""
 
+    def are_alike(self, rows: Indices) -> bool:
+        """Return whether these rows all belong on the same side of a test."""
+
 
 class Objective(Protocol):
     """What a tree is to get right, given the rows' labels and weights."""
@@ -97,6 +100,9 @@ class ClassCriterion:
     def cost(self, yes: Floats, no: Floats) -> Floats:
         return self._cost(yes, no)
 
+    def are_alike(self, rows: Indices) -> bool:
+        return len(np.unique(2 * self._labels.take(rows) + (self._weights.take(rows) > 0))) == 1
+
 
 class LeastRowsCriterion:
     """Another criterion, which also refuses a split that leaves a side too few real rows."""
@@ -115,6 +121,9 @@ class LeastRowsCriterion:
     def cost(self, yes: Floats, no: Floats) -> Floats:
         has_enough = np.minimum(yes[-1], no[-1]) >= self._least
         return np.where(has_enough, self._criterion.cost(yes[:-1], no[:-1]), np.inf)
+
+    def are_alike(self, rows: Indices) -> bool:
+        return self._criterion.are_alike(rows)
 
 
 class ClassObjective(Objective):

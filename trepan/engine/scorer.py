@@ -144,7 +144,7 @@ class Scorer:
 
     def _best_threshold(self, m: int, met: Met, literal: Literal) -> tuple[float, Literal]:
         levels = self.bins.encoding.levels[literal.column]
-        low, costs = self.costs_along(m, met, literal, literal.high)
+        low, costs, _ = self.costs_along(m, met, literal, literal.high)
         first = int(costs.argmin())
         stretch = int(np.append(costs[first:] == costs[first], False).argmin())
         moved = literal._replace(high=low + first + 1)
@@ -153,10 +153,13 @@ class Scorer:
             moved = literal._replace(high=levels.ranks_up_to(shortest_decimals(lower, upper)[0]))
         return float(costs[first]), moved
 
-    def costs_along(self, m: int, met: Met, literal: Literal, edge: int) -> tuple[int, Floats]:
-        """Return a rank, and the costs with one end of a condition after it and each next rank.
+    def costs_along(
+        self, m: int, met: Met, literal: Literal, edge: int
+    ) -> tuple[int, Floats, Indices]:
+        """Try one end of a condition, which is at the rank `edge`, in each place nearby.
 
-        `edge` is the condition's `low` or `high`, and `met` counts the test's other conditions.
+        `met` counts the test's other conditions. It returns the rank before the first place, the
+        cost at each place, and the rows that the move decides.
         """
         low, high = self.bins.ranks_near(literal.column, edge)
         ranks = self._column(literal.column)
@@ -166,7 +169,7 @@ class Scorer:
         change = below - below[:, [edge - low - 1]]
         now = self.criterion.sums(met + self.holds(literal) >= m)[:, None]
         lets_in = literal.negated != (edge == literal.high)
-        return low, self.costs(now + change if lets_in else now - change)
+        return low, self.costs(now + change if lets_in else now - change), near
 
     def without_each(self, test: RankTest) -> list[ScoredTest]:
         """Every test that is one condition shorter: m of n − 1, and m − 1 of n − 1."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trepan.engine.arrays import Floats
+from trepan.engine.arrays import Flags, Floats
 from trepan.engine.encoding import RankTest
 from trepan.engine.levels import Literal
 from trepan.engine.objective import Criterion, LeastRowsCriterion, entropy_left
@@ -78,7 +78,7 @@ class Search:
         return best.test if best and best.cost < unsplit - NOISE else None
 
     def _cheapest_test(self, scorer: Scorer, progress: Progress) -> ScoredTest | None:
-        singles = self._offers(scorer, 1, scorer.met(()), ())
+        singles = self._offers(scorer, 1, scorer.met(()), (), None)
         found = list(_cheapest(replace(singles, costs=singles.costs.copy()), 1, (), 1))
         if self.max_literals > 1:
             for column in self.single_only:
@@ -89,16 +89,25 @@ class Search:
                 found.append(self._grown(scorer, seed, progress))
         return min(found, key=self._priced, default=None)
 
-    def _offers(self, scorer: Scorer, m: int, met: Met, beside: tuple[Literal, ...]) -> Offers:
+    def _offers(
+        self, scorer: Scorer, m: int, met: Met, beside: tuple[Literal, ...], passed: Flags | None
+    ) -> Offers:
+        """Return the ways to extend a test, which these rows have `passed` so far."""
         offers = scorer.offers(m, met, beside)
-        if self.guards_ratio and self.criterion == "gain_ratio":
-            left = entropy_left(offers.sums, scorer.total[:, None] - offers.sums)
-            left[np.isinf(offers.costs)] = np.inf
-            # As in C4.5, each column stands in the average with its best test.
-            by_column = np.full(len(scorer.bins.encoding.levels), np.inf)
-            np.minimum.at(by_column, np.tile(scorer.bins.column, 2), left)
-            if len(finite := by_column[np.isfinite(by_column)]):
-                offers.costs[left > finite.mean() + NOISE] = np.inf
+        if not (self.guards_ratio and self.criterion == "gain_ratio"):
+            return offers
+        left = entropy_left(offers.sums, scorer.total[:, None] - offers.sums)
+        left[np.isinf(offers.costs)] = np.inf
+        # As in C4.5, each column stands in the average with its best test.
+        by_column = np.full(len(scorer.bins.encoding.levels), np.inf)
+        np.minimum.at(by_column, np.tile(scorer.bins.column, 2), left)
+        finite = by_column[np.isfinite(by_column)]
+        most = finite.mean() if len(finite) else 0
+        if passed is not None:
+            # Extensions that all lose gain would pull their own average down.
+            before = scorer.criterion.sums(passed)
+            most = min(most, entropy_left(before, scorer.total - before))
+        offers.costs[left > most + NOISE] = np.inf
         return offers
 
     def _priced(self, scored: ScoredTest) -> float:
@@ -132,7 +141,7 @@ class Search:
             return
         met = scorer.met(literals)
         for needed in (m, m + 1):
-            offers = self._offers(scorer, needed, met, literals)
+            offers = self._offers(scorer, needed, met, literals, met >= m)
             for column in self.single_only:
                 offers.bar(column)
             if self.significance is not None:

@@ -17,6 +17,8 @@ MOST_MEMBERS = 5
 """The most categories that one condition lists."""
 COLUMNS_WIDENED = 2
 """How many of the most promising columns are tried as a range or a set."""
+SHARP_ROWS = 10
+"""An edge is sharp where at least this many rows on each side of it are all on the right one."""
 
 
 def scorer_for(
@@ -125,11 +127,18 @@ class ShortScorer(Scorer):
         return self.scored(RankTest(m, literals))
 
     def _roundest(self, m: int, met: Met, literal: Literal, edge: int) -> int:
-        low, costs = self.costs_along(m, met, literal, edge)
+        low, costs, near = self.costs_along(m, met, literal, edge)
         edges = np.arange(low + 1, low + 1 + len(costs))
         fits = edges > literal.low if edge == literal.high else edges < literal.high
         thresholds = self.bins.encoding.levels[literal.column].thresholds[edges[fits] - 1]
-        priced = costs[fits] + self._price * significant_digits(thresholds)
+        # Where the model itself has a sharp edge, as in "score ≥ 600", no rounder number will do.
+        below = self._column(literal.column).take(near) < edges[costs.argmin()]
+        is_sharp = all(
+            len(side) >= SHARP_ROWS and self.criterion.are_alike(side)
+            for side in (near[below], near[~below])
+        )
+        price = 3 * NOISE if is_sharp else self._price
+        priced = costs[fits] + price * significant_digits(thresholds)
         # Of equals, the one that the test has now.
         return int(edges[fits][(priced - NOISE * (edges[fits] == edge)).argmin()])
 
