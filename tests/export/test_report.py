@@ -72,6 +72,10 @@ def test_a_control_character_is_spelt_out():
     assert "home is a\\x00b\\nc" in page_of(subject(category="a\0b\nc")).text
 
 
+def test_a_right_to_left_name_does_not_take_its_threshold_along():
+    assert "\u200eשם פרטי\u200e ≤ -2.5" in page_of(subject(column="שם פרטי")).text
+
+
 def test_the_curve_puts_each_tree_at_its_size_and_agreement():
     points = [CurvePoint(n, Share(k, 1000), Event.SPLIT) for n, k in ((0, 700), (10, 900))]
     drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[1]).markup}</svg>")

@@ -83,12 +83,12 @@ def test_the_slides_are_wide_and_hold_the_findings_the_tree_and_the_rules():
     content, notice = saved(about)
     deck = pptx.Presentation(io.BytesIO(content))
     assert (deck.slide_width, deck.slide_height, notice) == (Pt(960), Pt(540), "")
-    assert [slide.shapes.title.text for slide in deck.slides][1:] == [
-        "Findings",
-        "The rules that matter most",
+    _, *findings, tree, rules = (slide.shapes.title.text for slide in deck.slides)
+    assert {title.split()[0] for title in findings} == {"Findings"}
+    assert (tree, rules) == (
         "The tree agrees with the model on 85.1% of held-back rows",
         "The rules",
-    ]
+    )
     assert all(each.text in words(slides_in(content, "Findings")) for each in findings_on(about))
     assert min(sizes(deck.slides)) >= 12
     check_all_is_on_the_slides(content)
@@ -139,7 +139,7 @@ def test_one_leaf_makes_slides_too():
         ("年齢", "年齢"),
         ("a\0b\vc\nd", r"a\x00b\x0bc\nd"),
         ("a\udc80\uffff\u202eb", "a\ufffd\ufffd\ufffdb"),
-        ("שם פרטי", "שם פרטי\u200e"),
+        ("שם פרטי", "\u200eשם פרטי\u200e"),
         ("a_x0041_b", "a_x0041_b"),
     ],
 )

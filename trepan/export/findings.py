@@ -67,6 +67,8 @@ def _agreement(subject: ExportSubject) -> Iterator[Finding]:
     )
     if rare := tree.names.in_sentence(fidelity.rare_finding):
         yield Finding(Topic.AGREEMENT, f"That says little of a rare class. The tree {rare}")
+    if subject.provenance.repeats:
+        yield Finding(Topic.AGREEMENT, subject.provenance.repeats)
 
 
 def _rules(subject: ExportSubject) -> Iterator[Finding]:

@@ -21,8 +21,7 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge
-from trepan.export.report.blocks import Cell, Line, ReportTable, Tone
-from trepan.export.text import one_line
+from trepan.export.report.blocks import Cell, Line, ReportTable, Tone, displayed
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 20
 TOP, BOTTOM = 56, 530
@@ -40,10 +39,6 @@ _PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 _SITE_ANGLES = ("3cd4", "cd2", "cd4", "0", "3cd4", "cd4")
 _LEFTOVERS = ("thumbnail", "extended-properties", "printerSettings")
 
-# XML cannot hold the first, and the others would turn the rest of a line around.
-_UNFIT = re.compile("[\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
-_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_END_OF_RIGHT_TO_LEFT = re.compile(f"(?<=[{_RIGHT_TO_LEFT}])(?![ _-]*[{_RIGHT_TO_LEFT}])")
 _WITHIN_ESCAPE = re.compile(r"(?<=_)(?=x[0-9a-fA-F]{4}_)")
 
 
@@ -53,7 +48,6 @@ class SlideTable(NamedTuple):
     table: ReportTable
     heights: Sequence[float]
     """Of the header, and then of each row."""
-    type_size: int
 
 
 class Slide(NamedTuple):
@@ -62,6 +56,8 @@ class Slide(NamedTuple):
     title: str
     body: Sequence[Line] | Diagram | SlideTable
     note: str = ""
+    type_size: int = TEXT_TYPE
+    """Of the paragraphs or the table."""
 
 
 def pptx_file(title: str, about: Sequence[str], slides: Iterable[Slide]) -> bytes:
@@ -69,15 +65,15 @@ def pptx_file(title: str, about: Sequence[str], slides: Iterable[Slide]) -> byte
     deck = _blank_deck(title)
     cover = _add_slide(deck, _COVER, title)
     _write(cover.placeholders[1].text_frame, [Line(line, Tone.MUTED) for line in about])
-    for heading, body, note in slides:
+    for heading, body, note, size in slides:
         is_text = not isinstance(body, Diagram | SlideTable)
         slide = _add_slide(deck, _TITLE_AND_TEXT if is_text else _TITLE_ONLY, heading)
         if isinstance(body, Diagram):
             _add_diagram(slide.shapes, body)
         elif isinstance(body, SlideTable):
-            _add_table(slide.shapes, *body)
+            _add_table(slide.shapes, *body, size)
         else:
-            _add_paragraphs(slide.placeholders[1].text_frame, body)
+            _add_paragraphs(slide.placeholders[1].text_frame, body, size)
         if note:
             _add_note(slide.shapes, note)
     file = io.BytesIO()
@@ -117,7 +113,7 @@ def _restyle(master: Any) -> None:
     cover_title, cover_text, _ = master.slide_layouts[0].placeholders
     for shape, place in (
         (title, (MARGIN, 14, BODY_WIDTH, TOP - 18)),
-        (body, (MARGIN, TOP, BODY_WIDTH, BOTTOM - TOP - 20)),
+        (body, (MARGIN, TOP, BODY_WIDTH, BOTTOM - TOP - 14)),
         (number, (MARGIN + NOTE_WIDTH, BOTTOM - 15, BODY_WIDTH - NOTE_WIDTH, 15)),
         (cover_title, (60, 170, WIDTH - 120, 70)),
         (cover_text, (60, 250, WIDTH - 120, 250)),
@@ -147,9 +143,9 @@ def _add_slide(deck: Any, layout_name: str, title: str) -> Any:
     return slide
 
 
-def _add_paragraphs(frame: Any, lines: Sequence[Line]) -> None:
+def _add_paragraphs(frame: Any, lines: Sequence[Line], size: int) -> None:
     """A plain line has a bullet. A muted one hangs under it, and any other is a heading."""
-    _write(frame, lines)
+    _write(frame, lines, size)
     for paragraph, line in zip(frame.paragraphs, lines, strict=True):
         paragraph.space_before = Pt(gap_before(line))
         if line.tone is not Tone.PLAIN:
@@ -212,14 +208,17 @@ def _add_box(shapes: Any, box: DiagramBox) -> Any:
         shape = shapes.add_textbox(*place)
     shape.name, frame = box.name, _unpadded(shape.text_frame)
     # The lines come wrapped, so they get room to spare. Unwrapped, LibreOffice would centre them.
-    frame.word_wrap, frame.vertical_anchor, frame.margin_right = True, MSO_ANCHOR.TOP, Pt(-INDENT)
+    frame.word_wrap, frame.vertical_anchor, frame.margin_right = True, MSO_ANCHOR.TOP, Pt(-72)
     left = min((runs[0].left for runs in box.lines), default=0)
     frame.margin_top, frame.margin_left = Pt(box.text_top), Pt(left)
     for number, runs in enumerate(box.lines):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
         paragraph.alignment, paragraph.line_spacing = PP_ALIGN.LEFT, Pt(box.line_height)
-        stops = (f"<a:tab pos='{Pt(r.left - left)}' algn='l'/>" for r in runs if r.left > left)
-        paragraph._p.pPr.append(_xml("tabLst", "".join(stops)))
+        stops = [run.left - left for run in runs if run.left > left]
+        # Before Chinese or Japanese, a bullet is drawn so wide that it passes its stop.
+        stops += [stop + box.type_size / 2 for stop in stops[-1:]]
+        tabs = "".join(f"<a:tab pos='{Pt(stop)}' algn='l'/>" for stop in stops)
+        paragraph._p.pPr.append(_xml("tabLst", tabs))
         for run in runs:
             _add_words(paragraph, run.text, box.type_size, run.bold, run.colour, run.left > left)
     return shape
@@ -293,10 +292,8 @@ def _add_words(
     paragraph: Any, text: str, size: float, bold: bool, ink: str, tab: bool = False
 ) -> None:
     """Without a `size`, the words have the master's."""
-    # Without the mark, a threshold would be drawn into the right-to-left name before it.
-    text = _END_OF_RIGHT_TO_LEFT.sub("\u200e", _UNFIT.sub("\ufffd", one_line(text)))
     # Within one run, PowerPoint would read "_x0041_" as "A".
-    for piece in _WITHIN_ESCAPE.split("\t" * tab + text):
+    for piece in _WITHIN_ESCAPE.split("\t" * tab + displayed(text)):
         run = paragraph.add_run()
         run.text, run.font.bold, run.font.color.rgb = piece, bold, _rgb(ink)
         run.font.size = Pt(max(1, int(size * 10 + 0.01) / 10)) if size else None

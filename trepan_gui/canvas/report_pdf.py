@@ -22,6 +22,7 @@ from trepan.export.report.blocks import (
     Subheading,
     Tiles,
     Tone,
+    displayed,
 )
 from trepan.export.text import one_line
 from trepan_gui.kit.figures import FAMILIES, PdfFile, Shape, Text, TextStyle, text_width, wrapped
@@ -242,7 +243,7 @@ def _text(
         if SMALL.pixels < style.pixels <= _BODY.pixels
         else style.line_height
     )
-    lines = wrapped(one_line(text), style, width)
+    lines = wrapped(displayed(text), style, width)
     return [_Band(leading, (Text(left, 0, line, style, ink),)) for line in lines]
 
 

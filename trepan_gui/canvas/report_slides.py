@@ -1,11 +1,11 @@
 """Shares the findings, the tree and the rules out among slides, at a size that a room can read."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 
 from trepan.evaluation.shares import percent
 from trepan.export import slides
@@ -26,11 +26,9 @@ from trepan_gui.kit.figures import SLACK, TextStyle, wrapped
 from trepan_gui.kit.tasks import StagedWork, on_worker
 
 _FITTING = "Laying out the slides"
-_SMALL_LINE, _TEXT_LINE = SMALL_TYPE * LEADING, TEXT_TYPE * LEADING
-_TABLE_TYPES = (14, 13, SMALL_TYPE)
+_SMALL_LINE = SMALL_TYPE * LEADING
+_FINDING_TYPES, _TABLE_TYPES = (TEXT_TYPE, 17, 16), (14, 13, SMALL_TYPE)
 _MOST_NOTE_LINES = 4
-# What is taller than this may go on over the next slide.
-_MOST_LINES = 16
 
 
 def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
@@ -38,7 +36,12 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     findings, table, note = yield from on_worker(partial(_words, result))
     tree_slides, notice = yield from _tree_slides(result)
     yield _FITTING
-    deck = [*_finding_slides(findings), *tree_slides, *_rule_slides(table, note)]
+    # Each in the largest type that needs no more slides than the smallest does.
+    deck = [
+        *min((_finding_slides(findings, size) for size in _FINDING_TYPES), key=len),
+        *tree_slides,
+        *min((_rule_slides(table, note, size) for size in _TABLE_TYPES), key=len),
+    ]
     about = subtitle(result.subject), imprint(date.today())
     content = yield from on_worker(lambda _: slides.pptx_file(TITLE, about, deck))
     return content, f"{notice} {exports.totals_notice(result)}".strip()
@@ -51,32 +54,28 @@ def _words(result: Result, progress: Progress) -> tuple[Sequence[Finding], Repor
     return findings_on(subject), table, rules_note(subject)
 
 
-def _finding_slides(findings: Sequence[Finding]) -> Iterator[Slide]:
-    """The findings, and then the details of each topic on a slide of its own."""
-    groups = []
-    details: dict[str, list[list[Line]]] = {}
+def _finding_slides(findings: Sequence[Finding], size: int) -> list[Slide]:
+    width, room = BODY_WIDTH - slides.INDENT, slides.BOTTOM - slides.TOP - _SMALL_LINE
+
+    def height_of(lines: Sequence[Line]) -> float:
+        gaps = sum(map(slides.gap_before, lines))
+        return len(_wrapped(lines, size, width)) * size * LEADING + gaps
+
+    blocks: list[Sequence[Line]] = []
     for topic, found in groupby(findings, lambda finding: finding.topic):
-        heading = [Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG)]
+        groups = []
         for finding in found:
-            groups.append([*heading, Line(finding.text)])
-            heading = []
-            for said, figures in finding.details:
-                details.setdefault(topic, []).append(
-                    [Line(said, Tone.STRONG), Line(figures, Tone.MUTED)]
-                )
-    for title, paragraphs in {"Findings": groups, **details}.items():
-        yield from _numbered([Slide(title, page) for page in _text_pages(paragraphs)])
-
-
-def _text_pages(groups: Iterable[Sequence[Line]]) -> list[list[Line]]:
-    width = BODY_WIDTH - slides.INDENT
-    pieces = [piece for group in groups for piece in _pieces(group, TEXT_TYPE, width)]
-    heights = [
-        len(_wrapped(piece, TEXT_TYPE, width)) * _TEXT_LINE + sum(map(slides.gap_before, piece))
-        for piece in pieces
-    ]
-    pages = _pages(heights, slides.BOTTOM - slides.TOP - _TEXT_LINE)
-    return [[line for piece in pieces[page] for line in piece] for page in pages]
+            groups.append([Line(finding.text)])
+            groups += ([Line(said), Line(more, Tone.MUTED)] for said, more in finding.details)
+        groups[0].insert(0, Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG))
+        # A topic stays on one slide if it can, and else each rule stays with its figures.
+        if height_of(whole := [*chain(*groups)]) <= room:
+            groups = [whole]
+        for group in groups:
+            fits = height_of(group) <= room
+            blocks += [group] if fits else _pieces(group, size, width, room / 2)
+    pages = _pages([*map(height_of, blocks)], room)
+    return _numbered([Slide("Findings", [*chain(*blocks[page])], "", size) for page in pages])
 
 
 def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
@@ -118,14 +117,8 @@ def _points(size: float) -> str:
     return f"{math.floor(size * 10) / 10:g} pt"
 
 
-def _rule_slides(table: ReportTable, about: str) -> list[Slide]:
-    """In the largest type that needs no more slides than the smallest does."""
-    note, height = _note(about)
-    parts = min((_table_parts(table, size, height) for size in _TABLE_TYPES), key=len)
-    return _numbered([Slide("The rules", part, note) for part in parts])
-
-
-def _table_parts(table: ReportTable, size: int, room: float) -> list[SlideTable]:
+def _rule_slides(table: ReportTable, about: str, size: int) -> list[Slide]:
+    note, room = _note(about)
     widths = [BODY_WIDTH * width / 100 - 2 * slides.PADDING for width in table.widths]
     widths[0] -= slides.SWATCH
 
@@ -134,17 +127,21 @@ def _table_parts(table: ReportTable, size: int, room: float) -> list[SlideTable]
         lines = max(len(_wrapped(cell.lines, size, width)) for cell, width in cells)
         return lines * size * LEADING + 2 * slides.PADDING
 
-    rows = []
-    for row in table.rows:
-        cells = (_pieces(c.lines, size, width) for c, width in zip(row, widths, strict=True))
-        for pieces in zip_longest(*cells, fillvalue=(Line(""),)):
-            rows.append(tuple(replace(c, lines=p) for c, p in zip(row, pieces, strict=True)))
+    rows: list[tuple[Cell, ...]] = []
     header = height_of(Cell((Line(title, Tone.STRONG),)) for title in table.titles)
+    tallest = room - header - 2 * slides.PADDING
+    for row in table.rows:
+        cut = (
+            [Cell(piece, cell.colour) for piece in _pieces(cell.lines, size, width, tallest)]
+            for cell, width in zip(row, widths, strict=True)
+        )
+        rows += zip_longest(*cut, fillvalue=Cell((Line(""),)))
     heights = [*map(height_of, rows)]
-    return [
-        SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]), size)
+    parts = (
+        SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]))
         for page in _pages(heights, room - header)
-    ]
+    )
+    return _numbered([Slide("The rules", part, note, size) for part in parts])
 
 
 def _note(text: str) -> tuple[str, float]:
@@ -165,12 +162,12 @@ def _wrapped(lines: Iterable[Line], size: int, width: float) -> list[Line]:
     ]
 
 
-def _pieces(lines: Sequence[Line], size: int, width: float) -> list[tuple[Line, ...]]:
-    """The lines as they are, or cut into pieces of which a slide can hold each."""
-    cut = _wrapped(lines, size, width)
-    if len(cut) <= _MOST_LINES:
+def _pieces(lines: Sequence[Line], size: int, width: float, room: float) -> list[tuple[Line, ...]]:
+    """The lines as they are, or cut into pieces of which each is no taller than `room`."""
+    cut, most = _wrapped(lines, size, width), int(room / size / LEADING)
+    if len(cut) <= most:
         return [tuple(lines)]
-    return [tuple(cut[at : at + _MOST_LINES]) for at in range(0, len(cut), _MOST_LINES)]
+    return [tuple(cut[at : at + most]) for at in range(0, len(cut), most)]
 
 
 def _pages(heights: Sequence[float], room: float) -> list[slice]:

@@ -1,9 +1,16 @@
 """What a report is made of. The web page and the PDF each lay these out in their own way."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
 from trepan.evaluation.shares import Share
+from trepan.export.text import one_line
+
+# XML cannot hold the first, and the others would turn the rest of a line around.
+_UNFIT = re.compile("[\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_RIGHT_TO_LEFT_WORDS = re.compile(f"{_RIGHT_TO_LEFT}(?:[ _-]*{_RIGHT_TO_LEFT})*")
 
 
 class Tone(StrEnum):
@@ -140,3 +147,9 @@ class Report:
 def cell(text: str, *notes: str, tone: Tone = Tone.PLAIN) -> Cell:
     """Return a cell of one line, with muted notes under it."""
     return Cell((Line(text, tone), *(Line(note, Tone.MUTED) for note in notes)))
+
+
+def displayed(text: str) -> str:
+    """Return text for a page or a slide: on one line, and read from left to right as a whole."""
+    # Without these marks, a threshold is drawn on the wrong side of a Hebrew or Arabic name.
+    return _RIGHT_TO_LEFT_WORDS.sub("\u200e\\g<0>\u200e", _UNFIT.sub("\ufffd", one_line(text)))

@@ -24,11 +24,11 @@ from trepan.export.report.blocks import (
     Subheading,
     Tile,
     Tiles,
+    displayed,
 )
 from trepan.export.report.curve import CurvePoint, curve_drawing
 from trepan.export.report.tables import listing_tables
 from trepan.export.subject import EDITED, ExportSubject
-from trepan.export.text import one_line
 from trepan.installation import VERSION
 from trepan.tree.names import class_text
 from trepan.wording import counted
@@ -181,8 +181,6 @@ def _tiles(subject: ExportSubject) -> Tiles:
 def _terms(subject: ExportSubject) -> Iterator[Block]:
     explained = subject.tree.names.in_sentence(subject.provenance.explains)
     yield Points((("What the tree imitates", f"{explained}."), *TERMS))
-    if subject.provenance.repeats:
-        yield Paragraph(subject.provenance.repeats)
 
 
 def _share_tile(title: str, share: Share) -> Tile:
@@ -320,7 +318,7 @@ def report_html(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         # Markup, which is a kind of str, keeps its line breaks.
-        finalize=lambda value: one_line(value) if type(value) is str else value,
+        finalize=lambda value: displayed(value) if type(value) is str else value,
     )
     templates.filters["kind"] = lambda block: type(block).__name__
     return templates.get_template("page.html.jinja").render(report=report)
