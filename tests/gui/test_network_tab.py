@@ -18,7 +18,7 @@ from trepan.network.units.results import Layout, Link, Unit, UnitFacts
 from trepan.tree.columns import Column, Kind
 from trepan.tree.names import Names
 from trepan_gui.features.network import unit_state as steps
-from trepan_gui.features.network.diagram import Diagram
+from trepan_gui.features.network.diagram import NetworkDiagram
 from trepan_gui.features.network.diagram_layout import Graph, lay_out, least_width
 from trepan_gui.features.network.unit_state import LinkCount, NetworkPart, UnitsState
 from trepan_gui.kit.class_colours import class_colours
@@ -170,7 +170,7 @@ def test_the_work_stops_for_cancel_an_error_or_another_tab(user, monkeypatch):
     user.turn_to("Network")
     status = user.page("Network").status
     assert "Reading" in status.words.text()
-    assert not user.window.findChildren(Diagram)
+    assert not user.window.findChildren(NetworkDiagram)
     user.turn_to("Rows")
     user.wait()
     user.turn_to("Network")

@@ -106,7 +106,7 @@ def test_the_tree_can_be_cancelled_and_rests_while_out_of_view(user, part):
     assert segmenting.description is None
     user.turn_to("Segments")
     user.wait()
-    assert part.tree.viewer.tree.size == 2
+    assert "on 100 of 100 held-back rows" in part.tree.agreement.text()
 
     user.enter(user.settings.fields["max_feature_references"].widget, "1")
     assert (segmenting.view, part.tree.viewer.tree.size) == (SegmentsView.TREE, 1)

@@ -155,7 +155,7 @@ def _captions(chart: ChartPainter, plan: DiagramLayout, stack: TierBoxes) -> Non
         Text(max(left, 0), top, text, _NOTE, chart.theme.muted).paint(chart.painter)
 
 
-class Diagram(ChartWidget):
+class NetworkDiagram(ChartWidget):
     """Draws a network's columns, units, classes and strong links. It picks a `Unit`."""
 
     replanned = Signal()

@@ -16,7 +16,7 @@ from trepan.tree.names import Names, column_text
 from trepan.wording import counted
 from trepan_gui.document.chart_card import ChartCard, KeepButton
 from trepan_gui.document.document import Document
-from trepan_gui.features.network.diagram import MEANING, Diagram, link_key, links_shown
+from trepan_gui.features.network.diagram import MEANING, NetworkDiagram, link_key, links_shown
 from trepan_gui.features.network.diagram_layout import Graph, NodeId
 from trepan_gui.features.network.unit_state import LinkCount, UnitsState
 from trepan_gui.kit.appearance import Appearance
@@ -222,7 +222,7 @@ class UnitsPart(QWidget):
         super().__init__()
         self._state = document.state(UnitsState)
         self._document, self._appearance = document, appearance
-        self.diagram, self.card = Diagram(appearance), UnitCard(document, appearance)
+        self.diagram, self.card = NetworkDiagram(appearance), UnitCard(document, appearance)
         self.links = SegmentedButtons([links.value for links in LinkCount])
         self.links.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for segment in self.links.buttons:

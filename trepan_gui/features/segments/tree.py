@@ -21,7 +21,7 @@ from trepan_gui.kit.status import QueryStatus
 from trepan_gui.kit.theme import NEAR, TIGHT
 
 _TITLE = "A tree that imitates the segments, and not the model"
-_CHOICE = "It is the smallest tree that comes close to the best within your Settings."
+_CHOICE = "It has the suggested size within your Settings."
 _PROGRESS_WIDTH = 240
 
 
