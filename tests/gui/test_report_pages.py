@@ -139,7 +139,7 @@ def test_the_reports_picture_ignores_folds_and_the_choices_for_other_pictures():
     assert pictures_of(tree, picture=dark, viewing=ViewState(depth=0)) == pictures_of(tree)
 
 
-@pytest.mark.parametrize("column", ["c{}", "open_accounts_{}"])
+@pytest.mark.parametrize("column", ["c{}", "late_payments_made_{}"])
 def test_twelve_rules_stand_on_one_page_with_their_figures(column):
     leaves = [("ab"[n % 2], {"a": 1000 + n, "b": 1000}) for n in range(12)]
     texts = map(words, pages_of(whole_report(measured(leaves, column=column))))

@@ -158,7 +158,7 @@ def _add_paragraphs(frame: Any, lines: Sequence[Line], size: int) -> None:
 
 def gap_before(line: Line) -> float:
     """Return the space above a paragraph on a slide of text."""
-    return PARAGRAPH_GAP * {Tone.MUTED: 0.25, Tone.PLAIN: 0.75}.get(line.tone, 2)
+    return PARAGRAPH_GAP * {Tone.MUTED: 0.25, Tone.PLAIN: 1}.get(line.tone, 2)
 
 
 def _add_note(shapes: Any, note: str) -> None:

@@ -36,12 +36,9 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     findings, table, note = yield from on_worker(partial(_words, result))
     tree_slides, notice = yield from _tree_slides(result)
     yield _FITTING
-    # Each in the largest type that needs no more slides than the smallest does.
-    deck = [
-        *min((_finding_slides(findings, size) for size in _FINDING_TYPES), key=len),
-        *tree_slides,
-        *min((_rule_slides(table, note, size) for size in _TABLE_TYPES), key=len),
-    ]
+    # In the largest type that needs no more slides than the smallest does.
+    rules = min((_rule_slides(table, note, size) for size in _TABLE_TYPES), key=len)
+    deck = [*_finding_slides(findings), *tree_slides, *rules]
     about = subtitle(result.subject), imprint(date.today())
     content = yield from on_worker(lambda _: slides.pptx_file(TITLE, about, deck))
     return content, f"{notice} {exports.totals_notice(result)}".strip()
@@ -54,7 +51,20 @@ def _words(result: Result, progress: Progress) -> tuple[Sequence[Finding], Repor
     return findings_on(subject), table, rules_note(subject)
 
 
-def _finding_slides(findings: Sequence[Finding], size: int) -> list[Slide]:
+def _finding_slides(findings: Sequence[Finding]) -> list[Slide]:
+    """If one slide cannot hold it all, the first is a summary, and the details follow."""
+
+    def fitted(title: str, some: Sequence[Finding]) -> list[Slide]:
+        return min((_text_slides(title, some, size) for size in _FINDING_TYPES), key=len)
+
+    whole, detailed = fitted("Findings", findings), [each for each in findings if each.details]
+    if len(whole) == 1 or not detailed:
+        return whole
+    summary = [replace(each, details=()) for each in findings]
+    return [*fitted("Findings", summary), *fitted("Findings in detail", detailed)]
+
+
+def _text_slides(title: str, findings: Sequence[Finding], size: int) -> list[Slide]:
     width, room = BODY_WIDTH - slides.INDENT, slides.BOTTOM - slides.TOP - _SMALL_LINE
 
     def height_of(lines: Sequence[Line]) -> float:
@@ -75,7 +85,7 @@ def _finding_slides(findings: Sequence[Finding], size: int) -> list[Slide]:
             fits = height_of(group) <= room
             blocks += [group] if fits else _pieces(group, size, width, room / 2)
     pages = _pages([*map(height_of, blocks)], room)
-    return _numbered([Slide("Findings", [*chain(*blocks[page])], "", size) for page in pages])
+    return _numbered([Slide(title, [*chain(*blocks[page])], "", size) for page in pages])
 
 
 def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:

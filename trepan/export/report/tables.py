@@ -24,25 +24,26 @@ _MOST_COLUMNS = 8
 def rules_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
     """Return each leaf's class, rule and figures, the largest leaf first."""
     table, rows = subject.rules, _largest_first(subject)
+    used = [cell(f"{row.share.count:,}", percent(row.share.value)) for row in rows]
     figures = [
-        (8, "Rows used", [cell(f"{r.share.count:,}", percent(r.share.value)) for r in rows]),
-        (12, _AGREES, [_narrow_share_cell(row.fidelity) for row in rows]),
+        (max(7, len(used[0].lines[0].text) + 1), "Rows used", used),
+        (11, _AGREES, [_narrow_share_cell(row.fidelity) for row in rows]),
     ]
     if table.has_probabilities:
         means = (row.mean_probability for row in rows)
-        figures.append((8, "Mean score", [_NONE if m is None else cell(percent(m)) for m in means]))
+        figures.append((7, "Mean score", [_NONE if m is None else cell(percent(m)) for m in means]))
     if table.has_observed:
         rates = [_narrow_share_cell(row.observed) for row in rows]
         lifts = [_NONE if row.lift is None else cell(row.figures["Lift"]) for row in rows]
-        figures += [(12, "Observed", rates), (6, "Lift", lifts)]
+        figures += [(11, "Observed", rates), (6, "Lift", lifts)]
     if totals := subject.totals:
         sums = [totals.by_leaf[row.leaf] for row in rows]
         digits = 0 if all(float(each).is_integer() for each in sums) else 2
         form = f",.{digits}f" if max(map(abs, sums)) >= 1 else ".4g"
         figures.append((13, "Total", [cell(format(each, form)) for each in sums]))
-    room = 85 - sum(width for width, _, _ in figures)
+    room = 86 - sum(width for width, _, _ in figures)
     widths, titles, columns = zip(
-        (15, "The tree says", [_leaf_cell(subject, row, colours) for row in rows]),
+        (14, "The tree says", [_leaf_cell(subject, row, colours) for row in rows]),
         (room, *_rule_column(rows, room)),
         *figures,
         strict=True,
