@@ -10,6 +10,7 @@ from tests.gui.drawn import point_of, squeezed, svg_texts, take_up, texts, timel
 from tests.gui.worst_trees import CATEGORIES, NUMBERS, SHAPES, measured, worst_tree
 from trepan.study.presentation import Presentation, parse_picture_options
 from trepan.study.result import Result
+from trepan.tree.names import Names
 from trepan_gui.canvas.pictures import PicturePage, picture_file, tree_diagram
 from trepan_gui.canvas.report_pictures import tree_pictures
 from trepan_gui.kit.tasks import run_at_once
@@ -39,6 +40,8 @@ def type_sizes(svg):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_word_on_a_slide_of_sixteen_conditions_is_under_twelve_points(shape, conditions):
     result = result_of(worst_tree(shape, conditions), "page=slide")
+    bands = Names({"Yes": "Defaulted: above 10%", "No": "Defaulted: up to 10%"})
+    result = replace(result, tree=replace(result.tree, names=bands))
     assert result.tree.size == 16
     smallest = min(type_sizes(picture_file(result, ".svg", 1)[0]))
     assert smallest >= 11.995

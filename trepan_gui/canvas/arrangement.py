@@ -34,7 +34,6 @@ Point = tuple[float, float]
 
 # A shape gives way to a less familiar one only if that makes the letters clearly larger.
 WORTHWHILE, _HARDLY_MORE = 1.08, 1.03
-_LEAST_WRAP = 110
 _LEAST_GAP, _MOST_GAP = 2, 20
 # No shape makes a larger tree readable as a whole, and trying would hold the window up.
 _MOST_NODES_SHAPED = 200
@@ -82,7 +81,7 @@ def sideways_edge(parent: Box, child: Box, share: float, *, yes: bool, to_leaf: 
     # The lines lie close together, so they are thinner, and each ends in its word.
     _, word, width = _kind(share / 2, yes)
     if to_leaf:
-        x, y = child.left - LEAF_GAP + 11, parent.middle
+        x, y = child.left - LEAF_GAP + 10, parent.middle
         start = parent.right, y
     else:
         start = x, y = parent.left + 8, parent.top if yes else parent.bottom
@@ -275,8 +274,7 @@ class Arranger:
         cards = {id_: card_for(face, theme, titles, table) for id_, face in leaves.items()}
         for id_ in self._faces.keys() - leaves.keys():
             indent = INDENT * (len(ways[id_]) - len(ways[self._root.id]))
-            wrap = max(style.wrap - indent, _LEAST_WRAP)
-            cards[id_] = card_for(self._faces[id_], theme, wrap, True)
+            cards[id_] = card_for(self._faces[id_], theme, style.wrap - indent, True)
         boxes = sideways_layout(self._root, _sizes(cards), style.gap)
         first = boxes[next(iter(leaves))]
         words = table.headings(theme, self._outcome)

@@ -49,8 +49,9 @@ ROW_HEIGHT = LINE + 2
 """Of a card of one line, in a tree that runs from left to right."""
 WRAP = 270
 """The width at which a condition usually takes another line."""
-_PAD, _PAD_ABOVE, _BETWEEN = 8, 6, 12
+_PAD, _PAD_ABOVE, _BETWEEN = 8, 6, 11
 _TICK_BOX, _INDENT = 8, 15
+_LEAST_WRAP = 130
 _BAR, _SHEET = 6, 3.5
 _SERIALS = itertools.count()
 
@@ -299,7 +300,7 @@ class LeafColumns(NamedTuple):
             for heading, text in face.cells:
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
-        start = 2 * _PAD + widest(["Leaf", *map(_number, faces)], CONDITION)
+        start = 2 * _PAD + widest(map(_number, faces), CONDITION)
         title_end, *ends = itertools.accumulate(widths, initial=start + title)
         return LeafColumns(start, title_end, tuple(zip(cells, ends, strict=True)))
 
@@ -349,7 +350,7 @@ def _test_card(face: SplitText, theme: Theme, wrap: float, *, low: bool) -> Node
     left, top = _PAD + lead, edge if low else edge + LINE
     entries, ticks = [], []
     for condition in face.conditions:
-        lines = _lines(condition, CONDITION, wrap - lead if low else wrap)
+        lines = _lines(condition, CONDITION, max(wrap - lead, _LEAST_WRAP) if low else wrap)
         entries.append(Box(left, top, widest(lines, CONDITION) * SLACK, len(lines) * LINE))
         x, y = left - _INDENT + 4.5 if heading else 0, top + LINE / 2
         ticks.append((x, y))

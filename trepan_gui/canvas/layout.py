@@ -8,7 +8,7 @@ from trepan.tree.nodes import Node, turns_in
 SIDE_GAP = 14.0
 LEVEL_GAP = 34.0
 # From left to right: the step from a test to the next, and the gap before the leaves.
-INDENT, LEAF_GAP = 42.0, 50.0
+INDENT, LEAF_GAP = 41.0, 46.0
 _UNDER_GAP = 10.0
 # The "yes" and "no" of an edge stand beside it, in the gap between two levels.
 _EDGE_ROOM = 26.0
