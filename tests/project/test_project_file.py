@@ -25,7 +25,7 @@ from trepan.export.tree_json import tree_from_data
 from trepan.models.feeds import Codes, Feed, Fill, Indicator, Log, Scaling
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.preparation import Preparation
-from trepan.progress import unwatched
+from trepan.progress import Cancelled, unwatched
 from trepan.study.project import archive, pointers, schema_trees
 from trepan.study.project.file import project_bytes, read_project
 from trepan.tables.table import ReadOptions
@@ -121,6 +121,18 @@ def test_an_absent_setting_takes_its_methods_value_and_an_unknown_key_is_refused
     data["run"]["inputs"]["table"]["sheet"] = "a"
     with pytest.raises(TrepanError, match=r"at run\.inputs\.table: .* unknown field `sheet`"):
         read_project(rewritten(parts | {"project.json": json.dumps(data)}))
+
+
+def test_a_cancelled_save_leaves_no_zip_for_the_collector_to_close():
+    def impatient(activity, share_done):
+        if share_done is not None:
+            raise Cancelled
+
+    with pytest.raises(Cancelled) as caught:
+        project_bytes(read_project(VERSION_3), VERSION_3, impatient)
+    [packer] = {entry.locals["packer"] for entry in caught.traceback if "packer" in entry.locals}
+    with pytest.raises(ValueError, match="already closed"):
+        packer.add("more", b"")
 
 
 def test_a_node_is_stored_once_and_shared_again_when_read(rewritten):

@@ -177,9 +177,13 @@ class Packer:
         """Write a record as a JSON part."""
         self.add(name, json_bytes(record, indent))
 
+    def close(self) -> None:
+        """Close the zip. The collector would close its buffer first, and then print an error."""
+        self._zip.close()
+
     def packed(self) -> bytes:
         """Close the zip and return its bytes, or raise `TooLarge`."""
-        self._zip.close()
+        self.close()
         _check_sizes(self._zip.infolist())
         return self._buffer.getvalue()
 

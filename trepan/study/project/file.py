@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
@@ -79,9 +79,9 @@ def project_bytes(
     from trepan.study.project.schema import pack_project
 
     try:
-        packer = Packer()
-        pack_project(project, packer, folder_of(path), saving)
-        content = packer.packed()
+        with closing(Packer()) as packer:
+            pack_project(project, packer, folder_of(path), saving)
+            content = packer.packed()
         if proofread:
             _unpacked(io.BytesIO(content), folder_of(path), saving)
     except TooLarge as error:
