@@ -97,8 +97,7 @@ def test_the_slides_are_saved_from_the_menu(user, tmp_path):
 def test_without_the_model_and_table_only_the_scored_rows_wait(user, tmp_path):
     document, timeline = user.document, user.document.timeline
     document.presenter.present(total_column="debt")
-    steps = tuple(replace(point, state=None, origin=None) for point in timeline.steps)
-    alone = replace(timeline, run=replace(timeline.run, live=None), steps=steps, asides=())
+    alone = timeline.mapped(None, lambda point: replace(point, state=None))
     document._growing.take_up(alone, alone.latest)
     document.announce()
     told = []

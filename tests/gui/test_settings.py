@@ -36,7 +36,9 @@ def test_every_parameter_can_be_set_and_reset(user):
 def test_an_unset_field_shows_its_methods_value(user):
     fields = user.settings.fields
     size, score = fields["max_feature_references"].widget, fields["criterion"].widget
-    assert (size.placeholderText(), score.currentText()) == ("30", "Information gain")
+    assert (size.placeholderText(), score.currentText()) == ("Automatic", "Information gain")
+    user.set("method", "Faithful")
+    assert size.placeholderText() == "30"
     user.set("method", "Paper (1995)")
     assert (size.placeholderText(), score.currentText()) == ("No limit", "Gain ratio")
 
@@ -65,22 +67,20 @@ def test_a_bad_value_is_named_and_stops_grow(launch):
         assert (fault.isVisible(), user.window.commands.grow.isEnabled()) == (False, True)
 
 
-def test_a_sample_has_its_own_size_unless_the_user_chose_one(launch, files):
+def test_a_sample_gets_the_automatic_size_unless_the_user_chose_one(launch):
     user = launch("--sample", "iris")
     field = user.settings.fields["max_feature_references"].widget
     user.press("grow")
-    assert field.placeholderText() == "3"
-    assert 0 < user.tree.size <= 3
+    assert (field.placeholderText(), user.document.choices.settings) == (
+        "Automatic",
+        settings_for(),
+    )
+    assert user.document.shown.snapshot.is_suggested
+    assert user.tree.size > 0
     user.set("max_feature_references", "12")
     assert user.document.choices.settings.max_feature_references == 12
     user.click(user.settings.reset)
     assert not user.stale
-
-    user.set("method", "Paper (1995)")
-    assert user.document.choices.settings == settings_for("paper")
-    user.set("method", "Recommended")
-    user.choose_file("open_table", files.table)
-    assert (field.placeholderText(), user.document.choices.settings) == ("30", settings_for())
 
 
 @pytest.mark.parametrize(
