@@ -1,27 +1,31 @@
-"""Prints fidelity, size, queries, time and peak memory beside CART, for a folder of tables.
+"""Prints each method's fidelity, size, queries and time beside CART, for a folder of tables.
 
 Each table is a CSV with its label in the last column. Own time is wall time less the time inside
-the model. Memory is traced in a second run of each table's first case, as tracing slows a run.
+the model. With --rare, the class is the top 3% of the model's score, and it prints how much of
+that the tree finds.
 """
 
 import argparse
 import runpy
 import sys
-import tracemalloc
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from cases import Case, Metered, cases
+from sklearn.metrics import precision_recall_fscore_support
 
 from trepan import Trepan
+from trepan.engine.settings import SHORT_METHODS
 
 RUNS: dict[str, dict[str, Any]] = {
-    "At most 10 conditions": {"max_feature_references": 10},
-    "At most 30 conditions": {"max_feature_references": 30},
-    "At most 30 conditions, growth alone": {"max_feature_references": 30, "polish": False},
-    "Thesis, 15 nodes": {
+    "recommended": {},
+    "plain": {"method": "plain"},
+    "faithful-10": {"method": "faithful", "max_feature_references": 10},
+    "faithful": {"method": "faithful"},
+    "thesis": {
         "method": "thesis",
         "max_internal_nodes": 15,
         "min_sample": 1000,
@@ -29,28 +33,36 @@ RUNS: dict[str, dict[str, Any]] = {
         "validation_fraction": 0,
     },
 }
+SIZES = (4, 6, 10, 16)
 
 
-def measure(case: Case, settings: dict[str, Any], trace_memory: bool) -> dict[str, float]:
+def measure(case: Case, settings: dict[str, Any]) -> dict[str, float]:
     model = Metered(case.black_box)
     started = perf_counter()
-    tree = Trepan(model, random_state=case.seed, **settings).fit(case.train)
+    tree = Trepan(model, **settings).fit(case.train)
     own_seconds = perf_counter() - started - model.seconds
-    size = settings.get("max_feature_references", max(1, tree.n_feature_references_))
-    figures = {
+    sizes = SIZES if tree.method in SHORT_METHODS else ()
+    return {
+        **{f"at {size}": case.fidelity(tree.at_size(size).predict(case.test)) for size in sizes},
         "fidelity": case.fidelity(tree.predict(case.test)),
-        "CART": case.cart_fidelity(size),
+        "CART": case.cart_fidelity(max(1, tree.n_feature_references_)),
         "conditions": tree.n_feature_references_,
         "queries": model.rows,
         "own s": own_seconds,
-        "model s": model.seconds,
     }
-    if trace_memory:
-        tracemalloc.start()
-        Trepan(case.black_box, random_state=case.seed, **settings).fit(case.train)
-        figures["peak MB"] = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-    return figures
+
+
+def measure_rare(case: Case, settings: dict[str, Any]) -> dict[str, float]:
+    cut_off = np.quantile(case.black_box.predict_proba(case.train)[:, -1], 0.97)
+
+    def is_top(rows: pd.DataFrame) -> Any:
+        return case.black_box.predict_proba(rows)[:, -1] > cut_off
+
+    tree = Trepan(is_top, **settings | {"max_feature_references": 10}).fit(case.train)
+    right, found, f1, _ = precision_recall_fscore_support(
+        is_top(case.test), tree.predict(case.test), average="binary", zero_division=0
+    )
+    return {"finds": 100 * found, "right": 100 * right, "F1": 100 * f1}
 
 
 def measure_peer(case: Case, peer: Any) -> dict[str, float]:
@@ -66,16 +78,17 @@ def report(title: str, figures: pd.DataFrame) -> None:
     by_table.loc["mean"] = by_table.mean()
     if "peer s" in by_table:
         by_table["own/peer"] = by_table["own s"] / by_table["peer s"]
-    whole = {"queries": "{:,.0f}".format, "peak MB": "{:.0f}".format}
-    print(f"\n{title}: {len(figures)} cases, at most {figures['queries'].max():,} queries in one")
-    print(by_table.to_string(float_format="{:.2f}".format, formatters=whole, index_names=False))
+    print(f"\n{title}: {len(figures)} runs")
+    print(by_table.to_string(float_format="{:.2f}".format, index_names=False))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=3, help="splits a table")
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--engine-seeds", type=int, default=2, help="runs a case")
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
+    parser.add_argument("--rare", action="store_true")
     parser.add_argument(
         "--peer",
         metavar="FILE.py:CLASS",
@@ -86,18 +99,15 @@ def main() -> None:
     if arguments.peer:
         path, _, name = arguments.peer.rpartition(":")
         peer = runpy.run_path(path)[name]
-    results: dict[str, list[dict[str, Any]]] = {title: [] for title in RUNS}
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    tables: set[str] = set()
-    for case in cases(arguments.folder, seeds):
-        is_first = case.table not in tables
-        if is_first:
-            tables.add(case.table)
-            print(case.table, file=sys.stderr)
+    results: dict[str, list[dict[str, Any]]] = {title: [] for title in arguments.runs}
+    for case in cases(arguments.folder, range(arguments.seeds)):
+        print(case.table, file=sys.stderr)
         shared = {"table": case.table, **(measure_peer(case, peer) if peer else {})}
-        for title, settings in RUNS.items():
-            results[title].append(measure(case, settings, is_first) | shared)
-    if not tables:
+        for title, rows in results.items():
+            for seed in range(arguments.engine_seeds):
+                settings = RUNS[title] | {"random_state": case.seed + 100 * seed}
+                rows.append((measure_rare if arguments.rare else measure)(case, settings) | shared)
+    if not any(results.values()):
         parser.error(f"{arguments.folder} holds no .csv file.")
     for title, rows in results.items():
         report(title, pd.DataFrame(rows))

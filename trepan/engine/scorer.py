@@ -162,6 +162,10 @@ class Scorer:
         cost at each place, and the rows that the move decides.
         """
         low, high = self.bins.ranks_near(literal.column, edge)
+        if edge == literal.high:
+            low = max(low, literal.low)
+        else:
+            high = min(high, literal.high)
         ranks = self._column(literal.column)
         near = np.flatnonzero((met == m - 1) & (ranks >= low) & (ranks < high))
         histogram = self.criterion.histogram(near, (ranks.take(near) - low)[:, None], high - low)

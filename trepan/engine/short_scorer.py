@@ -129,8 +129,7 @@ class ShortScorer(Scorer):
     def _roundest(self, m: int, met: Met, literal: Literal, edge: int) -> int:
         low, costs, near = self.costs_along(m, met, literal, edge)
         edges = np.arange(low + 1, low + 1 + len(costs))
-        fits = edges > literal.low if edge == literal.high else edges < literal.high
-        thresholds = self.bins.encoding.levels[literal.column].thresholds[edges[fits] - 1]
+        thresholds = self.bins.encoding.levels[literal.column].thresholds[edges - 1]
         # Where the model itself has a sharp edge, as in "score ≥ 600", no rounder number will do.
         below = self._column(literal.column).take(near) < edges[costs.argmin()]
         is_sharp = all(
@@ -138,9 +137,9 @@ class ShortScorer(Scorer):
             for side in (near[below], near[~below])
         )
         price = 3 * NOISE if is_sharp else self._price
-        priced = costs[fits] + price * significant_digits(thresholds)
+        priced = costs + price * significant_digits(thresholds)
         # Of equals, the one that the test has now.
-        return int(edges[fits][(priced - NOISE * (edges[fits] == edge)).argmin()])
+        return int(edges[(priced - NOISE * (edges == edge)).argmin()])
 
 
 @cache
