@@ -18,10 +18,6 @@ from trepan.tree.nodes import Node
 Cost = Callable[[Floats, Floats], Floats]
 """From the sums where a test holds and where it fails. Lower is better."""
 
-RARE_SHARE = 0.2
-"""A class with less than this part of an equal share is weighed up to it: 10% of two classes."""
-HEAVIEST_CLASS = 4
-
 _TINY = 1e-300
 
 
@@ -132,15 +128,6 @@ class ClassObjective(Objective):
     def __init__(self, class_weights: Floats | None = None) -> None:
         """An error counts `class_weights` times, by the row's class. A later class counts once."""
         self.class_weights = None if class_weights is None else np.append(class_weights, 1.0)
-
-    @staticmethod
-    def favouring_rare(labels: Indices) -> "ClassObjective":
-        """Return the objective that counts errors on the rare classes of these rows more."""
-        counts = np.bincount(labels)
-        rare_below = RARE_SHARE * len(labels) / np.count_nonzero(counts)
-        # In halves, so that sums of weights stay exact.
-        weights = (np.rint(2 * rare_below / counts.clip(min=1)) / 2).clip(1, HEAVIEST_CLASS)
-        return ClassObjective(weights if weights.max() > 1 else None)
 
     def stakes(self, labels: Indices, weights: Floats) -> Floats:
         if self.class_weights is None:

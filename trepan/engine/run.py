@@ -16,6 +16,7 @@ from trepan.engine.objective import ClassObjective, Objective
 from trepan.engine.oracle import AnswerSource, labels_from
 from trepan.engine.polish import Polisher, heeded
 from trepan.engine.randomness import Purpose, generator
+from trepan.engine.rare_classes import favouring_rare
 from trepan.engine.row_sources import RowSource, row_source_for
 from trepan.engine.rows import RowBlock
 from trepan.engine.settings import Settings
@@ -55,11 +56,12 @@ def start(
         validation = Validation(validation_rows, labels_from(oracle, validation_rows, progress))
         ledger = Ledger(ledger.budget, (), len(validation_rows), 0, oracle.queries - asked_before)
     labeller = Labeller(encoding, ledger, oracle, progress)
-    labels = labeller.real_labels()
-    usual = ClassObjective.favouring_rare(labels) if settings.weigh_rare_classes else None
-    objective = objective or usual or ClassObjective()
+    is_weighed = settings.weigh_rare_classes and not objective
+    labels, objective = labeller.real_labels(), objective or ClassObjective()
     real = RowBlock.of_real_rows(encoding, objective, labels, round_edges=settings.is_short)
     source = (row_source or row_source_for(settings))(real, settings, labeller)
+    if is_weighed:
+        source.block = favouring_rare(source.block, settings, progress)
     setup = Setup(settings, source, validation)
     growth = first_growth(setup, labeller)
     snapshot = stories.snapshot_of(growth, setup, 0, Event.START, "")

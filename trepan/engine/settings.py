@@ -101,7 +101,7 @@ _ALL = (
     Parameter(
         "weigh_rare_classes",
         "Favour a rare class",
-        "Count an error on a rare class up to four times, so that the tree finds more of it and "
+        "Count an error on a rare class up to ten times, so that the tree finds more of it and "
         "names it wrongly more often. It changes nothing where no class is rare.",
         choices=_ON_OFF,
     ),
