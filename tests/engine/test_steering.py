@@ -139,10 +139,11 @@ def test_a_split_on_each_column_costs_what_was_foretold(method):
 
 
 def test_a_split_on_a_column_takes_its_best_threshold_and_needs_a_column_that_varies():
-    rows = pd.DataFrame({"age": np.arange(400) % 80, "same": 1})
+    rows = pd.DataFrame({"age": np.arange(400) % 80, "same": 1, "blank": np.nan})
     state, oracle = grown(lambda rows: rows["age"] > 40, rows, steps=0)
     assert str(tree_of(edited(state, SplitOn(1, "age"), oracle)).root.split.test) == "age ≤ 40"
-    assert column_splits_at(state, 1, oracle)["same"] is None
+    splits = column_splits_at(state, 1, oracle)
+    assert (splits["same"], splits["blank"]) == (None, None)
     with pytest.raises(TrepanError, match='No condition on "same" tells'):
         edited(state, SplitOn(1, "same"), oracle)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never
 import numpy as np
 
 from trepan.engine import stories
+from trepan.engine.bins import Bins
 from trepan.engine.encoding import RankTest
 from trepan.engine.growth import best_test_for
 from trepan.engine.oracle import AnswerSource
@@ -122,15 +123,17 @@ def column_splits_at(
 def _planned_on(column: int, leaf: Leaf, state: State) -> Node | None:
     """The leaf, split on this column whether or not the model heeds it: the user has chosen it."""
     setup, encoding = state.setup, state.setup.encoding
-    others = frozenset(range(len(encoding.columns))) - {column}
+    # Bins of this column alone: barring the others would count their rows each time.
+    bins, block = Bins(encoding, [column], round_edges=setup.settings.is_short), leaf.rows.block
+    rows = Rows(replace(block, bins=bins, binned=bins.of_rows(block.ranks)), leaf.rows.at)
     search = setup.source.suited(
         Search(max_literals=1, min_leaf_rows=setup.settings.min_leaf_rows), leaf
     )
-    if not (test := replace(search, barred=others).best_test(leaf.rows)):
+    if not (test := search.best_test(rows)):
         return None
     test = encoding.plainer_way_round(test)
-    sides = enumerate(leaf.rows.parted(test), state.growth.next_id)
-    children = (rows.as_leaf(node_id, 0, leaf.node.label) for node_id, rows in sides)
+    sides = enumerate(rows.parted(test), state.growth.next_id)
+    children = (side.as_leaf(node_id, 0, leaf.node.label) for node_id, side in sides)
     return replace(leaf.node, split=Split(encoding.readable(test), *children), pinned=True)
 
 

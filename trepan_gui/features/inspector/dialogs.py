@@ -104,16 +104,15 @@ class SplitOnDialog(_PreviewDialog[dict[str, "ColumnSplit | None"]]):
     def __init__(self, commands: EditCommands, result: Result) -> None:
         assert result.selected
         self._node = node = result.selected
-        about = f"The node gets the best single condition on the column that you choose. {GAIN}"
+        about = "The node gets the best single condition on the column that you choose."
         if lost := node.split and node.size:
             about += (
                 f" It takes the place of the {counted(lost, 'condition')} here and below, which "
                 "the cost includes. Grow fills the room again."
             )
         work = partial(_column_splits, result.timeline.run, result.point, node.id)
-        super().__init__(
-            commands, result, work, f"Split node {node.id} on a column", about, "Split"
-        )
+        title = f"Split node {node.id} on a column"
+        super().__init__(commands, result, work, title, f"{about} {GAIN}", "Split")
 
     def _fill(self, found: dict[str, ColumnSplit | None]) -> None:
         names, now = self._result.tree.names, self._result.point.snapshot.real_rows_agreeing
