@@ -29,6 +29,7 @@ from trepan.steering import Steering
 from trepan.tree import routing
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
+from trepan.wording import counted
 
 
 class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -119,8 +120,8 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not (fitting := [each for each in self._found if each.snapshot.size <= size]):
             least = min(each.snapshot.size for each in self._found)
             raise TrepanError(
-                f"The smallest tree that holds your edits has {least} conditions. Ask for that "
-                "many or more, or cut the tree back."
+                f"The smallest tree that holds your edits has {counted(least, 'condition')}. Ask "
+                "for that many or more, or cut the tree back."
             )
         # On a curve each tree gains on the one before, also where rare classes are favoured.
         is_curve = any(each.snapshot.is_suggested for each in self._found)

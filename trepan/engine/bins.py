@@ -58,6 +58,7 @@ class Bins:
 
     @property
     def candidate_count(self) -> int:
+        """The number of conditions on offer, before negation."""
         return len(self.column)
 
     def _add_column(self, column: int, levels: Levels) -> list[_Candidate]:

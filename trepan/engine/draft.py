@@ -153,12 +153,15 @@ class PoolRouter:
         self._right: dict[Draft, Flags] = {}
 
     def rows(self, chosen: Flags) -> Rows:
+        """Return the pool's rows that are flagged."""
         return Rows(self.pool, chosen.nonzero()[0])
 
     def weight(self, chosen: Flags) -> float:
+        """Return what wrong answers on the flagged rows would cost together."""
         return float(np.einsum("i,i", self.pool.stakes, chosen))
 
     def passes(self, test: RankTest) -> Flags:
+        """Return which of the pool's rows pass a test."""
         if test not in self._passes:
             self._forget_if_full()
             self._passes[test] = self.pool.bins.encoding.passes(test, self.pool.ranks)
@@ -186,6 +189,7 @@ class PoolRouter:
         return max(drafts, key=lambda draft: (self.agreement(draft), -size_of(draft)))
 
     def best_label(self, reach: Flags, on_a_tie: int = 0) -> int:
+        """Return the best answer for a leaf that the flagged rows reach."""
         rows = self.rows(reach)
         return self.pool.objective.answer(rows.labels, rows.weights, on_a_tie)
 

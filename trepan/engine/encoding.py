@@ -25,6 +25,7 @@ class RankTest(NamedTuple):
     literals: tuple[Literal, ...]
 
     def negation(self) -> "RankTest":
+        """Return the test that exactly the other rows pass."""
         failing = len(self.literals) - self.m + 1
         return RankTest(failing, tuple(literal.negation() for literal in self.literals))
 
@@ -44,11 +45,13 @@ class UnlabelledRows:
         return len(self.parents)
 
     def take(self, rows: Indices) -> "UnlabelledRows":
+        """Return the rows at these positions."""
         numbers = {column: cells[rows] for column, cells in self.numbers.items()}
         return UnlabelledRows(self.ranks.take(rows, axis=1), self.parents[rows], numbers)
 
     @staticmethod
     def joined(parts: Sequence["UnlabelledRows"]) -> "UnlabelledRows":
+        """Return several sets of rows as one, in order."""
         if len(parts) == 1:
             return parts[0]
         return UnlabelledRows(
@@ -80,10 +83,12 @@ class Encoding:
 
     @property
     def real_count(self) -> int:
+        """The number of real rows."""
         return int(self.real.shape[1])
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
+        """The columns as a tree records them, with what the real rows show of each."""
         return tuple(
             replace(each.column, has_empty=each.has_missing, values=_few_values(each))
             for each in self.levels
@@ -130,6 +135,7 @@ class Encoding:
         return RankTest(test.m, tuple(self.levels[at].literal(at, c) for at, c in pairs))
 
     def passes(self, test: RankTest, ranks: Ranks | Mapping[int, Ranks]) -> NDArray[np.bool_]:
+        """Return whether each row passes a test, given the tested columns' ranks."""
         met = np.zeros(len(ranks[test.literals[0].column]), np.uint8)
         for literal in test.literals:
             met += self.levels[literal.column].holds(literal, ranks[literal.column])
@@ -144,6 +150,7 @@ class Encoding:
 
     @cached_property
     def positions(self) -> dict[str, int]:
+        """Each column's position, by its name."""
         return {column.name: position for position, column in enumerate(self.columns)}
 
 

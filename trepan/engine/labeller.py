@@ -28,6 +28,7 @@ class Ledger:
 
     @property
     def rows_left(self) -> int:
+        """How many more rows the budget lets the run put to the model."""
         # Rows that the oracle remembers count too, or a tree would depend on the runs before it.
         return (self.budget or sys.maxsize) - self.real_rows - self.made_up_rows
 
@@ -42,11 +43,13 @@ class Labeller:
         self._oracle = oracle
 
     def real_labels(self) -> Indices:
+        """Return the label of each real row, asking the oracle."""
         count = self.encoding.real_count
         self.ledger = replace(self.ledger, real_rows=self.ledger.real_rows + count)
         return self._labels(UnlabelledRows(self.encoding.real, np.arange(count)))
 
     def made_up_labels(self, rows: UnlabelledRows) -> Indices:
+        """Return the label of each of these rows, asking the oracle."""
         self.ledger = replace(self.ledger, made_up_rows=self.ledger.made_up_rows + len(rows))
         return self._labels(rows)
 

@@ -88,14 +88,17 @@ class Levels:
 
     @property
     def is_number(self) -> bool:
+        """Whether its ranks are in order of size."""
         return self.column.kind is Kind.NUMBER
 
     @property
     def has_missing(self) -> bool:
+        """Whether any real cell is missing."""
         return len(self.counts) > self.missing
 
     @cached_property
     def is_special(self) -> Flags:
+        """Which of `numbers` are codes, such as −999, and no quantities."""
         return np.isin(self.numbers, self.column.special_values)
 
     @cached_property
@@ -112,6 +115,7 @@ class Levels:
 
     @cached_property
     def keys(self) -> Keys:
+        """The hash of each rank's cell, from which the oracle's row keys are made."""
         return cell_keys(self.cells)
 
     def holds(self, literal: Literal, ranks: Ranks) -> Flags:
@@ -152,6 +156,7 @@ class Levels:
         return shortest_decimals(self.numbers[:-1], self.numbers[1:])
 
     def ranks_up_to(self, threshold: float) -> int:
+        """Return how many of its numbers are at most a threshold."""
         return int(self.numbers.searchsorted(threshold, "right"))
 
     def condition(self, literal: Literal) -> Condition:

@@ -42,6 +42,7 @@ class NumberScale:
         return cells.astype(stored).astype(np.float64) if stored.kind == "f" else cells
 
     def ranks(self, cells: Floats) -> Ranks:
+        """Return the rank on each number's own side of every threshold."""
         return self.levels.thresholds.searchsorted(cells).astype(np.uint16)
 
 
@@ -76,12 +77,14 @@ class Marginal:
         return self._placed(self._scale, ranks, cells, smooth, drawn)
 
     def chance(self, region: Flags) -> float:
+        """Return the probability that a draw falls in a region."""
         points, kernels, _, _ = self._pieces(region)
         return float(points.sum() + kernels.sum()) / len(self._ranks)
 
     def draw_within(
         self, region: Flags, count: int, rng: np.random.Generator
     ) -> tuple[Ranks, Floats | None]:
+        """Return the ranks of cells drawn within a region, and a number column's exact cells."""
         points, kernels, below, above = self._pieces(region)
         running = np.concatenate([points, kernels.ravel()]).cumsum()
         picks = running.searchsorted(rng.random(count) * running[-1], "right")
@@ -166,6 +169,7 @@ class MarginalSampler:
         }
 
     def distribution_of(self, real_rows: Indices) -> Distribution:
+        """Return the columns' distributions among the real rows at these positions."""
         levels, real = self._encoding.levels, self._encoding.real
         marginals = {
             at: Marginal(

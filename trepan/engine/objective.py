@@ -71,7 +71,7 @@ class Objective(Protocol):
         """Return whether a leaf with these rows needs no more splitting."""
 
 
-class ClassCriterion:
+class ClassCriterion(Criterion):
     """The criterion whose sums are the weight of each class that the rows hold."""
 
     def __init__(self, labels: Indices, weights: Floats, cost: Cost) -> None:
@@ -100,7 +100,7 @@ class ClassCriterion:
         return len(np.unique(2 * self._labels.take(rows) + (self._weights.take(rows) > 0))) == 1
 
 
-class LeastRowsCriterion:
+class LeastRowsCriterion(Criterion):
     """Another criterion, which also refuses a split that leaves a side too few real rows."""
 
     def __init__(self, criterion: Criterion, is_real: Flags, least: int) -> None:

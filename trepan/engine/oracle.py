@@ -37,7 +37,8 @@ Report = Callable[[float], None]
 class Predictor(Protocol):
     """A model that gives one class for each row."""
 
-    def predict(self, rows: pd.DataFrame, /) -> object: ...
+    def predict(self, rows: pd.DataFrame, /) -> object:
+        """Return one class for each row."""
 
 
 class AnswerSource(Protocol):
@@ -148,10 +149,12 @@ class Oracle:
 
     @property
     def classes(self) -> list[Value]:
+        """Every class given so far, in the order of their codes."""
         return list(self._codes)
 
     @property
     def queries(self) -> int:
+        """How many rows the model has been asked about so far."""
         return self._asker.queries
 
     def labels(self, rows: pd.DataFrame, progress: Progress = unwatched) -> NDArray[Any]:

@@ -293,7 +293,7 @@ def heeded(
     fixed, progress = fixed_in(root), labeller.progress
     router = PoolRouter(pool, labeller.ledger.unheeded_columns | kept_out, fixed, settings)
     drafts = [draft_of(root, pool.bins.encoding)]
-    if root.split:
+    if size:
         drafts = kind(router, size, progress).best_from(drafts[0])
     rng = generator(settings, Purpose.POLISH)
     for attempt in count(1):

@@ -77,21 +77,26 @@ class Rows:
 
     @property
     def labels(self) -> Indices:
+        """The model's answer for each row, as a position in the ledger's classes."""
         return self.block.labels.take(self.at)
 
     @property
     def weights(self) -> Floats:
+        """How much each row counts."""
         return self.block.weights.take(self.at)
 
     @property
     def parents(self) -> Indices:
+        """The position of the real row that each was made from, or is."""
         return self.block.parents.take(self.at)
 
     @property
     def real(self) -> "Rows":
+        """Those that are not made up."""
         return self.where(self.block.is_real.take(self.at))
 
     def where(self, chosen: Flags) -> "Rows":
+        """Return those of the rows that are flagged."""
         return Rows(self.block, self.at.compress(chosen))
 
     @property
@@ -101,13 +106,16 @@ class Rows:
 
     @property
     def impurity(self) -> float:
+        """How mixed the model's answers are, times the rows' weight."""
         return self.block.objective.impurity(self.labels, self.weights)
 
     @property
     def strata(self) -> Indices:
+        """A group for each row, of which a sample must take from every one."""
         return self.block.objective.strata(self.labels)
 
     def is_final(self, settings: Settings) -> bool:
+        """Return whether a leaf with these rows needs no more splitting."""
         return self.block.objective.is_final(self.labels, settings)
 
     def as_leaf(self, node_id: int, reach: float, on_a_tie: int = 0) -> Node:
@@ -117,14 +125,17 @@ class Rows:
         return replace(leaf, id=node_id, reach=reach)
 
     def ranks(self, column: int) -> Ranks:
+        """Return the rows' cells in the column at a position."""
         ranks: Ranks = self.block.ranks[column].take(self.at)
         return ranks
 
     def holds(self, literal: Literal) -> Flags:
+        """Return whether a condition holds on each row."""
         levels = self.block.bins.encoding.levels[literal.column]
         return levels.holds(literal, self.ranks(literal.column))
 
     def passes(self, test: RankTest) -> Flags:
+        """Return whether each row passes a test."""
         tested = {literal.column: self.ranks(literal.column) for literal in test.literals}
         return self.block.bins.encoding.passes(test, tested)
 

@@ -189,7 +189,9 @@ def settled(state: State) -> State:
     growth, closing, settings = state.growth, state.closing_steps, state.setup.settings
     if limit_reached(growth, settings):
         growth = replace(growth, waiting=())
-    if not growth.waiting and not shown(growth.root, settings).split:
+    # A short method's last step starts afresh, and may find a tree where growth found none.
+    may_find_one = settings.is_short and len(growth.ledger.classes) > 1
+    if not (growth.waiting or shown(growth.root, settings).split or may_find_one):
         closing = ()
     finished = not growth.waiting and not closing
     waiting = stories.waiting_in(growth, state.snapshot.tree)

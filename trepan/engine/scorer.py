@@ -72,12 +72,14 @@ class Scorer:
         self._holds: dict[Literal, Met] = {}
 
     def holds(self, literal: Literal) -> Met:
+        """Return 1 for each row on which a condition holds, and 0 for the others."""
         if literal not in self._holds:
             levels = self.bins.encoding.levels[literal.column]
             self._holds[literal] = levels.holds(literal, self._column(literal.column)).view(np.int8)
         return self._holds[literal]
 
     def met(self, literals: Sequence[Literal]) -> Met:
+        """Return how many of these conditions each row meets."""
         met = np.zeros(len(self.rows), np.int8)
         for literal in literals:
             met += self.holds(literal)
@@ -88,6 +90,7 @@ class Scorer:
         return self.criterion.cost(yes, self.total.reshape(-1, *[1] * (yes.ndim - 1)) - yes)
 
     def scored(self, test: RankTest) -> ScoredTest:
+        """Return a test with its cost on these rows."""
         passing = self.criterion.sums(self.met(test.literals) >= test.m)
         return ScoredTest(float(self.costs(passing)) + self.surcharge(test.literals), test)
 

@@ -25,6 +25,7 @@ class Validation:
     model_labels: NDArray[Any]
 
     def fidelity(self, tree: Tree) -> float:
+        """Return the share of the validation rows on which a tree agrees with the model."""
         return float(np.mean(predict(tree, self.rows) == self.model_labels))
 
 
@@ -38,10 +39,12 @@ class Setup:
 
     @property
     def encoding(self) -> Encoding:
+        """The translation between the table's cells and ranks."""
         return self.source.block.bins.encoding
 
     @property
     def real_rows(self) -> Rows:
+        """The real rows used, with their labels."""
         return self.source.block.rows.real
 
 
@@ -68,6 +71,7 @@ class Growth:
 
     @property
     def next_id(self) -> int:
+        """The id for the "yes" side of the next split."""
         highest = max(node.id for node in self.root.walk())
         return 2 * (max(len(self.expansion_order), highest // 2) + 1)
 

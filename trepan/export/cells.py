@@ -6,7 +6,7 @@ All below this docstring is copied into each Python export, so it imports nothin
 BLANKS = " \t\n\r\v\f\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
-class Column:
+class ColumnReader:
     """A column that the tree tests, and the way its cells were written in the tree's table."""
 
     def __init__(
@@ -37,6 +37,7 @@ class Column:
         self.missing_numbers = [float(mark) for mark in numerals]
 
     def cell_in(self, row: "dict[object, object]") -> object:
+        """Return this column's cell in a row, as it was loaded."""
         # Of two columns with one name, a dict keeps only the last.
         if self.twin == f"{self.name}.1" and self.twin not in row:
             raise self.error(f'stands twice in the file. Name the second one "{self.twin}".')
@@ -77,6 +78,7 @@ class Column:
         return number if self.holds == "numbers" else cell
 
     def from_text(self, text: str) -> object:
+        """Return the category, number or boolean that a text means, or None."""
         if self.trimmed or self.holds in ("numbers", "codes", "booleans"):
             text = text.strip(BLANKS)
         if self.quoted and len(text) > 1 and text[0] == text[-1] == '"':
@@ -102,6 +104,7 @@ class Column:
         return "-" + text.strip("()-" + BLANKS) if is_negative else text
 
     def number_from(self, text: str) -> float:
+        """Return the number written with the table's decimal and thousands marks."""
         start, _, fraction = text.replace("\u2212", "-").partition(self.decimal)
         first, *groups = start.split(self.thousands) if self.thousands else [start]
         if "." in first or "_" in text or (groups and len(groups[-1]) != 3):
@@ -125,6 +128,7 @@ class Column:
         return None if number in self.missing_numbers else self.from_text(str(number))
 
     def from_nan(self) -> object:
+        """Return the category that pandas has loaded as NaN, or None."""
         if len(self.nan_for) > 1:
             raise self.error(
                 f"holds NaN, which pandas gives for each of {list(self.nan_for)}, and the tree "
@@ -133,10 +137,12 @@ class Column:
         return self.nan_for[0] if self.nan_for else None
 
     def no_number(self, cell: object) -> ValueError:
+        """Return the error for a cell that should be a number."""
         return self.error(
             f"holds {cell!r}, and the tree compares it with numbers. "
             "Convert the cell to a number, or leave it empty."
         )
 
     def error(self, fault: str) -> ValueError:
+        """Return an error that names the column."""
         return ValueError(f'The column "{self.name}" {fault}')

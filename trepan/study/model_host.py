@@ -56,6 +56,7 @@ class ModelHost:
         self.process = self._load(progress, set_up_python=set_up_python)
 
     def restart(self, progress: Progress) -> None:
+        """Load the model in a new process, unless its files have changed."""
         progress("Loading the model", None)
         for path, sha256 in {self.path: self.sha256, **self.companions}.items():
             if fingerprint(path) != sha256:
@@ -68,11 +69,13 @@ class ModelHost:
         self.has_stopped = False
 
     def is_copy_of(self, other: ModelHost) -> bool:
+        """Return whether both hold files with the same contents, wherever those lie."""
         same_companions = {*self.companions.values()} == {*other.companions.values()}
         return self.sha256 == other.sha256 and same_companions
 
     @property
     def classes(self) -> tuple[Value, ...]:
+        """The classes that the model file names, if it does."""
         return self.process.variants[0].classes
 
     def can_stand_for(self, other: ModelHost) -> bool:
@@ -82,11 +85,13 @@ class ModelHost:
         return same_places and is_fixed and self.is_copy_of(other) and not self.has_stopped
 
     def stop(self) -> None:
+        """End the model's process."""
         self.has_stopped = True
         self.process.close()
 
     @contextmanager
     def asking(self) -> Iterator[None]:
+        """Mark the model as being asked, and note if its process stops meanwhile."""
         self.is_asked = True
         try:
             yield
@@ -126,14 +131,17 @@ class HostedModel:
         self.unreadable = first.unreadable
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        """Return the model's class for each row."""
         with self._host.asking():
             return self._current().predict(frame)
 
     def probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """Return the model's probabilities, with a column for each class."""
         with self._host.asking():
             return self._current().probabilities(frame)
 
     def readout(self) -> Readout:
+        """Return the weights of a model that is a network."""
         with self._host.asking():
             readout = self._current().readout()
 
@@ -181,6 +189,7 @@ class ModelFiles:
         return ModelFiles(path, tuple(named or ()), tuple(found), fingerprints)
 
     def without_found(self) -> ModelFiles:
+        """Return the files without those that Trepan found beside the model."""
         kept = {path: each for path, each in self.fingerprints.items() if path not in self.found}
         return replace(self, found=(), fingerprints=kept)
 

@@ -56,6 +56,7 @@ class RunController:
 
     @property
     def busy(self) -> bool:
+        """Whether a step, an edit or Polish is under way."""
         return self._runner.busy
 
     def begin(
@@ -87,6 +88,7 @@ class RunController:
         self._continue()
 
     def polish(self) -> None:
+        """Show the polished form of the shown tree, making it if need be."""
         if not (self.timeline and self.shown):
             return
         if known := self.timeline.polished_from(self.shown):
@@ -96,6 +98,7 @@ class RunController:
             self._runner.run(Place.TREE, work, self._has_polished)
 
     def edit(self, edit: edits.Edit) -> None:
+        """Make an edit to the shown tree on the worker, as a step that can be undone."""
         assert self.timeline
         assert self.shown
         before = self.timeline.up_to(self.shown)
@@ -106,14 +109,17 @@ class RunController:
         )
 
     def relabel(self, inputs: Inputs) -> None:
+        """Measure every tree again, against the label in these inputs."""
         assert self.timeline
         work = partial(growth.relabelled, self.timeline, inputs)
         self._runner.run(Place.TREE, work, self._has_relabelled)
 
     def pause(self) -> None:
+        """Cancel the step that is under way."""
         self._runner.cancel()
 
     def show(self, point: Point) -> None:
+        """Show one of the trees of the timeline."""
         if self.timeline and point in self.timeline.points:
             self.shown = point
             # Somebody who has gone back to look at a step is not pulled away by the next one.
@@ -186,6 +192,7 @@ class TreeDocument(InputDocument):
 
     @property
     def timeline(self) -> Timeline | None:
+        """The run's trees, or None before the first run."""
         return self._growing.timeline
 
     @property
@@ -194,10 +201,12 @@ class TreeDocument(InputDocument):
 
     @property
     def shown(self) -> Point | None:
+        """The timeline's point that is on view."""
         return self._growing.shown
 
     @property
     def result(self) -> Result | None:
+        """The shown tree with the user's names and presentation, if there is one."""
         timeline, shown, presentation = self.timeline, self.shown, self.presenter.presentation
         self._result = (
             Result.of(timeline, shown, presentation, self._result) if timeline and shown else None
@@ -211,14 +220,17 @@ class TreeDocument(InputDocument):
 
     @property
     def is_growing(self) -> bool:
+        """Whether a step, an edit or Polish is under way."""
         return self._growing.busy
 
     @property
     def is_saving(self) -> bool:
+        """Whether a file is being written."""
         return self.saving.busy
 
     @property
     def is_reloading(self) -> bool:
+        """Whether the model's process is being started again."""
         return self._reloading.busy
 
     @property
@@ -237,4 +249,5 @@ class TreeDocument(InputDocument):
         self._choices, self._trainer.settings, self.page = choices, network_settings, TREE_PAGE
 
     def announce(self) -> None:
+        """Tell the views that the work has changed."""
         raise NotImplementedError

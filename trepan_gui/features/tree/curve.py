@@ -40,9 +40,11 @@ class TwoLineText(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def text(self) -> str:
+        """Return the whole text, of which two lines are shown."""
         return self._text
 
     def say(self, text: str) -> None:
+        """Show this text."""
         self._text = text
         self.setAccessibleName(text)
         self.setToolTip(plain_tip(text))

@@ -100,6 +100,7 @@ class KeptKey(QScrollArea):
         self.hide()
 
     def show_runs(self, curve: KeptRun, kept: Sequence[KeptRun], names: Names) -> None:
+        """List the present run, which is `curve`, and the kept ones."""
         theme, self._kept = self._appearance.theme, kept
         self.own.show_key(key_for(curve, curve, kept, names, theme))
         for run, entry in zip(kept, self.entries, strict=False):
@@ -215,6 +216,7 @@ class CurvePlot(LineChart):
         self.timeline = self._shown = None
 
     def position_of(self, point: Point) -> QPointF:
+        """Return where a tree is drawn, in pixels."""
         x, y = self.scales(self.size())
         return QPointF(x(point.snapshot.size), y(point.fidelity.agreement.value))
 

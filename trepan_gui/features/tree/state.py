@@ -31,6 +31,7 @@ class CurveState:
         return self._curve
 
     def keeping_waits(self) -> str:
+        """Return why the run cannot be kept now, or "" if it can."""
         document = self._document
         if document.is_growing:
             return "Waits for the run to end or be paused."
@@ -47,6 +48,7 @@ class CurveState:
         return ""
 
     def keep_run(self) -> None:
+        """Keep the present curve, under the lowest free number."""
         if (curve := self.curve) and not self.keeping_waits():
             number = min(
                 set(range(1, MOST_KEPT_RUNS + 1)) - {r.number for r in self._document.kept_runs}
@@ -56,6 +58,7 @@ class CurveState:
             self._document.announce()
 
     def forget_run(self, number: int) -> None:
+        """Drop the kept run with this number."""
         self._document.kept_runs = tuple(
             run for run in self._document.kept_runs if run.number != number
         )
