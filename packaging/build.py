@@ -11,6 +11,7 @@ PACKERS = {"windows": windows, "linux": linux, "macos": macos}
 
 
 def main() -> None:
+    """Build the packages that the command line asks for."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("system", choices=SYSTEMS)
     parser.add_argument("--quick", action="store_true", help="compress lightly, for trying out")

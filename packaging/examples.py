@@ -22,6 +22,7 @@ from sklearn.neighbors import NearestCentroid
 
 
 def main(folder: Path) -> None:
+    """Write the examples into the folder that the command line names."""
     rows, labels = load_iris(return_X_y=True, as_frame=True)
     rows.columns = ["sepal_length", "sepal_width", "petal_length", "pétale"]
     rows.to_excel(folder / "mes fleurs é.xlsx", index=False)

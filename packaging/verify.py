@@ -14,6 +14,7 @@ CHECKS = {"windows": on_windows, "linux": on_linux, "macos": on_macos}
 
 
 def main() -> None:
+    """Check the package of the system that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("system", choices=CHECKS)
     parser.add_argument(

@@ -12,6 +12,7 @@ ICNS_SIZES = {b"ic07": 128, b"ic08": 256, b"ic09": 512, b"ic10": 1024, b"ic11": 
 
 
 def png(size: int, margin: float = 0) -> bytes:
+    """Return the icon as a square PNG, with a clear margin of this share on each side."""
     edge = round(size * margin)
     inner = size - 2 * edge
     page = [f"--page-width={size}", f"--page-height={size}", f"--left={edge}", f"--top={edge}"]

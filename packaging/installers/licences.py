@@ -31,6 +31,8 @@ code inside Qt, is at https://code.qt.io under the version number given below.
 
 @dataclass(frozen=True)
 class Part:
+    """A library in a package, with its licence's name and the files of its texts."""
+
     name: str
     version: str
     licence: str
@@ -38,6 +40,7 @@ class Part:
 
 
 def of_conda_package(package: CondaPackage) -> Part:
+    """Return a conda package's name, version and licence texts."""
     texts = {
         str(file.relative_to(folder)): file
         for folder in (package.folder / "info/licenses", package.folder / "share/licenses")
@@ -48,6 +51,7 @@ def of_conda_package(package: CondaPackage) -> Part:
 
 
 def of_wheels(site_packages: Path) -> Iterator[Part]:
+    """Yield the name, version and licence texts of each installed wheel."""
     for wheel in distributions(path=[str(site_packages)]):
         texts = {
             re.sub(r"^[^/]*/(licenses/)?", "", str(file)): site_packages / file
@@ -66,6 +70,7 @@ def of_wheels(site_packages: Path) -> Iterator[Part]:
 
 
 def gather(parts: Iterable[Part], folder: Path) -> None:
+    """Copy every licence text into `folder`, with an index. A part without one is a failure."""
     lines = []
     for part in sorted(parts, key=lambda part: part.name.lower()):
         texts = part.texts | _common_texts(part.licence)

@@ -34,6 +34,7 @@ exec "$(dirname "$(readlink -f "$0")")/runtime/bin/python{PYTHON}" -I -m trepan_
 
 
 def pack(staged: Path, *, quick: bool) -> list[Path]:
+    """Make the .deb and the .tar.gz from a staged folder, and return them."""
     write(staged / NAME, _LAUNCHER, executable=True)
     root = emptied(staged.with_name("deb"))
     link_tree(staged, root / HOME)

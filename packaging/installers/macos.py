@@ -56,6 +56,7 @@ _INFO = {
 
 
 def pack(staged: Path, *, quick: bool) -> list[Path]:
+    """Make the zipped application bundle from a staged folder, and return it."""
     bundle = emptied(staged.with_name("Trepan.app"))
     contents = bundle / "Contents"
     link_tree(staged / "licences", contents / "Resources" / "licences")

@@ -66,6 +66,7 @@ _IN_PYSIDE = (
 
 
 def prune(runtime: Path, system: System) -> None:
+    """Delete from a staged runtime all that Trepan does not need."""
     site_packages = runtime / system.site_packages
     for folder, patterns in (
         (runtime, _IN_RUNTIME),

@@ -12,6 +12,8 @@ from installers.tools import Word, download
 
 @dataclass(frozen=True)
 class CondaPackage:
+    """A package of conda-forge that has been downloaded."""
+
     name: str
     version: str
     licence: str
@@ -19,6 +21,7 @@ class CondaPackage:
     """The package as it was published, unpacked in micromamba's cache."""
 
     def copy_into(self, target: Path) -> None:
+        """Copy its files, without its recipe, into a folder."""
         # The files of an environment will not do: micromamba writes its path into binaries,
         # which breaks their signatures on macOS and makes them look for files in build/.
         shutil.copytree(
@@ -31,6 +34,7 @@ class CondaPackage:
 
 
 def conda_environment(name: str, system: System, *wanted: str) -> Path:
+    """Return a folder with these conda-forge packages for a system. It is made only once."""
     prefix = BUILD / "conda" / name
     made = prefix / "made"
     if not made.exists():
@@ -45,6 +49,7 @@ def conda_environment(name: str, system: System, *wanted: str) -> Path:
 
 
 def python_environment(system: System) -> Path:
+    """Return the folder of a system's Python from conda-forge."""
     name = "-".join((system.name, PYTHON, *system.conda_extras))
     return conda_environment(name, system, f"python={PYTHON}", *system.conda_extras)
 
@@ -55,6 +60,7 @@ def host_python() -> Path:
 
 
 def conda_packages(prefix: Path) -> list[CondaPackage]:
+    """Return the packages that an environment holds."""
     records = [json.loads(file.read_bytes()) for file in sorted(prefix.glob("conda-meta/*.json"))]
     return [
         CondaPackage(r["name"], r["version"], r["license"], Path(r["extracted_package_dir"]))
@@ -63,6 +69,7 @@ def conda_packages(prefix: Path) -> list[CondaPackage]:
 
 
 def install_wheels(system: System, target: Path, *wanted: Word) -> None:
+    """Install a system's wheels into `target`. `wanted` are arguments for uv pip install."""
     # pip cannot do this: it checks each wheel's Requires-Python against the host.
     download(
         *("uv", "pip", "install", "--quiet", "--python", host_python(), "--link-mode", "copy"),

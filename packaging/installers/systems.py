@@ -8,6 +8,8 @@ OLDEST_MACOS = "14.0"
 
 @dataclass(frozen=True)
 class System:
+    """A system's names for conda and for wheels, and the layout of its Python."""
+
     name: str
     conda_platform: str
     wheel_platform: str
@@ -16,6 +18,7 @@ class System:
 
     @property
     def site_packages(self) -> str:
+        """The libraries' folder, from the runtime's."""
         return f"{self.standard_library}/site-packages"
 
 

@@ -43,6 +43,7 @@ class Failure(Exception):
 
 @contextmanager
 def stopping_on_failure() -> Iterator[None]:
+    """End the program with a `Failure`'s sentence in place of a traceback."""
     try:
         yield
     except Failure as failure:
@@ -50,6 +51,7 @@ def stopping_on_failure() -> Iterator[None]:
 
 
 def expect(holds: object, otherwise: str) -> None:
+    """Raise a `Failure` that says `otherwise`, unless the first argument is true."""
     if not holds:
         raise Failure(otherwise)
 
@@ -97,11 +99,13 @@ def download(*words: Word, env: Mapping[str, str] | None = None) -> str:
 
 
 def report(line: str) -> None:
+    """Print a line at once."""
     print(line, flush=True)
 
 
 @contextmanager
 def step(title: str) -> Iterator[None]:
+    """Print a step's title, and then how it ended and how long it took."""
     print(f"{title}... ", end="", flush=True)
     start, outcome = time.monotonic(), "FAILED"
     try:
@@ -112,6 +116,7 @@ def step(title: str) -> Iterator[None]:
 
 
 def remove(path: Path) -> None:
+    """Delete a file or a whole folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -119,12 +124,14 @@ def remove(path: Path) -> None:
 
 
 def emptied(folder: Path) -> Path:
+    """Return a folder, which is now there and empty."""
     remove(folder)
     folder.mkdir(parents=True)
     return folder
 
 
 def write(path: Path, content: str | bytes, *, executable: bool = False) -> None:
+    """Write a file that every user can read, and any folders above it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     path.chmod(0o755 if executable else 0o644)
@@ -136,4 +143,5 @@ def link_tree(source: Path, target: Path) -> None:
 
 
 def kilobytes(folder: Path) -> int:
+    """Return the size of all that is in a folder."""
     return sum(path.lstat().st_size for path in folder.rglob("*")) // 1024

@@ -15,12 +15,14 @@ _COMMAND = '@"%~dp0runtime\\python.exe" -I -m trepan_gui %*\r\n'
 
 
 def pack(staged: Path, *, quick: bool) -> list[Path]:
+    """Make the installer from a staged folder, and return it."""
     write(staged / "trepan-gui.cmd", _COMMAND)
     make_installer(staged, INSTALLER, VERSION, quick=quick)
     return [INSTALLER]
 
 
 def make_installer(staged: Path, installer: Path, version: str, *, quick: bool) -> None:
+    """Write an NSIS installer of a staged folder, under this version number."""
     write(staged / "trepan.ico", icons.ico({size: icons.png(size) for size in icons.ICO_SIZES}))
     removals = staged.with_name("removals.nsh")
     write(removals, removal_script(staged))

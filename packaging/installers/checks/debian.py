@@ -20,6 +20,8 @@ _APT = (
 
 
 class Debian:
+    """A minimal system, which is set up in a new folder. That needs root."""
+
     def __init__(self, root: Path) -> None:
         expect(os.geteuid() == 0, "Making a clean Debian system needs root. Run this with sudo.")
         self.root, self.home = root, root / HOME.lstrip("/")
@@ -38,15 +40,19 @@ class Debian:
         self.apt("update")
 
     def apt(self, *words: Word) -> None:
+        """Run apt-get inside it with these arguments."""
         download(*self.as_root(*_APT, *words))
 
     def give_home_to_user(self) -> None:
+        """Make the user the owner of all that was put in their home from outside."""
         run("chown", "-R", f"{_USER}:{_USER}", self.home)
 
     def as_root(self, *words: Word) -> list[Word]:
+        """Return the command that runs a program inside it as root."""
         return [*self._entering(0), "env", "-i", _PATH, *words]
 
     def as_user(self, folder: str, *words: Word) -> list[Word]:
+        """Return the command that runs a program inside it as the user, in `folder`."""
         settings = (_PATH, f"HOME={HOME}", "LANG=C.UTF-8", "ORT_DISABLE_TELEMETRY=1")
         return [*self._entering(_USER), "env", "-i", f"--chdir={folder}", *settings, *words]
 

@@ -16,6 +16,8 @@ MAGICS = (_THIN, _UNIVERSAL)
 
 @dataclass(frozen=True)
 class Binary:
+    """What a macOS binary links to, where it looks, and whether its signature holds."""
+
     libraries: list[str]
     search_paths: list[str]
     signature_holds: bool

@@ -22,6 +22,7 @@ _OPTIONAL_PLUGINS = ("libqgtk3.so", "libcupsprintersupport.so")
 
 
 def verify(scratch: Path) -> None:
+    """Install, use and remove the Linux packages, in a clean Debian in `scratch`."""
     using.check_package(linux.DEB, "linux", _MOST_MEGABYTES)
     using.check_package(linux.ARCHIVE, "linux")
     with step("Making a clean Debian system"):

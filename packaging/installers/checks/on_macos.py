@@ -17,6 +17,7 @@ _OF_THE_SYSTEM = ("/usr/lib/", "/System/Library/")
 
 
 def verify(scratch: Path) -> None:
+    """Unpack the macOS package in `scratch`, and inspect it."""
     using.check_package(macos.ARCHIVE, "macos")
     contents = scratch / "Trepan.app" / "Contents"
     with step("Checking the bundle's structure"):

@@ -49,6 +49,7 @@ def _fresh_machine(scratch: Path) -> Iterator[_Machine]:
 
 
 def verify(scratch: Path) -> None:
+    """Install, use and remove the Windows package, under a wine in `scratch`."""
     with _fresh_machine(scratch) as machine:
         using.write_examples(machine.documents)
         before = using.files_under(machine.user)

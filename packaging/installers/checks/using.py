@@ -41,6 +41,8 @@ for package in (trepan, trepan_gui):
 
 @dataclass(frozen=True)
 class Installed:
+    """An installed Trepan, with the folders that its checks use."""
+
     command: Sequence[Word]
     """Starts Trepan in the documents folder."""
     documents: Path
@@ -49,6 +51,7 @@ class Installed:
 
 
 def check_package(package: Path, system: str, most_megabytes: int | None = None) -> None:
+    """Fail unless a package is there, has its listed checksum, and is small enough."""
     expect(package.exists(), f"There is no {package}. Run: python3 packaging/build.py {system}")
     with step(f"Checking the size and checksum of {package.name}"):
         sums = DIST / checksums.NAME
@@ -63,6 +66,7 @@ def check_package(package: Path, system: str, most_megabytes: int | None = None)
 
 
 def check_licences(folder: Path) -> None:
+    """Fail unless a folder holds Trepan's licence, Qt's, and those of some other libraries."""
     expect((folder / "Trepan.txt").is_file(), f"{folder} lacks Trepan's own licence.")
     lesser = folder / "PySide6_Essentials" / "LGPL-3.txt"
     expect(lesser.is_file(), f"{folder} lacks Qt's licence.")
@@ -71,10 +75,12 @@ def check_licences(folder: Path) -> None:
 
 
 def pictures_folder(system: str) -> Path:
+    """Return an empty folder for a system's screenshots."""
     return emptied(BUILD / system / "pictures")
 
 
 def write_examples(documents: Path) -> None:
+    """Make a folder with the example table and models."""
     with step("Training the example models"):
         documents.mkdir(parents=True)
         download(
@@ -92,6 +98,7 @@ def import_everything(python: Sequence[Word]) -> None:
 
 
 def grow_the_sample(trepan: Installed) -> None:
+    """Save the sample's tree in many formats, and read the picture and the slides back."""
     with step("Growing the loans sample, saving it, and reading the words in its PNG"):
         files = [trepan.documents / f"prêts.{suffix}" for suffix in ("png", *_OTHER_FORMATS)]
         for file in files:
@@ -109,6 +116,7 @@ def grow_the_sample(trepan: Installed) -> None:
 
 
 def check_slides(path: Path, column: str) -> None:
+    """Fail unless a .pptx file has a tree of shapes and a table that both name `column`."""
     with zipfile.ZipFile(path) as file:
         names = (name for name in file.namelist() if name.startswith("ppt/slides/slide"))
         slides = [file.read(name).decode() for name in names]
@@ -118,12 +126,14 @@ def check_slides(path: Path, column: str) -> None:
 
 
 def open_each_model(trepan: Installed) -> None:
+    """Fail unless each example model answers as it does in its own library."""
     for model in sorted(_answers(trepan).keys() - {OLDER_MODEL}):
         with step(f"Opening {model} with an Excel table"):
             _check_answers(trepan, model)
 
 
 def set_up_a_python(trepan: Installed) -> None:
+    """Fail unless an older model is refused at first, and runs in a Python set up for it."""
     with step(f"Setting up a Python for {OLDER_MODEL}, and using it again"):
         words = (OLDER_MODEL, TABLE, "--trust", SMALL, "--save=scored.csv")
         refusal = subprocess.run([*trepan.command, *words], capture_output=True).stderr
@@ -173,6 +183,7 @@ def see_a_tree(
 
 
 def starts_with(path: Path, *magics: bytes) -> bool:
+    """Return whether a file begins with one of these sets of four bytes."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -180,10 +191,12 @@ def starts_with(path: Path, *magics: bytes) -> bool:
 
 
 def files_under(folder: Path) -> set[Path]:
+    """Return the paths of all that is in a folder, from that folder."""
     return {path.relative_to(folder) for path in folder.rglob("*")}
 
 
 def expect_same_files(found: set[Path], wanted: set[Path]) -> None:
+    """Fail if any file was left behind or lost."""
     left, lost = sorted(map(str, found - wanted)), sorted(map(str, wanted - found))
     expect(not left, f"{len(left)} files were left behind, such as {left[:10]}")
     expect(not lost, f"{len(lost)} files that were not Trepan's are gone, such as {lost[:10]}")

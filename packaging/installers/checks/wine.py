@@ -16,6 +16,8 @@ _OVERRIDES = "mscoree,mshtml=;winemenubuilder.exe=;winedbg.exe=;ucrtbase=n,b;_wm
 
 
 class Wine:
+    """A wine prefix, whose windows open on an X display."""
+
     def __init__(self, prefix: Path, display: str) -> None:
         self.drive = prefix / "drive_c"
         self._system32 = self.drive / "windows" / "system32"
@@ -25,6 +27,7 @@ class Wine:
         )
 
     def boot(self) -> None:
+        """Make the prefix."""
         self.drive.mkdir(parents=True)
         self.run("wineboot", "--init")
         self.run("winecfg", "-v", "win10")
@@ -53,12 +56,15 @@ class Wine:
         )
 
     def command(self, *words: Word, folder: Path | None = None) -> list[Word]:
+        """Return the command that runs a Windows program in `folder`, or else in C:."""
         return ["env", f"--chdir={folder or self.drive}", *self._settings, "wine", *words]
 
     def run(self, *words: Word) -> str:
+        """Run a Windows program, which must succeed, and return its output."""
         return run(*self.command(*words))
 
     def exit_code(self, *words: Word) -> int:
+        """Run a Windows program, and return its exit code."""
         return subprocess.call(self.command(*words))
 
     def wait(self) -> None:
@@ -71,6 +77,7 @@ class Wine:
         self.wait()
 
     def path(self, path: Path) -> str:
+        """Return a file on the drive as Windows names it."""
         return "C:\\" + "\\".join(path.relative_to(self.drive).parts)
 
     def registry(self, name: str) -> str:
