@@ -92,11 +92,6 @@ class ExportSubject:
         return rule_table(self.tree, self.fidelity, self.rated_class)
 
     @property
-    def rated_name(self) -> str:
-        rated = self.rules.rated_class
-        return "" if rated is None else self.tree.names.of_class(rated)
-
-    @property
     def edits(self) -> list[str]:
         """A sentence for each edit by hand, in the user's names."""
         return [self.tree.names.in_sentence(edit) for edit in self.snapshot.edits]

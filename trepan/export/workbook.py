@@ -61,7 +61,7 @@ def rule_workbook(subject: ExportSubject) -> bytes:
 
 
 def _rule_columns(subject: ExportSubject) -> list[_Column]:
-    table, rated, totals = subject.rules, subject.rated_name, subject.totals
+    table, rated, totals = subject.rules, subject.rules.rated_name, subject.totals
     rows = table.rows
     pieces = [_pieces(row.text) for row in rows]
     class_width = min(30, max(11, *(len(row.title) + 3 for row in rows)))

@@ -115,7 +115,7 @@ def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
             f"spread over {len(shown)} slides. A tree of fewer conditions would fit one."
         )
     if (least := min(diagram.smallest_type for diagram, _ in shown)) < SMALL_TYPE:
-        notices.append(f"A test or a name is so long that its type is only {_points(least)}.")
+        notices.append(f"One test or rule is so long that its type is only {_points(least)}.")
     title = "The tree"
     if len(shown) == 1:
         agreement = percent(result.point.fidelity.agreement.value)
