@@ -240,7 +240,8 @@ def _validated_penalty(
                 break
     # The weakest leaves much of the random start in the weights, so it has to win clearly.
     errors[0] *= 1.25
-    return _PENALTIES[int(errors.argmin())]
+    # Less than one wrong row is a tie. Of those, the weakest is furthest from learning nothing.
+    return _PENALTIES[int(np.argmax(errors < errors.min() + 1))]
 
 
 def _epochs(
