@@ -13,6 +13,7 @@ from trepan.engine.levels import Levels, Literal, shortest_decimals
 NUMBER_BINS = 32
 CATEGORY_BINS = 64
 TAILS = 0.5
+"""How much thinner than even the outermost bins are, where their edges are round."""
 
 # A candidate: column, low and high rank, or-empty, first and past-the-last bin, the bin added.
 _Candidate = tuple[int, int, int, bool, int, int, int]

@@ -6,8 +6,12 @@ back a condition at a time, and then each size's best is tried one larger and on
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from trepan.engine.arrays import Flags
+from trepan.engine.bins import Bins
 from trepan.engine.draft import (
     Draft,
     Fork,
@@ -20,7 +24,7 @@ from trepan.engine.draft import (
 )
 from trepan.engine.encoding import RankTest
 from trepan.engine.polish import GrowthPlan, Polisher
-from trepan.engine.scorer import NOISE
+from trepan.engine.scorer import NOISE, Scorer
 from trepan.engine.short_scorer import details_in
 from trepan.progress import Progress
 
@@ -40,6 +44,8 @@ STARTS = (
     (GrowthPlan(1, max_literals=1), 8),
 )
 """Ways to grow a tree afresh, each with the size that it is grown for."""
+MOST_COLUMNS, LEAST_NEW_COLUMNS = 20, 6
+"""How many columns the search keeps, and how many of them no starting tree has tested."""
 ROUNDS = 2
 NEW_TESTS = 2
 """How many places for one more test are tried in each step up."""
@@ -60,12 +66,17 @@ class CurvePolisher(Polisher):
     def best_from(self, grown: Draft) -> list[Draft]:
         """Return the best draft of each size that gains on the smaller ones, the smallest first."""
         bare = fixed_part(grown, self._router.fixed)
-        self._keep(bare)
-        self._cut_down(grown)
-        for done, (plan, size) in enumerate(STARTS, 1):
-            self._share_done = done / (len(STARTS) + 1 + ROUNDS)
-            self._cut_down(self._overgrown(bare, plan, min(size + size_of(bare), self._size)))
-        return self.finished([])
+        starts = [
+            self._overgrown(bare, plan, min(size + size_of(bare), self._size))
+            for plan, size in STARTS
+        ]
+        router = _narrowed(self._router, grown, starts)
+        narrow = CurvePolisher(router, self._size, self._progress)
+        narrow._keep(bare)
+        for done, start in enumerate([grown, *starts]):
+            narrow._share_done = done / (len(STARTS) + 1 + ROUNDS)
+            narrow._cut_down(start)
+        return narrow.finished([])
 
     def finished(self, drafts: list[Draft]) -> list[Draft]:
         """Return the curve, after these drafts and the best so far have improved each other."""
@@ -148,6 +159,30 @@ class CurvePolisher(Polisher):
         draft = self._router.rebuilt(draft, sharpened)
         draft = self._cutter.cut(draft, size_of(draft), self._forks)
         return self._router.rebuilt(draft, lambda fork, _: fork.test)
+
+
+def _narrowed(router: PoolRouter, grown: Draft, others: list[Draft]) -> PoolRouter:
+    """Return a router for the columns that the drafts test, and those that promise most besides.
+
+    Most of the time goes into histograms, whose cost grows with the columns.
+    """
+    pool, bins = router.pool, router.pool.bins
+    if len(bins.layouts) <= MOST_COLUMNS:
+        return router
+    subtrees = (subtree for draft in (grown, *others) for _, subtree, _ in router.walk(draft))
+    used = {x.column for each in subtrees if isinstance(each, Fork) for x in each.test.literals}
+    promise = np.zeros(len(bins.encoding.levels))
+    for _, subtree, reach in router.walk(grown):
+        if isinstance(subtree, int) and len(rows := router.rows(reach)):
+            criterion = pool.objective.criterion(rows.labels, rows.weights, "gain")
+            scorer = Scorer(rows, criterion, bins.offers_on(router.barred))
+            gains = scorer.costs(scorer.total) - scorer.offers(1, scorer.met(()), ()).costs
+            np.maximum.at(promise, np.tile(bins.column, 2), gains)
+    ranked = sorted(bins.layouts.keys() - used, key=lambda column: (-promise[column], column))
+    columns = sorted([*used, *ranked[: max(LEAST_NEW_COLUMNS, MOST_COLUMNS - len(used))]])
+    bins = Bins(bins.encoding, columns, round_edges=True)
+    pool = replace(pool, bins=bins, binned=bins.of_rows(pool.ranks))
+    return PoolRouter(pool, router.barred, router.fixed, router.settings)
 
 
 def sizes_up_to(limit: int) -> list[int]:
