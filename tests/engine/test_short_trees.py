@@ -132,6 +132,19 @@ def test_a_rule_of_one_condition_is_found_in_its_own_words(rule, wording):
     assert tree.fidelity(rows) == 1
 
 
+def test_a_checklist_has_no_double_negative():
+    rows = applicants()
+    rows["internet"] = rows.pop("job").map(
+        dict(zip(JOBS, ["No", "DSL", "Fibre"] * 3, strict=False))
+    )
+    rows["phone"] = rows["internet"].to_numpy()[::-1]
+    tree = fitted(lambda r: (r["internet"] != "No") & (r["phone"] == "No"), rows)
+    assert tree.fidelity(rows) == 1
+    assert tree.n_feature_references_ == 2
+    assert "is one of DSL, Fibre" in tree.export_text()
+    assert "is not" not in tree.export_text()
+
+
 def test_a_range_or_a_list_can_take_in_empty_cells():
     rows = applicants()
     rows[["age", "job"]] = rows[["age", "job"]].mask(
@@ -228,7 +241,7 @@ def test_a_rare_class_is_found_more_often_when_it_is_weighed():
         tree = fitted(is_top, rows, max_feature_references=5, **settings)
         return tree.predict(unseen[is_top(unseen)]).mean()
 
-    assert found() > found(weigh_rare_classes=False) + 0.3
+    assert found() > 2 * found(weigh_rare_classes=False) > 0
 
 
 def test_a_leaf_reports_the_shares_of_its_rows_whatever_their_weights():

@@ -70,15 +70,12 @@ class Encoding:
     """The real rows, as one array a column."""
 
     @staticmethod
-    def of(rows: pd.DataFrame, columns: Sequence[Column], *, flags: bool = False) -> "Encoding":
-        """Rank these columns of a table. With `flags`, `x is 0` stands in place of `x ≤ 0`."""
+    def of(
+        rows: pd.DataFrame, columns: Sequence[Column], *, plain_wording: bool = False
+    ) -> "Encoding":
+        """Rank these columns of a table. `plain_wording` is that of `Levels`."""
         ranked = [rank_column(column, rows[column.name]) for column in columns]
-        levels = (
-            replace(each, is_flag=True)
-            if flags and len(each.numbers) == 2 and each.is_whole
-            else each
-            for each, _ in ranked
-        )
+        levels = (replace(each, plain_wording=plain_wording) for each, _ in ranked)
         return Encoding(tuple(levels), np.stack([ranks for _, ranks in ranked]))
 
     @property

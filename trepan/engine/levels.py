@@ -83,8 +83,13 @@ class Levels:
     """How many real rows hold each rank."""
     missing: int
     """The rank of a missing cell, which is also the number of distinct values."""
-    is_flag: bool = False
-    """It has two whole numbers, such as 0 and 1, which conditions name as they do categories."""
+    plain_wording: bool = False
+    """Whether conditions say `x is 0` for `x ≤ 0`, and name the other values for `is not No`."""
+
+    @cached_property
+    def is_flag(self) -> bool:
+        """Whether it has two whole numbers, such as 0 and 1, that conditions name."""
+        return self.plain_wording and len(self.numbers) == 2 and self.is_whole
 
     @property
     def is_number(self) -> bool:
@@ -179,8 +184,16 @@ class Levels:
         rank = literal.low
         if negated and self.missing == 2:
             rank, negated = 1 - rank, False  # "is female" reads better than "is not male".
+        if negated and self._is_double_negative(rank):
+            others = (value for at, value in enumerate(self._values) if at != rank)
+            return Condition(name, Comparison.IS_ONE_OF, tuple(in_order(others)), or_empty)
         comparison = Comparison.IS_NOT if negated else Comparison.IS
         return Condition(name, comparison, self._values[rank], or_empty)
+
+    def _is_double_negative(self, rank: int) -> bool:
+        """Return whether "is not" would stand before a "no", and the others are few to list."""
+        is_no = str(self._values[rank]).lower().partition(" ")[0] in ("no", "not", "none", "never")
+        return self.plain_wording and is_no and 2 < self.missing <= 4
 
     @cached_property
     def _values(self) -> list[Any]:

@@ -49,7 +49,7 @@ def start(
     _check_shape(rows)
     progress("Reading the rows", None)
     rows, validation_rows = _choose_rows(rows, validation_rows, settings)
-    encoding = Encoding.of(rows, columns, flags=settings.is_short)
+    encoding = Encoding.of(rows, columns, plain_wording=settings.is_short)
     validation, ledger = None, Ledger(settings.max_queries)
     if validation_rows is not None:
         asked_before = oracle.queries
