@@ -120,13 +120,15 @@ def test_no_condition_or_part_of_one_is_settled_by_its_path(curve):
         (lambda r: r["age"].between(31, 45), "30 < age ≤ 45"),
         (lambda r: r["job"].isin(["a", "c", "e"]), "job is one of a, c, e"),
         (lambda r: ~r["job"].isin(["b", "h"]), "job is one of b, h"),
+        (lambda r: r["children"] == 2, "children is 2"),
+        (lambda r: r["term"] == 36, "30 < term ≤ 40"),
         (lambda r: r["senior"] > 0, "senior is 0"),
         (lambda r: r["score"] >= 600, "score ≤ 599"),
         (lambda r: r["income"] > 31_500, "income ≤ 31,500"),
     ],
 )
 def test_a_rule_of_one_condition_is_found_in_its_own_words(rule, wording):
-    rows = applicants()
+    rows = applicants().assign(children=np.arange(1500) % 5, term=12 + np.arange(1500) % 4 * 12)
     tree = fitted(rule, rows)
     assert [str(each) for each in tree.root_.conditions] == [wording]
     assert tree.fidelity(rows) == 1

@@ -89,7 +89,8 @@ class Levels:
     @cached_property
     def is_flag(self) -> bool:
         """Whether it has two whole numbers, such as 0 and 1, that conditions name."""
-        return self.plain_wording and len(self.numbers) == 2 and self.is_whole
+        is_pair = self.plain_wording and len(self.numbers) == 2
+        return is_pair and all(number.is_integer() for number in self.numbers.tolist())
 
     @property
     def is_number(self) -> bool:
@@ -144,16 +145,14 @@ class Levels:
         return not (literal.high == 1 and self.is_special[0])
 
     def is_range(self, literal: Literal) -> bool:
-        """Return whether a condition has two thresholds. A lone whole number is named instead."""
+        """Return whether a condition has two thresholds. The 2 between 1 and 3 is named instead."""
         low, high = literal.low, literal.high
         if not (self.is_number and low > 0 and high < self.missing):
             return False
-        return high > low + 1 or not (self.is_special[low] or self.is_whole)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        """Whether all its numbers are whole."""
-        return bool(np.all(self.numbers == np.floor(self.numbers)))
+        if high > low + 1:
+            return True
+        before, value, after = self.numbers[low - 1 : low + 2].tolist()
+        return not (self.is_special[low] or (before + 1 == value == after - 1))
 
     @cached_property
     def thresholds(self) -> Floats:
