@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from trepan.charts import Bar, Chart, Listing, shared_out
-from trepan.export.report.blocks import Report, Section
+from trepan.export.report.blocks import Report, ReportSection
 from trepan.export.report.tables import listing_tables
 from trepan.study.project.file import read_project
 from trepan_gui.app.main import main
@@ -91,7 +91,7 @@ def test_a_project_alone_gives_reports_with_its_listings():
 
 def test_on_paper_every_line_is_there_and_every_page_has_the_titles(qapp):
     (table,) = listing_tables(Listing(RULES.titles, RULES.rows[:30]))
-    pages = paginated(strips_of(Report("", "", "", (Section("Rules", (table,)),))))
+    pages = paginated(strips_of(Report("", "", "", (ReportSection("Rules", (table,)),))))
     texts = [
         {getattr(mark, "text", "") for _, strip in page.strips for mark in strip.marks}
         for page in pages

@@ -13,7 +13,15 @@ from PySide6.QtGui import QFontDatabase
 from tests.export.pages import Page
 from tests.export.subjects import SCRIPT, measured, subject
 from tests.gui.drawn import leaves_named, point_of
-from trepan.export.report.blocks import Cell, Line, Paragraph, Report, ReportTable, Section, cell
+from trepan.export.report.blocks import (
+    Line,
+    Report,
+    ReportCell,
+    ReportParagraph,
+    ReportSection,
+    ReportTable,
+    cell,
+)
 from trepan.export.report.content import Artwork, report_html, report_on
 from trepan.export.report.curve import CurvePoint
 from trepan.study.presentation import Background, PictureOptions, Presentation, ViewState
@@ -54,7 +62,7 @@ def words(page):
 def test_a_long_table_repeats_its_header_on_numbered_a4_pages_and_cuts_no_row():
     rows = tuple((cell(f"top{n}", *["more"] * (n % 9), f"end{n}"), cell("x")) for n in range(60))
     pages = pages_of(
-        of_sections(Section("Rules", (ReportTable((50, 50), ("Left", "Right"), rows),)))
+        of_sections(ReportSection("Rules", (ReportTable((50, 50), ("Left", "Right"), rows),)))
     )
     assert len(pages) > 3
     seen = []
@@ -69,8 +77,8 @@ def test_a_long_table_repeats_its_header_on_numbered_a4_pages_and_cuts_no_row():
 
 
 def test_a_row_that_no_page_can_hold_loses_no_line():
-    row = (Cell(tuple(Line(f"line{n}") for n in range(150))),)
-    pages = pages_of(of_sections(Section("Rules", (ReportTable((100,), ("If",), (row,)),))))
+    row = (ReportCell(tuple(Line(f"line{n}") for n in range(150))),)
+    pages = pages_of(of_sections(ReportSection("Rules", (ReportTable((100,), ("If",), (row,)),))))
     found = re.findall(r"line(\d+)", " ".join(map(words, pages)))
     assert list(map(int, found)) == list(range(150))
 
@@ -78,8 +86,8 @@ def test_a_row_that_no_page_can_hold_loses_no_line():
 @pytest.mark.parametrize("filler", range(22, 32))
 def test_no_page_ends_in_a_heading_or_an_introduction(filler):
     table = ReportTable((100,), ("Header",), tuple((cell("Row"),) for _ in range(9)))
-    first = Section("One", (Paragraph("Filler"),) * filler)
-    report = of_sections(first, Section("Two", (Paragraph("Introduction"), table)))
+    first = ReportSection("One", (ReportParagraph("Filler"),) * filler)
+    report = of_sections(first, ReportSection("Two", (ReportParagraph("Introduction"), table)))
     for page in paginated(strips_of(report)):
         last = [mark.text for mark in page.strips[-1][1].marks if isinstance(mark, Text)]
         assert last in (["Filler"], ["Row"])
@@ -128,8 +136,8 @@ def test_a_drawing_leaves_the_font_to_the_page(random_tree):
 
 def test_a_wide_tree_gets_a_landscape_page():
     (picture,) = pictures_of(subject().tree)
-    blocks = (replace(picture, sideways=True), Paragraph("After"))
-    pages = pages_of(of_sections(Section("Tree", blocks)))
+    blocks = (replace(picture, sideways=True), ReportParagraph("After"))
+    pages = pages_of(of_sections(ReportSection("Tree", blocks)))
     assert [page.mediabox.width for page in pages] == [595, 842, 595]
     assert "at least 2 of" in words(pages[1])
 

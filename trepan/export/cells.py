@@ -6,7 +6,7 @@ All below this docstring is copied into each Python export, so it imports nothin
 BLANKS = " \t\n\r\v\f\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
-class ColumnReader:
+class CellReader:
     """A column that the tree tests, and the way its cells were written in the tree's table."""
 
     def __init__(

@@ -6,7 +6,7 @@ All lengths are in points, from the top left of the picture. Colours are written
 from typing import NamedTuple
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Words on a line. `left` counts from the left side of their box."""
 
     left: float
@@ -27,7 +27,7 @@ class DiagramBox(NamedTuple):
     fill: str | None = None
     border: str | None = None
     dashed: bool = False
-    lines: tuple[tuple[Run, ...], ...] = ()
+    lines: tuple[tuple[TextRun, ...], ...] = ()
     """They are wrapped already, and fit the box in Arial."""
     text_top: float = 0
     """From the top of the box to the top of the first line."""

@@ -39,7 +39,7 @@ def tree_python(tree: Tree) -> str:
 
 def _column(tree: Tree, column: TestedColumn) -> str:
     options = "".join(f", {key}={value!r}" for key, value in column.reading.options.items())
-    return f"ColumnReader({column.name!r}, {reader_of(tree, column).holds!r}{options})"
+    return f"CellReader({column.name!r}, {reader_of(tree, column).holds!r}{options})"
 
 
 def _statements(tree: Tree, node: Node, indent: str) -> Iterator[str]:

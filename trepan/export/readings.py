@@ -247,12 +247,12 @@ def _nan_for(
     return tuple(words.values()) if words.keys() - {as_gap} else ()
 
 
-def reader_of(tree: Tree, column: TestedColumn) -> cells.ColumnReader:
+def reader_of(tree: Tree, column: TestedColumn) -> cells.CellReader:
     """Return the reader of the column's cells, the same that a Python export carries."""
     # Without a reading, nothing is known of the categories that the tree does not test.
     is_known = column.holds == "numbers" or column.name in tree.readings
     holds = column.holds if is_known else "anything"
-    return cells.ColumnReader(column.name, holds, **column.reading.options)
+    return cells.CellReader(column.name, holds, **column.reading.options)
 
 
 def frame_of(tree: Tree, rows: list[dict[object, object]]) -> pd.DataFrame:
@@ -298,7 +298,7 @@ def tidied(tree: Tree, rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _read(reader: cells.ColumnReader, values: "pd.Series[Any]") -> Any:
+def _read(reader: cells.CellReader, values: "pd.Series[Any]") -> Any:
     # Each different cell is read once, unless None and NaN must be told apart.
     if reader.nan_for:
         return [reader.read(cell) for cell in values.tolist()]

@@ -21,7 +21,7 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge
-from trepan.export.report.blocks import Cell, Line, ReportTable, Tone, displayed
+from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone, displayed
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 20
 TOP, BOTTOM = 56, 530
@@ -176,7 +176,7 @@ def _add_table(shapes: Any, content: ReportTable, heights: Sequence[float], size
     frame.element.xpath(".//a:tableStyleId")[0].text = _PLAIN_TABLE
     for column, width in zip(table.columns, content.widths, strict=True):
         column.width = Pt(BODY_WIDTH * width / 100)
-    header = tuple(Cell((Line(title, Tone.STRONG),)) for title in content.titles)
+    header = tuple(ReportCell((Line(title, Tone.STRONG),)) for title in content.titles)
     for row, height, cells in zip(table.rows, heights, (header, *content.rows), strict=True):
         row.height = Pt(height)
         for target, cell in zip(row.cells, cells, strict=True):

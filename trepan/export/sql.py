@@ -144,7 +144,7 @@ class _Column:
 
     @property
     def _missing_numbers(self) -> list[float]:
-        return cells.ColumnReader("", "numbers", marks=self.tested.reading.marks).missing_numbers
+        return cells.CellReader("", "numbers", marks=self.tested.reading.marks).missing_numbers
 
     @property
     def loose_text(self) -> str:

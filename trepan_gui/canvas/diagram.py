@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile, groupby
 
-from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge, Run
+from trepan.export.diagram import Diagram, DiagramBox, DiagramEdge, TextRun
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.arrangement import Arrangement
 from trepan_gui.canvas.cards import CONDITION, LINE, node_name
@@ -80,7 +80,7 @@ def _box(name: str, frame: Shape, texts: Sequence[Text], place: Place) -> Diagra
         return box
     first, *_ = texts = sorted(texts, key=lambda text: (text.top, text.left))
     lines = (
-        tuple(Run((t.left - frame.left) * scale, t.text, t.style.bold, t.colour) for t in line)
+        tuple(TextRun((t.left - frame.left) * scale, t.text, t.style.bold, t.colour) for t in line)
         for _, line in groupby(texts, lambda text: text.top)
     )
     return box._replace(

@@ -12,12 +12,12 @@ from trepan.evaluation.shares import Share
 from trepan.export.report.blocks import (
     Block,
     Cautions,
-    Cell,
     Drawing,
-    Paragraph,
     Picture,
     Points,
     Report,
+    ReportCell,
+    ReportParagraph,
     ReportTable,
     Subheading,
     Tiles,
@@ -102,7 +102,8 @@ def strips_of(report: Report) -> Iterator[Strip]:
         for block, after in zip(section.blocks, (*section.blocks[1:], None), strict=True):
             # An introduction stays with what it introduces.
             keep_with_next = isinstance(block, Subheading) or (
-                isinstance(block, Paragraph) and isinstance(after, ReportTable | Picture | Points)
+                isinstance(block, ReportParagraph)
+                and isinstance(after, ReportTable | Picture | Points)
             )
             gap = APART + TIGHT if isinstance(block, Subheading) else NEAR + TIGHT
             yield from _spaced(_block(block), gap, keep_with_next=keep_with_next)
@@ -120,7 +121,7 @@ def _heading(number: int, title: str) -> Strip:
 
 def _block(block: Block) -> Iterator[Strip]:
     match block:
-        case Paragraph(text):
+        case ReportParagraph(text):
             yield from _across([_text(text, _BODY)])
         case Subheading(text):
             yield from _across([_text(text, TextStyle(14, bold=True))])
@@ -203,7 +204,7 @@ def _table(table: ReportTable, compact: TextStyle | None = None) -> Iterator[Str
             )
 
 
-def _cell(cell: Cell, left: float, width: float, compact: TextStyle | None) -> list[_Band]:
+def _cell(cell: ReportCell, left: float, width: float, compact: TextStyle | None) -> list[_Band]:
     indent, bands = APART if cell.colour else 0, []
     for line in cell.lines:
         style, ink = _TONES[line.tone]

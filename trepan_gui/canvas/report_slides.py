@@ -10,7 +10,7 @@ from itertools import chain, groupby, zip_longest
 from trepan.evaluation.shares import percent
 from trepan.export import slides
 from trepan.export.findings import Finding, Topic, findings_on
-from trepan.export.report.blocks import Cell, Line, ReportTable, Tone
+from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone
 from trepan.export.report.content import TITLE, imprint, subtitle
 from trepan.export.report.tables import rules_note, rules_table
 from trepan.export.slides import BODY_WIDTH, LEADING, SMALL_TYPE, TEXT_TYPE, Slide, SlideTable
@@ -132,20 +132,20 @@ def _rule_slides(table: ReportTable, about: str, size: int) -> list[Slide]:
     widths = [BODY_WIDTH * width / 100 - 2 * slides.PADDING for width in table.widths]
     widths[0] -= slides.SWATCH
 
-    def height_of(row: Iterable[Cell]) -> float:
+    def height_of(row: Iterable[ReportCell]) -> float:
         cells = zip(row, widths, strict=True)
         lines = max(len(_wrapped(cell.lines, size, width)) for cell, width in cells)
         return lines * size * LEADING + 2 * slides.PADDING
 
-    rows: list[tuple[Cell, ...]] = []
-    header = height_of(Cell((Line(title, Tone.STRONG),)) for title in table.titles)
+    rows: list[tuple[ReportCell, ...]] = []
+    header = height_of(ReportCell((Line(title, Tone.STRONG),)) for title in table.titles)
     tallest = room - header - 2 * slides.PADDING
     for row in table.rows:
         cut = (
-            [Cell(piece, cell.colour) for piece in _pieces(cell.lines, size, width, tallest)]
+            [ReportCell(piece, cell.colour) for piece in _pieces(cell.lines, size, width, tallest)]
             for cell, width in zip(row, widths, strict=True)
         )
-        rows += zip_longest(*cut, fillvalue=Cell((Line(""),)))
+        rows += zip_longest(*cut, fillvalue=ReportCell((Line(""),)))
     heights = [*map(height_of, rows)]
     parts = (
         SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]))

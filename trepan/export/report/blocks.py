@@ -36,7 +36,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ReportCell:
     """A table's cell: lines of text, perhaps with a colour and a bar."""
 
     lines: tuple[Line, ...]
@@ -53,13 +53,13 @@ class ReportTable:
     """In percent."""
     titles: tuple[str, ...]
     """Empty for a list of facts, which has no header."""
-    rows: tuple[tuple[Cell, ...], ...]
+    rows: tuple[tuple[ReportCell, ...], ...]
     compact: bool = False
     """On paper it is set close, and stays on one page if one can hold it."""
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class ReportParagraph:
     """Running text."""
 
     text: str
@@ -123,11 +123,11 @@ class Picture:
     """On paper, it needs a landscape page."""
 
 
-Block = Paragraph | Subheading | Points | Cautions | Tiles | ReportTable | Picture
+Block = ReportParagraph | Subheading | Points | Cautions | Tiles | ReportTable | Picture
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     """The blocks under one heading."""
 
     title: str
@@ -141,12 +141,12 @@ class Report:
     title: str
     subtitle: str
     imprint: str
-    sections: tuple[Section, ...]
+    sections: tuple[ReportSection, ...]
 
 
-def cell(text: str, *notes: str, tone: Tone = Tone.PLAIN) -> Cell:
+def cell(text: str, *notes: str, tone: Tone = Tone.PLAIN) -> ReportCell:
     """Return a cell of one line, with muted notes under it."""
-    return Cell((Line(text, tone), *(Line(note, Tone.MUTED) for note in notes)))
+    return ReportCell((Line(text, tone), *(Line(note, Tone.MUTED) for note in notes)))
 
 
 def displayed(text: str) -> str:

@@ -16,11 +16,11 @@ from trepan.export.report.blocks import (
     Block,
     Cautions,
     Drawing,
-    Paragraph,
     Picture,
     Points,
     Report,
-    Section,
+    ReportParagraph,
+    ReportSection,
     Subheading,
     Tile,
     Tiles,
@@ -124,7 +124,7 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     colours = artwork.colours
     sections: dict[str, Iterable[Block]] = {
         "Findings": _findings(subject),
-        "The tree": [Paragraph(READING), *artwork.pictures],
+        "The tree": [ReportParagraph(READING), *artwork.pictures],
         "The rules": _rules(subject, colours),
         "Agreement for each class": _classes(subject, colours),
         "Weak rules": _doubts(subject, colours),
@@ -135,7 +135,7 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
         "What this tree does not tell you": [Points(LIMITS)],
         "What was explained": _origins(subject),
     }
-    filled = tuple(Section(title, tuple(blocks)) for title, blocks in sections.items())
+    filled = tuple(ReportSection(title, tuple(blocks)) for title, blocks in sections.items())
     return Report(TITLE, subtitle(subject), imprint(day), filled)
 
 
@@ -157,7 +157,7 @@ def _findings(subject: ExportSubject) -> Iterator[Block]:
         if topic is not Topic.AGREEMENT:
             yield Subheading(topic)
         for finding in found:
-            yield Paragraph(finding.text)
+            yield ReportParagraph(finding.text)
             if finding.details:
                 yield Points(finding.details)
         if topic is Topic.AGREEMENT:
@@ -192,12 +192,12 @@ def _rules(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
     text = "Every row meets exactly one rule, and the largest come first."
     if not all(column.has_empty for column in subject.tree.columns):
         text += " They do not speak of empty cells in columns that had none."
-    yield Paragraph(f"{text} {tables.rules_note(subject)}")
+    yield ReportParagraph(f"{text} {tables.rules_note(subject)}")
     yield tables.rules_table(subject, colours)
 
 
 def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
-    yield Paragraph(
+    yield ReportParagraph(
         "A tree can agree on most rows and still miss a rare class. For each answer that the "
         "model gives on the held-back rows, this is how often the tree gives it too."
     )
@@ -211,7 +211,7 @@ def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
             if subject.provenance.trained_here
             else "; if the model was trained on them, its figure flatters it."
         )
-        yield Paragraph(
+        yield ReportParagraph(
             "An answer is correct where it equals the table's own label, the column "
             f'"{subject.provenance.label}". The rows were held back from the tree{unseen}'
         )
@@ -221,12 +221,12 @@ def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
 def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
     table = tables.doubts_table(subject, colours)
     if not table.rows:
-        yield Paragraph(
+        yield ReportParagraph(
             f"None. Every leaf rests on at least {THIN_LEAF} real rows, and agrees with the "
             f"model on at least {WEAK_LEAF:.0%} of the held-back rows that reach it."
         )
         return
-    yield Paragraph(
+    yield ReportParagraph(
         f"Weak means {WEAK_MEANING}. For a row that meets one of these, ask the model itself."
     )
     yield table
@@ -247,7 +247,7 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
             f"smallest that comes close to the best. It agrees on {other.count:,} of the "
             f"held-back rows: {other.text}."
         )
-    yield Paragraph(text)
+    yield ReportParagraph(text)
     yield Picture(
         curve_drawing(artwork.curve, shown),
         f"The ring marks the tree in this report: {counted(shown.size, 'condition')}, agreeing on "
@@ -256,7 +256,7 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
 
 
 def _explanations(artwork: Artwork) -> Iterator[Block]:
-    yield Paragraph(
+    yield ReportParagraph(
         "These results were added to the report one by one. They describe the model, the table's "
         "rows or other classifiers of them, and not the world: a column that moves an answer need "
         "not cause anything. Each is as it was when it was added, and rests on what is named under "
@@ -265,27 +265,29 @@ def _explanations(artwork: Artwork) -> Iterator[Block]:
     )
     for chart, drawing in artwork.charts:
         yield Subheading(chart.title)
-        yield Paragraph(chart.sentence)
+        yield ReportParagraph(chart.sentence)
         if drawing:
             yield Picture(drawing, chart.source)
         elif chart.source:
             # After a table it could fall on the next page, and seem to head another result.
-            yield Paragraph(chart.source)
+            yield ReportParagraph(chart.source)
         if chart.listing and chart.listing.rows:
             yield from listing_tables(chart.listing)
         if chart.row:
-            yield Paragraph(chart.row_text)
+            yield ReportParagraph(chart.row_text)
 
 
 def _changes(subject: ExportSubject) -> Iterator[Block]:
     if subject.edits:
-        yield Paragraph(f"{EDITED} The edits, in order:")
+        yield ReportParagraph(f"{EDITED} The edits, in order:")
         yield Points(tuple(("", edit) for edit in subject.edits))
     else:
-        yield Paragraph("Nobody edited this tree: every test in it was chosen by the program.")
+        yield ReportParagraph(
+            "Nobody edited this tree: every test in it was chosen by the program."
+        )
     if subject.kept_out:
         yield Subheading("Columns kept out of the tree")
-        yield Paragraph(
+        yield ReportParagraph(
             "The tree was not allowed to test these. The model still gets them, and may depend "
             "on them."
         )
@@ -298,13 +300,17 @@ def _changes(subject: ExportSubject) -> Iterator[Block]:
 def _origins(subject: ExportSubject) -> Iterator[Block]:
     source = subject.provenance
     if source.model.sha256 or source.table.sha256:
-        yield Paragraph("A SHA-256 is a file's fingerprint: any change to the file changes it.")
+        yield ReportParagraph(
+            "A SHA-256 is a file's fingerprint: any change to the file changes it."
+        )
     yield tables.facts_table(subject.origins)
     if source.warnings:
         yield Cautions("Found when the model was checked on the table", source.warnings)
     yield Subheading("Settings")
     again = "The same files, choices of columns, versions, settings and seed grow the same trees."
-    yield Paragraph(f"{again} {subject.tree.names.in_sentence(subject.snapshot.remark)}".strip())
+    yield ReportParagraph(
+        f"{again} {subject.tree.names.in_sentence(subject.snapshot.remark)}".strip()
+    )
     yield tables.paired_facts_table(subject.setting_facts)
 
 

@@ -8,7 +8,7 @@ from trepan.charts import Listing, shared_out
 from trepan.evaluation.fidelity import Accuracy
 from trepan.evaluation.rule_table import RuleRow, class_title
 from trepan.evaluation.shares import Share, percent
-from trepan.export.report.blocks import Cell, Line, ReportTable, Tone, cell
+from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone, cell
 from trepan.export.subject import ExportSubject, Fact
 from trepan.tree.conditions import Value
 from trepan.tree.names import column_text
@@ -75,7 +75,9 @@ def classes_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable
             ((answer, count),) = instead[label].most_common(1)
             mistake = cell(class_title(answer, tree.names), counted(count, "row"))
         given_to = _share_cell(Share(found.total, fidelity.agreement.total), bar=False)
-        rows.append((Cell(name, colour_of.get(label, "")), given_to, _share_cell(found), mistake))
+        rows.append(
+            (ReportCell(name, colour_of.get(label, "")), given_to, _share_cell(found), mistake)
+        )
     titles = ("The model says", "Held-back rows", "The tree says so too", "Or else most often")
     return ReportTable((27, 22, 27, 24), titles, tuple(rows))
 
@@ -98,7 +100,7 @@ def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
         (
             _leaf_cell(subject, row, colours),
             _share_cell(row.share, bar=False),
-            Cell(tuple(map(Line, row.doubts))),
+            ReportCell(tuple(map(Line, row.doubts))),
         )
         for row in doubted
     )
@@ -130,28 +132,28 @@ def _largest_first(subject: ExportSubject) -> list[RuleRow]:
     return sorted(subject.rules.rows, key=lambda row: -row.share.count)
 
 
-def _rule_column(rows: Sequence[RuleRow], room: int) -> tuple[str, list[Cell]]:
+def _rule_column(rows: Sequence[RuleRow], room: int) -> tuple[str, list[ReportCell]]:
     """A line for each part of a rule reads best. Rules run on where a page could not hold that."""
     heights = (max(3, sum(len(line) // room + 1 for line in row.lines)) for row in rows)
     if sum(heights) > _LINES_DOWN:
         return "If", [cell(row.text) for row in rows]
     return "If all of these hold", [
-        Cell(tuple(Line(f"• {line}") for line in row.lines)) for row in rows
+        ReportCell(tuple(Line(f"• {line}") for line in row.lines)) for row in rows
     ]
 
 
-def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> Cell:
+def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> ReportCell:
     place = Line(f"Leaf {row.leaf}, weak", Tone.WARNING) if row.weak else None
     lines = Line(row.title, Tone.STRONG), place or Line(f"Leaf {row.leaf}", Tone.MUTED)
-    return Cell(lines, colours[subject.tree.nodes[row.leaf].label])
+    return ReportCell(lines, colours[subject.tree.nodes[row.leaf].label])
 
 
-def _share_cell(share: Share, *, bar: bool = True) -> Cell:
+def _share_cell(share: Share, *, bar: bool = True) -> ReportCell:
     figures = cell(share.text, f"{share.count:,} of {share.total:,}")
     return replace(figures, bar=share if bar else None)
 
 
-def _narrow_share_cell(share: Share | None) -> Cell:
+def _narrow_share_cell(share: Share | None) -> ReportCell:
     if share is None:
         return _NONE
     count = f"{share.count:,} of {share.total:,}"
@@ -171,5 +173,5 @@ def _table(columns: Sequence[tuple[str, ...]]) -> ReportTable:
         lines = [*title.split(" "), *(line for text in texts for line in text.split("\n"))]
         wanted.append(_PADDING + max(map(len, lines)))
     titles, *rows = zip(*columns, strict=True)
-    cells = (tuple(Cell(tuple(map(Line, text.split("\n")))) for text in row) for row in rows)
+    cells = (tuple(ReportCell(tuple(map(Line, text.split("\n")))) for text in row) for row in rows)
     return ReportTable(tuple(shared_out(wanted, _LETTERS_ACROSS)), titles, tuple(cells))
