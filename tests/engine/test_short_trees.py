@@ -189,6 +189,12 @@ def test_a_size_that_is_given_is_a_limit_under_which_idle_conditions_are_left_ou
     assert simple.n_feature_references_ == 2
 
 
+def test_wide_tests_do_not_use_up_the_rule_length_of_a_large_tree():
+    tree = fitted(lambda r: r.sum(axis=1) > 0, normal_table(600, 6), max_feature_references=30)
+    assert tree.n_feature_references_ > 17  # the most that tests of three conditions allow
+    assert longest_rule(tree.root_) <= 8
+
+
 def test_without_polish_the_size_is_still_automatic():
     *_, grown, last = states_of(smooth, applicants(), polish=False, min_sample=200)
     assert 3 <= last.snapshot.size < grown.snapshot.size

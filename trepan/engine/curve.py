@@ -25,6 +25,7 @@ from trepan.engine.draft import (
 from trepan.engine.encoding import RankTest
 from trepan.engine.polish import GrowthPlan, Polisher
 from trepan.engine.scorer import NOISE, Scorer
+from trepan.engine.settings import LARGEST_AUTOMATIC_SIZE
 from trepan.engine.short_scorer import details_in
 from trepan.progress import Progress
 
@@ -44,6 +45,8 @@ STARTS = (
     (GrowthPlan(1, max_literals=1), 8),
 )
 """Ways to grow a tree afresh, each with the size that it is grown for."""
+LARGE_STARTS = (GrowthPlan(1, max_literals=1), GrowthPlan(2, max_literals=2))
+"""Wide tests use up a rule's length long before a large size is reached."""
 MOST_COLUMNS, LEAST_NEW_COLUMNS = 20, 6
 """How many columns the search keeps, and how many of them no starting tree has tested."""
 ROUNDS = 2
@@ -70,11 +73,13 @@ class CurvePolisher(Polisher):
             self._overgrown(bare, plan, min(size + size_of(bare), self._size))
             for plan, size in STARTS
         ]
+        if self._size > LARGEST_AUTOMATIC_SIZE:
+            starts += [self._overgrown(bare, plan) for plan in LARGE_STARTS]
         router = _narrowed(self._router, grown, starts)
         narrow = CurvePolisher(router, self._size, self._progress)
         narrow._keep(bare)
         for done, start in enumerate([grown, *starts]):
-            narrow._share_done = done / (len(STARTS) + 1 + ROUNDS)
+            narrow._share_done = done / (len(starts) + 1 + ROUNDS)
             narrow._cut_down(start)
         return narrow.finished([])
 
@@ -82,11 +87,12 @@ class CurvePolisher(Polisher):
         """Return the curve, after these drafts and the best so far have improved each other."""
         for draft in drafts:
             self._keep(draft)
+        sizes = self._sizes[1 : EVERY_SIZE_UP_TO + 1]
         for left in range(ROUNDS, 0, -1):
             self._share_done = 1 - left / (len(STARTS) + 1 + ROUNDS)
-            for size in self._sizes[1:]:
+            for size in sizes:
                 self._step(size, upwards=True)
-            for size in reversed(self._sizes[1:-1]):
+            for size in reversed(sizes):
                 self._step(size, upwards=False)
         drafts = [self._tidied(draft) for _, draft in self._best.values()]
         return gaining(drafts, self._router)
