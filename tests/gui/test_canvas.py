@@ -89,6 +89,9 @@ def test_no_two_cards_overlap_for_any_tree_labels_folds_and_room(qapp, random_tr
         parent = nodes[way[:-1]].box
         assert QRectF(*parent).adjusted(-0.01, -0.01, 0.01, 0.01).contains(*node.edge.points[0])
         assert node.box.left > parent.left if sideways else node.box.top > parent.top
+        # No edge turns back, but for one to a leaf beside its test.
+        is_fork = sideways and (*way, True) not in nodes
+        assert node.box.top > parent.top or is_fork
         for (x, y), (next_x, next_y) in pairwise(node.edge.points):
             line = QRectF(x, y, next_x - x, next_y - y).normalized().adjusted(-0.1, -0.1, 0.1, 0.1)
             assert not any(line.intersects(card.adjusted(1, 1, -1, -1)) for card in cards)

@@ -84,7 +84,7 @@ def sideways_edge(parent: Box, child: Box, share: float, *, yes: bool, to_leaf: 
         x, y = child.left - LEAF_GAP + 10, parent.middle
         start = parent.right, y
     else:
-        start = x, y = parent.left + 8, parent.top if yes else parent.bottom
+        start = x, y = parent.left + 8, parent.bottom
     left = child.left - text_width(word, CONDITION) - 3
     points = start, (x, y), (x, child.middle), (left - 2, child.middle)
     return Edge(points, width, word, (left, child.middle - LINE / 2 - 1))
@@ -276,10 +276,11 @@ class Arranger:
             indent = INDENT * (len(ways[id_]) - len(ways[self._root.id]))
             cards[id_] = card_for(self._faces[id_], theme, style.wrap - indent, True)
         boxes = sideways_layout(self._root, _sizes(cards), style.gap)
-        first = boxes[next(iter(leaves))]
         words = table.headings(theme, self._outcome)
+        # Headings that are wider than the table must also clear the tests.
+        below = around([boxes[id_] for id_ in (boxes if words.width > table.width else leaves)])
         over = Box(
-            first.right - words.width, first.top - words.height - 1, words.width, words.height
+            below.right - words.width, below.top - words.height - 3, words.width, words.height
         )
         headings = Figure(0, 0, tuple(words.moved(over.left, over.top)))
         return _Candidate(style, cards, boxes, around([over, *boxes.values()]), headings)

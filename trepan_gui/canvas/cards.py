@@ -63,7 +63,6 @@ class SplitText(NamedTuple):
     heading: str
     conditions: tuple[str, ...]
     pinned: bool
-    is_root: bool
 
 
 class LeafText(NamedTuple):
@@ -111,7 +110,7 @@ def node_text(
     if node.split and not folded:
         test = tree.names.in_test(node.split.test)
         conditions = tuple(map(str, test.conditions))
-        return SplitText(node_name(node), test.heading, conditions, node.pinned, node is tree.root)
+        return SplitText(node_name(node), test.heading, conditions, node.pinned)
     bar = tuple((palette.colours[at], part) for at, part in _class_parts(node, palette.order))
     if node.split:
         row = RuleRow(tree, node.id, Share(node.real_rows, tree.root.real_rows))
@@ -364,9 +363,7 @@ def _test_card(face: SplitText, theme: Theme, wrap: float, *, low: bool) -> Node
         right = max(right, _PAD + head + text_width(face.name, CONDITION) * SLACK)
         marks.append(_flush_right(right, edge, face.name, theme.muted))
     width, colours = right + _PAD, (theme.card, theme.edge)
-    # Sideways the root is not on top, so it must catch the eye in another way.
-    border = (theme.text, 1.8) if low and face.is_root else (theme.edge, 1.2)
-    frame = Shape(0, 0, width, height, theme.card, RADIUS, *border)
+    frame = Shape(0, 0, width, height, theme.card, RADIUS, theme.edge, 1.2)
     knob = (width + 4, height / 2) if low else (width / 2, height + 2)
     return NodeCard(
         width, height, (frame, *marks), *colours, knob, knob, tuple(entries), tuple(ticks)
@@ -412,7 +409,8 @@ def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> 
     if face.weak:
         marks.append(_flush_right(table.title_end, top, face.weak, theme.warning, HEADING))
     marks += [_flush_right(ends[heading], top, text, theme.text) for heading, text in face.cells]
-    knob, tag = (width + 4, height / 2), (width + 7 if face.colour else width - 22, height / 2)
+    # The badge lies on the upper edge, where it covers no figure and stays within the tree's area.
+    knob, tag = (width + 4, height / 2), (table.title_end, -3)
     return NodeCard(width, height, tuple(marks), *_leaf_colours(face, theme), knob, tag)
 
 

@@ -1,5 +1,6 @@
 """Where each node goes, for boxes of any size: top-down, or from left to right."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -56,25 +57,32 @@ def around(boxes: Collection[Box]) -> Box:
 def sideways_layout(
     root: Node, sizes: Mapping[int, tuple[float, float]], gap: float
 ) -> dict[int, Box]:
-    """Return a box for each node id, with the leaves in one column at the right, "yes" above.
+    """Return a box for each node id: the tests as an outline, and the leaves in a column beside it.
 
-    Each test stands between its "yes" and its "no" leaves, where no other test does. So it need
-    only be indented from its parent, and a deep tree is hardly wider than a shallow one.
+    The root is at the top left, and no edge turns back. Each test stands below its parent and is
+    only indented from it, so a deep tree is hardly wider than a shallow one. A leaf is level with
+    its test.
     """
     depths = {id_: len(way) for id_, way in turns_in(root).items()}
     tests = [node for node in root.walk() if node.split]
-    after = {node.children[0].leaves[-1].id: node.id for node in tests}
-    ends = (depths[node.id] * INDENT + sizes[node.id][0] + LEAF_GAP for node in tests)
-    left, middle, boxes = max(ends, default=0), 0.0, {}
-    leaves = [leaf.id for leaf in root.leaves]
-    for leaf, following in zip(leaves, [*leaves[1:], None], strict=True):
-        boxes[leaf] = Box(left, middle - sizes[leaf][1] / 2, *sizes[leaf])
-        if following is not None:
-            test = after[leaf]
-            width, height = sizes[test]
-            step = max(height, (sizes[leaf][1] + sizes[following][1]) / 2) + gap
-            boxes[test] = Box(depths[test] * INDENT, middle + (step - height) / 2, width, height)
-            middle += step
+    if not tests:
+        return {root.id: Box(0, 0, *sizes[root.id])}
+    left = max(depths[node.id] * INDENT + sizes[node.id][0] for node in tests) + LEAF_GAP
+    boxes, test_top, leaf_top = {}, 0.0, -math.inf
+    for test in tests:
+        width, height = sizes[test.id]
+        if leaves := [child.id for child in test.children if not child.split]:
+            heights = [sizes[leaf][1] for leaf in leaves]
+            # Two leaves stand around their test's middle, or where that is taken, from it down.
+            leaf_top = max(
+                leaf_top, test_top + (height + gap - sum(heights) - gap * len(leaves)) / 2
+            )
+            test_top = max(test_top, leaf_top + (heights[0] - height) / 2)
+        for leaf in leaves:
+            boxes[leaf] = Box(left, leaf_top, *sizes[leaf])
+            leaf_top += sizes[leaf][1] + gap
+        boxes[test.id] = Box(depths[test.id] * INDENT, test_top, width, height)
+        test_top += height + gap
     return boxes
 
 

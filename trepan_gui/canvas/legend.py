@@ -45,7 +45,7 @@ def legend_notes(rules: RuleTable | None, *, sideways: bool, teacher: str = "mod
     if sideways:
         # The table's heading names the outcome, and it has the rows that the lines' widths show.
         said = [text for about, text in notes.items() if about != "outcome"]
-        return [" ".join([*said, "Start at the bold frame."])]
+        return [" ".join(said)] if said else []
     figures = [" ".join(notes.values())] if notes else []
     return [*figures, f"Bar: the {teacher}'s classes at the leaf", "Line width: share of rows"]
 

@@ -67,6 +67,7 @@ def _way_after(key: Qt.Key, way: Turns | None, tree: Tree, shown: Arrangement) -
         return below if tree.node_at(below) else way
     if key in _ALONG:
         level = [each for each in shown.nodes if len(each) == len(way)]
+        level.sort(key=lambda each: shown.nodes[each].box.top if shown.style.sideways else 0)
         place = level.index(way) + _ALONG[key] if way in level else -1
         return level[place] if 0 <= place < len(level) else way
     return None

@@ -67,11 +67,11 @@ TERMS = (
 )
 
 READING = (
-    "Start at the top, or at the bold frame where the tree runs from left to right. Each box is a "
-    'test: follow "yes" if a row passes it, and "no" if it does not, until you reach a leaf, which '
-    'gives the class. Some tests are checklists. "At least 2 of" is passed by a row that meets any '
-    'two or more of the listed conditions, "all of" needs every one, and "any of" needs one. An '
-    "empty cell meets a condition only where the condition says so."
+    'Start at the top. Each box is a test: follow "yes" if a row passes it, and "no" if it does '
+    'not, until you reach a leaf, which gives the class. Some tests are checklists. "At least 2 '
+    'of" is passed by a row that meets any two or more of the listed conditions, "all of" needs '
+    'every one, and "any of" needs one. An empty cell meets a condition only where the condition '
+    "says so."
 )
 
 LIMITS = (
