@@ -76,14 +76,12 @@ def test_the_search_chooses_the_side_of_the_missing_cells():
     assert tree.fidelity(rows) == 1
 
 
-# A round threshold, such as 100 for 99, may cost the one row at each of the 11 edges.
-@pytest.mark.parametrize(("method", "most_wrong"), [("recommended", 11), ("faithful", 0)])
-def test_every_one_of_many_classes_gets_its_leaf(method, most_wrong):
+@pytest.mark.parametrize("method", ["recommended", "faithful"])
+def test_every_one_of_many_classes_gets_its_leaf(method):
     rows = pd.DataFrame({"mark": np.arange(1200)})
     tree = Trepan(lambda rows: rows["mark"] // 100, method=method, random_state=0).fit(rows)
     assert tree.classes_.tolist() == list(range(12))
-    assert tree.n_leaves_ == len(set(tree.predict(rows))) == 12
-    assert (tree.predict(rows) != rows["mark"] // 100).sum() <= most_wrong
+    assert (tree.n_leaves_, tree.fidelity(rows)) == (12, 1)
 
 
 @pytest.mark.parametrize("method", EVERY_METHOD)

@@ -98,7 +98,7 @@ def test_an_earlier_version_becomes_the_present_one_and_loses_nothing(path, rewr
     assert new["inputs"]["copies_on_both_sides"] is True
     for name in (name for name in before if name.startswith("networks/")):
         read = json.loads if name.endswith(".json") else bytes
-        assert read(after[name]) == read(before[name])
+        assert_holds(read(after[name]), read(before[name]))
 
     timeline = read_project(rewritten(after)).run.timeline
     for place, point in enumerate((*timeline.steps, *timeline.asides)):
@@ -176,7 +176,7 @@ def test_trees_past_a_limit_are_refused(monkeypatch, limit):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 14}
+    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 15}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
     stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 5, Reading: 12}
     stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
