@@ -78,7 +78,12 @@ BANDS = ("1: above 10%", "1: up to 10%")
     [
         (("Yes", "No"), None, "defaulted", Names(), "Defaulted: Yes"),
         ((True, False), None, "paid_late", Names(), "Paid late: True"),
-        ((1, 0), None, "d", Names(columns={"d": "In default"}), "In default: 1"),
+        ((1, 0), None, "d", Names(columns={"d": "In default"}), "In default: Yes"),
+        ((0, 1), None, "has_left", Names(), "Has left: No"),
+        ((1, 0), None, "credit_risk", Names(), "Credit risk: 1"),
+        ((1, 0), None, "speed", Names(), "Speed: 1"),
+        ((1, 2), None, "defaulted", Names(), "Defaulted: 1"),
+        (BANDS, (1, 0), "credit_risk", Names(), "Credit risk = 1: above 10%"),
         ((1, 0), None, "defaulted", Names({1: "Yes"}), "Yes"),
         ((1, 0), None, None, Names(), "Class: 1"),
         (("high", "low"), None, "quality", Names(), "Quality: high"),

@@ -93,6 +93,15 @@ def test_the_outcome_and_the_leaves_go_by_the_labels_own_words(tmp_path):
         Study(MODEL, table, outcome="Maybe", **options)
 
 
+def test_a_flag_of_0_and_1_reads_no_and_yes_except_in_code(tmp_path):
+    options = {"label": "defaulted", "max_feature_references": 1, "outcome": "Yes"}
+    study = Study(MODEL, ROWS.assign(defaulted=TRUTH), **options).grow()
+    assert study.result.rules.rated_class == 1
+    for ending, is_for_reading in ((".txt", True), (".dot", True), (".sql", False), (".py", False)):
+        study.save(path := tmp_path / f"tree{ending}")
+        assert ("Defaulted: Yes" in path.read_text(encoding="utf-8")) == is_for_reading
+
+
 def test_words_that_seem_to_be_the_wrong_way_round_are_not_put_on_the_leaves():
     table = ROWS.assign(repaid=TRUTH.map({0: "Yes", 1: "No"}))
     result = Study(MODEL, table, label="repaid", max_feature_references=1).grow().result

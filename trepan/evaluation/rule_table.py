@@ -24,12 +24,15 @@ if TYPE_CHECKING:
 # Classes that say nothing alone, and those that say little: "high" what?
 _BARE = re.compile(r"yes|no|true|false|[a-z]|[-+]?[\d.]+", re.I)
 _VAGUE = re.compile(r"(very )?(low|medium|high|good|bad)|pos(itive)?|neg(ative)?|[<>≤≥].*", re.I)
-_YES, _NO = (
-    re.compile(r"y(es)?|t(rue)?|1(\.0)?", re.I),
-    re.compile(r"no?|f(alse)?|0(\.0)?|-1", re.I),
+_YES, _NO = re.compile(r"y(es)?|t(rue)?", re.I), re.compile(r"no?|f(alse)?", re.I)
+# The name of a label that says whether something happened.
+_WHETHER = re.compile(
+    r"default|defaut|churn|fraud|surviv|readmi|attrition|^(is|has|was)[ _.]|^(bad|spam)$|[^e]ed$",
+    re.I,
 )
 _EVENT = re.compile(
-    rf"{_YES.pattern}|pos(itive)?|bad|risky|spam|malignant|(declin|reject|default|churn|fraud)\w*",
+    rf"{_YES.pattern}|1(\.0)?|pos(itive)?|bad|risky|spam|malignant"
+    r"|(declin|reject|default|churn|fraud)\w*",
     re.I,
 )
 _ANY_LABEL = re.compile(r"class|label|target|outcome|y", re.I)
@@ -212,6 +215,7 @@ def with_implied_names(
     # A label that holds other values than the model gives is not what the model predicts.
     if label and own.keys() & labels.keys():
         subject = capitalised(names.columns.get(label) or label.replace("_", " "))
+        own = with_flags_spelt(own, subject)
         kinds = (_BARE,) if _ANY_LABEL.fullmatch(subject) else (_BARE, _VAGUE)
         if all(any(kind.fullmatch(text) for kind in kinds) for text in own.values()):
             implied = {each: f"{subject}: {text}" for each, text in own.items()}
@@ -224,6 +228,17 @@ def with_implied_names(
         if stem := stems.get(band[1]):
             implied[each] = f"{stem}: {band[2]}"
     return replace(tree, names=replace(names, implied=implied))
+
+
+def with_flags_spelt(names: dict[Value, str], label: str) -> dict[Value, str]:
+    """Return classes' names with "Yes" for 1 and "No" for 0, under a label such as "defaulted".
+
+    Under one such as "risk" or "status" they stay, since 1 may mean either.
+    """
+    words = {"0": "No", "1": "Yes"}
+    if _WHETHER.search(label) and sorted(names.values()) == [*words]:
+        return {each: words[text] for each, text in names.items()}
+    return names
 
 
 def class_title(label: Value, names: Names) -> str:

@@ -98,9 +98,10 @@ def exported(
         text = tree_sql(tree, sql_dialect, leaf=ending == LEAF_SQL)
         cautions = ["It gives the leaf's number."] if ending == LEAF_SQL else sql_cautions(tree)
         notices = [f"It is for {dialect_named(sql_dialect).title}.", *cautions]
+    elif ending in (".txt", ".dot"):
+        text = (tree_text if ending == ".txt" else tree_dot)(result.tree)
     else:
-        writers = {".txt": tree_text, ".dot": tree_dot, ".json": tree_json, ".py": tree_python}
-        text = writers[ending](tree)
+        text = (tree_json if ending == ".json" else tree_python)(tree)
     return (text.rstrip("\n") + "\n").encode(), " ".join(notices)
 
 

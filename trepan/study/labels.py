@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from trepan.errors import TrepanError
-from trepan.evaluation.rule_table import usual_outcome
+from trepan.evaluation.rule_table import usual_outcome, with_flags_spelt
 from trepan.study.model import LoadedModel
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.tree.columns import Kind
@@ -176,6 +176,7 @@ def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -
         if not (model and model.target.names):
             names |= dict(zip(keys, map(spelt, values), strict=True))
         names |= {key: spelt(key) for key in keys if key not in names}
+        names = with_flags_spelt(names, label or "")
         counts = {key: int((truth == at).sum()) for at, key in enumerate(keys)}
     first = usual_outcome(counts)
     if model and model.target.edges:

@@ -105,8 +105,9 @@ class Document(TreeDocument):
 
     @property
     def names(self) -> Names:
-        """The user's own names for classes and columns."""
-        return self.presenter.presentation.names
+        """The user's own names for classes and columns, and those that the tree's leaves have."""
+        result = self.current_result
+        return result.tree.names if result else self.presenter.presentation.names
 
     @property
     def inputs_changed(self) -> bool:
