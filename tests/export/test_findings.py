@@ -22,8 +22,8 @@ def said(subject, topic):
 
 def test_the_fewest_rules_that_decide_the_outcome_are_named_with_their_figures():
     assert said(measured(LOANS), Topic.RULES).splitlines() == [
-        'Two of the 4 rules account for most of the model\'s "bad" answers: 80 of the 100 among '
-        "the held-back rows (80.0%, 71.1–86.7). One other rule gives it too.",
+        'Two of the 4 rules (leaves 4 and 2) account for most of the model\'s "bad" answers: 80 of '
+        "the 100 among the held-back rows (80.0%, 71.1–86.7). One other rule gives it too.",
         '- Leaf 4: "bad" if c0 ≤ 7 and c1 > 7. It covers 210 of the 1,500 rows used (14.0%). '
         'The model agrees on 60 of 70 held-back rows (85.7%). The true outcome is "bad" on '
         "60 of 70 (85.7%), against 100 of 500 (20.0%) overall.",
@@ -36,7 +36,7 @@ def test_the_fewest_rules_that_decide_the_outcome_are_named_with_their_figures()
 def test_held_back_rows_measure_the_rules_and_do_not_choose_them():
     used = [{"bad": 900}, {"bad": 10}, {"bad": 10}, {"good": 5000}]
     text = said(measured(LOANS, used=used), Topic.RULES)
-    assert "One of the 4 rules accounts for only part" in text
+    assert "One of the 4 rules (leaf 2) accounts for only part" in text
     assert "20 of the 100 among the held-back rows" in text
 
 
@@ -44,7 +44,7 @@ def test_a_sound_tree_gets_no_warning():
     subject = measured(LOANS)
     assert said(subject, Topic.AGREEMENT).startswith(
         "A tree of 4 rules gives the model's answer on 475 of 500 held-back rows (95.0%, "
-        '92.7–96.6). Always answering "good" would on 400 (80.0%).'
+        '92.7–96.6). Always answering "good" would match it on 400 (80.0%).'
     )
     assert said(subject, Topic.DOUBTS).startswith("No rule is weak and no class is missed.")
 
@@ -77,7 +77,7 @@ def test_the_users_outcome_and_names_are_used(scored):
     names = Names({"good": "Accept", "bad": "Decline"}, {"c0": "Debt"})
     subject = replace(subject, tree=replace(subject.tree, names=names), rated_class="good")
     text = "\n".join(map(str, findings_on(subject)))
-    assert 'One of the 4 rules accounts for most of the model\'s "Accept" answers' in text
+    assert '(leaf 7) accounts for most of the model\'s "Accept" answers' in text
     assert not any(own in text for own in ("good", "bad", "c0"))
 
 
@@ -96,8 +96,8 @@ def test_many_classes_that_no_leaf_gives_are_counted_and_not_all_listed():
     others = Counter({f"k{n}": 2 + n for n in range(8)})
     subject = measured([("a", {"a": 40, **others}), ("b", {"b": 60})])
     assert said(subject, Topic.RULES).startswith(
-        'No rule gives "k0", the outcome of interest.\nOne of the 2 rules accounts for all of the '
-        'model\'s "a" answers'
+        'No rule gives "k0", the outcome of interest.\nOne of the 2 rules (leaf 2) accounts for '
+        'all of the model\'s "a" answers'
     )
     doubts = said(subject, Topic.DOUBTS)
     assert doubts.count("no leaf of the tree gives it") == 3

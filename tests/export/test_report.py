@@ -27,8 +27,8 @@ def test_the_report_holds_what_a_committee_needs():
         "Agrees with the model 87.0% 87 of 100 held-back rows 95% interval: 79.0–92.2%",
         'Always "<15.75" 85.0% 85 of 100 held-back rows',
         "does not clearly agree more often than always giving one answer",
-        f"=1+1 Leaf 2, weak • at least 2 of (年齢 ≤ -2.5; home is {SCRIPT}; debt > 7) 20 10.0% "
-        "60.0% 6 of 10 (31.3–83.2) 60.0% 50.0% 5 of 10 (23.7–76.3) – -1,250.50",
+        f"=1+1 Leaf 2, weak • at least 2 of – 年齢 ≤ -2.5 – home is {SCRIPT} – debt > 7 20 10.0% "
+        "6 of 10 (31.3–83.2) 60.0% 5 of 10 (23.7–76.3) – -1,250.50",
         "1 Findings A tree of 2 rules gives the model's answer on 87 of 100 held-back rows",
         "=1+1 15.0% (9.3–23.3) 15 of 100 40.0% (19.8–64.3) 6 of 15 <15.75 9 rows",
         'The model gives "=1+1" to 15 held-back rows (15.0%), and the tree finds only 6.',

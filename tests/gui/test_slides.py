@@ -84,7 +84,7 @@ def test_the_slides_are_wide_and_hold_the_findings_the_tree_and_the_rules():
     deck = pptx.Presentation(io.BytesIO(content))
     assert (deck.slide_width, deck.slide_height, notice) == (Pt(960), Pt(540), "")
     _, *findings, tree, rules = (slide.shapes.title.text for slide in deck.slides)
-    assert {title.split()[0] for title in findings} == {"Findings"}
+    assert {title[:8] for title in findings} == {"Findings"}
     assert (tree, rules) == (
         "The tree agrees with the model on 85.1% of held-back rows",
         "The rules",
@@ -124,6 +124,19 @@ def test_a_large_tree_and_its_rules_go_on_over_slides_in_type_that_can_be_read()
     assert sorted(map(int, re.findall(r"Leaf (\d+)", words(rules)))) == leaves
     assert min(sizes(slides_in(content))) >= 12
     check_all_is_on_the_slides(content)
+
+
+def test_no_rule_runs_on_however_many_there_are():
+    assert "If all of these hold" in words(slides_in(saved(chain(20))[0], "The rules (")[:1])
+
+
+def test_main_rules_on_a_slide_of_their_own_are_lists():
+    about = measured([("a", {"a": 9, "b": 8}), ("b", {"b": 9, "a": 7}), ("a", {"a": 3})])
+    (finding,) = (each for each in findings_on(about) if each.leaves)
+    summary, details = slides_in(saved(about)[0], "Findings")
+    assert finding.text in words([summary])
+    paragraphs = {each.text for each in details.placeholders[1].text_frame.paragraphs}
+    assert all({*about.rules.by_leaf[leaf].lines} <= paragraphs for leaf in finding.leaves)
 
 
 def test_one_leaf_makes_slides_too():

@@ -64,7 +64,9 @@ def holds(rule, row):
         ([(NO, 1, "age ≤ 18"), (YES, 1, "age ≤ 60"), (NO, 1, "age > 40")], ["18 < age ≤ 40"]),
         ([(YES, 2, "age > 18", "pay ≤ 30000")], ["age > 18", "pay ≤ 30,000"]),
         ([(NO, 1, "age > 18", "home is own")], ["age ≤ 18", "home is not own"]),
-        ([(NO, 2, "age > 18", "home is own")], ["any of (age ≤ 18; home is not own)"]),
+        ([(NO, 2, "age > 18", "home is own")], ["age ≤ 18 or home is not own"]),
+        ([(YES, 1, "age > 1", "home is one of a, b")], ["any of (age > 1; home is one of a, b)"]),
+        ([(NO, 1, "home is No fixed home")], ['home is not "No fixed home"']),
         ([(NO, 1, "home is own"), (NO, 1, "home is let")], ["home is none of own, let"]),
         ([(NO, 1, "home is a", "home is b", "home is c")], ["home is none of a, b, c"]),
         ([(NO, 1, "home is own"), (YES, 1, "home is let")], ["home is let"]),
@@ -74,7 +76,7 @@ def holds(rule, row):
         ([(NO, 1, "age is -9"), (YES, 1, "age > 18")], ["age > 18"]),
         (
             [(YES, 2, "age > 18", "debt > 1", "pay > 5"), (YES, 1, "age > 30")],
-            ["age > 30", "any of (debt > 1; pay > 5)"],
+            ["age > 30", "debt > 1 or pay > 5"],
         ),
         (
             [(YES, 2, "age > 18", "debt > 1", "pay > 5"), (YES, 1, "age ≤ 10")],
@@ -85,7 +87,7 @@ def holds(rule, row):
             ["at least 2 of (age > 2; debt > 2; pay > 2)"],
         ),
         ([(YES, 1, "age > 1", "debt > 1"), (YES, 1, "age > 1", "debt ≤ 1")], ["age > 1"]),
-        ([(YES, 2, "age > 18", "age ≤ 40", "pay > 2")], ["any of (18 < age ≤ 40; pay > 2)"]),
+        ([(YES, 2, "age > 18", "age ≤ 40", "pay > 2")], ["18 < age ≤ 40 or pay > 2"]),
         ([(YES, 1, "age > 18"), (YES, 1, "age ≤ 10")], [NO_ROW]),
         ([(YES, 1, "age between 18 60"), (NO, 1, "age > 40")], ["18 < age ≤ 40"]),
         ([(NO, 1, "age between 18 60"), (YES, 1, "age > 40")], ["age > 60"]),

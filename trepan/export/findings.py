@@ -4,7 +4,7 @@ To say more, add a function to `_FINDERS`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
@@ -45,6 +45,8 @@ class Finding:
     text: str
     details: tuple[tuple[str, str], ...] = ()
     """Each is a statement, such as a rule, and the figures behind it."""
+    leaves: tuple[int, ...] = ()
+    """Where the details are rules, the leaf of each."""
 
     def __str__(self) -> str:
         return "\n".join([self.text, *(f"- {said} {figures}" for said, figures in self.details)])
@@ -63,10 +65,11 @@ def _agreement(subject: ExportSubject) -> Iterator[Finding]:
         Topic.AGREEMENT,
         f"A tree of {counted(len(subject.rules.rows), 'rule')} gives the model's answer on "
         f"{_of(fidelity.agreement, 'held-back row', interval=True)}. Always answering "
-        f"{commonest} would on {fidelity.baseline.count:,} ({percent(fidelity.baseline.value)}).",
+        f"{commonest} would match it on {fidelity.baseline.count:,} "
+        f"({percent(fidelity.baseline.value)}).",
     )
     if rare := tree.names.in_sentence(fidelity.rare_finding):
-        yield Finding(Topic.AGREEMENT, f"That says little of a rare class. The tree {rare}")
+        yield Finding(Topic.AGREEMENT, f"That figure can hide a rare class. The tree {rare}")
     if subject.provenance.repeats:
         yield Finding(Topic.AGREEMENT, subject.provenance.repeats)
 
@@ -113,7 +116,7 @@ def _main_rules(subject: ExportSubject, outcome: Value) -> Finding:
         found = Share(int(sum(used[leaf] for leaf in main)), tree.root.real_counts[place])
         kind = "rows used"
     name, one = class_text(outcome, tree.names), len(main) == 1
-    which = f"{_spelt(len(main))} of the {len(subject.rules.rows):,} rules"
+    which = f"{_spelt(len(main))} of the {len(subject.rules.rows):,} rules ({_leaves(main)})"
     if found.total:
         amount = "most" if found.value > 0.5 else "only part"
         amount = {0: "none", found.total: "all"}.get(found.count, amount)
@@ -130,7 +133,7 @@ def _main_rules(subject: ExportSubject, outcome: Value) -> Finding:
         (f"Leaf {leaf}: {name} if {rows[leaf].text}.", _rule_figures(subject, rows[leaf]))
         for leaf in main
     )
-    return Finding(Topic.RULES, text, tuple(details))
+    return Finding(Topic.RULES, text, tuple(details), tuple(main))
 
 
 def _rule_figures(subject: ExportSubject, row: RuleRow) -> str:
@@ -181,7 +184,10 @@ def _mixture(node: Node) -> float:
 
 def _doubts(subject: ExportSubject) -> Iterator[Finding]:
     doubts = [*_doubts_about_agreement(subject), *_weak_rules(subject), *_other_doubts(subject)]
-    none = "No rule is weak and no class is missed. Still, where the two differ, the model counts."
+    none = (
+        "No rule is weak and no class is missed. Still, where the tree and the model differ, it is "
+        "the model's answer that counts."
+    )
     return (Finding(Topic.DOUBTS, text) for text in doubts or [none])
 
 
@@ -214,14 +220,18 @@ def _weak_rules(subject: ExportSubject) -> Iterator[str]:
         return
     covered = Share(sum(row.share.count for row in weak), weak[0].share.total)
     which = f"{_spelt(len(weak))} of the {len(rows):,} rules" if len(rows) > 1 else "The only rule"
-    leaves = [str(row.leaf) for row in weak]
-    if len(leaves) > _MOST_LISTED + 1:
-        leaves[_MOST_LISTED:] = [f"{len(leaves) - _MOST_LISTED:,} more"]
-    start = f"is weak (leaf {leaves[0]}). It covers"
-    if len(weak) > 1:
-        start = f"are weak (leaves {listed(leaves)}). They cover"
+    leaves = _leaves([row.leaf for row in weak])
+    start = f"are weak ({leaves}). They cover" if weak[1:] else f"is weak ({leaves}). It covers"
     why = weak[0].doubts[0] if len(weak) == 1 else f"Weak means {WEAK_MEANING}."
     yield f"{which} {start} {_used(covered)}: for those, ask the model itself. {why}"
+
+
+def _leaves(ids: Sequence[int]) -> str:
+    """Such as "leaf 3" or "leaves 3 and 5"."""
+    names = [*map(str, ids)]
+    if len(names) > _MOST_LISTED + 1:
+        names[_MOST_LISTED:] = [f"{len(names) - _MOST_LISTED:,} more"]
+    return f"{'leaves' if ids[1:] else 'leaf'} {listed(names)}"
 
 
 def _other_doubts(subject: ExportSubject) -> Iterator[str]:

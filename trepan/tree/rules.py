@@ -107,7 +107,8 @@ def _none_of(values: Sequence[Value]) -> str:
     if len(values) > 1:
         return f"none of {listed(values)}"
     # "is not no" reads as a slip of the pen.
-    return f'not "{values[0]}"' if values[0] in ("no", "No", "NO") else f"not {listed(values)}"
+    is_denial = str(values[0]).partition(" ")[0].lower() == "no"
+    return f'not "{values[0]}"' if is_denial else f"not {listed(values)}"
 
 
 def values_to_name(column: Column, conditions: Iterable[Condition]) -> tuple[Value, ...]:
@@ -327,6 +328,19 @@ class RulePart:
         """Return how each clause reads, under the user's names."""
         return [clause.text(names.of_column(clause.column)) for clause in self.clauses]
 
+    def is_plain(self, names: Names) -> bool:
+        """Whether "or" can join its clauses: one is enough, and none has a list of its own."""
+        texts = self.texts(names)
+        has_lists = len(texts) > 1 and any(" or " in text or ", " in text for text in texts)
+        return self.m == 1 and not has_lists
+
+    def text(self, names: Names) -> str:
+        """Return it as one line, such as "a or b" or "at least 2 of (a; b; c)"."""
+        texts = self.texts(names)
+        return (
+            " or ".join(texts) if self.is_plain(names) else f"{self.heading} ({'; '.join(texts)})"
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:
@@ -367,10 +381,7 @@ def rule_lines(rule: Rule, names: Names) -> list[str]:
     """The parts, which all hold. There is always at least one line."""
     if not rule.parts:
         return [EVERY_ROW if rule.can_hold else NO_ROW]
-    return [
-        f"{part.heading} ({'; '.join(part.texts(names))})" if part.heading else part.texts(names)[0]
-        for part in rule.parts
-    ]
+    return [part.text(names) for part in rule.parts]
 
 
 def rule_text(rule: Rule, names: Names) -> str:
@@ -378,9 +389,9 @@ def rule_text(rule: Rule, names: Names) -> str:
     lines = rule_lines(rule, names)
     if len(lines) == 1:
         return lines[0]
-    # "a or b and c" can be read in two options.
+    # "a or b and c" can be read in two ways.
     return " and ".join(
-        f"({line})" if " or " in line and not part.heading else line
+        f"({line})" if " or " in line and part.is_plain(names) else line
         for part, line in zip(rule.parts, lines, strict=True)
     )
 

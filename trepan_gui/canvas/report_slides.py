@@ -1,12 +1,13 @@
 """Shares the findings, the tree and the rules out among slides, at a size that a room can read."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
 from itertools import chain, groupby, zip_longest
 
+from trepan.evaluation.rule_table import RuleTable
 from trepan.evaluation.shares import percent
 from trepan.export import slides
 from trepan.export.findings import Finding, Topic, findings_on
@@ -29,6 +30,14 @@ _FITTING = "Laying out the slides"
 _SMALL_LINE = SMALL_TYPE * LEADING
 _FINDING_TYPES, _TABLE_TYPES = (TEXT_TYPE, 17, 16), (14, 13, SMALL_TYPE)
 _MOST_NOTE_LINES = 4
+_IN_DETAIL = "Findings: the rules that matter most"
+_TERMS = (
+    "The tree was grown on the rows used, and tested on the held-back rows. A leaf is where a rule "
+    "ends. Ranges are 95% intervals."
+)
+
+_Passage = list[list[Line]]
+"""Groups of paragraphs. A slide should end only between two groups."""
 
 
 def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
@@ -38,8 +47,14 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     yield _FITTING
     # In the largest type that needs no more slides than the smallest does.
     rules = min((_rule_slides(table, note, size) for size in _TABLE_TYPES), key=len)
-    deck = [*_finding_slides(findings), *tree_slides, *rules]
-    about = subtitle(result.subject), imprint(date.today())
+    deck = [*_finding_slides(findings, result.rules), *tree_slides, *rules]
+    subject = result.subject
+    explains = result.tree.names.in_sentence(subject.provenance.explains)
+    about = (
+        subtitle(subject),
+        f"Explained: {explains[0].lower()}{explains[1:]}",
+        imprint(date.today()),
+    )
     content = yield from on_worker(lambda _: slides.pptx_file(TITLE, about, deck))
     return content, f"{notice} {exports.totals_notice(result)}".strip()
 
@@ -47,24 +62,49 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
 def _words(result: Result, progress: Progress) -> tuple[Sequence[Finding], ReportTable, str]:
     progress("Writing the slides", None)
     subject = exports.with_totals(result, progress)
-    table = rules_table(subject, class_colours(result.tree))
+    table = rules_table(subject, class_colours(result.tree), on_one_page=False)
     return findings_on(subject), table, rules_note(subject)
 
 
-def _finding_slides(findings: Sequence[Finding]) -> list[Slide]:
+def _finding_slides(findings: Sequence[Finding], rules: RuleTable) -> list[Slide]:
     """If one slide cannot hold it all, the first is a summary, and the details follow."""
 
-    def fitted(title: str, some: Sequence[Finding]) -> list[Slide]:
-        return min((_text_slides(title, some, size) for size in _FINDING_TYPES), key=len)
+    def fitted(title: str, some: Sequence[Finding], note: str = "") -> list[Slide]:
+        topics = [*_topics(some)]
+        return min((_text_slides(title, topics, size, note) for size in _FINDING_TYPES), key=len)
 
-    whole, detailed = fitted("Findings", findings), [each for each in findings if each.details]
+    whole = fitted("Findings", findings, _TERMS)
+    detailed = [each for each in findings if each.details]
     if len(whole) == 1 or not detailed:
         return whole
-    summary = [replace(each, details=()) for each in findings]
-    return [*fitted("Findings", summary), *fitted("Findings in detail", detailed)]
+    summary = fitted("Findings", [replace(each, details=()) for each in findings], _TERMS)
+    # A rule reads best as a list, and one that is alone can fill the slide.
+    lists = [*_listed_rules(detailed, rules)]
+    tries = (_text_slides(_IN_DETAIL, lists, size, "") for size in (21, *_FINDING_TYPES))
+    return summary + (next((s for s in tries if len(s) == 1), []) or fitted(_IN_DETAIL, detailed))
 
 
-def _text_slides(title: str, findings: Sequence[Finding], size: int) -> list[Slide]:
+def _topics(findings: Sequence[Finding]) -> Iterator[_Passage]:
+    for topic, found in groupby(findings, lambda finding: finding.topic):
+        groups = []
+        for finding in found:
+            groups.append([Line(finding.text)])
+            groups += ([Line(said), Line(more, Tone.MUTED)] for said, more in finding.details)
+        groups[0].insert(0, Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG))
+        yield groups
+
+
+def _listed_rules(findings: Sequence[Finding], rules: RuleTable) -> Iterator[_Passage]:
+    for finding in findings:
+        for leaf, (_, figures) in zip(finding.leaves, finding.details, strict=True):
+            row = rules.by_leaf[leaf]
+            start = (
+                f'Leaf {leaf}: "{row.class_name}" if{" all of these hold" * bool(row.lines[1:])}'
+            )
+            yield [[Line(start, Tone.STRONG), *map(Line, row.lines), Line(figures, Tone.MUTED)]]
+
+
+def _text_slides(title: str, passages: Sequence[_Passage], size: int, note: str) -> list[Slide]:
     width, room = BODY_WIDTH - slides.INDENT, slides.BOTTOM - slides.TOP - _SMALL_LINE
 
     def height_of(lines: Sequence[Line]) -> float:
@@ -72,20 +112,14 @@ def _text_slides(title: str, findings: Sequence[Finding], size: int) -> list[Sli
         return len(_wrapped(lines, size, width)) * size * LEADING + gaps
 
     blocks: list[Sequence[Line]] = []
-    for topic, found in groupby(findings, lambda finding: finding.topic):
-        groups = []
-        for finding in found:
-            groups.append([Line(finding.text)])
-            groups += ([Line(said), Line(more, Tone.MUTED)] for said, more in finding.details)
-        groups[0].insert(0, Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG))
-        # A topic stays on one slide if it can, and else each rule stays with its figures.
-        if height_of(whole := [*chain(*groups)]) <= room:
-            groups = [whole]
-        for group in groups:
+    for groups in passages:
+        # A passage stays on one slide if it can, and else each rule stays with its figures.
+        whole = [*chain(*groups)]
+        for group in [whole] if height_of(whole) <= room else groups:
             fits = height_of(group) <= room
             blocks += [group] if fits else _pieces(group, size, width, room / 2)
     pages = _pages([*map(height_of, blocks)], room)
-    return _numbered([Slide(title, [*chain(*blocks[page])], "", size) for page in pages])
+    return _numbered([Slide(title, [*chain(*blocks[page])], note, size) for page in pages])
 
 
 def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:

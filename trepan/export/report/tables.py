@@ -1,11 +1,13 @@
 """The report's tables. `colours` is in the order of the tree's classes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from trepan.charts import Listing, shared_out
-from trepan.evaluation.fidelity import Accuracy
+from trepan.evaluation.fidelity import FEW_HELD_BACK, Accuracy
 from trepan.evaluation.rule_table import RuleRow, class_title
 from trepan.evaluation.shares import Share, percent
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone, cell
@@ -19,10 +21,16 @@ _NONE = cell("–", tone=Tone.MUTED)
 
 _LETTERS_ACROSS, _LINES_DOWN, _PADDING = 100, 48, 4
 _MOST_COLUMNS = 8
+_LETTERS_IN_PERCENT, _INDENT = 1.2, "\N{NO-BREAK SPACE}" * 3
 
 
-def rules_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
-    """Return each leaf's class, rule and figures, the largest leaf first."""
+def rules_table(
+    subject: ExportSubject, colours: Sequence[str], *, on_one_page: bool = True
+) -> ReportTable:
+    """Return each leaf's class, rule and figures, the largest leaf first.
+
+    `on_one_page` lets the rules run on, where a page could not hold them as lists.
+    """
     table, rows = subject.rules, _largest_first(subject)
     used = [cell(f"{row.share.count:,}", percent(row.share.value)) for row in rows]
     figures = [
@@ -44,7 +52,7 @@ def rules_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
     room = 86 - sum(width for width, _, _ in figures)
     widths, titles, columns = zip(
         (14, "The tree says", [_leaf_cell(subject, row, colours) for row in rows]),
-        (room, *_rule_column(rows, room)),
+        (room, *_rule_column(rows, room, _LINES_DOWN if on_one_page else math.inf)),
         *figures,
         strict=True,
     )
@@ -132,14 +140,26 @@ def _largest_first(subject: ExportSubject) -> list[RuleRow]:
     return sorted(subject.rules.rows, key=lambda row: -row.share.count)
 
 
-def _rule_column(rows: Sequence[RuleRow], room: int) -> tuple[str, list[ReportCell]]:
-    """A line for each part of a rule reads best. Rules run on where a page could not hold that."""
-    heights = (max(3, sum(len(line) // room + 1 for line in row.lines)) for row in rows)
-    if sum(heights) > _LINES_DOWN:
-        return "If", [cell(row.text) for row in rows]
-    return "If all of these hold", [
-        ReportCell(tuple(Line(f"• {line}") for line in row.lines)) for row in rows
-    ]
+def _rule_column(rows: Sequence[RuleRow], room: int, most: float) -> tuple[str, list[ReportCell]]:
+    """The roomiest way to set the rules in about `most` lines, of about `room` letters each."""
+    for longest in (room * _LETTERS_IN_PERCENT, math.inf):
+        rules = [list(_bullets(row, longest)) for row in rows]
+        if sum(max(3, sum(len(line) // room + 1 for line in rule)) for rule in rules) <= most:
+            return "If all of these hold", [ReportCell(tuple(map(Line, rule))) for rule in rules]
+    return "If", [cell(row.text) for row in rows]
+
+
+def _bullets(row: RuleRow, longest: float) -> Iterator[str]:
+    """A bullet for each part of a rule. A long choice takes a line for each of its conditions."""
+    names = row.tree.names
+    for part, line in zip_longest(row.rule.parts, row.lines):
+        if not (part and part.heading and len(line) > longest):
+            yield f"• {line}"
+        elif part.is_plain(names):
+            first, *others = part.texts(names)
+            yield from (f"• {first}", *(f"{_INDENT}or {text}" for text in others))
+        else:
+            yield from (f"• {part.heading}", *(f"{_INDENT}– {text}" for text in part.texts(names)))
 
 
 def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> ReportCell:
@@ -157,7 +177,8 @@ def _narrow_share_cell(share: Share | None) -> ReportCell:
     if share is None:
         return _NONE
     count = f"{share.count:,} of {share.total:,}"
-    return cell(percent(share.value), count, f"({share.interval_text})")
+    rate = [percent(share.value)] if share.total >= FEW_HELD_BACK else []
+    return cell(*rate, count, f"({share.interval_text})")
 
 
 def listing_tables(listing: Listing) -> Iterator[ReportTable]:
