@@ -56,7 +56,7 @@ def test_the_table_holds_what_each_scores_on_the_held_back_rows(user, files):
     # One test of three conditions is the whole concept, and three single ones cannot be.
     assert user.read(part.table, TREE)[1:] == ["3 conditions", "100% (97.5–100)", "150", "level"]
     assert user.read(part.table, DIRECT)[4].endswith("behind")
-    assert "paired test" in page.about.text() or "no lead" in page.about.text()
+    assert "luck alone" in page.about.text() or "no lead" in page.about.text()
     user.document.edit(CutBack(user.tree.root.id))
     user.wait()
     comparing(user)
@@ -70,7 +70,7 @@ def test_each_is_read_saved_and_added_to_the_report(user, qtbot, tmp_path):
     reader = part.reader
     user.click(part.keep)
     user.click_cell(part.table, MODEL, 0)
-    assert [row[0] for row in listed(reader)] == ["Direct tree", "Sparse perceptron", "Naive Bayes"]
+    assert [row[0] for row in listed(reader)] == ["Direct tree", "Scorecard", "Naive Bayes"]
     user.click(reader.keep)
     qtbot.keyClick(part.table, Qt.Key_Down)
     assert reader.grow.isVisible()

@@ -121,10 +121,10 @@ def test_the_paired_test_is_the_exact_binomial_one(loses, gains):
 @pytest.mark.parametrize(
     ("best", "second", "words"),
     [
-        ((6, 0), (30, 0), "6 more .* perceptron, and that lead is larger than noise .*0.031"),
+        ((6, 0), (30, 0), "6 more .* scorecard, and .* larger than noise .* 3 in 100 .*0.031"),
         ((5, 0), (30, 0), "5 more .* but that lead could be noise .* does not show that they are"),
         # The runner-up is further behind, but on so many rows that its gap could be chance.
-        ((6, 0), (30, 22), "perceptron, but its lead over Naive Bayes could be noise"),
+        ((6, 0), (30, 22), "scorecard, but its lead over Naive Bayes could be noise"),
         ((0, 0), (30, 0), "just as many .* shows no lead"),
         ((0, 6), (30, 0), "6 fewer .* gap could be noise .*p = 0.09, allowing for picking"),
         # The runner-up is less far ahead, but on no row behind.

@@ -46,7 +46,7 @@ def scorecard_chart(
 ) -> Chart:
     """Every class's card, or with more than two classes only that of `label`."""
     classes = [class_text(each, names) for each in perceptron.classes_.tolist()]
-    cards, title = perceptron.scorecards_, "The sparse perceptron's scorecard"
+    cards, title = perceptron.scorecards_, "The scorecard"
     if len(classes) == 2:
         sentence = (
             "Add to the starting points those of every condition that a row meets. With a total "

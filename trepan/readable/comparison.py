@@ -218,7 +218,7 @@ def verdict(first: Entry, gaps: Mapping[Contender, PairedTest]) -> ComparisonVer
         )
     test, gap = _deciding(best, tests), abs(best.lead) / total
     size = points(gap) if gap >= 0.0005 else "under 0.1 points"
-    how = _p_text(test.p)
+    how = f"luck alone gives such a gap {_how_often(test.p)}: {_p_text(test.p)}"
     if best.lead > 0:
         leads = f"{subject} leads the best readable classifier by {size}"
         which = "that lead" if test is best else f"its lead over {test.rival.in_sentence}"
@@ -232,12 +232,11 @@ def verdict(first: Entry, gaps: Mapping[Contender, PairedTest]) -> ComparisonVer
     )
     if test.is_beyond_noise:
         noise = "more than noise" if test is best else "and another by more than noise"
-        ending = f"and {which} is larger than noise (paired test, {how})."
+        ending = f"and {which} is larger than noise ({how})."
     else:
         noise = "which could be noise" if test is best else "but one lead could be noise"
         ending = (
-            f"but {which} could be noise (paired test, {how}), which does not show that they are "
-            "equally good."
+            f"but {which} could be noise ({how}), which does not show that they are equally good."
         )
     return ComparisonVerdict(best.rival, f"{leads}, {noise}", f"{opening} {ending}")
 
@@ -261,6 +260,12 @@ def _deciding(best: PairedTest, tests: Iterable[PairedTest]) -> PairedTest:
     else:
         test = min((test for test in tests if test.lead < 0), key=lambda test: test.p)
     return best if test.is_beyond_noise == best.is_beyond_noise else test
+
+
+def _how_often(p: float) -> str:
+    if p < 0.01:
+        return "less than once in 100 times"
+    return "nearly always" if p > 0.95 else f"about {round(100 * p)} in 100 times"
 
 
 def _p_text(p: float) -> str:

@@ -23,7 +23,7 @@ class Contender(StrEnum):
     MODEL = "The model"
     TREE = "The model's tree"
     DIRECT_TREE = "Direct tree"
-    PERCEPTRON = "Sparse perceptron"
+    PERCEPTRON = "Scorecard"
     NAIVE_BAYES = "Naive Bayes"
 
     @property

@@ -33,7 +33,7 @@ _WHAT = {
     Contender.DIRECT_TREE: (
         "An ordinary decision tree, with at most as many conditions as the model's."
     ),
-    Contender.PERCEPTRON: "A scorecard: each condition that a row meets adds points.",
+    Contender.PERCEPTRON: "A sparse perceptron: each condition that a row meets adds points.",
     Contender.NAIVE_BAYES: "Each column adds its own evidence for a class.",
 }
 

@@ -30,7 +30,7 @@ _NAMES = {
     Contender.MODEL: "Model",
     Contender.TREE: "Its tree",
     Contender.DIRECT_TREE: "Direct tree",
-    Contender.PERCEPTRON: "Perceptron",
+    Contender.PERCEPTRON: "Scorecard",
     Contender.NAIVE_BAYES: "Naive Bayes",
 }
 

@@ -81,8 +81,9 @@ def _row_by_row(scored: ScoredClassifiers, names: Names) -> Chart:
         for who, test in scored.found.gaps.items()
     )
     sentence = (
-        f"Of the {counted(scored.found.baseline.total, 'held-back row')}, the paired test counts "
-        "those on which just one of two classifiers is correct. So it can find a gap where the "
+        f"Of the {counted(scored.found.baseline.total, 'held-back row')}, only those count "
+        "on which just one of two classifiers is correct (McNemar's paired test). So it "
+        "can find a gap where the "
         "intervals overlap."
     )
     return Chart(
