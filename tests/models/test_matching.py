@@ -127,7 +127,7 @@ class TestDummies:
         model = opened(rows, loans)
         assert model.columns == ["income", *categories]
         assert model.categorical_columns == categories
-        assert len(model.notices) == 1
+        assert not model.notices
 
     def test_columns_and_values_that_share_a_prefix(self, opened):
         table = pd.DataFrame({"job": ["a_b", "c", "type_w", "c"], "job_type": ["x", "y", "y", "z"]})
@@ -176,8 +176,8 @@ class TestDummies:
     def test_another_spelling_is_noticed(self, loans, fit):
         path = fit(pd.get_dummies(loans[["home"]]))
         model = open_model(path, loans.replace({"rented": "Rented"}), trusted=True)
-        assert 'no input for "Rented"' in model.notices[1]
-        assert 'It knows "rented"' in model.notices[1]
+        assert 'no input for "Rented"' in model.notices[0]
+        assert 'It knows "rented"' in model.notices[0]
 
     def test_a_table_that_already_has_them_is_used_as_it_is(self, loans, opened):
         rows = pd.get_dummies(loans[["home"]])

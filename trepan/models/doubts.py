@@ -14,7 +14,7 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.models.companions import SavedPart
-from trepan.models.feeds import NAMES, RECONSTRUCTED, SET_BY_USER, Feed, is_inferred
+from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, Feed, is_inferred
 from trepan.models.loading import ModelFailed, ModelProcess
 from trepan.models.matching import misordered
 from trepan.models.search import FIGURES_TOPIC, MARGIN, Candidate, PreparationSearch
@@ -266,10 +266,6 @@ def notices_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None)
                 yield _never_saw(unseen, known.known, cells)
         elif feed.input.categories is not None:
             yield from _about_encoder(feed, table[feed.column])
-    if rebuilt := [f.column for f in feeds if f.indicator and f.indicator.source == NAMES]:
-        yield Shareable(
-            f"The model's one-hot inputs are rebuilt from {quoted(dict.fromkeys(rebuilt))}."
-        )
     for column, values in dummies.items():
         yield from _about_dummies(values, table[column])
     uses = Counter(feed.column for feed in feeds if not feed.indicator)
