@@ -94,6 +94,8 @@ def test_an_earlier_version_becomes_the_present_one_and_loses_nothing(path, rewr
     if path.name == "model_file.trepan":
         assert '"<risky>"' in old["run"]["provenance"]["warnings"].pop(0)
         assert new["run"]["provenance"]["warnings"].pop(0).startswith('"outcome" holds values bes')
+    if (picture := old["presentation"]["picture"])["direction"] == "down":
+        picture["direction"] = "best"
     assert_holds(new, old)
     assert new["inputs"]["copies_on_both_sides"] is True
     for name in (name for name in before if name.startswith("networks/")):

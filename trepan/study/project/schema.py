@@ -277,7 +277,7 @@ class _Names(Record):
 class _Picture(Record):
     part: Part = Part.WHOLE
     page: PageSize = PageSize.DRAWING
-    direction: Direction = Direction.DOWN
+    direction: Direction = Direction.BEST
     background: Background = Background.LIGHT
     title: str = ""
     legend: bool = True
@@ -383,11 +383,16 @@ def unpack_project(data: object, unpacker: Unpacker, folder: Path, progress: Pro
             # Each sample had a size of its own.
             size = stored.settings.get("max_feature_references")
             choices = {"max_feature_references": size, **choices} if size else choices
+    presentation = record.presentation.value()
+    if record.version < 3 and presentation.picture.direction is Direction.DOWN:
+        # It was the default, and took whichever shape fitted best.
+        picture = replace(presentation.picture, direction=Direction.BEST)
+        presentation = replace(presentation, picture=picture)
     return Project(
         recipe=record.inputs.value(folder, parts, unpacker),
         choices=choices,
         network_settings=copied(NetworkSettings, record.network_settings),
-        presentation=record.presentation.value(),
+        presentation=presentation,
         run=run,
         kept_runs=tuple(each.value() for each in record.kept_runs),
     )
