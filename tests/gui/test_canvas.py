@@ -116,6 +116,14 @@ def test_a_tree_that_can_be_read_keeps_the_plain_shape(qapp, random_tree):
     assert arranger.to_fit(room).style.sideways
 
 
+def test_words_that_were_wrapped_for_a_narrow_room_spread_out_again(qapp, random_tree):
+    tree = random_tree(0, 3, ("years in the present job or trade",))
+    arranger = Arranger(tree, LIGHT, direction=Direction.RIGHT)
+    narrow = arranger.to_fit((400, 2000))
+    assert narrow.style.wrap < arranger.to_fit(ROOMY).style.wrap
+    assert arranger.to_fit(ROOMY, narrow.style) == arranger.to_fit(ROOMY)
+
+
 @pytest.mark.parametrize("style", [LayoutStyle(s, w) for s in (False, True) for w in (WRAP, 160)])
 @pytest.mark.parametrize("seed", range(3))
 def test_text_stays_inside_its_card_and_off_other_text(qapp, random_tree, seed, style):

@@ -228,6 +228,9 @@ class Arranger:
 
         if len(self._nodes) <= _MOST_NODES_SHAPED and zoom(chosen) < 1:
             chosen = max(styles, key=merit)
+        elif chosen.sideways and zoom(chosen) == 1:
+            # Words that were wrapped for a narrow room spread out again in a wider one.
+            chosen = next((s for s in styles if s.sideways and zoom(s) == 1), chosen)
         if chosen.sideways:
             # The lines move apart into the height that is left over.
             area = self._try(chosen).area

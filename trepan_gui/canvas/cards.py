@@ -409,8 +409,7 @@ def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> 
     if face.weak:
         marks.append(_flush_right(table.title_end, top, face.weak, theme.warning, HEADING))
     marks += [_flush_right(ends[heading], top, text, theme.text) for heading, text in face.cells]
-    # The badge lies on the upper edge, where it covers no figure and stays within the tree's area.
-    knob, tag = (width + 4, height / 2), (table.title_end, -3)
+    knob, tag = (width + 4, height / 2), (width + 7 if face.colour else width - 22, height / 2)
     return NodeCard(width, height, tuple(marks), *_leaf_colours(face, theme), knob, tag)
 
 

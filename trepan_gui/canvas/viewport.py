@@ -152,7 +152,9 @@ class TreeViewport(QWidget):
                 painter.fillRect(0, top, self.width(), 1, QColor(self.scene.theme.line))
 
     def _room(self) -> Room:
-        return max(self.width() - 2 * APART, 1), max(self.height() - NEAR, 1)
+        # The badge of a leaf that waits to be split may stand beyond the tree's area.
+        side = WIDE + NEAR if self.scene and self.scene.turns else APART
+        return max(self.width() - 2 * side, 1), max(self.height() - NEAR, 1)
 
     def _seen(self, camera: Camera) -> QRectF:
         far = QPointF(self.width(), self.height())

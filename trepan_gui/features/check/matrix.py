@@ -182,7 +182,7 @@ class Matrix(Grid):
 
     def _fit(self) -> None:
         line, count = self.fontMetrics().height(), max(self.cells.rows, 1)
-        names = min(self._longest + APART, self.width() * 3 // 10)
+        names = min(self._longest + APART, self.width() * (4 if count < 3 else 3) // 10)
         across, down = self.horizontalHeader(), self.verticalHeader()
         down.setFixedWidth(names)
         across.setFixedHeight(line + NEAR)

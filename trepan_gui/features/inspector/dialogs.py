@@ -126,7 +126,7 @@ class SplitOnDialog(_PreviewDialog[dict[str, "ColumnSplit | None"]]):
             texts = names.of_column(name), str(names.in_test(split.test)), percent(split.gain), rows
             return Cell(texts[place], right=place > 1)
 
-        self.list.fill(("Column", "Condition", "Gain", "Rows agreeing"), len(splits), cell)
+        self.list.fill(("Column", "Condition", "Gain", "Rows won or lost"), len(splits), cell)
         self.list.fit_columns()
         self.list.horizontalHeader().setStretchLastSection(False)
         self.list.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
