@@ -1,11 +1,14 @@
-"""The manual's links lead somewhere, and so do the source's mentions of its pages."""
+"""The manual's links and the source's mentions of it lead somewhere, and its tutorial works."""
 
 import re
+import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
+
+from trepan import Study
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
@@ -54,3 +57,14 @@ def test_the_pages_that_the_source_names_exist():
     files = [ROOT / ".ci/run", *(file for name in folders for file in (ROOT / name).rglob("*.py"))]
     text = "\n".join(file.read_text(encoding="utf-8") for file in files)
     assert set(re.findall(r"docs/([\w-]+\.md)", text)) <= {page.name for page in MANUAL}
+
+
+def test_the_tutorial_s_files_give_its_checklist(tmp_path):
+    """If this fails, run docs/make_tutorial.py, and read the tutorial again."""
+    shutil.unpack_archive(ROOT / "docs/tutorial/handover.zip", tmp_path)
+    model, table, scaler = (tmp_path / name for name in ("model.pkl", "loans.csv", "scaler.pkl"))
+    with Study(model, table, companions=scaler, trusted=True, max_feature_references=4) as study:
+        tests = study.grow().tree.root_.tests
+        assert study.summary().agreement.value > 0.92
+    found = {(test.m, *sorted(each.column for each in test.conditions)) for test in tests}
+    assert found == {(2, "home", "income", "late payments"), (1, "guarantor")}
