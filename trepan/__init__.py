@@ -1,4 +1,4 @@
-"""Grow a small decision tree that answers as a trained classifier does.
+"""Grow a small decision tree that answers as a trained model does.
 
 The names in `__all__`, here and in `trepan.explain`, `trepan.readable` and `trepan.network`, are
 the whole public interface.
@@ -11,7 +11,7 @@ from trepan.lazy import on_first_use
 
 if TYPE_CHECKING:
     from trepan.errors import TrepanError
-    from trepan.estimator import Trepan
+    from trepan.estimator import Trepan, TrepanRegressor
     from trepan.export.loading import load_tree
     from trepan.models.opening import open_model
     from trepan.study.study import Study, open_project
@@ -22,6 +22,7 @@ __all__ = [
     "Study",
     "Trepan",
     "TrepanError",
+    "TrepanRegressor",
     "load_tree",
     "open_model",
     "open_project",
@@ -32,6 +33,7 @@ _HOMES = {
     "Study": "study.study",
     "Trepan": "estimator",
     "TrepanError": "errors",
+    "TrepanRegressor": "estimator",
     "load_tree": "export.loading",
     "open_model": "models.opening",
     "open_project": "study.study",

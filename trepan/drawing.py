@@ -19,6 +19,8 @@ def renderer() -> Any:
 def notebook_bundle(tree: Tree, text: str) -> dict[str, str]:
     """Return what a notebook cell shows for a tree: SVG, or only `text` where Qt cannot draw."""
     bundle = {"text/plain": text}
+    if tree.root.scatter:
+        return bundle  # The pictures colour a leaf by its class.
     with suppress(TrepanError):
         bundle["image/svg+xml"] = renderer().draw_tree(tree)
     return bundle

@@ -1,20 +1,20 @@
-"""`Trepan`, the scikit-learn estimator that grows a tree from a model's answers."""
+"""`Trepan` and `TrepanRegressor`: scikit-learn estimators that grow a tree from a model."""
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy, deepcopy
 from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from trepan.drawing import notebook_bundle
 from trepan.engine import run
-from trepan.engine.oracle import Oracle
+from trepan.engine.oracle import NumberOracle, Oracle
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
 from trepan.engine.state import State
 from trepan.engine.steering.adopting import adopted
@@ -32,12 +32,10 @@ from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
 
 
-class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A small decision tree with m-of-n tests that answers as a trained model does.
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """What `Trepan` and `TrepanRegressor` share, which is nearly everything."""
 
-    `oracle` is anything with `predict`, or a plain function. It is given rows in the form that
-    `fit` was given. A parameter left at None takes its method's value; docs/python.md lists them.
-    """
+    _oracle_type: ClassVar[type[Oracle]]
 
     def __init__(
         self,
@@ -138,12 +136,8 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Steering(state, oracle, partial(self._adopt, form=self._form, rows=self._frame(X)))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the tree's class for each row of `X`. The model is not asked."""
+        """Return the tree's answer for each row of `X`. The model is not asked."""
         return self._routed(routing.predict, X)
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return the shares of the model's classes at each row's leaf, ordered as `classes_`."""
-        return self._routed(routing.class_shares, X)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the number of each row's leaf, as the pictures and `export_text` show it."""
@@ -154,10 +148,8 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._frame(X)
         if not len(rows):
             raise TrepanError("Fidelity needs at least one row, and these rows are empty.")
-        predicted = self.predict(rows)
-        return float(
-            np.mean(predicted == Oracle(FormedModel(self.oracle, self._form)).labels(rows))
-        )
+        model = self._oracle_type(FormedModel(self.oracle, self._form)).labels(rows)
+        return routing.fidelity_of(self._tree, self.predict(rows), model)
 
     def export_text(self, class_names: Sequence[str] | None = None) -> str:
         """Return the tree as indented text. `class_names` has a name for each of `classes_`."""
@@ -168,6 +160,17 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the tree in Graphviz's DOT language, with `class_names` as in `export_text`."""
         names = self._class_names(class_names)
         return tree_dot(self._tree, names)
+
+    def to_graphviz(self, class_names: Sequence[str] | None = None) -> Any:
+        """Return `export_dot` as a `graphviz.Source`, which needs the graphviz package."""
+        try:
+            import graphviz
+        except ImportError as error:
+            raise ImportError(
+                "to_graphviz needs the graphviz package: pip install graphviz. "
+                "export_dot gives the same text without it."
+            ) from error
+        return graphviz.Source(self.export_dot(class_names))
 
     def export_sql(self, dialect: str | None = None, *, leaf: bool = False) -> str:
         """Return the tree as one SQL CASE expression, with no semicolon.
@@ -189,17 +192,6 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return a module's source, whose `predict(row)` takes a dict. None or NaN is missing."""
         check_is_fitted(self)
         return tree_python(self._tree)
-
-    def to_graphviz(self, class_names: Sequence[str] | None = None) -> Any:
-        """Return `export_dot` as a `graphviz.Source`, which needs the graphviz package."""
-        try:
-            import graphviz
-        except ImportError as error:
-            raise ImportError(
-                "to_graphviz needs the graphviz package: pip install graphviz. "
-                "export_dot gives the same text without it."
-            ) from error
-        return graphviz.Source(self.export_dot(class_names))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         if hasattr(self, "_tree"):
@@ -226,7 +218,7 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _start(self, form: Form, X: Any, X_validation: Any) -> tuple[State, Oracle]:
         settings = self._settings()
-        oracle, rows = Oracle(FormedModel(self.oracle, form)), form.frame(X)
+        oracle, rows = self._oracle_type(FormedModel(self.oracle, form)), form.frame(X)
         check_not_empty(rows)
         categories = named_categories(self.categorical_features, form)
         categories.update(getattr(self.oracle, "categorical_columns", ()))
@@ -266,7 +258,6 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _hold(self, fitted: "_Fitted") -> None:
         self._snapshot, self._tree = fitted.snapshot, fitted.tree
         root = self.root_ = fitted.tree.root
-        self.classes_ = routing.class_array(fitted.tree.classes)
         self.n_internal_nodes_ = len(root.tests)
         self.n_leaves_ = len(root.leaves)
         self.depth_ = root.depth
@@ -299,6 +290,34 @@ class Trepan(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             f"class_names has {len(class_names)} names, and the tree has {len(classes)} classes: "
             f"{list(classes)}. Give one name for each, in that order."
         )
+
+
+class Trepan(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A small decision tree with m-of-n tests that answers as a trained classifier does.
+
+    `oracle` is anything with `predict`, or a plain function. It is given rows in the form that
+    `fit` was given. A parameter left at None takes its method's value; docs/python.md lists them.
+    """
+
+    _oracle_type = Oracle
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the shares of the model's classes at each row's leaf, ordered as `classes_`."""
+        return self._routed(routing.class_shares, X)
+
+    def _hold(self, fitted: "_Fitted") -> None:
+        super()._hold(fitted)
+        self.classes_ = routing.class_array(fitted.tree.classes)
+
+
+class TrepanRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """The same for a model that gives a number. Each leaf holds the mean of the model's answers.
+
+    It takes the parameters of `Trepan`, and its `fidelity` is the share of the variance of the
+    model's answers that the tree explains.
+    """
+
+    _oracle_type = NumberOracle
 
 
 class _Fitted(NamedTuple):

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 from tests.problems import Recorder, columns_tested, normal_table
 from trepan.engine import run
 from trepan.engine.encoding import UnlabelledRows
+from trepan.engine.number_objective import SquaredError
 from trepan.engine.objective import ClassObjective
 from trepan.engine.oracle import Oracle
 from trepan.engine.row_keys import cell_keys, row_keys
@@ -102,28 +103,11 @@ def test_another_row_source_supplies_the_made_up_rows():
     assert (predict(state.snapshot.tree, ROWS) == corner(ROWS)).all()
 
 
-class SquaredError:
-    """Its two sums are of the weights and of the weighted labels, so each row adds to both."""
-
-    def __init__(self, labels, weights):
-        self._parts = np.stack([weights, weights * labels])
-
-    def sums(self, chosen=None):
-        return (self._parts if chosen is None else self._parts[:, chosen]).sum(axis=1)
-
-    def histogram(self, rows, bins, bin_count):
-        parts = self._parts[:, rows].repeat(bins.shape[1], axis=1)
-        return np.array([np.bincount(bins.ravel(), part, bin_count) for part in parts], float)
-
-    def cost(self, yes, no):
-        return -sum(side[1] ** 2 / np.maximum(side[0], 1e-9) for side in (yes, no))
-
-
 class Grades(ClassObjective):
     """Classes that lie on a scale: a leaf gives the one nearest to their mean."""
 
     def criterion(self, labels, weights, name):
-        return SquaredError(labels, weights)
+        return SquaredError(labels.astype(float), weights)
 
     def answer(self, labels, weights, on_a_tie):
         return round(np.average(labels, weights=weights))

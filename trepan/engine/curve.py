@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trepan.engine.arrays import Flags
+from trepan.engine.arrays import Flags, weight_by
 from trepan.engine.bins import Bins
 from trepan.engine.draft import (
     Draft,
@@ -60,8 +60,9 @@ class CurvePolisher(Polisher):
     """Keeps the best draft of each size up to the limit."""
 
     def __init__(self, router: PoolRouter, size: int, progress: Progress) -> None:
-        super().__init__(router, size, progress)
-        self._sizes = sizes_up_to(size)
+        # A small tree is often best found by cutting a larger one back.
+        super().__init__(router, max(size, SMALL_TREE), progress)
+        self._limit, self._sizes = size, sizes_up_to(self._size)
         self._best: dict[int, tuple[float, Draft]] = {}
         self._stepped_from: set[tuple[Draft, int]] = set()
         self._exceptions: dict[tuple[Draft, int], tuple[float, Draft]] = {}
@@ -76,7 +77,7 @@ class CurvePolisher(Polisher):
         if self._size > LARGEST_AUTOMATIC_SIZE:
             starts += [self._overgrown(bare, plan) for plan in LARGE_STARTS]
         router = _narrowed(self._router, grown, starts)
-        narrow = CurvePolisher(router, self._size, self._progress)
+        narrow = CurvePolisher(router, self._limit, self._progress)
         narrow._keep(bare)
         for done, start in enumerate([grown, *starts]):
             narrow._share_done = done / (len(starts) + 1 + ROUNDS)
@@ -94,7 +95,9 @@ class CurvePolisher(Polisher):
                 self._step(size, upwards=True)
             for size in reversed(sizes):
                 self._step(size, upwards=False)
-        drafts = [self._tidied(draft) for _, draft in self._best.values()]
+        drafts = [
+            self._tidied(draft) for size, (_, draft) in self._best.items() if size <= self._limit
+        ]
         return gaining(drafts, self._router)
 
     def _keep(self, draft: Draft) -> Draft:
@@ -149,7 +152,9 @@ class CurvePolisher(Polisher):
         """Return the gain of the condition that best catches a subtree's errors, and its fork."""
         router = self._router
         self._report("", None)
-        fork = Fork(RankTest(1, ()), router.best_label(reach > router.right(subtree)), subtree)
+        worst = weight_by(router.pool.strata, router.pool.stakes * (router.errors(subtree) * reach))
+        label = router.best_label(reach & (router.pool.strata == worst.argmax()))
+        fork = Fork(RankTest(1, ()), label, subtree)
         if not (scorer := router.scorer(fork, reach)):
             return 0, subtree
         cost, literal = scorer.offers(1, scorer.met(()), ()).best()

@@ -9,7 +9,7 @@ import numpy as np
 
 from trepan.engine.arrays import Flags
 from trepan.engine.encoding import Encoding, RankTest
-from trepan.engine.objective import harm_criterion
+from trepan.engine.objective import Errors, harm_criterion
 from trepan.engine.rows import RowBlock, Rows
 from trepan.engine.scorer import Scorer
 from trepan.engine.search import MOST_LITERALS, detail_price
@@ -149,14 +149,15 @@ class PoolRouter:
         self.detail_price = detail_price(pool, settings)
         self._barred_offers = pool.bins.offers_on(barred)
         self.everything = np.ones(len(pool), bool)
+        self.whole = self.weight(self.everything)
         self._passes: dict[RankTest, Flags] = {}
-        self._right: dict[Draft, Flags] = {}
+        self._errors: dict[Draft, Errors] = {}
 
     def rows(self, chosen: Flags) -> Rows:
         """Return the pool's rows that are flagged."""
         return Rows(self.pool, chosen.nonzero()[0])
 
-    def weight(self, chosen: Flags) -> float:
+    def weight(self, chosen: Errors) -> float:
         """Return what wrong answers on the flagged rows would cost together."""
         return float(np.einsum("i,i", self.pool.stakes, chosen))
 
@@ -167,22 +168,27 @@ class PoolRouter:
             self._passes[test] = self.pool.bins.encoding.passes(test, self.pool.ranks)
         return self._passes[test]
 
-    def right(self, draft: Draft) -> Flags:
-        """The rows for which a subtree would give the model's class, were they all sent to it."""
-        right = self._right.get(draft)
-        if right is None:
+    def errors(self, draft: Draft) -> Errors:
+        """Return how wrong a subtree would be on each row, were they all sent to it."""
+        errors = self._errors.get(draft)
+        if errors is None:
             if isinstance(draft, int):
-                right = self.pool.objective.agrees(self.pool.labels, draft)
+                errors = self.pool.objective.errors(self.pool.labels, draft)
             else:
+                # On flags these are "and" and "or", and much quicker than np.where.
                 passed = self.passes(draft.test)
-                right = (passed & self.right(draft.yes)) | (self.right(draft.no) > passed)
+                errors = self.errors(draft.yes) * passed + self.errors(draft.no) * ~passed
             self._forget_if_full()
-            self._right[draft] = right
-        return right
+            self._errors[draft] = errors
+        return errors
+
+    def loss(self, draft: Draft, reach: Flags) -> float:
+        """Return what a subtree's errors cost on the rows that reach it."""
+        return self.weight(self.errors(draft) * reach)
 
     def agreement(self, draft: Draft) -> float:
-        """Return the weight of the pool's rows that a draft gets right."""
-        return self.weight(self.right(draft))
+        """Return the weight of the pool's rows, less what a draft's errors cost."""
+        return self.whole - self.weight(self.errors(draft))
 
     def best(self, *drafts: Draft) -> Draft:
         """Return the draft that agrees most with the model; of equals, the smallest."""
@@ -244,23 +250,24 @@ class PoolRouter:
                 waiting.append(((*turns, True), draft.yes, reach & passed))
 
     def scorer(self, fork: Fork, reach: Flags) -> Scorer | None:
-        """Scores tests on the rows for which exactly one side gives the model's class, if any."""
-        right_on_yes = self.right(fork.yes)
-        rows = self.rows(reach & (right_on_yes ^ self.right(fork.no)))
+        """Return what scores tests on the rows for which one side is better, if there are any."""
+        yes, no = self.errors(fork.yes), self.errors(fork.no)
+        rows = self.rows(reach & (yes != no))
         if not len(rows):
             return None
-        harm = self.pool.stakes.take(rows.at) * (1 - 2 * right_on_yes.take(rows.at).view(np.int8))
+        worse_on_yes = np.subtract(yes.take(rows.at), no.take(rows.at), dtype=np.float64)
+        harm = self.pool.stakes.take(rows.at) * worse_on_yes
         return scorer_for(rows, harm_criterion(harm), self._barred_offers, self.detail_price)
 
     def refit_key(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
         """A key that stays the same for as long as a test and the rows that it decides do."""
-        yes, no = self.right(fork.yes), self.right(fork.no)
+        yes, no = self.errors(fork.yes), self.errors(fork.no)
         return fork.test, key_of(reach & (yes > no)), key_of(reach & (no > yes))
 
     def _forget_if_full(self) -> None:
-        if (len(self._passes) + len(self._right)) * len(self.pool) > _CACHE_BYTES:
+        if (len(self._passes) + len(self._errors)) * len(self.pool) > _CACHE_BYTES:
             self._passes.clear()
-            self._right.clear()
+            self._errors.clear()
 
 
 def key_of(chosen: Flags) -> int:

@@ -18,6 +18,9 @@ from trepan.tree.nodes import Node
 Cost = Callable[[Floats, Floats], Floats]
 """From the sums where a test holds and where it fails. Lower is better."""
 
+Errors = NDArray[Any]
+"""For each row, a flag where an answer is right or wrong, or else the size of its error."""
+
 _TINY = 1e-300
 
 
@@ -43,6 +46,9 @@ class Criterion(Protocol):
 class Objective(Protocol):
     """What a tree is to get right, given the rows' labels and weights."""
 
+    real_share: float = 0.5
+    """What very many real rows weigh together, against all the made-up ones."""
+
     def criterion(self, labels: Indices, weights: Floats, name: str) -> Criterion:
         """Return what scores splits of these rows. `name` is the setting `criterion`."""
 
@@ -61,8 +67,8 @@ class Objective(Protocol):
     def answer(self, labels: Indices, weights: Floats, on_a_tie: int) -> int:
         """Return the best label for a leaf that has these rows."""
 
-    def agrees(self, labels: Indices, answer: int) -> Flags:
-        """Return the rows for which a leaf's answer is right."""
+    def errors(self, labels: Indices, answer: int) -> Errors:
+        """Return how wrong a leaf's answer is on each row."""
 
     def leaf(self, labels: Indices, weights: Floats, is_real: Flags, on_a_tie: int) -> Node:
         """Return a root leaf with the answer and the figures of these rows."""
@@ -157,8 +163,8 @@ class ClassObjective(Objective):
         by_class = weight_by(labels, self.stakes(labels, weights), on_a_tie + 1)
         return on_a_tie if by_class[on_a_tie] == by_class.max() else int(by_class.argmax())
 
-    def agrees(self, labels: Indices, answer: int) -> Flags:
-        return np.equal(labels, answer)
+    def errors(self, labels: Indices, answer: int) -> Errors:
+        return np.not_equal(labels, answer)
 
     def leaf(self, labels: Indices, weights: Floats, is_real: Flags, on_a_tie: int) -> Node:
         by_class, real = weight_by(labels, weights, on_a_tie + 1), labels.compress(is_real)

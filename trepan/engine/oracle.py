@@ -20,9 +20,12 @@ from trepan.progress import Progress, unwatched
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.tree.routing import class_array
+from trepan.wording import counted
 
 BATCH_SECONDS = 0.25
 _SMALLEST_BATCH, _LARGEST_BATCH, _FASTEST_GROWTH = 2, 50_000, 16
+# Squares of larger numbers overflow.
+_LARGEST_NUMBER = 1e150
 _WAY_OUT = "Give a model whose predict returns one class for each row"
 
 Batch = TypeVar("Batch")
@@ -52,8 +55,11 @@ class AnswerSource(Protocol):
     def queries(self) -> int:
         """How many rows a model has been asked about so far."""
 
-    def codes(self, keys: Keys, rows_at: RowsAt, progress: Progress) -> Indices:
-        """Return each row's position in `classes`. Equal rows have equal `keys`."""
+    def codes(self, keys: Keys, rows_at: RowsAt, progress: Progress) -> NDArray[Any]:
+        """Return each row's position in `classes`. Equal rows have equal `keys`.
+
+        A source of numbers has no classes, and returns the numbers themselves.
+        """
 
 
 class BatchSizer:
@@ -145,7 +151,7 @@ class Oracle:
     def __init__(self, model: Predictor) -> None:
         self._model, self._asker, self._codes = model, Asker(), ClassCodes()
         self._known_keys = np.empty(0, np.uint64)
-        self._known_codes = np.empty(0, np.int16)
+        self._known_codes: NDArray[Any] = np.empty(0, np.int16)
 
     @property
     def classes(self) -> list[Value]:
@@ -161,7 +167,7 @@ class Oracle:
         """Return the model's class for each row of a table."""
         return labels_from(self, rows, progress)
 
-    def codes(self, keys: Keys, rows_at: RowsAt, progress: Progress) -> Indices:
+    def codes(self, keys: Keys, rows_at: RowsAt, progress: Progress) -> NDArray[Any]:
         """Return each row's position in `classes`. Only rows not met before are built and asked."""
         distinct, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         places = self._known_keys.searchsorted(distinct)
@@ -172,21 +178,55 @@ class Oracle:
         for batch, answer in self._asker.answers(
             self._model.predict, len(new), lambda at: rows_at(new[at]), report
         ):
-            self._remember(keys[new[batch]], self._codes.of_answer(answer, len(batch)))
-        return self._known_codes[self._known_keys.searchsorted(distinct)].astype(np.intp)[inverse]
+            self._remember(keys[new[batch]], self._coded(answer, len(batch)))
+        return self._known_codes[self._known_keys.searchsorted(distinct)][inverse]
 
-    def _remember(self, keys: Keys, codes: Indices) -> None:
+    def _coded(self, answer: object, row_count: int) -> NDArray[Any]:
+        return self._codes.of_answer(answer, row_count)
+
+    def _remember(self, keys: Keys, codes: NDArray[Any]) -> None:
         order = keys.argsort()
         places = self._known_keys.searchsorted(keys[order])
         self._known_keys = np.insert(self._known_keys, places, keys[order])
         self._known_codes = np.insert(self._known_codes, places, codes[order])
 
 
+class NumberOracle(Oracle):
+    """An oracle for a model that gives a number."""
+
+    def __init__(self, model: Predictor) -> None:
+        super().__init__(model)
+        self._known_codes = np.empty(0)
+
+    def _coded(self, answer: object, row_count: int) -> NDArray[Any]:
+        way_out = "Give a model whose predict returns one number for each row"
+        try:
+            numbers = np.atleast_1d(np.asarray(answer, np.float64))
+        except (TypeError, ValueError) as error:
+            raise TrepanError(
+                f"The model's answers are not numbers ({error}). {way_out}, or explain its classes."
+            ) from error
+        if answer is None or len(numbers) != row_count:
+            returned = "nothing" if answer is None else counted(len(numbers), "number")
+            raise TrepanError(f"The model returned {returned} for {row_count:,} rows. {way_out}.")
+        if numbers.size != row_count:
+            raise TrepanError(
+                f"The model returned {numbers.size // row_count:,} numbers for each row. "
+                f"{way_out}, such as a function that picks one of them."
+            )
+        if faulty := np.count_nonzero(~(np.abs(numbers) < _LARGEST_NUMBER)):
+            raise TrepanError(
+                f"The model returned NaN, infinity or a number past {_LARGEST_NUMBER:g} for "
+                f"{faulty:,} of {row_count:,} rows. {way_out}, rows with missing cells included."
+            )
+        return numbers.ravel()
+
+
 def labels_from(source: AnswerSource, rows: pd.DataFrame, progress: Progress) -> NDArray[Any]:
-    """Return the source's class for each row of a table."""
+    """Return the source's class or number for each row of a table."""
     keys = row_keys((cell_keys(cells) for _, cells in rows.items()), len(rows))
     codes = source.codes(keys, lambda new: rows.take(new).reset_index(drop=True), progress)
-    return class_array(source.classes)[codes]
+    return class_array(source.classes)[codes] if source.classes else codes
 
 
 @contextmanager

@@ -145,10 +145,10 @@ class Cutter:
         key = (fork, key_of(reach))
         if key not in self._known:
             router = self._router
-            now = router.weight(reach & router.right(fork))
+            now = router.loss(fork, reach)
             cuts = [
                 _Cut(
-                    now - router.weight(reach & router.right(remains)),
+                    router.loss(remains, reach) - now,
                     size_of(fork) - size_of(remains),
                     forks_in(fork) - forks_in(remains),
                     remains,
@@ -178,7 +178,7 @@ def regrown(
     waiting: list[tuple[float, Turns, int, Flags]] = []
 
     def queue(turns: Turns, label: int, reach: Flags) -> None:
-        wrong = router.weight(reach > router.right(label))
+        wrong = router.loss(label, reach)
         if wrong:
             heapq.heappush(waiting, (-wrong, turns, label, reach))
 

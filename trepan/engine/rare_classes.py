@@ -46,7 +46,7 @@ def favouring_rare(pool: RowBlock, settings: Settings, progress: Progress) -> Ro
     for _, leaf, reach in router.walk(trial):
         if isinstance(leaf, int):
             named[leaf] += pool.weights.sum(where=reach)
-    found = np.bincount(pool.labels, pool.weights * router.right(trial))
+    found = np.bincount(pool.labels, pool.weights * ~router.errors(trial))
     given = np.bincount(pool.labels, pool.weights)
     # The F-score F is highest where a leaf names the class above a share of F / (1 + β²).
     best = (BETA**2 * given + named) / found.clip(min=1e-9) - 1

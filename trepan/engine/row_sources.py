@@ -18,7 +18,6 @@ from trepan.tree.nodes import Node
 
 POOL_PER_MIN_SAMPLE = 20
 LARGEST_POOL = 200_000
-REAL_SHARE = 0.5
 _NOISE_ALLOWED = 1.0
 """In standard errors of a class's share of the real rows."""
 _SHARE_OF_BUDGET = 0.8
@@ -86,8 +85,9 @@ class NeighbourRows(RowSource):
         # Every real row is a parent equally often, which leaves less to chance than drawing them.
         made_up = self._sampler.draw(np.resize(rng.permutation(len(real)), count), rng)
         labels = labeller.made_up_labels(made_up)
-        self._class_weights = _class_weights(real.labels, labels)
-        weighted = replace(real, weights=real.weights * _real_row_weight(len(real), count))
+        self._strata = real.objective.strata
+        self._class_weights = _class_weights(real.strata, self._strata(labels))
+        weighted = replace(real, weights=real.weights * _real_row_weight(real, count))
         pool = weighted.rows.with_made_up(made_up, labels, self.weights_for(labels))
         super().__init__(pool.block, settings, labeller)
 
@@ -96,7 +96,7 @@ class NeighbourRows(RowSource):
         return self._sampler.draw_on_path(leaf.path, leaf.rows.parents, count, rng)
 
     def weights_for(self, labels: Indices) -> Floats:
-        return np.append(self._class_weights, 1.0).take(labels, mode="clip")
+        return np.append(self._class_weights, 1.0).take(self._strata(labels), mode="clip")
 
 
 class MarginalRows(RowSource):
@@ -129,7 +129,7 @@ class MarginalRows(RowSource):
 
     def estimated_fidelity(self, grown: Node, shown: Node) -> float:
         # Independent columns make rows too unlike real ones to estimate anything from.
-        return shown.real_rows_agreeing / shown.real_rows
+        return shown.real_fidelity
 
 
 def row_source_for(settings: Settings) -> type[RowSource]:
@@ -154,7 +154,7 @@ def _class_weights(real_labels: Indices, labels: Indices) -> Floats:
     return weights
 
 
-def _real_row_weight(real_count: int, made_up_count: int) -> float:
+def _real_row_weight(real: RowBlock, made_up_count: int) -> float:
     """Real rows are the better guide, but only many of them can outweigh their own noise."""
-    together = REAL_SHARE * real_count / (real_count + 1500) * made_up_count
-    return max(1.0, round(16 * together / real_count) / 16)
+    together = real.objective.real_share * len(real) / (len(real) + 1500) * made_up_count
+    return max(1.0, round(16 * together / len(real)) / 16)

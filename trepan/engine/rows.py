@@ -59,10 +59,15 @@ class RowBlock:
         return self.objective.stakes(self.labels, self.weights)
 
     @cached_property
+    def strata(self) -> Indices:
+        """Each row's group: its class, or the band in which its number lies."""
+        return self.objective.strata(self.labels)
+
+    @cached_property
     def baseline_errors(self) -> float:
         """What it costs to give every row the best single answer."""
         answer = self.objective.answer(self.labels, self.weights, 0)
-        return float(self.stakes.sum(where=~self.objective.agrees(self.labels, answer)))
+        return float((self.stakes * self.objective.errors(self.labels, answer)).sum())
 
 
 @dataclass(frozen=True, eq=False)

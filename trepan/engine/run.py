@@ -12,6 +12,7 @@ from trepan.engine.draft import PoolRouter, draft_of, nodes_of, size_of
 from trepan.engine.encoding import Encoding
 from trepan.engine.growth import first_growth, limit_reached, shown, split_next
 from trepan.engine.labeller import Labeller, Ledger
+from trepan.engine.number_objective import NumberObjective
 from trepan.engine.objective import ClassObjective, Objective
 from trepan.engine.oracle import AnswerSource, labels_from
 from trepan.engine.polish import Polisher, heeded
@@ -44,7 +45,8 @@ def start(
 ) -> State:
     """Label the first rows, and return the state whose tree is one leaf.
 
-    Unless they are given, the row source is the method's, and the objective is that of classes.
+    Unless they are given, the row source is the method's, and the objective fits the oracle's
+    answers.
     """
     _check_shape(rows)
     progress("Reading the rows", None)
@@ -56,8 +58,12 @@ def start(
         validation = Validation(validation_rows, labels_from(oracle, validation_rows, progress))
         ledger = Ledger(ledger.budget, (), len(validation_rows), 0, oracle.queries - asked_before)
     labeller = Labeller(encoding, ledger, oracle, progress)
-    is_weighed = settings.weigh_rare_classes and not objective
-    labels, objective = labeller.real_labels(), objective or ClassObjective()
+    labels, exponent = labeller.real_labels(), labeller.ledger.exponent
+    is_weighed = settings.weigh_rare_classes and not objective and exponent is None
+    if not objective:
+        objective = (
+            ClassObjective() if exponent is None else NumberObjective(labels, 10.0**exponent)
+        )
     real = RowBlock.of_real_rows(encoding, objective, labels, round_edges=settings.is_short)
     source = (row_source or row_source_for(settings))(real, settings, labeller)
     if is_weighed:
@@ -103,7 +109,7 @@ def polish(state: State, oracle: AnswerSource, progress: Progress = unwatched) -
     drafts, router = heeded(kind, root, root.size, setup.source, growth.kept_out, labeller)
     before = draft_of(root, setup.encoding)
     after = router.rebuilt(router.best(before, *drafts), lambda fork, _: fork.test)
-    gain = (router.agreement(after) - router.agreement(before)) / router.weight(router.everything)
+    gain = (router.agreement(after) - router.agreement(before)) / router.whole
     story = stories.of_polish(root.size, size_of(after), gain)
     return _polished(state, nodes_of(after, router.pool, root), labeller.ledger, story)
 
@@ -143,7 +149,7 @@ def _after_split(state: State, growth: Growth) -> State:
     node_id = growth.expansion_order[-1]
     node = next(node for node in growth.root.walk() if node.id == node_id)
     [shown_as] = stories.shown_holders(state.growth.root, [node_id], state.snapshot.tree)
-    story = stories.of_split(node, shown_as, state.growth.root, growth.ledger.classes)
+    story = stories.of_split(node, shown_as, state.growth.root, growth.ledger)
     after = with_step(state, growth, Event.SPLIT, story, node_id)
     fidelity = after.snapshot.validation_fidelity
     if fidelity is None:
@@ -190,7 +196,7 @@ def settled(state: State) -> State:
     if limit_reached(growth, settings):
         growth = replace(growth, waiting=())
     # A short method's last step starts afresh, and may find a tree where growth found none.
-    may_find_one = settings.is_short and len(growth.ledger.classes) > 1
+    may_find_one = settings.is_short and state.setup.source.block.baseline_errors > 0
     if not (growth.waiting or shown(growth.root, settings).split or may_find_one):
         closing = ()
     finished = not growth.waiting and not closing

@@ -8,7 +8,7 @@ import numpy as np
 from trepan.engine.arrays import Flags, Floats
 from trepan.engine.encoding import RankTest
 from trepan.engine.levels import Literal
-from trepan.engine.objective import Criterion, LeastRowsCriterion, entropy_left
+from trepan.engine.objective import Criterion, LeastRowsCriterion
 from trepan.engine.rows import RowBlock, Rows
 from trepan.engine.scorer import NOISE, Met, Offers, ScoredTest, Scorer
 from trepan.engine.settings import Settings
@@ -96,7 +96,9 @@ class Search:
         offers = scorer.offers(m, met, beside)
         if not (self.guards_ratio and self.criterion == "gain_ratio"):
             return offers
-        left = entropy_left(offers.sums, scorer.total[:, None] - offers.sums)
+        rows = scorer.rows
+        impurity_left = rows.block.objective.criterion(rows.labels, rows.weights, "gain").cost
+        left = impurity_left(offers.sums, scorer.total[:, None] - offers.sums)
         left[np.isinf(offers.costs)] = np.inf
         # As in C4.5, each column stands in the average with its best test.
         by_column = np.full(len(scorer.bins.encoding.levels), np.inf)
@@ -106,7 +108,7 @@ class Search:
         if passed is not None:
             # Extensions that all lose gain would pull their own average down.
             before = scorer.criterion.sums(passed)
-            most = min(most, entropy_left(before, scorer.total - before))
+            most = min(most, impurity_left(before, scorer.total - before))
         offers.costs[left > most + NOISE] = np.inf
         return offers
 

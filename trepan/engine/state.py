@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -13,7 +12,7 @@ from trepan.engine.row_sources import RowSource
 from trepan.engine.rows import Leaf, Rows
 from trepan.engine.settings import Settings
 from trepan.tree.nodes import Node, Tree
-from trepan.tree.routing import predict
+from trepan.tree.routing import fidelity_of, predict
 from trepan.tree.snapshots import Event, Snapshot
 
 
@@ -26,7 +25,7 @@ class Validation:
 
     def fidelity(self, tree: Tree) -> float:
         """Return the share of the validation rows on which a tree agrees with the model."""
-        return float(np.mean(predict(tree, self.rows) == self.model_labels))
+        return fidelity_of(tree, predict(tree, self.rows), self.model_labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Describes a run's step to the user: the snapshot of the tree as shown, and its sentences."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from trepan.engine.curve import AUTOMATIC_GAIN
@@ -8,14 +7,14 @@ from trepan.engine.growth import shown
 from trepan.engine.labeller import Ledger
 from trepan.engine.settings import Settings
 from trepan.engine.state import Growth, Setup
-from trepan.tree.conditions import Value, in_order, value_text
+from trepan.tree.conditions import in_order, rough_text, value_text
 from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree, with_node
 from trepan.tree.snapshots import Event, Snapshot
 from trepan.wording import counted
 
 _AUTOMATIC = (
     f"More conditions would each put right under {AUTOMATIC_GAIN:.0%} of the errors of always "
-    "giving one class."
+    "giving one answer."
 )
 
 
@@ -23,9 +22,10 @@ def snapshot_of(
     growth: Growth, setup: Setup, step: int, event: Event, story: str, newest: int | None = None
 ) -> Snapshot:
     """Return what the user is shown of a step, with the classes in sorted order."""
-    met = growth.ledger.classes
-    classes = tuple(in_order(met))
-    root = _renumbered(shown(growth.root, setup.settings), [met.index(c) for c in classes])
+    ledger, root = growth.ledger, shown(growth.root, setup.settings)
+    means = {ledger.answer_of(node.label) for node in root.walk()}
+    classes = tuple(in_order(ledger.classes or means))
+    root = _renumbered(root, [ledger.label_of(each) for each in classes])
     tree = Tree(root, setup.encoding.columns, classes)
     return Snapshot(
         tree=tree,
@@ -54,10 +54,12 @@ def waiting_in(growth: Growth, tree: Tree) -> tuple[int, ...]:
 
 def _renumbered(node: Node, order: list[int]) -> Node:
     """The nodes with their classes in this order. A node may predate some of the classes."""
-    known = len(node.class_shares)
+    node = node.map_children(lambda child: _renumbered(child, order))
+    node, known = replace(node, label=order.index(node.label)), len(node.class_shares)
+    if node.scatter:
+        return node
     return replace(
-        node.map_children(lambda child: _renumbered(child, order)),
-        label=order.index(node.label),
+        node,
         class_shares=tuple(node.class_shares[at] if at < known else 0.0 for at in order),
         real_counts=tuple(node.real_counts[at] if at < known else 0 for at in order),
     )
@@ -74,21 +76,29 @@ def shown_holders(grown: Node, node_ids: list[int], tree: Tree) -> list[int]:
 
 def of_start(tree: Tree) -> str:
     """Return the sentence for the first step."""
-    return f'One leaf, with the model\'s commonest class, "{_root_class(tree)}".'
+    kind = "mean" if tree.root.scatter else "commonest class"
+    return f'One leaf, with the model\'s {kind}, "{_root_class(tree)}".'
 
 
-def of_split(node: Node, shown_as: int, before: Node, classes: Sequence[Value]) -> str:
+def of_split(node: Node, shown_as: int, before: Node, ledger: Ledger) -> str:
     """Return the sentences for a split. `shown_as` is the leaf that may have hidden `node`."""
     which = f"leaf {node.id}" if shown_as == node.id else f"a part of leaf {shown_as}"
+    wrong = f"× {_about(1 - node.fidelity)} of them wrong"
+    if node.scatter:
+        wrong = f"with a spread of {rough_text(node.scatter.spread)}"
     return (
         f"Split {which}, where the most could be put right: an estimated "
-        f"{_about(node.reach)} of rows × {_about(1 - node.fidelity)} of them wrong. "
-        + (_same_class(node, classes) or of_gain(before, with_node(before, node)))
+        f"{_about(node.reach)} of rows {wrong}. "
+        + (_same_class(node, ledger) or of_gain(before, with_node(before, node)))
     )
 
 
 def of_gain(before: Node, after: Node) -> str:
     """Return a sentence on how many real rows a change gained or lost."""
+    if after.scatter:
+        was, now = rough_text(before.real_error), rough_text(after.real_error)
+        change = f"stays at {now}" if was == now else f"went from {was} to {now}"
+        return f"The typical error on the real rows used {change}."
     rows = after.real_rows_agreeing - before.real_rows_agreeing
     if not rows:
         return "No change on the real rows used."
@@ -98,11 +108,12 @@ def of_gain(before: Node, after: Node) -> str:
     )
 
 
-def _same_class(node: Node, classes: Sequence[Value]) -> str:
+def _same_class(node: Node, ledger: Ledger) -> str:
     yes, no = node.children
     if yes.label != no.label:
         return ""
-    return f'Both sides give "{value_text(classes[yes.label])}" so far, so it gained nothing yet.'
+    answer = value_text(ledger.answer_of(yes.label))
+    return f'Both sides give "{answer}" so far, so it gained nothing yet.'
 
 
 def of_choice(splits: int, validation_rows: int) -> str:
@@ -133,7 +144,7 @@ def of_polish(size_before: int, size: int, gain: float) -> str:
 def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> str:
     """Return any warnings about the run as a whole, such as a spent budget."""
     remarks = []
-    if finished and len(tree.classes) == 1:
+    if finished and len(tree.classes) == 1 and tree.root.fidelity == 1:
         remarks.append(
             f'The model gave "{_root_class(tree)}" for every row that it was asked about, so the '
             "tree is a single leaf. Check that the table suits the model."
@@ -143,7 +154,7 @@ def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> st
             f'No tree within the limits agrees with the model more often than always answering "'
             f'{_root_class(tree)}". A larger size may find one.'
         )
-    elif finished and tree.root.real_rows_agreeing < max(tree.root.real_counts):
+    elif finished and ledger.classes and tree.root.real_rows_agreeing < max(tree.root.real_counts):
         advice = (
             "That can be the price of favouring a rare class, which the settings can turn off."
             if settings.weigh_rare_classes

@@ -36,11 +36,13 @@ class LoadedTree:
         self.feature_names_ = [column.name for column in tree.columns]
 
     def predict(self, rows: Any) -> NDArray[Any]:
-        """Return the tree's class for each row."""
+        """Return the tree's class or number for each row."""
         return self._routed(routing.predict, rows)
 
     def predict_proba(self, rows: Any) -> NDArray[np.float64]:
         """The shares of the model's classes at each row's leaf, in the order of `classes_`."""
+        if self.root_.scatter:
+            raise TrepanError("This tree gives numbers, so it has no probabilities. Use predict.")
         return self._routed(routing.class_shares, rows)
 
     def apply(self, rows: Any) -> NDArray[np.intp]:

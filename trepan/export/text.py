@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from trepan.evaluation.shares import percent
+from trepan.tree.conditions import rough_text
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted
 
@@ -22,7 +23,9 @@ def one_line(text: str) -> str:
 def _lines(tree: Tree, node: Node, names: Sequence[str], lead: str, indent: str) -> Iterator[str]:
     if not node.split:
         rows = counted(node.real_rows, "real row")
-        if node.real_rows:
+        if node.real_rows and node.scatter:
+            rows += f", the model typically differs by {rough_text(node.scatter.real_spread)}"
+        elif node.real_rows:
             rows += f", the model agrees on {node.real_counts[node.label]:,}"
         yield f"{lead}{names[node.label]}  (leaf {node.id}: {rows})"
         return

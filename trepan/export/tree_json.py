@@ -5,6 +5,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
@@ -13,7 +14,7 @@ from trepan.export.text import shortened
 from trepan.tree.columns import Column, Kind, Reading, misfit
 from trepan.tree.conditions import Comparison, Condition, MOfN, Value
 from trepan.tree.names import Names
-from trepan.tree.nodes import MOST_CLASSES, Node, Split, Tree
+from trepan.tree.nodes import MOST_CLASSES, Node, Scatter, Split, Tree
 
 FORMAT, VERSION = "trepan-tree", 2
 MOST_NODES, MOST_COLUMNS, MOST_CONDITIONS, LAST_ID = 10_000, 100_000, 10_000, 1_000_000
@@ -25,6 +26,7 @@ COMPARISONS = {each.replace("≤", "<="): each for each in Comparison}
 _SPELLINGS = {comparison: spelling for spelling, comparison in COMPARISONS.items()}
 _INFINITIES = {"+": math.inf, "-": -math.inf}
 _NODE = ("id", "class", "reach", "class_shares", "real_counts", "made_up_rows")
+_OPTIONAL, _SCATTER = ("pinned", "scatter"), ("spread", "real_spread", "explained")
 _SPLIT = ("test", "yes", "no")
 
 _T = TypeVar("_T")
@@ -52,7 +54,7 @@ def tree_to_data(tree: Tree) -> dict[str, Any]:
     return {
         "format": FORMAT,
         # Programs that know only version 1 can still read a tree that needs nothing more.
-        "version": VERSION if tree.readings or has_lists else 1,
+        "version": VERSION if tree.readings or has_lists or tree.root.scatter else 1,
         "classes": [value_to_data(label) for label in tree.classes],
         "columns": [
             _column_to_data(column, tree.readings.get(column.name)) for column in tree.columns
@@ -225,6 +227,8 @@ def _node_to_data(node: Node) -> dict[str, Any]:
     data: dict[str, Any] = {"id": int(node.id), "class": int(node.label)}
     if split := node.split:
         data |= {"test": _test_to_data(split.test), "yes": split.yes.id, "no": split.no.id}
+    if node.scatter:
+        data["scatter"] = asdict(node.scatter)
     return data | {
         "reach": float(node.reach),
         "class_shares": [float(each) for each in node.class_shares],
@@ -245,9 +249,9 @@ def _root_from_data(data: object, kinds: Mapping[str, Kind], classes: int) -> No
         return loose.pop(child_id)
 
     for entry, where in reversed(_entries(data, "nodes", 1, MOST_NODES)):
-        fields, split, depth = _record(entry, where, _NODE, (*_SPLIT, "pinned")), None, 0
+        fields, split, depth = _record(entry, where, _NODE, (*_SPLIT, *_OPTIONAL)), None, 0
         if fields.keys() & _SPLIT:
-            _record(entry, where, (*_NODE, *_SPLIT), ["pinned"])
+            _record(entry, where, (*_NODE, *_SPLIT), _OPTIONAL)
             test = _test_from_data(fields["test"], f"{where}.test")
             _check_columns(test, f"{where}.test", kinds)
             yes, no = (adopted(fields[side], f"{where}.{side}") for side in ("yes", "no"))
@@ -264,6 +268,8 @@ def _root_from_data(data: object, kinds: Mapping[str, Kind], classes: int) -> No
         loose[node.id] = node, depth
     if len(loose) > 1:
         _refuse("nodes", "holds a node that no test leads to")
+    if len({not each.scatter for each in node.walk()}) > 1:
+        _refuse("nodes", "has a scatter in some nodes only")
     if not node.real_rows:
         _refuse("nodes[0].real_counts", "counts no row")
     return node
@@ -272,8 +278,14 @@ def _root_from_data(data: object, kinds: Mapping[str, Kind], classes: int) -> No
 def _node_from_data(
     fields: Mapping[str, object], where: str, classes: int, split: Split | None
 ) -> Node:
+    scatter, counted = None, classes
+    if "scatter" in fields:
+        figures = _record(fields["scatter"], f"{where}.scatter", _SCATTER)
+        numbers = (_number(figures[key], f"{where}.scatter.{key}") for key in _SCATTER)
+        scatter, counted = Scatter(*numbers), 1
+
     def for_each_class(key: str) -> list[tuple[object, str]]:
-        return _entries(fields[key], f"{where}.{key}", classes, classes)
+        return _entries(fields[key], f"{where}.{key}", counted, counted)
 
     return Node(
         _whole(fields["id"], f"{where}.id", 0, LAST_ID),
@@ -284,6 +296,7 @@ def _node_from_data(
         _whole(fields["made_up_rows"], f"{where}.made_up_rows"),
         split,
         _flag(fields.get("pinned", False), f"{where}.pinned"),
+        scatter,
     )
 
 

@@ -1,5 +1,6 @@
 """A tree and its nodes."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,8 +26,22 @@ class Split:
 
 
 @dataclass(frozen=True, slots=True)
+class Scatter:
+    """How far a model's numbers lie from a node's own, as root mean squares in their own units."""
+
+    spread: float
+    """Among the rows behind the node, real and made-up."""
+    real_spread: float
+    explained: float
+    """1 less the square of `spread` over the variance of all real rows' answers. It can be < 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
-    """A node, which is a leaf when it has no split. Classes are positions in `Tree.classes`."""
+    """A node, which is a leaf when it has no split. Its answer is `Tree.classes[label]`.
+
+    In a tree of numbers that answer is the mean, and all rows are counted as one class.
+    """
 
     id: int
     label: int
@@ -40,6 +55,8 @@ class Node:
     split: Split | None = None
     pinned: bool = False
     """The user has chosen this test, or that this stays a leaf."""
+    scatter: Scatter | None = None
+    """Only in a tree of numbers."""
 
     @property
     def real_rows(self) -> int:
@@ -53,8 +70,22 @@ class Node:
 
     @property
     def fidelity(self) -> float:
-        """The share of the rows behind the node to which the model gives the node's class."""
-        return self.class_shares[self.label]
+        """The share of the rows behind it that get the model's class, or of variation explained."""
+        return self.scatter.explained if self.scatter else self.class_shares[self.label]
+
+    @property
+    def real_fidelity(self) -> float:
+        """The same for the leaves at and below this node together, on its real rows."""
+        if not self.scatter:
+            return self.real_rows_agreeing / self.real_rows
+        own = self.scatter.real_spread
+        return 1 - (self.real_error / own) ** 2 if own else 1.0
+
+    @property
+    def real_error(self) -> float:
+        """In a tree of numbers, the root mean square error of those leaves on those rows."""
+        squares = (n.real_rows * n.scatter.real_spread**2 for n in self.leaves if n.scatter)
+        return math.sqrt(sum(squares) / max(self.real_rows, 1))
 
     @property
     def children(self) -> tuple["Node", ...]:

@@ -35,6 +35,15 @@ def predict(tree: Tree, rows: pd.DataFrame) -> NDArray[Any]:
     return class_array(tree.classes)[labels[leaf_ids(tree, rows)]]
 
 
+def fidelity_of(tree: Tree, own: NDArray[Any], model: NDArray[Any]) -> float:
+    """Return the share of a tree's classes that are the model's, or of its variance explained."""
+    if not tree.root.scatter:
+        return float(np.mean(own == model))
+    if np.ptp(model) == 0:
+        return float(np.allclose(own, model, rtol=1e-3, atol=0))
+    return float(1 - np.mean(np.square(own - model)) / model.var())
+
+
 def class_shares(tree: Tree, rows: pd.DataFrame) -> NDArray[np.float64]:
     """For each row, the shares of the model's classes at its leaf."""
     shares = np.zeros((max(tree.nodes) + 1, len(tree.classes)))

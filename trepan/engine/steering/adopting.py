@@ -69,6 +69,8 @@ class Retracer:
     def measured(self, plan: Node, leaf: Leaf) -> Node:
         """`plan` with the figures of the rows that now arrive. A test that parts none goes."""
         node = replace(leaf.node, id=plan.id, pinned=plan.pinned)
+        if not plan.split and node.scatter:
+            return node  # A mean follows its rows, where a class is kept.
         if not plan.split:
             unseen = max(0, plan.label + 1 - len(node.class_shares))
             shares, counts = node.class_shares + (0.0,) * unseen, node.real_counts + (0,) * unseen
@@ -133,9 +135,10 @@ def adopted(
         ) from error
     retracer = Retracer(state, oracle, progress)
     ledger = retracer.labeller.ledger
-    classes = tuple(dict.fromkeys((*ledger.classes, *tree.classes)))
-    retracer.labeller.ledger = replace(ledger, classes=classes)
-    plan = _relabelled(tree.root, [classes.index(label) for label in tree.classes])
+    if ledger.classes:
+        classes = tuple(dict.fromkeys((*ledger.classes, *tree.classes)))
+        ledger = retracer.labeller.ledger = replace(ledger, classes=classes)
+    plan = _relabelled(tree.root, [ledger.label_of(each) for each in tree.classes])
     root = retracer.measured(plan, retracer.first_leaf())
     growth = replace(state.growth, root=root, kept_out=kept_out, edits=other.edits)
     kept = [counted(root.size, "condition")] if root.split else []

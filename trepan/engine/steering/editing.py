@@ -193,7 +193,7 @@ def agreeing_with_threshold(state: State, edit: edits.SetThreshold) -> int:
 
 def _agreeing(node: Node, rows: Rows) -> int:
     if not node.split:
-        return int(np.count_nonzero(rows.block.objective.agrees(rows.labels, node.label)))
+        return int(np.count_nonzero(rows.block.objective.errors(rows.labels, node.label) == 0))
     sides = rows.parted(rows.block.bins.encoding.on_ranks(node.split.test))
     return sum(map(_agreeing, node.children, sides))
 
@@ -239,7 +239,7 @@ def _split(state: State, edit: edits.SplitLeaf, retracer: Retracer) -> _Change:
     leaf = retracer.topped_up(retracer.leaf_at(state.growth.root, node.id))
     room = setup.settings.max_literals or MOST_LITERALS
     if leaf.rows.is_pure:
-        given = value_text(retracer.labeller.ledger.classes[leaf.rows.labels[0]])
+        given = value_text(retracer.labeller.ledger.answer_of(int(leaf.rows.labels[0])))
         raise TrepanError(
             f'The model gives "{given}" for all {len(leaf.rows):,} real and made-up rows at leaf '
             f"{node.id}, so there is nothing to split. Choose another leaf."
