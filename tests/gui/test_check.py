@@ -191,3 +191,13 @@ def test_score_bands_can_be_told_apart_in_a_narrow_matrix(qapp):
     room = metrics.horizontalAdvance("30–60%") + 2
     assert [shortened(band, metrics, room) for band in bands] == ["≤ 30%", "30–60%", "> 60%"]
     assert shortened(bands[1], metrics, 500) == bands[1]
+
+
+def test_narrow_heads_of_the_matrix_drop_the_words_that_all_classes_share(user):
+    names = {each: f"Outcome of the application: {each}" for each in ("safe", "risky", "rare")}
+    user.document.presenter.rename(Names(names))
+    user.wait()
+    matrix = user.page("Agreement").matrix
+    for across in (True, False):
+        heads = (matrix.header(at, across=across) for at in range(3))
+        assert {head.text: head.tip for head in heads} == names

@@ -149,7 +149,12 @@ class Matrix(Grid):
         room = self.columnWidth(section) if across else self.verticalHeader().width()
         name, sides = self.cells.titles[section], Qt.AlignmentFlag
         side = sides.AlignCenter if across else sides.AlignLeft | sides.AlignVCenter
-        return Header(shortened(name, self.fontMetrics(), room - NEAR), name, side)
+        stem, colon, own = name.partition(": ")
+        # "Defaulted: Yes" is better cut to "Yes". Bands have a short form of their own.
+        is_cut = self._longest > room - NEAR and not own.endswith("%")
+        is_shared = is_cut and colon and all(t.startswith(stem + colon) for t in self.cells.titles)
+        text = shortened(own if is_shared else name, self.fontMetrics(), room - NEAR)
+        return Header(text, name, side)
 
     def paint_cell(self, painter: QPainter, area: QRect, row: int, column: int) -> None:
         chart = ChartPainter(painter, self.viewport().size(), self.appearance.theme)
@@ -182,7 +187,7 @@ class Matrix(Grid):
 
     def _fit(self) -> None:
         line, count = self.fontMetrics().height(), max(self.cells.rows, 1)
-        names = min(self._longest + APART, self.width() * (4 if count < 3 else 3) // 10)
+        names = min(self._longest + APART, self.width() * 3 // 10)
         across, down = self.horizontalHeader(), self.verticalHeader()
         down.setFixedWidth(names)
         across.setFixedHeight(line + NEAR)
