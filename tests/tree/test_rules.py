@@ -109,6 +109,11 @@ def test_a_path_is_merged(path, lines):
         ([(NO, 1, "age is empty")], "age is not empty"),
         ([(NO, 1, "home is own")], "home is not own, or is empty"),
         ([(NO, 1, "age ≤ 5"), (YES, 1, "pay > 2")], "(age > 5 or empty) and pay > 2"),
+        ([(YES, 2, "home is one of a, b", "pay > 2")], "(home is one of a, b) and pay > 2"),
+        (
+            [(YES, 1, "age > 5", "debt > 1"), (YES, 1, "pay > 2")],
+            "pay > 2 and (age > 5 or debt > 1)",
+        ),
     ],
 )
 def test_empty_cells_are_spoken_of_where_a_column_has_them(path, text):

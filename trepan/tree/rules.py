@@ -389,9 +389,9 @@ def rule_text(rule: Rule, names: Names) -> str:
     lines = rule_lines(rule, names)
     if len(lines) == 1:
         return lines[0]
-    # "a or b and c" can be read in two ways.
+    # "a or b and c" can be read in two ways, and so can "one of a, b and c".
     return " and ".join(
-        f"({line})" if " or " in line and part.is_plain(names) else line
+        f"({line})" if (" or " in line or ", " in line) and part.is_plain(names) else line
         for part, line in zip(rule.parts, lines, strict=True)
     )
 
