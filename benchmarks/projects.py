@@ -53,7 +53,8 @@ def main() -> None:
     for classes, conditions in CASES:
         with TemporaryDirectory() as name:
             path, inputs = Path(name, "work.trepan"), write_inputs(Path(name), classes)
-            with trepan.Study(*inputs, trusted=True, max_feature_references=conditions) as study:
+            settings = {"method": "faithful", "max_feature_references": conditions}
+            with trepan.Study(*inputs, trusted=True, **settings) as study:
                 study.grow()
                 started = time.process_time()
                 study.save(path)
