@@ -81,7 +81,7 @@ def test_every_tree_keeps_to_the_limits(curve):
     widest = {"recommended": 3, "plain": 1}[last.setup.settings.method]
     for root in (each.tree.root for each in snapshots):
         assert longest_rule(root) <= 8
-        assert all(leaf.real_rows for leaf in root.leaves)
+        assert all(leaf.real_rows >= 1500 // 200 for leaf in root.leaves)
         for test in root.tests:
             assert len({c.column for c in test.conditions}) == len(test.conditions) <= widest
             assert all(len(c.values) <= 5 for c in test.conditions)
@@ -121,6 +121,7 @@ def test_no_condition_or_part_of_one_is_settled_by_its_path(curve):
         (lambda r: r["job"].isin(["a", "c", "e"]), "job is one of a, c, e"),
         (lambda r: ~r["job"].isin(["b", "h"]), "job is one of b, h"),
         (lambda r: r["children"] == 2, "children is 2"),
+        (lambda r: r["children"] > 0, "children is 0"),
         (lambda r: r["term"] == 36, "30 < term ≤ 40"),
         (lambda r: r["senior"] > 0, "senior is 0"),
         (lambda r: r["score"] >= 600, "score ≤ 599"),
@@ -145,6 +146,23 @@ def test_a_checklist_has_no_double_negative():
     assert tree.n_feature_references_ == 2
     assert "is one of DSL, Fibre" in tree.export_text()
     assert "is not" not in tree.export_text()
+
+
+def test_a_category_that_repeats_another_column_is_named_by_that_column():
+    rows = applicants()
+    is_offline = rows["job"] < "c"
+    rows["backup"] = np.where(is_offline, "No internet service", rows["senior"].astype(str))
+    rows["internet"] = np.where(is_offline, "None", np.where(rows["job"] < "f", "DSL", "Fibre"))
+    rows = rows[["age", "backup", "internet"]]
+
+    def model(r):
+        return (r["backup"].str.startswith("No") | (r["internet"] == "None")) & (r["age"] > 40)
+
+    def heeds_backup_alone(r):
+        return r["backup"].str.startswith("No") & (r["age"] > 40)
+
+    assert set(fitted(model, rows).at_size(2).root_.tested_columns) == {"age", "internet"}
+    assert set(fitted(heeds_backup_alone, rows).root_.tested_columns) == {"age", "backup"}
 
 
 def test_a_range_or_a_list_can_take_in_empty_cells():

@@ -161,11 +161,16 @@ class CurvePolisher(Polisher):
         return -cost, fork._replace(test=RankTest(1, (literal,)))
 
     def _tidied(self, draft: Draft) -> Draft:
-        """Return the draft with each threshold in its best place, and no idle condition."""
+        """Return the draft with the best thresholds, the plainest wording and no idle part."""
 
         def sharpened(fork: Fork, reach: Flags) -> RankTest:
             scorer = self._router.scorer(fork, reach)
-            return scorer.sharpened(scorer.scored(fork.test)).test if scorer else fork.test
+            m, literals = scorer.sharpened(scorer.scored(fork.test)).test if scorer else fork.test
+            for place, literal in enumerate(literals):
+                taken = self._router.barred | {each.column for each in literals}
+                twin = self._router.pool.bins.encoding.plainest_twin(literal, taken)
+                literals = (*literals[:place], twin, *literals[place + 1 :])
+            return RankTest(m, literals)
 
         draft = self._router.rebuilt(draft, sharpened)
         draft = self._cutter.cut(draft, size_of(draft), self._forks)

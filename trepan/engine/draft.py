@@ -147,6 +147,7 @@ class PoolRouter:
     ) -> None:
         self.pool, self.barred, self.fixed, self.settings = pool, barred, fixed, settings
         self.detail_price = detail_price(pool, settings)
+        self.least_leaf_rows = settings.least_leaf_rows(pool.bins.encoding.real_count)
         self._barred_offers = pool.bins.offers_on(barred)
         self.everything = np.ones(len(pool), bool)
         self.whole = self.weight(self.everything)
@@ -219,13 +220,13 @@ class PoolRouter:
         return below(draft, self.everything, ())
 
     def _has_rows(self, reach: Flags) -> bool:
-        if least := self.settings.min_leaf_rows:
-            return bool(np.count_nonzero(reach & self.pool.is_real) >= least)
+        if self.least_leaf_rows:
+            return bool(np.count_nonzero(reach & self.pool.is_real) >= self.least_leaf_rows)
         return bool(reach.any())
 
     def _starves(self, draft: Draft, reach: Flags) -> bool:
         """Return whether a leaf would have fewer real rows than the settings ask for."""
-        if not self.settings.min_leaf_rows:
+        if not self.least_leaf_rows:
             return False
         if isinstance(draft, int):
             return not self._has_rows(reach)

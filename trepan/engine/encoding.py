@@ -1,6 +1,6 @@
 """Turns a table into ranks for the engine, and ranks back into a table for the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from trepan.engine.arrays import Indices, Keys, Ranks, native
 from trepan.engine.levels import Levels, Literal, rank_column
 from trepan.engine.row_keys import cell_keys, row_keys
-from trepan.tree.columns import Column
+from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison, MOfN, Value
 
 _MOST_NAMED_CATEGORIES = 50
+# Fewer rows could share two categories by chance.
+_FEWEST_TWINS = 20
 
 
 class RankTest(NamedTuple):
@@ -124,6 +126,27 @@ class Encoding:
     def plainer_way_round(self, test: RankTest) -> RankTest:
         """The test or its negation, which part the rows alike: whichever is easier to read."""
         return min(test, test.negation(), key=lambda way: _awkwardness(self.readable(way)))
+
+    def plainest_twin(self, literal: Literal, barred: Container[int]) -> Literal:
+        """Return the condition with the shortest category that the same real rows meet.
+
+        "Backup is No internet service" repeats "Internet is No", and would blame the wrong column.
+        """
+        levels = self.levels[literal.column]
+        if levels.is_number or literal.high != literal.low + 1 or literal.or_empty:
+            return literal
+        cells = self.real[:, self.real[literal.column] == literal.low]
+        count, twins = cells.shape[1], [literal]
+        for column in np.flatnonzero((cells == cells[:, :1]).all(axis=1)).tolist():
+            other, rank = self.levels[column], int(cells[column, 0])
+            is_category = other.column.kind is Kind.CATEGORY and rank < other.missing
+            if (
+                is_category
+                and column not in barred
+                and other.counts[rank] == count >= _FEWEST_TWINS
+            ):
+                twins.append(Literal(column, rank, rank + 1, False, literal.negated))
+        return min(twins, key=lambda x: len(str(self.levels[x.column].cells.iloc[x.low])))
 
     def on_ranks(self, test: MOfN) -> RankTest:
         """Return a readable test as one on ranks."""

@@ -106,7 +106,7 @@ def best_test_for(
     settings = setup.settings
     search = Search(settings.criterion, settings.beam_width, room, 0, settings.split_significance)
     search = replace(setup.source.suited(search, leaf), barred=barred)
-    search = replace(search, min_leaf_rows=settings.min_leaf_rows)
+    search = replace(search, min_leaf_rows=setup.least_leaf_rows)
     rng = generator(settings, Purpose.PROBING, leaf.turns)
     for attempt in count(1):
         test = search.best_test(leaf.rows, labeller.progress)

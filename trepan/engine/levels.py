@@ -169,7 +169,8 @@ class Levels:
         if literal.high == 0:
             return Condition(name, Comparison.IS_NOT_EMPTY if negated else Comparison.IS_EMPTY)
         or_empty = self.has_missing and literal.or_empty != negated
-        if self.is_threshold(literal):
+        is_zero = self.plain_wording and not negated and literal.high == 1 and 0 in self.numbers[:1]
+        if self.is_threshold(literal) and not is_zero:
             comparison = Comparison.ABOVE if negated else Comparison.AT_MOST
             return Condition(name, comparison, float(self.thresholds[literal.high - 1]), or_empty)
         if self.is_range(literal):

@@ -263,7 +263,7 @@ class Polisher:
             price=plan.price * condition_price(self._router.pool, size),
             replaces=True,
             barred=self._router.barred,
-            min_leaf_rows=self._router.settings.min_leaf_rows,
+            min_leaf_rows=self._router.least_leaf_rows,
             detail_price=self._router.detail_price,
         )
         return regrown(draft, math.ceil(OVERGROWTH * size), search, self._router, self._report)

@@ -93,10 +93,11 @@ _ALL = (
         "min_leaf_rows",
         "Least rows in a leaf",
         "Every leaf must hold this many of the real rows used. With 0, a leaf may rest on made-up "
-        "rows alone.",
+        "rows alone. Automatic is one in 200 of them, from 1 to 10.",
         int,
         0,
         10_000,
+        when_absent="Automatic",
     ),
     Parameter(
         "weigh_rare_classes",
@@ -252,7 +253,7 @@ class Settings:
     method: str = "recommended"
     max_feature_references: int | None = None
     max_rule_length: int | None = 8
-    min_leaf_rows: int = 1
+    min_leaf_rows: int | None = None
     weigh_rare_classes: bool = True
     max_internal_nodes: int | None = None
     max_literals: int | None = 3
@@ -280,6 +281,11 @@ class Settings:
     def size_limit(self) -> int | None:
         """The most conditions that growth may reach, also where the size is automatic."""
         return self.max_feature_references or (LARGEST_AUTOMATIC_SIZE if self.is_short else None)
+
+    def least_leaf_rows(self, real_rows: int) -> int:
+        """Return how many of so many real rows every leaf must hold."""
+        automatic = min(max(real_rows // 200, 1), 10)
+        return automatic if self.min_leaf_rows is None else self.min_leaf_rows
 
     def text_of(self, name: str) -> str:
         """Return a setting's value as the user reads it, such as "Automatic" or "On"."""

@@ -42,6 +42,11 @@ class Setup:
         return self.source.block.bins.encoding
 
     @property
+    def least_leaf_rows(self) -> int:
+        """How many real rows every leaf must hold."""
+        return self.settings.least_leaf_rows(self.encoding.real_count)
+
+    @property
     def real_rows(self) -> Rows:
         """The real rows used, with their labels."""
         return self.source.block.rows.real

@@ -126,9 +126,7 @@ def _planned_on(column: int, leaf: Leaf, state: State) -> Node | None:
     # Bins of this column alone: barring the others would count their rows each time.
     bins, block = Bins(encoding, [column], round_edges=setup.settings.is_short), leaf.rows.block
     rows = Rows(replace(block, bins=bins, binned=bins.of_rows(block.ranks)), leaf.rows.at)
-    search = setup.source.suited(
-        Search(max_literals=1, min_leaf_rows=setup.settings.min_leaf_rows), leaf
-    )
+    search = setup.source.suited(Search(max_literals=1, min_leaf_rows=setup.least_leaf_rows), leaf)
     if not (test := search.best_test(rows)):
         return None
     test = encoding.plainer_way_round(test)

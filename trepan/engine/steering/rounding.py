@@ -47,7 +47,7 @@ def _rounded(node: Node, rows: Rows, state: State, progress: Progress) -> Node:
         for end, old in enumerate(condition.thresholds):
             nearby = (new for new in rounder_than(old) if _is_nearby(old, new, levels))
             for edit in (SetThreshold(node.id, place, new, end) for new in nearby):
-                if moved := _moved(node, edit, rows, state.setup.settings.min_leaf_rows):
+                if moved := _moved(node, edit, rows, state.setup.least_leaf_rows):
                     node = moved
                     break
     sides = rows.parted(encoding.on_ranks(node.tests[0]))
