@@ -102,9 +102,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Yield a snapshot of each step of `fit`. The estimator holds the latest step's tree."""
         form = Form.of(X)
         first, oracle = self._start(form, X, X_validation)
-        rows = form.frame(X)
+        read = partial(with_readings, table=form.frame(X), known={})
         states = run.steps(first, oracle)
-        return (self._adopt(state, form, rows, is_next=state is not first) for state in states)
+        return (self._adopt(state, form, read, is_next=state is not first) for state in states)
 
     def at_size(self, size: int) -> Self:
         """Return a fitted copy that holds the best tree found with at most `size` conditions.
@@ -133,7 +133,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         first, oracle = self._start(self._form, X, None)
         state = adopted(first, self._snapshot, oracle)
-        return Steering(state, oracle, partial(self._adopt, form=self._form, rows=self._frame(X)))
+        read = partial(with_readings, table=self._frame(X), known={})
+        return Steering(state, oracle, partial(self._adopt, form=self._form, read=read))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the tree's answer for each row of `X`. The model is not asked."""
@@ -238,14 +239,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return settings_for(**chosen)
 
     def _adopt(
-        self, state: State, form: Form, rows: pd.DataFrame, *, is_next: bool = False
+        self, state: State, form: Form, read: Callable[[Tree], Tree], *, is_next: bool = False
     ) -> Snapshot:
         """Hold a state's tree. With `is_next`, `at_size` may still give the trees before it."""
-        fitted, self._form = _Fitted.of(state, rows), form
+        fitted, self._form = _Fitted.of(state, read), form
         earlier = self._found if is_next else ()
         self._found: tuple[_Fitted, ...] = (*earlier, fitted)
         if state.sizes:
-            self._found = tuple(_Fitted.of(each, rows) for each in state.sizes)
+            self._found = tuple(_Fitted.of(each, read) for each in state.sizes)
         self.feature_names_ = form.names
         self.n_features_in_ = len(form.names)
         form.set_feature_names(self)
@@ -329,8 +330,8 @@ class _Fitted(NamedTuple):
     expansion_order: tuple[int, ...]
 
     @staticmethod
-    def of(state: State, rows: pd.DataFrame) -> "_Fitted":
-        tree = with_readings(state.snapshot.tree, rows)
+    def of(state: State, read: Callable[[Tree], Tree]) -> "_Fitted":
+        tree = read(state.snapshot.tree)
         return _Fitted(state.snapshot, tree, state.pruned_splits, state.growth.expansion_order)
 
     @property

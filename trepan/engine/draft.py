@@ -152,6 +152,7 @@ class PoolRouter:
         self.everything = np.ones(len(pool), bool)
         self.whole = self.weight(self.everything)
         self._passes: dict[RankTest, Flags] = {}
+        self._labels: dict[tuple[int, int], int] = {}
         self._errors: dict[Draft, Errors] = {}
 
     def rows(self, chosen: Flags) -> Rows:
@@ -197,8 +198,10 @@ class PoolRouter:
 
     def best_label(self, reach: Flags, on_a_tie: int = 0) -> int:
         """Return the best answer for a leaf that the flagged rows reach."""
-        rows = self.rows(reach)
-        return self.pool.objective.answer(rows.labels, rows.weights, on_a_tie)
+        if (key := (key_of(reach), on_a_tie)) not in self._labels:
+            rows = self.rows(reach)
+            self._labels[key] = self.pool.objective.answer(rows.labels, rows.weights, on_a_tie)
+        return self._labels[key]
 
     def rebuilt(self, draft: Draft, test_for: Callable[[Fork, Flags], RankTest]) -> Draft:
         """The draft with new tests from the top down, its leaves relabelled, and no idle fork."""

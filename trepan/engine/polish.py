@@ -67,6 +67,9 @@ class Refitter:
                 better = better if self._router.settings.is_short else scorer.sharpened(better)
                 test = better.test if better.cost < now.cost else test
             self._refitted[key] = test
+            if self._router.settings.is_short:
+                # A second try on the same rows seldom finds more, and a curve would make many.
+                self._refitted.setdefault((test, *key[1:]), test)
         return self._refitted[key]
 
     def lengthened(self, draft: Draft, size: int) -> Draft:

@@ -86,7 +86,16 @@ def _holds(conditions: Collection[Condition]) -> str:
     return kinds.pop() if len(kinds) == 1 else "anything"
 
 
-def with_readings(tree: Tree, table: pd.DataFrame, forced: Collection[str] = ()) -> Tree:
+KnownReadings = dict[tuple[str, str, str], Reading]
+"""Those found so far in one table. A run has many trees, and each reading takes a pass over it."""
+
+
+def with_readings(
+    tree: Tree,
+    table: pd.DataFrame,
+    forced: Collection[str] = (),
+    known: KnownReadings | None = None,
+) -> Tree:
     """The tree, with a reading for each tested column of `table` that needs one.
 
     `forced` names the text columns that have been made numbers since the table was read.
@@ -98,14 +107,18 @@ def with_readings(tree: Tree, table: pd.DataFrame, forced: Collection[str] = ())
         notation = replace(
             notation, numerals={**notation.numerals, **numerals}, forced=[*notation.forced, *forced]
         )
-    readings = {}
+    readings, known = {}, {} if known is None else known
     for column in tested_columns(tree):
         name, written = column.name, spellings.get(column.name, [])
-        if column.holds == "numbers" or table[name].dtype.kind in "iuf":
+        key = name, column.holds, "" if column.holds == "numbers" else repr(column.values)
+        if key in known:
+            reading = known[key]
+        elif column.holds == "numbers" or table[name].dtype.kind in "iuf":
             reading = _of_numbers(column, table[name], written, notation)
         else:
             endings = notation.endings if notation and name == table.columns[-1] else ()
             reading = _of_categories(column, table[name], written, notation, endings)
+        known[key] = reading
         namesakes = (
             other for other in table.columns if other != name and other.lower() == name.lower()
         )

@@ -296,6 +296,6 @@ def _point(run: Run, state: State, move: Move, origin: Point | None = None) -> P
 
     assert run.live
     table = run.live.table
-    tree = with_readings(state.snapshot.tree, table.frame, table.converted)
+    tree = with_readings(state.snapshot.tree, table.frame, table.converted, run.live.readings)
     fidelity = run.live.held_back.fidelity(tree)
     return Point(replace(state.snapshot, tree=tree), fidelity, move, state, origin)

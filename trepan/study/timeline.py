@@ -24,6 +24,7 @@ from trepan.tree.snapshots import Event, Snapshot
 if TYPE_CHECKING:
     from trepan.engine.state import State
     from trepan.evaluation.held_back import HeldBack
+    from trepan.export.readings import KnownReadings
 
 
 class StepKind(StrEnum):
@@ -53,6 +54,7 @@ class LiveRun:
     held_back: HeldBack
     adopted: WeakKeyDictionary[Point | Run, State] = field(default_factory=WeakKeyDictionary)
     """For a project: the run's first state, and that of each tree which the engine has adopted."""
+    readings: KnownReadings = field(default_factory=dict)
 
     def recognised_in(self, inputs: Inputs) -> Inputs:
         """Inputs that have come back to this run's get its very table and oracle again.
