@@ -367,7 +367,7 @@ class TestEitherBooster:
         table = pd.DataFrame({"cash [DM]": ["<0", "0<=X<200", ">=200", "no account"] * 50})
         rows = pd.get_dummies(table).rename(columns=lambda name: re.sub(signs, instead, name))
         fitted = make().fit(rows, [0, 1, 2, 3] * 50)
-        assert len(assert_same(saved(fitted), table, fitted, rows, trusted=True).notices) == 1
+        assert not assert_same(saved(fitted), table, fitted, rows, trusted=True).notices
 
 
 @pytest.mark.usefixtures("same_process")

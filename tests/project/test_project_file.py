@@ -180,7 +180,8 @@ def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
     stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 15}
     stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
-    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Node: 8, Column: 5, Reading: 12}
+    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
+    stored |= {Node: 9}  # but for `scatter`, since no study grows a tree of numbers
     stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
