@@ -90,7 +90,8 @@ def test_a_leaf_on_which_the_model_never_varies_cannot_be_split():
 
 def test_a_subtree_that_is_cut_back_stays_a_leaf_while_the_rest_takes_its_room():
     state, oracle = grown(polish=True)
-    side = max(tree_of(state).root.children, key=lambda child: child.size)
+    fork = next(n for n in tree_of(state).root.walk() if all(each.split for each in n.children))
+    side = max(fork.children, key=lambda child: child.size)
     way = tree_of(state).turns[side.id]
     cut = edited(state, CutBack(side.id), oracle)
     end = to_the_end(cut, oracle)
@@ -203,7 +204,7 @@ def test_either_end_of_a_range_can_be_moved_or_rounded():
 
 def test_rounding_does_not_take_the_last_rows_from_a_leaf():
     rows = pd.DataFrame({"x": np.arange(2000)})
-    state, oracle = grown(lambda rows: rows["x"].between(999, 1002), rows, steps=0)
+    state, oracle = grown(lambda rows: rows["x"].between(999, 1002), rows, steps=0, min_leaf_rows=1)
     for node, threshold in ((1, 1002.0), (2, 998.0)):
         test = MOfN(1, (Condition("x", Comparison.AT_MOST, threshold),))
         state = edited(state, UseTest(node, test), oracle)
