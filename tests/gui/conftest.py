@@ -1,5 +1,4 @@
 import gc
-import os
 import threading
 
 import joblib
@@ -7,9 +6,6 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
-
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView, QMenu, QMessageBox
