@@ -53,13 +53,13 @@ def test_accuracy_leaves_out_the_rows_with_no_label():
 
 def test_a_thin_leaf_a_weak_leaf_and_a_missed_class_are_named():
     fidelity = HELD_BACK.fidelity(TREE)
-    assert doubts_about_node(LOW, fidelity) == []
-    assert doubts_about_node(HIGH, fidelity) == [
+    assert doubts_about_node(LOW, fidelity, TREE.names) == []
+    assert doubts_about_node(HIGH, fidelity, TREE.names) == [
         "It agrees with the model on only 2 of 4 held-back rows."
     ]
     thin, mixed = replace(LOW, real_counts=(9, 0, 0)), replace(LOW, real_counts=(12, 8, 0))
-    assert doubts_about_node(thin, fidelity) == ["It rests on only 9 real rows."]
-    assert doubts_about_node(mixed, fidelity) == [
+    assert doubts_about_node(thin, fidelity, TREE.names) == ["It rests on only 9 real rows."]
+    assert doubts_about_node(mixed, fidelity, TREE.names) == [
         "It agrees with the model on only 12 of the 20 rows that it was grown from."
     ]
     assert doubts_about_classes(TREE, fidelity) == [

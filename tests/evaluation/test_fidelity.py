@@ -8,9 +8,10 @@ from scipy.stats import binomtest
 from tests.problems import normal_table, slanted, states_of
 from tests.random_trees import random_tree
 from trepan.evaluation.curves import suggested
-from trepan.evaluation.fidelity import Fidelity, Tally
+from trepan.evaluation.fidelity import ClassFidelity, Tally, headline
 from trepan.evaluation.held_back import HeldBack
 from trepan.evaluation.shares import Share, percent
+from trepan.tree.names import Names
 
 
 @pytest.mark.parametrize(("count", "total"), [(0, 10), (10, 10), (1, 3), (1176, 1250)])
@@ -29,13 +30,14 @@ def fidelity_of(**leaves):
     total = sum(tally.rows for tally in tallies.values())
     agreeing = sum(tally.agreeing for tally in tallies.values())
     commonest = sum(tally.model.get("approve", 0) for tally in tallies.values())
-    return Fidelity(Share(agreeing, total), "approve", Share(commonest, total), tallies)
+    return ClassFidelity(Share(agreeing, total), "approve", Share(commonest, total), tallies)
 
 
 def test_the_headline_gives_the_count_the_interval_and_the_baseline():
     tree = random_tree(0, depth=0)
     labels = np.array([tree.classes[tree.root.label]] * 500 + ["other"] * 750, object)
-    assert HeldBack(pd.DataFrame(index=range(1250)), labels).fidelity(tree).headline == (
+    fidelity = HeldBack(pd.DataFrame(index=range(1250)), labels).fidelity(tree)
+    assert headline(fidelity, Names()) == (
         "Agrees with the model on 40.0% of 1,250 held-back rows (37.3–42.7). "
         'Always "other": 60.0% (57.3–62.7).'
     )
@@ -45,7 +47,7 @@ def test_the_headline_says_how_much_of_a_rare_class_is_found():
     fidelity = fidelity_of(
         approve={"approve": 2258, "decline": 58}, decline={"approve": 17, "decline": 167}
     )
-    assert fidelity.headline == (
+    assert headline(fidelity, Names()) == (
         "Agrees with the model on 97.0% of 2,500 held-back rows (96.3–97.6). "
         'Finds 167 of the 225 rows to which the model gives "decline" (74.2%, 68.1–79.5); '
         "167 of the 184 that it names are right (90.8%, 85.7–94.2). "
@@ -55,7 +57,10 @@ def test_the_headline_says_how_much_of_a_rare_class_is_found():
 
 def test_of_several_rare_classes_the_headline_takes_the_one_most_missed():
     fidelity = fidelity_of(approve={"approve": 900, "refer": 40, "fraud": 1}, fraud={"fraud": 9})
-    assert fidelity.rare_text == 'Finds none of the 40 rows to which the model gives "refer".'
+    assert (
+        fidelity.error_text(Names())
+        == 'Finds none of the 40 rows to which the model gives "refer".'
+    )
 
 
 def test_the_suggested_tree_is_the_smallest_within_noise_of_the_best():

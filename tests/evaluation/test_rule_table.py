@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import Fidelity, Tally
+from trepan.evaluation.fidelity import ClassFidelity, Tally
 from trepan.evaluation.held_back import HeldBack
 from trepan.evaluation.rule_table import rule_table, totals_by_leaf, with_implied_names
 from trepan.evaluation.shares import Share
@@ -52,7 +52,7 @@ def measured(classes, own=None, labels=None):
         2: Tally(first, {first: 3}, {bad: 2, good: 1}, {high: 2.4, low: 0.6}),
         3: Tally(second, {second: 97}, {bad: 18, good: 79}, {high: 9.7, low: 87.3}),
     }
-    return Fidelity(Share(100, 100), second, Share(97, 100), tallies)
+    return ClassFidelity(Share(100, 100), second, Share(97, 100), tallies)
 
 
 def test_a_rate_of_few_rows_is_a_count_and_has_no_lift():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from trepan.engine.settings import Settings
-from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Tally
 from trepan.evaluation.shares import Share
 from trepan.export.subject import ExportSubject, Provenance, Source
 from trepan.shareable import Shareable
@@ -50,7 +50,7 @@ def subject(classes=("<15.75", "=1+1"), column="年齢", category=SCRIPT, names=
             (("Trepan", "0.1.0"), ("numpy", "2.4.6")),
         ),
     )
-    fidelity = Fidelity(Share(87, 100), low, Share(85, 100), leaves, accuracy)
+    fidelity = ClassFidelity(Share(87, 100), low, Share(85, 100), leaves, accuracy)
     return ExportSubject(
         tree, snapshot, fidelity, provenance, Settings(random_state=123456), **others
     )
@@ -82,7 +82,10 @@ def measured(leaves, used=None, *, labelled=True, scored=True, column="c{}"):
     tree, given = Tree(node, columns, classes), sum((Counter(c) for _, c in leaves), Counter())
     ((commonest, rows),) = given.most_common(1)
     agreement = Share(sum(tally.agreeing for tally in tallies.values()), given.total())
-    fidelity, other = Fidelity(agreement, commonest, Share(rows, given.total()), tallies), subject()
+    fidelity, other = (
+        ClassFidelity(agreement, commonest, Share(rows, given.total()), tallies),
+        subject(),
+    )
     snapshot = replace(other.snapshot, tree=tree, edits=(), kept_out=())
     return ExportSubject(
         tree, snapshot, fidelity, replace(other.provenance, warnings=()), other.settings

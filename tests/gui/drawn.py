@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from trepan.evaluation.fidelity import Fidelity, Tally
+from trepan.evaluation.fidelity import ClassFidelity, Tally
 from trepan.evaluation.shares import Share
 from trepan.export.subject import Provenance, Source
 from trepan.study.inputs import Choices
@@ -29,7 +29,7 @@ def point_of(tree, **snapshot):
         own, other = tree.classes[leaf.label], tree.classes[leaf.label - 1]
         tallies[leaf.id] = Tally(own, {own: 9, other: 1}, {}, {})
     rows = 10 * len(tallies)
-    fidelity = Fidelity(
+    fidelity = ClassFidelity(
         Share(rows * 9 // 10, rows), tree.classes[0], Share(rows // 2, rows), tallies
     )
     plain = Snapshot(tree, 1, Event.SPLIT, "Split.", None, 0.9, None, 0, 0, False)

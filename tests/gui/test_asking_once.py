@@ -39,7 +39,7 @@ def test_runs_and_questions_share_the_held_back_probabilities(inputs, asked):
         timeline = growth.begin(inputs, settings_for(random_state=seed), None, unwatched)
     live = live_for(inputs, unwatched)
     assert sum(asked) == len(inputs.table.held_back)
-    expected = inputs.model.classifier.probabilities(inputs.table.held_back_rows())
+    expected = inputs.model.estimator.probabilities(inputs.table.held_back_rows())
     np.testing.assert_allclose(live.held_back.probabilities["virginica"], expected[:, 2])
 
     unlabelled, _ = settled(inputs, replace(inputs, label=None), unwatched)
@@ -55,5 +55,5 @@ def test_other_held_back_rows_are_asked_about(inputs, asked, tmp_path):
     table = with_second(inputs.table, tmp_path / "other.csv", {}, (), unwatched)
     second = live_for(replace(inputs, table=table), unwatched).held_back
     assert sum(asked) == 2 * len(as_many)
-    expected = inputs.model.classifier.probabilities(as_many)
+    expected = inputs.model.estimator.probabilities(as_many)
     np.testing.assert_allclose(second.probabilities["setosa"], expected[:, 0])

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from trepan.evaluation.curves import suggested
 from trepan.export.text import tree_text
+from trepan.tree.names import Names
 from trepan.tree.routing import predict
 from trepan_gui.app.main import main
 from trepan_gui.features.exports.picture_dialog import PictureDialog
@@ -119,7 +120,7 @@ def test_the_curve_is_a_timeline_and_polish_and_save_act_on_the_tree_shown(user,
     qtbot.keyClick(curve, Qt.Key_Right)
     assert document.shown is steps[1]
     assert steps[1].snapshot.story in curve.story.text()
-    assert steps[1].fidelity.headline.startswith(user.page("Tree").headline.text())
+    assert user.page("Tree").headline.text() == steps[1].fidelity.agreement_text(Names())
     user.choose_file("export", tmp_path / "early.txt")
     saved = (tmp_path / "early.txt").read_text(encoding="utf-8")
     assert saved.strip() == tree_text(steps[1].snapshot.tree).strip()

@@ -86,7 +86,7 @@ def test_whole_numbers_with_gaps_stay_whole_from_a_typed_file():
 
 def test_each_class_has_its_probability_under_bands_too(launch, monkeypatch):
     user = launch("--sample", "iris", "--conditions=2")
-    model, table = user.document.inputs.model.classifier, user.document.inputs.table.frame
+    model, table = user.document.inputs.model.estimator, user.document.inputs.table.frame
     user.document.aim(edges=(0.1, 0.6), scored=1)
     user.wait()
     user.press("grow")

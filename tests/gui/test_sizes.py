@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from tests.gui.test_projects import save, trees
 from trepan.tree.edits import SetThreshold
+from trepan.tree.names import Names
 from trepan.tree.snapshots import Event
 
 # Age decides most rows and the others ever fewer, so the last conditions are not worth their room.
@@ -81,7 +82,7 @@ def test_a_drag_shows_the_best_tree_of_each_size_and_asks_for_no_work(grown):
     timeline, best = document.timeline, last_curve(grown)
     first = timeline.steps[0]
     assert dragged_over(grown, first, best[-1]) == [first, *best]
-    assert best[-1].fidelity.headline.startswith(grown.page("Tree").headline.text())
+    assert grown.page("Tree").headline.text() == best[-1].fidelity.agreement_text(Names())
     assert dragged_over(grown, best[-1], first) == [*reversed(best), first]
     assert document.timeline is timeline
     assert not grown.command("undo").isEnabled()

@@ -2,7 +2,7 @@
 
 import itertools
 
-from trepan.evaluation.fidelity import Fidelity, Tally
+from trepan.evaluation.fidelity import ClassFidelity, Tally
 from trepan.evaluation.shares import Share
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison, Condition, MOfN
@@ -56,4 +56,4 @@ def measured(tree):
         tallies[leaf.id] = Tally(own, model, labels, scores | {own: 812.0, other: 188.0})
     rows = 1000 * len(tallies)
     agreement = Share(sum(each.agreeing for each in tallies.values()), rows)
-    return Fidelity(agreement, tree.classes[0], Share(rows // 2, rows), tallies)
+    return ClassFidelity(agreement, tree.classes[0], Share(rows // 2, rows), tallies)

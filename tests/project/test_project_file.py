@@ -18,7 +18,8 @@ from trepan import TrepanError
 from trepan.charts import Bar, Chart, Curves, Listing
 from trepan.engine.settings import Settings
 from trepan.evaluation.curves import KeptPoint, KeptRun, Yardstick
-from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Tally
+from trepan.evaluation.number_fidelity import NumberFidelity, NumberTally
 from trepan.export.saving import write_atomically
 from trepan.export.subject import Provenance
 from trepan.export.tree_json import tree_from_data
@@ -30,7 +31,8 @@ from trepan.study.project import archive, pointers, schema_trees
 from trepan.study.project.file import project_bytes, read_project
 from trepan.tables.table import ReadOptions
 from trepan.tree.columns import Column, Reading
-from trepan.tree.nodes import Node
+from trepan.tree.names import Quantity
+from trepan.tree.nodes import Node, Scatter
 from trepan.tree.snapshots import Snapshot
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -178,10 +180,10 @@ def test_trees_past_a_limit_are_refused(monkeypatch, limit):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 15}
-    stored |= {Fidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
+    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 17}
+    stored |= {ClassFidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
     stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
-    stored |= {Node: 9}  # but for `scatter`, since no study grows a tree of numbers
+    stored |= {Node: 9, Scatter: 3, NumberFidelity: 4, NumberTally: 6, Quantity: 3}
     stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 

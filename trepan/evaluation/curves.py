@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
-from trepan.evaluation.shares import Share
+from trepan.evaluation.shares import Estimate, Share
 from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
 
@@ -71,7 +71,7 @@ class KeptPoint:
     """One tree of a kept run: its size, and its agreement on the held-back rows."""
 
     size: int
-    agreement: Share
+    agreement: Share | Estimate
     polished: bool = False
     edited: bool = False
     """This very step was an edit by hand."""

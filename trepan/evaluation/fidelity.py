@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from trepan.evaluation.shares import Share, percent
-from trepan.tree.conditions import Value, value_text
+from trepan.evaluation.number_fidelity import WEAK_EXPLAINED, NumberFidelity
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.tree.conditions import Value
+from trepan.tree.names import Names, class_text
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import capitalised, counted
 
@@ -20,12 +22,6 @@ WEAK_LEAF = 0.7
 """A leaf that agrees with the model less often than this is hardly a rule."""
 THIN_LEAF = 10
 """Nor is one on fewer real rows. A higher bar would mark most leaves of a small table."""
-FEW_HELD_BACK = 20
-"""A share of fewer rows may be 20 points out, so it is given as a count."""
-WEAK_MEANING = (
-    f"under {WEAK_LEAF:.0%} agreement with the model, under {THIN_LEAF} rows, or untested"
-)
-"""What makes a leaf weak, in a few words for a key."""
 MISSED_CLASS = 0.5
 
 
@@ -52,6 +48,10 @@ class Tally:
         """To how many the model gives the leaf's class."""
         return self.model.get(self.answer, 0)
 
+    def has_answers_of(self, other: object) -> bool:
+        """Return whether the model's classes are those of another tally."""
+        return isinstance(other, Tally) and self.model == other.model
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -64,7 +64,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Fidelity:
+class ClassFidelity:
     """How often one tree agrees with the model on the held-back rows, in all and by leaf."""
 
     agreement: Share
@@ -74,41 +74,32 @@ class Fidelity:
     leaves: Mapping[int, Tally]
     accuracy: Accuracy | None = None
 
-    @property
-    def headline(self) -> str:
-        """The sentences on the agreement, any rare class and the baseline."""
-        return " ".join(filter(None, [self.agreement_text, self.rare_text, self.baseline_text]))
-
-    @property
-    def agreement_text(self) -> str:
-        """A sentence with the agreement, its rows and its interval."""
+    def agreement_text(self, names: Names) -> str:
+        """Return a sentence with the agreement, its rows and its interval."""
         agreement = self.agreement
         return (
-            f"Agrees with the model on {percent(agreement.value)} of {agreement.total:,} "
-            f"held-back rows ({agreement.interval_text})."
+            f"Agrees with the {names.source} on {percent(agreement.value)} of "
+            f"{agreement.total:,} held-back rows ({agreement.interval_text})."
         )
 
-    @property
-    def baseline_text(self) -> str:
-        """A sentence on what always giving the commonest class would reach."""
-        return f'Always "{value_text(self.commonest_class)}": {self.baseline.text}.'
+    def error_text(self, names: Names) -> str:
+        """Return a sentence on the errors that the agreement hides: those on any rare class."""
+        return capitalised(self.rare_finding(names))
 
-    @property
-    def rare_text(self) -> str:
-        """`rare_finding` as a sentence of the headline."""
-        return capitalised(self.rare_finding)
+    def baseline_text(self, names: Names) -> str:
+        """Return a sentence on what always giving the commonest class would reach."""
+        return f"Always {class_text(self.commonest_class, names)}: {self.baseline.text}."
 
-    @property
-    def rare_finding(self) -> str:
-        """What follows "The tree" about the rare class that it misses most, or "" without one."""
+    def rare_finding(self, names: Names) -> str:
+        """Return what follows "The tree" about the rare class that it misses most, or ""."""
         most = _RARE * self.agreement.total / max(1, len(self.by_class))
         rare = {label: found for label, found in self.by_class.items() if found.total < most}
         if not rare:
             return ""
         label = max(rare, key=lambda label: rare[label].total - rare[label].count)
-        found, name = rare[label], f'"{value_text(label)}"'
+        found, name = rare[label], class_text(label, names)
         named = sum(tally.rows for tally in self.leaves.values() if tally.answer == label)
-        rows = f"the {counted(found.total, 'row')} to which the model gives {name}"
+        rows = f"the {counted(found.total, 'row')} to which the {names.source} gives {name}"
         if not named:
             return f"finds none of {rows}."
         right = Share(found.count, named)
@@ -141,38 +132,67 @@ class Fidelity:
         rows = sum(tally.rows for tally in tallies)
         return Share(sum(tally.agreeing for tally in tallies), rows) if rows else None
 
+    def rows_at(self, node: Node) -> int:
+        """Return how many held-back rows pass through a node."""
+        return sum(self.leaves[leaf.id].rows for leaf in node.leaves)
 
-def doubts_about_node(node: Node, fidelity: Fidelity) -> list[str]:
+    def weakness(self, node: Node, names: Names) -> str:
+        """Return a sentence if the tree often differs from the model at a node that has rows."""
+        agreement, start = self.at(node), f"It agrees with the {names.source} on"
+        assert agreement
+        if agreement.value < WEAK_LEAF:
+            few = f"only {agreement.count:,}" if agreement.count else "0"
+            return f"{start} {few} of {counted(agreement.total, 'held-back row')}."
+        if agreement.total < FEW_HELD_BACK and node.real_rows_agreeing < WEAK_LEAF * node.real_rows:
+            # So few held-back rows may all agree by luck.
+            rows = f"{node.real_rows_agreeing:,} of the {counted(node.real_rows, 'row')}"
+            return f"{start} only {rows} that it was grown from."
+        return ""
+
+
+Fidelity = ClassFidelity | NumberFidelity
+"""A view that serves both keeps to what they share: `agreement`, and the methods for sentences."""
+
+
+def headline(fidelity: Fidelity, names: Names) -> str:
+    """Return the sentences on the agreement, the errors that it hides, and the baseline."""
+    parts = fidelity.agreement_text, fidelity.error_text, fidelity.baseline_text
+    return " ".join(filter(None, (part(names) for part in parts)))
+
+
+def weak_meaning(names: Names) -> str:
+    """Return what makes a leaf weak, in a few words for a key."""
+    far = f"under {WEAK_LEAF:.0%} agreement with the {names.source}"
+    if names.quantity:
+        far = f"under {WEAK_EXPLAINED:.0%} of the variation explained"
+    return f"{far}, under {THIN_LEAF} rows, or untested"
+
+
+def doubts_about_node(node: Node, fidelity: Fidelity, names: Names) -> list[str]:
     """Return a sentence for each reason not to trust a node. A leaf with any is weak."""
     doubts = []
     if not node.real_rows:
         doubts.append("No real row stands behind it: it was learnt from made-up rows alone.")
     elif node.real_rows < THIN_LEAF:
         doubts.append(f"It rests on only {counted(node.real_rows, 'real row')}.")
-    agreement = fidelity.at(node)
-    if agreement is None:
+    if not fidelity.rows_at(node):
         doubts.append("No held-back row arrives here, so it is untested.")
-    elif agreement.value < WEAK_LEAF:
-        few = f"only {agreement.count:,}" if agreement.count else "0"
-        rows = counted(agreement.total, "held-back row")
-        doubts.append(f"It agrees with the model on {few} of {rows}.")
-    elif agreement.total < FEW_HELD_BACK and node.real_rows_agreeing < WEAK_LEAF * node.real_rows:
-        # So few held-back rows may all agree by luck.
-        rows = f"{node.real_rows_agreeing:,} of the {counted(node.real_rows, 'row')}"
-        doubts.append(f"It agrees with the model on only {rows} that it was grown from.")
+    elif weakness := fidelity.weakness(node, names):
+        doubts.append(weakness)
     return doubts
 
 
 def doubts_about_classes(tree: Tree, fidelity: Fidelity) -> list[str]:
     """Return a sentence for each class that the tree misses, as a high fidelity can hide."""
+    if not isinstance(fidelity, ClassFidelity):
+        return []
     doubts, given = [], {tally.answer for tally in fidelity.leaves.values()}
     for label, found in fidelity.by_class.items():
         name, share = tree.names.of_class(label), percent(found.total / fidelity.agreement.total)
         rows = f"{counted(found.total, 'held-back row')} ({share})"
+        gives = f'The {tree.names.source} gives "{name}" to {rows}'
         if label not in given:
-            doubts.append(f'The model gives "{name}" to {rows}, and no leaf of the tree gives it.')
+            doubts.append(f"{gives}, and no leaf of the tree gives it.")
         elif found.value < MISSED_CLASS:
-            doubts.append(
-                f'The model gives "{name}" to {rows}, and the tree finds only {found.count:,}.'
-            )
+            doubts.append(f"{gives}, and the tree finds only {found.count:,}.")
     return doubts

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from trepan.engine.arrays import Indices
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Fidelity, Tally
+from trepan.evaluation.number_errors import number_fidelity
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Tree
@@ -198,7 +199,13 @@ class HeldBack:
     probabilities: Mapping[Value, NDArray[np.float64]] = field(default_factory=dict)
 
     def fidelity(self, tree: Tree) -> Fidelity:
-        """Measure a tree on these rows."""
+        """Measure a tree on these rows. For a tree of numbers, any `labels` are numbers or NaN."""
+        if tree.root.scatter:
+            return number_fidelity(tree, self.rows, self.model_labels, self.labels)
+        return self.class_fidelity(tree)
+
+    def class_fidelity(self, tree: Tree) -> ClassFidelity:
+        """Measure a tree of classes on these rows."""
         arrived = leaf_ids(tree, self.rows)
         tallies = {
             leaf.id: self._tally(tree.classes[leaf.label], np.flatnonzero(arrived == leaf.id))
@@ -209,7 +216,7 @@ class HeldBack:
         counts = _counts(self._answers, slice(None))
         commonest = max(counts, key=counts.__getitem__)
         baseline = Share(counts[commonest], total)
-        return Fidelity(agreement, commonest, baseline, tallies, self._accuracy(tallies))
+        return ClassFidelity(agreement, commonest, baseline, tallies, self._accuracy(tallies))
 
     @cached_property
     def _answers(self) -> _Coded:

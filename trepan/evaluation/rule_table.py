@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import FEW_HELD_BACK, Fidelity, doubts_about_node
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.fidelity import ClassFidelity, Fidelity, doubts_about_node
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
@@ -171,6 +171,8 @@ def rule_table(
 
     Without a `rated_class` that fits, it rates the scored class of bands, or `usual_outcome`.
     """
+    if not isinstance(fidelity, ClassFidelity):
+        fidelity = None
     scores, labels = _outcomes(fidelity) if fidelity else ({}, Counter())
     ratable = tuple(dict.fromkeys([*scores, *sorted(labels, key=str)]))
     rated = rated_class if rated_class in ratable else _usual_class(tree, scores or dict(labels))
@@ -187,7 +189,7 @@ def rule_table(
         if rated is not None and base and tally.labels:
             observed = Share(tally.labels.get(rated, 0), sum(tally.labels.values()))
             lift = observed.value / base.value if observed.total >= FEW_HELD_BACK else None
-        doubts = tuple(doubts_about_node(leaf, fidelity))
+        doubts = tuple(doubts_about_node(leaf, fidelity, tree.names))
         rows.append(RuleRow(tree, leaf.id, share, fidelity.at(leaf), mean, observed, lift, doubts))
     return RuleTable(tuple(rows), rated, ratable, rated in scores, base)
 
@@ -204,6 +206,9 @@ def with_implied_names(
     "Yes" then reads "Defaulted: Yes", and "1: above 10%" reads "Defaulted: above 10%".
     `label_values` has the label's own word for each class that is a bare index.
     """
+    if not isinstance(fidelity, ClassFidelity):
+        numbers = {each: names.of_class(each) for each in tree.classes}
+        return replace(tree, names=replace(names, implied=numbers))
     scores, labels = _outcomes(fidelity)
     given = (each for tally in fidelity.leaves.values() for each in tally.model)
     classes = {each: value_text(each) for each in (*tree.classes, *given, *scores)}
@@ -251,7 +256,7 @@ def class_title(label: Value, names: Names) -> str:
     return f"Class: {name}" if _BARE.fullmatch(name) else name
 
 
-def _outcomes(fidelity: Fidelity) -> tuple[dict[Value, float], Counter[Value]]:
+def _outcomes(fidelity: ClassFidelity) -> tuple[dict[Value, float], Counter[Value]]:
     """Over all held-back rows: each class's summed probability, and each label's count."""
     scores: dict[Value, float] = {}
     labels: Counter[Value] = Counter()

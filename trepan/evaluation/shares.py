@@ -1,4 +1,4 @@
-"""Shares with their 95% intervals, and the wording of shares and of their differences."""
+"""Shares and other figures with their 95% intervals, and their wording."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any
 from trepan.wording import counted
 
 _Z_95 = 1.959963984540054
+FEW_HELD_BACK = 20
+"""A share of fewer rows may be 20 points out, so it is given as a count."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,57 @@ class Share:
         return f"{percent(low).removesuffix('%')}–{percent(high).removesuffix('%')}"
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A figure that is no count, measured on `total` rows, with the ends of its 95% interval.
+
+    Its texts are in per cent, so they suit a figure such as the variation explained.
+    """
+
+    value: float
+    low: float
+    high: float
+    total: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval."""
+        return self.low, self.high
+
+    @property
+    def value_text(self) -> str:
+        """Such as "75.0%"."""
+        return percent(self.value)
+
+    @property
+    def interval_text(self) -> str:
+        """Such as "65.7–82.5", or "−3.0 to 12.5"."""
+        low, high = (percent(end).removesuffix("%") for end in self.interval)
+        return f"{low} to {high}" if self.low < 0 else f"{low}–{high}"
+
+    @property
+    def text(self) -> str:
+        """Such as "75.0% (65.7–82.5)"."""
+        return f"{self.value_text} ({self.interval_text})"
+
+    @property
+    def full_text(self) -> str:
+        """Such as "75.0% (65.7–82.5), on 100 rows"."""
+        return f"{self.text}, on {counted(self.total, 'row')}"
+
+
 def percent(share: float) -> str:
     """Return a share to one decimal, but never rounded up to "all" or down to "none"."""
     if share in (0, 1):
         return f"{share:.0%}"
+    if share <= -0.0005:
+        return f"−{-share:,.1%}"
     if share < 0.0005:
         return "<0.1%"
     return f"{min(share, 0.999):.1%}"
 
 
-def share_text(share: Share, noun: str = "row") -> str:
+def share_text(share: Share | Estimate, noun: str = "row") -> str:
     """Return words such as "75.0% of 100 rows (65.7–82.5)"."""
     return f"{percent(share.value)} of {counted(share.total, noun)} ({share.interval_text})"
 

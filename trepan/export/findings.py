@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
-from trepan.evaluation.fidelity import FEW_HELD_BACK, WEAK_MEANING, doubts_about_classes
+from trepan.evaluation.fidelity import doubts_about_classes, weak_meaning
 from trepan.evaluation.rule_table import RuleRow
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text, column_text
@@ -68,7 +68,7 @@ def _agreement(subject: ExportSubject) -> Iterator[Finding]:
         f"{commonest} would match it on {fidelity.baseline.count:,} "
         f"({percent(fidelity.baseline.value)}).",
     )
-    if rare := tree.names.in_sentence(fidelity.rare_finding):
+    if rare := fidelity.rare_finding(tree.names):
         yield Finding(Topic.AGREEMENT, f"That figure can hide a rare class. The tree {rare}")
     if subject.provenance.repeats:
         yield Finding(Topic.AGREEMENT, subject.provenance.repeats)
@@ -222,7 +222,8 @@ def _weak_rules(subject: ExportSubject) -> Iterator[str]:
     which = f"{_spelt(len(weak))} of the {len(rows):,} rules" if len(rows) > 1 else "The only rule"
     leaves = _leaves([row.leaf for row in weak])
     start = f"are weak ({leaves}). They cover" if weak[1:] else f"is weak ({leaves}). It covers"
-    why = weak[0].doubts[0] if len(weak) == 1 else f"Weak means {WEAK_MEANING}."
+    meaning = weak_meaning(subject.tree.names)
+    why = weak[0].doubts[0] if len(weak) == 1 else f"Weak means {meaning}."
     yield f"{which} {start} {_used(covered)}: for those, ask the model itself. {why}"
 
 

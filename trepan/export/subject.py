@@ -9,6 +9,7 @@ from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import RuleTable, rule_table
 from trepan.shareable import shared_warnings
 from trepan.tree.conditions import Value, value_text
+from trepan.tree.names import Quantity
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
@@ -52,6 +53,10 @@ class Provenance:
     """The label's own word for each of the model's classes, where it has other ones."""
     trained_here: bool = False
     """The model is a network that Trepan trained, so it has seen no held-back row."""
+    quantity: Quantity | None = None
+    """What is explained, if it is a number."""
+    is_recorded: bool = False
+    """The answers stand in a column of the table, and no model was asked."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", shared_warnings(self.warnings))

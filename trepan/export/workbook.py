@@ -9,11 +9,12 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from trepan.evaluation.fidelity import FEW_HELD_BACK, WEAK_MEANING, doubts_about_classes
+from trepan.evaluation.fidelity import doubts_about_classes, headline, weak_meaning
 from trepan.evaluation.rule_table import RuleRow
-from trepan.evaluation.shares import Share
+from trepan.evaluation.shares import FEW_HELD_BACK, Share
 from trepan.export.subject import EDITED, ExportSubject, Fact
 from trepan.tree.conditions import value_text
+from trepan.tree.names import Names
 
 # Excel counts 32,767 in UTF-16, where a character may take two places.
 _LONGEST_CELL = 32_767
@@ -33,7 +34,7 @@ _MEANINGS = (
         "The leaf's observed rate over that of all held-back rows. It is left out where the leaf "
         f"has fewer than {FEW_HELD_BACK} with a label.",
     ),
-    ("Weak", f"A leaf that should not be trusted: {WEAK_MEANING}."),
+    ("Weak", f"A leaf that should not be trusted: {weak_meaning(Names())}."),
 )
 
 _Value = str | float | None
@@ -122,7 +123,7 @@ def _about(subject: ExportSubject) -> list[Fact]:
     cautions = ([EDITED] if subject.edits else []) + doubts_about_classes(tree, fidelity)
     return [
         ("These rules", "They imitate a model. They are not the model, and they show no causes."),
-        ("The whole tree", tree.names.in_sentence(fidelity.headline)),
+        ("The whole tree", headline(fidelity, tree.names)),
         *(("Repeated rows", note) for note in [subject.provenance.repeats] if note),
         *(("Warning", caution) for caution in (*cautions, *subject.provenance.warnings)),
         *subject.origins,

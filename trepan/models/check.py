@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
-from trepan.models.model import Classifier
+from trepan.models.model import Estimator
 from trepan.models.values import Vocabulary, coded, distinct, in_stored_order, spelt
 from trepan.progress import Progress, unwatched
 from trepan.shareable import Shareable
@@ -60,11 +60,11 @@ class ModelCheck:
     scores: Scores
     """Each class's probability on each row, for a histogram. Empty if the model gives none."""
     answers: pd.Series[Any]
-    """The model's class for each row, under the table's own index."""
+    """The model's class or number for each row, under the table's own index."""
 
 
 def check_model(
-    model: Classifier, table: pd.DataFrame, label: str | None = None, progress: Progress = unwatched
+    model: Estimator, table: pd.DataFrame, label: str | None = None, progress: Progress = unwatched
 ) -> ModelCheck:
     """Ask the model about the table's rows, and compare its answers with any `label`."""
     if table.empty or (label is not None and label not in table.columns):
@@ -72,6 +72,8 @@ def check_model(
         raise TrepanError(f"The table has {lack} to check the model on. Choose another.")
     rows = table.sample(MAX_ROWS, random_state=0) if len(table) > MAX_ROWS else table
     predicted, scores = _answers(model, rows, progress)
+    if model.gives_number:
+        return ModelCheck(len(rows), (), None, (), (), (), (), predicted.set_axis(rows.index))
     counts = predicted.value_counts().to_dict()
     classes = [*model.classes, *in_order(set(distinct(predicted)) - set(model.classes))]
     if len(classes) > MOST_CLASSES:
@@ -95,7 +97,7 @@ def check_model(
 
 
 def _answers(
-    model: Classifier, rows: pd.DataFrame, progress: Progress
+    model: Estimator, rows: pd.DataFrame, progress: Progress
 ) -> tuple[pd.Series[Any], Scores]:
     def ask(batch: pd.DataFrame) -> tuple[NDArray[Any], NDArray[np.float64] | None]:
         return model.predict(batch), model.probabilities(batch) if model.has_probabilities else None

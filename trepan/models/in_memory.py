@@ -1,23 +1,24 @@
-"""A model that is already in this process, as a `Classifier`."""
+"""A model that is already in this process, as an `Estimator`."""
 
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import is_regressor
 
 from trepan.errors import TrepanError
 from trepan.frames import Form, FormedModel
-from trepan.models.model import Classifier
+from trepan.models.model import Estimator
 from trepan.models.readout import Readout
 from trepan.tree.conditions import Value
 from trepan.wording import quoted
 
 
-def classifier_of(model: Any, table: pd.DataFrame, label: str | None) -> Classifier:
+def estimator_of(model: Any, table: pd.DataFrame, label: str | None) -> Estimator:
     """Wrap an object with `predict`, or a function. What `open_model` gives is taken as it is."""
     if hasattr(model, "readout"):
-        return cast(Classifier, model)
+        return cast(Estimator, model)
     return _InMemory(model, table, label)
 
 
@@ -34,6 +35,7 @@ class _InMemory:
         self.description: str = getattr(model, "__name__", type(model).__name__)
         self.classes: tuple[Value, ...] = tuple(np.array(getattr(model, "classes_", ())).tolist())
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
+        self.gives_number = hasattr(model, "__sklearn_tags__") and is_regressor(model)
         rows = table[self.columns].head(1)
         takes_array = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
         if takes_array and model.n_features_in_ != len(others):

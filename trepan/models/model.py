@@ -23,7 +23,7 @@ class ModelStopped(TrepanError):
 
 
 class Model(Protocol):
-    """What a tree is grown for: anything that gives each row a class."""
+    """What a tree is grown for: anything that gives each row a class or a number."""
 
     @property
     def columns(self) -> list[str]:
@@ -38,6 +38,10 @@ class Model(Protocol):
         """A word or two, such as "MLPClassifier"."""
 
     @property
+    def gives_number(self) -> bool:
+        """Whether `predict` gives a number, such as a price, and not a class."""
+
+    @property
     def notices(self) -> list[str]:
         """What the user should know before believing the model's answers, as sentences."""
 
@@ -49,11 +53,11 @@ class Model(Protocol):
         """Its weights. Refuses where it is `unreadable`."""
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        """The model's class for each row."""
+        """The model's class or number for each row."""
 
 
-class Classifier(Model, Protocol):
-    """A model as it was opened or trained, before the choice of what to explain."""
+class Estimator(Model, Protocol):
+    """A classifier or regressor as it was opened or trained, before the choice of target."""
 
     @property
     def classes(self) -> tuple[Value, ...]:

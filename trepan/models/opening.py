@@ -161,6 +161,11 @@ class OpenModel:
         """Whether `probabilities` may be called. Scores outside 0 to 1 do not count."""
         return self._has_probabilities
 
+    @property
+    def gives_number(self) -> bool:
+        """Whether it is a regressor, whose `predict` gives a number and not a class."""
+        return self._signature.gives_number
+
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """The model's own label for each row, which need not be its most probable class."""
         labels, names = self._ask("predict", frame), self.preparation.class_names
@@ -261,7 +266,7 @@ class OpenModel:
         except ModelFailed as error:
             raise ModelFailed(f"{error} {advice_on(feeds, rows, error)}", error.details) from None
         may_be_scores = what == "predict" and not self.classes and answer.dtype.kind == "f"
-        if may_be_scores and (answer % 1).any():
+        if may_be_scores and not self.gives_number and (answer % 1).any():
             raise TrepanError(
                 f"{self._loaded.name} answers with numbers such as {answer[answer % 1 != 0][0]:.4g}"
                 ", as a regressor or a score does, and Trepan explains classes. Write a .py file "

@@ -70,6 +70,7 @@ class Signature:
     """None where the model takes whatever columns it is given."""
     classes: tuple[Value, ...] = ()
     has_probabilities: bool = False
+    gives_number: bool = False
     unplaced_categories: tuple[tuple[Value, ...], ...] = ()
     """LightGBM's category lists, in column order, which its files do not tie to columns."""
     respells: str = "nothing"

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
-from trepan.models.model import Classifier, Model
+from trepan.models.model import Estimator, Model
 from trepan.models.readout import Readout
 from trepan.tree.conditions import Value
 from trepan.wording import counted, cut_off_text, quoted
@@ -48,7 +48,7 @@ class ScoreBands:
         return np.array(self.labels, dtype=object)[np.searchsorted(self.edges, scores)]
 
 
-def in_bands(model: Classifier, bands: ScoreBands) -> Model:
+def in_bands(model: Estimator, bands: ScoreBands) -> Model:
     """A model whose class is the band that `model`'s probability falls in."""
     if not model.has_probabilities:
         raise TrepanError("This model gives no probabilities. Explain its own label instead.")
@@ -59,7 +59,7 @@ def in_bands(model: Classifier, bands: ScoreBands) -> Model:
     return _Banded(model, bands)
 
 
-def with_class_names(model: Classifier, names: Mapping[Value, str]) -> Classifier:
+def with_class_names(model: Estimator, names: Mapping[Value, str]) -> Estimator:
     """Return `model` with the user's names for its classes, which are usually bare indices."""
     if model.classes and set(names) != set(model.classes):
         raise TrepanError(
@@ -76,15 +76,15 @@ def with_class_names(model: Classifier, names: Mapping[Value, str]) -> Classifie
 class _Wrapper:
     """Takes the same columns as `model`, and says the same of itself."""
 
-    def __init__(self, model: Classifier) -> None:
+    def __init__(self, model: Estimator) -> None:
         self.model = model
         self.columns, self.categorical_columns = model.columns, model.categorical_columns
         self.description, self.notices = model.description, model.notices
-        self.unreadable = model.unreadable
+        self.unreadable, self.gives_number = model.unreadable, False
 
 
 class _Banded(_Wrapper):
-    def __init__(self, model: Classifier, bands: ScoreBands) -> None:
+    def __init__(self, model: Estimator, bands: ScoreBands) -> None:
         super().__init__(model)
         self.bands = bands
         if not model.unreadable and len(model.classes) != 2:
@@ -105,7 +105,7 @@ class _Banded(_Wrapper):
 
 
 class _Named(_Wrapper):
-    def __init__(self, model: Classifier, names: dict[Value, str]) -> None:
+    def __init__(self, model: Estimator, names: dict[Value, str]) -> None:
         super().__init__(model)
         self.names, self.has_probabilities = names, model.has_probabilities
         self.classes: tuple[Value, ...] = tuple(names[value] for value in model.classes)

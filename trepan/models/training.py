@@ -290,7 +290,7 @@ def _notices(n_rows: int, n_labelled: int, n_kept: int, sizes: dict[str, int]) -
 
 @dataclass(frozen=True, eq=False)
 class TrainedNetwork:
-    """A network that was trained in Trepan, as a `Classifier`."""
+    """A network that was trained in Trepan, as an `Estimator`."""
 
     pipeline: Any
     """Made of scikit-learn's own parts alone, so that a saved one opens without Trepan."""
@@ -306,6 +306,7 @@ class TrainedNetwork:
 
     description = "MLPClassifier"
     has_probabilities = True
+    gives_number = False
     unreadable = ""
 
     @staticmethod

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from trepan.cells import plain, quantities
 from trepan.charts import MOST_BARS, Bar, Chart, Ink, Listing, share_bar
 from trepan.engine.arrays import Flags, Floats, Indices
-from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.evaluation.rule_table import rule_table
 from trepan.evaluation.shares import Share, percent
 from trepan.progress import Progress, unwatched
@@ -269,7 +269,7 @@ def answers_chart(number: int, answers: SegmentAnswers, names: Names, source: st
     return Chart(title, sentence, "Share of its held-back rows", tuple(bars), source=source)
 
 
-def agreement_text(tree: Tree, fidelity: Fidelity, count: int) -> str:
+def agreement_text(tree: Tree, fidelity: ClassFidelity, count: int) -> str:
     """Say how well a tree finds the `count` segments, whose numbers are its classes."""
     agreement, baseline = fidelity.agreement, fidelity.baseline
     text = (
@@ -284,7 +284,7 @@ def agreement_text(tree: Tree, fidelity: Fidelity, count: int) -> str:
     return text
 
 
-def rules_chart(tree: Tree, fidelity: Fidelity, count: int, source: str) -> Chart:
+def rules_chart(tree: Tree, fidelity: ClassFidelity, count: int, source: str) -> Chart:
     """Return the listing of the rules of a tree that imitates the segments."""
     rules = sorted(rule_table(tree, fidelity).rows, key=lambda r: (r.answer, -r.share.count))
     rows = tuple(

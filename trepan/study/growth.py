@@ -47,10 +47,11 @@ def live_for(inputs: Inputs, progress: Progress) -> LiveRun:
     assert model
     unseen = table.held_back_rows()
     rows = unseen[model.model.columns]
+    as_answers = _as_numbers if model.quantity else _as_classes
     held_back = HeldBack(
         rows,
         model.oracle.labels(rows, progress),
-        None if label is None else _as_classes(unseen[label], model),
+        None if label is None else as_answers(unseen[label], model),
         model.check.accuracy is not None and not model.target.edges,
         _probabilities(model, rows, progress),
     )
@@ -72,7 +73,7 @@ def provenance_of(inputs: Inputs) -> Provenance:
         held_back_table=Source(second.source.path.name, second.sha256) if second else None,
         label=inputs.label,
         model=Source(model.name, model.host.sha256 if model.host else None),
-        model_kind=model.classifier.description,
+        model_kind=model.estimator.description,
         explains=_explains(model),
         preparation=_preparation_lines(model),
         reconstruction=_reconstruction(model),
@@ -80,6 +81,7 @@ def provenance_of(inputs: Inputs) -> Provenance:
         # A pairing under which the model does no better than chance may be the wrong way round.
         label_values=model.check.suggested_names if is_indexed and not model.check.warnings else (),
         trained_here=model.network is not None,
+        quantity=model.quantity,
         warnings=inputs.warnings,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),
     )
@@ -107,6 +109,10 @@ def _explains(model: LoadedModel) -> str:
     bands = model.target.bands(model.check)
     cut_offs = cut_off_text(*bands.edges)
     return f'The model\'s probability of "{value_text(bands.of_class)}", cut at {cut_offs}'
+
+
+def _as_numbers(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
+    return labels.to_numpy(float, na_value=float("nan")) if labels.dtype.kind in "iufb" else None
 
 
 def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
@@ -148,7 +154,7 @@ def _asked(model: LoadedModel, rows: pd.DataFrame, progress: Progress) -> NDArra
     from trepan.engine.oracle import Asker
 
     report = partial(progress, "Asking the model for its probabilities")
-    return np.concatenate(Asker().about(rows, model.classifier.probabilities, report))
+    return np.concatenate(Asker().about(rows, model.estimator.probabilities, report))
 
 
 class OtherAnswers(TrepanError):
@@ -202,8 +208,8 @@ def reconnected(stored: Timeline, inputs: Inputs, progress: Progress) -> Timelin
     answers = replace(live.held_back, labels=None, probabilities={})
     for point in stored.points:
         progress("Checking the model's answers", None)
-        leaves = answers.fidelity(point.snapshot.tree).leaves
-        if any(tally.model != point.fidelity.leaves[leaf].model for leaf, tally in leaves.items()):
+        now, then = answers.fidelity(point.snapshot.tree).leaves, point.fidelity.leaves
+        if not all(tally.has_answers_of(then[leaf]) for leaf, tally in now.items()):
             raise OtherAnswers("gives other answers for the held-back rows")
     # Versions 1 and 2 stored no word of the repeats that flatter their figures.
     provenance = replace(stored.run.provenance, repeats=live.table.split.note)

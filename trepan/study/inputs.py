@@ -61,7 +61,7 @@ class Inputs:
             for name in model.model.columns
             if self.columns[name].kind is Kind.IGNORED and (reason := table.proposals[name].reason)
         )
-        return (*model.warnings, *model.classifier.notices, *untested)
+        return (*model.warnings, *model.estimator.notices, *untested)
 
     @cached_property
     def label_proposal(self) -> LabelProposal | None:
@@ -145,8 +145,8 @@ def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     if preparation.doubts:
         return wanted, None
     try:
-        classifier = HostedModel(host, preparation, table.frame)
-        model = checked(host.path.name, classifier, table, label, progress)
+        estimator = HostedModel(host, preparation, table.frame)
+        model = checked(host.path.name, estimator, table, label, progress)
     except ModelStopped:
         raise
     except TrepanError as error:

@@ -15,12 +15,13 @@ from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
 from trepan.study.table import FIXED_SEED, LoadedTable, split_by
 from trepan.tree.columns import Column, Kind
+from trepan.tree.names import Quantity
 from trepan.wording import excerpt
 
 if TYPE_CHECKING:
     from trepan.engine.oracle import Oracle
     from trepan.models.check import ModelCheck
-    from trepan.models.model import Classifier, Model
+    from trepan.models.model import Estimator, Model
     from trepan.models.preparation import Preparation
     from trepan.models.targets import ScoreBands
     from trepan.models.training import TrainedNetwork
@@ -84,7 +85,7 @@ class LoadedModel:
     """A model that has been tried on the table, with the oracle that asks it for the target."""
 
     name: str
-    classifier: Classifier
+    estimator: Estimator
     """As it was opened or trained."""
     plain_check: ModelCheck
     check: ModelCheck
@@ -102,10 +103,15 @@ class LoadedModel:
     """Those with which a model from a file was matched."""
     preparation: Preparation | None = None
 
+    @cached_property
+    def quantity(self) -> Quantity | None:
+        """What the target is, if it is a number. With None, it is a class."""
+        return Quantity(spread=float(self.check.answers.std())) if self.model.gives_number else None
+
     @property
     def own_classes(self) -> tuple[Value, ...]:
         """The model's classes before any names or cut-offs."""
-        return self.classifier.classes or tuple(v for v, _ in self.plain_check.class_counts)
+        return self.estimator.classes or tuple(v for v, _ in self.plain_check.class_counts)
 
     @cached_property
     def classes(self) -> tuple[Value, ...]:
@@ -144,7 +150,7 @@ class LoadedModel:
             return False
         if self.preparation and other.preparation:
             return self.preparation.answers_as(other.preparation)
-        return self.classifier is other.classifier
+        return self.estimator is other.estimator
 
     @property
     def unreadable(self) -> str:
@@ -165,20 +171,23 @@ class LoadedModel:
 
 
 def checked(
-    name: str, classifier: Classifier, table: LoadedTable, label: str | None, progress: Progress
+    name: str, estimator: Estimator, table: LoadedTable, label: str | None, progress: Progress
 ) -> LoadedModel:
-    """Try a classifier on the table, and return it ready to be explained."""
-    from trepan.engine.oracle import Oracle
+    """Try an estimator on the table, and return it ready to be explained."""
+    check = _check(estimator, table, label, progress)
+    return LoadedModel(name, estimator, check, check, estimator, _oracle_for(estimator), Target())
 
-    check = _check(classifier, table, label, progress)
-    return LoadedModel(name, classifier, check, check, classifier, Oracle(classifier), Target())
+
+def _oracle_for(model: Model) -> Oracle:
+    from trepan.engine.oracle import NumberOracle, Oracle
+
+    return NumberOracle(model) if model.gives_number else Oracle(model)
 
 
 def aimed_at(
     target: Target, model: LoadedModel, table: LoadedTable, label: str | None, progress: Progress
 ) -> LoadedModel:
     """Return the model answering with another target, or as it is if that does not fit it."""
-    from trepan.engine.oracle import Oracle
     from trepan.models.targets import in_bands, with_class_names
 
     if target.scored == LAST_CLASS and model.check.scores:
@@ -189,27 +198,29 @@ def aimed_at(
     )
     if target == model.target or not fits:
         return model
-    named, check = model.classifier, model.plain_check
+    named, check = model.estimator, model.plain_check
     if target.names:
         named = with_class_names(named, dict(zip(model.own_classes, target.names, strict=True)))
         same_names = target.names == model.target.names
         check = model.check if same_names else _check(named, table, label, progress)
     answering = in_bands(named, target.bands(check)) if target.edges else named
-    return replace(model, check=check, model=answering, oracle=Oracle(answering), target=target)
+    return replace(
+        model, check=check, model=answering, oracle=_oracle_for(answering), target=target
+    )
 
 
 def _check(
-    classifier: Classifier, table: LoadedTable, label: str | None, progress: Progress
+    estimator: Estimator, table: LoadedTable, label: str | None, progress: Progress
 ) -> ModelCheck:
     from trepan.models.check import check_model
 
     for size in _CHECK_SIZES:
         if size * 2 < len(table.frame):
             rows, started = table.frame.sample(size, random_state=FIXED_SEED), monotonic()
-            check = check_model(classifier, rows, label, progress)
+            check = check_model(estimator, rows, label, progress)
             if monotonic() - started > _QUICK_SECONDS:
                 return check
-    return check_model(classifier, table.frame, label, progress)
+    return check_model(estimator, table.frame, label, progress)
 
 
 def train(

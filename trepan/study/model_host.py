@@ -128,7 +128,7 @@ class HostedModel:
         self.description, self.notices = first.description, first.notices
         self.classes: tuple[Value, ...] = first.classes
         self.has_probabilities = first.has_probabilities
-        self.unreadable = first.unreadable
+        self.unreadable, self.gives_number = first.unreadable, first.gives_number
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """Return the model's class for each row."""

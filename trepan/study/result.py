@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from trepan.evaluation.fidelity import Accuracy
+from trepan.evaluation.fidelity import Accuracy, headline
 from trepan.evaluation.rule_table import RuleTable, rule_table, totals_by_leaf, with_implied_names
 from trepan.evaluation.shares import Share
 from trepan.export.findings import Finding, Topic, findings_on
@@ -62,8 +62,11 @@ class Result:
         if before and before.point is point and before.tree.names == presentation.names:
             same = before.timeline is timeline and before.presentation is presentation
             return before if same else Result(timeline, point, before.tree, presentation)
-        label = timeline.run.provenance.label, timeline.run.provenance.label_values
-        tree = with_implied_names(point.snapshot.tree, point.fidelity, presentation.names, *label)
+        provenance = timeline.run.provenance
+        source = "record" if provenance.is_recorded else "model"
+        names = replace(presentation.names, quantity=provenance.quantity, source=source)
+        label = provenance.label, provenance.label_values
+        tree = with_implied_names(point.snapshot.tree, point.fidelity, names, *label)
         return Result(timeline, point, tree, presentation)
 
     @property
@@ -94,8 +97,7 @@ class Result:
     @property
     def headline(self) -> str:
         """How well the tree agrees with the model, with any caveats."""
-        headline = self.tree.names.in_sentence(self.point.fidelity.headline)
-        return f"{headline} {self.caveats}".strip()
+        return f"{headline(self.point.fidelity, self.tree.names)} {self.caveats}".strip()
 
     @property
     def caveats(self) -> str:

@@ -142,7 +142,7 @@ def _probabilities(model: LoadedModel, inputs: pd.DataFrame) -> pd.DataFrame:
     """Of each class. Among very many, only of the one that is cut, or else the highest."""
 
     names = [f"probability of {name}" for name, _ in model.check.scores]
-    every = pd.DataFrame(model.classifier.probabilities(inputs), columns=names)
+    every = pd.DataFrame(model.estimator.probabilities(inputs), columns=names)
     if len(names) <= _MOST_PROBABILITY_COLUMNS:
         return every
     if model.target.edges:

@@ -233,10 +233,10 @@ class Study:
                 replace(wanted, label=label), Path(model).absolute(), companions, True
             )
         elif model is not None:
-            from trepan.models.in_memory import classifier_of
+            from trepan.models.in_memory import estimator_of
 
-            classifier = classifier_of(model, table.frame, label)
-            loaded = checked(classifier.description, classifier, table, label, progress)
+            estimator = estimator_of(model, table.frame, label)
+            loaded = checked(estimator.description, estimator, table, label, progress)
             loaded = aimed_at(target, loaded, table, label, progress)
             inputs = Inputs(table, label, loaded, target=target).split_for_model()
         elif label is not None:

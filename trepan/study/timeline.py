@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from trepan.engine.settings import Settings
 from trepan.evaluation.curves import KeptPoint, KeptRun, Yardstick, suggested
-from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.fidelity import ClassFidelity, Fidelity
 from trepan.export.subject import Provenance, Source
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
@@ -100,7 +100,7 @@ class Run:
             return "held-back rows"
         if model and model.oracle is live.model.oracle:
             return "" if settings == self.settings else "settings"
-        same_model = model and model.classifier is live.model.classifier
+        same_model = model and model.estimator is live.model.estimator
         if not same_model and inputs.host and inputs.host is live.model.host:
             return "preparation"
         return "choice of what to explain" if same_model else "model"
@@ -246,15 +246,17 @@ def yardstick_of(timeline: Timeline) -> Yardstick:
         from pandas import factorize
 
         # By their order of appearance, since a name for a class changes no answer.
-        codes = factorize(live.held_back.model_labels)[0].astype("<i2")
+        given = live.held_back.model_labels
+        codes = given.astype("<f4") if provenance.quantity else factorize(given)[0].astype("<i2")
         answers = hashlib.sha256(codes.tobytes()).hexdigest()
+    by_class = fidelity.by_class if isinstance(fidelity, ClassFidelity) else {}
     return Yardstick(
         table=_identity(provenance.table),
         held_back_table=_identity(provenance.held_back_table),
         held_back_rows=fidelity.agreement.total,
         model=_identity(provenance.model),
         explains=provenance.explains,
-        class_counts=tuple(share.total for share in fidelity.by_class.values()),
+        class_counts=tuple(share.total for share in by_class.values()),
         answers=answers,
     )
 

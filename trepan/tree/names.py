@@ -1,10 +1,33 @@
 """The user's own words for classes and columns. They change how a tree reads, never its answers."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from trepan.tree.conditions import Condition, MOfN, Value, value_text
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """The number that a model gives: what it is called, and how it is written."""
+
+    name: str = "Prediction"
+    spread: float = 0.0
+    """The standard deviation of the model's numbers."""
+    is_probability: bool = False
+
+    def text(self, number: float) -> str:
+        """Return a number to three digits, or to as many as tell the model's numbers apart."""
+        scale = 100 if self.is_probability else 1
+        size = min(abs(number), self.spread or math.inf) * scale
+        decimals = 2 - math.floor(math.log10(size)) if size else 0
+        if self.is_probability:
+            return f"{number:.{min(max(decimals, 1), 6) if size < 0.1 else 1}%}".replace("-", "−")
+        if decimals > 9 or abs(number) >= 1e15:
+            return f"{number:.3g}".replace("-", "−")
+        mark = "," if abs(number) >= 10_000 or self.spread >= 100 else ""
+        return f"{round(number, decimals):{mark}.{max(decimals, 0)}f}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -15,10 +38,20 @@ class Names:
     columns: Mapping[str, str] = field(default_factory=dict)
     implied: Mapping[Value, str] = field(default_factory=dict, compare=False)
     """For classes without a name, such as "Defaulted: Yes". They are derived, and never stored."""
+    quantity: Quantity | None = field(default=None, compare=False)
+    """Derived too, for a tree of numbers."""
+    source: str = field(default="model", compare=False)
+    """Derived too: what gave the answers, as it follows "the". For a column it is "record"."""
 
     def of_class(self, label: Value) -> str:
-        """Return the name that a class is shown by."""
+        """Return the name that a class is shown by, or a leaf's number as it is written."""
+        if self.quantity and isinstance(label, float):
+            return self.quantity.text(label)
         return self.classes.get(label) or self.implied.get(label) or value_text(label)
+
+    def of_number(self, number: float) -> str:
+        """Return one of the model's numbers, or a difference between two, as it is written."""
+        return (self.quantity or Quantity()).text(number)
 
     def of_column(self, column: str) -> str:
         """Return the name that a column is shown by."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from trepan.evaluation.fidelity import WEAK_MEANING
+from trepan.evaluation.fidelity import weak_meaning
 from trepan.evaluation.rule_table import RuleTable, class_title
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.cards import CONDITION, pin_badge, turn_badge
@@ -78,7 +78,9 @@ def legend(
         entries.append((None, f"and {others:,} more", theme.muted))
     if weak:
         sign = Figure(22, 12, (Shape(0, 0, 22, 12, None, 3, theme.text, 1.2, dashed=True),))
-        entries.append((sign, f"Weak: {WEAK_MEANING}" if notes else "Weak leaf", theme.warning))
+        entries.append(
+            (sign, f"Weak: {weak_meaning(tree.names)}" if notes else "Weak leaf", theme.warning)
+        )
     if turns:
         entries.append((turn_badge(1, theme), "Next to be split", theme.muted))
     if pins:
@@ -154,7 +156,7 @@ class LegendStrip(QWidget):
         pins = any(node.pinned for node in tree.nodes.values())
         weak = bool(scene.rules and any(row.weak for row in scene.rules.rows))
         notes = legend_notes(scene.rules, sideways=sideways, teacher=scene.teacher)
-        self.setToolTip(plain_tip("\n".join([f"Weak: {WEAK_MEANING}"] * weak + notes)))
+        self.setToolTip(plain_tip("\n".join([f"Weak: {weak_meaning(tree.names)}"] * weak + notes)))
         classes = min(len(tree.classes), _CLASSES_IN_LEGEND)
         fewer_notes = ((classes, notes[:count]) for count in range(len(notes), 0, -1))
         fewer_classes = ((count, notes[:0]) for count in range(classes, -1, -1))

@@ -57,6 +57,9 @@ def shortened(name: str, metrics: QFontMetrics, room: int) -> str:
 
 def class_colours(tree: Tree) -> tuple[str, ...]:
     """Return a colour for each of `tree.classes`."""
+    if tree.root.scatter:
+        last = max(len(tree.classes) - 1, 1)
+        return tuple(_on_scale(place / last) for place in range(len(tree.classes)))
     return colours_for([value_text(label) for label in tree.classes], tree.root.real_counts)
 
 
@@ -69,7 +72,7 @@ def band_order(tree: Tree) -> list[int] | None:
 def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, ...]:
     """Return a colour for each class. Of two names that draw one colour, the later moves on."""
     if places := band_places(names):
-        return tuple(tint(_MIDDLE, _LOW if at < 0.5 else _HIGH, abs(2 * at - 1)) for at in places)
+        return tuple(map(_on_scale, places))
     # A class met only in made-up rows comes and goes with the seed, so it must displace none.
     order = sorted(
         range(len(names)), key=lambda i: (not real_counts[i], _side(names[i]) is None, names[i])
@@ -88,6 +91,10 @@ def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, 
             if free and label not in colours:
                 colours[label] = free[0]
     return tuple(colours.get(label) or _spare_colour(name) for label, name in enumerate(names))
+
+
+def _on_scale(place: float) -> str:
+    return tint(_MIDDLE, _LOW if place < 0.5 else _HIGH, abs(2 * place - 1))
 
 
 def _side(name: str) -> int | None:

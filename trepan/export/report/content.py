@@ -8,7 +8,7 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trepan.charts import Chart
-from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, WEAK_MEANING, doubts_about_classes
+from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, doubts_about_classes, weak_meaning
 from trepan.evaluation.shares import Share, percent
 from trepan.export.findings import Topic, findings_on
 from trepan.export.report import tables
@@ -227,7 +227,8 @@ def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
         )
         return
     yield ReportParagraph(
-        f"Weak means {WEAK_MEANING}. For a row that meets one of these, ask the model itself."
+        f"Weak means {weak_meaning(subject.tree.names)}. "
+        "For a row that meets one of these, ask the model itself."
     )
     yield table
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from trepan.charts import Listing, shared_out
-from trepan.evaluation.fidelity import FEW_HELD_BACK, Accuracy
+from trepan.evaluation.fidelity import Accuracy
 from trepan.evaluation.rule_table import RuleRow, class_title
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone, cell
 from trepan.export.subject import ExportSubject, Fact
 from trepan.tree.conditions import Value

@@ -45,6 +45,7 @@ def from_estimator(model: Any, source: SourceFile) -> LoadedPredictor:
         inputs=inputs,
         predict=lambda frame: model.predict(given(frame)),
         classes=list(classes),
+        gives_number=_is_regressor(last),
         unplaced_categories=_unplaced_categories(boosters),
         encoded_later=encoded_later(model),
         wiring=wiring_of(model, as_fitted),
@@ -138,8 +139,6 @@ def _refuse_unless_classifier(model: Any, last: Any, source: SourceFile) -> None
     if isinstance(model, (pd.DataFrame, pd.Series, np.ndarray)):
         raise Refusal(f"{name} holds a table ({kind}), not a model. Choose the model's file.")
     if library_of(last) == "sklearn" or hasattr(last, "get_params"):
-        if _is_regressor(last):
-            raise source.regressor(kind)
         # Whatever keeps to scikit-learn's conventions ends the names of what it has learnt so.
         fitted = getattr(last, "__sklearn_is_fitted__", getattr(last, "is_fitted", None))
         learnt = any(key.endswith("_") and not key.startswith("__") for key in vars(last))

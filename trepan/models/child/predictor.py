@@ -238,6 +238,7 @@ class LoadedPredictor:
     predict: Scorer
     classes: list[Any] = field(default_factory=list)
     probabilities: Scorer | None = None
+    gives_number: bool = False
     unplaced_categories: list[list[Any]] = field(default_factory=list)
     respells: str = "nothing"
     encoded_later: dict[str, list[Any]] = field(default_factory=dict)

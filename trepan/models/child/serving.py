@@ -130,6 +130,7 @@ def _signature(predictor: LoadedPredictor, parts: list[int]) -> dict[str, Any]:
         "inputs": [each.described() for each in predictor.inputs or []] or None,
         "classes": [plain(value) for value in predictor.classes],
         "has_probabilities": predictor.probabilities is not None,
+        "gives_number": predictor.gives_number,
         "unplaced_categories": predictor.unplaced_categories,
         "respells": predictor.respells,
         "encoded_later": list(predictor.encoded_later.items()),

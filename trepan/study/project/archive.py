@@ -36,6 +36,8 @@ Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 # A sum of shares may pass 1 by a rounding error.
 Proportion = Annotated[float, Meta(ge=0, le=1 + 1e-6)]
+AtMostOne = Annotated[float, Meta(ge=-sys.float_info.max, le=1 + 1e-6)]
+NotNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 
 
 class TooLarge(TrepanError):
@@ -58,6 +60,15 @@ class ShareRecord(Record, array_like=True):
 
     def __post_init__(self) -> None:
         require(self.count <= self.total, "counts more than its total")
+
+
+class EstimateRecord(Record):
+    """A figure with the ends of its interval, and the number of rows behind it."""
+
+    value: Finite
+    low: Finite
+    high: Finite
+    total: Positive
 
 
 def require(condition: object, fault: str) -> None:

@@ -18,6 +18,7 @@ from trepan.charts import MOST_BARS, MOST_KEPT, MOST_LISTED, MOST_SINGLE_CURVES,
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
 from trepan.errors import TrepanError
 from trepan.evaluation.curves import MOST_KEPT_RUNS, KeptPoint, KeptRun, Yardstick
+from trepan.evaluation.shares import Estimate, Share
 from trepan.export.subject import Provenance
 from trepan.models.network_settings import NetworkSettings
 from trepan.progress import Progress
@@ -37,7 +38,9 @@ from trepan.study.project.archive import (
     MOST_PARTS,
     VERSION,
     Count,
+    EstimateRecord,
     Finite,
+    NotNegative,
     Packer,
     Positive,
     Record,
@@ -112,6 +115,12 @@ class _Source(Record):
     sha256: Sha256 | None = None
 
 
+class _Quantity(Record):
+    name: str
+    spread: NotNegative
+    is_probability: bool = False
+
+
 class _Provenance(Record):
     table: _Source
     rows: Positive
@@ -127,6 +136,8 @@ class _Provenance(Record):
     label_values: tuple[tuple[Value, str], ...] = ()
     warnings: tuple[str, ...] = ()
     versions: tuple[tuple[str, str], ...] = ()
+    quantity: _Quantity | None = None
+    is_recorded: bool = False
 
     def value(self, recipe: Recipe) -> Provenance:
         warnings = tuple(map(stored_warning, self.warnings))
@@ -177,11 +188,20 @@ class _Yardstick(Record):
 
 class _KeptPoint(Record):
     size: Annotated[int, Meta(ge=0, le=1_000_000)]
-    agreement: ShareRecord
+    agreement: tuple[Count, Positive] | EstimateRecord
     polished: bool = False
     edited: bool = False
     source: Count | None = None
     superseded: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.agreement, tuple):
+            ShareRecord(*self.agreement)  # It checks the count.
+
+    def value(self) -> KeptPoint:
+        given = self.agreement
+        figure = Share(*given) if isinstance(given, tuple) else copied(Estimate, given)
+        return copied(KeptPoint, self, agreement=figure)
 
 
 class _KeptRun(_WithSettings):
@@ -197,7 +217,7 @@ class _KeptRun(_WithSettings):
         require(last_source < len(self.points), "names a source that is not among its points")
 
     def value(self) -> KeptRun:
-        points = tuple(as_value(KeptPoint, point) for point in self.points)
+        points = tuple(point.value() for point in self.points)
         yardstick, settings = copied(Yardstick, self.yardstick), self.engine_settings()
         return copied(KeptRun, self, settings=settings, yardstick=yardstick, points=points)
 

@@ -13,8 +13,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import Accuracy, Fidelity, Tally
-from trepan.evaluation.shares import Share
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Fidelity, Tally
+from trepan.evaluation.number_fidelity import NumberAccuracy, NumberFidelity, NumberTally
+from trepan.evaluation.shares import Estimate, Share
 from trepan.export.tree_json import (
     COMPARISONS,
     LAST_ID,
@@ -25,8 +26,11 @@ from trepan.export.tree_json import (
 )
 from trepan.progress import Progress
 from trepan.study.project.archive import (
+    AtMostOne,
     Count,
+    EstimateRecord,
     Finite,
+    NotNegative,
     Packer,
     Positive,
     Proportion,
@@ -45,7 +49,7 @@ from trepan.study.timeline import Move, Point, StepKind, Timeline
 from trepan.tree import edits
 from trepan.tree.columns import Column, Kind, Reading, misfit
 from trepan.tree.conditions import Condition, MOfN, Value
-from trepan.tree.nodes import MOST_CLASSES, Node, Split, Tree
+from trepan.tree.nodes import MOST_CLASSES, Node, Scatter, Split, Tree
 from trepan.tree.rules import values_to_name
 from trepan.tree.snapshots import Event, Snapshot
 
@@ -131,6 +135,21 @@ class _Tally(Record):
     probability_sums: tuple[tuple[Value, Finite], ...] = ()
 
 
+class _NumberTally(Record):
+    rows: Count
+    total: Finite
+    squared_error: NotNegative
+    squared_baseline_error: NotNegative
+    labelled: Count
+    label_total: Finite
+
+
+class _Scatter(Record):
+    spread: NotNegative
+    real_spread: NotNegative
+    explained: Finite
+
+
 class _Node(Record):
     id: _Id
     label: Value = field(name="class")
@@ -144,26 +163,37 @@ class _Node(Record):
     yes: _Id | None = None
     no: _Id | None = None
     held_back: _Tally | None = None
+    scatter: _Scatter | None = None
+    held_back_numbers: _NumberTally | None = None
 
     def __post_init__(self) -> None:
-        given = {self.test is None, self.yes is None, self.no is None, bool(self.held_back)}
+        tallies = self.held_back, self.held_back_numbers
+        own, other = reversed(tallies) if self.scatter else tallies
+        is_number = isinstance(self.label, float)
+        require(not other and (is_number or not self.scatter), "mixes classes with numbers")
+        given = {self.test is None, self.yes is None, self.no is None, bool(own)}
         require(len(given) == 1, "is neither a test with two children nor a leaf with its figures")
 
     @staticmethod
     def of(node: Node, point: Point) -> "_Node":
         classes, split = point.snapshot.tree.classes, node.split
         tally = point.fidelity.leaves.get(node.id)
-        counts: Iterable[Any] = (tally.model, tally.labels, tally.probability_sums) if tally else ()
+        counts: Iterable[Any] = ()
+        if isinstance(tally, Tally):
+            counts = tally.model, tally.labels, tally.probability_sums
+        # A tree of numbers counts all rows as one class, which is stored as the node's own.
+        counted = (classes[node.label],) if node.scatter else classes
         return copied(
             _Node,
             node,
             label=classes[node.label],
-            class_shares=_sparse(classes, node.class_shares),
-            real_counts=_sparse(classes, node.real_counts),
+            class_shares=_sparse(counted, node.class_shares),
+            real_counts=_sparse(counted, node.real_counts),
             test=split and _Test.of(split.test),
             yes=split and split.yes.id,
             no=split and split.no.id,
-            held_back=tally and _Tally(*(tuple(each.items()) for each in counts)),
+            held_back=_Tally(*(tuple(each.items()) for each in counts)) if counts else None,
+            held_back_numbers=tally if node.scatter else None,
         )
 
 
@@ -211,19 +241,31 @@ class _HeldBack(Record):
     accuracy: _Accuracy | None = field(default=None, name="correct")
 
 
+class _NumberAccuracy(Record):
+    model: EstimateRecord
+    tree: EstimateRecord
+
+
+class _HeldBackNumbers(Record):
+    agreement: EstimateRecord
+    error: EstimateRecord
+    accuracy: _NumberAccuracy | None = None
+
+
 class _Point(Record):
     move: _Move
     step: Count
     event: Event
     story: str
-    estimated_fidelity: Proportion
-    held_back: _HeldBack
+    estimated_fidelity: AtMostOne
     root: _Id
     nodes: Annotated[tuple[_Node, ...], Meta(max_length=MOST_NODES)]
+    held_back: _HeldBack | None = None
+    held_back_numbers: _HeldBackNumbers | None = None
     polished_from: Count | None = None
     remark: str = ""
     newest: _Id | None = None
-    validation_fidelity: Proportion | None = None
+    validation_fidelity: AtMostOne | None = None
     validation_rows: Count = 0
     queries: Count = 0
     finished: bool = False
@@ -240,6 +282,7 @@ class _Point(Record):
     """The place and id of each leaf that has joined the line of those waiting to be split."""
 
     def __post_init__(self) -> None:
+        require(bool(self.held_back) != bool(self.held_back_numbers), "lacks its held-back figures")
         is_paired = (self.validation_fidelity is None) == (not self.validation_rows)
         require(is_paired, "has validation rows without their figure, or the reverse")
         require(is_distinct([node.id for node in self.nodes]), "has two nodes of one id")
@@ -276,7 +319,8 @@ def _record(point: Point, base: Point | None, origin: int | None, worded: set[st
         snapshot,
         move=_Move.of(point.move),
         polished_from=origin,
-        held_back=copied(_HeldBack, point.fidelity),
+        held_back=None if tree.root.scatter else copied(_HeldBack, point.fidelity),
+        held_back_numbers=copied(_HeldBackNumbers, point.fidelity) if tree.root.scatter else None,
         root=tree.root.id,
         nodes=tuple(_Node.of(node, point) for node in changed),
         is_whole=not base,
@@ -370,7 +414,7 @@ class _TreeBuilder:
             self._changed = {n.id: _Node.of(n, base) for n in before.nodes.values()} | self._changed
         self._labels = {label: place for place, label in enumerate(self._classes)}
         self._kinds = {column.name: column.kind for column in self._columns}
-        self._tallies: dict[int, Tally] = {}
+        self._tallies: dict[int, Any] = {}
         self._seen: set[int] = set()
 
     @property
@@ -380,7 +424,7 @@ class _TreeBuilder:
         return len(self._seen) + figures // 10
 
     def point(self, origin: Point | None) -> Point:
-        record, figures = self._record, self._record.held_back
+        record = self._record
         root = self._node(record.root, 0)
         require(root.real_rows, "the root counts no row")
         readings = {name: each for name, each in self._readings.items() if each}
@@ -391,18 +435,30 @@ class _TreeBuilder:
             line.insert(place, leaf)
         is_known = is_distinct(line) and {*line, record.newest} <= {*self._seen, None}
         require(is_known, "the newest node, or one in line, is not in the tree")
-        fidelity = Fidelity(
+        snapshot = copied(Snapshot, record, tree=tree, waiting=tuple(line))
+        return Point(snapshot, self._fidelity(root), record.move.value(), None, origin)
+
+    def _fidelity(self, root: Node) -> Fidelity:
+        figures, numbers = self._record.held_back, self._record.held_back_numbers
+        is_alike = all(bool(node.scatter) == bool(numbers) for node in root.walk())
+        require(is_alike, "the tree mixes classes with numbers")
+        fault = "the leaves do not add up to the agreement"
+        if numbers:
+            agreement, error = copied(Estimate, numbers.agreement), copied(Estimate, numbers.error)
+            accuracy = as_value(NumberAccuracy, numbers.accuracy) if numbers.accuracy else None
+            measured = NumberFidelity(agreement, error, self._tallies, accuracy)
+            require(measured.whole.rows == measured.agreement.total, fault)
+            return measured
+        assert figures
+        fidelity = ClassFidelity(
             copied(Share, figures.agreement),
             figures.commonest_class,
             copied(Share, figures.baseline),
             self._tallies,
             as_value(Accuracy, figures.accuracy) if figures.accuracy else None,
         )
-        require(
-            fidelity.at(root) == fidelity.agreement, "the leaves do not add up to the agreement"
-        )
-        snapshot = copied(Snapshot, record, tree=tree, waiting=tuple(line))
-        return Point(snapshot, fidelity, record.move.value(), None, origin)
+        require(fidelity.at(root) == fidelity.agreement, fault)
+        return fidelity
 
     def _node(self, node_id: int, depth: int) -> Node:
         require(node_id not in self._seen, f"node {node_id} has two parents")
@@ -429,6 +485,8 @@ class _TreeBuilder:
         if tally := record.held_back:
             counts = dict(tally.model), dict(tally.labels), dict(tally.probability_sums)
             self._tallies[record.id] = Tally(record.label, *counts)
+        elif record.held_back_numbers:
+            self._tallies[record.id] = copied(NumberTally, record.held_back_numbers)
         elif record.test and record.yes is not None and record.no is not None:
             test = record.test.value()
             for condition in test.conditions:
@@ -436,11 +494,13 @@ class _TreeBuilder:
                 require(not fault, f"node {record.id} has a test that fits no column")
             split = Split(test, self._node(record.yes, depth + 1), self._node(record.no, depth + 1))
         shares, counts_by_class = dict(record.class_shares), dict(record.real_counts)
+        counted = (record.label,) if record.scatter else self._classes
         return copied(
             Node,
             record,
+            scatter=record.scatter and copied(Scatter, record.scatter),
             label=self._labels[record.label],
-            class_shares=tuple(shares.get(label, 0.0) for label in self._classes),
-            real_counts=tuple(counts_by_class.get(label, 0) for label in self._classes),
+            class_shares=tuple(shares.get(label, 0.0) for label in counted),
+            real_counts=tuple(counts_by_class.get(label, 0) for label in counted),
             split=split,
         )

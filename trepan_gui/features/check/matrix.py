@@ -9,7 +9,7 @@ from PySide6.QtCore import QModelIndex, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
-from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
 from trepan.wording import counted
@@ -35,7 +35,7 @@ class Confusion:
 
     classes: Sequence[Value]
     names: Sequence[str]
-    fidelity: Fidelity
+    fidelity: ClassFidelity
     caption: str
 
     @cached_property

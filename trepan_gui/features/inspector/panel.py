@@ -63,7 +63,7 @@ class NodeSummary(QWidget):
     def show_node(self, result: Result, node: Node) -> None:
         """Show the figures, doubts and rule of a node in the result's tree."""
         tree, fidelity = result.tree, result.point.fidelity
-        doubts = doubts_about_node(node, fidelity)
+        doubts = doubts_about_node(node, fidelity, result.tree.names)
         self.doubts.setText(" ".join(doubts))
         self._doubts_box.setVisible(bool(doubts))
         found, words = fidelity.at(node), "Its leaves agree" if node.split else "Agrees"

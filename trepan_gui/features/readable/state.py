@@ -162,9 +162,9 @@ def _grow_direct(fitted: FittedClassifiers, budget: int, progress: Progress) -> 
 
 
 def _weight_count(model: LoadedModel) -> int | None:
-    if model.classifier.unreadable:
+    if model.estimator.unreadable:
         return None
-    layers = model.classifier.readout().layers
+    layers = model.estimator.readout().layers
     return sum(layer.weights.size + layer.biases.size for layer in layers)
 
 

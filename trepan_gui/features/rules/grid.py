@@ -6,9 +6,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent, QTextOption
 
-from trepan.evaluation.fidelity import FEW_HELD_BACK
 from trepan.evaluation.rule_table import RuleRow, RuleTable
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node, Tree

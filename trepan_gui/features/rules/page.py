@@ -6,9 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from trepan.evaluation.fidelity import FEW_HELD_BACK
 from trepan.evaluation.rule_table import RuleTable
-from trepan.evaluation.shares import percent
+from trepan.evaluation.shares import FEW_HELD_BACK, percent
 from trepan.study.result import Result, number_columns
 from trepan.tree.conditions import Value
 from trepan.wording import counted

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from trepan.engine.settings import Settings
 from trepan.errors import TrepanError
-from trepan.evaluation.fidelity import Fidelity
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
@@ -75,7 +75,7 @@ class SegmentTree:
     """The finished tree that gives each row its segment."""
 
     tree: Tree
-    fidelity: Fidelity
+    fidelity: ClassFidelity
     """To the segments."""
 
 
@@ -147,7 +147,7 @@ def _grow_one_step(
         return PartialTree(growth.oracle, state, (*growth.snapshots, state.snapshot))
     tree = suggested((*growth.snapshots, *(each.snapshot for each in growth.state.sizes))).tree
     held_back = HeldBack(table.held_back_rows(), segmentation.held_back + 1)
-    return SegmentTree(tree, held_back.fidelity(tree))
+    return SegmentTree(tree, held_back.class_fidelity(tree))
 
 
 def _used(table: LoadedTable, columns: tuple[Column, ...]) -> pd.DataFrame:

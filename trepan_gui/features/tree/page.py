@@ -35,14 +35,14 @@ class TreePage(QWidget):
         self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning box")
         self.headline = Paragraph(role="headline")
         self.headline.setToolTip(plain_tip(_HEADLINE_HELP))
-        self.rare_class = Paragraph()
+        self.errors = Paragraph()
         self.baseline = Paragraph(role="muted")
         self.edited = Paragraph(role="warning")
         self.canvas = CanvasPanel(document, actions, appearance)
         self.view = self.canvas.view
         self.next_step = NextStep(document, actions)
 
-        words = column(self.headline, self.rare_class, self.baseline, self.edited, gap=2)
+        words = column(self.headline, self.errors, self.baseline, self.edited, gap=2)
         head = column(self.notice, self._stale_frame, words)
         head.setContentsMargins(APART, NEAR, APART, TIGHT)
         self.setLayout(column(head, (self.canvas, 1), (self.next_step, 1), gap=0))
@@ -56,7 +56,7 @@ class TreePage(QWidget):
         self._stale_frame.setVisible(bool(change))
         self.edited.say(result.caveats if result else "")
         if not result:
-            self.rare_class.say("")
+            self.errors.say("")
             return
         provenance, point = result.timeline.run.provenance, result.point
         files = f" ({provenance.model.name}, {provenance.table.name})"
@@ -65,12 +65,12 @@ class TreePage(QWidget):
             f"Out of date: this tree was grown before the {change} changed{source}. "
             "Grow starts a new one."
         )
-        fidelity, renamed = point.fidelity, result.tree.names.in_sentence
-        self.headline.setText(fidelity.agreement_text)
-        self.rare_class.say(renamed(fidelity.rare_text))
+        fidelity, names = point.fidelity, result.tree.names
+        self.headline.setText(fidelity.agreement_text(names))
+        self.errors.say(fidelity.error_text(names))
         size = size_text(result.tree) + (", refined." if point.polished else ".")
-        details = f"{fidelity.baseline_text} {size} {point.snapshot.remark}"
-        self.baseline.setText(renamed(details).strip())
+        remark = names.in_sentence(point.snapshot.remark)
+        self.baseline.setText(f"{fidelity.baseline_text(names)} {size} {remark}".strip())
 
 
 class NextStep(QWidget):
