@@ -1,10 +1,12 @@
 """The core's one way to pictures, which the window's package draws with Qt."""
 
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from trepan.errors import TrepanError
+from trepan.tree.names import Quantity
 from trepan.tree.nodes import Tree
 
 
@@ -19,8 +21,8 @@ def renderer() -> Any:
 def notebook_bundle(tree: Tree, text: str) -> dict[str, str]:
     """Return what a notebook cell shows for a tree: SVG, or only `text` where Qt cannot draw."""
     bundle = {"text/plain": text}
-    if tree.root.scatter:
-        return bundle  # The pictures colour a leaf by its class.
+    if tree.root.spread is not None and not tree.names.quantity:
+        tree = replace(tree, names=replace(tree.names, quantity=Quantity(spread=tree.root.spread)))
     with suppress(TrepanError):
         bundle["image/svg+xml"] = renderer().draw_tree(tree)
     return bundle

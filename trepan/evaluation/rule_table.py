@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.evaluation.fidelity import ClassFidelity, Fidelity, doubts_about_node
+from trepan.evaluation.number_fidelity import NumberFidelity, NumberTally
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Names
-from trepan.tree.nodes import Tree
+from trepan.tree.nodes import Node, Tree
 from trepan.tree.rules import Rule, rule_for, rule_lines, rule_text
 from trepan.wording import capitalised, counted
 
@@ -56,6 +57,8 @@ class RuleRow:
     lift: float | None = None
     """`observed` over the rate among all held-back rows. None also on too few rows to tell."""
     doubts: tuple[str, ...] = ()
+    held_back: NumberTally | None = None
+    """In a tree of numbers, this stands for those four. None if no held-back row arrives."""
 
     @cached_property
     def rule(self) -> Rule:
@@ -74,8 +77,13 @@ class RuleRow:
 
     @property
     def answer(self) -> Value:
-        """The leaf's class."""
+        """The leaf's class, or its mean."""
         return self.tree.classes[self.tree.nodes[self.leaf].label]
+
+    @property
+    def spread(self) -> float | None:
+        """How far the numbers typically lie from the leaf's mean. None in a tree of classes."""
+        return self.tree.nodes[self.leaf].spread
 
     @property
     def class_name(self) -> str:
@@ -94,11 +102,15 @@ class RuleRow:
 
     @property
     def figures(self) -> dict[str, str]:
-        """Those of "Rows", "Mean score", "Observed" and "Lift" that it has, as short texts.
+        """Those of "Give or take", "Rows", "Mean score", "Observed" and "Lift" that it has.
 
         What comes of a few rows says so: "2 of 3", and never "66.7%".
         """
-        texts = {"Rows": f"{self.share.count:,} ({percent(self.share.value)})"}
+        number, tally = self.tree.names.of_number, self.held_back
+        texts = {} if self.spread is None else {"Give or take": number(self.spread)}
+        texts["Rows"] = f"{self.share.count:,} ({percent(self.share.value)})"
+        if tally and tally.observed is not None:
+            texts["Observed"] = f"{number(tally.observed)} on {counted(tally.labelled, 'row')}"
         if self.mean_probability is not None and self.fidelity:
             few = not self.observed and self.fidelity.total < FEW_HELD_BACK
             rows = f" on {counted(self.fidelity.total, 'row')}" if few else ""
@@ -114,8 +126,8 @@ class RuleRow:
     def figure_lines(self) -> tuple[str, ...]:
         """The lines under the title on the leaf's card, such as "Observed 31.0% of 412"."""
         rows = f"{counted(self.share.count, 'row')} ({percent(self.share.value)})"
-        others = (f"{name} {text}" for name, text in self.figures.items() if name != "Rows")
-        return (rows if self.share.count else "No real rows", *others)
+        lines = {name: f"{name} {text}" for name, text in self.figures.items()}
+        return tuple((lines | {"Rows": rows if self.share.count else "No real rows"}).values())
 
 
 @dataclass(frozen=True)
@@ -130,6 +142,8 @@ class RuleTable:
     has_probabilities: bool
     base_rate: Share | None
     """How often the label is the rated class among all held-back rows, if it ever is."""
+    label_mean: float | None = None
+    """In a tree of numbers, the label's mean among all held-back rows, if it has one."""
 
     @property
     def has_observed(self) -> bool:
@@ -154,8 +168,15 @@ class RuleTable:
 
     @property
     def notes(self) -> dict[str, str]:
-        """Those sentences by their subject: "rows", and where they apply "outcome" and "lift"."""
-        notes = {"rows": f"Rows: of the {self.rows[0].share.total:,} used."}
+        """Those sentences by their subject, such as "rows", "outcome" and "lift"."""
+        first, notes = self.rows[0], {}
+        names = first.tree.names
+        if first.spread is not None:
+            notes["spread"] = f"Give or take: the {names.source}'s typical distance from the mean."
+        notes["rows"] = f"Rows: of the {first.share.total:,} used."
+        if self.label_mean is not None:
+            overall = names.of_number(self.label_mean)
+            notes["label"] = f"Observed: the label's mean on held-back rows, {overall} overall."
         if kinds := ["mean score"] * self.has_probabilities + ["observed rate"] * self.has_observed:
             figures = capitalised(" and ".join(kinds))
             notes["outcome"] = f'{figures}: of "{self.rated_name}", on held-back rows.'
@@ -171,8 +192,8 @@ def rule_table(
 
     Without a `rated_class` that fits, it rates the scored class of bands, or `usual_outcome`.
     """
-    if not isinstance(fidelity, ClassFidelity):
-        fidelity = None
+    if isinstance(fidelity, NumberFidelity):
+        return _number_table(tree, fidelity)
     scores, labels = _outcomes(fidelity) if fidelity else ({}, Counter())
     ratable = tuple(dict.fromkeys([*scores, *sorted(labels, key=str)]))
     rated = rated_class if rated_class in ratable else _usual_class(tree, scores or dict(labels))
@@ -192,6 +213,28 @@ def rule_table(
         doubts = tuple(doubts_about_node(leaf, fidelity, tree.names))
         rows.append(RuleRow(tree, leaf.id, share, fidelity.at(leaf), mean, observed, lift, doubts))
     return RuleTable(tuple(rows), rated, ratable, rated in scores, base)
+
+
+def _number_table(tree: Tree, fidelity: NumberFidelity) -> RuleTable:
+    rows = []
+    for leaf in tree.root.leaves:
+        share, tally = Share(leaf.real_rows, tree.root.real_rows), fidelity.leaves[leaf.id]
+        doubts, seen = doubts_about_node(leaf, fidelity, tree.names), tally if tally.rows else None
+        rows.append(RuleRow(tree, leaf.id, share, doubts=tuple(doubts), held_back=seen))
+    return RuleTable(tuple(rows), None, (), False, None, fidelity.whole.observed)
+
+
+def nearness_text(node: Node, fidelity: Fidelity, names: Names) -> str:
+    """Return what follows "It" on how near a node is on its held-back rows, or "" without any."""
+    rows = counted(fidelity.rows_at(node), "held-back row")
+    if isinstance(fidelity, NumberFidelity):
+        if (error := fidelity.tally_at(node).error) is None:
+            return ""
+        return f"is typically {names.of_number(error)} off the {names.source} on its {rows}."
+    if not (share := fidelity.at(node)):
+        return ""
+    found = f"{percent(share.value)} of its {rows} ({share.interval_text})"
+    return f"agrees with the {names.source} on {found}."
 
 
 def with_implied_names(
@@ -249,6 +292,8 @@ def with_flags_spelt(names: dict[Value, str], label: str) -> dict[Value, str]:
 def class_title(label: Value, names: Names) -> str:
     """Return a class's name for a leaf or a key, where "Yes" or "1" alone would say nothing."""
     name = names.of_class(label)
+    if names.quantity:
+        return f"{names.quantity.name}: {name}"
     if label in names.classes:
         return name
     if (band := _BAND.fullmatch(name)) and _BARE.fullmatch(band[1]):

@@ -106,7 +106,7 @@ class LoadedModel:
     @cached_property
     def quantity(self) -> Quantity | None:
         """What the target is, if it is a number. With None, it is a class."""
-        return Quantity(spread=float(self.check.answers.std())) if self.model.gives_number else None
+        return Quantity.of(self.check.answers) if self.model.gives_number else None
 
     @property
     def own_classes(self) -> tuple[Value, ...]:

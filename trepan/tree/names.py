@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from trepan.tree.conditions import Condition, MOfN, Value, value_text
 
@@ -16,6 +17,18 @@ class Quantity:
     spread: float = 0.0
     """The standard deviation of the model's numbers."""
     is_probability: bool = False
+    low: float = 0.0
+    high: float = 0.0
+    """The ends of the colour scale, between which most of the numbers lie. Equal if unknown."""
+
+    @staticmethod
+    def of(numbers: Any, name: str = "Prediction", *, is_probability: bool = False) -> "Quantity":
+        """Return the quantity of which this array holds the answers for the real rows."""
+        import numpy as np
+
+        low, high = np.quantile(numbers, [0.02, 0.98])
+        ends = (low, high) if low < high else (numbers.min(), numbers.max())
+        return Quantity(name, float(numbers.std()), is_probability, *map(float, ends))
 
     def text(self, number: float) -> str:
         """Return a number to three digits, or to as many as tell the model's numbers apart."""

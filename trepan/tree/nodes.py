@@ -64,6 +64,13 @@ class Node:
         return sum(self.real_counts)
 
     @property
+    def spread(self) -> float | None:
+        """The spread that is shown: that of the real rows, if any arrive. None for classes."""
+        if not self.scatter:
+            return None
+        return self.scatter.real_spread if self.real_rows else self.scatter.spread
+
+    @property
     def real_rows_agreeing(self) -> int:
         """Those to which the leaves at and below this node give the model's class."""
         return sum(leaf.real_counts[leaf.label] for leaf in self.leaves)

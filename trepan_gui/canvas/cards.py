@@ -1,7 +1,7 @@
-"""One node's words, badges and card: a test as a checklist, a leaf as its class and figures."""
+"""One node's words, badges and card: a test as a checklist, a leaf as its answer and figures."""
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from trepan.evaluation.shares import Share, percent
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted, excerpt
 from trepan_gui.canvas.layout import Box
-from trepan_gui.kit.class_colours import band_order, class_colours
+from trepan_gui.kit.class_colours import band_order, class_colours, colour_scale
 from trepan_gui.kit.figures import (
     SLACK,
     Figure,
@@ -52,7 +52,7 @@ WRAP = 270
 _PAD, _PAD_ABOVE, _BETWEEN = 8, 6, 11
 _TICK_BOX, _INDENT = 8, 15
 _LEAST_WRAP = 130
-_BAR, _SHEET = 6, 3.5
+_BAR, _SHEET, _SCALE_COLUMN = 6, 3.5, 64
 _SERIALS = itertools.count()
 
 
@@ -80,6 +80,8 @@ class LeafText(NamedTuple):
     bar: ClassShares
     colour: str | None
     pinned: bool
+    places: tuple[float, ...] = ()
+    """On a scale of numbers, from 0 to 1: the mean less the spread, the mean, and it plus that."""
 
 
 NodeText = SplitText | LeafText
@@ -121,7 +123,13 @@ def node_text(
         title, weak, colour = row.title, "weak" if row.weak else "", palette.colours[node.label]
     figures = row.figure_lines, outcome_text(rules), tuple(row.figures.items())
     pinned = any(each.pinned for each in node.walk())
-    return LeafText(node_name(node), title, weak, *figures, bar, colour, pinned)
+    face = LeafText(node_name(node), title, weak, *figures, bar, colour, pinned)
+    if (spread := node.spread) is None or not (scale := colour_scale(tree)):
+        return face
+    places = tuple(scale.place(float(row.answer) + side * spread) for side in (-1, 0, 1))
+    if node.split:
+        face = face._replace(lines=(row.title, *face.lines))
+    return face._replace(bar=((palette.colours[node.label], 1),), places=places)
 
 
 def outcome_text(rules: RuleTable) -> str:
@@ -136,10 +144,11 @@ def node_tooltip(
     *,
     folded: bool = False,
     turn: int | None = None,
-    teacher: str = "model",
+    teacher: str = "",
     doubts: Sequence[str] = (),
 ) -> str:
     """Return the counts behind a card. `turn` is the leaf's place in line to be split."""
+    teacher = teacher or tree.names.source
     if not node.split:
         lines = [f"{node_name(node)}: {class_title(tree.classes[node.label], tree.names)}"]
     elif folded:
@@ -162,6 +171,9 @@ def node_tooltip(
         lines.append(f"The {teacher} says:")
     else:
         lines.append(f"No real rows arrive here. Of the made-up rows, the {teacher} says:")
+    if node.spread is not None:
+        mean, spread = tree.class_name(node.label), tree.names.of_number(node.spread)
+        return "\n".join([*lines, f"  {mean} on average, give or take {spread}"])
     classes = [
         f"  {tree.class_name(label)}: {percent(part)}"
         + (f" ({node.real_counts[label]:,})" if node.real_rows else "")
@@ -285,6 +297,8 @@ class LeafColumns(NamedTuple):
     start: float
     title_end: float
     ends: tuple[tuple[str, float], ...]
+    scale: float
+    """The room after the titles for each leaf's place on a scale of numbers, if there is one."""
 
     @staticmethod
     def of(faces: Collection[LeafText], wrap: float) -> "LeafColumns":
@@ -300,8 +314,9 @@ class LeafColumns(NamedTuple):
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
         start = 2 * _PAD + widest(map(_number, faces), CONDITION)
-        title_end, *ends = itertools.accumulate(widths, initial=start + title)
-        return LeafColumns(start, title_end, tuple(zip(cells, ends, strict=True)))
+        scale = _SCALE_COLUMN if any(face.places for face in faces) else 0
+        _, *ends = itertools.accumulate(widths, initial=start + title + scale)
+        return LeafColumns(start, start + title, tuple(zip(cells, ends, strict=True)), scale)
 
     @property
     def width(self) -> float:
@@ -376,7 +391,7 @@ def _leaf_card(face: LeafText, theme: Theme, wrap: float) -> NodeCard:
     top: float = _PAD_ABOVE + len(title) * LINE
     rows, *rates = face.lines
     # Without this, they would be read as the rates of the leaf's own class.
-    about = _lines(f"Of {face.outcome}:", CONDITION, wrap * 2 / 3) if rates else ()
+    about = _lines(f"Of {face.outcome}:", CONDITION, wrap * 2 / 3) if rates and face.outcome else ()
     for lines, ink in (([rows], theme.text), (about, theme.muted), (rates, theme.text)):
         marks += paragraph(_PAD, top, lines, CONDITION, ink)
         top += len(lines) * LINE
@@ -386,10 +401,7 @@ def _leaf_card(face: LeafText, theme: Theme, wrap: float) -> NodeCard:
     if face.weak:
         marks.append(_flush_right(_PAD + inner, top, face.weak, theme.warning, HEADING))
     top += LINE + 2
-    left: float = _PAD
-    for colour, part in face.bar:
-        marks.append(Shape(left, top, part * inner, _BAR, colour))
-        left += part * inner
+    marks += _bar(face, theme, _PAD, top, inner)
     width, height = inner + 2 * _PAD, top + _BAR + _PAD
     frame = _leaf_frame(face, theme, width, height)
     # A folded subtree is a pile of cards.
@@ -408,9 +420,25 @@ def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> 
     marks += paragraph(table.start, top, title, HEADING, theme.text)
     if face.weak:
         marks.append(_flush_right(table.title_end, top, face.weak, theme.warning, HEADING))
+    if table.scale:
+        left, room = table.title_end + _PAD, table.scale - _PAD
+        marks += _bar(face, theme, left, (ROW_HEIGHT - _BAR) / 2, room)
     marks += [_flush_right(ends[heading], top, text, theme.text) for heading, text in face.cells]
     knob, tag = (width + 4, height / 2), (width + 7 if face.colour else width - 22, height / 2)
     return NodeCard(width, height, tuple(marks), *_leaf_colours(face, theme), knob, tag)
+
+
+def _bar(face: LeafText, theme: Theme, left: float, top: float, width: float) -> Iterator[Shape]:
+    """The shares of the classes, or the whole scale with a mean and its spread marked on it."""
+    if face.places:
+        low, mean, high = (left + place * width for place in face.places)
+        yield Shape(left, top + _BAR / 2 - 0.75, width, 1.5, theme.edge)
+        yield Shape(low, top, high - low, _BAR, face.bar[0][0])
+        yield Shape(mean - 1, top - 2, 2, _BAR + 4, theme.text)
+        return
+    for colour, part in face.bar:
+        yield Shape(left, top, part * width, _BAR, colour)
+        left += part * width
 
 
 def _number(face: LeafText) -> str:

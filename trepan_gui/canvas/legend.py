@@ -9,18 +9,27 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trepan.evaluation.fidelity import weak_meaning
 from trepan.evaluation.rule_table import RuleTable, class_title
+from trepan.tree.names import Names, Quantity
 from trepan.tree.nodes import Tree
 from trepan_gui.canvas.cards import CONDITION, pin_badge, turn_badge
 from trepan_gui.canvas.viewport import TreeViewport
-from trepan_gui.kit.class_colours import band_order, class_colours
+from trepan_gui.kit.class_colours import (
+    ColourScale,
+    band_order,
+    class_colours,
+    colour_scale,
+    scale_colour,
+)
 from trepan_gui.kit.figures import (
     SLACK,
     Figure,
     Mark,
     Shape,
+    Text,
     TextStyle,
     font_for,
     paragraph,
+    printable,
     text_width,
     widest,
     wrapped,
@@ -34,20 +43,25 @@ _WIDEST_CLASS = 180
 LEGEND_HEIGHT = 34
 _SMALL = TextStyle(12)
 _SWATCH, _AFTER_SIGN, _BETWEEN = 10, 5, 16
+_SCALE_STEPS, _STEP_WIDTH = 12, 7
 
 _Entry = tuple[Figure | None, str, str]
 """A sign, its meaning, and the colour of the words."""
 
 
-def legend_notes(rules: RuleTable | None, *, sideways: bool, teacher: str = "model") -> list[str]:
+def legend_notes(
+    tree: Tree, rules: RuleTable | None, *, sideways: bool, teacher: str = ""
+) -> list[str]:
     """Return what a key says of the figures, bars and lines, the most needed first."""
     notes = rules.notes if rules else {}
+    scale = ["Bar: the mean and its spread, on the scale"] if tree.root.scatter else []
     if sideways:
         # The table's heading names the outcome, and it has the rows that the lines' widths show.
         said = [text for about, text in notes.items() if about != "outcome"]
-        return [" ".join(said)] if said else []
+        return [" ".join(said), *scale] if said else scale
     figures = [" ".join(notes.values())] if notes else []
-    return [*figures, f"Bar: the {teacher}'s classes at the leaf", "Line width: share of rows"]
+    bar = scale or [f"Bar: the {teacher or tree.names.source}'s classes at the leaf"]
+    return [*figures, *bar, "Line width: share of rows"]
 
 
 def legend(
@@ -67,13 +81,15 @@ def legend(
 
     `weak`, `pins` and `turns` add those marks. A key without `notes` is as short as can be.
     """
-    colours = class_colours(tree)
-    named = _classes_to_name(tree, most_classes)
+    colours, scale = class_colours(tree), colour_scale(tree)
+    named = [] if scale else _classes_to_name(tree, most_classes)
     titles = {label: class_title(tree.classes[label], tree.names) for label in named}
     entries: list[_Entry] = [
         (_swatch(colours[label]), _shortened(title, style, widest_name), theme.text)
         for label, title in titles.items()
     ]
+    if scale:
+        entries.append(_scale_entry(scale, tree.names, theme, style, min(widest_name, width / 3)))
     if named and (others := len(tree.classes) - len(named)):
         entries.append((None, f"and {others:,} more", theme.muted))
     if weak:
@@ -92,6 +108,22 @@ def _shortened(name: str, style: TextStyle, width: float) -> str:
     if text_width(name, style) <= width:
         return name
     return QFontMetricsF(font_for(style)).elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+
+
+def _scale_entry(
+    scale: ColourScale, names: Names, theme: Theme, style: TextStyle, widest_name: float
+) -> _Entry:
+    name = _shortened(printable((names.quantity or Quantity()).name), style, widest_name)
+    low, high = map(names.of_number, scale)
+    start = Text(0, 0, f"{name}: ≤ {low}", style, theme.text)
+    left, top = text_width(start.text, style) * SLACK + _AFTER_SIGN, style.line_height - _SWATCH
+    width = _SCALE_STEPS * _STEP_WIDTH
+    # Each step runs on under the next, so that no seam shows at any zoom.
+    steps = (
+        Shape(left + at, top / 2, width - at, _SWATCH, scale_colour(at / (width - _STEP_WIDTH)))
+        for at in range(0, width, _STEP_WIDTH)
+    )
+    return Figure(left + width, style.line_height, (start, *steps)), f"≥ {high}", theme.text
 
 
 def _swatch(colour: str) -> Figure:
@@ -155,7 +187,7 @@ class LegendStrip(QWidget):
         tree, turns = scene.tree, bool(scene.turns)
         pins = any(node.pinned for node in tree.nodes.values())
         weak = bool(scene.rules and any(row.weak for row in scene.rules.rows))
-        notes = legend_notes(scene.rules, sideways=sideways, teacher=scene.teacher)
+        notes = legend_notes(tree, scene.rules, sideways=sideways, teacher=scene.teacher)
         self.setToolTip(plain_tip("\n".join([f"Weak: {weak_meaning(tree.names)}"] * weak + notes)))
         classes = min(len(tree.classes), _CLASSES_IN_LEGEND)
         fewer_notes = ((classes, notes[:count]) for count in range(len(notes), 0, -1))

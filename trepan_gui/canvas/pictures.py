@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 
-from trepan.evaluation.shares import percent
+from trepan.evaluation.rule_table import nearness_text
 from trepan.export.diagram import Diagram
 from trepan.study.presentation import Background, PageSize, Part, PictureOptions, ViewState
 from trepan.study.result import Result
@@ -236,7 +236,7 @@ class PicturePage:
                     theme,
                     width,
                     classes,
-                    legend_notes(result.rules, sideways=sideways),
+                    legend_notes(result.tree, result.rules, sideways=sideways),
                 ),
                 weak=any(result.rules.by_leaf[leaf.id].weak for leaf in self._top.leaves),
                 pins=any(node.pinned for node in self._top.walk()),
@@ -304,13 +304,8 @@ def _rule(result: Result, top: Node) -> str:
 def _caption(result: Result, top: Node) -> str:
     if top is result.tree.root:
         return result.headline
-    share = result.point.fidelity.at(top)
-    here = (
-        f"This part agrees with the model on {percent(share.value)} of its {share.total:,} "
-        f"held-back {'row' if share.total == 1 else 'rows'} ({share.interval_text})."
-        if share
-        else "No held-back row arrives at this part."
-    )
+    found = nearness_text(top, result.point.fidelity, result.tree.names)
+    here = f"This part {found}" if found else "No held-back row arrives at this part."
     return f"{here} The whole tree: {result.headline}"
 
 

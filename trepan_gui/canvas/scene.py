@@ -55,8 +55,8 @@ class TreeScene:
     search: str = ""
     lit_row: LitRow | None = None
     lit_path: Mapping[int, tuple[bool, ...]] = field(default_factory=dict)
-    teacher: str = "model"
-    """What gave the classes that the nodes count."""
+    teacher: str = ""
+    """What gave the answers that the nodes count, if not the tree's own source."""
     rules: RuleTable | None = None
     """The leaves' figures, if the tree was measured."""
 

@@ -70,12 +70,12 @@ class TreeViewer(QWidget):
         self._follow_theme()
 
     def show_tree(
-        self, tree: Tree, *, title: str = "", caption: str = "", teacher: str = "model"
+        self, tree: Tree, *, title: str = "", caption: str = "", teacher: str = ""
     ) -> None:
         """Cheap for the tree that it shows already, and new names keep the user's place.
 
         `title` and `caption` head a saved picture. `teacher` gave the classes that the nodes
-        count, as in "The label says:".
+        count, as in "The label says:". Without one, it is the tree's own source.
         """
         before, self._title, self._caption = self.tree, title, caption
         is_new = before is None or before.root is not tree.root
@@ -159,7 +159,7 @@ class TreeViewer(QWidget):
         area = arrangement.area
         zoom = min(1, _LONGEST_SAVED_SIDE / max(area.width, area.height))
         width, height = max(area.width * zoom, _LEAST_SAVED_WIDTH), area.height * zoom
-        notes = legend_notes(None, sideways=arrangement.style.sideways, teacher=self._teacher)
+        notes = legend_notes(tree, None, sideways=arrangement.style.sideways, teacher=self._teacher)
         key = legend(tree, LIGHT, width, _CLASSES_SAVED, notes)
 
         def paint(chart: ChartPainter) -> None:

@@ -1,4 +1,4 @@
-"""The colours, order and short names of classes, including score bands.
+"""The colours, order and short names of classes, including score bands and numbers.
 
 A colour is drawn from the class's name, so that it is the same from tree to tree.
 """
@@ -7,6 +7,7 @@ import colorsys
 import re
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
@@ -29,8 +30,34 @@ _VERDICTS = (
 )
 # So do the two sides of a threshold, such as "<=50K" and ">50K".
 _SIDES = (re.compile(r"[<≤][^:]*"), re.compile(r"[>≥][^:]*"))
-# Score bands run from that blue to that orange, and grow lighter on the way.
+# Score bands and numbers run from that blue to that orange, and grow lighter on the way.
 _LOW, _MIDDLE, _HIGH = "#0072b2", "#cc79a7", "#e69f00"
+
+
+class ColourScale(NamedTuple):
+    """The colours of numbers. Those beyond an end have that end's colour."""
+
+    low: float
+    high: float
+
+    def place(self, number: float) -> float:
+        """Return where a number lies, from 0 to 1."""
+        span = self.high - self.low
+        return min(max((number - self.low) / span, 0), 1) if span else 0.5
+
+    def colour(self, number: float) -> str:
+        """Return a number's colour."""
+        return scale_colour(self.place(number))
+
+
+def colour_scale(tree: Tree) -> ColourScale | None:
+    """Return the scale of a tree of numbers, which all trees of one model and table share."""
+    if not tree.root.scatter:
+        return None
+    if (quantity := tree.names.quantity) and quantity.low < quantity.high:
+        return ColourScale(quantity.low, quantity.high)
+    means = [*map(float, tree.classes)]
+    return ColourScale(min(means), max(means))
 
 
 def band_places(names: Sequence[str]) -> list[float] | None:
@@ -57,9 +84,8 @@ def shortened(name: str, metrics: QFontMetrics, room: int) -> str:
 
 def class_colours(tree: Tree) -> tuple[str, ...]:
     """Return a colour for each of `tree.classes`."""
-    if tree.root.scatter:
-        last = max(len(tree.classes) - 1, 1)
-        return tuple(_on_scale(place / last) for place in range(len(tree.classes)))
+    if scale := colour_scale(tree):
+        return tuple(scale.colour(float(mean)) for mean in tree.classes)
     return colours_for([value_text(label) for label in tree.classes], tree.root.real_counts)
 
 
@@ -72,7 +98,7 @@ def band_order(tree: Tree) -> list[int] | None:
 def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, ...]:
     """Return a colour for each class. Of two names that draw one colour, the later moves on."""
     if places := band_places(names):
-        return tuple(map(_on_scale, places))
+        return tuple(map(scale_colour, places))
     # A class met only in made-up rows comes and goes with the seed, so it must displace none.
     order = sorted(
         range(len(names)), key=lambda i: (not real_counts[i], _side(names[i]) is None, names[i])
@@ -93,7 +119,8 @@ def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, 
     return tuple(colours.get(label) or _spare_colour(name) for label, name in enumerate(names))
 
 
-def _on_scale(place: float) -> str:
+def scale_colour(place: float) -> str:
+    """Return the colour at a place from 0 to 1 on the ordered scale."""
     return tint(_MIDDLE, _LOW if place < 0.5 else _HIGH, abs(2 * place - 1))
 
 

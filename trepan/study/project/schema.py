@@ -119,6 +119,8 @@ class _Quantity(Record):
     name: str
     spread: NotNegative
     is_probability: bool = False
+    low: float = 0.0
+    high: float = 0.0
 
 
 class _Provenance(Record):
