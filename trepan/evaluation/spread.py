@@ -1,4 +1,4 @@
-"""How one column's cells fall among the real rows at a node, by the model's class."""
+"""How one column's cells fall among the real rows at a node, by the model's answer."""
 
 import math
 from collections.abc import Sequence
@@ -54,7 +54,10 @@ class Spread:
 
 
 class NodeRows:
-    """The real rows used that arrive at a node of the state's tree. It asks no model."""
+    """The real rows used that arrive at a node of the state's tree. It asks no model.
+
+    In a tree of numbers they are one group, under the node's own number.
+    """
 
     def __init__(self, state: State, node_id: int) -> None:
         tree, self._encoding = state.snapshot.tree, state.setup.encoding
@@ -63,10 +66,14 @@ class NodeRows:
             assert above.split
             passed = self._rows.passes(self._encoding.on_ranks(above.split.test))
             self._rows = self._rows.where(passed == turn)
-        counts = tree.nodes[node_id].real_counts
+        node = tree.nodes[node_id]
+        self.classes, self._groups = [node.label], np.zeros(len(self._rows.labels), np.intp)
+        """`classes` are positions in the tree's classes."""
+        if node.scatter:
+            return
+        counts = node.real_counts
         commonest = sorted(range(len(counts)), key=lambda at: -counts[at])[:MOST_CLASSES_APART]
         self.classes = sorted(at for at in commonest if counts[at])
-        """Positions in the tree's classes."""
         places = {tree.classes[at]: place for place, at in enumerate(self.classes)}
         groups = [places.get(label, len(places)) for label in state.growth.ledger.classes]
         self._groups = np.array(groups).take(self._rows.labels)

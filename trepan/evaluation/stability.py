@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from trepan.engine.settings import Settings
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.tree.conditions import MOfN
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
@@ -21,8 +21,8 @@ class Trial:
 
     seed: int
     size: int
-    agreement: Share
-    """On the held-back rows."""
+    agreement: Share | Estimate
+    """On the held-back rows. For a tree of numbers it is the variation explained."""
     columns: tuple[str, ...]
     """Those that it tests."""
     first_test: MOfN | None
@@ -32,7 +32,7 @@ class Trial:
     """The real rows that its first test parts as the user's does."""
 
     @staticmethod
-    def of(tree: Tree, seed: int, agreement: Share) -> "Trial":
+    def of(tree: Tree, seed: int, agreement: Share | Estimate) -> "Trial":
         """Return the summary of a tree that was grown under `seed` and reached `agreement`."""
         tests, columns = tree.root.tests, tree.root.tested_columns
         return Trial(seed, tree.size, agreement, tuple(columns), tests[0] if tests else None)
@@ -65,7 +65,7 @@ class Stability:
 
     @staticmethod
     def around(
-        snapshot: Snapshot, agreement: Share, settings: Settings, *, polished: bool
+        snapshot: Snapshot, agreement: Share | Estimate, settings: Settings, *, polished: bool
     ) -> "Stability":
         """Start a check of this tree: the trials will get its size, and be refined if it was."""
         return Stability(
@@ -107,6 +107,11 @@ class Stability:
         return sorted(found, key=lambda each: (not each.is_own, -each.trees))
 
     @property
+    def measure(self) -> str:
+        """The name of the figure by which the trees are compared."""
+        return "Agreement" if isinstance(self.own.agreement, Share) else "Variation explained"
+
+    @property
     def spread(self) -> str:
         """A sentence on the range of the trials' agreement. There must be a trial."""
         shares = sorted(trial.agreement.value for trial in self.trials)
@@ -114,8 +119,9 @@ class Stability:
         reach = low if low == high else f"{low} to {high}"
         middle = f" (median {percent(median(shares))})" if len(shares) > 2 and low != high else ""
         return (
-            f"Agreement under {counted(len(shares), 'other seed')}: "
-            f"{reach} of {own.total:,} held-back rows{middle}. "
+            f"{self.measure} under {counted(len(shares), 'other seed')}: "
+            f"{reach} {'of' if isinstance(own, Share) else 'on'} {own.total:,} held-back rows"
+            f"{middle}. "
             f"Yours: {own.text}."
         )
 

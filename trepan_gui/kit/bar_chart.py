@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics
 
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.wording import counted
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import (
@@ -38,7 +38,7 @@ class ShareBar(NamedTuple):
 
     name: str
     figures: str
-    share: Share
+    share: Share | Estimate
     colour: str
     warning: str = ""
     """A word after the name."""
@@ -135,11 +135,11 @@ class _BarLayout:
         if self._ticks:
             chart.disc((x(bar.share.value), y), 4, colour)
         else:
-            for share, fill in ((1, theme.hover), (bar.share.value, colour)):
+            for share, fill in ((1, theme.hover), (max(bar.share.value, 0), colour)):
                 body = QRectF(x.start, y - _THICKNESS / 2, x(share) - x.start, _THICKNESS)
                 chart.rounded_box(body, 2, fill)
         if bar.has_interval and self._style != "brief":
-            low, high = map(x, bar.share.interval)
+            low, high = (x(max(end, x.low)) for end in bar.share.interval)
             chart.interval((low, y), (high, y), colour if self._ticks else theme.text, 1.2)
 
     def _paint_words(self, chart: ChartPainter, bar: ShareBar, middle: float, room: int) -> None:
@@ -147,7 +147,7 @@ class _BarLayout:
         room -= width(bar.warning) + 2 * NEAR if bar.warning else 0
         name = shortened(bar.name, self._metrics, max(room, _LEAST_NAME))
         chart.write(name, 0, middle, theme.text)
-        if self._style == "brief":
+        if self._style == "brief" and isinstance(bar.share, Share):
             chart.write(percent(bar.share.value), right - self._counts, middle, theme.text, 1)
             chart.write(f"{bar.share.count:,}", right, middle, theme.muted, 1)
             return

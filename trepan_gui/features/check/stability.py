@@ -118,7 +118,7 @@ class StabilityPage(CheckPage):
         ]
         words = PlotSheet(
             caption=f"{source} {stability.spread} {terms}",
-            x_name="Agrees with the model on the held-back rows, with 95% interval",
+            x_name=f"{stability.measure} on the held-back rows, with 95% interval",
         )
         self.spread.show_bars(bars, words)
 
@@ -173,7 +173,7 @@ def _seed_bar(trial: Trial, is_own: bool) -> ShareBar:
     agreement, name = trial.agreement, "Yours" if is_own else f"Seed {trial.seed}"
     return ShareBar(
         f"{name}, {counted(trial.size, 'condition')}",
-        f"{percent(agreement.value)} ({agreement.interval_text})",
+        agreement.text,
         agreement,
         DARK.accent if is_own else DARK.muted,
     )
