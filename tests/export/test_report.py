@@ -36,7 +36,7 @@ def test_the_report_holds_what_a_committee_needs():
         "The model 91.0% (83.8–95.2) 91 of 100 The tree 77.0%",
         "This tree: 87.0%",
         'may flatter it. The edits, in order: Kept "debt" in the test.',
-        "may depend on them. sex",
+        "may still depend on them. sex",
         "It does not show causes",
         f"risk.joblib (MLPClassifier) Model's SHA-256 {MODEL_SHA}",
         f"a <b> & c.csv (300 rows, 5 columns) Table's SHA-256 {TABLE_SHA}",
@@ -78,7 +78,7 @@ def test_a_right_to_left_name_does_not_take_its_threshold_along():
 
 def test_the_curve_puts_each_tree_at_its_size_and_agreement():
     points = [CurvePoint(n, Share(k, 1000), Event.SPLIT) for n, k in ((0, 700), (10, 900))]
-    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[1]).markup}</svg>")
+    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[1], 'Key').markup}</svg>")
     labels = {text.text: text.attrib for text in drawn.iter("text")}
     (ring,) = (circle.attrib for circle in drawn.iter("circle") if circle.get("fill") == "none")
     assert float(ring["cx"]) == float(labels["10"]["x"])
@@ -92,7 +92,7 @@ def test_the_curve_joins_a_split_only_to_the_tree_that_it_was_made_from():
 
     points = [point(0, Event.START), point(10, Event.SPLIT), point(2, Event.EDIT)]
     points += [point(0, Event.POLISH, aside=True), point(6, Event.SPLIT)]
-    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[-1]).markup}</svg>")
+    drawn = ElementTree.fromstring(f"<svg>{curve_drawing(points, points[-1], 'Key').markup}</svg>")
     sizes = {float(t.get("x")): t.text for t in drawn.iter("text") if t.text.isdigit()}
     *lines, _key = (each for each in drawn.iter("polyline") if each.get("stroke-width") == "2")
     spots = [[spot.split(",") for spot in line.get("points").split()] for line in lines]

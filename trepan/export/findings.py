@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
-from trepan.evaluation.fidelity import doubts_about_classes, weak_meaning
+from trepan.evaluation.fidelity import ClassFidelity, doubts_about_classes, weak_meaning
+from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.evaluation.rule_table import RuleRow
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.tree.conditions import Value
-from trepan.tree.names import class_text, column_text
+from trepan.tree.names import Names, class_text, column_text
 from trepan.tree.nodes import Node
 from trepan.wording import counted, listed, quoted
 
@@ -31,10 +32,16 @@ _Key = TypeVar("_Key")
 class Topic(StrEnum):
     """What a finding is about. The value serves as a heading."""
 
-    AGREEMENT = "How closely the tree follows the model"
+    RECORD = "What the tree describes"
+    AGREEMENT = "How faithful the tree is"
     RULES = "The rules that matter most"
     COLUMNS = "The columns that matter most"
     DOUBTS = "Where the tree is not to be trusted"
+
+    @property
+    def is_caution(self) -> bool:
+        """Whether its findings are set as warnings."""
+        return self in (Topic.RECORD, Topic.DOUBTS)
 
 
 @dataclass(frozen=True)
@@ -58,29 +65,49 @@ def findings_on(subject: ExportSubject) -> tuple[Finding, ...]:
     return tuple(finding for topic in Topic for finding in found if finding.topic is topic)
 
 
+def _record(subject: ExportSubject) -> Iterator[Finding]:
+    return (Finding(Topic.RECORD, text) for text in subject.record_notes)
+
+
 def _agreement(subject: ExportSubject) -> Iterator[Finding]:
-    tree, fidelity = subject.tree, subject.fidelity
-    commonest = class_text(fidelity.commonest_class, tree.names)
-    yield Finding(
-        Topic.AGREEMENT,
-        f"A tree of {counted(len(subject.rules.rows), 'rule')} gives the model's answer on "
-        f"{_of(fidelity.agreement, 'held-back row', interval=True)}. Always answering "
-        f"{commonest} would match it on {fidelity.baseline.count:,} "
-        f"({percent(fidelity.baseline.value)}).",
-    )
-    if rare := fidelity.rare_finding(tree.names):
-        yield Finding(Topic.AGREEMENT, f"That figure can hide a rare class. The tree {rare}")
+    names, fidelity = subject.tree.names, subject.fidelity
+    start = f"A tree of {counted(len(subject.rules.rows), 'rule')}"
+    if isinstance(fidelity, ClassFidelity):
+        yield Finding(
+            Topic.AGREEMENT,
+            f"{start} gives the {names.source}'s answer on "
+            f"{_of(fidelity.agreement, 'held-back row', interval=True)}. Always answering "
+            f"{class_text(fidelity.commonest_class, names)} would match it on "
+            f"{fidelity.baseline.count:,} ({percent(fidelity.baseline.value)}).",
+        )
+        if rare := fidelity.rare_finding(names):
+            yield Finding(Topic.AGREEMENT, f"That figure can hide a rare class. The tree {rare}")
+    elif not fidelity.baseline_error:
+        yield Finding(Topic.AGREEMENT, fidelity.agreement_text(names))
+    else:
+        figures = fidelity.error.value, *fidelity.error.interval, fidelity.baseline_error
+        error, low, high, spread = map(names.of_number, figures)
+        yield Finding(
+            Topic.AGREEMENT,
+            f"{start} explains {fidelity.agreement.text} of the variation in the {names.source}'s "
+            f"numbers, on {counted(fidelity.agreement.total, 'held-back row')}. Its typical error "
+            f"is {error} ({low}–{high}). Always giving the mean, "
+            f"{names.of_number(fidelity.whole.mean or 0)}, would typically be off by {spread}.",
+        )
     if subject.provenance.repeats:
         yield Finding(Topic.AGREEMENT, subject.provenance.repeats)
 
 
 def _rules(subject: ExportSubject) -> Iterator[Finding]:
-    tree, rows = subject.tree, subject.rules.rows
-    given = list(dict.fromkeys(row.answer for row in rows))
+    tree, fidelity = subject.tree, subject.fidelity
+    given = list(dict.fromkeys(row.answer for row in subject.rules.rows))
     if len(given) == 1:
         why = "All its rules give" if tree.root.split else "It has no test, and gives"
-        name = class_text(given[0], tree.names)
+        name = answer_text(given[0], tree.names)
         yield Finding(Topic.RULES, f"The tree tells no rows apart. {why} {name} to every row.")
+        return
+    if isinstance(fidelity, NumberFidelity):
+        yield _extreme_rules(subject, fidelity)
         return
     outcome = _outcome(subject)
     if outcome is not None and outcome not in given:
@@ -89,7 +116,34 @@ def _rules(subject: ExportSubject) -> Iterator[Finding]:
     if outcome is None or outcome not in given:
         counts = dict(zip(tree.classes, tree.root.real_counts, strict=True))
         outcome = min(given, key=lambda label: counts[label] or tree.root.real_rows)
-    yield _main_rules(subject, outcome)
+    yield _main_rules(subject, fidelity, outcome)
+
+
+def _extreme_rules(subject: ExportSubject, fidelity: NumberFidelity) -> Finding:
+    """The rules with the highest and the lowest number."""
+    number, names = subject.tree.names.of_number, subject.tree.names
+    low, *_, high = sorted(subject.rules.rows, key=lambda row: float(row.answer))
+
+    def figures(row: RuleRow) -> Iterator[str]:
+        tally, overall = fidelity.leaves[row.leaf], fidelity.whole.observed
+        if tally.mean is not None and tally.error is not None:
+            yield (
+                f"On its {counted(tally.rows, 'held-back row')}, the {names.source}'s mean is "
+                f"{number(tally.mean)} and the typical error {number(tally.error)}."
+            )
+        if tally.observed is not None and overall is not None:
+            yield (
+                f"The label's mean is {number(tally.observed)} on "
+                f"{counted(tally.labelled, 'row')}, against {number(overall)} overall."
+            )
+
+    text = (
+        f"The highest number, {high.class_name}, comes from leaf {high.leaf}, which covers "
+        f"{_used(high.share)}. The lowest, {low.class_name}, comes from leaf {low.leaf}, which "
+        f"covers {low.share.count:,} ({percent(low.share.value)})."
+    )
+    details = tuple(_rule_detail(row, *figures(row)) for row in (high, low))
+    return Finding(Topic.RULES, text, details, (high.leaf, low.leaf))
 
 
 def _outcome(subject: ExportSubject) -> Value | None:
@@ -103,9 +157,9 @@ def _outcome(subject: ExportSubject) -> Value | None:
     return chosen if chosen == rated else None
 
 
-def _main_rules(subject: ExportSubject, outcome: Value) -> Finding:
+def _main_rules(subject: ExportSubject, fidelity: ClassFidelity, outcome: Value) -> Finding:
     """They are chosen on the rows used, and measured on the held-back ones if there are any."""
-    tree, fidelity, place = subject.tree, subject.fidelity, subject.tree.classes.index(outcome)
+    tree, place = subject.tree, subject.tree.classes.index(outcome)
     rows = {row.leaf: row for row in subject.rules.rows if row.answer == outcome}
     used = {leaf: float(tree.nodes[leaf].real_counts[place]) for leaf in rows}
     main = _largest(used, tree.root.real_counts[place])
@@ -121,7 +175,7 @@ def _main_rules(subject: ExportSubject, outcome: Value) -> Finding:
         amount = "most" if found.value > 0.5 else "only part"
         amount = {0: "none", found.total: "all"}.get(found.count, amount)
         text = (
-            f"{which} account{'s' * one} for {amount} of the model's {name} answers: "
+            f"{which} account{'s' * one} for {amount} of the {tree.names.source}'s {name} answers: "
             f"{found.count:,} of the {found.total:,} among the {kind} "
             f"({percent(found.value)}, {found.interval_text})."
         )
@@ -129,23 +183,29 @@ def _main_rules(subject: ExportSubject, outcome: Value) -> Finding:
         text = f"{which} give{'s' * one} {name}, which the model gives only to made-up rows."
     if others := len(rows) - len(main):
         text += f" {_spelt(others)} other {'rule gives' if others == 1 else 'rules give'} it too."
-    details = (
-        (f"Leaf {leaf}: {name} if {rows[leaf].text}.", _rule_figures(subject, rows[leaf]))
-        for leaf in main
-    )
+    details = (_rule_detail(rows[at], *_class_figures(subject, rows[at])) for at in main)
     return Finding(Topic.RULES, text, tuple(details), tuple(main))
 
 
-def _rule_figures(subject: ExportSubject, row: RuleRow) -> str:
-    sentences = [f"It covers {_used(row.share)}."]
+def _class_figures(subject: ExportSubject, row: RuleRow) -> Iterator[str]:
     if row.fidelity:
-        sentences.append(f"The model agrees on {_of(row.fidelity, 'held-back row')}.")
+        yield f"The {subject.tree.names.source} agrees on {_of(row.fidelity, 'held-back row')}."
     if row.observed and (overall := subject.rules.base_rate):
-        sentences.append(
+        yield (
             f'The true outcome is "{subject.rules.rated_name}" on {_of(row.observed)}, against '
             f"{_of(overall)} overall."
         )
-    return " ".join([*sentences, "It is a weak rule."] if row.weak else sentences)
+
+
+def _rule_detail(row: RuleRow, *figures: str) -> tuple[str, str]:
+    sentences = [f"It covers {_used(row.share)}.", *figures, *["It is a weak rule."] * row.weak]
+    answer = answer_text(row.answer, row.tree.names)
+    return f"Leaf {row.leaf}: {answer} if {row.text}.", " ".join(sentences)
+
+
+def answer_text(answer: Value, names: Names) -> str:
+    """Return a leaf's class in quotation marks, or its number without."""
+    return names.of_class(answer) if names.quantity else class_text(answer, names)
 
 
 def _columns(subject: ExportSubject) -> Iterator[Finding]:
@@ -153,7 +213,7 @@ def _columns(subject: ExportSubject) -> Iterator[Finding]:
     gains: defaultdict[str, float] = defaultdict(float)
     for node in tree.root.walk():
         if node.split:
-            gain = _mixture(node) - sum(map(_mixture, node.children))
+            gain = _impurity(node) - sum(map(_impurity, node.children))
             columns = dict.fromkeys(each.column for each in node.split.test.conditions)
             for column in columns:
                 gains[column] += gain / len(columns)
@@ -169,48 +229,78 @@ def _columns(subject: ExportSubject) -> Iterator[Finding]:
     else:
         others = sorted((each for each in gains if each not in main), key=lambda each: -gains[each])
         text += (
-            f". Its tests on {names} do the most to tell the model's answers apart. It also "
-            f"tests {quoted(map(tree.names.of_column, others))}."
+            f". Its tests on {names} do the most to tell the {tree.names.source}'s answers apart. "
+            f"It also tests {quoted(map(tree.names.of_column, others))}."
         )
     if len(gains) < len(tree.columns):
-        text += " The model may depend on other columns too."
+        text += f" The {tree.names.source} may depend on other columns too."
     yield Finding(Topic.COLUMNS, text)
 
 
-def _mixture(node: Node) -> float:
-    """The Gini impurity of the model's answers on a node's real rows, times their number."""
+def _impurity(node: Node) -> float:
+    """The variance or Gini impurity of the answers on a node's real rows, times their number."""
+    if node.scatter:
+        return node.real_rows * node.scatter.real_spread**2
     return node.real_rows - sum(count**2 for count in node.real_counts) / max(node.real_rows, 1)
 
 
 def _doubts(subject: ExportSubject) -> Iterator[Finding]:
     doubts = [*_doubts_about_agreement(subject), *_weak_rules(subject), *_other_doubts(subject)]
+    source = subject.tree.names.source
     none = (
-        "No rule is weak and no class is missed. Still, where the tree and the model differ, it is "
-        "the model's answer that counts."
+        f"No rule is weak and no class is missed. Still, where the tree and the {source} differ, "
+        f"it is the {source}'s answer that counts."
     )
     return (Finding(Topic.DOUBTS, text) for text in doubts or [none])
 
 
 def _doubts_about_agreement(subject: ExportSubject) -> Iterator[str]:
-    agreement = subject.fidelity.agreement
-    if agreement.interval[0] <= subject.fidelity.baseline.value:
-        yield "The tree does not clearly agree more often than always giving one answer would."
-    if agreement.value < _LOW_AGREEMENT:
-        differing = Share(agreement.total - agreement.count, agreement.total)
-        yield (
-            "The tree is only a rough sketch: it differs from the model on "
-            f"{_of(differing, 'held-back row')}."
-        )
+    fidelity, agreement = subject.fidelity, subject.fidelity.agreement
+    if isinstance(fidelity, ClassFidelity):
+        yield from _doubts_about_class_agreement(subject, fidelity)
+    else:
+        yield from _doubts_about_errors(subject, fidelity)
     if agreement.total < _ROUGH_BELOW:
         low, high = map(percent, agreement.interval)
         yield (
             f"With only {counted(agreement.total, 'held-back row')}, the figures are rough: the "
-            f"true agreement may be anywhere from {low} to {high}."
+            f"true {'share explained' if subject.tree.names.quantity else 'agreement'} may be "
+            f"anywhere from {low} to {high}."
         )
     missed = doubts_about_classes(subject.tree, subject.fidelity)
     yield from missed[:_MOST_NAMED]
     if len(missed) > _MOST_NAMED:
         yield f"The tree misses {len(missed):,} classes in all."
+
+
+def _doubts_about_class_agreement(subject: ExportSubject, fidelity: ClassFidelity) -> Iterator[str]:
+    agreement = fidelity.agreement
+    if agreement.interval[0] <= fidelity.baseline.value:
+        yield "The tree does not clearly agree more often than always giving one answer would."
+    if agreement.value < _LOW_AGREEMENT:
+        differing = Share(agreement.total - agreement.count, agreement.total)
+        yield (
+            f"The tree is only a rough sketch: it differs from the {subject.tree.names.source} on "
+            f"{_of(differing, 'held-back row')}."
+        )
+
+
+def _doubts_about_errors(subject: ExportSubject, fidelity: NumberFidelity) -> Iterator[str]:
+    names, explained = subject.tree.names, fidelity.agreement
+    if explained.low <= 0 or not fidelity.baseline_error:
+        yield "The tree does not clearly come closer than always giving the mean would."
+    elif explained.value < _LOW_AGREEMENT:
+        left = percent(1 - explained.value)
+        yield f"The tree is only a rough sketch: it leaves {left} of the variation unexplained."
+    text = f"A rule gives its rows one number. For a single row, quote the {names.source}'s own."
+    tested = {at: each for at, each in fidelity.leaves.items() if each.rows >= FEW_HELD_BACK}
+    if len(tested) > 1 and fidelity.error.value:
+        leaf, tally = max(tested.items(), key=lambda pair: pair[1].error or 0)
+        text += (
+            f" Of the rules with at least {FEW_HELD_BACK} held-back rows, leaf {leaf} has the "
+            f"largest typical error: {names.of_number(tally.error or 0)}, on {tally.rows:,} rows."
+        )
+    yield text
 
 
 def _weak_rules(subject: ExportSubject) -> Iterator[str]:
@@ -224,7 +314,7 @@ def _weak_rules(subject: ExportSubject) -> Iterator[str]:
     start = f"are weak ({leaves}). They cover" if weak[1:] else f"is weak ({leaves}). It covers"
     meaning = weak_meaning(subject.tree.names)
     why = weak[0].doubts[0] if len(weak) == 1 else f"Weak means {meaning}."
-    yield f"{which} {start} {_used(covered)}: for those, ask the model itself. {why}"
+    yield f"{which} {start} {_used(covered)}: for those, {subject.advice}. {why}"
 
 
 def _leaves(ids: Sequence[int]) -> str:
@@ -236,16 +326,19 @@ def _leaves(ids: Sequence[int]) -> str:
 
 
 def _other_doubts(subject: ExportSubject) -> Iterator[str]:
-    source = subject.provenance
+    source, names = subject.provenance, subject.tree.names
     if source.reconstruction:
         yield f"{source.reconstruction} If it is wrong, so is the tree."
     if subject.edits:
         yield EDITED
     if subject.kept_out:
-        yield f"The tree was not allowed to test {quoted(subject.kept_out)}. The model still may."
+        yield (
+            f"The tree was not allowed to test {quoted(subject.kept_out)}. The {names.source} may "
+            f"still depend on {'them' if subject.kept_out[1:] else 'it'}."
+        )
     if source.warnings:
         warnings = counted(len(source.warnings), "warning")
-        yield f"Checking the model on the table gave {warnings}, which the report lists."
+        yield f"Checking the {names.source} on the table gave {warnings}, which the report lists."
 
 
 def _largest(parts: Mapping[_Key, float], whole: float) -> list[_Key]:
@@ -275,4 +368,4 @@ def _used(share: Share) -> str:
     return f"{share.count:,} of the {counted(share.total, 'row')} used ({percent(share.value)})"
 
 
-_FINDERS = (_agreement, _rules, _columns, _doubts)
+_FINDERS = (_record, _agreement, _rules, _columns, _doubts)

@@ -9,7 +9,7 @@ from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import RuleTable, rule_table
 from trepan.shareable import shared_warnings
 from trepan.tree.conditions import Value, value_text
-from trepan.tree.names import Quantity
+from trepan.tree.names import Quantity, column_text
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
 from trepan.wording import counted
@@ -67,6 +67,12 @@ EDITED = (
     "flatter it."
 )
 
+NO_MODEL = "This tree describes recorded answers, and not a model."
+
+# The settings that have no effect without a model to ask, and those that have none on numbers.
+_FOR_ASKING = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
+_FOR_CLASSES = ("weigh_rare_classes", "criterion", "prune")
+
 Fact = tuple[str, str]
 
 
@@ -107,6 +113,20 @@ class ExportSubject:
         return [self.tree.names.of_column(column) for column in self.snapshot.kept_out]
 
     @property
+    def record_notes(self) -> list[str]:
+        """For recorded answers: that there is no model, and which columns give the answer away."""
+        source = self.provenance
+        if not source.is_recorded:
+            return []
+        column = column_text(source.model.name, self.tree.names)
+        return [f'{NO_MODEL} They stand in the column {column}, which is called "the record" here.']
+
+    @property
+    def advice(self) -> str:
+        """What to do about a row that meets a weak rule."""
+        return "look up the record" if self.provenance.is_recorded else "ask the model itself"
+
+    @property
     def renamings(self) -> list[tuple[str, str, str]]:
         """The name shown, whether it is of a class or a column, and the name that it stands for."""
         names = self.tree.names
@@ -121,8 +141,12 @@ class ExportSubject:
         shape = f"{counted(source.rows, 'row')}, {counted(source.columns, 'column')}"
         held_back, second = counted(self.fidelity.agreement.total, "row"), source.held_back_table
         drawn = f"from {second.name}" if second else "of the table, drawn at random"
+        answerer = [("Model", f"{source.model.name} ({source.model_kind})")]
+        made_up = [("Made-up rows", f"{snapshot.tree.root.made_up_rows:,} at the top of the tree")]
+        if source.is_recorded:
+            answerer, made_up = [("Column of answers", source.model.name)], []
         return [
-            ("Model", f"{source.model.name} ({source.model_kind})"),
+            *answerer,
             *_checksum("Model", source.model),
             *(("Preparation", summary) for summary in source.preparation[:1]),
             *(("Model's input", line) for line in source.preparation[1:]),
@@ -131,7 +155,7 @@ class ExportSubject:
             *_checksum("Table", source.table),
             ("Label column", "None" if source.label is None else source.label),
             ("Real rows used", f"{snapshot.real_rows:,}"),
-            ("Made-up rows", f"{snapshot.tree.root.made_up_rows:,} at the top of the tree"),
+            *made_up,
             ("Held-back rows", f"{held_back} {drawn}"),
             *(_checksum("Held-back table", second) if second else []),
             ("Versions", ", ".join(f"{name} {number}" for name, number in source.versions)),
@@ -139,11 +163,14 @@ class ExportSubject:
 
     @property
     def setting_facts(self) -> list[Fact]:
-        """The label and value of each setting that the run's method uses."""
+        """The label and value of each setting that had an effect on the run."""
+        idle = _FOR_ASKING * self.provenance.is_recorded + _FOR_CLASSES * bool(
+            self.tree.root.scatter
+        )
         return [
             (parameter.label, _setting_text(self.settings, name))
             for name, parameter in PARAMETERS.items()
-            if self.settings.method in parameter.methods
+            if self.settings.method in parameter.methods and name not in idle
         ]
 
 

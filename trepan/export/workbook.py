@@ -10,32 +10,31 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from trepan.evaluation.fidelity import doubts_about_classes, headline, weak_meaning
+from trepan.evaluation.number_fidelity import NumberTally
 from trepan.evaluation.rule_table import RuleRow
 from trepan.evaluation.shares import FEW_HELD_BACK, Share
+from trepan.export.report import words
 from trepan.export.subject import EDITED, ExportSubject, Fact
 from trepan.tree.conditions import value_text
-from trepan.tree.names import Names
 
 # Excel counts 32,767 in UTF-16, where a character may take two places.
 _LONGEST_CELL = 32_767
 _SHARE, _COUNT, _AMOUNT = "0.0%", "#,##0", "#,##0.00"
 _HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": "#5147c9", "valign": "vcenter"}
 _BODY = {"valign": "top", "bottom": 1, "bottom_color": "#d9dce5"}
-_MEANINGS = (
-    ("Rule", "A row gets the class if it meets the rule. It meets the rule of exactly one leaf."),
-    ("at least 2 of (…)", "The row must meet 2 or more of the listed conditions, whichever."),
-    ("Rows used", "The real rows that the tree was grown from."),
-    ("Held-back rows", "Real rows that played no part in growing the tree, and so can test it."),
-    ("Agrees", "The share of a leaf's held-back rows to which the model gives the leaf's class."),
-    ("Low, high", "The Wilson 95% interval: where the share may lie, given so many rows."),
-    ("Observed", "How often the table's label holds that class, among the held-back rows."),
-    (
-        "Lift",
-        "The leaf's observed rate over that of all held-back rows. It is left out where the leaf "
-        f"has fewer than {FEW_HELD_BACK} with a label.",
-    ),
-    ("Weak", f"A leaf that should not be trusted: {weak_meaning(Names())}."),
-)
+_MEANINGS = {
+    "Rule": "A row gets the answer if it meets the rule. It meets the rule of exactly one leaf.",
+    "at least 2 of (…)": "The row must meet 2 or more of the listed conditions, whichever.",
+    "Rows used": "The real rows that the tree was grown from.",
+    "Held-back rows": "Real rows that played no part in growing the tree, and so can test it.",
+}
+_CLASS_MEANINGS = {
+    "Agrees": "The share of a leaf's held-back rows to which the {source} gives the leaf's class.",
+    "Low, high": "The Wilson 95% interval: where the share may lie, given so many rows.",
+    "Observed": "How often the table's label holds that class, among the held-back rows.",
+    "Lift": "The leaf's observed rate over that of all held-back rows. It is left out where the "
+    f"leaf has fewer than {FEW_HELD_BACK} with a label.",
+}
 
 _Value = str | float | None
 
@@ -57,7 +56,10 @@ def rule_workbook(subject: ExportSubject) -> bytes:
         rules = _add_sheet(book, "Rules", columns)
         rules.autofilter(0, 0, len(subject.rules.rows), len(columns) - 1)
         titles, texts = zip(*_about(subject), strict=True)
-        _add_sheet(book, "About", [_Column("About", 32, titles), _Column("Value", 100, texts)])
+        facts = [_Column("About", 32, titles), _Column("Value", 100, texts)]
+        about = _add_sheet(book, "About", facts)
+        if subject.record_notes:
+            about.activate()
     return content.getvalue()
 
 
@@ -65,17 +67,15 @@ def _rule_columns(subject: ExportSubject) -> list[_Column]:
     table, rated, totals = subject.rules, subject.rules.rated_name, subject.totals
     rows = table.rows
     pieces = [_pieces(row.text) for row in rows]
-    class_width = min(30, max(11, *(len(row.title) + 3 for row in rows)))
-    classes, titles = [_class(subject, row) for row in rows], [row.title for row in rows]
+    names = subject.tree.names
+    answers, held_back = (_number_columns if names.quantity else _class_columns)(subject)
     columns = [
         _Column("Leaf", 8, [row.leaf for row in rows], "0"),
         _Column("Rule", 70, [each[0] for each in pieces]),
-        # A bare "Yes" or 1 is put in words, and also stays as it is for formulas to match.
-        *([_Column("Answer", class_width, titles)] if titles != classes else []),
-        _Column("Class", class_width if titles == classes else 11, classes),
+        *answers,
         _Column("Share of rows", 11, [row.share.value for row in rows], _SHARE),
         _Column("Rows used", 11, [row.share.count for row in rows], _COUNT),
-        *_share_columns("Agrees", "Held-back rows", [row.fidelity for row in rows]),
+        *held_back,
     ]
     if table.has_probabilities:
         means = [row.mean_probability for row in rows]
@@ -86,7 +86,7 @@ def _rule_columns(subject: ExportSubject) -> list[_Column]:
         columns.append(_Column("Lift", 8, [row.lift for row in rows], '0.00"×"'))
     if totals:
         sums = [totals.by_leaf[row.leaf] for row in rows]
-        title = f"Total of {subject.tree.names.of_column(totals.column)}"
+        title = f"Total of {names.of_column(totals.column)}"
         whole = all(float(each).is_integer() for each in sums)
         columns.append(_Column(title, 20, sums, _COUNT if whole else _AMOUNT))
     columns.append(_Column("Weak", 8, ["weak" if row.weak else None for row in rows]))
@@ -97,8 +97,51 @@ def _rule_columns(subject: ExportSubject) -> list[_Column]:
     return columns
 
 
+def _class_columns(subject: ExportSubject) -> tuple[list[_Column], list[_Column]]:
+    """The columns with the leaves' classes, and those with their agreement."""
+    rows, ending = subject.rules.rows, f" with the {subject.tree.names.source}"
+    width = min(30, max(11, *(len(row.title) + 3 for row in rows)))
+    classes, titles = [_class(subject, row) for row in rows], [row.title for row in rows]
+    # A bare "Yes" or 1 is put in words, and also stays as it is for formulas to match.
+    answers = [_Column("Class", width, classes)]
+    if titles != classes:
+        answers = [_Column("Answer", width, titles), _Column("Class", 11, classes)]
+    return answers, _share_columns("Agrees", "Held-back rows", [r.fidelity for r in rows], ending)
+
+
+def _number_columns(subject: ExportSubject) -> tuple[list[_Column], list[_Column]]:
+    """The columns with the leaves' numbers, and those with their held-back rows, all unrounded."""
+    rows, names = subject.rules.rows, subject.tree.names
+    assert names.quantity
+    form = _number_format([names.of_number(float(row.answer)) for row in rows])
+    tallies = [row.held_back or NumberTally() for row in rows]
+    answers = [
+        _Column(names.quantity.name, 16, [row.answer for row in rows], form),
+        _Column("Give or take", 14, [row.spread for row in rows], form),
+    ]
+    held_back = [
+        _Column("Held-back rows", 13, [each.rows for each in tallies], _COUNT),
+        _Column(f"The {names.source}'s mean on them", 16, [each.mean for each in tallies], form),
+        _Column("Typical error", 14, [each.error for each in tallies], form),
+    ]
+    if subject.rules.label_mean is not None:
+        held_back += [
+            _Column("Observed", 14, [each.observed for each in tallies], form),
+            _Column("Labelled held-back rows", 13, [each.labelled for each in tallies], _COUNT),
+        ]
+    return answers, held_back
+
+
+def _number_format(texts: Sequence[str]) -> str:
+    """Excel's format for numbers that the tree writes so."""
+    if any("e" in text for text in texts):
+        return "0.00E+00"
+    decimals = max(len(text.rstrip("%").partition(".")[2]) for text in texts)
+    return f"#,##0.{'0' * decimals}".rstrip(".") + "%" * texts[0].endswith("%")
+
+
 def _share_columns(
-    title: str, total_title: str, shares: Sequence[Share | None], ending: str = " with the model"
+    title: str, total_title: str, shares: Sequence[Share | None], ending: str
 ) -> list[_Column]:
     return [
         _Column(title + ending, 14, [each.value if each else None for each in shares], _SHARE),
@@ -121,8 +164,12 @@ def _class(subject: ExportSubject, row: RuleRow) -> _Value:
 def _about(subject: ExportSubject) -> list[Fact]:
     tree, fidelity = subject.tree, subject.fidelity
     cautions = ([EDITED] if subject.edits else []) + doubts_about_classes(tree, fidelity)
+    stand_in = "They imitate a model. They are not the model, and they show no causes."
+    own = words.NUMBER_TERMS if tree.names.quantity else _CLASS_MEANINGS
+    weak = f"A leaf that should not be trusted: {weak_meaning(tree.names)}."
+    meanings = words.filled({**_MEANINGS, **own, "Weak": weak}.items(), tree.names)
     return [
-        ("These rules", "They imitate a model. They are not the model, and they show no causes."),
+        *(("These rules", note) for note in subject.record_notes or [stand_in]),
         ("The whole tree", headline(fidelity, tree.names)),
         *(("Repeated rows", note) for note in [subject.provenance.repeats] if note),
         *(("Warning", caution) for caution in (*cautions, *subject.provenance.warnings)),
@@ -134,7 +181,7 @@ def _about(subject: ExportSubject) -> list[Fact]:
             for name, kind, own in subject.renamings
         ),
         *((f"Setting: {label}", text) for label, text in subject.setting_facts),
-        *((f"Meaning: {term}", meaning) for term, meaning in _MEANINGS),
+        *((f"Meaning: {term}", meaning) for term, meaning in meanings),
     ]
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from trepan.evaluation.fidelity import Accuracy, headline
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity, headline
+from trepan.evaluation.number_fidelity import NumberAccuracy
 from trepan.evaluation.rule_table import RuleTable, rule_table, totals_by_leaf, with_implied_names
-from trepan.evaluation.shares import Share
+from trepan.evaluation.shares import Estimate, Share
 from trepan.export.findings import Finding, Topic, findings_on
 from trepan.export.subject import ExportSubject, Totals
 from trepan.progress import Progress
@@ -143,14 +144,16 @@ class Summary:
 
     conditions: int
     tests: int
-    agreement: Share
-    """How often the tree answers as the model does."""
-    baseline: Share
-    """How often the model gives its commonest class."""
+    agreement: Share | Estimate
+    """How often the tree answers as the model does, or for numbers the variation explained."""
+    baseline: Share | None
+    """How often the model gives its commonest class. None for numbers."""
     by_class: Mapping[Value, Share]
     """Of the rows to which the model gives a class, the share to which the tree does too."""
-    accuracy: Accuracy | None
-    """How often `model`, `tree` and `baseline` match the label, if there is one."""
+    typical_error: Estimate | None
+    """For numbers, the root mean square of the tree's errors, in the number's own units."""
+    accuracy: Accuracy | NumberAccuracy | None
+    """How often `model`, `tree` and `baseline` match any label, or how much two explain of it."""
     notes: tuple[str, ...]
     """What to know before believing the figures."""
     text: str
@@ -163,14 +166,18 @@ class Summary:
         tree, fidelity = result.tree, result.point.fidelity
         lines, notes = [result.headline, result.size_line], tuple(notes)
         if accuracy := fidelity.accuracy:
-            model, own = accuracy.model.text, accuracy.tree.text
-            rows = counted(accuracy.model.total, "labelled row")
-            lines.append(f"Correct on {rows}: the model {model}, the tree {own}.")
+            measure = "The label's variation explained" if tree.names.quantity else "Correct"
+            lines.append(
+                f"{measure} on {counted(accuracy.model.total, 'labelled row')}: the "
+                f"{tree.names.source} {accuracy.model.text}, the tree {accuracy.tree.text}."
+            )
         findings = findings_on(result.subject)
         lines += (str(each) for each in findings if each.topic is not Topic.AGREEMENT)
         text = "\n".join((*lines, *(f"Note: {note}" for note in notes)))
-        shares = fidelity.agreement, fidelity.baseline, fidelity.by_class
-        return Summary(tree.size, tree.test_count, *shares, accuracy, notes, text, findings)
+        start, end = (tree.size, tree.test_count, fidelity.agreement), (notes, text, findings)
+        if isinstance(fidelity, ClassFidelity):
+            return Summary(*start, fidelity.baseline, fidelity.by_class, None, accuracy, *end)
+        return Summary(*start, None, {}, fidelity.error, accuracy, *end)
 
     def __repr__(self) -> str:
         return self.text

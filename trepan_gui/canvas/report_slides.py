@@ -10,11 +10,13 @@ from itertools import chain, groupby, zip_longest
 from trepan.evaluation.rule_table import RuleTable
 from trepan.evaluation.shares import percent
 from trepan.export import slides
-from trepan.export.findings import Finding, Topic, findings_on
+from trepan.export.findings import Finding, answer_text, findings_on
+from trepan.export.report import words
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone
-from trepan.export.report.content import TITLE, imprint, subtitle
+from trepan.export.report.content import imprint, subtitle
 from trepan.export.report.tables import rules_note, rules_table
 from trepan.export.slides import BODY_WIDTH, LEADING, SMALL_TYPE, TEXT_TYPE, Slide, SlideTable
+from trepan.export.subject import NO_MODEL
 from trepan.export.text import one_line
 from trepan.progress import Progress
 from trepan.study import exports
@@ -51,11 +53,13 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     subject = result.subject
     explains = result.tree.names.in_sentence(subject.provenance.explains)
     about = (
+        *[NO_MODEL] * subject.provenance.is_recorded,
         subtitle(subject),
         f"Explained: {explains[0].lower()}{explains[1:]}",
         imprint(date.today()),
     )
-    content = yield from on_worker(lambda _: slides.pptx_file(TITLE, about, deck))
+    title = words.title(result.tree.names)
+    content = yield from on_worker(lambda _: slides.pptx_file(title, about, deck))
     return content, f"{notice} {exports.totals_notice(result)}".strip()
 
 
@@ -90,7 +94,7 @@ def _topics(findings: Sequence[Finding]) -> Iterator[_Passage]:
         for finding in found:
             groups.append([Line(finding.text)])
             groups += ([Line(said), Line(more, Tone.MUTED)] for said, more in finding.details)
-        groups[0].insert(0, Line(topic, Tone.WARNING if topic is Topic.DOUBTS else Tone.STRONG))
+        groups[0].insert(0, Line(topic, Tone.WARNING if topic.is_caution else Tone.STRONG))
         yield groups
 
 
@@ -98,9 +102,8 @@ def _listed_rules(findings: Sequence[Finding], rules: RuleTable) -> Iterator[_Pa
     for finding in findings:
         for leaf, (_, figures) in zip(finding.leaves, finding.details, strict=True):
             row = rules.by_leaf[leaf]
-            start = (
-                f'Leaf {leaf}: "{row.class_name}" if{" all of these hold" * bool(row.lines[1:])}'
-            )
+            answer = answer_text(row.answer, row.tree.names)
+            start = f"Leaf {leaf}: {answer} if{' all of these hold' * bool(row.lines[1:])}"
             yield [[Line(start, Tone.STRONG), *map(Line, row.lines), Line(figures, Tone.MUTED)]]
 
 
@@ -142,8 +145,8 @@ def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
         shown = []
         for top, folded, caption in parts:
             yield _FITTING
-            words, height = _note(f"{caption} The whole tree: {result.headline}")
-            shown.append((tree_diagram(result, BODY_WIDTH, height, top, folded), words))
+            note, height = _note(f"{caption} The whole tree: {result.headline}")
+            shown.append((tree_diagram(result, BODY_WIDTH, height, top, folded), note))
         notices.append(
             f"On one slide the tree's type would be {_points(whole.smallest_type)}, so it is "
             f"spread over {len(shown)} slides. A tree of fewer conditions would fit one."
@@ -153,7 +156,7 @@ def _tree_slides(result: Result) -> StagedWork[tuple[list[Slide], str]]:
     title = "The tree"
     if len(shown) == 1:
         agreement = percent(result.point.fidelity.agreement.value)
-        title += f" agrees with the model on {agreement} of held-back rows"
+        title += " " + words.measure(result.tree.names).claim.format(agreement)
     return _numbered([Slide(title, *each) for each in shown]), " ".join(notices)
 
 

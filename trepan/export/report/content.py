@@ -8,10 +8,11 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trepan.charts import Chart
-from trepan.evaluation.fidelity import THIN_LEAF, WEAK_LEAF, doubts_about_classes, weak_meaning
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.fidelity import ClassFidelity, doubts_about_classes, weak_meaning
+from trepan.evaluation.number_fidelity import NumberFidelity
+from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.export.findings import Topic, findings_on
-from trepan.export.report import tables
+from trepan.export.report import tables, words
 from trepan.export.report.blocks import (
     Block,
     Cautions,
@@ -30,81 +31,8 @@ from trepan.export.report.curve import CurvePoint, curve_drawing
 from trepan.export.report.tables import listing_tables
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.installation import VERSION
-from trepan.tree.names import class_text
+from trepan.tree.names import Names, class_text, column_text
 from trepan.wording import counted
-
-TITLE = "What the model does, as a decision tree"
-
-TERMS = (
-    (
-        "Rows used",
-        "The real rows that the tree was grown from. Each path through the tree is one rule, "
-        "written without the conditions that add nothing.",
-    ),
-    (
-        "Agreement",
-        "The share of rows to which the tree gives the same class as the model. It is measured "
-        "on held-back rows: real rows that played no part in growing the tree. It does not say "
-        "whether the model is right.",
-    ),
-    (
-        "The figure to beat",
-        "Always giving the model's commonest answer needs no tree at all. The tree explains only "
-        "as much as it rises above that.",
-    ),
-    (
-        "Mean score, observed and lift",
-        "The mean score is the model's probability of the outcome of interest. Observed is how "
-        "often the table's label says that it came about, and lift is that rate over the rate "
-        "among all held-back rows. A dash stands where a rule has too few rows to tell.",
-    ),
-    (
-        "95% interval",
-        "Other rows of the same kind would give a slightly different share. The interval is the "
-        "range in which the true share is likely to lie, and it is wide where rows are few. In "
-        "the tables it stands in brackets, and as a dark line in each bar.",
-    ),
-)
-
-READING = (
-    'Start at the top. Each box is a test: follow "yes" if a row passes it, and "no" if it does '
-    'not, until you reach a leaf, which gives the class. Some tests are checklists. "At least 2 '
-    'of" is passed by a row that meets any two or more of the listed conditions, "all of" needs '
-    'every one, and "any of" needs one. An empty cell meets a condition only where the condition '
-    "says so."
-)
-
-LIMITS = (
-    (
-        "It is not the model",
-        "It is a simpler stand-in. Where the two differ, the model's answer is the one that "
-        "counts, so do not give a rule as the reason for one decision without asking the model.",
-    ),
-    (
-        "It does not show that the model is right or fair",
-        "A tree that agrees perfectly repeats every mistake and every bias of the model.",
-    ),
-    (
-        "It does not show causes",
-        "A rule says which rows get which answer. It does not say that changing a value would "
-        "change the outcome, in the model or in the world.",
-    ),
-    (
-        "A column that is absent may still matter",
-        "The model may use it a little, or the tree may use a related column in its place. That "
-        "holds for sensitive columns too. Nor need the model use every column that the tree does.",
-    ),
-    (
-        "It is one of several good descriptions",
-        "Another seed or other rows can give a tree that looks different and agrees as often. "
-        "Its thresholds are the tree's own: the model may change its answer gradually there.",
-    ),
-    (
-        "It holds for rows like these",
-        "The tree learnt from this table, and from made-up rows that resemble it. It says nothing "
-        "of other kinds of rows, or of the model once that has been trained again.",
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -121,27 +49,35 @@ class Artwork:
 
 def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     """Return the report on a tree, dated `day`."""
-    colours = artwork.colours
+    colours, names, fidelity = artwork.colours, subject.tree.names, subject.fidelity
+    if isinstance(fidelity, ClassFidelity):
+        closeness = {"Agreement for each class": _classes(subject, fidelity, colours)}
+    else:
+        closeness = {"Errors for each rule": _errors(subject, fidelity, colours)}
     sections: dict[str, Iterable[Block]] = {
         "Findings": _findings(subject),
-        "The tree": [ReportParagraph(READING), *artwork.pictures],
+        "The tree": [ReportParagraph(words.reading(names)), *artwork.pictures],
         "The rules": _rules(subject, colours),
-        "Agreement for each class": _classes(subject, colours),
+        **closeness,
         "Weak rules": _doubts(subject, colours),
-        "Agreement and size": _curve(artwork),
-        **({"Further questions": _explanations(artwork)} if artwork.charts else {}),
+        f"{words.measure(names).name} and size": _curve(artwork, names),
+        **({"Further results": _explanations(artwork, names)} if artwork.charts else {}),
         "Changes made by hand": _changes(subject),
         "How to read the figures": _terms(subject),
-        "What this tree does not tell you": [Points(LIMITS)],
+        "What this tree does not tell you": [Points(words.limits(names))],
         "What was explained": _origins(subject),
     }
     filled = tuple(ReportSection(title, tuple(blocks)) for title, blocks in sections.items())
-    return Report(TITLE, subtitle(subject), imprint(day), filled)
+    return Report(words.title(names), subtitle(subject), imprint(day), filled)
 
 
 def subtitle(subject: ExportSubject) -> str:
-    """Return the line that names the model and the table."""
-    return f"{subject.provenance.model.name}, on the rows of {subject.provenance.table.name}"
+    """Return the line that names the model or the column of answers, and the table."""
+    source = subject.provenance
+    if source.is_recorded:
+        column = column_text(source.model.name, subject.tree.names)
+        return f"The column {column} of {source.table.name}"
+    return f"{source.model.name}, on the rows of {source.table.name}"
 
 
 def imprint(day: date) -> str:
@@ -151,7 +87,7 @@ def imprint(day: date) -> str:
 
 def _findings(subject: ExportSubject) -> Iterator[Block]:
     for topic, found in groupby(findings_on(subject), lambda finding: finding.topic):
-        if topic is Topic.DOUBTS:
+        if topic.is_caution:
             yield Cautions(topic, tuple(map(str, found)))
             continue
         if topic is not Topic.AGREEMENT:
@@ -165,79 +101,109 @@ def _findings(subject: ExportSubject) -> Iterator[Block]:
 
 
 def _tiles(subject: ExportSubject) -> Tiles:
-    tree, fidelity = subject.tree, subject.fidelity
+    tree, names, fidelity = subject.tree, subject.tree.names, subject.fidelity
     size = f"{counted(tree.size, 'condition')} in {counted(tree.test_count, 'test')}"
     columns = f"on {len(tree.root.tested_columns):,} of {counted(len(tree.columns), 'column')}"
-    always = f"Always {class_text(fidelity.commonest_class, tree.names)}"
-    return Tiles(
-        (
-            _share_tile("Agrees with the model", fidelity.agreement),
-            _share_tile(always, fidelity.baseline),
-            Tile("Size of the tree", counted(tree.test_count + 1, "rule"), (size, columns)),
-        )
-    )
+    tiles = [_share_tile(words.measure(names).title, fidelity.agreement)]
+    if isinstance(fidelity, ClassFidelity):
+        always = f"Always {class_text(fidelity.commonest_class, names)}"
+        tiles.append(_share_tile(always, fidelity.baseline))
+    else:
+        error, low, high = map(names.of_number, (fidelity.error.value, *fidelity.error.interval))
+        always = f"Always the mean: {names.of_number(fidelity.baseline_error)}"
+        tiles.append(Tile("Typical error", error, (always, f"95% interval: {low}–{high}")))
+    rules = counted(tree.test_count + 1, "rule")
+    return Tiles((*tiles, Tile("Size of the tree", rules, (size, columns))))
 
 
 def _terms(subject: ExportSubject) -> Iterator[Block]:
-    explained = subject.tree.names.in_sentence(subject.provenance.explains)
-    yield Points((("What the tree imitates", f"{explained}."), *TERMS))
+    names = subject.tree.names
+    explained = names.in_sentence(subject.provenance.explains)
+    yield Points((("What the tree imitates", f"{explained}."), *words.terms(names)))
 
 
-def _share_tile(title: str, share: Share) -> Tile:
-    count = f"{share.count:,} of {counted(share.total, 'held-back row')}"
-    return Tile(title, percent(share.value), (count, f"95% interval: {share.interval_text}%"))
+def _share_tile(title: str, share: Share | Estimate) -> Tile:
+    notes = _held_back(share), f"95% interval: {share.interval_text}%"
+    return Tile(title, percent(share.value), notes)
+
+
+def _held_back(share: Share | Estimate) -> str:
+    """Such as "75 of 100 held-back rows", or "on 100 held-back rows" where nothing is counted."""
+    start = f"{share.count:,} of" if isinstance(share, Share) else "on"
+    return f"{start} {counted(share.total, 'held-back row')}"
 
 
 def _rules(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
-    text = "Every row meets exactly one rule, and the largest come first."
+    first = "highest numbers" if subject.tree.names.quantity else "largest"
+    text = f"Every row meets exactly one rule, and the {first} come first."
     if not all(column.has_empty for column in subject.tree.columns):
         text += " They do not speak of empty cells in columns that had none."
     yield ReportParagraph(f"{text} {tables.rules_note(subject)}")
     yield tables.rules_table(subject, colours)
 
 
-def _classes(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
+def _classes(
+    subject: ExportSubject, fidelity: ClassFidelity, colours: Sequence[str]
+) -> Iterator[Block]:
+    source = subject.tree.names.source
     yield ReportParagraph(
         "A tree can agree on most rows and still miss a rare class. For each answer that the "
-        "model gives on the held-back rows, this is how often the tree gives it too."
+        f"{source} gives on the held-back rows, this is how often the tree gives it too."
     )
-    yield tables.classes_table(subject, colours)
-    if missed := doubts_about_classes(subject.tree, subject.fidelity):
+    yield tables.classes_table(subject.tree, fidelity, colours)
+    if missed := doubts_about_classes(subject.tree, fidelity):
         yield Cautions("Classes that the tree misses", tuple(missed))
-    if accuracy := subject.fidelity.accuracy:
+    if accuracy := fidelity.accuracy:
         yield Subheading("Agreeing is not being correct")
-        unseen = (
-            " and from the model."
-            if subject.provenance.trained_here
-            else "; if the model was trained on them, its figure flatters it."
-        )
-        yield ReportParagraph(
-            "An answer is correct where it equals the table's own label, the column "
-            f'"{subject.provenance.label}". The rows were held back from the tree{unseen}'
-        )
-        yield tables.accuracy_table(accuracy)
+        yield _about_label(subject, "An answer is correct where it equals")
+        yield tables.accuracy_table(accuracy, source)
+
+
+def _errors(
+    subject: ExportSubject, fidelity: NumberFidelity, colours: Sequence[str]
+) -> Iterator[Block]:
+    source = subject.tree.names.source
+    yield ReportParagraph(
+        "A tree can explain most of the variation and still be far off under one rule. This is "
+        f"how far each rule's number lies from the {source}'s on the held-back rows that meet it. "
+        "The largest errors come first."
+    )
+    yield tables.errors_table(subject, fidelity, colours)
+    if accuracy := fidelity.accuracy:
+        yield Subheading("Being close is not being correct")
+        yield _about_label(subject, "This is how much each explains of the variation in")
+        yield tables.accuracy_table(accuracy, source)
+
+
+def _about_label(subject: ExportSubject, start: str) -> ReportParagraph:
+    source, unseen = (
+        subject.provenance,
+        "; if the model was trained on them, its figure flatters it",
+    )
+    if source.trained_here or source.is_recorded:
+        unseen = " and from the model" * source.trained_here
+    return ReportParagraph(
+        f'{start} the table\'s own label, the column "{source.label}". The rows were held back '
+        f"from the tree{unseen}."
+    )
 
 
 def _doubts(subject: ExportSubject, colours: Sequence[str]) -> Iterator[Block]:
     table = tables.doubts_table(subject, colours)
+    meaning = f"Weak means {weak_meaning(subject.tree.names)}."
     if not table.rows:
-        yield ReportParagraph(
-            f"None. Every leaf rests on at least {THIN_LEAF} real rows, and agrees with the "
-            f"model on at least {WEAK_LEAF:.0%} of the held-back rows that reach it."
-        )
+        yield ReportParagraph(f"None. {meaning}")
         return
-    yield ReportParagraph(
-        f"Weak means {weak_meaning(subject.tree.names)}. "
-        "For a row that meets one of these, ask the model itself."
-    )
+    yield ReportParagraph(f"{meaning} For a row that meets one of these, {subject.advice}.")
     yield table
 
 
-def _curve(artwork: Artwork) -> Iterator[Block]:
+def _curve(artwork: Artwork, names: Names) -> Iterator[Block]:
+    measure = words.measure(names)
     points = "The tree was grown one test at a time, and each point is a tree on the way."
     if any(point.is_best_at_size for point in artwork.curve):
         points = "Each point on the line is the best tree found at its size."
-    text = f"{points} A larger tree usually agrees more often, and takes longer to read."
+    text = f"{points} A larger tree usually comes closer, and takes longer to read."
     if any(point.polished for point in artwork.curve):
         text += " A refined tree was reworked as a whole, without being made larger."
     shown, agreement, suggested = artwork.shown, artwork.shown.agreement, artwork.suggested
@@ -245,24 +211,24 @@ def _curve(artwork: Artwork) -> Iterator[Block]:
         other = suggested.agreement
         text += (
             f" Trepan suggests the tree of {counted(suggested.size, 'condition')}, as the "
-            f"smallest that comes close to the best. It agrees on {other.count:,} of the "
-            f"held-back rows: {other.text}."
+            f"smallest that comes close to the best. It reaches {other.text}, "
+            f"{_held_back(other)}."
         )
     yield ReportParagraph(text)
     yield Picture(
-        curve_drawing(artwork.curve, shown),
-        f"The ring marks the tree in this report: {counted(shown.size, 'condition')}, agreeing on "
-        f"{agreement.count:,} of {counted(agreement.total, 'held-back row')}.",
+        curve_drawing(artwork.curve, shown, f"{measure.title} on the held-back rows"),
+        f"The ring marks the tree in this report: {counted(shown.size, 'condition')} and "
+        f"{agreement.text}, {_held_back(agreement)}.",
     )
 
 
-def _explanations(artwork: Artwork) -> Iterator[Block]:
+def _explanations(artwork: Artwork, names: Names) -> Iterator[Block]:
     yield ReportParagraph(
-        "These results were added to the report one by one. They describe the model, the table's "
-        "rows or other classifiers of them, and not the world: a column that moves an answer need "
-        "not cause anything. Each is as it was when it was added, and rests on what is named under "
-        "it, which need not be the tree above. Whiskers, bands, ± and ranges in brackets after a "
-        "share give 95% intervals."
+        f"These results were added to the report one by one. They describe the {names.source}, the "
+        "table's rows or other classifiers of them, and not the world: a column that moves an "
+        "answer need not cause anything. Each is as it was when it was added, and rests on what is "
+        "named under it, which need not be the tree above. Whiskers, bands, ± and ranges in "
+        "brackets after a share give 95% intervals."
     )
     for chart, drawing in artwork.charts:
         yield Subheading(chart.title)
@@ -289,8 +255,8 @@ def _changes(subject: ExportSubject) -> Iterator[Block]:
     if subject.kept_out:
         yield Subheading("Columns kept out of the tree")
         yield ReportParagraph(
-            "The tree was not allowed to test these. The model still gets them, and may depend "
-            "on them."
+            f"The tree was not allowed to test these. The {subject.tree.names.source} may still "
+            "depend on them."
         )
         yield Points(tuple(("", column) for column in subject.kept_out))
     if subject.renamings:
@@ -306,7 +272,8 @@ def _origins(subject: ExportSubject) -> Iterator[Block]:
         )
     yield tables.facts_table(subject.origins)
     if source.warnings:
-        yield Cautions("Found when the model was checked on the table", source.warnings)
+        title = f"Found when the {subject.tree.names.source} was checked on the table"
+        yield Cautions(title, source.warnings)
     yield Subheading("Settings")
     again = "The same files, choices of columns, versions, settings and seed grow the same trees."
     yield ReportParagraph(

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.export.report.blocks import Drawing
 from trepan.tree.snapshots import Event
 
@@ -18,7 +19,7 @@ class CurvePoint:
     """One tree of a run, on the curve of agreement against size."""
 
     size: int
-    agreement: Share
+    agreement: Share | Estimate
     event: Event
     aside: bool = False
     """Polished on request, and no later tree was made from it."""
@@ -30,17 +31,19 @@ class CurvePoint:
         return self.event is Event.POLISH and not self.is_best_at_size
 
 
-def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
-    """Draw the curve with its intervals, and a ring around the tree that is `shown`."""
+def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint, key: str) -> Drawing:
+    """Draw the curve with its intervals, a ring around the tree `shown`, and `key` for the line."""
     sizes = _ticks(0, max(4, *(point.size for point in points)))
-    lowest = min(point.agreement.interval[0] for point in points)
+    # The variation explained has no floor. What lies below the axis is drawn on it.
+    floor = min(0, shown.agreement.value)
+    lowest = max(floor, min(point.agreement.interval[0] for point in points))
     shares = [tick for tick in _ticks(min(95, lowest * 100), 100) if tick <= 100]
 
     def x(size: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * size / sizes[-1], 1)
 
     def y(share: float) -> float:
-        return round(_TOP + (_BOTTOM - _TOP) * (100 - share * 100) / (100 - shares[0]), 1)
+        return round(_TOP + (_BOTTOM - _TOP) * min(1, (100 - share * 100) / (100 - shares[0])), 1)
 
     marks, stretches = [], _stretches(points)
     for grown in stretches:
@@ -65,7 +68,7 @@ def curve_drawing(points: Sequence[CurvePoint], shown: CurvePoint) -> Drawing:
         _line([(left, _TOP - 10), (left, top - 9)], _INK, 0.8),
         f'<circle cx="{left}" cy="{top}" r="9" fill="none" stroke="{_INK}" stroke-width="1.4"/>',
         _text(min(max(left, 60), _WIDTH - 60), _TOP - 14, label, "middle", strong=True),
-        *_key({point.event for point in points if not point.is_best_at_size}),
+        *_key(key, {point.event for point in points if not point.is_best_at_size}),
     ]
     return Drawing(_WIDTH, _HEIGHT, "".join(marks))
 
@@ -81,11 +84,11 @@ def _stretches(points: Sequence[CurvePoint]) -> list[list[CurvePoint]]:
     return [grown for grown in stretches if len(grown) > 1 or grown[0].event is Event.START]
 
 
-def _key(events: set[Event]) -> list[str]:
+def _key(measure: str, events: set[Event]) -> list[str]:
     marks = [
         _line([(_LEFT, 10), (_LEFT + 20, 10)], _ACCENT, 2),
         _dot(_LEFT + 10, 10),
-        _text(_LEFT + 28, 14, "Agrees with the model on the held-back rows"),
+        _text(_LEFT + 28, 14, measure),
         f'<rect x="340" y="4" width="20" height="12" fill="{_BAND}"/>',
         _text(368, 14, "95% interval"),
     ]
@@ -102,7 +105,7 @@ def _key(events: set[Event]) -> list[str]:
 
 def _ticks(low: float, high: float) -> list[int]:
     """Round numbers, from at most `low` to at least `high`."""
-    steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+    steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
     step = next(step for step in steps if (high - low) / step <= 7)
     return list(range(math.floor(low / step) * step, math.ceil(high / step) * step + 1, step))
 

@@ -7,16 +7,17 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from trepan.charts import Listing, shared_out
-from trepan.evaluation.fidelity import Accuracy
+from trepan.evaluation.fidelity import Accuracy, ClassFidelity
+from trepan.evaluation.number_fidelity import NumberAccuracy, NumberFidelity
 from trepan.evaluation.rule_table import RuleRow, class_title
-from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.evaluation.shares import FEW_HELD_BACK, Estimate, Share, percent
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone, cell
 from trepan.export.subject import ExportSubject, Fact
 from trepan.tree.conditions import Value
 from trepan.tree.names import column_text
+from trepan.tree.nodes import Tree
 from trepan.wording import counted
 
-_AGREES = "Agrees with the model"
 _NONE = cell("–", tone=Tone.MUTED)
 
 _LETTERS_ACROSS, _LINES_DOWN, _PADDING = 100, 48, 4
@@ -27,16 +28,22 @@ _LETTERS_IN_PERCENT, _INDENT = 1.2, "\N{NO-BREAK SPACE}" * 3
 def rules_table(
     subject: ExportSubject, colours: Sequence[str], *, on_one_page: bool = True
 ) -> ReportTable:
-    """Return each leaf's class, rule and figures, the largest leaf first.
+    """Return each leaf's answer, rule and figures, the largest leaf or the highest number first.
 
     `on_one_page` lets the rules run on, where a page could not hold them as lists.
     """
-    table, rows = subject.rules, _largest_first(subject)
+    table, rows, names = subject.rules, _largest_first(subject), subject.tree.names
+    if names.quantity:
+        rows.sort(key=lambda row: -float(row.answer))
     used = [cell(f"{row.share.count:,}", percent(row.share.value)) for row in rows]
-    figures = [
-        (max(7, len(used[0].lines[0].text) + 1), "Rows used", used),
-        (11, _AGREES, [_narrow_share_cell(row.fidelity) for row in rows]),
-    ]
+    figures = [(max(7, *(len(each.lines[0].text) + 1 for each in used)), "Rows used", used)]
+    if names.quantity:
+        for title in dict.fromkeys(each for row in rows for each in row.figures if each != "Rows"):
+            cells = [cell(row.figures[title]) if title in row.figures else _NONE for row in rows]
+            figures.append((min(18, max(len(c.lines[0].text) for c in cells) + 5), title, cells))
+    else:
+        shares = [_narrow_share_cell(row.fidelity) for row in rows]
+        figures.append((11, f"Agrees with the {names.source}", shares))
     if table.has_probabilities:
         means = (row.mean_probability for row in rows)
         figures.append((7, "Mean score", [_NONE if m is None else cell(percent(m)) for m in means]))
@@ -61,16 +68,17 @@ def rules_table(
 
 def rules_note(subject: ExportSubject) -> str:
     """Return the sentences that say what the figures in `rules_table` are counted on."""
-    note = f"{subject.rules.figures_note} Agreement: on held-back rows. Brackets: 95% intervals."
+    note = subject.rules.figures_note
+    if not subject.tree.names.quantity:
+        note += " Agreement: on held-back rows. Brackets: 95% intervals."
     if subject.totals:
         column = column_text(subject.totals.column, subject.tree.names)
         note += f" Total: of {column}, over every row of the table."
     return note
 
 
-def classes_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
+def classes_table(tree: Tree, fidelity: ClassFidelity, colours: Sequence[str]) -> ReportTable:
     """Return how often the tree agrees for each of the model's classes."""
-    tree, fidelity = subject.tree, subject.fidelity
     instead: dict[Value, Counter[Value]] = {}
     for (given, answer), count in fidelity.confusion.items():
         if given != answer and count:
@@ -86,19 +94,39 @@ def classes_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable
         rows.append(
             (ReportCell(name, colour_of.get(label, "")), given_to, _share_cell(found), mistake)
         )
-    titles = ("The model says", "Held-back rows", "The tree says so too", "Or else most often")
+    says = f"The {tree.names.source} says"
+    titles = (says, "Held-back rows", "The tree says so too", "Or else most often")
     return ReportTable((27, 22, 27, 24), titles, tuple(rows))
 
 
-def accuracy_table(accuracy: Accuracy) -> ReportTable:
-    """Return how often the model, the tree and one fixed answer equal the label."""
-    answerers = (
-        ("The model", accuracy.model),
-        ("The tree", accuracy.tree),
-        ("Always giving the label's commonest value", accuracy.baseline),
-    )
-    rows = tuple((cell(name), _share_cell(share)) for name, share in answerers)
-    return ReportTable((49, 51), ("Answers of", "Correct"), rows)
+def errors_table(
+    subject: ExportSubject, fidelity: NumberFidelity, colours: Sequence[str]
+) -> ReportTable:
+    """Return each leaf's mean and typical error on the held-back rows, the largest error first."""
+    names, whole, rows = subject.tree.names, fidelity.whole.squared_error, []
+    for leaf, tally in sorted(fidelity.leaves.items(), key=lambda pair: -(pair[1].error or 0)):
+        figures = (
+            _NONE if n is None else cell(names.of_number(n)) for n in (tally.mean, tally.error)
+        )
+        part = cell(percent(tally.squared_error / whole)) if whole and tally.rows else _NONE
+        reaching = cell(f"{tally.rows:,}", percent(tally.rows / fidelity.whole.rows))
+        rows.append(
+            (_leaf_cell(subject, subject.rules.by_leaf[leaf], colours), reaching, *figures, part)
+        )
+    mean = f"The {names.source}'s mean"
+    titles = ("The tree says", "Held-back rows", mean, "Typical error", "Share of the unexplained")
+    return ReportTable((20, 18, 20, 17, 25), titles, tuple(rows), compact=True)
+
+
+def accuracy_table(accuracy: Accuracy | NumberAccuracy, source: str) -> ReportTable:
+    """Return how near the model or record and the tree come to the label."""
+    title, answers = "Correct", {f"The {source}": accuracy.model, "The tree": accuracy.tree}
+    if isinstance(accuracy, Accuracy):
+        answers["Always giving the label's commonest value"] = accuracy.baseline
+    else:
+        title = "Variation explained"
+    rows = tuple((cell(name), _share_cell(share)) for name, share in answers.items())
+    return ReportTable((49, 51), ("Answers of", title), rows)
 
 
 def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
@@ -118,7 +146,7 @@ def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
 def renamings_table(subject: ExportSubject) -> ReportTable:
     """Return the user's names beside the columns and classes that they stand for."""
     rows = tuple(tuple(map(cell, renaming)) for renaming in subject.renamings)
-    return ReportTable((42, 16, 42), ("In this report", "Kind", "In the table or the model"), rows)
+    return ReportTable((42, 16, 42), ("In this report", "Kind", "Its own name"), rows)
 
 
 def facts_table(facts: Iterable[Fact]) -> ReportTable:
@@ -164,11 +192,14 @@ def _bullets(row: RuleRow, longest: float) -> Iterator[str]:
 
 def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> ReportCell:
     place = Line(f"Leaf {row.leaf}, weak", Tone.WARNING) if row.weak else None
-    lines = Line(row.title, Tone.STRONG), place or Line(f"Leaf {row.leaf}", Tone.MUTED)
+    title = row.class_name if subject.tree.names.quantity else row.title
+    lines = Line(title, Tone.STRONG), place or Line(f"Leaf {row.leaf}", Tone.MUTED)
     return ReportCell(lines, colours[subject.tree.nodes[row.leaf].label])
 
 
-def _share_cell(share: Share, *, bar: bool = True) -> ReportCell:
+def _share_cell(share: Share | Estimate, *, bar: bool = True) -> ReportCell:
+    if isinstance(share, Estimate):
+        return cell(share.text, f"on {counted(share.total, 'row')}")
     figures = cell(share.text, f"{share.count:,} of {share.total:,}")
     return replace(figures, bar=share if bar else None)
 

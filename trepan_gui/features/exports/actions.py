@@ -55,12 +55,16 @@ _MENU = (
         ".xlsx": ("&Rule table for Excel…", "Each leaf's rule and figures, one to a row", "rules"),
         ".csv": (
             "Scored rows as &CSV…",
-            "Every row of the open table, with the model's and the tree's answers",
+            "Every row of the open table, with its own answer and the tree's",
             "scored rows",
         ),
     },
     {
-        ".sql": ("&SQL for a database…", "One CASE expression that gives the tree's class", "tree"),
+        ".sql": (
+            "&SQL for a database…",
+            "One CASE expression that gives the tree's answer",
+            "tree",
+        ),
         LEAF_SQL: (
             "SQL for the leaf's &number…",
             "One CASE expression that gives each row's leaf, as the rules number them",
@@ -112,7 +116,7 @@ class ExportCommands(QObject):
         )
         self.export = actions.add(
             *("&Export…", self._export, "Ctrl+E", Command.SAVE),
-            purpose="Save the rules as a table, as code or as text, or every row with its class",
+            purpose="Save the rules as a table, as code or as text, or every row with its answer",
             sections=[Section.EXPORTS],
         )
         self.formats = {}
