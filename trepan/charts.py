@@ -79,6 +79,8 @@ class Chart:
     row: tuple[tuple[str, str], ...] = ()
     """Each column and cell of the row that it is about, if it is about one."""
     listing: Listing | None = None
+    is_amount: bool = False
+    """Whether the axis is in an amount's own units, and so fits its values, however far from 0."""
 
     @property
     def is_drawn(self) -> bool:

@@ -86,7 +86,7 @@ def test_too_many_bars_and_lines_are_cut_and_the_sentence_says_so(tmp_path):
     [
         {"bars": (Bar("", "", 0, float("inf")),)},
         {"bars": (Bar("", "", float("nan"), 1),)},
-        {"bars": (Bar("", "", 0, 1e12),)},
+        {"bars": (Bar("", "", 0, 1e300),)},
         {"key": ((Ink.MAIN, "one"), (Ink.MAIN, "two"))},
         {"listing": Listing(("a", "b"), (("a",),))},
     ],

@@ -199,27 +199,32 @@ class NumberOracle(Oracle):
         self._known_codes = np.empty(0)
 
     def _coded(self, answer: object, row_count: int) -> NDArray[Any]:
-        way_out = "Give a model whose predict returns one number for each row"
-        try:
-            numbers = np.atleast_1d(np.asarray(answer, np.float64))
-        except (TypeError, ValueError) as error:
-            raise TrepanError(
-                f"The model's answers are not numbers ({error}). {way_out}, or explain its classes."
-            ) from error
-        if answer is None or len(numbers) != row_count:
-            returned = "nothing" if answer is None else counted(len(numbers), "number")
-            raise TrepanError(f"The model returned {returned} for {row_count:,} rows. {way_out}.")
-        if numbers.size != row_count:
-            raise TrepanError(
-                f"The model returned {numbers.size // row_count:,} numbers for each row. "
-                f"{way_out}, such as a function that picks one of them."
-            )
-        if faulty := np.count_nonzero(~(np.abs(numbers) < _LARGEST_NUMBER)):
-            raise TrepanError(
-                f"The model returned NaN, infinity or a number past {_LARGEST_NUMBER:g} for "
-                f"{faulty:,} of {row_count:,} rows. {way_out}, rows with missing cells included."
-            )
-        return numbers.ravel()
+        return numbers_in(answer, row_count)
+
+
+def numbers_in(answer: object, row_count: int) -> NDArray[np.float64]:
+    """Return a model's answer as one finite number for each row, or refuse it."""
+    way_out = "Give a model whose predict returns one number for each row"
+    try:
+        numbers = np.atleast_1d(np.asarray(answer, np.float64))
+    except (TypeError, ValueError) as error:
+        raise TrepanError(
+            f"The model's answers are not numbers ({error}). {way_out}, or explain its classes."
+        ) from error
+    if answer is None or len(numbers) != row_count:
+        returned = "nothing" if answer is None else counted(len(numbers), "number")
+        raise TrepanError(f"The model returned {returned} for {row_count:,} rows. {way_out}.")
+    if numbers.size != row_count:
+        raise TrepanError(
+            f"The model returned {numbers.size // row_count:,} numbers for each row. "
+            f"{way_out}, such as a function that picks one of them."
+        )
+    if faulty := np.count_nonzero(~(np.abs(numbers) < _LARGEST_NUMBER)):
+        raise TrepanError(
+            f"The model returned NaN, infinity or a number past {_LARGEST_NUMBER:g} for "
+            f"{faulty:,} of {row_count:,} rows. {way_out}, rows with missing cells included."
+        )
+    return numbers.ravel()
 
 
 def labels_from(source: AnswerSource, rows: pd.DataFrame, progress: Progress) -> NDArray[Any]:

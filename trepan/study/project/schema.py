@@ -64,7 +64,7 @@ from trepan.tree.names import Names
 from trepan.tree.nodes import Turns
 
 _MAY_BE_NULL = {each.name for each in fields(Settings) if "None" in str(each.type)}
-_Score = Annotated[float, Meta(ge=-1e9, le=1e9)]
+_Score = Annotated[float, Meta(ge=-1e200, le=1e200)]
 _Way = Annotated[str, Meta(pattern=r"\A[yn]*\Z", max_length=10_000)]
 
 # Settings and runs
@@ -276,6 +276,7 @@ class ChartRecord(Record):
     source: str = ""
     row: tuple[tuple[str, str], ...] = ()
     listing: _Listing | None = None
+    is_amount: bool = False
 
     def __post_init__(self) -> None:
         require(is_distinct([ink for ink, _ in self.key]), "has one ink twice in its key")
