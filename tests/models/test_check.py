@@ -20,6 +20,7 @@ class Scorer:
     columns = ("score",)
     categorical_columns = notices = ()
     description = unreadable = ""
+    gives_number = False
 
     def probabilities(self, frame):
         return np.c_[1 - frame["score"], frame["score"]]

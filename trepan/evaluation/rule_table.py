@@ -13,8 +13,9 @@ from trepan.errors import TrepanError
 from trepan.evaluation.fidelity import ClassFidelity, Fidelity, doubts_about_node
 from trepan.evaluation.number_fidelity import NumberFidelity, NumberTally
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.tree.bands import band_named, band_places
 from trepan.tree.conditions import Value, value_text
-from trepan.tree.names import Names
+from trepan.tree.names import Names, Quantity
 from trepan.tree.nodes import Node, Tree
 from trepan.tree.rules import Rule, rule_for, rule_lines, rule_text
 from trepan.wording import capitalised, counted
@@ -37,7 +38,6 @@ _EVENT = re.compile(
     re.I,
 )
 _ANY_LABEL = re.compile(r"class|label|target|outcome|y", re.I)
-_BAND = re.compile(r"(.*): ((?:up to|above|\S+% to) \S+%)", re.S)
 
 
 @dataclass(frozen=True)
@@ -255,7 +255,7 @@ def with_implied_names(
     scores, labels = _outcomes(fidelity)
     given = (each for tally in fidelity.leaves.values() for each in tally.model)
     classes = {each: value_text(each) for each in (*tree.classes, *given, *scores)}
-    bands = {each: band for each, text in classes.items() if (band := _BAND.fullmatch(text))}
+    bands = {each: band for each, text in classes.items() if (band := band_named(text))}
     own = {each: text for each, text in classes.items() if each not in bands}
     implied = dict(label_values)
     own |= implied
@@ -272,9 +272,13 @@ def with_implied_names(
                 is_yes = is_flag and _YES.fullmatch(text)
                 stems.setdefault(value_text(each), subject if is_yes else f"{subject} = {text}")
     stems = {value_text(each): text for each, text in implied.items()} | stems
+    # Only a label that a number fits is cut into its bands.
+    if label and bands.keys() & labels.keys():
+        stems[Quantity.name] = capitalised(names.columns.get(label) or label.replace("_", " "))
+        bands |= {each: band for each in labels if (band := band_named(each))}
     for each, band in bands.items():
-        if stem := stems.get(band[1]):
-            implied[each] = f"{stem}: {band[2]}"
+        if stem := stems.get(band.subject):
+            implied[each] = f"{stem}: {band.span}"
     return replace(tree, names=replace(names, implied=implied))
 
 
@@ -296,7 +300,7 @@ def class_title(label: Value, names: Names) -> str:
         return f"{names.quantity.name}: {name}"
     if label in names.classes:
         return name
-    if (band := _BAND.fullmatch(name)) and _BARE.fullmatch(band[1]):
+    if (band := band_named(name)) and _BARE.fullmatch(band.subject):
         return f"Class {name}"
     return f"Class: {name}" if _BARE.fullmatch(name) else name
 
@@ -339,6 +343,8 @@ def _usual_class(tree: Tree, weights: dict[Value, float]) -> Value | None:
         # A score band is named after the class whose probability it cuts.
         if all(str(band).startswith(f"{label}: ") and band not in weights for band in tree.classes):
             return label
+    if places := band_places([*weights]):
+        return [*weights][places.index(max(places))]
     return usual_outcome(weights)
 
 

@@ -11,23 +11,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.engine.oracle import Asker
+from trepan.engine.oracle import Asker, numbers_in
 from trepan.errors import TrepanError
 from trepan.models.model import Estimator
 from trepan.models.values import Vocabulary, coded, distinct, in_stored_order, spelt
 from trepan.progress import Progress, unwatched
 from trepan.shareable import Shareable
 from trepan.tree.conditions import Value, in_order
+from trepan.tree.names import Quantity
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.wording import quoted
 
 MAX_ROWS = 50_000
+MAX_NUMBERED_CLASSES = 100
 
 _BATCH_ROWS = 2_000
 # Cohen's kappa: 0 for answers that have nothing to do with the label, and 1 for perfect ones.
 _NEAR_CHANCE = 0.1
 _NEARLY_ALL = 0.95
 _USEFUL_AUC = 0.6
+# Shares of the label's variance: next to none, and enough to show that two numbers go together.
+_NEAR_THE_MEAN, _RELATED = 0.01, 0.2
 
 Scores = tuple[tuple[Value, NDArray[np.float64]], ...]
 
@@ -41,6 +45,15 @@ class LabelAccuracy:
     """The rows that have a label."""
     n_commonest: int
     """How many would be correct if the label's commonest class were always given."""
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFit:
+    """The model's numbers beside the label's, on the rows that have a label."""
+
+    label: str
+    given: NDArray[np.float64]
+    wanted: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +74,8 @@ class ModelCheck:
     """Each class's probability on each row, for a histogram. Empty if the model gives none."""
     answers: pd.Series[Any]
     """The model's class or number for each row, under the table's own index."""
+    fit: LabelFit | None = None
+    """None unless the model and the label are both numbers."""
 
 
 def check_model(
@@ -73,7 +88,7 @@ def check_model(
     rows = table.sample(MAX_ROWS, random_state=0) if len(table) > MAX_ROWS else table
     predicted, scores = _answers(model, rows, progress)
     if model.gives_number:
-        return ModelCheck(len(rows), (), None, (), (), (), (), predicted.set_axis(rows.index))
+        return _number_check(predicted.set_axis(rows.index), None if label is None else rows[label])
     counts = predicted.value_counts().to_dict()
     classes = [*model.classes, *in_order(set(distinct(predicted)) - set(model.classes))]
     if len(classes) > MOST_CLASSES:
@@ -100,6 +115,8 @@ def _answers(
     model: Estimator, rows: pd.DataFrame, progress: Progress
 ) -> tuple[pd.Series[Any], Scores]:
     def ask(batch: pd.DataFrame) -> tuple[NDArray[Any], NDArray[np.float64] | None]:
+        if model.gives_number:
+            return numbers_in(model.predict(batch), len(batch)), None
         return model.predict(batch), model.probabilities(batch) if model.has_probabilities else None
 
     report = partial(progress, "Checking the model on the table")
@@ -111,6 +128,61 @@ def _answers(
     table = np.concatenate(scores)
     table.flags.writeable = False
     return predicted, tuple(zip(model.classes, table.T, strict=True))
+
+
+def is_amount(cells: pd.Series[Any]) -> bool:
+    """Return whether cells hold fractions, or too many whole numbers for them to be classes."""
+    if (numbers := label_numbers(cells)) is None:
+        return False
+    numbers = numbers[~np.isnan(numbers)]
+    most = min(MAX_NUMBERED_CLASSES, max(20, len(numbers) // 3))
+    return bool((numbers % 1).any() or len(np.unique(numbers)) > most)
+
+
+def label_numbers(labels: pd.Series[Any]) -> NDArray[np.float64] | None:
+    """Return a label as numbers, with NaN for an empty or infinite cell, or None if it is text."""
+    if labels.dtype.kind not in "iufb":
+        return None
+    numbers = labels.to_numpy(np.float64, na_value=np.nan)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _number_check(answers: pd.Series[Any], labels: pd.Series[Any] | None) -> ModelCheck:
+    given, fit, warnings = answers.to_numpy(), None, list[str]()
+    if labels is not None and (wanted := label_numbers(labels)) is None:
+        text = f'"{labels.name}" holds text, and the answers are numbers. Choose another label.'
+        warnings.append(Shareable(text))
+    elif labels is not None and wanted is not None and len({*wanted[wanted == wanted]}) > 1:
+        fit = LabelFit(str(labels.name), given[wanted == wanted], wanted[wanted == wanted])
+        warnings += _about_fit(fit) if np.ptp(fit.given) else ()
+    if not np.ptp(given):
+        text = (
+            f"The model gives {Quantity().text(given[0])} for every row, so there is nothing to "
+            "explain. Check that the columns are matched, and scaled and coded as in its training."
+        )
+        warnings.append(Shareable(text))
+    return ModelCheck(len(given), (), None, tuple(warnings), (), (), (), answers, fit)
+
+
+def _about_fit(fit: LabelFit) -> Iterator[str]:
+    explained = 1 - np.mean((fit.given - fit.wanted) ** 2) / fit.wanted.var()
+    # What it would explain in the best units.
+    rescaled = np.corrcoef(fit.given, fit.wanted)[0, 1] ** 2
+    if rescaled >= _RELATED and explained < min(rescaled / 2, _RELATED):
+        ours, theirs = (
+            f"{Quantity().text(each.mean())} ± {Quantity().text(each.std())}"
+            for each in (fit.given, fit.wanted)
+        )
+        yield Shareable(
+            f'The model\'s numbers ({ours}) go with "{fit.label}" ({theirs}), but seem to be in '
+            "other units. Check whether its target was scaled or logged, and whether the columns "
+            "are scaled as in its training."
+        )
+    elif explained < _NEAR_THE_MEAN:
+        yield Shareable(
+            f'The model comes no nearer to "{fit.label}" than its mean does. Check the label, and '
+            "that the columns are matched, scaled and coded as in its training."
+        )
 
 
 def _about_shares(counts: dict[Any, int], has_probabilities: bool) -> Iterator[str]:

@@ -7,12 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_regressor
 
+from trepan.engine.oracle import without_exit
 from trepan.errors import TrepanError
 from trepan.frames import Form, FormedModel
+from trepan.models.check import is_amount
 from trepan.models.model import Estimator
 from trepan.models.readout import Readout
 from trepan.tree.conditions import Value
 from trepan.wording import quoted
+
+_ROWS_TRIED = 500
 
 
 def estimator_of(model: Any, table: pd.DataFrame, label: str | None) -> Estimator:
@@ -35,7 +39,6 @@ class _InMemory:
         self.description: str = getattr(model, "__name__", type(model).__name__)
         self.classes: tuple[Value, ...] = tuple(np.array(getattr(model, "classes_", ())).tolist())
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
-        self.gives_number = hasattr(model, "__sklearn_tags__") and is_regressor(model)
         rows = table[self.columns].head(1)
         takes_array = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
         if takes_array and model.n_features_in_ != len(others):
@@ -44,6 +47,11 @@ class _InMemory:
                 f"{len(others):,} besides any label. Give just the model's, in its order."
             )
         self._model = FormedModel(model, Form.of(rows.to_numpy() if takes_array else rows))
+        self.gives_number = hasattr(model, "__sklearn_tags__") and is_regressor(model)
+        if not (self.gives_number or self.classes):
+            with without_exit():
+                answers = self.predict(table.sample(min(len(table), _ROWS_TRIED), random_state=0))
+            self.gives_number = is_amount(pd.Series(answers.ravel()))
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         return np.asarray(self._model.predict(frame[self.columns]))

@@ -1,7 +1,8 @@
-"""The choice of what to explain: the model's own label, a probability cut-off, or score bands."""
+"""The choice of what to explain: the model's own answer, a probability, or bands of a number."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,37 +12,46 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trepan.engine.oracle import numbers_in
 from trepan.errors import TrepanError
 from trepan.models.model import Estimator, Model
 from trepan.models.readout import Readout
+from trepan.tree.bands import band_spans, edge_text
 from trepan.tree.conditions import Value
-from trepan.wording import counted, cut_off_text, quoted
+from trepan.wording import counted, quoted
 
 
 @dataclass(frozen=True)
 class ScoreBands:
-    """Bands of one class's probability. With a single edge, this is a cut-off.
+    """Bands of one class's probability, or of a number. With a single edge, this is a cut-off.
 
-    A probability that equals an edge is in the band below it.
+    A score that equals an edge is in the band below it.
     """
 
-    of_class: Value
+    subject: Value
+    """The class, or the number's name."""
     edges: tuple[float, ...]
+    of_probability: bool = True
 
     def __post_init__(self) -> None:
-        if not self.edges or not all(low < high for low, high in pairwise((0, *self.edges, 1))):
+        least, most = (0, 1) if self.of_probability else (-math.inf, math.inf)
+        if not self.edges or not all(a < b for a, b in pairwise((least, *self.edges, most))):
+            kind = "probabilities between 0 and 1" if self.of_probability else "numbers"
             raise TrepanError(
-                "Cut-offs must be probabilities between 0 and 1 in rising order, such as "
-                f"(0.08, 0.2), not {self.edges!r}."
+                f"Cut-offs must be {kind} in rising order, such as (0.08, 0.2), not {self.edges!r}."
             )
 
     @property
     def labels(self) -> tuple[str, ...]:
         """Each band's class, such as "1: above 10%", from the lowest up."""
-        edges = [*map(cut_off_text, self.edges)]
-        between = [f"{low} to {high}" for low, high in pairwise(edges)]
-        spans = [f"up to {edges[0]}", *between, f"above {edges[-1]}"]
-        return tuple(f"{self.of_class}: {span}" for span in spans)
+        spans = band_spans(self.edges, self.of_probability)
+        return tuple(f"{self.subject}: {span}" for span in spans)
+
+    @property
+    def text(self) -> str:
+        """The cut-offs, such as "8%, 20%" or "150,000; 300,000"."""
+        texts = (edge_text(edge, self.of_probability) for edge in self.edges)
+        return (", " if self.of_probability else "; ").join(texts)
 
     def of(self, scores: NDArray[np.float64]) -> NDArray[Any]:
         """The band of each score."""
@@ -49,14 +59,19 @@ class ScoreBands:
 
 
 def in_bands(model: Estimator, bands: ScoreBands) -> Model:
-    """A model whose class is the band that `model`'s probability falls in."""
+    """A model whose class is the band that `model`'s probability or number falls in."""
+    return _Banded(model, bands)
+
+
+def probability_of(model: Estimator, of_class: Value) -> Model:
+    """A model whose number is `model`'s probability of one class."""
     if not model.has_probabilities:
         raise TrepanError("This model gives no probabilities. Explain its own label instead.")
-    if bands.of_class not in model.classes:
+    if of_class not in model.classes:
         raise TrepanError(
-            f'The model has no class "{bands.of_class}". Choose among {quoted(model.classes)}.'
+            f'The model has no class "{of_class}". Choose among {quoted(model.classes)}.'
         )
-    return _Banded(model, bands)
+    return _Probability(model, of_class)
 
 
 def with_class_names(model: Estimator, names: Mapping[Value, str]) -> Estimator:
@@ -83,10 +98,27 @@ class _Wrapper:
         self.unreadable, self.gives_number = model.unreadable, False
 
 
+class _Probability(_Wrapper):
+    def __init__(self, model: Estimator, of_class: Value) -> None:
+        super().__init__(model)
+        self.gives_number, self.column = True, model.classes.index(of_class)
+        self.unreadable = model.unreadable or (
+            "Rules are proved for a class, and not for a number. Explain the model's own label or "
+            "a cut-off instead."
+        )
+
+    def readout(self) -> Readout:
+        raise TrepanError(self.unreadable)
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        return self.model.probabilities(frame)[:, self.column]
+
+
 class _Banded(_Wrapper):
     def __init__(self, model: Estimator, bands: ScoreBands) -> None:
         super().__init__(model)
         self.bands = bands
+        self.scorer = probability_of(model, bands.subject) if bands.of_probability else model
         if not model.unreadable and len(model.classes) != 2:
             self.unreadable = (
                 "A cut-off on one of more than two classes depends on all of their scores at once, "
@@ -97,11 +129,11 @@ class _Banded(_Wrapper):
         if self.unreadable:
             raise TrepanError(self.unreadable)
         bands = self.bands
-        return self.model.readout().in_bands(bands.of_class, bands.edges, bands.labels)
+        return self.model.readout().in_bands(bands.subject, bands.edges, bands.labels)
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        column = self.model.classes.index(self.bands.of_class)
-        return self.bands.of(self.model.probabilities(frame)[:, column])
+        # A missing number would fall in the highest band.
+        return self.bands.of(numbers_in(self.scorer.predict(frame), len(frame)))
 
 
 class _Named(_Wrapper):

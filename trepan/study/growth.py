@@ -16,11 +16,10 @@ from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel, columns_of
 from trepan.study.table import LoadedTable
 from trepan.study.timeline import LiveRun, Move, Point, Run, StepKind, Timeline
-from trepan.tree.conditions import Value, value_text
+from trepan.tree.conditions import Value
 from trepan.tree.edits import Edit
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.tree.snapshots import Event, Snapshot
-from trepan.wording import cut_off_text
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,12 +46,12 @@ def live_for(inputs: Inputs, progress: Progress) -> LiveRun:
     assert model
     unseen = table.held_back_rows()
     rows = unseen[model.model.columns]
-    as_answers = _as_numbers if model.quantity else _as_classes
+    as_answers = _as_numbers if model.quantity or model.estimator.gives_number else _as_classes
     held_back = HeldBack(
         rows,
         model.oracle.labels(rows, progress),
         None if label is None else as_answers(unseen[label], model),
-        model.check.accuracy is not None and not model.target.edges,
+        bool(model.check.fit or (model.check.accuracy and not model.target.edges)),
         _probabilities(model, rows, progress),
     )
     return LiveRun(table, label, model, held_back)
@@ -104,15 +103,26 @@ def _reconstruction(model: LoadedModel) -> str:
 
 
 def _explains(model: LoadedModel) -> str:
-    if not model.target.edges:
-        return "The class that the model gives"
-    bands = model.target.bands(model.check)
-    cut_offs = cut_off_text(*bands.edges)
-    return f'The model\'s probability of "{value_text(bands.of_class)}", cut at {cut_offs}'
+    if model.bands or model.target.probability:
+        return f"The model's {model.target_text}"
+    return f"The {model.target_text} that the model gives"
 
 
 def _as_numbers(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
-    return labels.to_numpy(float, na_value=float("nan")) if labels.dtype.kind in "iufb" else None
+    """The label as the target would give it: a number, its band, or 1 for the scored class."""
+    import numpy as np
+
+    from trepan.models.check import label_numbers
+
+    if model.target.probability:
+        classes = _as_classes(labels, model) if model.check.accuracy else None
+        is_scored = classes == model.scored_class
+        return None if classes is None else np.where(labels.isna(), np.nan, is_scored)
+    if (numbers := label_numbers(labels)) is None or not model.bands:
+        return numbers
+    # The cut-offs mean nothing to a label in other units.
+    bands = np.where(np.isnan(numbers), np.array(None), model.bands.of(numbers))
+    return None if model.check.warnings else bands
 
 
 def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
@@ -140,7 +150,7 @@ def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | No
 def _probabilities(
     model: LoadedModel, rows: pd.DataFrame, progress: Progress
 ) -> dict[Value, NDArray[np.float64]]:
-    if not model.check.scores:
+    if model.quantity or not model.check.scores:
         return {}
     if model.oracle not in _scored or not _scored[model.oracle][0].equals(rows):
         _scored[model.oracle] = rows, _asked(model, rows, progress)

@@ -76,13 +76,10 @@ class Inputs:
 
     @property
     def cut_off_refusal(self) -> TrepanError | None:
-        """The error to give if cut-offs were asked for, and the model has nothing to cut."""
-        if not self.model or self.model.check.scores or self.target.scored != LAST_CLASS:
-            return None
-        return TrepanError(
-            f"{self.model.name} gives no probabilities, so a cut-off cannot be applied. Explain "
-            "its own classes, or use a model that gives probabilities."
-        )
+        """The error to give if a cut-off or a probability was asked for, and does not fit."""
+        is_open = self.model and self.target.scored == LAST_CLASS
+        refusal = self.model.refusal(self.target) if self.model and is_open else ""
+        return TrepanError(refusal) if refusal else None
 
     def split_for_model(self) -> Inputs:
         """With the table split by the columns that the model takes, which may be fewer."""

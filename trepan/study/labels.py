@@ -49,7 +49,7 @@ class LabelProposal:
 
 def propose_label(table: LoadedTable, model: LoadedModel | None) -> LabelProposal | None:
     """Return the likeliest label, going by the used rows, or None if no column is likely."""
-    if model and model.predicts in table.proposals:
+    if model and model.network and model.predicts in table.proposals:
         return LabelProposal(str(model.predicts), "The network was trained to predict it.")
     rows, taken = _rows(table, model), set(model.model.columns if model else ())
     usable = [column.name for column in table.columns if column.kind is not Kind.IGNORED]
@@ -156,11 +156,16 @@ def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -
     """Return each possible outcome of interest with its name, the proposed one first.
 
     The keys are as `Presentation.rated_class` takes them: the model's classes, and any other of
-    the label's values.
+    the label's values. A number has none, unless it is cut into bands.
     """
-    from trepan.models.check import paired_classes
+    from trepan.models.check import is_amount, paired_classes
     from trepan.models.values import Vocabulary, coded, spelt
 
+    if model and model.estimator.gives_number:
+        bands = model.classes[::-1] if label is not None else ()
+        return {each: str(each).rpartition(": ")[2] for each in bands}
+    if not model and label is not None and is_amount(_rows(table, model)[label]):
+        return {}
     classes = [value for value, _ in model.check.class_counts] if model else []
     names = {value: value_text(value) for value in classes}
     counts: dict[Value, float] = dict(model.check.class_counts) if model else {}
@@ -179,8 +184,8 @@ def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -
         names = with_flags_spelt(names, label or "")
         counts = {key: int((truth == at).sum()) for at, key in enumerate(keys)}
     first = usual_outcome(counts)
-    if model and model.target.edges:
-        first = model.target.bands(model.check).of_class
+    if model and model.scored_class is not None:
+        first = model.scored_class
     return {key: names[key] for key in sorted(in_order(names), key=lambda key: key != first)}
 
 
@@ -188,6 +193,11 @@ def outcome_named(name: Value, choices: dict[Value, str]) -> Value:
     """Return the one of `outcomes` that the user means, by its value or by its name."""
     from trepan.models.values import Vocabulary
 
+    if not choices:
+        raise TrepanError(
+            f"A number has no outcome of interest, so leave out {excerpt(name)}, or give a label "
+            "and cut the number into bands."
+        )
     for known in (choices, choices.values()):
         if (at := Vocabulary(known).find(name)) is not None:
             return [*choices][at]

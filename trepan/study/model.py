@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,69 +17,85 @@ from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
 from trepan.study.table import FIXED_SEED, LoadedTable, split_by
 from trepan.tree.columns import Column, Kind
+from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity
 from trepan.wording import excerpt
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from trepan.engine.oracle import Oracle
     from trepan.models.check import ModelCheck
     from trepan.models.model import Estimator, Model
     from trepan.models.preparation import Preparation
     from trepan.models.targets import ScoreBands
     from trepan.models.training import TrainedNetwork
-    from trepan.tree.conditions import Value
 
 # The check goes on to ten times as many rows only while the model is quick.
 _CHECK_SIZES, _QUICK_SECONDS = (500, 5_000), 1.5
 
 LAST_CLASS = -1
 
+# Nobody writes "150,000" for 150, but "1,500" may be either.
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,000|(,\d{3})+\.\d+|(,\d{3}){2,})")
+_DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})")
+_AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}(,\d{3}|\.000)")
+
 
 @dataclass(frozen=True)
 class Target:
-    """What the tree is to explain: the model's class, or bands of one class's probability."""
+    """What the tree is to explain: the model's own answer, a probability, or bands of either."""
 
     names: tuple[str, ...] = ()
     """The user's name for each class, or none."""
     edges: tuple[float, ...] = ()
-    """The cut-offs. With none, it is the model's own label."""
+    """The cut-offs on a probability or on the model's number. With none, nothing is cut."""
     scored: int = 0
-    """The position of the class whose probability is cut. It is `LAST_CLASS` only until a model
-    has taken the cut-offs up."""
+    """The position of the class whose probability is meant, and 0 for the model's own number. It
+    is `LAST_CLASS` only until a model has taken the target up."""
+    probability: bool = False
+    """Whether that probability is explained as a number."""
 
     @staticmethod
-    def at_cut_offs(cut_offs: object) -> Target:
-        """Return the target for cut-offs on the last class: None, one, or several in any order.
+    def asked_for(cut_offs: object, probability: bool = False) -> Target:
+        """Return the target for the last class or the model's number, before the model is known.
 
-        Each is a probability, or text such as "0.08", "0,08" or "8%".
+        The cut-offs are None, one, or several in any order, each as `cut_off_from` takes it.
         """
         is_several = isinstance(cut_offs, Iterable) and not isinstance(cut_offs, str)
         given: Any = cut_offs if is_several else () if cut_offs is None else [cut_offs]
-        edges = tuple(sorted({*map(_probability, given)}))
-        return Target(edges=edges, scored=LAST_CLASS) if edges else Target()
-
-    def bands(self, check: ModelCheck) -> ScoreBands:
-        """Return the bands that the cut-offs make of the scored class's probability."""
-        from trepan.models.targets import ScoreBands
-
-        return ScoreBands(check.scores[self.scored][0], self.edges)
+        edges = tuple(sorted({*map(cut_off_from, given)}))
+        if edges and probability:
+            raise TrepanError(
+                "A probability is explained either as a number or at cut-offs. Ask for one of them."
+            )
+        return Target((), edges, LAST_CLASS if edges or probability else 0, bool(probability))
 
 
-def _probability(cut_off: object) -> float:
-    text = str(cut_off).strip()
+def cut_off_from(given: object) -> float:
+    """Return a cut-off from a number, or from text such as "0,08", "8%" or "$150,000"."""
+    text = re.sub(r"[\s'’$€£]", "", str(given)).replace("−", "-")
+    digits = text.removesuffix("%")
+    if _THOUSANDS.fullmatch(digits):
+        digits = digits.replace(",", "")
+    elif _DOTTED_THOUSANDS.fullmatch(digits):
+        digits = digits.replace(".", "")
+    elif isinstance(given, str) and _AMBIGUOUS.fullmatch(digits):
+        large, small = re.sub("[,.]", "", digits), float(digits.replace(",", "."))
+        raise TrepanError(
+            f"The cut-off {excerpt(given)} could be {large} or {small:g}. Write one of those."
+        )
     try:
-        number = float(text.removesuffix("%").replace(",", "."))
+        number = float(digits.replace(",", "."))
     except ValueError:
-        number = 0
-    probability = round(number / 100 if text.endswith("%") else number, 12)
-    if 0 < probability < 1:
-        return probability
-    way_out = "Give one such as 0.08 or 8%, and each of several by itself."
-    if 1 <= number < 100:
-        way_out = f"For {number:g} per cent, write {number / 100:g} or {number:g}%."
-    raise TrepanError(
-        f"A cut-off is a probability above 0 and below 1, not {excerpt(text)}. {way_out}"
-    )
+        number = math.nan
+    if not math.isfinite(number):
+        raise TrepanError(
+            f"A cut-off is a number, not {excerpt(given)}. Give one such as 0.08, 8% or 150000, "
+            "and each of several by itself."
+        )
+    return float(f"{number / 100 if text.endswith('%') else number:.15g}") + 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +116,89 @@ class LoadedModel:
     host: ModelHost | None = None
     network: TrainedNetwork | None = None
     predicts: str | None = None
-    """The label that the network was trained on."""
+    """The column that its answers stand for, such as the label that a network was trained on."""
     picks: Mapping[int, str] = field(default_factory=dict)
     """Those with which a model from a file was matched."""
     preparation: Preparation | None = None
 
+    def numbers(self, scored: int) -> NDArray[np.float64]:
+        """Return the checked rows' numbers, or their probabilities of the class at `scored`."""
+        return self.check.scores[scored][1] if self.check.scores else self.check.answers.to_numpy()
+
+    def bands_for(self, target: Target) -> ScoreBands:
+        """Return the bands that a target's cut-offs make. No label changes their names."""
+        from trepan.models.targets import ScoreBands
+
+        if self.estimator.gives_number:
+            return ScoreBands(self.predicts or Quantity.name, target.edges, of_probability=False)
+        return ScoreBands(self.check.scores[target.scored][0], target.edges)
+
     @cached_property
+    def bands(self) -> ScoreBands | None:
+        """The bands that are explained, if there are cut-offs."""
+        return self.bands_for(self.target) if self.target.edges else None
+
+    @property
+    def scored_class(self) -> Value | None:
+        """The class whose probability is explained, whole or cut, if there is one."""
+        is_scored = self.check.scores and (self.target.edges or self.target.probability)
+        return self.check.scores[self.target.scored][0] if is_scored else None
+
+    @cached_property
+    def own_quantity(self) -> Quantity | None:
+        """The number that the target is or cuts. With None, the target is the model's own class."""
+        if self.scored_class is not None:
+            words = dict(self.check.suggested_names if not self.check.warnings else ())
+            word = words.get(self.scored_class) or value_text(self.scored_class)
+            name = f'Probability of "{word}"'
+        elif self.estimator.gives_number:
+            # A label that the model does not fit is not what it predicts.
+            fit = None if self.check.warnings else self.check.fit
+            name = self.predicts or (fit.label if fit else Quantity.name)
+        else:
+            return None
+        spread = float(self.numbers(self.target.scored).std())
+        return Quantity(name, spread, is_probability=self.scored_class is not None)
+
+    @property
     def quantity(self) -> Quantity | None:
         """What the target is, if it is a number. With None, it is a class."""
-        return Quantity.of(self.check.answers) if self.model.gives_number else None
+        return self.own_quantity if self.model.gives_number else None
+
+    @property
+    def target_text(self) -> str:
+        """What is explained, to follow "the model's": `probability of "bad", cut at 8%`."""
+        what = "number" if self.estimator.gives_number else "class"
+        if self.scored_class is not None:
+            what = f'probability of "{value_text(self.scored_class)}"'
+        return f"{what}, cut at {self.bands.text}" if self.bands else what
+
+    def refusal(self, target: Target) -> str:
+        """Return why the model cannot take a target's cut-offs or probability, or ""."""
+        if self.estimator.gives_number:
+            no_class = f"{self.name} gives a number, and no probability of a class. Explain that."
+            return no_class if target.probability or target.scored > 0 else ""
+        if (target.edges or target.probability) and not self.check.scores[target.scored :]:
+            lack = "a cut-off cannot be applied" if target.edges else "none can be explained"
+            return (
+                f"{self.name} gives no probabilities, so {lack}. Explain its own classes, or use "
+                "a model that gives probabilities."
+            )
+        for edge in (edge for edge in target.edges if not 0 < edge < 1):
+            way_out = "Give one such as 0.08 or 8%."
+            if 1 < edge < 100:
+                way_out = f"For {edge:g} per cent, write {edge / 100:g} or {edge:g}%."
+            return f"A cut-off is a probability above 0 and below 1, not {edge:g}. {way_out}"
+        return ""
+
+    def target_for(self, outcome: Value | None) -> Target:
+        """Return the target, with a probability that is explained being that of `outcome`."""
+        classes = [value for value, _ in self.check.scores]
+        if outcome is None or not self.target.probability:
+            return self.target
+        if outcome not in classes:
+            raise TrepanError(f"The model gives no probability of {excerpt(outcome)}.")
+        return replace(self.target, scored=classes.index(outcome))
 
     @property
     def own_classes(self) -> tuple[Value, ...]:
@@ -116,8 +208,8 @@ class LoadedModel:
     @cached_property
     def classes(self) -> tuple[Value, ...]:
         """The answers that the model can give: its score bands, or else its classes."""
-        if self.target.edges:
-            return self.target.bands(self.check).labels
+        if self.bands:
+            return self.bands.labels
         given = (label for label, _ in self.check.class_counts)
         return tuple(dict.fromkeys([*getattr(self.model, "classes", ()), *given]))
 
@@ -127,20 +219,25 @@ class LoadedModel:
         counts = dict(self.check.class_counts)
         if self.target.edges:
             return self.classes[-1]
-        return (min if len(self.classes) == 2 else max)(counts, key=counts.__getitem__)
+        return (min if len(self.classes) == 2 else max)(counts, key=counts.__getitem__, default="")
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What the check found that bears on the target."""
-        if not self.target.edges:
-            return (*self.check.label_warnings, *self.check.warnings)
-        bands, scores = self.target.bands(self.check), self.check.scores[self.target.scored][1]
-        lowest, highest = bands.of(scores[[scores.argmin(), scores.argmax()]])
+        if not self.bands or not self.own_quantity:
+            own = () if self.target.probability else self.check.label_warnings
+            return (*own, *self.check.warnings)
+        scores = self.numbers(self.target.scored)
+        ends = scores[[scores.argmin(), scores.argmax()]]
+        lowest, highest = self.bands.of(ends)
         if lowest != highest:
             return self.check.warnings
+        kind = "probabilities" if self.bands.of_probability else "numbers"
+        span = " to ".join(map(self.own_quantity.text, ends))
+        without = f'Every row is "{lowest}". Choose another cut-off.'
         one_band = Shareable(
-            f'Every row is "{lowest}": the probabilities run from {scores.min():.1%} to '
-            f"{scores.max():.1%}. Choose a cut-off between those."
+            f'Every row is "{lowest}": the {kind} run from {span}. Choose a cut-off between those.',
+            without_cells=None if self.bands.of_probability else without,
         )
         return (one_band, *self.check.warnings)
 
@@ -167,7 +264,8 @@ class LoadedModel:
     @property
     def has_bare_indices(self) -> bool:
         """Whether its classes are all numbers, which the user may want to name."""
-        return all(type(value) in (int, float) for value in self.own_classes)
+        classes = self.own_classes
+        return bool(classes) and all(type(value) in (int, float) for value in classes)
 
 
 def checked(
@@ -188,14 +286,12 @@ def aimed_at(
     target: Target, model: LoadedModel, table: LoadedTable, label: str | None, progress: Progress
 ) -> LoadedModel:
     """Return the model answering with another target, or as it is if that does not fit it."""
-    from trepan.models.targets import in_bands, with_class_names
+    from trepan.models.targets import in_bands, probability_of, with_class_names
 
-    if target.scored == LAST_CLASS and model.check.scores:
-        target = replace(target, scored=len(model.check.scores) - 1)
+    if target.scored == LAST_CLASS:
+        target = replace(target, scored=max(len(model.check.scores) - 1, 0))
     # On other rows, a network or a model that lists no classes may have other classes.
-    fits = len(target.names) in (0, len(model.own_classes)) and (
-        not target.edges or 0 <= target.scored < len(model.check.scores)
-    )
+    fits = len(target.names) in (0, len(model.own_classes)) and not model.refusal(target)
     if target == model.target or not fits:
         return model
     named, check = model.estimator, model.plain_check
@@ -203,10 +299,11 @@ def aimed_at(
         named = with_class_names(named, dict(zip(model.own_classes, target.names, strict=True)))
         same_names = target.names == model.target.names
         check = model.check if same_names else _check(named, table, label, progress)
-    answering = in_bands(named, target.bands(check)) if target.edges else named
-    return replace(
-        model, check=check, model=answering, oracle=_oracle_for(answering), target=target
-    )
+    model = replace(model, check=check, target=target)
+    answering: Model = in_bands(named, model.bands) if model.bands else named
+    if target.probability:
+        answering = probability_of(named, check.scores[target.scored][0])
+    return replace(model, model=answering, oracle=_oracle_for(answering))
 
 
 def _check(

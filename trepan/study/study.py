@@ -81,7 +81,8 @@ class Study:
         outcome: The class whose mean score, observed rate and lift each leaf gives. It is usually
             the rarest unless it is given.
         cut_off: Explain whether the probability of the model's last class is above this, such
-            as 0.08. Several make score bands.
+            as 0.08, or whether its number is, such as 150000. Several make bands.
+        probability: Explain the probability of `outcome`, or else of the last class, as a number.
         sample: The name of a sample, in place of `table`.
         sheet: The table's sheet in a workbook, or its file in a .zip.
         trusted, companions, as_is, accept_guess, python, set_up_python: As for `open_model`.
@@ -97,6 +98,7 @@ class Study:
         label: str | None = None,
         outcome: Value | None = None,
         cut_off: float | str | Iterable[float | str] | None = None,
+        probability: bool = False,
         sample: str | None = None,
         sheet: str | None = None,
         trusted: Trusted = False,
@@ -112,7 +114,7 @@ class Study:
         project = Project(choices={name: getattr(valid, name) for name in given})
         self._set_up(project, _options(trusted, python, set_up_python))
         files = [companions] if isinstance(companions, str | os.PathLike) else companions
-        target, rows = Target.at_cut_offs(cut_off), _table(table, sample, sheet)
+        target, rows = Target.asked_for(cut_off, probability), _table(table, sample, sheet)
         wanted = Inputs(rows, label, target=target, as_is=as_is, accepts_guess=accept_guess)
         self.load(wanted, model, [Path(each).absolute() for each in files], outcome)
 
@@ -241,7 +243,7 @@ class Study:
             inputs = Inputs(table, label, loaded, target=target).split_for_model()
         elif label is not None:
             table, network = train(table, label, self.project.network_settings, target, progress)
-            inputs = Inputs(table, label, network)
+            inputs = Inputs(table, label, network, target=target)
         else:
             option = "--label" if self._options.on_command_line else "label"
             raise TrepanError(
@@ -253,8 +255,10 @@ class Study:
             raise refusal
         assert inputs.model
         inputs = replace(inputs, target=inputs.model.target)
-        assert inputs.table
         rated = None if outcome is None else outcome_named(outcome, inputs.outcomes)
+        if inputs.model and (target := inputs.model.target_for(rated)) != inputs.target:
+            inputs = settled(inputs, replace(inputs, target=target), progress)[0]
+        assert inputs.table
         self._note(inputs.table.split.note, *inputs.warnings, self._label_advice(inputs))
         presentation = replace(self.project.presentation, rated_class=rated)
         self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
@@ -264,11 +268,12 @@ class Study:
         """What could be given as the label, if none was and a column looks like it."""
         if not (proposal := inputs.label_proposal):
             return ""
-        column, outcome = proposal.column, next(iter(inputs.outcomes.values()))
-        give = f"label={column!r}, outcome={outcome!r}"
+        column, outcome = proposal.column, next(iter(inputs.outcomes.values()), None)
+        give = f"label={column!r}" + f", outcome={outcome!r}" * bool(outcome)
         if self._options.on_command_line:
-            give = f'--label "{column}" --outcome "{outcome}"'
-        gain = "For each leaf's observed rate" if inputs.model else "To train a network for it"
+            give = f'--label "{column}"' + f' --outcome "{outcome}"' * bool(outcome)
+        seen = "rate" if outcome else "mean"
+        gain = f"For each leaf's observed {seen}" if inputs.model else "To train a network for it"
         return f'"{column}" looks like the label. {proposal.reason} {gain}, give {give}.'
 
     @property

@@ -105,7 +105,14 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         metavar="P",
         help="explain whether the probability of the model's last class is above P, such as 0.08 "
-        "or 8%%; repeat it for score bands",
+        "or 8%%, or whether its number is, such as 150000; repeat it for bands",
+    )
+    add(
+        "--probability",
+        action="store_true",
+        default=None,
+        help="explain the probability of the outcome of interest, or else of the last class, as a "
+        "number",
     )
     add("--sheet", metavar="NAME", help="the table's sheet in a workbook, or its file in a .zip")
     add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
@@ -205,7 +212,7 @@ def _request(given: argparse.Namespace) -> Request:
         companions=tuple(companions) or None,
         as_is=given.as_is,
         accepts_guess=given.accept_guess,
-        target=Target.at_cut_offs(given.cut_off),
+        target=Target.asked_for(given.cut_off, given.probability),
     )
 
 
@@ -214,10 +221,12 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
     if given.outcome is not None and not (request.table or request.sample):
         raise TrepanError("--outcome names a class, and there is no table. Give the table.")
-    if given.cut_off and not (request.model or request.sample or given.label is not None):
+    if request.target != Target() and not (
+        request.model or request.sample or given.label is not None
+    ):
         raise TrepanError(
-            "--cut-off is on a model's probability, and there is no model. Give one, or the "
-            "column to train a network on with --label."
+            f"--{'cut-off' if given.cut_off else 'probability'} is about a model's answers, and "
+            "there is no model. Give one, or the column to train a network on with --label."
         )
     if given.sheet is not None and not request.table:
         raise TrepanError("--sheet names a part of a table's file, and there is none. Give one.")
@@ -227,7 +236,7 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
 
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
-    names = ("label", "outcome", "cut-off", "sheet", "method", *_SETTINGS)
+    names = ("label", "outcome", "cut-off", "probability", "sheet", "method", *_SETTINGS)
     options = {name: getattr(given, name.replace("-", "_")) for name in names}
     flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
     for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():

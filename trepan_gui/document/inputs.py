@@ -18,7 +18,6 @@ from trepan.study.request import Request, SeveralFiles, request_for
 from trepan.study.table import LoadedTable, with_columns
 from trepan.study.timeline import LiveRun
 from trepan.tree.columns import Column
-from trepan.wording import cut_off_text
 from trepan_gui.document.loader import HostPool, ImportPrompt, ImportQuestion, InputLoader
 from trepan_gui.document.problems import Place, Problems
 from trepan_gui.kit.preferences import Preferences
@@ -302,7 +301,7 @@ class InputDocument(QObject):
         self._loader.waiting_model = None
         self.problems.forget(Place.MODEL)
         self.inputs = replace(self.inputs, table=table)
-        self._adopt((Inputs(table, self.inputs.label, model), None))
+        self._adopt((Inputs(table, self.inputs.label, model, target=self.inputs.target), None))
 
     def _opened(self, result: Settled, request: Request) -> None:
         inputs, error = result
@@ -320,10 +319,10 @@ class InputDocument(QObject):
         elif (request.sample or request.label) and not inputs.host:
             self._network_label, self.page = inputs.label, TRAINING_PAGE
         self._adopt((inputs, error))
-        if before.target.edges and before.host and inputs.host not in (None, before.host):
-            cut_offs = cut_off_text(*before.target.edges)
+        bands = before.model.bands if before.model else None
+        if bands and before.host and inputs.host not in (None, before.host):
             fate = "kept" if self.inputs.target.edges else "not kept"
-            self.told.emit(f"The cut at {cut_offs} is {fate} for {inputs.host.path.name}.")
+            self.told.emit(f"The cut at {bands.text} is {fate} for {inputs.host.path.name}.")
 
     def _adopt(self, result: Settled) -> None:
         inputs, error = result

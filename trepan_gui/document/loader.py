@@ -413,7 +413,7 @@ class InputLoader:
             staged = Inputs(
                 staged.table, staged.label, None, host, kept.preparation, kept.picks, kept.target
             )
-        if request.target.edges:
+        if request.target != Target():
             staged = replace(staged, target=request.target)
         staged = replace(staged, as_is=request.as_is, accepts_guess=request.accepts_guess)
         self._match(replace(staged, host=host, model=None))

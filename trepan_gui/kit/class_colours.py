@@ -12,12 +12,10 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
+from trepan.tree.bands import band_named, band_places
 from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Tree
 from trepan_gui.kit.theme import tint
-
-_EDGE = r"(\d+(?:\.\d+)?(?:e-\d+)?)%"
-_BAND = re.compile(rf"(?s:.*): (?:up to {_EDGE}|(?:above {_EDGE}|{_EDGE} to {_EDGE}))")
 
 # From Okabe and Ito's set, which people with any common colour blindness can tell apart.
 SAFE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
@@ -60,25 +58,11 @@ def colour_scale(tree: Tree) -> ColourScale | None:
     return ColourScale(min(means), max(means))
 
 
-def band_places(names: Sequence[str]) -> list[float] | None:
-    """Return each score band's place from 0 to 1, or None unless every name is a band's."""
-    lows, edges = [], {0.0}
-    for name in names:
-        if not (found := _BAND.fullmatch(name)):
-            return None
-        lows.append(float(found[2] or found[3] or 0))
-        edges.update(float(edge) for edge in found.groups() if edge)
-    # By the edges, so that a band that no row falls in moves none of the others.
-    ranks = sorted(edges)
-    return [ranks.index(low) / max(len(ranks) - 1, 1) for low in lows]
-
-
 def shortened(name: str, metrics: QFontMetrics, room: int) -> str:
     """Return a class's name fitted to `room`. A band keeps its edges, which tell it apart."""
     name = " ".join(name.split())
-    if metrics.horizontalAdvance(name) > room and (found := _BAND.fullmatch(name)):
-        top, bottom, low, high = found.groups()
-        name = f"≤ {top}%" if top else f"> {bottom}%" if bottom else f"{low}–{high}%"
+    if metrics.horizontalAdvance(name) > room and (band := band_named(name)):
+        name = band.short
     return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)
 
 

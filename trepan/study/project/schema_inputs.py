@@ -20,7 +20,6 @@ from trepan.study.project.archive import (
     Count,
     Finite,
     Packer,
-    Proportion,
     Record,
     Sha256,
     Unpacker,
@@ -279,7 +278,8 @@ class InputsRecord(Record):
     model: _Model | None = None
     network: _PartNumber | None = None
     class_names: tuple[str, ...] = ()
-    cut_offs: tuple[Proportion, ...] = ()
+    cut_offs: tuple[Finite, ...] = ()
+    probability: bool = False
     scored_class: Annotated[int, Meta(ge=LAST_CLASS, le=MOST_CLASSES)] = 0
     split: _Split | None = None
     copies_on_both_sides: bool = True
@@ -292,7 +292,8 @@ class InputsRecord(Record):
         require(not (self.model and has_network), "has two models")
         needs_table = self.held_back or self.model or has_network
         require(self.sample or self.table or not needs_table, "has no table")
-        require(rises((0, *self.cut_offs, 1)), "has cut-offs that do not rise from 0 to 1")
+        require(rises(self.cut_offs), "has cut-offs that do not rise")
+        require(not (self.cut_offs and self.probability), "has two targets")
 
     @staticmethod
     def of(recipe: Recipe, folder: Path, parts: SharedParts) -> "InputsRecord":
@@ -310,6 +311,7 @@ class InputsRecord(Record):
             class_names=target.names,
             cut_offs=target.edges,
             scored_class=target.scored,
+            probability=target.probability,
             split=recipe.split and parts.split_record(recipe.split),
         )
 
@@ -323,7 +325,7 @@ class InputsRecord(Record):
             held_back=self.held_back and self.held_back.value(folder),
             columns={column.name: copied(Column, column) for column in self.columns},
             model=self.model.value(folder) if self.model else network,
-            target=Target(self.class_names, self.cut_offs, self.scored_class),
+            target=Target(self.class_names, self.cut_offs, self.scored_class, self.probability),
             split=self.split and parts.split(self.split, unpacker),
         )
 

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from trepan.evaluation.fidelity import MISSED_CLASS, doubts_about_classes
 from trepan.evaluation.shares import Share, percent
 from trepan.study.result import Result
+from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value, value_text
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions
@@ -21,7 +22,7 @@ from trepan_gui.features.check.rows import RowsPanel
 from trepan_gui.features.check.state import AgreementState
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import BarChart, ShareBar, share_text
-from trepan_gui.kit.class_colours import band_places, class_colours
+from trepan_gui.kit.class_colours import class_colours
 from trepan_gui.kit.labels import Paragraph
 from trepan_gui.kit.layouts import Card, column
 from trepan_gui.kit.plot_saving import PlotSheet

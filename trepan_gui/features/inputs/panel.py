@@ -12,8 +12,8 @@ from trepan.study.project.contents import ModelRecipe
 from trepan.study.project.locating import Role
 from trepan.study.result import shape_text
 from trepan.study.table import LoadedTable
-from trepan.tree.conditions import Value, value_text
-from trepan.wording import counted, cut_off_text
+from trepan.tree.conditions import Value
+from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -189,7 +189,8 @@ class InputsPanel(QWidget):
     def _list_outcomes(self) -> None:
         document, inputs = self._document, self._document.inputs
         # Until there is a label, the banner or the Rules page offers the choice.
-        outcomes = inputs.outcomes if inputs.label is not None else {}
+        is_number = inputs.model and inputs.model.quantity
+        outcomes = {} if inputs.label is None or is_number else inputs.outcomes
         self._outcome_row.setVisible(bool(outcomes))
         chosen = document.presenter.presentation.rated_class
         if chosen not in outcomes:
@@ -202,7 +203,6 @@ class InputsPanel(QWidget):
 def _model_facts(loaded: LoadedModel) -> str:
     source = "trained on" if loaded.network else "matched to"
     facts = f"{loaded.model.description} · {source} {counted(len(loaded.model.columns), 'column')}"
-    if edges := loaded.target.edges:
-        scored = value_text(loaded.target.bands(loaded.check).of_class)
-        facts += f'\nIts probability of "{scored}", cut at {cut_off_text(*edges)}'
+    if loaded.bands or loaded.target.probability:
+        facts += f"\nIts {loaded.target_text}"
     return facts

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 
 from trepan.evaluation.shares import Share
+from trepan.tree.bands import band_places
 from trepan.wording import counted, cut_off_text
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import BarChart, ShareBar, share_text
 from trepan_gui.kit.chart import ChartPainter, ChartWidget, KeyEntry, Scale, percent_tick
-from trepan_gui.kit.class_colours import band_places, colours_for
+from trepan_gui.kit.class_colours import colours_for
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
 from trepan_gui.kit.theme import APART, NEAR
 

@@ -225,7 +225,7 @@ class TargetCard(Card):
         scores = model.check.scores[scored][1]
         self.bars.setVisible(bool(edges))
         if edges:
-            names = Target(edges=edges, scored=scored).bands(model.check).labels
+            names = model.bands_for(Target(edges=edges, scored=scored)).labels
             counts = np.bincount(np.searchsorted(edges, scores), minlength=len(names)).tolist()
             colours = colours_for(names, counts)
             self.bars.show_counts(names, counts)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent, Q
 
 from trepan.evaluation.rule_table import RuleRow, RuleTable
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node, Tree
@@ -15,7 +16,7 @@ from trepan.wording import counted
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell
 from trepan_gui.kit.checklist import ChecklistLine, checklist, height_of, paint_items
-from trepan_gui.kit.class_colours import band_places, class_colours
+from trepan_gui.kit.class_colours import class_colours
 from trepan_gui.kit.figures import Shape
 from trepan_gui.kit.grid import Grid, Header, bold_metrics
 from trepan_gui.kit.labels import spreadsheet_text
