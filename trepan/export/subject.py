@@ -56,7 +56,9 @@ class Provenance:
     quantity: Quantity | None = None
     """What is explained, if it is a number."""
     is_recorded: bool = False
-    """The answers stand in a column of the table, and no model was asked."""
+    """The answers stand in a column of the table, and no model was asked. `model` names it."""
+    left_out: tuple[tuple[str, str], ...] = ()
+    """Each column that was left out for giving a recorded answer away, with the reason."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", shared_warnings(self.warnings))

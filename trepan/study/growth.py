@@ -12,7 +12,7 @@ from trepan.errors import TrepanError
 from trepan.export.subject import Provenance, Source
 from trepan.installation import VERSION
 from trepan.progress import Progress
-from trepan.study.inputs import Inputs
+from trepan.study.inputs import Inputs, on_real_rows
 from trepan.study.model import LoadedModel, columns_of
 from trepan.study.table import LoadedTable
 from trepan.study.timeline import LiveRun, Move, Point, Run, StepKind, Timeline
@@ -81,6 +81,8 @@ def provenance_of(inputs: Inputs) -> Provenance:
         label_values=model.check.suggested_names if is_indexed and not model.check.warnings else (),
         trained_here=model.network is not None,
         quantity=model.quantity,
+        is_recorded=model.is_recorded,
+        left_out=tuple(model.recorded.left_out.items()) if model.recorded else (),
         warnings=inputs.warnings,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),
     )
@@ -103,6 +105,9 @@ def _reconstruction(model: LoadedModel) -> str:
 
 
 def _explains(model: LoadedModel) -> str:
+    if model.is_recorded:
+        cut = f", cut at {model.bands.text}" if model.bands else ""
+        return f'The answers recorded in "{model.name}"{cut}'
     if model.bands or model.target.probability:
         return f"The model's {model.target_text}"
     return f"The {model.target_text} that the model gives"
@@ -186,6 +191,7 @@ def begin(
 
     assert inputs.table
     assert inputs.model
+    settings = on_real_rows(settings) if inputs.model.is_recorded else settings
     state = _first_state(inputs.table, inputs.model, settings, progress)
     run = Run(provenance_of(inputs), settings, live_for(inputs, progress))
     timeline = Timeline(run, (_point(run, state, StepKind.START),))

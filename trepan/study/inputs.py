@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
+from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.shareable import Shareable
+from trepan.study.answers import answered_part, recorded_in
 from trepan.study.labels import LabelProposal, outcomes, propose_label
 from trepan.study.model import LAST_CLASS, LoadedModel, Target, aimed_at, checked, columns_of
 from trepan.study.model_host import HostedModel, ModelHost
@@ -22,6 +24,9 @@ from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:
     from trepan.models.preparation import Preparation
+
+QUESTION_SETTINGS = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
+"""Those about made-up rows and questions to a model, which a column of answers has no use for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,8 @@ class Inputs:
     as_is: bool = False
     accepts_guess: bool = False
     """The user's word for the next preparation that is found, and no later one."""
+    answers: AnswersChoice | None = None
+    """The column that `model` reads its answers from, where there is no real model."""
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -53,6 +60,13 @@ class Inputs:
         table, model = self.table, self.model
         if not (table and model):
             return tuple(self.host.process.notices) if self.host else ()
+        if model.is_recorded:
+            # The check's own warnings are about a model that was matched wrongly.
+            of_check = (*model.check.warnings, *model.check.label_warnings)
+            return (
+                *(each for each in model.warnings if each not in of_check),
+                *model.estimator.notices,
+            )
         untested = (
             Shareable(
                 f'The model gets "{name}", but the tree will not test it. {reason}',
@@ -69,6 +83,14 @@ class Inputs:
         return propose_label(self.table, self.model) if self.table and self.label is None else None
 
     @cached_property
+    def likely_answers(self) -> str | None:
+        """The last column that is named like a decision or a score, if there is one."""
+        from trepan.models.leaks import sounds_like_answers
+
+        usable = (c.name for c in reversed(self.columns.values()) if c.kind is not Kind.IGNORED)
+        return next((name for name in usable if sounds_like_answers(name)), None)
+
+    @cached_property
     def outcomes(self) -> dict[Value, str]:
         """The outcomes of interest for the label or the proposed one, the likeliest first."""
         label = self.label_proposal.column if self.label_proposal else self.label
@@ -83,7 +105,7 @@ class Inputs:
 
     def split_for_model(self) -> Inputs:
         """With the table split by the columns that the model takes, which may be fewer."""
-        if not (self.table and self.model):
+        if not (self.table and self.model) or self.answers:
             return self
         table = split_by(self.table, [self.columns[name] for name in self.model.model.columns])
         return self if table is self.table else replace(self, table=table)
@@ -91,7 +113,7 @@ class Inputs:
     @property
     def unneeded_columns(self) -> list[str]:
         """The columns that a held-back table may lack."""
-        if self.model and self.host:
+        if self.model and (self.host or self.answers):
             needed = set(self.model.model.columns)
             return [name for name in self.columns if name not in needed]
         return [] if self.label is None else [self.label]
@@ -116,6 +138,8 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     """Return `wanted` with its model matched to its table. Only what has changed is asked again."""
     table, label, host, model = wanted.table, wanted.label, wanted.host, wanted.model
     assert table
+    if wanted.answers:
+        return _with_answers(before, wanted, progress)
     same_rows = before.table is not None and before.table.frame is table.frame
     same_choices = (before.label, before.picks) == (label, wanted.picks) and not wanted.as_is
     if not (model and same_rows and same_choices and before.preparation is wanted.preparation):
@@ -128,6 +152,27 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
         return replace(wanted, model=model), None
     wanted = replace(wanted, model=aimed_at(wanted.target, model, table, label, progress))
     return (wanted if table is before.table else wanted.split_for_model()), None
+
+
+def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
+    table, label, choice, target = wanted.table, wanted.label, wanted.answers, wanted.target
+    assert table
+    assert choice
+    if label == choice.column:
+        raise TrepanError(
+            f'"{label}" holds the answers, so it cannot be the label too. The label is what really '
+            "happened later. Choose another column for it, or none."
+        )
+    try:
+        table, recorded = recorded_in(table, choice, label, bool(target.edges), progress)
+        rows = answered_part(table, choice.column)
+        model = replace(
+            checked(choice.column, recorded, rows, label, progress), predicts=choice.column
+        )
+    except TrepanError as error:
+        return Inputs(wanted.table, label), error
+    model = _remembering(aimed_at(target, model, rows, label, progress), before)
+    return replace(wanted, table=table, model=model), None
 
 
 def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
@@ -191,6 +236,11 @@ def load_libraries(progress: Progress) -> None:
         import_module(module)
 
 
+def on_real_rows(settings: Settings) -> Settings:
+    """Return the settings with which a run uses all real rows, and makes up none."""
+    return replace(settings, min_sample=0, max_queries=None)
+
+
 @dataclass(frozen=True)
 class Choices:
     """The settings that the user has set, and what is wrong with any that is not valid."""
@@ -199,6 +249,8 @@ class Choices:
     """A setting that is not here takes its method's value."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """What is wrong with each setting that has been typed and is not valid."""
+    is_recorded: bool = False
+    """The answers stand in a column, so no setting may make up rows."""
 
     @property
     def method(self) -> str:
@@ -208,13 +260,16 @@ class Choices:
     @cached_property
     def defaults(self) -> Settings:
         """The method's own settings, without the user's."""
-        return settings_for(self.method)
+        return self._allowed(settings_for(self.method))
 
     @cached_property
     def settings(self) -> Settings:
         """The settings to grow with: the method's, and those of the user's that apply to it."""
         chosen = {name: value for name, value in self.values.items() if self.applies(name)}
-        return settings_for(**chosen)
+        return self._allowed(settings_for(**chosen))
+
+    def _allowed(self, settings: Settings) -> Settings:
+        return on_real_rows(settings) if self.is_recorded else settings
 
     @property
     def fault(self) -> str:
@@ -222,8 +277,9 @@ class Choices:
         return next((fault for name, fault in self.faults.items() if self.applies(name)), "")
 
     def applies(self, name: str) -> bool:
-        """Return whether the chosen method has the setting of this name."""
-        return self.method in PARAMETERS[name].methods
+        """Return whether the setting of this name has an effect, with this method and model."""
+        is_barred = self.is_recorded and name in QUESTION_SETTINGS
+        return self.method in PARAMETERS[name].methods and not is_barred
 
     def having(self, name: str, value: Value | None, fault: str = "") -> Choices:
         """With a fault, the last valid value is kept."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
+from trepan.models.recorded import RecordedAnswers
 from trepan.progress import Progress
 from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
@@ -201,6 +202,16 @@ class LoadedModel:
         return replace(self.target, scored=classes.index(outcome))
 
     @property
+    def recorded(self) -> RecordedAnswers | None:
+        """The column of answers, where one stands in for a model."""
+        return self.estimator if isinstance(self.estimator, RecordedAnswers) else None
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it is a column of answers, which knows no row but the table's own."""
+        return self.recorded is not None
+
+    @property
     def own_classes(self) -> tuple[Value, ...]:
         """The model's classes before any names or cut-offs."""
         return self.estimator.classes or tuple(v for v, _ in self.plain_check.class_counts)
@@ -247,7 +258,9 @@ class LoadedModel:
             return False
         if self.preparation and other.preparation:
             return self.preparation.answers_as(other.preparation)
-        return self.estimator is other.estimator
+        return (
+            self.recorded == other.recorded if self.recorded else self.estimator is other.estimator
+        )
 
     @property
     def unreadable(self) -> str:
@@ -390,4 +403,7 @@ def columns_of(table: LoadedTable, model: LoadedModel | None) -> dict[str, Colum
         # Only the reader's own proposals have a reason, and the user's word counts for more.
         if proposal.column.kind is not Kind.IGNORED or proposal.reason:
             columns[name] = Column(name, Kind.CATEGORY)
+    if recorded := model and model.recorded:
+        untested = (recorded.choice.column, *recorded.left_out)
+        columns |= {name: Column(name, Kind.IGNORED) for name in untested}
     return columns

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.models.formats import recognise
+from trepan.models.recorded import AnswersChoice
 from trepan.study.model import Target
 from trepan.study.table import Overrides
 from trepan.tables import formats
@@ -68,6 +69,10 @@ class Request:
     """The cut-offs for `model`, or for the network that is trained for `label`."""
     outcome: str | None = None
     """The outcome of interest, as the user has typed it."""
+    answers: AnswersChoice | None = None
+    """The table's column that stands in for a model."""
+    page: str = ""
+    """The path of the page to turn to once it is open."""
 
     @property
     def paths(self) -> list[Path]:

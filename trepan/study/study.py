@@ -16,9 +16,10 @@ from trepan.engine.settings import settings_for
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import dialect_named
 from trepan.models.formats import Trusted
+from trepan.models.recorded import NEEDS_QUESTIONS, AnswersChoice
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
-from trepan.study.inputs import Choices, Inputs, settled
+from trepan.study.inputs import QUESTION_SETTINGS, Choices, Inputs, settled
 from trepan.study.labels import outcome_named
 from trepan.study.model import Target, aimed_at, checked, train
 from trepan.study.model_host import ModelHost, python_at
@@ -77,6 +78,10 @@ class Study:
         model: A model file, an object with `predict`, or a function of a DataFrame. With None, a
             network is trained on `label`.
         table: A table file, or a pandas, Polars or Arrow table.
+        answers: In place of a model, the column with its decisions, scores or amounts. The tree
+            then grows from real rows alone.
+        answers_are: "decisions" or "numbers", if the column's values would mislead.
+        let_in: Columns that the tree may test although they seem to give the answers away.
         label: The column with the true classes.
         outcome: The class whose mean score, observed rate and lift each leaf gives. It is usually
             the rarest unless it is given.
@@ -95,6 +100,9 @@ class Study:
         model: Any = None,
         table: Any = None,
         *,
+        answers: str | None = None,
+        answers_are: str | None = None,
+        let_in: str | Iterable[str] = (),
         label: str | None = None,
         outcome: Value | None = None,
         cut_off: float | str | Iterable[float | str] | None = None,
@@ -116,6 +124,13 @@ class Study:
         files = [companions] if isinstance(companions, str | os.PathLike) else companions
         target, rows = Target.asked_for(cut_off, probability), _table(table, sample, sheet)
         wanted = Inputs(rows, label, target=target, as_is=as_is, accepts_guess=accept_guess)
+        let_in = (let_in,) if isinstance(let_in, str) else tuple(let_in)
+        if answers is not None:
+            if needless := [name for name in QUESTION_SETTINGS if given.get(name)]:
+                raise TrepanError(f"{needless[0]} cannot be given with answers. {NEEDS_QUESTIONS}")
+            wanted = replace(wanted, answers=AnswersChoice(answers, answers_are, let_in))
+        elif let_in or answers_are:
+            raise TrepanError("let_in and answers_are are for a column of answers. Give answers.")
         self.load(wanted, model, [Path(each).absolute() for each in files], outcome)
 
     def _set_up(self, project: Project, options: ModelOptions) -> None:
@@ -224,13 +239,18 @@ class Study:
     def load(
         self, wanted: Inputs, model: Any, companions: Sequence[Path], outcome: Value | None = None
     ) -> None:
-        """Match a model to the table of `wanted`, or train a network if `model` is None."""
+        """Match a model to the table of `wanted`. With None, use its answers, or train one."""
         table, target, progress = wanted.table, wanted.target, self._options.progress
         assert table
         self._note(*table.notices)
         label = table.own_label if wanted.label is None else wanted.label
         check_label(table, label)
-        if isinstance(model, str | os.PathLike):
+        if wanted.answers:
+            if model is not None:
+                raise TrepanError("Give either a model or a column of its answers, and not both.")
+            label = wanted.label if label == wanted.answers.column else label
+            inputs = self._with_answers(replace(wanted, label=label))
+        elif isinstance(model, str | os.PathLike):
             inputs = self._matched(
                 replace(wanted, label=label), Path(model).absolute(), companions, True
             )
@@ -242,13 +262,15 @@ class Study:
             loaded = aimed_at(target, loaded, table, label, progress)
             inputs = Inputs(table, label, loaded, target=target).split_for_model()
         elif label is not None:
+            self._note(self._answers_advice(wanted))
             table, network = train(table, label, self.project.network_settings, target, progress)
             inputs = Inputs(table, label, network, target=target)
         else:
-            option = "--label" if self._options.on_command_line else "label"
+            dashes = "--" * self._options.on_command_line
             raise TrepanError(
-                "A table alone has no model to explain. Give a model, or name the column to train "
-                f"a network on with {option}. {self._label_advice(wanted)}".strip()
+                "A table alone has no model to explain. Give a model, name the column of its "
+                f"decisions or scores with {dashes}answers, or name the column to train a network "
+                f"on with {dashes}label. {self._label_advice(wanted)}".strip()
             )
         if refusal := inputs.cut_off_refusal:
             self.close()
@@ -263,6 +285,25 @@ class Study:
         presentation = replace(self.project.presentation, rated_class=rated)
         self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
         self._inputs = inputs
+
+    def _with_answers(self, wanted: Inputs) -> Inputs:
+        inputs, error = settled(Inputs(), wanted, self._options.progress)
+        if not (recorded := inputs.model and inputs.model.recorded):
+            assert error
+            raise error
+        for name, reason in recorded.left_out.items():
+            give = f'--let-in "{name}"' if self._options.on_command_line else f"let_in={[name]!r}"
+            self._note(f'"{name}" is left out. {reason} To let it in, give {give}.')
+        return inputs
+
+    def _answers_advice(self, inputs: Inputs) -> str:
+        """A word against training a network where the table seems to hold a model's answers."""
+        if not (name := inputs.likely_answers):
+            return ""
+        give = f'--answers "{name}"' if self._options.on_command_line else f"answers={name!r}"
+        return (
+            f'A network is trained. To explain what is recorded in "{name}" instead, give {give}.'
+        )
 
     def _label_advice(self, inputs: Inputs) -> str:
         """What could be given as the label, if none was and a column looks like it."""
@@ -402,17 +443,18 @@ class Study:
 
     def _reopened(self, recipe: Recipe, need: str) -> Inputs:
         progress = self._options.progress
+        needed = "the table" if recipe.answers else "the model and the table"
         if self._version:
             # Looked for again, since a notebook may have held the project for long.
             path = self._version.path
             statuses = locating.look_for(locating.pointers_in(recipe), [folder_of(path)], progress)
             if faults := " ".join(each.fault for each in statuses.values() if each.fault):
                 raise TrepanError(
-                    f"{need} the model and the table. {faults} Put the project's own files beside "
+                    f"{need} {needed}. {faults} Put the project's own files beside "
                     f"{path.name}, or open it in the window."
                 )
             recipe = locating.moved_to(recipe, locating.same_files(statuses))
-        if not (model := recipe.model):
+        if not ((model := recipe.model) or recipe.answers):
             raise TrepanError(
                 f"{need} the model and the table, and this project does not point to both. Start "
                 "a new study with them."

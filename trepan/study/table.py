@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from trepan.errors import TrepanError
 from trepan.models.formats import sha256_of
+from trepan.models.recorded import has_answer
 from trepan.progress import Progress
 from trepan.samples import load_sample
 from trepan.tables.table import GUESS, ReadOptions, Table
@@ -254,8 +255,13 @@ def _testable(columns: Iterable[Column]) -> list[str]:
     return [column.name for column in columns if column.kind is not Kind.IGNORED]
 
 
-def split_by(table: LoadedTable, columns: Iterable[Column]) -> LoadedTable:
-    """Return the table split for a tree of these columns: rows that agree in them are copies."""
+def split_by(
+    table: LoadedTable, columns: Iterable[Column], answered_in: str | None = None
+) -> LoadedTable:
+    """Return the table split for a tree of these columns: rows that agree in them are copies.
+
+    Rows that have no answer in the column `answered_in` are on neither side.
+    """
     from trepan.evaluation.held_back import split_rows, split_tables
 
     names, both_sides = _testable(columns), table.copies_on_both_sides
@@ -268,9 +274,23 @@ def split_by(table: LoadedTable, columns: Iterable[Column]) -> LoadedTable:
         split = split_tables(*rows, copies_on_both_sides=both_sides)
     else:
         split = split_rows(table.frame[names], copies_on_both_sides=both_sides)
+    if answered_in is not None:
+        split = _answered(split, table, answered_in)
     if split.equals(table.split) and set(names) == set(table.split_columns):
         return table
     return replace(table, split=split, split_columns=tuple(names))
+
+
+def _answered(split: RowSplit, table: LoadedTable, name: str) -> RowSplit:
+    used = split.used[has_answer(table.frame[name])[split.used]]
+    held_back = split.held_back[has_answer((table.second or table).frame[name])[split.held_back]]
+    if not (used.size and held_back.size):
+        where = table.second.source.path.name if table.second and used.size else table.name
+        raise TrepanError(
+            f'{where} has too few answers in "{name}" to both grow a tree and judge it. Open a '
+            "table in which more of that column is filled."
+        )
+    return replace(split, used=used, held_back=held_back)
 
 
 def with_stored_split(table: LoadedTable, stored: StoredSplit | None) -> LoadedTable:

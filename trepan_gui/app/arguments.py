@@ -9,6 +9,7 @@ from trepan.engine.settings import METHODS, PARAMETERS, Settings
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
 from trepan.installation import VERSION
+from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
 from trepan.samples import SAMPLE_NAMES
 from trepan.study.exports import FORMATS, check_format, check_target, format_of
 from trepan.study.inputs import Choices
@@ -77,7 +78,7 @@ def parse(words: list[str]) -> Arguments:
         return arguments
     if targets and not (request.table or request.sample):
         raise TrepanError(
-            "--save needs a table. Give MODEL TABLE, a TABLE and --label, or --sample."
+            "--save needs a table. Give MODEL TABLE, a TABLE and --answers or --label, or --sample."
         )
     return replace(arguments, choices=_choices(given))
 
@@ -98,6 +99,14 @@ def _parser() -> argparse.ArgumentParser:
         help="a project, a model and its table, their folder, or a table",
     )
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
+    add("--answers", metavar="COLUMN", help="with no model: the column of its decisions or scores")
+    add("--answers-are", choices=ANSWER_KINDS, help="how to read it (default: by its values)")
+    add(
+        "--let-in",
+        action="append",
+        metavar="COLUMN",
+        help="use a column although it seems to give the answers away; may be repeated",
+    )
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
     add("--outcome", metavar="CLASS", help="the outcome of interest (default: usually the rarest)")
     add(
@@ -199,6 +208,7 @@ def _request(given: argparse.Namespace) -> Request:
         request = Request(model=files[0])
     else:
         request = Request(table=next(iter(files), None), sample=given.sample)
+    request = replace(request, answers=_answers(given, request))
     _check_options(given, request)
     companions = dict.fromkeys(
         p.absolute() for p in (*(request.companions or ()), *given.companions)
@@ -216,17 +226,34 @@ def _request(given: argparse.Namespace) -> Request:
     )
 
 
+def _answers(given: argparse.Namespace, request: Request) -> AnswersChoice | None:
+    if given.answers is None:
+        if given.let_in or given.answers_are:
+            raise TrepanError(
+                "--let-in and --answers-are are for a column of answers. Add --answers."
+            )
+        return None
+    if request.model or not (request.table or request.sample):
+        raise TrepanError(
+            "--answers names a column that stands in for a model. Give a table alone."
+        )
+    if given.answers == given.label:
+        raise TrepanError("--answers and --label name the same column. Give just one of them.")
+    return AnswersChoice(given.answers, given.answers_are, tuple(given.let_in or ()))
+
+
 def _check_options(given: argparse.Namespace, request: Request) -> None:
     if given.label is not None and not (request.table or request.sample):
         raise TrepanError("--label names a column of a table, and there is none. Give the table.")
     if given.outcome is not None and not (request.table or request.sample):
         raise TrepanError("--outcome names a class, and there is no table. Give the table.")
-    if request.target != Target() and not (
-        request.model or request.sample or given.label is not None
+    if (given.cut_off or given.probability) and not (
+        request.model or request.sample or request.answers or given.label is not None
     ):
         raise TrepanError(
             f"--{'cut-off' if given.cut_off else 'probability'} is about a model's answers, and "
-            "there is no model. Give one, or the column to train a network on with --label."
+            "there is no model. Give one, the column of its answers with --answers, or the column "
+            "to train a network on with --label."
         )
     if given.sheet is not None and not request.table:
         raise TrepanError("--sheet names a part of a table's file, and there is none. Give one.")
@@ -236,7 +263,8 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
 
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
-    names = ("label", "outcome", "cut-off", "probability", "sheet", "method", *_SETTINGS)
+    answers = ("answers", "answers-are", "let-in")
+    names = ("label", "outcome", "cut-off", "probability", "sheet", "method", *answers, *_SETTINGS)
     options = {name: getattr(given, name.replace("-", "_")) for name in names}
     flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
     for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():

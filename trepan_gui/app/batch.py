@@ -48,6 +48,7 @@ def save_all(arguments: Arguments) -> None:
                 target=request.target,
                 as_is=request.as_is,
                 accepts_guess=request.accepts_guess,
+                answers=request.answers,
             )
             study.load(wanted, request.model, request.companions or (), request.outcome)
             study.grow()

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
+from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.tree.nodes import Node
 from trepan_gui.document.run import TreeDocument
 
-NO_MODEL = "Waits for a model: open one, or train a network."
+NO_MODEL = "Waits for a model: open one, choose a column of its answers, or train a network."
 
 
 class Command(Enum):
@@ -30,6 +31,8 @@ class Command(Enum):
     UNPIN = auto()
     SHOW_ROWS = auto()
     ANALYSE = auto()
+    ASK_MODEL = auto()
+    """Like `ANALYSE`, for work that puts rows of its own making to the model."""
 
 
 _Check = Callable[[TreeDocument], str]
@@ -133,15 +136,18 @@ _CHECKS: dict[Command, tuple[_Check, ...]] = {
     ),
     Command.SHOW_ROWS: (_NO_TREE, _NO_INPUTS, _NO_NODE),
     Command.ANALYSE: _AT_WORK,
+    Command.ASK_MODEL: (_if(lambda s: s.inputs.answers, NEEDS_QUESTIONS), *_AT_WORK),
     Command.RESTART: (*_NO_RUN, _NO_TREE),
     Command.LOOK: (_NO_TREE,),
     Command.SAVE: (_NO_TREE, _SAVING),
     Command.TRAIN: (
         *_AT_WORK,
         _NO_TABLE,
+        _if(lambda s: s.inputs.answers, "A column of answers is explained. Remove it first."),
         _if(lambda s: s.inputs.label is None, "Waits for a label: choose its column."),
     ),
     Command.SAVE_MODEL: (
+        _if(lambda s: s.inputs.answers, "A column of answers has no model to save."),
         _if(
             lambda s: not (s.inputs.model and s.inputs.model.network),
             "Waits for a network trained here.",

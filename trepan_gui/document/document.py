@@ -1,7 +1,7 @@
 """The open piece of work. Views read it, call its methods, and redraw on `changed`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.models.network_settings import NetworkSettings
+from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.inputs import Choices, load_libraries
 from trepan.study.model_host import FileChanged, ModelHost
 from trepan.study.request import Request, is_project
@@ -158,6 +159,8 @@ class Document(TreeDocument):
             return "Waits for a page that explains rows."
         if not (self.inputs.table and self.inputs.model):
             return NO_MODEL
+        if self.inputs.answers:
+            return NEEDS_QUESTIONS
         same = table and has_same_sources(table, self.inputs.table)
         return "" if same else "Waits for a tree grown on the present table: press Grow."
 
@@ -186,7 +189,7 @@ class Document(TreeDocument):
 
     def reset_settings(self) -> None:
         """Return every setting but the method to its default."""
-        self._set_choices(Choices({"method": self.choices.method}))
+        self._set_choices(replace(self.choices, values={"method": self.choices.method}, faults={}))
 
     def dismiss(self, place: str) -> None:
         """Take away the error that is shown at `place`."""

@@ -45,8 +45,13 @@ def has_table(document: Document) -> bool:
 
 
 def has_model(document: Document) -> bool:
-    """Return whether there is a model that can be asked about the table."""
+    """Return whether a model, or a column of its answers, answers for the table's rows."""
     return document.inputs.model is not None
+
+
+def can_ask_model(document: Document) -> bool:
+    """Return whether there is a model that answers for made-up rows too."""
+    return has_model(document) and not document.inputs.answers
 
 
 def has_tree(document: Document) -> bool:

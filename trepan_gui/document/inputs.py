@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
+from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs, Settled, settled
 from trepan.study.model import LAST_CLASS, LoadedModel, Target, train
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # The pages to which the document turns by itself.
 TREE_PAGE, ROWS_PAGE = "Tree/Diagram", "Inputs/Rows"
 MODEL_PAGE, TRAINING_PAGE = "Inputs/Model", "Inputs/Training"
+ANSWERS_PAGE = "Inputs/Answers"
 
 
 class InputDocument(QObject):
@@ -221,7 +223,7 @@ class InputDocument(QObject):
         self.choose_python(None)
 
     def remove_model(self) -> None:
-        """Drop the model or the network, and keep the table and the label."""
+        """Drop the model, network or column of answers, and keep the table and the label."""
         self._make_way()
         self._loader.cancel()
         self._loader.waiting_model = self._network_label = None
@@ -237,6 +239,15 @@ class InputDocument(QObject):
             if not self.inputs.model:
                 self._network_label = None
             self._adjust(Place.MODEL, label=label)
+
+    def choose_answers(self, answers: AnswersChoice) -> None:
+        """Explain a column of the table, in place of any network."""
+        wanted = self._editor.wanted(self.inputs)
+        was = wanted.answers and (wanted.answers.column, wanted.answers.kind)
+        target = wanted.target if was == (answers.column, answers.kind) else Target()
+        label = None if wanted.label == answers.column else wanted.label
+        self._network_label = self._loader.waiting_model = None
+        self._adjust(Place.MATCHING, answers=answers, label=label, target=target)
 
     def change_column(self, column: Column) -> None:
         """Put `column`, with its kind and special values, in place of the one of its name."""
@@ -307,14 +318,16 @@ class InputDocument(QObject):
         inputs, error = result
         same_table = inputs.table and inputs.table.is_version_of(self.inputs.table)
         before = self.inputs
-        if inputs.host or not same_table:
+        if inputs.host or request.answers or not same_table:
             self._network_label = None
-        if not (inputs.host or same_table):
+        if not (inputs.host or inputs.answers or same_table):
             inputs = replace(inputs, target=request.target)
         if request.table or request.sample:
             self.problems.forget(Place.HELD_BACK)
             self.asked_outcome = request.outcome
-        if request.model:
+        if request.page or request.answers:
+            self.page = request.page or ANSWERS_PAGE
+        elif request.model:
             self.page = self.page if request.model_choices else MODEL_PAGE
         elif (request.sample or request.label) and not inputs.host:
             self._network_label, self.page = inputs.label, TRAINING_PAGE
@@ -326,8 +339,8 @@ class InputDocument(QObject):
 
     def _adopt(self, result: Settled) -> None:
         inputs, error = result
-        error = error or inputs.cut_off_refusal
-        if inputs.table is not self.inputs.table and not inputs.host:
+        error, had_answers = error or inputs.cut_off_refusal, self.inputs.answers
+        if inputs.table is not self.inputs.table and not (inputs.host or inputs.answers):
             # A network knows the columns as they were, and may have seen rows now held back.
             inputs = Inputs(inputs.table, inputs.label, target=inputs.target)
             if self.live and (network := self.live.network_for(inputs)):
@@ -340,6 +353,8 @@ class InputDocument(QObject):
         self.problems.forget(Place.TRAINING, Place.TREE, Place.COLUMNS, Place.MATCHING)
         if error:
             self.problems.report(Place.MATCHING, error)
+        if error and had_answers and not inputs.host:
+            self.page = ANSWERS_PAGE
         if inputs.host and not inputs.model and self.page == TREE_PAGE:
             self.page = MODEL_PAGE
         if not inputs.model and self._network_label in inputs.columns:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -24,6 +24,8 @@ from trepan_gui.document.problems import Place, Problems
 from trepan_gui.kit.preferences import Preferences
 from trepan_gui.kit.tasks import TaskRunner
 from trepan_gui.kit.worker import Worker
+
+T = TypeVar("T")
 
 # A sound model finishes its batch well within this, and is spared the reloading.
 _MILLISECONDS_OF_GRACE = 1000
@@ -235,15 +237,20 @@ class InputLoader:
         self._begin(Request(), Place.HELD_BACK)
         first, optional = inputs.table, inputs.unneeded_columns
 
-        def read(overrides: Overrides, progress: Progress) -> LoadedTable:
+        def read(overrides: Overrides, progress: Progress) -> Inputs:
             if path:
                 table = tables.with_second(first, path, overrides, optional, progress)
             else:
                 table = tables.without_second(first, progress)
-            return replace(inputs, table=table).split_for_model().table or table
+            if not inputs.answers:
+                return replace(inputs, table=table).split_for_model()
+            answered, error = settled(inputs, replace(inputs, table=table), progress)
+            if error:
+                raise error
+            return answered
 
-        def done(table: LoadedTable) -> None:
-            self._adopt((replace(inputs, table=table), None), Request())
+        def done(split: Inputs) -> None:
+            self._adopt((split, None), Request())
 
         if path:
             self._read(ImportQuestion(path, True, overrides), read, done, ask=ask)
@@ -307,8 +314,8 @@ class InputLoader:
     def _read(
         self,
         question: ImportQuestion,
-        read: Callable[[Overrides, Progress], LoadedTable],
-        done: Callable[[LoadedTable], None],
+        read: Callable[[Overrides, Progress], T],
+        done: Callable[[T], None],
         *,
         ask: bool,
     ) -> None:
@@ -344,7 +351,13 @@ class InputLoader:
             staged = replace(staged, preparation=earlier)
         self._staged = staged
         path = request.model or self.waiting_model
-        if request.sample and not request.model:
+        is_again = table and table.is_version_of(inputs.table) and not (path or request.sample)
+        if table and (answers := request.answers or (inputs.answers if is_again else None)):
+            label = None if staged.label == answers.column else staged.label
+            target = request.target if request.answers else inputs.target
+            work = partial(settled, inputs, Inputs(table, label, target=target, answers=answers))
+            self._runner.run(Place.MODEL, work, lambda result: self._adopt(result, request))
+        elif request.sample and not request.model:
             self.waiting_model = None
             self._adopt((Inputs(table, staged.label), None), request)
         elif path:

@@ -1,6 +1,7 @@
 """The run, its undo history, and the part of the document that holds the trees."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -188,6 +189,8 @@ class TreeDocument(InputDocument):
     @property
     def choices(self) -> Choices:
         """The settings that the user has set."""
+        if self._choices.is_recorded != (is_recorded := self.inputs.answers is not None):
+            self._choices = replace(self._choices, is_recorded=is_recorded)
         return self._choices
 
     @property

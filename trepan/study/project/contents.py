@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from trepan.errors import TrepanError
 from trepan.evaluation.curves import KeptRun
 from trepan.models.network_settings import NetworkSettings
+from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study import table as tables
-from trepan.study.inputs import Inputs
+from trepan.study.inputs import Inputs, settled
 from trepan.study.model import Target, with_network
 from trepan.study.presentation import Presentation
 from trepan.study.project.pointers import Pointer, pointer_to
@@ -79,6 +80,8 @@ class Recipe:
     """None in a project from before version 3, whose rows are split again on opening."""
     copies_on_both_sides: bool = field(default=False, compare=False)
     """The rows were split without regard to repeats, as in every project before version 3."""
+    answers: AnswersChoice | None = None
+    """The column that stands in for `model`."""
 
 
 @dataclass(frozen=True)
@@ -134,17 +137,17 @@ def recipe_of(inputs: Inputs) -> Recipe:
         model=explainee,
         target=inputs.target,
         split=table.packed_split,
+        answers=inputs.answers,
     )
 
 
 def recipe_of_run(live: LiveRun) -> Recipe:
     """Return the recipe for the inputs that a run was grown from."""
     model = live.model
-    return recipe_of(
-        Inputs(
-            live.table, live.label, model, model.host, model.preparation, model.picks, model.target
-        )
+    inputs = Inputs(
+        live.table, live.label, model, model.host, model.preparation, model.picks, model.target
     )
+    return recipe_of(replace(inputs, answers=model.recorded.choice if model.recorded else None))
 
 
 def preparation_in(recipe: Recipe) -> Preparation | None:
@@ -160,6 +163,9 @@ def change_between(run: Recipe, present: Recipe) -> str:
         "columns": run.columns != present.columns,
         "held-back rows": run.held_back != present.held_back,
         "model": run.model != present.model,
+        # A label is left out of a tree of recorded answers.
+        "choice of columns": run.answers != present.answers
+        or (run.answers and run.label != present.label),
         "preparation": first and second and not first.answers_as(second),
         "choice of what to explain": run.target != present.target,
     }
@@ -171,6 +177,11 @@ def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
     table = _table_from(recipe, progress)
     label = recipe.label if recipe.label in table.proposals else None
     inputs = Inputs(table, label, target=recipe.target)
+    if recipe.answers:
+        answered, error = settled(Inputs(), replace(inputs, answers=recipe.answers), progress)
+        if error:
+            raise error
+        return answered
     if not isinstance(recipe.model, StoredNetwork):
         return inputs
     progress("Building the network", None)

@@ -140,6 +140,7 @@ class _Provenance(Record):
     versions: tuple[tuple[str, str], ...] = ()
     quantity: _Quantity | None = None
     is_recorded: bool = False
+    left_out: tuple[tuple[str, str], ...] = ()
 
     def value(self, recipe: Recipe) -> Provenance:
         warnings = tuple(map(stored_warning, self.warnings))

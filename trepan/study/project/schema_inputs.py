@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from trepan.models.feeds import STEPS, AsRead, Codes, Feed, Fill, Indicator, Log, Scaling
 from trepan.models.network_settings import MAX_LAYERS, MAX_UNITS
 from trepan.models.preparation import Preparation
+from trepan.models.recorded import AnswersChoice
 from trepan.models.signature import Input
 from trepan.models.weights import Layer, NumberBlock, OneHot, Weights
 from trepan.samples import SAMPLE_NAMES
@@ -214,6 +215,12 @@ class _Model(_File):
         )
 
 
+class _Answers(Record):
+    column: str
+    kind: Literal["decisions", "numbers"] | None = None
+    let_in: tuple[str, ...] = ()
+
+
 class _Split(Record):
     files: tuple[str, str]
     columns: tuple[str, ...]
@@ -277,6 +284,7 @@ class InputsRecord(Record):
     label: str | None = None
     model: _Model | None = None
     network: _PartNumber | None = None
+    answers: _Answers | None = None
     class_names: tuple[str, ...] = ()
     cut_offs: tuple[Finite, ...] = ()
     probability: bool = False
@@ -289,8 +297,9 @@ class InputsRecord(Record):
         has_network = self.network is not None
         require(self.sample in (None, *SAMPLE_NAMES), "names no sample that Trepan has")
         require(not (self.sample and self.table), "has two tables")
-        require(not (self.model and has_network), "has two models")
-        needs_table = self.held_back or self.model or has_network
+        models = sum(map(bool, (self.model, has_network, self.answers)))
+        require(models < 2, "has two models")
+        needs_table = self.held_back or models
         require(self.sample or self.table or not needs_table, "has no table")
         require(rises(self.cut_offs), "has cut-offs that do not rise")
         require(not (self.cut_offs and self.probability), "has two targets")
@@ -308,6 +317,7 @@ class InputsRecord(Record):
             columns=tuple(recipe.columns.values()),
             model=_Model.of(model, folder) if isinstance(model, ModelRecipe) else None,
             network=parts.network_number(model) if isinstance(model, StoredNetwork) else None,
+            answers=recipe.answers and copied(_Answers, recipe.answers),
             class_names=target.names,
             cut_offs=target.edges,
             scored_class=target.scored,
@@ -325,6 +335,7 @@ class InputsRecord(Record):
             held_back=self.held_back and self.held_back.value(folder),
             columns={column.name: copied(Column, column) for column in self.columns},
             model=self.model.value(folder) if self.model else network,
+            answers=self.answers and copied(AnswersChoice, self.answers),
             target=Target(self.class_names, self.cut_offs, self.scored_class, self.probability),
             split=self.split and parts.split(self.split, unpacker),
         )

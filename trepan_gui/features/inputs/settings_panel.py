@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QWi
 
 from trepan.engine.settings import PARAMETERS, Parameter, Settings
 from trepan.errors import TrepanError
-from trepan.study.inputs import Choices
+from trepan.models.recorded import NEEDS_QUESTIONS
+from trepan.study.inputs import QUESTION_SETTINGS, Choices
 from trepan.tree.conditions import Value
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document
@@ -158,7 +159,7 @@ class SettingsPanel(QWidget):
             set_role(label, "chosen" if name in choices.values and name != "method" else "")
             for widget in (label, field.widget):
                 widget.setEnabled(applies)
-                widget.setToolTip(plain_tip(_help(field.parameter, applies)))
+                widget.setToolTip(plain_tip(_help(field.parameter, choices)))
         changed = {*choices.values, *choices.faults} - {"method"}
         self.reset.setEnabled(bool(changed))
         self.reset.setToolTip(
@@ -176,8 +177,10 @@ def _caption(parameter: Parameter) -> str:
     return f"{parameter.label}, in conditions" if in_conditions else parameter.label
 
 
-def _help(parameter: Parameter, applies: bool) -> str:
-    if not applies:
+def _help(parameter: Parameter, choices: Choices) -> str:
+    if choices.is_recorded and parameter.name in QUESTION_SETTINGS:
+        return f"{parameter.help}\n{NEEDS_QUESTIONS}"
+    if not choices.applies(parameter.name):
         names = dict(PARAMETERS["method"].choices)
         methods = " or ".join(names[method] for method in parameter.methods)
         return f"{parameter.help}\nIt has an effect only with the method {methods}."
