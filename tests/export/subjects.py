@@ -4,15 +4,19 @@ from collections import Counter
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+import pandas as pd
+
 from trepan.engine.settings import Settings
 from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Tally
+from trepan.evaluation.number_errors import number_fidelity
 from trepan.evaluation.shares import Share
 from trepan.export.subject import ExportSubject, Provenance, Source
 from trepan.shareable import Shareable
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Comparison, Condition, MOfN
-from trepan.tree.names import Names
-from trepan.tree.nodes import Node, Split, Tree
+from trepan.tree.names import Names, Quantity
+from trepan.tree.nodes import Node, Scatter, Split, Tree
 from trepan.tree.snapshots import Event, Snapshot
 
 SCRIPT = '<script src="http://example.invalid/a.js">a & b</script>'
@@ -89,4 +93,34 @@ def measured(leaves, used=None, *, labelled=True, scored=True, column="c{}"):
     snapshot = replace(other.snapshot, tree=tree, edits=(), kept_out=())
     return ExportSubject(
         tree, snapshot, fidelity, replace(other.provenance, warnings=()), other.settings
+    )
+
+
+def amounts(scale=1.0, *, is_probability=False, errors=(1, 2, 6), labelled=True):
+    """A tree that gives 10, 20 and 60 times `scale`, each to 100 rows used and 40 held back.
+
+    The model lies `errors` above and below those by turns, and the label is 1 above the model.
+    """
+    means = tuple(scale * mean for mean in (10, 20, 60))
+    spreads = [scale * error for error in errors]
+    model = np.repeat(means, 40) + np.repeat(spreads, 40) * np.tile([1, -1], 60)
+
+    def node(id_, label, part, test=None, *children):
+        mine = model[part]
+        split = test and Split(MOfN(1, (Condition(test, Comparison.ABOVE, 0.0),)), *children)
+        scatter = Scatter(mine.std(), mine.std(), 1 - mine.var() / model.var())
+        return Node(id_, label, 0.1, (1.0,), (len(mine) * 5 // 2,), 0, split, scatter=scatter)
+
+    small = node(2, 0, np.s_[:80], "age", node(4, 0, np.s_[:40]), node(5, 1, np.s_[40:80]))
+    root = node(1, 1, np.s_[:], "small", small, node(3, 2, np.s_[80:]))
+    rows = pd.DataFrame({"age": np.repeat([1.0, 0, 0], 40), "small": np.repeat([1.0, 1, 0], 40)})
+    columns = tuple(Column(name, Kind.NUMBER, has_empty=False) for name in rows)
+    quantity = Quantity.of(model, "Loss", is_probability=is_probability)
+    tree, other = Tree(root, columns, means, Names(quantity=quantity)), subject()
+    return ExportSubject(
+        tree,
+        replace(other.snapshot, tree=tree, edits=(), kept_out=()),
+        number_fidelity(tree, rows, model, model + scale if labelled else None),
+        replace(other.provenance, warnings=(), quantity=quantity, explains="The model's number"),
+        other.settings,
     )

@@ -260,8 +260,8 @@ def _doubts_about_agreement(subject: ExportSubject) -> Iterator[str]:
         yield from _doubts_about_class_agreement(subject, fidelity)
     else:
         yield from _doubts_about_errors(subject, fidelity)
-    if agreement.total < _ROUGH_BELOW:
-        low, high = map(percent, agreement.interval)
+    low, high = map(percent, agreement.interval)
+    if agreement.total < _ROUGH_BELOW and low != high:
         yield (
             f"With only {counted(agreement.total, 'held-back row')}, the figures are rough: the "
             f"true {'share explained' if subject.tree.names.quantity else 'agreement'} may be "
@@ -287,7 +287,7 @@ def _doubts_about_class_agreement(subject: ExportSubject, fidelity: ClassFidelit
 
 def _doubts_about_errors(subject: ExportSubject, fidelity: NumberFidelity) -> Iterator[str]:
     names, explained = subject.tree.names, fidelity.agreement
-    if explained.low <= 0 or not fidelity.baseline_error:
+    if explained.low <= 0:
         yield "The tree does not clearly come closer than always giving the mean would."
     elif explained.value < _LOW_AGREEMENT:
         left = percent(1 - explained.value)

@@ -29,7 +29,8 @@ NUMBER_TERMS = {
     "accounts for (R²). Always giving the mean explains 0%, and the very same numbers 100%. "
     + _MEASURED,
     "Typical error": "How far the tree's number lies from the {source}'s, in the number's own "
-    "units: the root mean square of the differences. Some rows lie several times as far off.",
+    "units, which for a probability are percentage points. It is the root mean square of the "
+    "differences, and some rows lie several times as far off.",
     "Give or take": "A leaf gives the mean of the {source}'s numbers for the rows behind it. This "
     "is how far those of the real rows typically lie from that mean.",
     "Observed": "The mean of the table's label among a rule's held-back rows.",
