@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from trepan.progress import Progress
 from trepan.tree.columns import Column, Kind
 
+NAMED_LIKE_OUTCOME = "It is named like an outcome, which is known only later."
+
 # Each is searched for in a name's words, which are in lower case and parted by spaces.
 _ANSWER = r"decision|approv\w*|declin\w*|reject\w*|accept\w*|verdict|pred(ict\w*)?|scores?"
 _ANSWER_NAME = re.compile(rf"\b({_ANSWER})\b")
@@ -19,7 +21,8 @@ _BY_PRODUCT_NAME = re.compile(
 )
 _OUTCOME_NAME = re.compile(
     r"\b(label|target|outcome|actual|observed|defaulted|churned|survived|readmitted|died|repaid"
-    r"|(charged?|writ\w+) ?off)\b|^(is |went )?(default|churn|fraud|bad)( flag)?$"
+    r"|(charged?|writ\w+) ?off|truth|attrition|exited)\b"
+    r"|^(is |went |true )?(default|churn|fraud|bad|class|y)( flag| true)?$"
 )
 _EARLIER_NAME = re.compile(r"\b(prior|prev\w*|past|last|before|earlier|ever|hist\w*)\b")
 
@@ -56,7 +59,7 @@ def find_leaks(
         elif reason := _reason(rows[name], column.kind is Kind.NUMBER, codes, is_number):
             leaks[name] = reason
         elif _OUTCOME_NAME.search(words) and not _EARLIER_NAME.search(words):
-            leaks[name] = "It is named like an outcome, which is known only later."
+            leaks[name] = NAMED_LIKE_OUTCOME
     return leaks
 
 
@@ -77,23 +80,22 @@ def _reason(
     expected = np.bincount(groups) * is_filled.mean()
     if ((expected >= _FEWEST_CHANCES) & (np.bincount(groups, is_filled) <= expected / 50)).any():
         return "It is filled only for some of the answers, so it seems to be written after them."
-    is_share = is_ordered and count > _MOST_RECODED_VALUES and 0 <= cells.min() < cells.max() <= 1
-    is_suspect = is_share or _BY_PRODUCT_NAME.search(_words(str(cells.name)))
-    enough = _MUCH if is_suspect else _NEARLY_ALL
-    if (told := _told(codes, is_ordered, answers, is_number)) >= enough:
-        extent = "all or nearly all" if told >= _NEARLY_ALL else "most"
-        return (
-            f"By itself it tells {extent} of the answers, as the score behind them or a copy "
-            "would. If it is a true input and the rule really rests on it, let it in."
-        )
-    if count <= _MOST_RECODED_VALUES and _told(answers, is_number, codes, False) >= enough:
-        return "It follows from the answers, as a band or a recoding of them would."
-    if (
-        is_ordered
-        and _told(answers, is_number, cells.eq(0).to_numpy(int, na_value=0), False) >= _NEARLY_ALL
-    ):
+    is_zero = (cells == 0).to_numpy(int, na_value=0)
+    if is_ordered and count > 2 and _told(answers, is_number, is_zero, False) >= _NEARLY_ALL:
         return "It is 0 for just some of the answers, so it seems to be written after them."
-    return ""
+    is_share = is_ordered and count > _MOST_RECODED_VALUES and 0 <= cells.min() < cells.max() <= 1
+    enough = _MUCH if is_share or _BY_PRODUCT_NAME.search(_words(str(cells.name))) else _NEARLY_ALL
+    tells = _told(codes, is_ordered, answers, is_number)
+    follows = _told(answers, is_number, codes, False) if count <= _MOST_RECODED_VALUES else 0
+    if max(tells, follows) < enough:
+        return ""
+    extent = "all or nearly all" if max(tells, follows) >= _NEARLY_ALL else "most"
+    sign = f"By itself it tells {extent} of the answers, as the score behind them or a copy would"
+    if follows > tells:
+        sign = (
+            f"The answers tell {extent} of its values, as if it were a band or a recoding of them"
+        )
+    return f"{sign}. If it is a true input, and the rule really rests on it, let it in."
 
 
 def _told(by: NDArray[Any], is_ordered: bool, of: NDArray[Any], is_number: bool) -> float:

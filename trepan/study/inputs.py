@@ -80,7 +80,14 @@ class Inputs:
     @cached_property
     def label_proposal(self) -> LabelProposal | None:
         """The likeliest label, while none is chosen. Nothing uses it until the user confirms."""
-        return propose_label(self.table, self.model) if self.table and self.label is None else None
+        if not self.table or self.label is not None:
+            return None
+        if not (recorded := self.model and self.model.recorded):
+            return propose_label(self.table, self.model)
+        from trepan.models.leaks import NAMED_LIKE_OUTCOME
+
+        outcomes = (each for each in recorded.left_out.items() if each[1] == NAMED_LIKE_OUTCOME)
+        return next((LabelProposal(*each) for each in outcomes), None)
 
     @cached_property
     def likely_answers(self) -> str | None:
@@ -139,7 +146,7 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     table, label, host, model = wanted.table, wanted.label, wanted.host, wanted.model
     assert table
     if wanted.answers:
-        return _with_answers(before, wanted, progress)
+        return _with_answers(before, wanted, progress), None
     same_rows = before.table is not None and before.table.frame is table.frame
     same_choices = (before.label, before.picks) == (label, wanted.picks) and not wanted.as_is
     if not (model and same_rows and same_choices and before.preparation is wanted.preparation):
@@ -154,7 +161,7 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
     return (wanted if table is before.table else wanted.split_for_model()), None
 
 
-def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
+def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Inputs:
     table, label, choice, target = wanted.table, wanted.label, wanted.answers, wanted.target
     assert table
     assert choice
@@ -163,16 +170,11 @@ def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Settled
             f'"{label}" holds the answers, so it cannot be the label too. The label is what really '
             "happened later. Choose another column for it, or none."
         )
-    try:
-        table, recorded = recorded_in(table, choice, label, bool(target.edges), progress)
-        rows = answered_part(table, choice.column)
-        model = replace(
-            checked(choice.column, recorded, rows, label, progress), predicts=choice.column
-        )
-    except TrepanError as error:
-        return Inputs(wanted.table, label), error
+    table, recorded = recorded_in(table, choice, label, bool(target.edges), progress)
+    rows = answered_part(table, choice.column)
+    model = replace(checked(choice.column, recorded, rows, label, progress), predicts=choice.column)
     model = _remembering(aimed_at(target, model, rows, label, progress), before)
-    return replace(wanted, table=table, model=model), None
+    return replace(wanted, table=table, model=model)
 
 
 def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:

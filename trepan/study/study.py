@@ -249,7 +249,8 @@ class Study:
             if model is not None:
                 raise TrepanError("Give either a model or a column of its answers, and not both.")
             label = wanted.label if label == wanted.answers.column else label
-            inputs = self._with_answers(replace(wanted, label=label))
+            inputs = settled(Inputs(), replace(wanted, label=label), progress)[0]
+            self._note_leaks(inputs)
         elif isinstance(model, str | os.PathLike):
             inputs = self._matched(
                 replace(wanted, label=label), Path(model).absolute(), companions, True
@@ -286,15 +287,11 @@ class Study:
         self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
         self._inputs = inputs
 
-    def _with_answers(self, wanted: Inputs) -> Inputs:
-        inputs, error = settled(Inputs(), wanted, self._options.progress)
-        if not (recorded := inputs.model and inputs.model.recorded):
-            assert error
-            raise error
-        for name, reason in recorded.left_out.items():
+    def _note_leaks(self, inputs: Inputs) -> None:
+        recorded = inputs.model and inputs.model.recorded
+        for name, reason in recorded.left_out.items() if recorded else ():
             give = f'--let-in "{name}"' if self._options.on_command_line else f"let_in={[name]!r}"
-            self._note(f'"{name}" is left out. {reason} To let it in, give {give}.')
-        return inputs
+            self._note(f'"{name}" is left out. {reason} To use it, give {give}.')
 
     def _answers_advice(self, inputs: Inputs) -> str:
         """A word against training a network where the table seems to hold a model's answers."""

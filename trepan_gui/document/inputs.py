@@ -109,6 +109,11 @@ class InputDocument(QObject):
         return model.network.losses if model and model.network else ()
 
     @property
+    def wanted_answers(self) -> AnswersChoice | None:
+        """The choice of a column of answers, as it will be after the changes under way."""
+        return self._editor.wanted(self.inputs).answers
+
+    @property
     def is_opening(self) -> bool:
         """Whether files are being opened, or wait for the user's answer."""
         return self._loader.busy
@@ -165,7 +170,8 @@ class InputDocument(QObject):
         self._loader.cancel()
         self._loader.waiting_model = None
         self.problems.forget(Place.TABLE, Place.HELD_BACK, Place.MODEL)
-        self._network_label = inputs.model.predicts if inputs.model else train_for
+        model = inputs.model
+        self._network_label = model.predicts if model and model.network else train_for
         self.inputs = inputs
         self._adopt((inputs, None))
 
@@ -325,7 +331,7 @@ class InputDocument(QObject):
         if request.table or request.sample:
             self.problems.forget(Place.HELD_BACK)
             self.asked_outcome = request.outcome
-        if request.page or request.answers:
+        if request.page or request.answers or (before.answers and error and not inputs.host):
             self.page = request.page or ANSWERS_PAGE
         elif request.model:
             self.page = self.page if request.model_choices else MODEL_PAGE
@@ -339,7 +345,7 @@ class InputDocument(QObject):
 
     def _adopt(self, result: Settled) -> None:
         inputs, error = result
-        error, had_answers = error or inputs.cut_off_refusal, self.inputs.answers
+        error = error or inputs.cut_off_refusal
         if inputs.table is not self.inputs.table and not (inputs.host or inputs.answers):
             # A network knows the columns as they were, and may have seen rows now held back.
             inputs = Inputs(inputs.table, inputs.label, target=inputs.target)
@@ -353,8 +359,6 @@ class InputDocument(QObject):
         self.problems.forget(Place.TRAINING, Place.TREE, Place.COLUMNS, Place.MATCHING)
         if error:
             self.problems.report(Place.MATCHING, error)
-        if error and had_answers and not inputs.host:
-            self.page = ANSWERS_PAGE
         if inputs.host and not inputs.model and self.page == TREE_PAGE:
             self.page = MODEL_PAGE
         if not inputs.model and self._network_label in inputs.columns:

@@ -242,12 +242,8 @@ class InputLoader:
                 table = tables.with_second(first, path, overrides, optional, progress)
             else:
                 table = tables.without_second(first, progress)
-            if not inputs.answers:
-                return replace(inputs, table=table).split_for_model()
-            answered, error = settled(inputs, replace(inputs, table=table), progress)
-            if error:
-                raise error
-            return answered
+            split = replace(inputs, table=table).split_for_model()
+            return settled(inputs, split, progress)[0] if inputs.answers else split
 
         def done(split: Inputs) -> None:
             self._adopt((split, None), Request())
@@ -355,8 +351,7 @@ class InputLoader:
         if table and (answers := request.answers or (inputs.answers if is_again else None)):
             label = None if staged.label == answers.column else staged.label
             target = request.target if request.answers else inputs.target
-            work = partial(settled, inputs, Inputs(table, label, target=target, answers=answers))
-            self._runner.run(Place.MODEL, work, lambda result: self._adopt(result, request))
+            self._answer(Inputs(table, label, target=target, answers=answers))
         elif request.sample and not request.model:
             self.waiting_model = None
             self._adopt((Inputs(table, staged.label), None), request)
@@ -369,6 +364,17 @@ class InputLoader:
             self._match(staged)
         else:
             self._adopt((staged, None), request)
+
+    def _answer(self, wanted: Inputs) -> None:
+        def work(progress: Progress) -> Settled:
+            try:
+                return settled(before, wanted, progress)
+            except TrepanError as error:
+                # The table opens all the same, so that another column can be chosen.
+                return Inputs(wanted.table, wanted.label), error
+
+        before, request = self._owner.inputs, self._request
+        self._runner.run(Place.MODEL, work, lambda result: self._adopt(result, request))
 
     def _label_for(self, table: LoadedTable | None) -> str | None:
         inputs, asked = self._owner.inputs, self._request.label

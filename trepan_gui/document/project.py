@@ -334,6 +334,7 @@ class ProjectState:
         recipe = self.restorer.recipe
         return bool(
             recipe.columns
+            or (recipe.answers and recipe.answers.let_in)
             or recipe.target != Target()
             or (isinstance(recipe.model, ModelRecipe) and recipe.model.picks)
             or _own_preparation(recipe)

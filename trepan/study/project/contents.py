@@ -178,10 +178,7 @@ def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
     label = recipe.label if recipe.label in table.proposals else None
     inputs = Inputs(table, label, target=recipe.target)
     if recipe.answers:
-        answered, error = settled(Inputs(), replace(inputs, answers=recipe.answers), progress)
-        if error:
-            raise error
-        return answered
+        return settled(Inputs(), replace(inputs, answers=recipe.answers), progress)[0]
     if not isinstance(recipe.model, StoredNetwork):
         return inputs
     progress("Building the network", None)

@@ -79,6 +79,8 @@ class ColumnsPage(PageWidget):
                 + (
                     "A model that needs one still gets it."
                     if inputs.host
+                    else "One that gives the answer away can be let in under Answers."
+                    if inputs.answers
                     else "A network that is trained here leaves it out, and learns again after "
                     "each change."
                 )
@@ -142,9 +144,10 @@ def _cell(inputs: Inputs, names: list[str], at: int, part: int) -> Cell:
     name = names[at]
     kind, profile = inputs.columns[name].kind, inputs.table.profiles[name]
     look = "muted" if kind is Kind.IGNORED else ""
+    tags = {inputs.label: "label", inputs.answers and inputs.answers.column: "answers"}
     match part:
         case 0:
-            return Cell(name, look, tag="label" if name == inputs.label else "")
+            return Cell(name, look, tag=tags.get(name, ""))
         case 1:
             return Cell(KIND_NAMES[kind], look, choices=partial(_kinds_for, inputs, name))
         case 2:
@@ -154,11 +157,16 @@ def _cell(inputs: Inputs, names: list[str], at: int, part: int) -> Cell:
         case 3:
             return Cell("", look, _bars_text(profile), bars=profile.counts)
     reason = inputs.table.proposals[name].reason if kind is Kind.IGNORED else ""
-    return Cell(reason or _values_text(profile), "muted")
+    return Cell(_left_out(inputs).get(name) or reason or _values_text(profile), "muted")
+
+
+def _left_out(inputs: Inputs) -> dict[str, str]:
+    return inputs.model.recorded.left_out if inputs.model and inputs.model.recorded else {}
 
 
 def _kinds_for(inputs: Inputs, name: str) -> dict[str, str]:
-    choices = dict.fromkeys(KINDS_BY_NAME, "")
+    is_fixed = inputs.answers and name in (inputs.answers.column, *_left_out(inputs))
+    choices = dict.fromkeys(KINDS_BY_NAME, "Change this under Answers." if is_fixed else "")
     if name in encoded_columns(inputs.model):
         choices[KIND_NAMES[Kind.NUMBER]] = "The model takes this column's values as categories."
     return choices

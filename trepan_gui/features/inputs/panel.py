@@ -1,7 +1,5 @@
 """The panel that names the table, the held-back rows, the model and the label."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
@@ -17,7 +15,7 @@ from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
-from trepan_gui.document.inputs import MODEL_PAGE
+from trepan_gui.document.inputs import ANSWERS_PAGE, MODEL_PAGE
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
 from trepan_gui.features.inputs.actions import InputCommands
@@ -42,9 +40,9 @@ class InputCard(QFrame):
         self.facts = Paragraph(role="muted")
         self.notes = Notes(1)
         self.buttons = [tool_button(action) for action in actions]
-        caption = Label(title, "muted")
-        caption.setMinimumWidth(_CAPTION_WIDTH)
-        top = row(caption, NEAR, (self.name, 1), *self.buttons, gap=0)
+        self.caption = Label(title, "muted")
+        self.caption.setMinimumWidth(_CAPTION_WIDTH)
+        top = row(self.caption, NEAR, (self.name, 1), *self.buttons, gap=0)
         layout = column(top, self.facts, self.notes, last or 0, gap=2)
         layout.setContentsMargins(NEAR + 2, TIGHT, TIGHT, NEAR)
         self.notes.setContentsMargins(0, TIGHT, TIGHT, 0)
@@ -70,7 +68,7 @@ class InputsPanel(QWidget):
         self.held_back = InputCard(
             "Held back", own.remove_held_back, own.read_held_back_again, own.hold_back
         )
-        self.warnings = button("", partial(document.turn_to, MODEL_PAGE), "warning link")
+        self.warnings = button("", self._show_warnings, "warning link")
         self.model = InputCard("Model", own.remove_model, actions.open_model, last=self.warnings)
         places = (Place.TABLE, Place.HELD_BACK, Place.MODEL)
         self.notices = {place: Notice(document, place, actions.choose_python) for place in places}
@@ -89,6 +87,9 @@ class InputsPanel(QWidget):
         parts = [part for pair in cards for part in pair]
         self.setLayout(column(Label("Inputs", "section"), *parts, label_row, self._outcome_row))
         document.work_changed.connect(self._refresh)
+
+    def _show_warnings(self) -> None:
+        self._document.turn_to(ANSWERS_PAGE if self._document.inputs.answers else MODEL_PAGE)
 
     def _choose_label(self, index: int) -> None:
         document, label = self._document, self.label.itemData(index)
@@ -145,8 +146,12 @@ class InputsPanel(QWidget):
     def _describe_model(self) -> None:
         document, inputs = self._document, self._document.inputs
         loaded, waiting = inputs.model, document.waiting_model
+        answers = document.project.restorer.recipe.answers
+        self.model.caption.setText("Answers" if answers else "Model")
         if loaded:
             self.model.describe(loaded.name, _model_facts(loaded))
+        elif answers:
+            self.model.describe(answers.column, "Waits for the table")
         elif inputs.host:
             self.model.describe(inputs.host.path.name, "Its preparation is not settled yet")
         elif waiting:
@@ -201,6 +206,9 @@ class InputsPanel(QWidget):
 
 
 def _model_facts(loaded: LoadedModel) -> str:
+    if recorded := loaded.recorded:
+        cut = f", cut at {loaded.bands.text}" if loaded.bands else ""
+        return f"Recorded, with no model{cut}\n{counted(len(recorded.left_out), 'column')} left out"
     source = "trained on" if loaded.network else "matched to"
     facts = f"{loaded.model.description} · {source} {counted(len(loaded.model.columns), 'column')}"
     if loaded.bands or loaded.target.probability:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -9,11 +10,11 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
-from trepan.wording import counted
+from trepan.wording import counted, excerpt
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
-from trepan_gui.document.inputs import TRAINING_PAGE
+from trepan_gui.document.inputs import ANSWERS_PAGE, TRAINING_PAGE
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice, PageWidget
 from trepan_gui.features.model.actions import ModelCommands
@@ -21,7 +22,7 @@ from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import ChartPainter, LineChart
 from trepan_gui.kit.controls import button, enable, number_text, typed_number
 from trepan_gui.kit.labels import ElidedLabel, Label, Paragraph, plain_tip
-from trepan_gui.kit.layouts import column, row
+from trepan_gui.kit.layouts import column, frame, row
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
@@ -69,6 +70,11 @@ class TrainingPage(PageWidget):
         super().__init__(document, appearance)
         self.notice = Notice(document, Place.TRAINING)
         self.fault = Paragraph(role="error")
+        self.caution = Paragraph(role="warning")
+        self.answers = button("Explain a column…", partial(document.turn_to, ANSWERS_PAGE))
+        self._instead = frame(
+            row((self.caution, 1), self.answers, margins=(NEAR, TIGHT)), "warning box"
+        )
         self.fields = {name: QLineEdit() for name in _FIELDS}
         self._filled_from = NetworkSettings()
         self.train = button("Train", self._train)
@@ -94,7 +100,7 @@ class TrainingPage(PageWidget):
         self._latest.setAlignment(Qt.AlignmentFlag.AlignRight)
         over_plot = row(Label("Training loss by epoch", "section"), (self._latest, 1))
         body = column(self.notice, NEAR, form, self.fault, APART, over_plot, (self.plot, 1), NEAR)
-        self.set_body(body, self.grow)
+        self.set_body(column(self._instead, (body, 1)), self.grow)
         document.progressed.connect(self._draw_losses)
 
     def _typed_settings(self) -> NetworkSettings:
@@ -125,6 +131,12 @@ class TrainingPage(PageWidget):
         enable(self.train, fault or document.waits_for(Command.TRAIN))
         enable(self.save, document.waits_for(Command.SAVE_MODEL))
         self.grow.setVisible(not document.waits_for(Command.GROW))
+        likely = document.inputs.likely_answers
+        self._instead.setVisible(likely is not None)
+        self.caution.setText(
+            f"If {excerpt(likely)} holds a model's decisions or scores, explain that column "
+            "itself. A network learns from every column, even one that gives the answer away."
+        )
         self._describe()
         self._draw_losses()
 

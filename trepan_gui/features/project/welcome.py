@@ -1,6 +1,7 @@
 """What the window offers while nothing is loaded."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 from trepan.installation import RESOURCES
 from trepan.samples import SAMPLE_DESCRIPTIONS, SAMPLE_NAMES, SAMPLE_TITLES
 from trepan.study.request import Request
-from trepan_gui.document.actions import Actions
+from trepan_gui.document.actions import TABLE_FILES, Actions
 from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import ANSWERS_PAGE
 from trepan_gui.features.project.actions import ProjectCommands
 from trepan_gui.features.project.recent import RecentFiles
 from trepan_gui.kit.appearance import Appearance
@@ -40,9 +42,9 @@ class WelcomePage(QWidget):
         heading = row(logo, (words, 1), gap=APART)
 
         invitation = Label("Drop a model and its table here, or their folder", "headline")
-        alone = Paragraph("With a table alone, you can train a network and explain that.", "muted")
-        for label in (invitation, alone):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        no_model = "No model file? Explain a table's column of decisions or scores…"
+        self.answers = button(no_model, partial(self._open_answers, actions), "link")
+        invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = row(
             STRETCH,
             button("Open a table…", actions.open_table.trigger, "primary"),
@@ -50,7 +52,8 @@ class WelcomePage(QWidget):
             button("Open a project…", actions.group(ProjectCommands).open_project.trigger),
             STRETCH,
         )
-        drop = frame(column(invitation, alone, NEAR, buttons, margins=(WIDE, WIDE)), "drop")
+        alone = row(STRETCH, self.answers, STRETCH)
+        drop = frame(column(invitation, NEAR, buttons, alone, margins=(WIDE, WIDE)), "drop")
 
         self.samples = {name: self._sample(name) for name in SAMPLE_NAMES}
         grid = QGridLayout()
@@ -76,6 +79,12 @@ class WelcomePage(QWidget):
         content.setMaximumWidth(_WIDTH)
         centred = row(STRETCH, (content, 100), STRETCH)
         self.setLayout(column(STRETCH, centred, STRETCH, margins=(WIDE, NEAR)))
+
+    def _open_answers(self, actions: Actions) -> None:
+        def take(path: Path) -> None:
+            self._document.open(Request(table=path, page=ANSWERS_PAGE))
+
+        actions.dialogs.ask_to_open("Open a table that holds the answers", TABLE_FILES, take)
 
     def _sample(self, name: str) -> QPushButton:
         card = button("", partial(self._document.open, Request(sample=name)), "sample")

@@ -9,7 +9,7 @@ from trepan.study.result import size_text
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
-from trepan_gui.document.inputs import MODEL_PAGE, TRAINING_PAGE
+from trepan_gui.document.inputs import ANSWERS_PAGE, MODEL_PAGE, TRAINING_PAGE
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
 from trepan_gui.features.tree.canvas_panel import CanvasPanel
@@ -84,11 +84,13 @@ class NextStep(QWidget):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.grow = button("Grow the tree", document.grow, "primary")
         self.open_model = button("Open a model…", actions.open_model.trigger, "primary")
+        self.answers = button("Explain a column…", partial(document.turn_to, ANSWERS_PAGE))
         self.train = button("Train a network…", partial(document.turn_to, TRAINING_PAGE))
         self.match = button(
             "Show the preparation", partial(document.turn_to, MODEL_PAGE), "primary"
         )
-        buttons = row(STRETCH, self.grow, self.open_model, self.train, self.match, STRETCH)
+        self._offers = self.open_model, self.answers, self.train
+        buttons = row(STRETCH, self.grow, *self._offers, self.match, STRETCH)
         self.setLayout(
             column(
                 STRETCH, self.title, self._advice, NEAR, buttons, STRETCH, margins=(APART, APART)
@@ -105,6 +107,9 @@ class NextStep(QWidget):
         host = document.inputs.host
         if busy:
             title, advice = "One moment", "The tree will appear here."
+        elif model and model.is_recorded:
+            title = "Ready to grow"
+            advice = waits or f'The tree learns from the real rows, and their "{model.name}".'
         elif model:
             title = "Ready to grow"
             advice = waits or "The tree learns by asking the model about real and made-up rows."
@@ -114,11 +119,12 @@ class NextStep(QWidget):
         else:
             title = "Now the model"
             advice = (
-                "Open the classifier to explain. If you have none, train a network on this table."
+                "Open the model to explain. If the table holds its decisions or scores, explain "
+                "that column. With neither, train a network on this table."
             )
         self.title.setText(title)
         self._advice.setText(advice)
         self.grow.setVisible(not waits)
-        for offer in (self.open_model, self.train):
+        for offer in self._offers:
             offer.setVisible(not (busy or model or host))
         self.match.setVisible(bool(host) and not (busy or model))
