@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import trepan.network
-from trepan import Trepan, TrepanError
+from trepan import Trepan, TrepanError, TrepanRegressor
 from trepan.network import prove_leaves, search_rules
 
 BITS = np.array(list(product([0, 1], repeat=5)))
@@ -69,3 +69,12 @@ def test_a_forest_is_refused_by_name():
     forest = RandomForestClassifier(3, random_state=0).fit(BITS, TWO_OF_THREE)
     with pytest.raises(TrepanError, match="RandomForestClassifier"):
         search_rules(forest, BITS, target=True)
+
+
+def test_nothing_is_proved_of_a_number():
+    model = LinearRegression().fit(BITS, BITS.sum(axis=1))
+    tree = TrepanRegressor(model, max_feature_references=1, random_state=0).fit(BITS)
+    with pytest.raises(TrepanError, match="leaves hold means"):
+        prove_leaves(model, BITS, tree=tree)
+    with pytest.raises(TrepanError, match="gives a number"):
+        search_rules(model, BITS, target=1)

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from trepan.charts import Ink
 from trepan.evaluation.shares import Share
 from trepan.readable import segments as charts
-from trepan.readable.segments import answers_in, profiles
+from trepan.readable.segments import answers_in, numbers_in, profiles
 from trepan.study.project.file import why_not_kept
 from trepan.tree.columns import Column, Kind
-from trepan.tree.names import Names
+from trepan.tree.names import Names, Quantity
 
 HALVES = np.repeat([0, 1], 100)
 
@@ -101,7 +102,7 @@ def test_the_model_and_the_tree_are_counted_in_each_segment():
     answers = answers_in(np.array([0, 0, 0, 1, 1]), 3, model, tree)
     assert list(answers[0].classes.items()) == [("b", Share(2, 3)), ("a", Share(1, 3))]
     assert [each.agreement for each in answers] == [Share(2, 3), Share(2, 2), None]
-    assert not charts.answers_chart(3, answers[2], Names(), "").bars
+    assert not charts.answers_chart(3, answers, Names(), "").bars
     found = profiles(pd.DataFrame({"x": [1, 2, 3]}), [Column("x", Kind.NUMBER)], np.arange(3), 3)
     overview = charts.overview_chart(found, answers, Names({"b": "Bad"}), "")
     assert overview.listing.rows[0][3:] == (
@@ -109,3 +110,24 @@ def test_the_model_and_the_tree_are_counted_in_each_segment():
         "66.7% (20.8–93.9)\n2 of 3",
     )
     assert overview.listing.rows[2][3:] == ("No held-back rows",) * 2
+
+
+def test_a_number_is_averaged_in_each_segment():
+    model, tree = np.array([10.0, 12, 17, 40]), np.array([13.0, 13, 13, 36])
+    three, one, none = answers = numbers_in(np.array([0, 0, 0, 1]), 3, model, tree)
+    assert three.mean.interval == pytest.approx(
+        stats.ttest_1samp(model[:3], 0).confidence_interval()
+    )
+    assert three.error.value == pytest.approx((26 / 3) ** 0.5)
+    names = Names(quantity=Quantity("Price", 12), source="record")
+    assert one.figures(names) == [
+        ("Record's mean", "40.0, on 1 row"),
+        ("Tree's typical error", "4.00, on 1 row"),
+    ]
+    assert none.figures(names) == [("No held-back rows", "")]
+    chart = charts.answers_chart(2, answers, names, "")
+    assert [(bar.end, bar.ink) for bar in chart.bars] == [(13, Ink.QUIET), (40, Ink.MAIN)]
+    found = profiles(pd.DataFrame({"x": [1, 2, 3]}), [Column("x", Kind.NUMBER)], np.arange(3), 3)
+    listing = charts.overview_chart(found, answers, names, "").listing
+    assert listing.titles[3:] == ("The record's mean", "Typical error")
+    assert listing.rows[1][3:] == ("40.0, on 1 row", "4.00, on 1 row")

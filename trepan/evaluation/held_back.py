@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.engine.arrays import Indices
+from trepan.engine.arrays import Indices, native
 from trepan.errors import TrepanError
 from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Fidelity, Tally
 from trepan.evaluation.number_errors import number_fidelity
@@ -258,41 +258,42 @@ def _counts(coded: _Coded, rows: NDArray[np.intp] | slice) -> dict[Value, int]:
 
 
 Pair = tuple[Value, Value]
-"""The model's class and the tree's."""
+"""The model's answer and the tree's."""
 
 
 @dataclass(frozen=True, eq=False)
 class HeldBackAnswers:
     """What the model and a tree say of each held-back row, by its position among them."""
 
-    classes: list[Value]
-    by_model: NDArray[np.intp]
-    by_tree: NDArray[np.intp]
-    """Both hold positions in `classes`."""
-    leaves: NDArray[np.intp]
+    by_model: NDArray[Any]
+    by_tree: NDArray[Any]
+    leaves: Indices
 
     @staticmethod
     def of(tree: Tree, held_back: HeldBack) -> "HeldBackAnswers":
         """Route the held-back rows through `tree`, and return its answers beside the model's."""
-        by_model, given = pd.factorize(held_back.model_labels)
-        classes = list(dict.fromkeys((*given.tolist(), *tree.classes)))
-        places = {label: place for place, label in enumerate(classes)}
-        answers = np.zeros(max(tree.nodes) + 1, np.intp)
+        answers = np.zeros(max(tree.nodes) + 1, float if tree.root.scatter else object)
         for leaf in tree.root.leaves:
-            answers[leaf.id] = places[tree.classes[leaf.label]]
+            answers[leaf.id] = tree.classes[leaf.label]
         leaves = leaf_ids(tree, held_back.rows)
-        return HeldBackAnswers(classes, by_model, answers[leaves], leaves)
+        by_model = held_back.model_labels.astype(answers.dtype)
+        return HeldBackAnswers(by_model, answers[leaves], leaves)
 
     def pair(self, row: int) -> Pair:
-        """Return the model's class and the tree's for the held-back row at this position."""
-        return self.classes[self.by_model[row]], self.classes[self.by_tree[row]]
+        """Return the model's answer and the tree's for the held-back row at this position."""
+        return native(self.by_model[row]), native(self.by_tree[row])
 
     def rows(self, pair: Pair | None = None) -> list[int]:
         """Return the rows in one cell of the confusion matrix, or all where the two disagree."""
         if pair is None:
             chosen = self.by_model != self.by_tree
         else:
-            model, tree = (self.classes.index(c) if c in self.classes else -1 for c in pair)
-            chosen = (self.by_model == model) & (self.by_tree == tree)
+            chosen = (self.by_model == pair[0]) & (self.by_tree == pair[1])
         rows: list[int] = np.flatnonzero(chosen).tolist()
+        return rows
+
+    def by_error(self, leaf: int | None = None) -> list[int]:
+        """Return the rows of a tree of numbers, or of one leaf, from the largest error down."""
+        order = np.argsort(-np.abs(self.by_tree - self.by_model), kind="stable")
+        rows: list[int] = (order if leaf is None else order[self.leaves[order] == leaf]).tolist()
         return rows

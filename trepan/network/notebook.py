@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from trepan.cells import plain
+from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share
 from trepan.frames import Form, FormedModel, columns_of, named_categories, tree_in
 from trepan.network.network import Network
@@ -50,6 +51,11 @@ def prove_leaves(
         comes with its `coverage` of the leaf's rows.
     """
     tree, form = tree_in(tree), Form.of(rows)
+    if tree.root.scatter:
+        raise TrepanError(
+            "This tree's leaves hold means, and a proof is that a model gives a leaf's class. "
+            "Give a classifier with its Trepan, not a TrepanRegressor."
+        )
     frame = form.frame(rows)
     network = _with_tested_columns(read_network(model, rows, tree.columns, progress), tree, frame)
 

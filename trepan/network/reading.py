@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, is_regressor
 
 from trepan.engine.arrays import Floats
 from trepan.engine.oracle import Asker
@@ -69,6 +70,13 @@ def read_network(
     rows = form.frame(rows)
     if rows.empty:
         raise TrepanError("There are no rows to take ranges from. Give the model's real rows.")
+    if getattr(model, "gives_number", False) or (
+        isinstance(model, BaseEstimator) and is_regressor(model)
+    ):
+        raise TrepanError(
+            "This model gives a number, and a proof is that a model gives a class. "
+            "Give a classifier."
+        )
     if not hasattr(model, "readout"):
         model = InProcess(model, form.names)
     readout: Readout = model.readout()

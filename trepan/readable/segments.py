@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from trepan.cells import plain, quantities
 from trepan.charts import MOST_BARS, Bar, Chart, Ink, Listing, share_bar
 from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.evaluation.fidelity import ClassFidelity
+from trepan.evaluation.number_errors import typical_error
 from trepan.evaluation.rule_table import rule_table
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.progress import Progress, unwatched
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value, value_text
@@ -75,13 +77,27 @@ class SegmentProfile:
 
 @dataclass(frozen=True)
 class SegmentAnswers:
-    """What the model says of the rows in one segment, and how often the tree agrees."""
+    """What the model says of the rows in one segment, and how near the tree comes."""
 
     rows: int
     classes: Mapping[Value, Share]
     """Those that the model gives, the commonest first."""
     agreement: Share | None
     """None without a tree, or without rows."""
+    mean: Estimate | None = None
+    error: Estimate | None = None
+    """For a number, the model's mean and the tree's typical error stand in for those two."""
+
+    def figures(self, names: Names) -> list[tuple[str, str]]:
+        """Return the model's figure and any of the tree's, each after its name."""
+        source = names.source.capitalize()
+        found = [(f"{source}: {names.of_class(c)}", s.full_text) for c, s in self.classes.items()]
+        del found[1:]
+        if self.agreement:
+            found.append(("Tree agrees", self.agreement.full_text))
+        numbers = (f"{source}'s mean", self.mean), ("Tree's typical error", self.error)
+        found += [(name, _number_text(number, names)) for name, number in numbers if number]
+        return found or [(NO_HELD_BACK, "")]
 
 
 def profiles(
@@ -129,6 +145,22 @@ def answers_in(
         found.append(
             SegmentAnswers(rows, {label: Share(n, rows) for label, n in counts}, agreement)
         )
+    return tuple(found)
+
+
+def numbers_in(
+    segments: Indices, count: int, model: Floats, tree: Floats | None
+) -> tuple[SegmentAnswers, ...]:
+    """Measure each segment's answers, from the number that `model` and `tree` give each row."""
+    found = []
+    for inside in (segments == segment for segment in range(count)):
+        given, mean, error = model[inside], None, None
+        if rows := len(given):
+            value = float(given.mean())
+            margin = stdtrit(rows - 1, 0.975) * given.std() / math.sqrt(rows - 1) if rows > 1 else 0
+            mean = Estimate(value, value - float(margin), value + float(margin), rows)
+            error = None if tree is None else typical_error(tree[inside], given)
+        found.append(SegmentAnswers(rows, {}, None, mean, error))
     return tuple(found)
 
 
@@ -206,22 +238,24 @@ def overview_chart(
     profiles: Sequence[SegmentProfile], answers: Sequence[SegmentAnswers], names: Names, source: str
 ) -> Chart:
     """Return the listing of all the segments."""
-    has_tree = any(each.agreement for each in answers)
-    titles = ("Segment", "Rows used", "What sets it apart", "The model's commonest class")
+    has_tree, source_name = any(each.agreement or each.error for each in answers), names.source
+    words = ("mean", "Typical error") if names.quantity else ("commonest class", "The tree agrees")
+    titles = ("Segment", "Rows used", "What sets it apart", f"The {source_name}'s {words[0]}")
     rows = []
     for number, (profile, found) in enumerate(zip(profiles, answers, strict=True), 1):
         commonest = (f"{names.of_class(c)}\n{_share_cell(s)}" for c, s in found.classes.items())
-        agreement = [_share_cell(found.agreement)] if has_tree else []
+        given = _number_text(found.mean, names) if found.mean else next(commonest, NO_HELD_BACK)
+        near = _number_text(found.error, names) if found.error else _share_cell(found.agreement)
         cells = (str(number), _share_cell(profile.size), summary(profile, names))
-        rows.append((*cells, next(commonest, NO_HELD_BACK), *agreement))
-    measured = "classes and the tree's agreement with it" if has_tree else "classes"
+        rows.append((*cells, given, *[near] * has_tree))
+    measured = "answers and the tree's agreement with it" if has_tree else "answers"
     return Chart(
         "Which kinds of rows are there?",
         f"The {profiles[0].size.total:,} rows used, in {len(profiles)} segments of rows that are "
-        f"alike. The model's {measured} are measured on held-back rows.",
+        f"alike. The {source_name}'s {measured} are measured on held-back rows.",
         "",
         source=source,
-        listing=Listing((*titles, "The tree agrees") if has_tree else titles, tuple(rows)),
+        listing=Listing((*titles, words[1]) if has_tree else titles, tuple(rows)),
     )
 
 
@@ -248,9 +282,20 @@ def profile_chart(number: int, profile: SegmentProfile, names: Names, source: st
     )
 
 
-def answers_chart(number: int, answers: SegmentAnswers, names: Names, source: str) -> Chart:
-    """Return the bars of the model's classes in one segment."""
-    title = f"What does the model say in segment {number}?"
+def answers_chart(number: int, every: Sequence[SegmentAnswers], names: Names, source: str) -> Chart:
+    """Return the bars of the model's classes in one segment, or of its mean among the others'."""
+    title, answers = f"What does the {names.source} say in segment {number}?", every[number - 1]
+    if answers.mean and names.quantity:
+        sentence = f"Its mean there is {_number_text(answers.mean, names)} held back."
+        means = tuple(
+            _mean_bar(segment_name(n), each.mean, names, Ink.MAIN if n == number else Ink.QUIET)
+            for n, each in enumerate(every, 1)
+            if each.mean
+        )
+        axis, in_percent = f"{names.quantity.name}, on average", names.quantity.is_probability
+        return Chart(
+            title, sentence, axis, means, in_percent=in_percent, source=source, is_amount=True
+        )
     classes = list(answers.classes.items())
     if not classes:
         return Chart(title, "No held-back row falls into this segment.", "", source=source)
@@ -341,6 +386,17 @@ def _told_apart(here: float, everywhere: float) -> list[str]:
     else:
         form = ".3g"
     return [format(each, f"z{form}").replace("-", "−") for each in (here, everywhere)]
+
+
+def _mean_bar(label: str, mean: Estimate, names: Names, ink: Ink) -> Bar:
+    return Bar(label, _number_text(mean, names), mean.value, mean.value, mean.interval, ink)
+
+
+def _number_text(number: Estimate, names: Names) -> str:
+    value, low, high = map(names.of_number, (number.value, *number.interval))
+    # One row has no spread to make an interval from.
+    interval = f" ({low} to {high})" if number.total > 1 else ""
+    return f"{value}{interval}, on {counted(number.total, 'row')}"
 
 
 def _share_cell(share: Share | None) -> str:

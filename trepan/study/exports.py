@@ -110,7 +110,8 @@ def with_readings_of_run(result: Result) -> Tree:
     from trepan.export.readings import with_readings, with_usual_readings
 
     # Code and JSON hold only the names that the user gave.
-    tree, live = replace(result.tree, names=result.presentation.names), result.timeline.run.live
+    names = replace(result.tree.names, implied={})
+    tree, live = replace(result.tree, names=names), result.timeline.run.live
     if live and not tree.readings:
         tree = with_readings(tree, live.table.frame, live.table.converted)
     return tree if tree.readings else with_usual_readings(tree)

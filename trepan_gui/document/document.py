@@ -107,8 +107,12 @@ class Document(TreeDocument):
     @property
     def names(self) -> Names:
         """The user's own names for classes and columns, and those that the tree's leaves have."""
-        result = self.current_result
-        return result.tree.names if result else self.presenter.presentation.names
+        if result := self.current_result:
+            return result.tree.names
+        model = self.inputs.model
+        return replace(
+            self.presenter.presentation.names, quantity=model.quantity if model else None
+        )
 
     @property
     def inputs_changed(self) -> bool:

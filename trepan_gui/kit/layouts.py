@@ -85,8 +85,8 @@ class Card(QFrame):
     def __init__(self, title: str, *parts: QWidget, beside: QWidget | None = None) -> None:
         super().__init__()
         self.setProperty("role", "outline")
-        self.about = Paragraph(role="muted")
-        heading = row(Label(title, "section"), STRETCH, beside or 0)
+        self.title, self.about = Label(title, "section"), Paragraph(role="muted")
+        heading = row(self.title, STRETCH, beside or 0)
         margin = NEAR + TIGHT
         layout = column(column(heading, self.about, gap=2), *parts, margins=(margin, margin))
         layout.setStretchFactor(parts[-1], 1)

@@ -1,22 +1,27 @@
-"""The Agreement page: where the tree differs from the model, class by class and row by row."""
+"""The Agreement page: where the tree differs from the model, by class or leaf and row by row."""
 
 from PySide6.QtCore import Qt
 
-from trepan.evaluation.fidelity import MISSED_CLASS, doubts_about_classes
-from trepan.evaluation.shares import Share, percent
+from trepan.evaluation.fidelity import MISSED_CLASS, Accuracy, ClassFidelity, doubts_about_classes
+from trepan.evaluation.number_fidelity import NumberFidelity
+from trepan.evaluation.shares import Estimate, Share
 from trepan.study.result import Result
 from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value, value_text
+from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document
 from trepan_gui.features.check.common import (
     BarCard,
     CheckPage,
+    about_tree,
+    against_tree,
     set_shares,
     splitter_of,
     tree_caption,
 )
+from trepan_gui.features.check.errors import LeafErrors, NumberPlot, error_finding
 from trepan_gui.features.check.matrix import Confusion, Matrix
 from trepan_gui.features.check.rows import RowsPanel
 from trepan_gui.features.check.state import AgreementState
@@ -29,10 +34,12 @@ from trepan_gui.kit.plot_saving import PlotSheet
 from trepan_gui.kit.status import Notes
 from trepan_gui.kit.theme import DARK, NEAR, TIGHT
 
+_FEW_CLASSES = 4
+_ACCURACY_COLOURS = DARK.muted, DARK.accent, DARK.edge
 
-def _classes_in_order(result: Result) -> list[Value]:
+
+def _classes_in_order(fidelity: ClassFidelity) -> list[Value]:
     """Return the classes that model or tree gives to a held-back row, in the order to list them."""
-    fidelity = result.point.fidelity
     classes = list(dict.fromkeys((*fidelity.by_class, *(tree for _, tree in fidelity.confusion))))
     places = band_places([value_text(label) for label in classes])
     return (
@@ -48,13 +55,13 @@ class ClassCard(BarCard):
     def __init__(self, appearance: Appearance) -> None:
         self.bars = BarChart("Agreement for each class", appearance, "stacked")
         super().__init__(self.bars)
-        self.about.setText("Of the rows to which the model gives it.")
         self._palette: object = None
         self._colours: dict[Value, str] = {}
 
-    def show_result(self, result: Result, classes: list[Value]) -> None:
+    def show_result(self, result: Result, fidelity: ClassFidelity, classes: list[Value]) -> None:
         """Show a bar for each of `classes` that the model gives to a held-back row."""
-        tree, found = result.tree, result.point.fidelity.by_class
+        tree, found, source = result.tree, fidelity.by_class, result.tree.names.source
+        self.about.setText(f"Of the rows to which the {source} gives it.")
         if (palette := (tree.classes, tree.root.real_counts)) != self._palette:
             self._palette = palette
             self._colours = dict(zip(tree.classes, class_colours(tree), strict=True))
@@ -70,93 +77,108 @@ class ClassCard(BarCard):
             if label in found
         ]
         caption = (
-            f"{tree_caption(result)} Of the held-back rows to which the model gives a class, the "
-            "share to which the tree does too, with its 95% interval."
+            f"{tree_caption(result)} Of the held-back rows to which the {source} gives a class, "
+            "the share to which the tree does too, with its 95% interval."
         )
         self.bars.show_bars(bars, PlotSheet(caption=caption))
 
 
 class AccuracyCard(BarCard):
-    """How often the model and the tree give the table's label."""
+    """How near the model and the tree each come to the table's label."""
 
     def __init__(self, appearance: Appearance) -> None:
-        self.bars = BarChart("How often each is correct", appearance, "stacked")
+        self.bars = BarChart("Against the label", appearance, "stacked")
         self.note = Paragraph(role="muted")
         super().__init__(self.bars, self.note)
 
     def show_result(self, result: Result) -> None:
-        """Show a bar each for model, tree and baseline, or say why the label gives none."""
+        """Show a bar each for model, tree and any baseline, or say why the label gives none."""
         accuracy, provenance = result.point.fidelity.accuracy, result.timeline.run.provenance
-        label = result.tree.names.of_column(provenance.label or "")
+        names = result.tree.names
+        label = names.of_column(provenance.label or "")
+        title = "How much each explains" if names.quantity else "How often each is correct"
+        self.title.setText(title)
         if not accuracy:
             self.about.say("")
             self.bars.show_bars((), PlotSheet())
             self.note.setText(_why_not(result, label))
             return
         note = "These rows were held back from the network's training."
-        if not provenance.trained_here:
+        if provenance.is_recorded:
+            note = "If the label was known when an answer was recorded, that flatters the record."
+        elif not provenance.trained_here:
             note = "The model may have been trained on these rows, which would flatter it."
-        if empty := result.point.fidelity.agreement.total - accuracy.model.total:
+        rows = accuracy.model.total
+        if empty := result.point.fidelity.agreement.total - rows:
             note += f" Left out: {counted(empty, 'row')} with no label."
-        self.about.say(f'Going by "{label}", on {counted(accuracy.model.total, "row")}.')
-        shares = {"Model": accuracy.model, "Tree": accuracy.tree, "Baseline": accuracy.baseline}
-        colours = (DARK.muted, DARK.accent, DARK.edge)
-        bars = [
-            ShareBar(name, share_text(share, of_total=False), share, colour)
-            for (name, share), colour in zip(shares.items(), colours, strict=True)
-        ]
-        baseline = "The baseline always answers the commonest label."
-        self.note.setText(f"{note} {baseline}")
-        caption = (
-            f"{tree_caption(result)} On how many of {accuracy.model.total:,} held-back rows the "
-            f'answer equals "{label}", with '
-            f"95% intervals. {note} {baseline}"
+        self.about.say(f'Going by "{label}", on {counted(rows, "row")}.')
+        shares: list[Share | Estimate] = [accuracy.model, accuracy.tree]
+        if isinstance(accuracy, Accuracy):
+            shares.append(accuracy.baseline)
+            measured = f'On how many of {rows:,} held-back rows the answer equals "{label}"'
+            note += " The baseline always answers the commonest label."
+        else:
+            measured = (
+                f'The share of the variation of "{label}" explained on {rows:,} held-back rows'
+            )
+            note += " Always giving the label's mean would explain 0% of its variation."
+        who = names.source.capitalize(), "Tree", "Baseline"
+        figures = (
+            share_text(s, of_total=False) if isinstance(s, Share) else s.text for s in shares
         )
-        self.bars.show_bars(bars, PlotSheet(caption=caption))
+        self.note.setText(note)
+        caption = f"{tree_caption(result)} {measured}, with 95% intervals. {note}"
+        bars = list(map(ShareBar, who, figures, shares, _ACCURACY_COLOURS))
+        self.bars.show_bars(bars, PlotSheet(title, caption))
 
 
 def _why_not(result: Result, label: str) -> str:
-    run, fidelity = result.timeline.run, result.point.fidelity
+    run, fidelity, source = result.timeline.run, result.point.fidelity, result.tree.names.source
     if run.provenance.label is None:
         if not run.live:
             return "No label was chosen. Choosing one waits for the project's model and table."
         return "Waits for a label: choose the column of true outcomes under Label, on the left."
+    if isinstance(fidelity, NumberFidelity):
+        return f'"{label}" has no numbers that vary among the held-back rows. Choose another label.'
     if band_places([value_text(each) for each in fidelity.by_class]):
         return (
-            "The tree explains bands of a probability, and a band is neither correct nor wrong. "
-            f'The Rules page has each leaf\'s observed rate of "{label}".'
+            "The tree explains bands, and a band is neither correct nor wrong. "
+            f'The Rules page has what was observed of "{label}" in each leaf.'
         )
     if not any(tally.labels for tally in fidelity.leaves.values()):
         return (
             f'"{label}" is empty on every held-back row, or has too many different values to be '
             "classes. Choose another label."
         )
+    naming = "" if run.provenance.is_recorded else ", or name the classes in the Model page"
     return (
-        f'The values of "{label}" are not the model\'s classes, so no answer can be called '
-        "correct. Choose another label, or name the classes in the Model page."
+        f'The values of "{label}" are not the {source}\'s classes, so no answer can be called '
+        f"correct. Choose another label{naming}."
     )
 
 
-_FEW_CLASSES = 4
-
-
 class AgreementPage(CheckPage):
-    """The confusion matrix and each class's figures, over the rows that differ."""
+    """The model against the tree, and the classes or leaves that differ most, over their rows."""
 
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
-        self._state = document.state(AgreementState)
+        self._state = state = document.state(AgreementState)
         self._drawn: object = None
-        self._for_many: bool | None = None
+        self._shares: object = None
         self.doubts = Notes(in_view=1, most=6, box=(NEAR, TIGHT))
-        self.matrix = Matrix(appearance)
-        self.matrix.picked.connect(self._narrow)
-        matrix = Card("Model against tree", self.matrix, beside=self.matrix.saving.button)
-        matrix.about.setText("The model's class down, the tree's across.")
-        self.classes, self.accuracy = ClassCard(appearance), AccuracyCard(appearance)
-        self.rows = RowsPanel(document, appearance)
+        self.matrix, self.classes = Matrix(appearance), ClassCard(appearance)
+        self.plot, self.leaves = NumberPlot(appearance), LeafErrors(appearance)
+        self.matrix.picked.connect(state.narrow)
+        self.leaves.row_selected.connect(lambda row: state.narrow(self.leaves.ids[row]))
+        self.plot.picked.connect(state.light)
+        self._matrix_card = Card("", self.matrix, beside=self.matrix.saving.button)
+        self._plot_card = Card("", self.plot.key, self.plot, beside=self.plot.saving.button)
+        leaves = Card("Leaves with the largest errors", self.leaves)
+        leaves.about.setText("Click one to list its held-back rows.")
+        self.accuracy, self.rows = AccuracyCard(appearance), RowsPanel(document, appearance)
 
-        self._cards = splitter_of(Qt.Orientation.Horizontal, matrix, self.classes, self.accuracy)
+        self._parts = self._matrix_card, self.classes, self._plot_card, leaves, self.accuracy
+        self._cards = splitter_of(Qt.Orientation.Horizontal, *self._parts)
         self._halves = splitter_of(Qt.Orientation.Vertical, self._cards, self.rows)
         self.set_body(column(self.doubts, (self._halves, 1)))
 
@@ -166,39 +188,62 @@ class AgreementPage(CheckPage):
     def refresh(self) -> None:
         result = self._document.result
         assert result
-        self.say(_differences(result), result)
-        fidelity, tree = result.point.fidelity, result.tree
-        if (drawn := (result.timeline.run.provenance, fidelity, tree)) != self._drawn:
-            self._drawn = drawn
+        fidelity, tree, part = result.point.fidelity, result.tree, self._state.part
+        drawn = result.timeline.run.provenance, fidelity, tree, result.timeline.run.live is None
+        is_new, self._drawn = drawn != self._drawn, drawn
+        if is_new:
             self.doubts.say(doubts_about_classes(tree, fidelity))
-            classes = _classes_in_order(result)
-            self.classes.show_result(result, classes)
-            self._make_room(len(fidelity.by_class) > _FEW_CLASSES)
-            if len(classes) > _FEW_CLASSES * 3:
-                # Otherwise the corner that is in view could hold nothing but zeros.
-                answered = {tally.answer for tally in fidelity.leaves.values()}
-                classes = sorted(classes, key=lambda label: label not in answered)
-            names = [tree.names.of_class(label) for label in classes]
-            self.matrix.show_counts(Confusion(classes, names, fidelity, tree_caption(result)))
             self.accuracy.show_result(result)
-        self.matrix.show_narrowed(self._state.pair)
+        if isinstance(fidelity, NumberFidelity):
+            about = f"{fidelity.agreement_text(tree.names)} {about_tree(result)}"
+            self.say(error_finding(fidelity, tree.names), result, about)
+            if is_new:
+                self._draw_numbers(result, fidelity)
+            self.leaves.show_narrowed(part)
+            self.plot.show_lit(self._state.lit)
+        else:
+            self.say(_differences(fidelity, tree.names), result)
+            if is_new:
+                self._draw_classes(result, fidelity)
+            self.matrix.show_narrowed(part if isinstance(part, tuple) else None)
         self.rows.show_result(result)
 
-    def _make_room(self, for_many: bool) -> None:
-        if for_many != self._for_many:
-            self._for_many = for_many
-            set_shares(self._cards, *((8, 6, 6) if for_many else (1, 1, 1)))
-            set_shares(self._halves, *((11, 9) if for_many else (9, 11)))
+    def _draw_classes(self, result: Result, fidelity: ClassFidelity) -> None:
+        names, classes = result.tree.names, _classes_in_order(fidelity)
+        self._matrix_card.title.setText(against_tree(names.source))
+        self._matrix_card.about.setText(f"The {names.source}'s class down, the tree's across.")
+        self.classes.show_result(result, fidelity, classes)
+        for_many = len(fidelity.by_class) > _FEW_CLASSES
+        self._lay_out(*(((8, 6, 0, 0, 6), (11, 9)) if for_many else ((1, 1, 0, 0, 1), (9, 11))))
+        if len(classes) > _FEW_CLASSES * 3:
+            # Otherwise the corner that is in view could hold nothing but zeros.
+            answered = {tally.answer for tally in fidelity.leaves.values()}
+            classes = sorted(classes, key=lambda label: label not in answered)
+        titles, caption = [*map(names.of_class, classes)], tree_caption(result)
+        self.matrix.show_counts(Confusion(classes, titles, fidelity, caption, names.source))
 
-    def _narrow(self, pair: object) -> None:
-        if self._state.answers:
-            self._state.narrow(pair if isinstance(pair, tuple) else None)
+    def _draw_numbers(self, result: Result, fidelity: NumberFidelity) -> None:
+        source = result.tree.names.source
+        self._plot_card.title.setText(against_tree(source))
+        self._plot_card.about.setText(f"The {source}'s number up, the tree's across.")
+        self.plot.show_result(result, fidelity, self._state.answers)
+        self.leaves.show_result(result, fidelity)
+        self._lay_out((0, 0, 18, 14, 11), (11, 9))
+
+    def _lay_out(self, widths: tuple[int, ...], heights: tuple[int, ...]) -> None:
+        """A card with no width is hidden. The user's own sizes stay while the shares do."""
+        if widths != self._shares:
+            self._shares = widths
+            for card, width in zip(self._parts, widths, strict=True):
+                card.setVisible(bool(width))
+            set_shares(self._cards, *widths)
+            set_shares(self._halves, *heights)
 
 
-def _differences(result: Result) -> str:
-    agreement = result.point.fidelity.agreement
-    wrong, rows = Share(agreement.total - agreement.count, agreement.total), agreement.total
+def _differences(fidelity: ClassFidelity, names: Names) -> str:
+    rows = fidelity.agreement.total
+    wrong = Share(rows - fidelity.agreement.count, rows)
     return (
-        f"Disagrees with the model on {wrong.count:,} of {counted(rows, 'held-back row')}: "
-        f"{percent(wrong.value)} ({wrong.interval_text})"
+        f"Disagrees with the {names.source} on {wrong.count:,} of "
+        f"{counted(rows, 'held-back row')}: {wrong.text}"
     )

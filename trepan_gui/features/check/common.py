@@ -16,15 +16,23 @@ class CheckPage(PageWidget):
 
     def say(self, title: str, result: Result, about: str = "") -> None:
         """Set the head. Without `about`, the sentence under the title describes the tree."""
-        if not about:
-            about = size_text(result.tree) + (", refined." if result.point.polished else ".")
-            if result.point.snapshot.edits:
-                about += f" {SEEN_HELD_BACK}"
+        about = about or about_tree(result)
         if change := self._document.out_of_date:
             about = f"Out of date: this tree was grown before the {change} changed. {about}"
         self.title.setText(title)
         self.about.setText(about)
         set_role(self.about, "warning" if change else "muted")
+
+
+def about_tree(result: Result) -> str:
+    """Return the tree's size, and whether it was refined or edited."""
+    about = size_text(result.tree) + (", refined." if result.point.polished else ".")
+    return f"{about} {SEEN_HELD_BACK}" if result.point.snapshot.edits else about
+
+
+def against_tree(source: str) -> str:
+    """Return the title of the chart that sets a `Names.source` against the tree."""
+    return f"{source.capitalize()} against tree"
 
 
 def low_scrolling(*parts: QWidget) -> QScrollArea:

@@ -13,6 +13,7 @@ from trepan.evaluation.fidelity import ClassFidelity
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
 from trepan.wording import counted
+from trepan_gui.features.check.common import against_tree
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import share_text
 from trepan_gui.kit.cells import Cell
@@ -37,6 +38,8 @@ class Confusion:
     names: Sequence[str]
     fidelity: ClassFidelity
     caption: str
+    source: str
+    """As in `Names`."""
 
     @cached_property
     def _counts(self) -> dict[tuple[Value, Value], int]:
@@ -54,8 +57,10 @@ class Confusion:
     def cell(self, row: int, column: int) -> Cell:
         """Return a cell's count, with the tooltip that says what it counts."""
         share, names = self.share(row, column), self.names
-        rows = f"{share_text(share)} rows of the model's class" if share.total else "No rows"
-        told = f'The model gives "{names[row]}", and the tree "{names[column]}".\n{rows}'
+        rows = (
+            f"{share_text(share)} rows of the {self.source}'s class" if share.total else "No rows"
+        )
+        told = f'The {self.source} gives "{names[row]}", and the tree "{names[column]}".\n{rows}'
         return Cell(f"{share.count:,}", tip=told, spoken=told)
 
     def paint_cell(self, chart: ChartPainter, area: QRectF, row: int, column: int) -> None:
@@ -90,10 +95,11 @@ class Confusion:
         cut = f" These are the first {count} of {len(self.classes):,} classes."
         cut = cut if count < len(self.classes) else ""
         return PlotSheet(
+            title=against_tree(self.source),
             caption=f"{self.caption} The {rows}, by the class that each gives. They agree on the "
             f"diagonal.{cut}",
             x_name="The tree's class",
-            y_name="The model's class",
+            y_name=f"The {self.source}'s class",
             size=QSize(names + count * width, count * height + under),
             paint=paint,
         )
@@ -110,7 +116,7 @@ class Matrix(Grid):
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(
-            "Model against tree. Space lists the rows of a cell.", appearance, of_rows=True
+            "Confusion matrix. Space lists the rows of a cell.", appearance, of_rows=True
         )
         self.narrowed: tuple[Value, Value] | None = None
         self._longest = self._widest_count = 0
@@ -124,7 +130,7 @@ class Matrix(Grid):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setMinimumSectionSize(1)
         self.clicked.connect(self._pick)
-        self.saving = PlotMenu(self, "Model against tree", self._sheet)
+        self.saving = PlotMenu(self, "Confusion matrix", self._sheet)
 
     def show_counts(self, confusion: Confusion) -> None:
         """Show these counts, keeping the place in view while the classes stay the same."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget
 
+from trepan.evaluation.fidelity import ClassFidelity
+from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.study.result import Result
 from trepan.study.timeline import LiveRun
-from trepan.tree.conditions import Value
+from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.document.document import Document, Row
 from trepan_gui.features.check.state import AgreementState, held_back_frame
@@ -24,14 +25,60 @@ from trepan_gui.kit.row_path import PathView
 from trepan_gui.kit.theme import NEAR, TIGHT
 
 if TYPE_CHECKING:
-    from trepan.evaluation.held_back import HeldBackAnswers
+    from trepan.evaluation.held_back import HeldBackAnswers, Pair
 
 _MOST_PAIRS, _WIDEST_ANSWER = 200, 130
 _NO_ROWS = "Waits for the project's model and table: a project holds no rows."
 
 
+class _Listing(NamedTuple):
+    """Which rows are listed, and what else could be."""
+
+    heading: str
+    """It follows the name of the rows."""
+    rows: list[int]
+    nothing: str
+    """What to say if there are none."""
+    choices: list[tuple[str, object]]
+    chosen: object
+
+
+def _disagreements(
+    fidelity: ClassFidelity, names: Names, answers: HeldBackAnswers | None, part: Pair | int | None
+) -> _Listing:
+    """Among many classes, the choices are how the commonest mistakes are found."""
+    confusion, name = fidelity.confusion, names.of_class
+    pair = part if isinstance(part, tuple) else None
+    wrong = [each for each, _ in confusion.most_common() if each[0] != each[1]]
+    count = sum(confusion[each] for each in wrong)
+    choices: list[tuple[str, object]] = [
+        (("All " if count > 1 else "") + counted(count, "disagreement"), None)
+    ]
+    for given, own in dict.fromkeys([*wrong[:_MOST_PAIRS], *filter(None, [pair])]):
+        rows = counted(confusion[given, own], "row")
+        choices.append(
+            (f'{rows}: {names.source} "{name(given)}", tree "{name(own)}"', (given, own))
+        )
+    heading = f"on which they {'agree' if pair and pair[0] == pair[1] else 'disagree'}"
+    nothing = "No held-back row has these two classes." if pair else "There are none."
+    return _Listing(heading, answers.rows(pair) if answers else [], nothing, choices, pair)
+
+
+def _largest_errors(
+    fidelity: NumberFidelity, answers: HeldBackAnswers | None, part: Pair | int | None
+) -> _Listing:
+    sizes = {leaf: tally.rows for leaf, tally in sorted(fidelity.leaves.items()) if tally.rows}
+    chosen = part if isinstance(part, int) and part in sizes else None
+    choices: list[tuple[str, object]] = [
+        (f"All leaves: {counted(sum(sizes.values()), 'row')}", None)
+    ]
+    choices += [(f"Leaf {leaf}: {counted(rows, 'row')}", leaf) for leaf, rows in sizes.items()]
+    rows = answers.by_error(chosen) if answers else []
+    return _Listing("with the largest errors", rows, "", choices, chosen)
+
+
 class RowsPanel(QWidget):
-    """Lists the held-back rows of a cell of the matrix, and shows the chosen row's path."""
+    """Lists the held-back rows that the tree gets wrong, and shows the chosen row's path."""
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()
@@ -47,7 +94,7 @@ class RowsPanel(QWidget):
         self.title, self.empty = ElidedLabel("section"), Paragraph(role="muted")
         self.which = Picker("Which rows to list", self._state.narrow, width=None)
         self.which.setMinimumWidth(280)
-        self.grid = Grid("Held-back rows on which they disagree", appearance)
+        self.grid = Grid("Held-back rows", appearance)
         self.grid.horizontalHeader().setStretchLastSection(False)
         self.grid.set_row_padding(10)
         self.grid.selectionModel().currentRowChanged.connect(self._light)
@@ -77,7 +124,7 @@ class RowsPanel(QWidget):
         """List the rows for the tree shown, and trace the lit row through it."""
         # A row that the list picks for itself is not the user's choice.
         self._following = True
-        drawn = self._state.answers, result.tree.names, self._state.pair, result.point.fidelity
+        drawn = self._state.answers, result.tree.names, self._state.part, result.point.fidelity
         if drawn != self._drawn:
             self._drawn = drawn
             self._list(result, self._state.answers)
@@ -95,16 +142,18 @@ class RowsPanel(QWidget):
             self.grid.fill((), 0, lambda row, column: Cell())
 
     def _list(self, result: Result, answers: HeldBackAnswers | None) -> None:
-        pair, live = self._state.pair, result.timeline.run.live
-        self._offer_pairs(result, pair)
-        before, self.listed = self.listed, answers.rows(pair) if answers else []
-        agree = pair is not None and pair[0] == pair[1]
+        part, live, fidelity = self._state.part, result.timeline.run.live, result.point.fidelity
+        if isinstance(fidelity, NumberFidelity):
+            listing = _largest_errors(fidelity, answers, part)
+        else:
+            listing = _disagreements(fidelity, result.tree.names, answers, part)
+        self.which.offer(listing.choices, listing.chosen)
+        before, self.listed = self.listed, listing.rows
         second = result.timeline.run.provenance.held_back_table
         rows = f"Rows of {second.name}" if second else "Held-back rows"
-        self.title.setText(f"{rows} on which they {'agree' if agree else 'disagree'}")
-        nothing = "No held-back row has these two classes." if pair else "There are none."
-        self.empty.say("" if self.listed else nothing if live else _NO_ROWS)
-        enable(self.which, "" if live else _NO_ROWS, "Narrow the list to one cell of the matrix")
+        self.title.setText(f"{rows} {listing.heading}")
+        self.empty.say("" if self.listed else listing.nothing if live else _NO_ROWS)
+        enable(self.which, "" if live else _NO_ROWS, "Narrow the list")
         self.grid.setVisible(bool(self.listed))
         self._trail.setVisible(live is not None)
         if not (answers and live):
@@ -117,24 +166,10 @@ class RowsPanel(QWidget):
             for place in range(len(cells.titles[:5])):
                 self.grid.setColumnWidth(place, min(self.grid.columnWidth(place), _WIDEST_ANSWER))
 
-    def _offer_pairs(self, result: Result, pair: tuple[Value, Value] | None) -> None:
-        """Among many classes, this is how the commonest mistakes are found."""
-        confusion, name = result.point.fidelity.confusion, result.tree.names.of_class
-        wrong = [each for each, _ in confusion.most_common() if each[0] != each[1]]
-        count = sum(confusion[each] for each in wrong)
-        entries: list[tuple[str, object]] = [
-            (("All " if count > 1 else "") + counted(count, "disagreement"), None)
-        ]
-        for model, tree in dict.fromkeys([*wrong[:_MOST_PAIRS], *filter(None, [pair])]):
-            rows = counted(confusion[model, tree], "row")
-            entries.append((f'{rows}: model "{name(model)}", tree "{name(tree)}"', (model, tree)))
-        self.which.offer(entries, pair)
-
     def _select(self, lit: int | None) -> None:
-        place = 0 if lit is None else bisect_left(self.listed, lit)
-        if self.listed[place : place + 1] != [lit]:
+        if lit is None or lit not in self.listed:
             self.grid.clearSelection()
-        elif [index.row() for index in self.grid.selectionModel().selectedRows()] != [place]:
+        elif (place := self.listed.index(lit)) != self.grid.selected_row:
             self.grid.selectRow(place)
 
     def _trace(self, result: Result) -> None:
@@ -174,7 +209,9 @@ class _HeldBackCells:
         order = list(dict.fromkeys((*label, *tested, *places)))
         self._columns = [places[name] for name in order if name in places]
         self._label = places.get(live.label) if live.label is not None else None
-        self.titles = ["Row", "Model", "Tree", "Leaf"] + [
+        error = ["Error"] if self._names.quantity else []
+        self._own = ["Row", self._names.source.capitalize(), "Tree", *error, "Leaf"]
+        self.titles = self._own + [
             "Label" if at == self._label else self._names.of_column(self._cells.titles[at])
             for at in self._columns
         ]
@@ -184,11 +221,16 @@ class _HeldBackCells:
         place = int(self._live.table.held_back[held])
         if column == 0:
             return Cell(f"{place + 1:,}", "muted", right=True)
+        names, answers, is_number = self._names, self._answers, bool(self._names.quantity)
         if column in (1, 2):
-            return Cell(self._names.of_class(self._answers.pair(held)[column - 1]))
-        if column == 3:
-            return Cell(str(self._answers.leaves[held]), right=True)
-        at, labels = self._columns[column - 4], self._live.held_back.labels
-        if at == self._label and labels is not None and labels[held] is not None:
-            return Cell(self._names.of_class(labels[held]))
+            return Cell(names.of_class(answers.pair(held)[column - 1]), right=is_number)
+        if column == len(self._own) - 1:
+            return Cell(str(answers.leaves[held]), right=True)
+        if column < len(self._own):
+            error = float(answers.by_tree[held] - answers.by_model[held])
+            tip = f"The tree's number less the {names.source}'s"
+            return Cell("+" * (error > 0) + names.of_number(error), tip=tip, right=True)
+        at, labels = self._columns[column - len(self._own)], self._live.held_back.labels
+        if at == self._label and not is_number and labels is not None and labels[held] is not None:
+            return Cell(names.of_class(labels[held]))
         return self._cells(place, at)

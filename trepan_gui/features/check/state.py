@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 PURPOSE = "Grow the tree again under other seeds, to see how much of it is chance"
 PLACE = "stability"
 """Where an error under another seed is shown."""
+_NO_CHANCE = "Needs a model: another seed makes up other rows, and a record has no answer for them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,9 @@ class StabilityState:
 
     def waits(self) -> str:
         """Return why no seeds can be grown now, or "" if they can."""
-        shown = self._document.shown
+        shown, timeline = self._document.shown, self._document.timeline
+        if timeline and timeline.run.provenance.is_recorded:
+            return _NO_CHANCE
         if self.queue.busy:
             return "Waits for the other seeds to be grown."
         if waits := self._document.waits_for(Command.STEER):
@@ -179,8 +182,8 @@ class AgreementState:
     """The answers on the held-back rows, and which of those rows are listed and lit."""
 
     def __init__(self, document: Document) -> None:
-        self.pair: Pair | None = None
-        """The cell of the confusion matrix to which the rows are narrowed."""
+        self.part: Pair | int | None = None
+        """What the rows are narrowed to: a cell of the confusion matrix, or a leaf's id."""
         self._document = document
         self._timeline: Timeline | None = None
         self._answers: tuple[object, HeldBackAnswers] | None = None
@@ -206,10 +209,10 @@ class AgreementState:
         is_lit = self._lit and self._lit[1] is self._document.presenter.viewing.lit_row
         return self._lit[0] if self._lit and is_lit else None
 
-    def narrow(self, pair: Pair | None) -> None:
-        """List only the rows with this pair of answers, or all disagreements for None."""
-        if pair != self.pair:
-            self.pair = pair
+    def narrow(self, part: Pair | int | None) -> None:
+        """List only the rows with this pair of answers or in this leaf, or all for None."""
+        if part != self.part and self.answers:
+            self.part = part
             self._document.announce()
 
     def light(self, row: int) -> None:
@@ -219,7 +222,10 @@ class AgreementState:
             return
         place, given = int(live.table.held_back[row]), answers.pair(row)[0]
         source = f" of {live.table.second.source.path.name}" if live.table.second else ""
-        title = f'Row {place + 1:,}{source}: the model gives "{value_text(given)}"'
+        names = result.tree.names
+        # A class stands in quotation marks, where the user's latest name is put in for it.
+        answer = names.of_class(given) if names.quantity else f'"{value_text(given)}"'
+        title = f"Row {place + 1:,}{source}: the {names.source} gives {answer}"
         self._lit = row, LitRow(title, held_back_frame(live).iloc[[place]])
         self._document.presenter.light(self._lit[1])
 
@@ -234,7 +240,7 @@ class AgreementState:
         live, earlier = timeline and timeline.run.live, before and before.run.live
         if not (live and earlier and _table_and_oracle(live) == _table_and_oracle(earlier)):
             # The cell and the row belong to another model's answers, or to another table.
-            was_lit, self._lit, self.pair = self.lit is not None, None, None
+            was_lit, self._lit, self.part = self.lit is not None, None, None
             if was_lit:
                 self._document.presenter.light(None)
 

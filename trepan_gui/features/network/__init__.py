@@ -5,7 +5,8 @@ from trepan_gui.document.feature import Feature, Page, Step
 
 
 def _has_weights(document: Document) -> bool:
-    return bool(document.inputs.model and not document.inputs.model.unreadable)
+    model = document.inputs.model
+    return bool(model and not model.quantity and not model.unreadable)
 
 
 NETWORK_PAGE = Page(Step.FURTHER, "Network", f"{__name__}.page:NetworkPage", _has_weights)

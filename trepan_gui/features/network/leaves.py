@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from trepan.charts import Chart
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.network import charts
 from trepan.network.charts import LeafLine
 from trepan.network.results import Outcome, duration
@@ -173,6 +174,7 @@ class LeavesPart(QWidget):
 
     def _list(self, result: Result) -> None:
         tree, state, fidelity = result.tree, self._state, result.point.fidelity
+        assert isinstance(fidelity, ClassFidelity)
         leaves, busy = tree.root.leaves, state.queue.busy
         verdicts = [state.verdicts.get(state.claim_of(tree, leaf)) for leaf in leaves]
         if (listed := (tree, verdicts, busy)) == self._listed:

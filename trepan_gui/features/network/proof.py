@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.study.result import Result
 from trepan.tree.nodes import Node
 from trepan_gui.document.document import Document
@@ -52,7 +53,11 @@ class ProofSection(LeafSection):
         return view
 
     def show_leaf(self, result: Result, leaf: Node) -> None:
-        state, queue = self._state, self._state.queue
+        state, queue, fidelity = self._state, self._state.queue, result.point.fidelity
+        if not isinstance(fidelity, ClassFidelity):
+            # A proof is that the model gives a class.
+            self.hide()
+            return
         before, self._claim = self._claim, state.claim_of(result.tree, leaf)
         verdict, attempts = state.verdicts.get(self._claim), state.attempts_at(self._claim)
         obstacle, waits, is_stale = state.obstacle, state.waits(), state.is_of_other_inputs
@@ -71,7 +76,7 @@ class ProofSection(LeafSection):
             cause + stop.strip() or (_OTHER_INPUTS if is_stale and verdict is not None else "")
         )
         if verdict:
-            self.outcome.show_verdict(verdict, result.point.fidelity.at(leaf), result.tree.names)
+            self.outcome.show_verdict(verdict, fidelity.at(leaf), result.tree.names)
             kinds = {attempt.narrows for attempt in attempts}
             self.outcome.show_work(proves=False in kinds, narrows=True in kinds)
         elif self._box.indexOf(self.status) < 0:

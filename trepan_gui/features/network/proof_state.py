@@ -153,6 +153,8 @@ class ProofState:
         """Why no leaf of this tree can be proved, if none can."""
         if not self._document.timeline:
             return "Waits for a tree: press Grow."
+        if self._document.timeline.run.provenance.quantity:
+            return "Waits for a tree of classes: a leaf's mean cannot be proved."
         if not self._live:
             return "Waits for the project's model and table."
         return self._live.model.unreadable

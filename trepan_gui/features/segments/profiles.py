@@ -167,7 +167,7 @@ class Profiles(QWidget):
         self.list.show_entries(self._entries(found, answers or ()), chosen)
         profile = found.profiles[chosen]
         self.profile.show_chart(charts.profile_chart(chosen + 1, profile, names, found.source))
-        self.status.refresh("" if answers else "Asking the model…")
+        self.status.refresh("" if answers else f"Reading the {names.source}'s answers…")
         self.answers.setVisible(bool(answers))
         if not answers:
             self.keep.offer(None)
@@ -175,15 +175,15 @@ class Profiles(QWidget):
             self.note.say(" ".join(found.notices))
             return
         assert document.inputs.model
-        source = f"{found.source} Model: {document.inputs.model.name}."
-        note = "Classes and agreement are of held-back rows."
+        source = f"{found.source} {names.source.capitalize()}: {document.inputs.model.name}."
+        note = "Answers and agreement are of held-back rows."
         if result := document.current_result:
             source += f" Tree: {size_text(result.point.snapshot.tree).lower()}."
         else:
-            note = f"Classes are of held-back rows. The tree is {document.tree_absence.brief}."
+            note = f"Answers are of held-back rows. The tree is {document.tree_absence.brief}."
         self.note.say(" ".join([note, *found.notices]))
         self.keep.offer(charts.overview_chart(found.profiles, answers, names, source))
-        self.answers.show_chart(charts.answers_chart(chosen + 1, answers[chosen], names, source))
+        self.answers.show_chart(charts.answers_chart(chosen + 1, answers, names, source))
 
     def _entries(
         self, found: Segmentation, answers: Sequence[SegmentAnswers]
@@ -199,13 +199,8 @@ class Profiles(QWidget):
         drawn = colours_for([*map(value_text, totals)], [*totals.values()])
         colours = dict(zip(totals, drawn, strict=True))
         model = self._document.inputs.model
-        in_order = dict.fromkeys([*(model.classes if model else ()), *totals])
+        in_order = dict.fromkeys([*(model.classes if model and totals else ()), *totals])
         for place, each in enumerate(answers):
             shares = [(each.classes[c].value, colours[c]) for c in in_order if c in each.classes]
-            figures = [(charts.NO_HELD_BACK, "")]
-            if commonest := next(iter(each.classes.items()), None):
-                figures = [(f"Model: {names.of_class(commonest[0])}", commonest[1].full_text)]
-            if each.agreement:
-                figures.append(("Tree agrees", each.agreement.full_text))
-            entries[place] = entries[place]._replace(shares=shares, figures=figures)
+            entries[place] = entries[place]._replace(shares=shares, figures=each.figures(names))
         return entries

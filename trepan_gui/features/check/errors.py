@@ -1,0 +1,213 @@
+"""Where a tree of numbers is far from the model: the plot of both, and the list of leaves."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QSignalBlocker, QSize
+from PySide6.QtWidgets import QHeaderView
+
+from trepan.evaluation.fidelity import doubts_about_node
+from trepan.evaluation.number_fidelity import NumberFidelity
+from trepan.evaluation.shares import percent
+from trepan.study.result import Result
+from trepan.tree.names import Names
+from trepan.tree.rules import rule_for, rule_text
+from trepan.wording import counted
+from trepan_gui.features.check.common import against_tree, tree_caption
+from trepan_gui.kit.appearance import Appearance
+from trepan_gui.kit.cells import Cell
+from trepan_gui.kit.chart import (
+    DASHED,
+    ORANGE,
+    ChartPainter,
+    ChartWidget,
+    KeyEntry,
+    KeyStrip,
+    Scale,
+    percent_tick,
+    translucent,
+)
+from trepan_gui.kit.grid import Grid
+from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
+from trepan_gui.kit.theme import DARK, NEAR, TIGHT
+
+if TYPE_CHECKING:
+    from trepan.engine.arrays import Floats
+    from trepan.evaluation.held_back import HeldBackAnswers
+
+_SAVED_SIZE = QSize(560, 400)
+_DOT, _REACH = 3, 8
+"""In pixels: rows this close share a dot, and the pointer picks a row from this far."""
+
+
+def error_finding(fidelity: NumberFidelity, names: Names) -> str:
+    """Return the page's headline: the typical error, with its rows and its interval."""
+    error, low, high = map(names.of_number, (fidelity.error.value, *fidelity.error.interval))
+    rows = counted(fidelity.error.total, "held-back row")
+    return f"Typically {error} ({low}–{high}) away from the {names.source}, on {rows}"
+
+
+class LeafErrors(Grid):
+    """Lists the leaves that held-back rows reach, from the largest typical error down."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__("Leaves. Choose one to list its rows.", appearance, opens=True)
+        self.ids: list[int] = []
+        """Of the leaves, as they are listed."""
+        self.set_row_padding(8)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+
+    def show_result(self, result: Result, fidelity: NumberFidelity) -> None:
+        """List the leaves of this tree. A leaf's tooltip has its rule, and any doubts."""
+        tree, names, tallies = result.tree, result.tree.names, fidelity.leaves
+        reached = (leaf for leaf, tally in tallies.items() if tally.rows)
+        self.ids = ids = sorted(reached, key=lambda leaf: -(tallies[leaf].error or 0))
+
+        def cell(row: int, column: int) -> Cell:
+            leaf, tally = tree.nodes[ids[row]], tallies[ids[row]]
+            doubts = doubts_about_node(leaf, fidelity, names)
+            if column == 0:
+                tip = " ".join([f"{rule_text(rule_for(tree, leaf.id), names)}.", *doubts])
+                return (
+                    Cell(f"{leaf.id}, weak", "warning", tip)
+                    if doubts
+                    else Cell(str(leaf.id), tip=tip)
+                )
+            share = percent(tally.squared_error / (fidelity.whole.squared_error or 1))
+            figures = (
+                tree.class_name(leaf.label),
+                f"{tally.rows:,}",
+                names.of_number(tally.error or 0),
+            )
+            tip = f"Leaf {leaf.id} has {share} of the tree's squared error."
+            return Cell(figures[column - 1], tip=tip, right=True)
+
+        with QSignalBlocker(self):
+            self.fill(("Leaf", "Gives", "Rows", "Typical error"), len(ids), cell)
+
+    def show_narrowed(self, leaf: object) -> None:
+        """Select the leaf with this id, or none if it is not listed, without a signal."""
+        with QSignalBlocker(self):
+            if not (isinstance(leaf, int) and leaf in self.ids):
+                self.clearSelection()
+            elif self.selected_row != self.ids.index(leaf):
+                self.selectRow(self.ids.index(leaf))
+
+
+class NumberPlot(ChartWidget):
+    """Plots the model's numbers against the tree's. It picks a held-back row by its position."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__("Plot of the tree's numbers", appearance)
+        self.leaves: list[tuple[float, float, float]] = []
+        """Each leaf's number, and the mean and the standard deviation of the model's in it."""
+        self._answers: HeldBackAnswers | None = None
+        self._names, self._caption = Names(), ""
+        self._across = self._up = (0.0, 1.0)
+        self._lit: int | None = None
+        self.key = KeyStrip(appearance)
+        """For the caller to place."""
+        self.setMinimumSize(160, 70)
+        self.saving = PlotMenu(self, "Plot of the tree's numbers", self._sheet)
+
+    def show_result(
+        self, result: Result, fidelity: NumberFidelity, answers: HeldBackAnswers | None
+    ) -> None:
+        """Plot each leaf's mean and spread, and each row too if there are `answers`."""
+        tree, self._answers, self.leaves = result.tree, answers, []
+        for leaf in tree.root.leaves:
+            own, tally = float(tree.classes[leaf.label]), fidelity.leaves[leaf.id]
+            if (mean := tally.mean) is not None:
+                variance = tally.squared_error / tally.rows - (mean - own) ** 2
+                self.leaves.append((own, mean, math.sqrt(max(variance, 0))))
+        ends = [mean + side * spread for _, mean, spread in self.leaves for side in (-1, 1)]
+        ends += [answers.by_model.min(), answers.by_model.max()] if answers else []
+        self._across = _padded([own for own, _, _ in self.leaves], 0.06)
+        self._up = _padded([*ends, *self._across], 0.02)
+        self._names = tree.names
+        self._caption = f"{tree_caption(result)} {error_finding(fidelity, tree.names)}."
+        self.setAccessibleDescription(self._caption)
+        self.key.show_keys(self._key())
+        self.update()
+
+    def show_lit(self, row: int | None) -> None:
+        """Ring the held-back row at this position, or none for None."""
+        self._lit = row
+        self.update()
+
+    def paint(self, chart: ChartPainter) -> None:
+        (x, y), theme = self._scales(chart.size), chart.theme
+        chart.y_axis(x, y, y.ticks(y.length / 28), self._tick)
+        chart.box(x.start, y.start, x.length, 1, theme.edge)
+        chart.x_axis(x, y.start, x.ticks(x.length / (x.start + 3 * NEAR)), self._tick)
+        self.paint_cached(chart, self._paint_rows, self._answers)
+        chart.line([(x(end), y(end)) for end in self._across], theme.text, 1, DASHED)
+        for own, mean, spread in self.leaves:
+            chart.interval((x(own), y(mean - spread)), (x(own), y(mean + spread)), ORANGE, 1.2)
+            chart.symbol("diamond", (x(own), y(mean)), ORANGE, 0.6)
+        if chart.on_screen and self._answers and self._lit is not None:
+            given, own = map(float, self._answers.pair(self._lit))
+            chart.disc((x(own), y(given)), 6, "", theme.text)
+
+    def item_at(self, point: QPointF) -> int | None:
+        if not (answers := self._answers):
+            return None
+        across, up = self._places(answers, self.size())
+        squares = (across - point.x()) ** 2 + (up - point.y()) ** 2
+        return int(squares.argmin()) if squares.min() <= _REACH**2 else None
+
+    def tip_at(self, point: QPointF) -> str:
+        if not self._answers or (row := self.item_at(point)) is None:
+            return ""
+        given, own = map(self._names.of_class, self._answers.pair(row))
+        leaf = self._answers.leaves[row]
+        return f"The {self._names.source} gives {given}, and leaf {leaf} gives {own}."
+
+    def _paint_rows(self, chart: ChartPainter) -> None:
+        """Rows that fall together share a larger dot, so any number of them is drawn quickly."""
+        if not self._answers:
+            return
+        import numpy as np
+
+        across, up = self._places(self._answers, chart.size)
+        cells = across.round() + 1j * (up / _DOT).round() * _DOT
+        dots, counts = np.unique(cells, return_counts=True)
+        radii = 1.6 + 4.5 * np.sqrt((counts - 1) / max(counts.max(), 20))
+        colour = translucent(chart.theme.accent, 120)
+        for dot, radius in zip(dots.tolist(), radii.tolist(), strict=True):
+            chart.disc((dot.real, dot.imag), radius, colour)
+
+    def _places(self, answers: HeldBackAnswers, size: QSize) -> tuple[Floats, Floats]:
+        x, y = self._scales(size)
+        # A scale is plain arithmetic, so it takes arrays too.
+        return x(answers.by_tree), y(answers.by_model)  # type: ignore[arg-type,return-value]
+
+    def _scales(self, size: QSize) -> tuple[Scale, Scale]:
+        metrics = self.fontMetrics()
+        y = Scale(*self._up, size.height() - metrics.height() - TIGHT, NEAR)
+        labels = map(self._tick, y.ticks(y.length / 28))
+        left = max(map(metrics.horizontalAdvance, labels), default=0) + NEAR
+        return Scale(*self._across, left, size.width() - NEAR), y
+
+    def _tick(self, value: float) -> str:
+        in_percent = self._names.quantity and self._names.quantity.is_probability
+        return (percent_tick(value) if in_percent else f"{value:,.12g}").replace("-", "−")
+
+    def _key(self) -> list[KeyEntry]:
+        rows = [KeyEntry("Rows", DARK.accent, "dot")] if self._answers else []
+        means = KeyEntry("Mean ± standard deviation", ORANGE, "diamond")
+        return [*rows, means, KeyEntry("Equal", DARK.text, "dashes")]
+
+    def _sheet(self) -> PlotSheet:
+        source = self._names.source
+        axes = "The tree's number", f"The {source}'s number"
+        title, key = against_tree(source), self._key()
+        return PlotSheet(title, self._caption, *axes, key, _SAVED_SIZE, self.paint)
+
+
+def _padded(numbers: list[float], share: float) -> tuple[float, float]:
+    low, high = float(min(numbers)), float(max(numbers))
+    margin = share * (high - low or abs(high) or 1)
+    return low - margin, high + margin
