@@ -19,9 +19,9 @@ from tests.problems import (
 from trepan.engine import run
 from trepan.engine.steering.adopting import adopted, pinned_part, reopened
 from trepan.engine.steering.editing import (
-    agreeing_with_threshold,
     column_splits_at,
     edited,
+    fidelity_with_threshold,
     rounding_of,
     runner_ups_at,
 )
@@ -110,7 +110,8 @@ def test_a_round_threshold_costs_what_was_foretold_and_outlasts_polish():
     edit = SetThreshold(1, 0, 0.75)
     after = edited(state, edit, oracle)
     agreeing = int((predict(tree_of(after), ROWS) == slanted(ROWS)).sum())
-    assert agreeing_with_threshold(state, edit) == agreeing == after.snapshot.real_rows_agreeing
+    assert fidelity_with_threshold(state, edit) == pytest.approx(agreeing / len(ROWS))
+    assert agreeing == after.snapshot.real_rows_agreeing
     assert agreeing < state.snapshot.real_rows_agreeing
     assert f"Lost {state.snapshot.real_rows_agreeing - agreeing} of the 400" in after.snapshot.story
     end = to_the_end(after, oracle)
@@ -134,7 +135,9 @@ def test_a_split_on_each_column_costs_what_was_foretold(method):
             new = after.nodes[node.id]
             assert (new.tests, new.tested_columns, new.size) == ([split.test], [name], 1)
             assert new.pinned
-            assert (predict(after, rows) == mixed_model(rows)).sum() == split.agreeing
+            assert (predict(after, rows) == mixed_model(rows)).mean() == pytest.approx(
+                split.fidelity
+            )
     with pytest.raises(TrepanError, match='"debts" is kept out'):
         edited(state, SplitOn(1, "debts"), oracle)
 
@@ -173,7 +176,7 @@ def test_rounding_costs_what_was_foretold_pins_nothing_and_leaves_nothing_to_rou
     )
     assert [pair for pair in pairs if pair[0] != pair[1]] == [each[1:] for each in foretold.changes]
     assert all(len(str(new)) <= len(str(old)) for _, old, new in foretold.changes)
-    assert (predict(tree, ROWS) == slanted(ROWS)).sum() == foretold.agreeing
+    assert (predict(tree, ROWS) == slanted(ROWS)).mean() == pytest.approx(foretold.fidelity)
     assert (leaf_ids(tree, ROWS) != leaf_ids(before, ROWS)).mean() < 0.04
     assert after.snapshot.story.startswith(f"Rounded {len(foretold.changes)} thresholds. ")
     assert not pins(tree)
@@ -351,7 +354,8 @@ def test_any_edits_keep_the_figures_true_and_the_pins_in_place(method, seed):
         again = edited(state, edit, oracle).snapshot
         assert replace(again, queries=0) == replace(after.snapshot, queries=0)
         if isinstance(edit, SetThreshold):
-            assert agreeing_with_threshold(state, edit) == after.snapshot.real_rows_agreeing
+            foretold = fidelity_with_threshold(state, edit)
+            assert foretold == pytest.approx(after.snapshot.tree.root.real_fidelity)
         state = to_the_end(after, oracle) if rng.random() < 0.5 else after
         tree = tree_of(state)
         assert pins(tree) == pins(tree_of(after))

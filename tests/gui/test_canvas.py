@@ -196,9 +196,9 @@ def test_wrapping_and_tooltips_lose_no_character(qapp, name):
     assert shown.toPlainText() == name
 
 
-def test_a_threshold_stays_with_its_sign(qapp):
+def test_a_threshold_stays_with_its_sign_and_its_column(qapp):
     width = text_width("petal length ≤ 3", CONDITION)
-    assert wrapped("petal length ≤ 3.25", CONDITION, width) == ("petal length", "≤ 3.25")
+    assert wrapped("petal length ≤ 3.25", CONDITION, width) == ("petal", "length ≤ 3.25")
 
 
 def test_a_leaf_shows_its_id_class_share_and_bar(qapp, random_tree):

@@ -32,7 +32,7 @@ def test_a_node_is_described_by_its_rule_its_rows_and_their_spread(user, tmp_pat
     inspector = select(user, root)
     (card,) = inspector.conditions.cards.shown
     spread, income, high = card.chart.spread, used[INCOME], answers(used) == HIGH
-    assert card.title.text() == f"{INCOME} ≤ 32,400"
+    assert card.title.text() == f"{INCOME}\xa0≤\xa032,400"
     assert [(key.name, key.rows) for key in inspector.conditions.classes.key] == [
         (HIGH, high.sum()),
         (LOW, (~high).sum()),
@@ -129,7 +129,7 @@ def test_either_end_of_a_range_is_typed_or_dragged(user):
     user.type(editor.field, "30,000")
     user.qtbot.keyClick(editor.field, Qt.Key_Return)
     user.wait()
-    assert card.title.text() == f"30,000 < {INCOME} ≤ 40,000"
+    assert card.title.text() == f"30,000 < {INCOME}\xa0≤\xa040,000"
 
     x = card.chart.x_of(60_000, card.chart.width())
     user.qtbot.mouseClick(card.chart, Qt.LeftButton, pos=QPoint(round(x), 20))
@@ -220,7 +220,7 @@ def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
     assert card.title.text() == str(user.tree.root.split.yes.split.test.conditions[0])
     assert not any([card.chart.isVisible(), card.editor.isVisible(), card.keep_out.isEnabled()])
     for words in (inspector.conditions.about.text(), inspector.runner_ups.state.words.text()):
-        assert "project's model and table" in words
+        assert "project's files" in words
     assert not any([inspector.cut_back.isEnabled(), inspector.show_rows.isEnabled()])
     user.document.presenter.present(total_column="age")
     user.turn_to("Rules")

@@ -26,6 +26,7 @@ from trepan_gui.kit.figures import (
     paragraph,
     printable,
     text_width,
+    unbroken,
     widest,
     wrapped,
 )
@@ -468,4 +469,4 @@ def _flush_right(
 
 def _lines(text: str, style: TextStyle, width: float) -> tuple[str, ...]:
     """A narrow card takes more lines, but breaks no word of a usual length."""
-    return wrapped(text, style, max(width, min(WRAP, widest(text.split(), style) + 1)))
+    return wrapped(text, style, max(width, min(WRAP, widest(unbroken(text).split(" "), style) + 1)))

@@ -44,6 +44,7 @@ LEGEND_HEIGHT = 34
 _SMALL = TextStyle(12)
 _SWATCH, _AFTER_SIGN, _BETWEEN = 10, 5, 16
 _SCALE_STEPS, _STEP_WIDTH = 12, 7
+_LINE_WIDTH = "Line width: share of rows"
 
 _Entry = tuple[Figure | None, str, str]
 """A sign, its meaning, and the colour of the words."""
@@ -54,14 +55,17 @@ def legend_notes(
 ) -> list[str]:
     """Return what a key says of the figures, bars and lines, the most needed first."""
     notes = rules.notes if rules else {}
-    scale = ["Bar: the mean and its spread, on the scale"] if tree.root.scatter else []
+    if tree.root.scatter:
+        # The scale leaves little room, so each note can go without the others.
+        ending = [] if sideways else [_LINE_WIDTH]
+        return [*notes.values(), "Bar: the mean and its spread", *ending]
     if sideways:
         # The table's heading names the outcome, and it has the rows that the lines' widths show.
         said = [text for about, text in notes.items() if about != "outcome"]
-        return [" ".join(said), *scale] if said else scale
+        return [" ".join(said)] if said else []
     figures = [" ".join(notes.values())] if notes else []
-    bar = scale or [f"Bar: the {teacher or tree.names.source}'s classes at the leaf"]
-    return [*figures, *bar, "Line width: share of rows"]
+    bar = f"Bar: the {teacher or tree.names.source}'s classes at the leaf"
+    return [*figures, bar, _LINE_WIDTH]
 
 
 def legend(

@@ -10,12 +10,13 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from trepan.errors import TrepanError
 from trepan.export.saving import write_atomically
 from trepan.progress import Progress
 from trepan.study.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
+from trepan.study.result import Result
 from trepan.tree.edits import CutBack, Edit, SplitLeaf, Unpin
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -264,6 +265,11 @@ class Actions(QObject):
         )
         self._give_icon(action)
         return action
+
+    def ask_about_tree(self, dialog: Callable[[Result], QDialog]) -> None:
+        """Open the dialog that `dialog` makes for the tree shown, if there is one."""
+        if result := self._document.result:
+            dialog(result).open()
 
     def group(self, kind: type[Group]) -> Group:
         """Return the instance of one of the classes that a feature lists as its `commands`."""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trepan.tree.names import Names
 from trepan.tree.rules import Rule, rule_lines
+from trepan_gui.kit.figures import unbroken
 
 _INDENT, _BULLET = 18, 7
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
@@ -72,7 +73,7 @@ def _height(item: ChecklistLine, described_font: str, width: int) -> int:
 
 def _shown(item: ChecklistLine) -> str:
     """A word that is wider than the line would be cut off, unless it may break."""
-    return _LONG_WORD.sub("\\g<0>\u200b", " ".join(item.text.splitlines()))
+    return _LONG_WORD.sub("\\g<0>\u200b", unbroken(" ".join(item.text.splitlines())))
 
 
 class Checklist(QWidget):

@@ -81,14 +81,18 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
+def unbroken(text: str) -> str:
+    """Return the text with each sign tied to its threshold, and to a short word before it."""
+    return re.sub(r"(?<!\S{17}) (?=[≤>] )|(?<= [≤>]) ", "\xa0", text)
+
+
 @lru_cache(maxsize=20_000)
 def wrapped(text: str, style: TextStyle, width: float) -> tuple[str, ...]:
     """Return every character of the text, in lines no wider than `width`."""
     text = printable(text)
     if text_width(text, style) <= width:
         return (text,)
-    # A threshold stays on the line of its sign.
-    layout = laid_out(re.sub(r"(?<= [≤>]) ", "\xa0", text), font_for(style), width)
+    layout = laid_out(unbroken(text), font_for(style), width)
     # Qt counts in UTF-16, where an emoji takes two places.
     units = text.encode("utf-16-le")
     return tuple(

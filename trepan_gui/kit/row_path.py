@@ -35,7 +35,11 @@ class PathView(QTextBrowser):
         for node_id, met in result.lit_path.items():
             node = tree.nodes[node_id]
             if not node.split:
-                ending = f'Leaf {node.id} gives "{tree.class_name(node.label)}"'
+                answer = tree.class_name(node.label)
+                ending = f'Leaf {node.id} gives "{answer}"'
+                if node.spread is not None:
+                    spread = tree.names.of_number(node.spread)
+                    ending = f"Leaf {node.id} gives {answer}, give or take {spread}"
                 blocks.append(_block(f"<b>{escape(ending)}</b>", first=not blocks))
                 continue
             test = node.split.test

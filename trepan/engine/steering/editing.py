@@ -96,18 +96,17 @@ def _rivals(present: RankTest, leaf: Leaf, state: State, retracer: Retracer) -> 
 class ColumnSplit(RatedTest):
     """The best single condition on one column, and what `SplitOn` would do with it."""
 
-    agreeing: int
-    """On how many of the real rows used the whole tree would then agree with the model."""
+    fidelity: float
+    """What the whole tree's `real_fidelity` would then be."""
 
 
 def column_splits_at(
     state: State, node_id: int, oracle: AnswerSource, progress: Progress = unwatched
 ) -> dict[str, ColumnSplit | None]:
     """Try each column that a node may test, the best first. None: it parts no classes there."""
-    node, encoding = grown_node(state, node_id), state.setup.encoding
-    retracer = Retracer(state, oracle, progress)
+    grown_node(state, node_id)
+    encoding, retracer = state.setup.encoding, Retracer(state, oracle, progress)
     leaf = retracer.topped_up(retracer.leaf_at(state.growth.root, node_id))
-    elsewhere = state.growth.root.real_rows_agreeing - node.real_rows_agreeing
     found: dict[str, ColumnSplit | None] = {}
     for at, column in enumerate(encoding.columns):
         progress("Trying each column", at / len(encoding.columns))
@@ -115,8 +114,8 @@ def column_splits_at(
             found[column.name] = None
             if plan := _planned_on(at, leaf, state):
                 gain = _gain(encoding.on_ranks(plan.tests[0]), leaf.rows)
-                agreeing = elsewhere + plan.real_rows_agreeing
-                found[column.name] = ColumnSplit(plan.tests[0], gain, agreeing)
+                fidelity = with_node(state.growth.root, plan).real_fidelity
+                found[column.name] = ColumnSplit(plan.tests[0], gain, fidelity)
     return dict(sorted(found.items(), key=lambda pair: -pair[1].gain if pair[1] else 1))
 
 
@@ -141,8 +140,8 @@ class Rounding:
 
     changes: tuple[tuple[int, Condition, Condition], ...]
     """Each node's id, with one of its conditions as it is and as it would be."""
-    agreeing: int
-    """On how many of the real rows used the tree would then agree with the model."""
+    fidelity: float
+    """What the tree's `real_fidelity` would then be. For numbers it is a close estimate."""
 
 
 def rounding_of(state: State, progress: Progress = unwatched) -> Rounding:
@@ -155,7 +154,7 @@ def rounding_of(state: State, progress: Progress = unwatched) -> Rounding:
         for old, new in zip(node.split.test.conditions, rounded.split.test.conditions, strict=True)
         if old != new
     )
-    return Rounding(changes, _agreeing(root, state.setup.real_rows))
+    return Rounding(changes, _fidelity_of(root, state))
 
 
 def _parting(test: RankTest, rows: Rows) -> bytes:
@@ -184,16 +183,27 @@ def edited(
     return retracer.step_to(replace(growth, edits=(*growth.edits, sentence)), story, node_id)
 
 
-def agreeing_with_threshold(state: State, edit: edits.SetThreshold) -> int:
-    """On how many of the real rows used the tree would agree. It is quick, and asks no model."""
-    return _agreeing(with_node(state.growth.root, _moved(state, edit)), state.setup.real_rows)
+def fidelity_with_threshold(state: State, edit: edits.SetThreshold) -> float:
+    """Return what the tree's `real_fidelity` would be, or for numbers about. It asks no model."""
+    return _fidelity_of(with_node(state.growth.root, _moved(state, edit)), state)
 
 
-def _agreeing(node: Node, rows: Rows) -> int:
-    if not node.split:
-        return int(np.count_nonzero(rows.block.objective.errors(rows.labels, node.label) == 0))
-    sides = rows.parted(rows.block.bins.encoding.on_ranks(node.split.test))
-    return sum(map(_agreeing, node.children, sides))
+def _fidelity_of(plan: Node, state: State) -> float:
+    root, rows = state.growth.root, state.setup.real_rows
+    # A mean also follows made-up rows, which are not at hand. Their pull is taken to stay as it is.
+    before = _errors(root, rows) if root.scatter else (1 - root.real_fidelity) * root.real_rows
+    return min(1.0, root.real_fidelity + (before - _errors(plan, rows)) / root.real_rows)
+
+
+def _errors(node: Node, rows: Rows) -> float:
+    if node.split:
+        sides = rows.parted(rows.block.bins.encoding.on_ranks(node.split.test))
+        return sum(map(_errors, node.children, sides))
+    objective, labels = rows.block.objective, rows.labels
+    if not node.scatter:
+        return float(np.count_nonzero(objective.errors(labels, node.label)))
+    mean = objective.answer(labels, np.ones(len(labels)), node.label)
+    return float(objective.errors(labels, mean).sum())
 
 
 def _change(state: State, edit: edits.Edit, retracer: Retracer) -> _Change:

@@ -102,7 +102,7 @@ class PictureDialog(Dialog):
         self.title.setAccessibleName("Title")
         self.title.textEdited.connect(lambda text: self._change(title=text))
         form.addRow(_tall_label("Title", self.title), self.title)
-        self.legend, self.caption = QCheckBox("Legend"), QCheckBox("Agreement with the model")
+        self.legend, self.caption = QCheckBox("Legend"), QCheckBox("How well the tree agrees")
         self.legend.clicked.connect(lambda on: self._change(legend=on))
         self.caption.clicked.connect(lambda on: self._change(caption=on))
         form.addRow(_tall_label("Below it", self.caption), column(self.caption, self.legend))

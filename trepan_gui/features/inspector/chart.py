@@ -1,4 +1,4 @@
-"""The inspector's chart of a column's cells by the model's class, and its key."""
+"""The inspector's chart of a column's cells by the model's answer, and its key."""
 
 from __future__ import annotations
 
@@ -12,11 +12,13 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics
 
 from trepan.tree.conditions import value_text
+from trepan.tree.nodes import Tree
 from trepan.tree.rules import Clause
 from trepan.wording import counted
 from trepan_gui.features.inspector.typed_thresholds import rounded
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import DASHED, ChartPainter, ChartWidget, KeyEntry, Scale, round_step
+from trepan_gui.kit.class_colours import colour_scale
 from trepan_gui.kit.labels import plain_tip
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
 from trepan_gui.kit.theme import NEAR, TIGHT, tint
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
 
 
 _TALLEST, _BAR, _SIDE = 48, 8, 5
-_FLOOR = _TALLEST + NEAR
+_MEANS = 56
+"""The height of the means, which stand over bins of half the usual height."""
 
 _STOPS_ACROSS, _KEY_STOPS_ACROSS = 200, 60
 _SHEET_WIDTH = 480
@@ -113,20 +116,23 @@ class SpreadChart(ChartWidget):
         self.menu = PlotMenu(self, "Distribution", self._sheet, in_corner=True)
 
     def show_spread(
-        self, spread: Spread, clause: Clause, key: Sequence[ClassKey], title: str, caption: str
+        self, spread: Spread, clause: Clause, key: Sequence[ClassKey], tree: Tree, words: PlotSheet
     ) -> None:
-        """Draw a column's spread under a condition. `title` and `caption` are for a saved plot."""
+        """Draw a column's spread under a condition in a tree. `words` head a saved plot."""
+        self._colours, self._number = colour_scale(tree), tree.names.of_number
+        self._tallest = _TALLEST // 2 if self._colours else _TALLEST
+        self._floor = self._tallest + NEAR + (_MEANS if self._colours else 0)
         self.spread, self.bins, self._key = spread, spread.bins, key
-        self._clause, self._draft, self._words = clause, None, PlotSheet(title, caption)
+        self._clause, self._draft, self._words = clause, None, words
         self._font = self.font()
         self._font.setPointSizeF(self._font.pointSizeF() * 0.9)
         self._line = QFontMetrics(self._font).height() + 2
-        self._bars_top = _FLOOR + self._line + 2 if self.bins else 0
+        self._bars_top = self._floor + self._line + 2 if self.bins else 0
         bars = self._bars(clause)
-        told = [f"{bar.name}: {counted(sum(bar.counts), 'row')}" for bar in bars]
+        told = [self._told(bar.name, bar.counts) for bar in bars]
         if self.bins:
             told.insert(0, " to ".join(_ends(self.bins)))
-        self.setAccessibleName(f"Distribution for {title}")
+        self.setAccessibleName(f"Distribution for {words.title}")
         self.setAccessibleDescription("; ".join(told))
         self.setFixedHeight(self._bars_top + len(bars) * self._line)
         self.update()
@@ -167,7 +173,11 @@ class SpreadChart(ChartWidget):
         else:
             return ""
         lines = (f"{key.name}: {n:,}" for key, n in zip(self._key, counts, strict=True) if n)
-        return "\n".join([f"{name}: {counted(sum(counts), 'row')}", *lines])
+        return "\n".join([self._told(name, counts), *(() if self._colours else lines)])
+
+    def _told(self, name: str, counts: Counts) -> str:
+        mean = "" if counts.mean is None else f", mean {self._number(counts.mean)}"
+        return f"{name}: {counted(sum(counts), 'row')}{mean}"
 
     def can_drag(self, point: QPointF) -> bool:
         return bool(self._limits and point.y() < self._bars_top)
@@ -200,6 +210,10 @@ class SpreadChart(ChartWidget):
         names = min(max((chart.text_width(bar.name) for bar in bars), default=0), width * 0.42)
         left = _SIDE + names + NEAR
         length = width - left - chart.text_width(f"{most:,}") - NEAR - _SIDE
+        means = [self._number(bar.counts.mean) for bar in bars if bar.counts.mean is not None]
+        means_end = left + NEAR + TIGHT + max(map(chart.text_width, means), default=0)
+        if means:
+            left, length = means_end + NEAR, length - (means_end + NEAR - left)
         for place, bar in enumerate(bars):
             middle = self._bars_top + (place + 0.5) * self._line
             if bar.holds:
@@ -207,6 +221,9 @@ class SpreadChart(ChartWidget):
             ink = theme.text if bar.is_value else theme.muted
             chart.write(bar.name, _SIDE, middle, ink, room=names + 2)
             chart.write(f"{sum(bar.counts):,}", width - _SIDE, middle, theme.muted, 1)
+            if self._colours and (mean := bar.counts.mean) is not None:
+                chart.disc((_SIDE + names + NEAR + 3, middle), 3.5, self._colours.colour(mean))
+                chart.write(self._number(mean), means_end, middle, theme.text, 1)
             counted_keys = zip(bar.counts, self._key, strict=True)
             parts = ((max(length * n / most, 1), key.colour) for n, key in counted_keys if n)
             chart.stacked_bar(left, round(middle - _BAR / 2), _BAR, parts)
@@ -214,7 +231,7 @@ class SpreadChart(ChartWidget):
     def _paint_bins(
         self, chart: ChartPainter, bins: NumberHistogram, clause: Clause, ground: str
     ) -> None:
-        width, floor, tallest = chart.width, _FLOOR, max(map(sum, bins.counts))
+        width, floor, tallest = chart.width, self._floor, max(map(sum, bins.counts))
         for low, high in clause.spans:
             left = 0 if low is None else self.x_of(low, width)
             right = width if high is None else self.x_of(high, width)
@@ -223,26 +240,43 @@ class SpreadChart(ChartWidget):
         for at, counts in enumerate(bins.counts):
             left, right, top = round(_SIDE + at * step), round(_SIDE + (at + 1) * step), floor
             # A bin with any rows at all stays in sight.
-            rows_a_pixel = min(tallest / _TALLEST, sum(counts)) or 1
+            rows_a_pixel = min(tallest / self._tallest, sum(counts)) or 1
             for key, rows in zip(self._key, accumulate(counts), strict=True):
                 bottom, top = top, floor - round(rows / rows_a_pixel)
                 chart.box(left + 1, top, right - left - 1, bottom - top, key.colour)
         chart.box(0, floor, width, 1, chart.theme.edge)
+        self._paint_means(chart, bins, step)
         taken = self._paint_thresholds(chart, clause)
         for text, is_last in zip(_ends(bins), (False, True), strict=True):
             room = self._label_room(text, width if is_last else 0, width)
             if not any(room.adjusted(-TIGHT, 0, TIGHT, 0).intersects(each) for each in taken):
                 chart.write(text, room.center().x(), room.center().y(), chart.theme.muted, 0.5)
 
+    def _paint_means(self, chart: ChartPainter, bins: NumberHistogram, step: float) -> None:
+        found = ((_SIDE + (at + 0.5) * step, each.mean) for at, each in enumerate(bins.counts))
+        means = {x: mean for x, mean in found if mean is not None}
+        if not (self._colours and means):
+            return
+        y = Scale(min(means.values()), max(means.values()), _MEANS, NEAR)
+        chart.line([(x, y(mean)) for x, mean in means.items()], chart.theme.edge, 1)
+        for x, mean in means.items():
+            chart.disc((x, y(mean)), 3, self._colours.colour(mean))
+        for end in dict.fromkeys((y.low, y.high)):
+            # Each end of the axis is named at the side where the dots are farther from it.
+            near = [x for x, mean in means.items() if abs(y(mean) - y(end)) < self._line * 0.7]
+            is_right = chart.width - max(near) > min(near)
+            x = chart.width - _SIDE if is_right else _SIDE
+            chart.write(self._number(end), x, y(end), chart.theme.muted, is_right)
+
     def _paint_thresholds(self, chart: ChartPainter, clause: Clause) -> list[QRectF]:
         """Returns where their labels stand."""
         theme, taken = chart.theme, list[QRectF]()
         if clause is not self._clause:
             x = self.x_of(self._clause.thresholds[self.end], chart.width)
-            chart.line([(x, 0), (x, _FLOOR)], theme.muted, 1, DASHED)
+            chart.line([(x, 0), (x, self._floor)], theme.muted, 1, DASHED)
         for threshold in clause.thresholds:
             x, text = self.x_of(threshold, chart.width), value_text(threshold)
-            chart.line([(x, 1), (x, _FLOOR + 2)], theme.accent, 1.6)
+            chart.line([(x, 1), (x, self._floor + 2)], theme.accent, 1.6)
             if self._limits and chart.on_screen:
                 chart.rounded_box(QRectF(x - 4, 1, 8, 13), 3, theme.card, theme.accent, 1.6)
             room = self._label_room(text, x, chart.width)
@@ -254,7 +288,7 @@ class SpreadChart(ChartWidget):
     def _label_room(self, text: str, middle: float, width: int) -> QRectF:
         length = QFontMetrics(self._font).horizontalAdvance(text) + TIGHT
         left = min(max(middle - length / 2, 0), width - length)
-        return QRectF(left, _FLOOR + 2, length, self._line)
+        return QRectF(left, self._floor + 2, length, self._line)
 
     def _scale(self, width: int) -> Scale:
         assert self.bins

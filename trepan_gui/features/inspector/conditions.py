@@ -22,8 +22,10 @@ from trepan_gui.features.inspector.widgets import NOT_LIVE, hand_focus_to
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.class_colours import class_colours
 from trepan_gui.kit.controls import button, enable
+from trepan_gui.kit.figures import unbroken
 from trepan_gui.kit.labels import Paragraph
 from trepan_gui.kit.layouts import WidgetPool, column, row
+from trepan_gui.kit.plot_saving import PlotSheet
 from trepan_gui.kit.theme import NEAR, TIGHT
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ if TYPE_CHECKING:
 _CARDS_AT_A_TIME = 10
 _OTHER_CLASSES = "#8a90a0"
 _KEEP_OUT = (
-    "Cut back every test on this column, and keep it out of the tree. The model still gets it."
+    "Cut back every test on this column, and keep it out of the tree. The answers may still "
+    "depend on it."
 )
 
 
@@ -71,16 +74,16 @@ class ConditionCard(QFrame):
         """Show the condition at a `place` in the node. Without `rows` there is no chart."""
         clause, text, condition = subject
         self._column, name = clause.column, result.tree.names.of_column(clause.column)
-        self.title.setText(text)
+        self.title.setText(unbroken(text))
         self.keep_out.setAccessibleName(f"Keep {name} out of the tree")
         self.chart.setVisible(rows is not None and node.real_rows > 0)
         if rows:
             spread = rows.spread(clause.column, clause.thresholds, (*clause.values, *clause.but))
             caption = (
-                f"The {counted(node.real_rows, 'real row')} used at node {node.id}, by the model's "
-                "class. The condition holds on the tinted ground."
+                f"The {counted(node.real_rows, 'real row')} used at node {node.id}, "
+                f"{_drawn_by(result)}. The condition holds on the tinted ground."
             )
-            self.chart.show_spread(spread, clause, key, text, caption)
+            self.chart.show_spread(spread, clause, key, result.tree, PlotSheet(text, caption))
             self.chart.let_drag(None)
         editable = bool(rows and condition and clause.thresholds)
         self.editor.setVisible(editable)
@@ -134,7 +137,8 @@ class ConditionList(QWidget):
         tests = [(each.id, each.split and each.split.test, turn) for each, turn in path]
         # Most steps of a run change nothing on the way to a node, and so none of its charts.
         has_state = result.point_with_state.state is not None
-        drawn = (result.timeline.run, has_state, tests, tree.names, tree.classes, self._room)
+        classes = None if node.scatter else tree.classes
+        drawn = (result.timeline.run, has_state, tests, tree.names, classes, self._room)
         if drawn == self._drawn and not self.is_drawing:
             for card in self.cards.shown:
                 card.editor.move_to(result.point_with_state)
@@ -156,7 +160,7 @@ class ConditionList(QWidget):
             from trepan.evaluation.spread import NodeRows
 
             rows = NodeRows(state, node.id)
-            about = "Real rows here, by the model's class"
+            about = f"Real rows here, {_drawn_by(result)}"
         heading = node.split and node.split.test.heading
         title = "Its test" + (f": {heading}" if heading else "") if node.split else "Its conditions"
         self.title.setText(title if subjects else "Its rows")
@@ -210,8 +214,17 @@ def _subjects(result: Result, node: Node) -> list[_Subject]:
     return [_Subject(clause, clause.text(names.of_column(clause.column))) for clause in clauses]
 
 
+def _drawn_by(result: Result) -> str:
+    source = result.tree.names.source
+    if result.tree.root.scatter:
+        return f"with the {source}'s mean as dots"
+    return f"by the {source}'s class"
+
+
 def _key(result: Result, node: Node, rows: NodeRows | None) -> list[ClassKey]:
     tree, counts = result.tree, node.real_counts
+    if node.scatter:
+        return [ClassKey("real rows", _OTHER_CLASSES, node.real_rows)]
     classes = rows.classes if rows else sorted(range(len(counts)), key=lambda at: -counts[at])[:6]
     colours = class_colours(tree)
     key = [ClassKey(tree.class_name(at), colours[at], counts[at]) for at in classes]

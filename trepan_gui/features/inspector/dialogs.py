@@ -19,7 +19,7 @@ from trepan.wording import counted
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
-from trepan_gui.features.inspector.widgets import GAIN, cost_text
+from trepan_gui.features.inspector.widgets import answers_of, cost_of, gain_meaning
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell
 from trepan_gui.kit.controls import button, enable
@@ -112,21 +112,21 @@ class SplitOnDialog(_PreviewDialog[dict[str, "ColumnSplit | None"]]):
             )
         work = partial(_column_splits, result.timeline.run, result.point, node.id)
         title = f"Split node {node.id} on a column"
-        super().__init__(commands, result, work, title, f"{about} {GAIN}", "Split")
+        about += f" {gain_meaning(result.tree.names)}"
+        super().__init__(commands, result, work, title, about, "Split")
 
     def _fill(self, found: dict[str, ColumnSplit | None]) -> None:
-        names, now = self._result.tree.names, self._result.point.snapshot.real_rows_agreeing
-        splits = list(found.items())
+        tree, names, splits = self._result.tree, self._result.tree.names, list(found.items())
 
         def cell(row: int, place: int) -> Cell:
             name, split = splits[row]
             if not split:
                 return Cell((names.of_column(name), "none helps here", "", "")[place], "muted")
-            rows = f"{split.agreeing - now:+,}".replace("-", "−") if split.agreeing != now else "0"
-            texts = names.of_column(name), str(names.in_test(split.test)), percent(split.gain), rows
+            cost = cost_of(split.fidelity, tree).figure
+            texts = names.of_column(name), str(names.in_test(split.test)), percent(split.gain), cost
             return Cell(texts[place], right=place > 1)
 
-        self.list.fill(("Column", "Condition", "Gain", "Rows won or lost"), len(splits), cell)
+        self.list.fill(("Column", "Condition", "Gain", cost_of(1, tree).title), len(splits), cell)
         self.list.fit_columns()
         self.list.horizontalHeader().setStretchLastSection(False)
         self.list.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
@@ -134,11 +134,11 @@ class SplitOnDialog(_PreviewDialog[dict[str, "ColumnSplit | None"]]):
 
     def _offer(self, found: dict[str, ColumnSplit | None]) -> tuple[Edit | None, str]:
         if not any(found.values()):
-            return None, "No column tells the model's classes apart here."
+            return None, f"No column tells {answers_of(self._result.tree.names)} apart here."
         name, split = list(found.items())[self.list.selected_row or 0]
         if not split:
             return None, "Choose a column that has a condition."
-        return SplitOn(self._node.id, name), cost_text(split.agreeing, self._result.point.snapshot)
+        return SplitOn(self._node.id, name), cost_of(split.fidelity, self._result.tree).sentence
 
 
 class RoundingDialog(_PreviewDialog["Rounding"]):
@@ -168,7 +168,7 @@ class RoundingDialog(_PreviewDialog["Rounding"]):
 
         if not found.changes:
             return None, NOTHING_TO_ROUND
-        return RoundThresholds(), cost_text(found.agreeing, self._result.point.snapshot)
+        return RoundThresholds(), cost_of(found.fidelity, self._result.tree).sentence
 
 
 def _column_splits(
@@ -196,14 +196,11 @@ class EditCommands(QObject):
         self.window: QWidget = actions.window
         self.preview: Query[Any] = Query(document)
         """The work of the dialog that is open."""
-        actions.split_on.triggered.connect(lambda: self._ask(SplitOnDialog))
+        ask = actions.ask_about_tree
+        actions.split_on.triggered.connect(lambda: ask(partial(SplitOnDialog, self)))
         self.round_thresholds = actions.add(
-            *("Round all &thresholds…", lambda: self._ask(RoundingDialog)),
+            *("Round all &thresholds…", lambda: ask(partial(RoundingDialog, self))),
             needs=Command.STEER,
             purpose="See what rounder thresholds would cost, and take them",
             sections=[Section.STEERING],
         )
-
-    def _ask(self, dialog: type[SplitOnDialog | RoundingDialog]) -> None:
-        if result := self.document.result:
-            dialog(self, result).open()

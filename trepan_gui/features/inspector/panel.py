@@ -9,7 +9,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton, QWidget
 
-from trepan.evaluation.fidelity import doubts_about_node
+from trepan.evaluation.fidelity import ClassFidelity, doubts_about_node
+from trepan.evaluation.rule_table import class_title, nearness_text
 from trepan.evaluation.shares import Share, percent
 from trepan.study.result import Result
 from trepan.tree.edits import SplitOn, UseTest
@@ -24,7 +25,12 @@ from trepan_gui.document.inputs import TREE_PAGE
 from trepan_gui.document.widgets import LeafSection
 from trepan_gui.features.inspector.conditions import ConditionList
 from trepan_gui.features.inspector.state import InspectorState
-from trepan_gui.features.inspector.widgets import GAIN, hand_focus_to, small_button
+from trepan_gui.features.inspector.widgets import (
+    answers_of,
+    gain_meaning,
+    hand_focus_to,
+    small_button,
+)
 from trepan_gui.kit.appearance import Appearance, icon
 from trepan_gui.kit.checklist import Checklist, ChecklistLine, checklist
 from trepan_gui.kit.class_colours import class_colours
@@ -66,22 +72,37 @@ class NodeSummary(QWidget):
         doubts = doubts_about_node(node, fidelity, result.tree.names)
         self.doubts.setText(" ".join(doubts))
         self._doubts_box.setVisible(bool(doubts))
-        found, words = fidelity.at(node), "Its leaves agree" if node.split else "Agrees"
-        self.agreement.say(
-            f"{words} with the model on {percent(found.value)} ({found.interval_text}): "
-            f"{found.count:,} of {counted(found.total, 'held-back row')}."
-            if found
-            else ""
-        )
+        self.agreement.say(_figures(result, node))
         share = Share(node.real_rows, tree.root.real_rows)
         among = f" It gets {percent(share.value)} ({share.interval_text}) of the real rows used."
-        self.rows.setText(
-            f"Learnt from {node.real_rows:,} real and {counted(node.made_up_rows, 'made-up row')}."
-            + (among if node.id != tree.root.id else "")
-        )
+        rows = f"{node.real_rows:,} real and {counted(node.made_up_rows, 'made-up row')}"
+        if result.timeline.run.provenance.is_recorded:
+            rows = counted(node.real_rows, "real row")
+        self.rows.setText(f"Learnt from {rows}." + (among if node.id != tree.root.id else ""))
         self.turn.say(_turn(result, node))
         self._pin_line.setVisible(node.pinned)
         self.rule.show_lines(checklist(rule_for(tree, node.id), tree.names))
+
+
+def _figures(result: Result, node: Node) -> str:
+    fidelity, names = result.point.fidelity, result.tree.names
+    if isinstance(fidelity, ClassFidelity):
+        start = f"{'Its leaves agree' if node.split else 'Agrees'} with the {names.source} on"
+        if found := fidelity.at(node):
+            rows = f"{found.count:,} of {counted(found.total, 'held-back row')}"
+            return f"{start} {percent(found.value)} ({found.interval_text}): {rows}."
+        rows = f"{node.real_rows_agreeing:,} of the {counted(node.real_rows, 'real row')}"
+        if node.real_rows:
+            return f"{start} {rows} that it was grown from."
+        return f"Its class is that of {percent(node.fidelity)} of its made-up rows."
+    mean, spread = result.tree.class_name(node.label), names.of_number(node.spread or 0)
+    sentences, tally = [f"The mean here is {mean}, give or take {spread}."], fidelity.tally_at(node)
+    if near := nearness_text(node, fidelity, names):
+        sentences.append(f"{'This part' if node.split else 'The leaf'} {near}")
+    if tally.observed is not None:
+        rows = counted(tally.labelled, "held-back row")
+        sentences.append(f"Observed mean: {names.of_number(tally.observed)} on {rows}.")
+    return " ".join(sentences)
 
 
 def _turn(result: Result, node: Node) -> str:
@@ -149,7 +170,8 @@ class RunnerUpList(QWidget):
         contest, waits = self._state.contest.answer, self._document.waits_for(Command.STEER)
         others = contest.runner_ups if contest else ()
         if contest:
-            self.state.refresh(GAIN if others else "No other test tells the classes apart here.")
+            none = f"No other test tells {answers_of(names)} apart here."
+            self.state.refresh(gain_meaning(names) if others else none)
         else:
             self.state.refresh(waits or "Searching…")
         if (listed := (node, contest, names)) != self._listed:
@@ -267,7 +289,8 @@ class InspectorPanel(QWidget):
     def _show(self, result: Result, node: Node) -> None:
         tree = result.tree
         name = tree.class_name(node.label)
-        self.title.setText(f"Node {node.id}" if node.split else name)
+        title = class_title(tree.classes[node.label], tree.names) if node.scatter else name
+        self.title.setText(f"Node {node.id}" if node.split else title)
         self.subtitle.setText(f"As a leaf it would say {name}" if node.split else f"Leaf {node.id}")
         self._swatch.show_colour(class_colours(tree)[node.label])
         self.summary.show_node(result, node)
@@ -283,7 +306,7 @@ class InspectorPanel(QWidget):
 
 
 class Swatch(QWidget):
-    """A stripe in the colour of the node's class."""
+    """A stripe in the colour of the node's answer."""
 
     def __init__(self) -> None:
         super().__init__()

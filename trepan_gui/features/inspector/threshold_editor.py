@@ -16,7 +16,7 @@ from trepan.tree.rules import Clause
 from trepan_gui.document.document import Document
 from trepan_gui.features.inspector.chart import SpreadChart
 from trepan_gui.features.inspector.typed_thresholds import likely_readings, readings, round_values
-from trepan_gui.features.inspector.widgets import cost_text, keep_focus_near, small_button
+from trepan_gui.features.inspector.widgets import cost_of, keep_focus_near, small_button
 from trepan_gui.kit.controls import SegmentedButtons, button, enable
 from trepan_gui.kit.labels import Label, Paragraph, set_role
 from trepan_gui.kit.layouts import STRETCH, column, frame, row
@@ -188,19 +188,20 @@ class ThresholdEditor(QWidget):
 
     def _cost_of(self, edit: SetThreshold) -> str:
         """Keeps the edit for Apply, unless it is refused."""
-        from trepan.engine.steering.editing import agreeing_with_threshold
+        from trepan.engine.steering.editing import fidelity_with_threshold
 
         assert self._point
         assert self._point.state
-        snapshot, result = self._point.snapshot, self._document.result
+        result = self._document.result
+        tree = result.tree if result else self._point.snapshot.tree
         try:
-            agreeing = agreeing_with_threshold(self._point.state, edit)
+            fidelity = fidelity_with_threshold(self._point.state, edit)
         except TrepanError as error:
-            return result.tree.names.in_sentence(str(error)) if result else str(error)
+            return tree.names.in_sentence(str(error))
         self._edit = edit
         two_ways = self._exact is None and len(readings(self.field.text())) > 1
         read = f"Read as {edit.threshold:.14g}. " if two_ways else ""
-        return read + cost_text(agreeing, snapshot)
+        return read + cost_of(fidelity, tree).sentence
 
     def _offer(self, words: str, numbers: list[float]) -> None:
         # Without a thousands mark where it is the mark that is in doubt.

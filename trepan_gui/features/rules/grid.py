@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent, QTextOption
 
+from trepan.evaluation.number_fidelity import NumberTally
 from trepan.evaluation.rule_table import RuleRow, RuleTable
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.tree.bands import band_places
@@ -23,7 +24,7 @@ from trepan_gui.kit.labels import spreadsheet_text
 from trepan_gui.kit.layouts import keep_scroll_room
 from trepan_gui.kit.theme import NEAR, TIGHT
 
-_NONE = "–"
+_NONE, _HELD_BACK = "–", "(held back)"
 
 
 class RuleEntry(NamedTuple):
@@ -55,32 +56,42 @@ def rule_columns(
     table: RuleTable, names: Names, total_column: str | None, totals: Mapping[int, float] | None
 ) -> list[RuleColumn]:
     """Return the columns that this table has figures for."""
-    rated = table.rated_name
+    rated, source, quantity = table.rated_name, names.source, names.quantity
+    answer = "Mean" if quantity else "Class"
     columns = [
         RuleColumn("Leaf", "", "The leaf's number in the tree", _leaf, ("Leaf",)),
         RuleColumn(
             "Rule", "", "The path to the leaf, and its warnings", _rule, ("Rule", "Warnings")
         ),
-        RuleColumn("Class", "", "The leaf's answer", _class(table.rows), ("Class",)),
+        RuleColumn(
+            *(answer, "", "The leaf's answer", _class(table.rows)),
+            (quantity.name, "Give or take") if quantity else (answer,),
+        ),
         _share_column(
             *("Share", "(rows used)", "The share of the real rows used that arrive at the leaf"),
             "Share of real rows used",
             lambda row: row.share,
         ),
-        _share_column(
-            *("Agrees", "(held back)"),
-            "Of the held-back rows that arrive, the share on which the leaf agrees with the model",
-            "Agrees with the model on held-back rows",
-            lambda row: row.fidelity,
-        ),
     ]
+    if quantity:
+        meaning = f"The leaf's typical distance from the {source} on held-back rows"
+        columns.append(_number_column("Typical error", meaning, lambda t: (t.error, t.rows)))
+    else:
+        agrees = f"with the {source} on held-back rows"
+        meaning = f"How often the leaf agrees {agrees}"
+        columns.append(
+            _share_column("Agrees", _HELD_BACK, meaning, f"Agrees {agrees}", lambda r: r.fidelity)
+        )
+    if table.label_mean is not None:
+        meaning = "The label's mean on held-back rows"
+        columns.append(_number_column("Observed", meaning, lambda t: (t.observed, t.labelled)))
     if table.has_probabilities:
         meaning = f'The model\'s mean probability of "{rated}" on held-back rows'
-        columns.append(RuleColumn("Mean score", "(held back)", meaning, _probability, (meaning,)))
+        columns.append(RuleColumn("Mean score", _HELD_BACK, meaning, _probability, (meaning,)))
     if table.has_observed:
         meaning = f'How often the label is "{rated}" on held-back rows'
         columns.append(
-            _share_column("Observed", "(held back)", meaning, meaning, lambda row: row.observed)
+            _share_column("Observed", _HELD_BACK, meaning, meaning, lambda row: row.observed)
         )
         meaning = f'Lift: the observed rate of "{rated}" over that of all held-back rows'
         columns.append(RuleColumn("Lift", "", meaning, _lift, (meaning,)))
@@ -115,6 +126,9 @@ def _class(rows: Sequence[RuleRow]) -> Callable[[RuleRow], RuleEntry]:
     keys = dict(zip(answers, places, strict=True)) if places else {}
 
     def entry(row: RuleRow) -> RuleEntry:
+        if row.spread is not None:
+            lines = row.class_name, "give or take", row.figures["Give or take"]
+            return RuleEntry(lines, keys[row.answer], _plain(float(row.answer), row.spread))
         name = row.title
         return RuleEntry((name,), keys.get(row.answer, name.casefold()), (spreadsheet_text(name),))
 
@@ -137,6 +151,26 @@ def _share_column(
         return RuleEntry(lines, share.value, (value, str(share.count), str(share.total), interval))
 
     return RuleColumn(title, source, meaning, entry, (copied, "Rows", "Of", "95% interval"))
+
+
+def _number_column(
+    title: str, meaning: str, of: Callable[[NumberTally], tuple[float | None, int]]
+) -> RuleColumn:
+    """`of` gives the figure, and the rows that it rests on."""
+
+    def entry(row: RuleRow) -> RuleEntry:
+        number, rows = of(row.held_back or NumberTally())
+        if number is None:
+            return RuleEntry((_NONE,), None, ("", ""))
+        lines = row.tree.names.of_number(number), counted(rows, "row")
+        return RuleEntry(lines, number, _plain(number, rows))
+
+    return RuleColumn(title, _HELD_BACK, meaning, entry, (meaning, "Rows"))
+
+
+def _plain(*numbers: float) -> tuple[str, ...]:
+    """Without the marks and the minus sign that would make them text in a spreadsheet."""
+    return tuple(f"{number:.10g}" for number in numbers)
 
 
 def _probability(row: RuleRow) -> RuleEntry:
@@ -272,11 +306,12 @@ class RuleGrid(Grid):
             painter.setFont(_smaller(self.font()))
             painter.setPen(QColor(theme.warning))
             paint_items(painter, inner, _doubts(rule))
-        elif column == CLASS:
-            self._paint_class(painter, inner, rule)
         else:
-            for line in self.columns[column].entry(rule).lines:
-                painter.drawText(inner, _side(column), line)
+            for place, line in enumerate(self.columns[column].entry(rule).lines):
+                if column == CLASS and not place:
+                    self._paint_class(painter, inner, line, self._colours[rule.answer])
+                else:
+                    painter.drawText(inner, _side(column), line)
                 inner.adjust(0, painter.fontMetrics().height(), 0, 0)
                 painter.setFont(_smaller(self.font()))
                 painter.setPen(QColor(theme.muted))
@@ -286,17 +321,17 @@ class RuleGrid(Grid):
         if event.size().width() != event.oldSize().width():
             self._fit_rules()
 
-    def _paint_class(self, painter: QPainter, area: QRect, row: RuleRow) -> None:
+    def _paint_class(self, painter: QPainter, area: QRect, title: str, colour: str) -> None:
         metrics, words = painter.fontMetrics(), area.adjusted(_SWATCH, 0, 0, 0)
         # Less than the lines' length, since wrapping leaves their ends empty.
         room = words.width() * (_CLASS_LINES - 1)
-        name = metrics.elidedText(" ".join(row.title.split()), Qt.TextElideMode.ElideRight, room)
+        name = metrics.elidedText(" ".join(title.split()), Qt.TextElideMode.ElideRight, room)
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         painter.drawText(QRectF(words), name, option)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         top = area.top() + metrics.height() / 2 - 5
-        Shape(area.left(), top, 10, 10, self._colours[row.answer], 2).paint(painter)
+        Shape(area.left(), top, 10, 10, colour, 2).paint(painter)
 
     def _report(self, row: int) -> None:
         self.picked.emit(self._rules[row].leaf)

@@ -38,6 +38,7 @@ class RulesPage(PageWidget):
         self._selected: object = None
         self.rated = Picker("Outcome of interest", self._rate, _PICKER_WIDTH)
         self.total = Picker("Column to total", self._add_up, _PICKER_WIDTH)
+        self._rated_label = Label("Outcome of interest", "muted")
         self.copy = button("Copy", self._copy_all)
         self.totals_state = QueryStatus(self._state.totals, "The totals were cancelled.")
         self.rules_state = QueryStatus(self._state.rules, "The rules were cancelled.")
@@ -55,7 +56,7 @@ class RulesPage(PageWidget):
         self.set_body(
             column(self.rules_state, self.totals_state, self.grid, self.sources),
             *(
-                Label("Outcome of interest", "muted"),
+                self._rated_label,
                 self.rated,
                 Label("Total of", "muted"),
                 self.total,
@@ -91,6 +92,8 @@ class RulesPage(PageWidget):
         names, live, total = tree.names, self._document.live, self._state.total_column
         self._table = table = self._state.rule_table(result)
         self.title.setText(counted(len(tree.root.leaves), "rule"))
+        for part in (self._rated_label, self.rated):
+            part.setVisible(not names.quantity)
         waits = "" if table else "Waits for the rules."
         enable(self.copy, waits, "Copy the whole table as text, for a spreadsheet or a letter")
         if not table:
@@ -111,7 +114,7 @@ class RulesPage(PageWidget):
         )
         numbers = number_columns(live.table) if live else []
         self.total.offer([("No column", None), *((names.of_column(n), n) for n in numbers)], total)
-        lacks = "a table with a number column" if live else "the project's model and table"
+        lacks = "a table with a number column" if live else "the project's files"
         enable(
             self.total,
             "" if numbers else f"Waits for {lacks}.",
@@ -155,12 +158,22 @@ class RulesPage(PageWidget):
 def _sources(result: Result, table: RuleTable, total: str | None) -> str:
     rated, provenance = table.rated_name, result.timeline.run.provenance
     held_back = counted(result.point.fidelity.agreement.total, "held-back row")
-    figures = ["how often the leaf agrees with the model"]
+    names, source = result.tree.names, result.tree.names.source
+    figures = [f"how often the leaf agrees with the {source}"]
+    if names.quantity:
+        figures = [f"the leaf's typical distance from the {source}, as a root mean square"]
+    if table.label_mean is not None:
+        figures.append(f"the label's mean, which is {names.of_number(table.label_mean)} overall")
     if table.has_probabilities:
         figures.append(f'the model\'s mean probability of "{rated}"')
     if table.has_observed:
         figures.append(f'how often the label, where it is not empty, is "{rated}"')
     sentences = [
+        *(
+            [f'Mean is of "{names.quantity.name}".', table.notes["spread"]]
+            if names.quantity
+            else []
+        ),
         f"Share is of the {counted(result.point.snapshot.real_rows, 'real row')} used.",
         f"From the {held_back}: {'; '.join(figures)}. The ranges are 95% intervals.",
     ]
@@ -169,17 +182,18 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
             f"Lift is against {percent(table.base_rate.value)} overall, where a leaf has "
             f"{FEW_HELD_BACK} labelled rows or more."
         )
-    if not table.has_probabilities:
+    if not (table.has_probabilities or names.quantity or provenance.is_recorded):
         sentences.append(
             "The model gives no probability" + (f' of "{rated}"' if rated else "") + "."
         )
-    if not table.has_observed:
+    if not table.has_observed and table.label_mean is None:
         absent = (
             f'The label is never "{rated}" there.'
             if table.ratable
-            else "The label holds no classes."
+            else f"The label holds no {'numbers' if names.quantity else 'classes'}."
         )
-        sentences.append(absent if provenance.label else "Choose a label to see observed rates.")
+        advice = f"Choose a label to see observed {'means' if names.quantity else 'rates'}."
+        sentences.append(absent if provenance.label else advice)
     if total is not None:
         sentences.append(
             f"Total is over all {counted(provenance.rows, 'row')} of {provenance.table.name}; "

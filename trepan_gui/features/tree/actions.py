@@ -11,6 +11,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView, QWidget
 
 from trepan.errors import TrepanError
+from trepan.evaluation.fidelity import ClassFidelity
 from trepan.study.result import Result
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import Value, value_text
@@ -35,7 +36,9 @@ K = TypeVar("K", Value, str)
 
 def classes_of(result: Result) -> list[Value]:
     """Return the classes that can be renamed, with those that the tree never gives."""
-    tallies = result.point.fidelity.leaves.values()
+    if not isinstance(fidelity := result.point.fidelity, ClassFidelity):
+        return []
+    tallies = fidelity.leaves.values()
     met = (label for each in tallies for label in (*each.model, *each.probability_sums))
     return list(dict.fromkeys([*result.tree.classes, *met]))
 
@@ -86,9 +89,10 @@ class RenamingDialog(Dialog):
     """Asks for the user's own names for classes and columns."""
 
     def __init__(
-        self, document: Document, result: Result, appearance: Appearance, window: QWidget
+        self, document: Document, appearance: Appearance, window: QWidget, result: Result
     ) -> None:
-        super().__init__("Rename classes and columns", window)
+        kinds = "columns" if result.tree.names.quantity else "classes and columns"
+        super().__init__(f"Rename {kinds}", window)
         self._document, self._before = document, result.tree.names
         self._names: Names | None = self._before
         self._classes, self._columns = classes_of(result), columns_of(result)
@@ -164,8 +168,8 @@ class RenamingDialog(Dialog):
 
 
 _ABOUT_KEEPING_OUT = (
-    "The tree will not test a column that you tick. The model still gets it, so the tree may agree "
-    "less often. Tests on it are cut back, and Grow fills the room again."
+    "The tree will not test a column that you tick. The answers may still depend on it, so the "
+    "tree may fit them less well. Tests on it are cut back, and Grow fills the room again."
 )
 
 
@@ -173,7 +177,7 @@ class KeepingOutDialog(Dialog):
     """Asks which columns the tree may not test."""
 
     def __init__(
-        self, document: Document, result: Result, appearance: Appearance, window: QWidget
+        self, document: Document, appearance: Appearance, window: QWidget, result: Result
     ) -> None:
         super().__init__("Keep columns out of the tree", window)
         self._document, self._tree = document, result.tree
@@ -254,20 +258,19 @@ class NamingCommands(QObject):
 
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(actions.window)
-        self._document, self._appearance, self._window = document, appearance, actions.window
+        renaming, keeping_out = (
+            partial(actions.ask_about_tree, partial(dialog, document, appearance, actions.window))
+            for dialog in (RenamingDialog, KeepingOutDialog)
+        )
         self.rename = actions.add(
-            *("Re&name classes and columns…", partial(self._ask, RenamingDialog), "F2"),
+            *("Re&name classes and columns…", renaming, "F2"),
             needs=Command.LOOK,
             purpose="Show classes and columns under names of your own",
             sections=[Section.NAMING],
         )
         self.keep_out = actions.add(
-            *("&Keep columns out of the tree…", lambda: self._ask(KeepingOutDialog)),
+            *("&Keep columns out of the tree…", keeping_out),
             needs=Command.STEER,
-            purpose="Bar columns from the tree's tests. The model still gets them.",
+            purpose="Bar columns from the tree's tests. The answers may still depend on them.",
             sections=[Section.NAMING],
         )
-
-    def _ask(self, dialog: type[RenamingDialog | KeepingOutDialog]) -> None:
-        if result := self._document.result:
-            dialog(self._document, result, self._appearance, self._window).open()

@@ -3,11 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QTextLayout
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from trepan.study.result import SEEN_HELD_BACK, Result
 from trepan.study.timeline import Point
+from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
@@ -23,7 +24,7 @@ from trepan_gui.features.tree.curve_plot import (
 )
 from trepan_gui.features.tree.state import CurveState
 from trepan_gui.kit.appearance import Appearance
-from trepan_gui.kit.chart import KeyEntry, KeyStrip
+from trepan_gui.kit.chart import SYMBOL_WIDTH, KeyEntry, KeyStrip
 from trepan_gui.kit.controls import button, enable
 from trepan_gui.kit.labels import Label, plain_tip
 from trepan_gui.kit.layouts import column, row
@@ -76,6 +77,13 @@ _LOW, _TALL = 80, 150
 _KEEPING = "Keep this curve on the plot, to compare it with runs under other settings"
 
 
+def _measure(names: Names) -> tuple[str, str]:
+    """What the curve measures, in short and in full."""
+    if names.quantity:
+        return "Variation explained", f"Share of the {names.source}'s variation explained"
+    return "Agreement", f"Agreement with the {names.source}"
+
+
 class CurvePanel(QFrame):
     """The plot of agreement against size, which is also the timeline, and the story of the step."""
 
@@ -93,6 +101,8 @@ class CurvePanel(QFrame):
         self.plot.setMinimumHeight(_LOW)
         self.plot.picked.connect(self._show)
         self.key, self.kept_key = KeyStrip(appearance), KeptKey(appearance)
+        self.key_below = KeyStrip(appearance)
+        """Takes the key where the heading has no room for all of it."""
         self.kept_key.forgotten.connect(self._forget)
         self.suggestion = button("", self._show_suggested, "link")
         self.suggestion.setToolTip(
@@ -113,12 +123,12 @@ class CurvePanel(QFrame):
         self.saving = PlotMenu(self, "Agreement by size", self._sheet)
         self.story = TwoLineText(appearance)
 
-        title = Label("Agreement by size", "section")
-        title.setToolTip("How often the tree agrees with the model, by its count of conditions")
+        self.title = Label(role="section")
         links = (self.suggestion, self.keep, self.saving.button)
-        heading = row(title, (self.key, 1), *links, gap=NEAR + TIGHT)
+        heading = row(self.title, (self.key, 1), *links, gap=NEAR + TIGHT)
         plots = row((self.plot, 8), (self.kept_key, 5), gap=TIGHT)
-        self.setLayout(column(heading, (plots, 1), self.story, gap=0, margins=(APART, TIGHT)))
+        parts = heading, self.key_below, (plots, 1), self.story
+        self.setLayout(column(*parts, gap=0, margins=(APART, TIGHT)))
         self._redraw()
         document.changed.connect(self._refresh)
         appearance.changed.connect(self._redraw)
@@ -128,6 +138,17 @@ class CurvePanel(QFrame):
             self._document.show_neighbour(move)
         else:
             event.ignore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_key()
+
+    def _place_key(self) -> None:
+        key, advance = self.plot.key, self.fontMetrics().horizontalAdvance
+        width = sum(SYMBOL_WIDTH + TIGHT + advance(each.text) + NEAR + 2 for each in key)
+        fits = width <= self.key.width()
+        self.key.show_keys(key if fits else ())
+        self.key_below.show_keys(key)
+        self.key_below.setVisible(not fits)
 
     def _show(self, point: Point) -> None:
         self.setFocus()
@@ -161,11 +182,17 @@ class CurvePanel(QFrame):
         if (timeline, kept, names) != self._drawn:
             self._drawn = timeline, kept, names
             self.plot.show_runs(timeline, curve, comparable(curve, kept))
-            self.key.show_keys(self.plot.key)
+            short, full = _measure(names)
+            self.title.setText(f"{short} by size")
+            self.title.setToolTip(f"{full}, by the tree's count of conditions")
+            self.plot.setAccessibleName(self.title.text())
             self.kept_key.show_runs(curve, kept, names)
             self.plot.setMinimumHeight(_TALL if kept else _LOW)
             size = counted(timeline.suggested.snapshot.size, "condition")
             self.suggestion.setText(f"★ Suggested: {size}")
+            if layout := self.layout():
+                layout.activate()
+            self._place_key()
         enable(self.keep, self._state.keeping_waits(), _KEEPING)
         if result is not self._marked:
             self._marked = result
@@ -182,12 +209,12 @@ class CurvePanel(QFrame):
         runs = [key_for(run, curve, drawn, names, theme) for run in (curve, *drawn) if drawn]
         suggested = KeyEntry(self.suggestion.text().removeprefix("★ ").lower(), STAR, "star")
         return PlotSheet(
-            title="Agreement with the model, by the size of the tree",
+            title=f"{_measure(names)[1]}, by the size of the tree",
             caption=f"{provenance.model.name} on {provenance.table.name}, measured on "
             f"{counted(curve.yardstick.held_back_rows, 'held-back row')}."
             + (f" {SEEN_HELD_BACK}" if result.timeline.is_edited else ""),
             x_name="Conditions in the tree",
-            y_name="Agrees with the model",
+            y_name=_measure(names)[0],
             key=[*runs, *self.plot.key, suggested],
             size=self.plot.SAVED_SIZE,
             paint=self.plot.paint,

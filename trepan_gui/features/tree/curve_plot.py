@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from trepan.evaluation.curves import MOST_KEPT_RUNS, KeptPoint, KeptRun, what_differs
-from trepan.evaluation.shares import percent
+from trepan.evaluation.shares import Share, percent
 from trepan.study.result import size_text
 from trepan.study.timeline import Point, Timeline
 from trepan.tree.names import Names
@@ -39,6 +39,7 @@ STAR = "#e0a100"
 _KEPT_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 _FAINT, _BAND = 80, 48
 _ON_A_POINT, _ONE_SPOT = 7, 2
+_LOWEST_END = -0.25
 
 
 def comparable(curve: KeptRun, kept: Sequence[KeptRun]) -> list[KeptRun]:
@@ -128,8 +129,8 @@ def kept_colour(run: KeptRun) -> str:
 
 
 def on_rows_used(point: Point) -> float:
-    """Return the share of the rows used on which a tree agrees with the model."""
-    return point.snapshot.real_rows_agreeing / point.snapshot.real_rows
+    """Return a tree's agreement, or the variation that it explains, on the real rows used."""
+    return point.snapshot.tree.root.real_fidelity
 
 
 def spot_of(point: KeptPoint) -> Spot:
@@ -173,7 +174,7 @@ class CurvePlot(LineChart):
         self._passed_over: set[int] = set()
         """The points that the present drag does not stop at."""
         self._pressed: QPointF | None = None
-        self._version = 0
+        self._version, self._lowest_tick = 0, 0.0
 
     @property
     def key(self) -> list[KeyEntry]:
@@ -199,8 +200,10 @@ class CurvePlot(LineChart):
         # While it grows, the axis already has room for the rest, so the curve does not lurch.
         limit = min(timeline.run.settings.size_limit or 0, 60)
         largest = max(0 if timeline.finished else limit, 4, *(size for size, _ in spots))
-        lows = [point.agreement.interval[0] for point in curve.points]
+        # On few rows the variation explained has an interval far below 0, which would hide all.
+        lows = [max(point.agreement.interval[0], _LOWEST_END) for point in curve.points]
         lowest = min(0.95, *lows, *(share for _, share in spots))
+        self._lowest_tick = min(0, lowest)
         self.x_range = -0.035 * largest, 1.035 * largest
         self.y_range = lowest - 0.2 * (1 - lowest), 1 + 0.2 * (1 - lowest)
         self._version += 1
@@ -263,7 +266,8 @@ class CurvePlot(LineChart):
         more = f"\n{len(under)} trees are here. Click again for the next." if under[1:] else ""
         return (
             f"{step_name(found)}: {size_text(found.snapshot.tree)}{_figures(self.points[place])}\n"
-            f"{percent(on_rows_used(found))} of the {found.snapshot.real_rows:,} rows used{more}"
+            f"{percent(on_rows_used(found))} {_of(self.points[place])} the "
+            f"{found.snapshot.real_rows:,} rows used{more}"
         )
 
     def _used(self) -> list[Spot]:
@@ -271,7 +275,7 @@ class CurvePlot(LineChart):
         return [(point.snapshot.size, on_rows_used(point)) for point in self.timeline.points]
 
     def _paint_lines(self, chart: ChartPainter) -> None:
-        self.paint_axes(chart, percent_tick, (0, 1))
+        self.paint_axes(chart, percent_tick, (self._lowest_tick, 1))
         accent, points, (x, y) = chart.theme.accent, self.points, self.scales(chart.size)
 
         def join(spots: Sequence[Spot], links: Iterable[_Link], *pen: Any) -> None:
@@ -279,7 +283,8 @@ class CurvePlot(LineChart):
                 chart.line([(x(spots[at][0]), y(spots[at][1])) for at in chain], *pen)
 
         def ends(side: int, places: Iterable[int]) -> list[Spot]:
-            return [(x(points[at].size), y(points[at].agreement.interval[side])) for at in places]
+            found = ((points[at].size, points[at].agreement.interval[side]) for at in places)
+            return [(x(size), y(max(end, y.low))) for size, end in found]
 
         grown, leaps = _links(points)
         behind = [link for link in grown + leaps if link[1] in self._behind]
@@ -367,10 +372,14 @@ def _symbol(point: KeptPoint) -> Symbol:
     return "diamond" if point.polished else "square" if point.edited else "dot"
 
 
+def _of(point: KeptPoint) -> str:
+    return "of" if isinstance(point.agreement, Share) else "of the variation on"
+
+
 def _figures(point: KeptPoint) -> str:
     agreement = point.agreement
     made = (", refined" if point.polished else "") + (", edited by hand" if point.edited else "")
     return (
-        f"{made}\n{percent(agreement.value)} of {agreement.total:,} held-back rows "
+        f"{made}\n{percent(agreement.value)} {_of(point)} {agreement.total:,} held-back rows "
         f"({agreement.interval_text})"
     )

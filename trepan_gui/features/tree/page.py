@@ -22,6 +22,10 @@ from trepan_gui.kit.theme import APART, NEAR, TIGHT
 _HEADLINE_HELP = (
     "The held-back rows had no part in growing the tree. The brackets hold the 95% interval."
 )
+_NUMBERS_HELP = (
+    " The share explained is R²: 100% if the tree gives every number exactly, 0% for always giving "
+    "the mean, and less if it does worse. The typical error is the root mean square."
+)
 
 
 class TreePage(QWidget):
@@ -34,7 +38,6 @@ class TreePage(QWidget):
         self.stale = Paragraph(role="warning")
         self._stale_frame = frame(row(self.stale, margins=(NEAR, TIGHT + 2)), "warning box")
         self.headline = Paragraph(role="headline")
-        self.headline.setToolTip(plain_tip(_HEADLINE_HELP))
         self.errors = Paragraph()
         self.baseline = Paragraph(role="muted")
         self.edited = Paragraph(role="warning")
@@ -67,6 +70,8 @@ class TreePage(QWidget):
         )
         fidelity, names = point.fidelity, result.tree.names
         self.headline.setText(fidelity.agreement_text(names))
+        for part in (self.headline, self.errors):
+            part.setToolTip(plain_tip(_HEADLINE_HELP + (_NUMBERS_HELP if names.quantity else "")))
         self.errors.say(fidelity.error_text(names))
         size = size_text(result.tree) + (", refined." if point.polished else ".")
         remark = names.in_sentence(point.snapshot.remark)
