@@ -123,7 +123,7 @@ def test_a_tree_that_is_worse_than_the_commonest_class_is_remarked_on():
         return (asked["x0"] != asked["twin"]) & (asked["x0"] > 0)
 
     [*_, last] = states_of(model, rows, method="paper", min_sample=1000, max_internal_nodes=1)
-    assert "less often than its commonest class" in last.snapshot.remark
+    assert "less often than the commonest class" in last.snapshot.remark
 
 
 def test_few_real_rows_are_remarked_on():

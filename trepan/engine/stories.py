@@ -145,14 +145,14 @@ def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> st
     """Return any warnings about the run as a whole, such as a spent budget."""
     remarks = []
     if finished and len(tree.classes) == 1 and tree.root.fidelity == 1:
+        advice = " Check that the table suits the model." * bool(settings.min_sample)
         remarks.append(
-            f'The model gave "{_root_class(tree)}" for every row that it was asked about, so the '
-            "tree is a single leaf. Check that the table suits the model."
+            f'Every row has the answer "{_root_class(tree)}", so the tree is a single leaf.{advice}'
         )
     elif finished and not tree.root.split:
         remarks.append(
-            f'No tree within the limits agrees with the model more often than always answering "'
-            f'{_root_class(tree)}". A larger size may find one.'
+            f'No tree within the limits does better than always answering "{_root_class(tree)}". '
+            "A larger size may find one."
         )
     elif finished and ledger.classes and tree.root.real_rows_agreeing < max(tree.root.real_counts):
         advice = (
@@ -161,8 +161,8 @@ def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> st
             else "Try the recommended method, or fewer rows behind each split."
         )
         remarks.append(
-            "On the real rows used, this tree agrees with the model less often than its commonest "
-            f"class alone would. {advice}"
+            "On the real rows used, this tree agrees less often than the commonest class alone "
+            f"would. {advice}"
         )
     if finished and tree.root.real_rows < FEW_REAL_ROWS:
         remarks.append(

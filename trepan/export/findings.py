@@ -14,6 +14,7 @@ from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.evaluation.rule_table import RuleRow
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.subject import EDITED, ExportSubject
+from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, class_text, column_text
 from trepan.tree.nodes import Node
@@ -154,7 +155,11 @@ def _outcome(subject: ExportSubject) -> Value | None:
             return wanted
     if bands := [label for label in classes if str(label).startswith(f"{rated}: ")]:
         return next((band for band in bands if str(band).startswith(f"{rated}: above ")), None)
-    return chosen if chosen == rated else None
+    if chosen is not None and chosen == rated and not subject.provenance.is_recorded:
+        return chosen
+    # Bands of a number, or a record in other words than the label's.
+    places = band_places(classes)
+    return classes[places.index(max(places))] if places else None
 
 
 def _main_rules(subject: ExportSubject, fidelity: ClassFidelity, outcome: Value) -> Finding:
@@ -223,7 +228,7 @@ def _columns(subject: ExportSubject) -> Iterator[Finding]:
     # Nothing says which column of one test does more, so none of them is preferred.
     main += [column for column in gains if column not in main and gains[column] == gains[main[-1]]]
     names = listed(column_text(column, tree.names) for column in main)
-    text = f"The tree uses {len(gains):,} of the {counted(len(tree.columns), 'column')}"
+    text = f"The tree uses {len(gains):,} of the {counted(subject.column_count, 'column')}"
     if len(main) == len(gains):
         text += f": {names}."
     else:
@@ -232,7 +237,7 @@ def _columns(subject: ExportSubject) -> Iterator[Finding]:
             f". Its tests on {names} do the most to tell the {tree.names.source}'s answers apart. "
             f"It also tests {quoted(map(tree.names.of_column, others))}."
         )
-    if len(gains) < len(tree.columns):
+    if len(gains) < subject.column_count:
         text += f" The {tree.names.source} may depend on other columns too."
     yield Finding(Topic.COLUMNS, text)
 
@@ -337,8 +342,9 @@ def _other_doubts(subject: ExportSubject) -> Iterator[str]:
             f"still depend on {'them' if subject.kept_out[1:] else 'it'}."
         )
     if source.warnings:
+        checked = "record" if source.is_recorded else "model on the table"
         warnings = counted(len(source.warnings), "warning")
-        yield f"Checking the {names.source} on the table gave {warnings}, which the report lists."
+        yield f"Checking the {checked} gave {warnings}, which the report lists."
 
 
 def _largest(parts: Mapping[_Key, float], whole: float) -> list[_Key]:

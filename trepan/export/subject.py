@@ -12,7 +12,7 @@ from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity, column_text
 from trepan.tree.nodes import Tree
 from trepan.tree.snapshots import Snapshot
-from trepan.wording import counted
+from trepan.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Provenance:
     """The answers stand in a column of the table, and no model was asked. `model` names it."""
     left_out: tuple[tuple[str, str], ...] = ()
     """Each column that was left out for giving a recorded answer away, with the reason."""
+    let_in: tuple[tuple[str, str], ...] = ()
+    """The same for those that the user let in."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", shared_warnings(self.warnings))
@@ -120,8 +122,35 @@ class ExportSubject:
         source = self.provenance
         if not source.is_recorded:
             return []
-        column = column_text(source.model.name, self.tree.names)
-        return [f'{NO_MODEL} They stand in the column {column}, which is called "the record" here.']
+        names = self.tree.names
+        column = column_text(source.model.name, names)
+        notes = [
+            f'{NO_MODEL} They stand in the column {column}, which is called "the record" here.'
+        ]
+        if left_out := quoted(names.of_column(name) for name, _ in source.left_out):
+            notes.append(f"Left out for signs of giving the answer away: {left_out}.")
+        if let_in := quoted(names.of_column(name) for name, _ in source.let_in):
+            notes.append(
+                f"Let in despite signs of giving the answer away: {let_in}. A rule that tests such "
+                "a column may only restate the answer."
+            )
+        return notes
+
+    @property
+    def leaks(self) -> list[tuple[str, str, str]]:
+        """Each column that gives a recorded answer away, what was done with it, and the sign."""
+        kinds = {"Left out": self.provenance.left_out, "Let in": self.provenance.let_in}
+        # Any second sentence of a reason is advice for whoever chooses.
+        return [
+            (self.tree.names.of_column(column), kind, f"{reason.rstrip('.').split('. ')[0]}.")
+            for kind, columns in kinds.items()
+            for column, reason in columns
+        ]
+
+    @property
+    def column_count(self) -> int:
+        """How many columns the answers may depend on. A column of answers is not among them."""
+        return len(self.tree.columns) - self.provenance.is_recorded
 
     @property
     def advice(self) -> str:

@@ -174,6 +174,7 @@ def _about(subject: ExportSubject) -> list[Fact]:
         *(("Repeated rows", note) for note in [subject.provenance.repeats] if note),
         *(("Warning", caution) for caution in (*cautions, *subject.provenance.warnings)),
         *subject.origins,
+        *((f"Column {kind.lower()}", f'"{name}": {sign}') for name, kind, sign in subject.leaks),
         *(("Edit by hand", edit) for edit in subject.edits),
         *(("Column kept out", column) for column in subject.kept_out),
         *(

@@ -65,6 +65,7 @@ def provenance_of(inputs: Inputs) -> Provenance:
     assert table
     assert model
     second, is_indexed = table.second, model.has_bare_indices and not model.target.names
+    leaks = model.recorded.leaks.items() if model.recorded else ()
     return Provenance(
         table=Source(table.name, table.sha256 or None),
         rows=len(table.frame),
@@ -82,7 +83,8 @@ def provenance_of(inputs: Inputs) -> Provenance:
         trained_here=model.network is not None,
         quantity=model.quantity,
         is_recorded=model.is_recorded,
-        left_out=tuple(model.recorded.left_out.items()) if model.recorded else (),
+        left_out=tuple(each for each in leaks if each[0] not in model.model.columns),
+        let_in=tuple(each for each in leaks if each[0] in model.model.columns),
         warnings=inputs.warnings,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),
     )

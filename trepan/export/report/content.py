@@ -62,6 +62,7 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
         "Weak rules": _doubts(subject, colours),
         f"{words.measure(names).name} and size": _curve(artwork, names),
         **({"Further results": _explanations(artwork, names)} if artwork.charts else {}),
+        **({"Columns that give the answer away": _leaks(subject)} if subject.leaks else {}),
         "Changes made by hand": _changes(subject),
         "How to read the figures": _terms(subject),
         "What this tree does not tell you": [Points(words.limits(names))],
@@ -103,7 +104,7 @@ def _findings(subject: ExportSubject) -> Iterator[Block]:
 def _tiles(subject: ExportSubject) -> Tiles:
     tree, names, fidelity = subject.tree, subject.tree.names, subject.fidelity
     size = f"{counted(tree.size, 'condition')} in {counted(tree.test_count, 'test')}"
-    columns = f"on {len(tree.root.tested_columns):,} of {counted(len(tree.columns), 'column')}"
+    columns = f"on {len(tree.root.tested_columns):,} of {counted(subject.column_count, 'column')}"
     tiles = [_share_tile(words.measure(names).title, fidelity.agreement)]
     if isinstance(fidelity, ClassFidelity):
         always = f"Always {class_text(fidelity.commonest_class, names)}"
@@ -244,6 +245,15 @@ def _explanations(artwork: Artwork, names: Names) -> Iterator[Block]:
             yield ReportParagraph(chart.row_text)
 
 
+def _leaks(subject: ExportSubject) -> Iterator[Block]:
+    yield ReportParagraph(
+        "A tree that tests the score behind a decision, or something written down after it, fits "
+        "well and explains nothing. Such columns are left out unless the author lets them in. They "
+        "are found by their names and values, so others may have been missed."
+    )
+    yield tables.text_table({"Column": 27, "It was": 13, "The sign": 60}, subject.leaks)
+
+
 def _changes(subject: ExportSubject) -> Iterator[Block]:
     if subject.edits:
         yield ReportParagraph(f"{EDITED} The edits, in order:")
@@ -261,7 +271,8 @@ def _changes(subject: ExportSubject) -> Iterator[Block]:
         yield Points(tuple(("", column) for column in subject.kept_out))
     if subject.renamings:
         yield Subheading("Names changed for this report")
-        yield tables.renamings_table(subject)
+        titles = {"In this report": 42, "Kind": 16, "Its own name": 42}
+        yield tables.text_table(titles, subject.renamings)
 
 
 def _origins(subject: ExportSubject) -> Iterator[Block]:
@@ -272,8 +283,8 @@ def _origins(subject: ExportSubject) -> Iterator[Block]:
         )
     yield tables.facts_table(subject.origins)
     if source.warnings:
-        title = f"Found when the {subject.tree.names.source} was checked on the table"
-        yield Cautions(title, source.warnings)
+        checked = "record was checked" if source.is_recorded else "model was checked on the table"
+        yield Cautions(f"Found when the {checked}", source.warnings)
     yield Subheading("Settings")
     again = "The same files, choices of columns, versions, settings and seed grow the same trees."
     yield ReportParagraph(

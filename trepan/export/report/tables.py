@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -143,10 +143,10 @@ def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
     return ReportTable((27, 22, 51), ("The tree says", "Rows used", "Why not to trust it"), rows)
 
 
-def renamings_table(subject: ExportSubject) -> ReportTable:
-    """Return the user's names beside the columns and classes that they stand for."""
-    rows = tuple(tuple(map(cell, renaming)) for renaming in subject.renamings)
-    return ReportTable((42, 16, 42), ("In this report", "Kind", "Its own name"), rows)
+def text_table(widths: Mapping[str, int], rows: Iterable[Iterable[str]]) -> ReportTable:
+    """Return rows of plain texts, under titles that each have a width in percent."""
+    cells = tuple(tuple(map(cell, row)) for row in rows)
+    return ReportTable(tuple(widths.values()), tuple(widths), cells)
 
 
 def facts_table(facts: Iterable[Fact]) -> ReportTable:

@@ -141,6 +141,7 @@ class _Provenance(Record):
     quantity: _Quantity | None = None
     is_recorded: bool = False
     left_out: tuple[tuple[str, str], ...] = ()
+    let_in: tuple[tuple[str, str], ...] = ()
 
     def value(self, recipe: Recipe) -> Provenance:
         warnings = tuple(map(stored_warning, self.warnings))
