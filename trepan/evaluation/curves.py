@@ -26,7 +26,9 @@ def suggested(snapshots: Sequence[Snapshot]) -> Snapshot:
     snapshots = list({each.tree.outline: each for each in reversed(snapshots)}.values())[::-1]
     best = max(snapshots, key=lambda snapshot: snapshot.judged_fidelity)
     rows = best.validation_rows or best.real_rows
-    lowest, _ = Share(math.floor(best.judged_fidelity * rows), rows).interval
+    # The variation explained can be below 0, which no share is.
+    share = Share(math.floor(max(best.judged_fidelity, 0) * rows), rows)
+    lowest = min(share.interval[0], best.judged_fidelity)
     close = [snapshot for snapshot in snapshots if snapshot.judged_fidelity >= lowest]
     return min(close, key=lambda snapshot: (snapshot.size, -snapshot.judged_fidelity))
 

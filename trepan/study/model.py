@@ -158,8 +158,9 @@ class LoadedModel:
             name = self.predicts or (fit.label if fit else Quantity.name)
         else:
             return None
-        spread = float(self.numbers(self.target.scored).std())
-        return Quantity(name, spread, is_probability=self.scored_class is not None)
+        return Quantity.of(
+            self.numbers(self.target.scored), name, is_probability=self.scored_class is not None
+        )
 
     @property
     def quantity(self) -> Quantity | None:

@@ -265,7 +265,7 @@ class SpreadChart(ChartWidget):
             # Each end of the axis is named at the side where the dots are farther from it.
             near = [x for x, mean in means.items() if abs(y(mean) - y(end)) < self._line * 0.7]
             is_right = chart.width - max(near) > min(near)
-            x = chart.width - _SIDE if is_right else _SIDE
+            x = chart.width - 3 * _SIDE if is_right else 3 * _SIDE
             chart.write(self._number(end), x, y(end), chart.theme.muted, is_right)
 
     def _paint_thresholds(self, chart: ChartPainter, clause: Clause) -> list[QRectF]:

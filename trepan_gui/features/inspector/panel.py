@@ -96,13 +96,13 @@ def _figures(result: Result, node: Node) -> str:
             return f"{start} {rows} that it was grown from."
         return f"Its class is that of {percent(node.fidelity)} of its made-up rows."
     mean, spread = result.tree.class_name(node.label), names.of_number(node.spread or 0)
-    sentences, tally = [f"The mean here is {mean}, give or take {spread}."], fidelity.tally_at(node)
+    sentences, tally = [f"Mean: {mean}, give or take {spread}."], fidelity.tally_at(node)
     if near := nearness_text(node, fidelity, names):
         sentences.append(f"{'This part' if node.split else 'The leaf'} {near}")
     if tally.observed is not None:
         rows = counted(tally.labelled, "held-back row")
         sentences.append(f"Observed mean: {names.of_number(tally.observed)} on {rows}.")
-    return " ".join(sentences)
+    return "\n".join(sentences)
 
 
 def _turn(result: Result, node: Node) -> str:
