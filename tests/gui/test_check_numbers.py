@@ -116,3 +116,36 @@ def test_only_pages_with_a_meaning_are_offered_and_they_work(user, rows):
     scored, added = pd.read_csv("scored.csv"), ["model", "tree", "leaf"]
     assert scored.columns.tolist() == ["size", "age", "price", *added]
     assert scored[added].to_numpy() == pytest.approx(rows[added].to_numpy())
+
+
+def test_readable_classifiers_learn_the_bands_of_the_label(launch, rows):
+    words = ("--trust", "--as-is", "--label", "price", "--cut-off", 150)
+    user = launch("price.joblib", "homes.csv", *words)
+    page = user.turn_to("Readable models")
+    user.wait()
+    held = rows.iloc[user.document.inputs.table.held_back]
+    assert page._state.scored.by_label
+    model, *others = page._state.scored.found.entries
+    assert model.share.count == ((held.model > 150) == (held.price > 150)).sum()
+    assert min(each.share.value for each in others) > 0.7
+
+
+@pytest.mark.parametrize("column", ["model", "decision"])
+def test_recorded_answers_are_checked_as_a_record(launch, rows, column):
+    rows["decision"] = (rows.model > 150).astype("Int64")
+    rows.loc[:4, column] = None
+    rows[["size", "age", column]].to_csv("decided.csv", index=False)
+    user = launch("decided.csv", "--answers", column, "--conditions", 2)
+    user.press("grow")
+    page = user.turn_to("Agreement")
+    assert "the record" in page.title.text()
+    assert page.rows.grid.cells.titles[:3] == ["Row", "Record", "Tree"]
+    assert not user.offers("Stability")
+    assert not user.offers("Readable models")
+    assert "needs a model that can be asked" in user.command("check_stability").toolTip()
+
+    user.document.save(Path("scored.csv"))
+    user.wait()
+    scored = pd.read_csv("scored.csv")
+    assert scored.model.tolist() == pytest.approx(rows[column].astype(float).tolist(), nan_ok=True)
+    assert scored.leaf.tolist() == leaf_ids(user.tree, rows).tolist()

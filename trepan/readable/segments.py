@@ -338,7 +338,7 @@ def rules_chart(tree: Tree, fidelity: ClassFidelity, count: int, source: str) ->
     )
     return Chart(
         f"Which rules describe the {count} segments?",
-        "This tree imitates the segments, and not the model. "
+        f"This tree imitates the segments, and not the {tree.names.source}. "
         + agreement_text(tree, fidelity, count),
         "",
         source=source,

@@ -4,10 +4,13 @@ import codecs
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
+from trepan.models.recorded import has_answer
 from trepan.progress import Progress, unwatched
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
@@ -114,7 +117,6 @@ def _like_first(
 
 
 def _scores(tree: Tree, model: LoadedModel, rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-
     asker = Asker(_ROWS_A_QUESTION, adaptive=False)
     asking, blocks, first = f"Scoring {counted(len(rows), 'row')}", [], 0
 
@@ -126,7 +128,7 @@ def _scores(tree: Tree, model: LoadedModel, rows: pd.DataFrame, progress: Progre
         in_block(asking, 0)
         block = rows.iloc[first : first + _ROWS_A_BLOCK]
         inputs = block[model.model.columns]
-        labels = model.oracle.labels(inputs, in_block)
+        labels = _answers(model, inputs, in_block)
         scores = pd.DataFrame(
             {"model": labels, "tree": predict(tree, block), "leaf": leaf_ids(tree, block)}
         )
@@ -138,14 +140,23 @@ def _scores(tree: Tree, model: LoadedModel, rows: pd.DataFrame, progress: Progre
     return pd.concat(blocks, ignore_index=True)
 
 
-def _probabilities(model: LoadedModel, inputs: pd.DataFrame) -> pd.DataFrame:
-    """Of each class. Among very many, only of the one that is cut, or else the highest."""
+def _answers(model: LoadedModel, inputs: pd.DataFrame, progress: Progress) -> NDArray[Any]:
+    """A row with no recorded answer is left empty. The tree still has one for it."""
+    if not model.is_recorded:
+        return model.oracle.labels(inputs, progress)
+    answers = np.full(len(inputs), np.nan, float if model.quantity else object)
+    if (known := has_answer(inputs[model.name])).any():
+        answers[known] = model.oracle.labels(inputs[known], progress)
+    return answers
 
+
+def _probabilities(model: LoadedModel, inputs: pd.DataFrame) -> pd.DataFrame:
+    """Of each class. Among very many, only of the one that is explained, or else the highest."""
     names = [f"probability of {name}" for name, _ in model.check.scores]
     every = pd.DataFrame(model.estimator.probabilities(inputs), columns=names)
     if len(names) <= _MOST_PROBABILITY_COLUMNS:
         return every
-    if model.target.edges:
+    if model.target.edges or model.target.probability:
         return every[[names[model.target.scored]]]
     return every.max(axis=1).to_frame("highest probability")
 

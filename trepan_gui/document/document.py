@@ -109,10 +109,9 @@ class Document(TreeDocument):
         """The user's own names for classes and columns, and those that the tree's leaves have."""
         if result := self.current_result:
             return result.tree.names
-        model = self.inputs.model
-        return replace(
-            self.presenter.presentation.names, quantity=model.quantity if model else None
-        )
+        names, model = self.presenter.presentation.names, self.inputs.model
+        source = "record" if self.inputs.answers else "model"
+        return replace(names, quantity=model.quantity if model else None, source=source)
 
     @property
     def inputs_changed(self) -> bool:

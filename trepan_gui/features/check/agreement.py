@@ -140,12 +140,11 @@ def _why_not(result: Result, label: str) -> str:
         return "Waits for a label: choose the column of true outcomes under Label, on the left."
     if isinstance(fidelity, NumberFidelity):
         return f'"{label}" has no numbers that vary among the held-back rows. Choose another label.'
+    is_labelled = any(tally.labels for tally in fidelity.leaves.values())
     if band_places([value_text(each) for each in fidelity.by_class]):
-        return (
-            "The tree explains bands, and a band is neither correct nor wrong. "
-            f'The Rules page has what was observed of "{label}" in each leaf.'
-        )
-    if not any(tally.labels for tally in fidelity.leaves.values()):
+        why = f'The tree explains bands, and by "{label}" a band is neither correct nor wrong.'
+        return why + " The Rules page has each leaf's observed rate." * is_labelled
+    if not is_labelled:
         return (
             f'"{label}" is empty on every held-back row, or has too many different values to be '
             "classes. Choose another label."

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from trepan.evaluation.stability import Stability
+from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs
 from trepan.study.presentation import LitRow
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 PURPOSE = "Grow the tree again under other seeds, to see how much of it is chance"
 PLACE = "stability"
 """Where an error under another seed is shown."""
-_NO_CHANCE = "Needs a model: another seed makes up other rows, and a record has no answer for them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class StabilityState:
         """Return why no seeds can be grown now, or "" if they can."""
         shown, timeline = self._document.shown, self._document.timeline
         if timeline and timeline.run.provenance.is_recorded:
-            return _NO_CHANCE
+            return f"Another seed makes up other rows. {NEEDS_QUESTIONS}"
         if self.queue.busy:
             return "Waits for the other seeds to be grown."
         if waits := self._document.waits_for(Command.STEER):

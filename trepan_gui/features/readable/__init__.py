@@ -1,11 +1,12 @@
 """The Readable models page: whether a classifier that can be read does as well as the model."""
 
 from trepan_gui.document.document import Document
-from trepan_gui.document.feature import Feature, Page, Step
+from trepan_gui.document.feature import Feature, Page, Step, can_ask_model
 
 
 def _has_classifier(document: Document) -> bool:
-    return bool(document.inputs.model and not document.inputs.model.quantity)
+    """A column of answers is no black box that another classifier could replace."""
+    return can_ask_model(document) and not document.names.quantity
 
 
 READABLE_PAGE = Page(

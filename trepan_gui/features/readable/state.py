@@ -113,15 +113,23 @@ class ScoredClassifiers:
 def _fit(inputs: Inputs, progress: Progress) -> FittedClassifiers:
     """Fit the classifiers that depend on the inputs alone. It runs on the worker."""
     progress("Preparing the comparison", None)
+    import pandas as pd
+
+    from trepan.models.check import label_numbers
     from trepan.readable.comparison import comparison_data, fixed_entries
 
     live = live_for(inputs, progress)
     table, model = live.table, live.model
     names = model.model.columns
+    labels = None if inputs.label is None else table.frame[inputs.label].iloc[table.used]
+    if labels is not None and model.bands and (numbers := label_numbers(labels)) is not None:
+        # An amount is cut as the model's numbers are. A probability's bands leave the label unused.
+        bands = pd.Series(model.bands.of(numbers), name=labels.name)
+        labels = bands.where(pd.notna(numbers))
     data = comparison_data(
         table.frame[names].iloc[table.used],
         [inputs.columns[name] for name in names],
-        None if inputs.label is None else table.frame[inputs.label].iloc[table.used],
+        labels,
         live.held_back,
         model.oracle.labels,
         progress,

@@ -22,11 +22,9 @@ if TYPE_CHECKING:
     from trepan_gui.features.segments.profiles import Profiles
     from trepan_gui.features.segments.tree import DescribingTree
 
-_DESCRIBES = (
-    "Grow a tree that gives each row its segment. Your own tree and model stay as they are."
-)
+_DESCRIBES = "Grow a tree that gives each row its segment. Your own tree stays as it is."
 _QUESTION = "Which kinds of rows are there?"
-_ABOUT = "Rows that are alike form a segment. The model has no part in forming them."
+_ABOUT = "Rows that are alike form a segment. The {} has no part in forming them."
 _COUNT_WIDTH = 64
 
 
@@ -68,7 +66,8 @@ class SegmentsPage(PageWidget):
 
     def refresh(self) -> None:
         found, waits = self._state.finding.answer, self._state.finding.waits
-        self.set_head(_QUESTION, self._finding(found) if found else "", _ABOUT)
+        source = self._document.names.source
+        self.set_head(_QUESTION, self._finding(found) if found else "", _ABOUT.format(source))
         self.count.offer([(str(count), count) for count in COUNTS], self._state.count)
         self.views.show_chosen(list(SegmentsView).index(self._state.view))
         self.views.setVisible(self._state.wants_tree)
@@ -79,9 +78,10 @@ class SegmentsPage(PageWidget):
             self.status.refresh("Finding the segments…")
             self._stack.setCurrentWidget(self._waiting)
             return
+        whose = "the tree may test" if self._document.inputs.answers else "the model gets"
         self.basis.setText(
             f"of the {found.profiles[0].size.total:,} rows used, by "
-            f"{counted(len(found.columns), 'column')} that the model gets. Never by the label."
+            f"{counted(len(found.columns), 'column')} that {whose}. Never by the label."
         )
         if self._state.view is SegmentsView.PROFILES:
             self._stack.setCurrentWidget(self.profiles)

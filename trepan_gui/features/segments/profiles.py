@@ -151,7 +151,7 @@ class Profiles(QWidget):
         self._document, state = document, document.state(SegmentsState)
         self.list, self.keep = SegmentList(appearance), KeepButton(document)
         self.list.currentRowChanged.connect(state.choose)
-        self.status = QueryStatus(state.measuring, "Asking the model was cancelled.")
+        self.status = QueryStatus(state.measuring, "Reading the answers was cancelled.")
         self.note = Paragraph(role="muted")
         self.profile = ChartCard(document, appearance, state.finding.try_again)
         self.answers = ChartCard(document, appearance, state.measuring.try_again)
@@ -167,7 +167,7 @@ class Profiles(QWidget):
         self.list.show_entries(self._entries(found, answers or ()), chosen)
         profile = found.profiles[chosen]
         self.profile.show_chart(charts.profile_chart(chosen + 1, profile, names, found.source))
-        self.status.refresh("" if answers else f"Reading the {names.source}'s answers…")
+        self.status.refresh("" if answers else "Reading the answers…")
         self.answers.setVisible(bool(answers))
         if not answers:
             self.keep.offer(None)

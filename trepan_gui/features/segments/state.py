@@ -96,7 +96,7 @@ def _segmentation_of(
 
     if not columns:
         raise TrepanError(
-            "Each of the model's columns is ignored or is the label, so there is nothing to form "
+            "Each of the input columns is ignored or is the label, so there is nothing to form "
             "segments of. Make one a number or a category, in Inputs ▸ Columns."
         )
     rows = _used(table, columns)

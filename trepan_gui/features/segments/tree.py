@@ -20,7 +20,7 @@ from trepan_gui.kit.layouts import CARD_GAP, STRETCH, column, frame, row
 from trepan_gui.kit.status import QueryStatus
 from trepan_gui.kit.theme import NEAR, TIGHT
 
-_TITLE = "A tree that imitates the segments, and not the model"
+_TITLE = "A tree that imitates the segments"
 _CHOICE = "It has the suggested size within your Settings."
 _PROGRESS_WIDTH = 240
 
@@ -64,7 +64,7 @@ class DescribingTree(QStackedWidget):
             self._show_growth()
             return
         classes: dict[Value, str] = {n: charts.segment_name(n) for n in range(1, count + 1)}
-        names = Names(classes, document.names.columns)
+        names = Names(classes, document.names.columns, source=document.names.source)
         tree, fidelity = replace(description.tree, names=names), description.fidelity
         if not self._worded or self._worded[0] != (description, names):
             self._worded = (
