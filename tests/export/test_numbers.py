@@ -38,7 +38,7 @@ def test_the_findings_give_the_variation_the_error_and_the_extreme_rules():
         "would typically be off by 21.9."
     )
     both, highest, lowest = said(subject, Topic.RULES).splitlines()
-    assert both.startswith("The highest number, 60.0, comes from leaf 3, which covers 100 of the")
+    assert both.startswith("Loss is highest in leaf 3, at 60.0: that rule covers 100 of the 300")
     assert highest.endswith(
         "On its 40 held-back rows, the model's mean is 60.0 and the typical error 6.00. The "
         "label's mean is 61.0 on 40 rows, against 31.0 overall."
@@ -61,6 +61,7 @@ def test_the_report_has_the_leaves_errors_and_no_word_of_classes():
     text = report_text(amounts())
     for wanted in (
         "Typical error 3.70 Always the mean: 21.9 95% interval: 3.33–4.11",
+        "Loss If all of these hold Rows used Give or take Observed",
         "60.0 Leaf 3 • small ≤ 0 100 33.3% 6.00 61.0 on 40 rows 20.0 Leaf 5",
         "60.0 Leaf 3 40 33.3% 60.0 6.00 87.8% 20.0 Leaf 5 40 33.3% 20.0 2.00 9.8%",
         "Variation explained The model 99.8%",

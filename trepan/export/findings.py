@@ -18,7 +18,7 @@ from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, class_text, column_text
 from trepan.tree.nodes import Node
-from trepan.wording import counted, listed, quoted
+from trepan.wording import capitalised, counted, listed, quoted
 
 # Rules and columns are named, the largest first, until they make up this much of the whole.
 _ENOUGH = 0.75
@@ -123,6 +123,7 @@ def _rules(subject: ExportSubject) -> Iterator[Finding]:
 def _extreme_rules(subject: ExportSubject, fidelity: NumberFidelity) -> Finding:
     """The rules with the highest and the lowest number."""
     number, names = subject.tree.names.of_number, subject.tree.names
+    assert names.quantity
     low, *_, high = sorted(subject.rules.rows, key=lambda row: float(row.answer))
 
     def figures(row: RuleRow) -> Iterator[str]:
@@ -139,9 +140,9 @@ def _extreme_rules(subject: ExportSubject, fidelity: NumberFidelity) -> Finding:
             )
 
     text = (
-        f"The highest number, {high.class_name}, comes from leaf {high.leaf}, which covers "
-        f"{_used(high.share)}. The lowest, {low.class_name}, comes from leaf {low.leaf}, which "
-        f"covers {low.share.count:,} ({percent(low.share.value)})."
+        f"{capitalised(names.quantity.name)} is highest in leaf {high.leaf}, at {high.class_name}: "
+        f"that rule covers {_used(high.share)}. It is lowest in leaf {low.leaf}, at "
+        f"{low.class_name}, which covers {low.share.count:,} ({percent(low.share.value)})."
     )
     details = tuple(_rule_detail(row, *figures(row)) for row in (high, low))
     return Finding(Topic.RULES, text, details, (high.leaf, low.leaf))

@@ -21,7 +21,7 @@ from trepan.wording import counted
 _NONE = cell("–", tone=Tone.MUTED)
 
 _LETTERS_ACROSS, _LINES_DOWN, _PADDING = 100, 48, 4
-_MOST_COLUMNS = 8
+_MOST_COLUMNS, _LONGEST_TITLE = 8, 40
 _LETTERS_IN_PERCENT, _INDENT = 1.2, "\N{NO-BREAK SPACE}" * 3
 
 
@@ -58,7 +58,7 @@ def rules_table(
         figures.append((13, "Total", [cell(format(each, form)) for each in sums]))
     room = 86 - sum(width for width, _, _ in figures)
     widths, titles, columns = zip(
-        (14, "The tree says", [_leaf_cell(subject, row, colours) for row in rows]),
+        (14, _answer_title(subject), [_leaf_cell(subject, row, colours) for row in rows]),
         (room, *_rule_column(rows, room, _LINES_DOWN if on_one_page else math.inf)),
         *figures,
         strict=True,
@@ -114,7 +114,13 @@ def errors_table(
             (_leaf_cell(subject, subject.rules.by_leaf[leaf], colours), reaching, *figures, part)
         )
     mean = f"The {names.source}'s mean"
-    titles = ("The tree says", "Held-back rows", mean, "Typical error", "Share of the unexplained")
+    titles = (
+        _answer_title(subject),
+        "Held-back rows",
+        mean,
+        "Typical error",
+        "Share of the unexplained",
+    )
     return ReportTable((20, 18, 20, 17, 25), titles, tuple(rows), compact=True)
 
 
@@ -140,7 +146,8 @@ def doubts_table(subject: ExportSubject, colours: Sequence[str]) -> ReportTable:
         )
         for row in doubted
     )
-    return ReportTable((27, 22, 51), ("The tree says", "Rows used", "Why not to trust it"), rows)
+    titles = _answer_title(subject), "Rows used", "Why not to trust it"
+    return ReportTable((27, 22, 51), titles, rows)
 
 
 def text_table(widths: Mapping[str, int], rows: Iterable[Iterable[str]]) -> ReportTable:
@@ -188,6 +195,12 @@ def _bullets(row: RuleRow, longest: float) -> Iterator[str]:
             yield from (f"• {first}", *(f"{_INDENT}or {text}" for text in others))
         else:
             yield from (f"• {part.heading}", *(f"{_INDENT}– {text}" for text in part.texts(names)))
+
+
+def _answer_title(subject: ExportSubject) -> str:
+    """What stands over the leaves' answers: for numbers their name, if a header can hold it."""
+    quantity = subject.tree.names.quantity
+    return quantity.name if quantity and len(quantity.name) <= _LONGEST_TITLE else "The tree says"
 
 
 def _leaf_cell(subject: ExportSubject, row: RuleRow, colours: Sequence[str]) -> ReportCell:
