@@ -16,8 +16,18 @@ def test_the_default_network_learns_each_sample(name):
     held_back = sample.table.drop(rows.index)
     columns = [Column(c, Kind.CATEGORY if rows[c].dtype == "str" else Kind.NUMBER) for c in rows]
     network = train_network(rows, rows[sample.label], columns, NetworkSettings(), seed=0)
-    assert sample.table[sample.label].dtype == "str"
-    assert (network.predict(held_back) == held_back[sample.label]).mean() > 0.92
+    assert network.gives_number == (name == "houses")
+    assert network.pipeline.score(held_back[network.columns], held_back[sample.label]) > 0.92
+
+
+def test_house_prices_follow_their_rule_with_a_little_noise():
+    houses = load_sample("houses").table
+    near = houses["minutes to station"] <= 10
+    comforts = sum([houses["garden"] == "yes", houses["garage"] == "yes", near])
+    by_rule = 90_000 + 900 * houses["floor area"] + 120_000 * (houses["district"] == "centre")
+    by_rule += 70_000 * (comforts >= 2) - 60_000 * (houses["condition"] == "poor")
+    assert 0.04 < (houses["price"] / by_rule - 1).std() < 0.06
+    assert houses[["year built", "heating"]].isna().any().all()
 
 
 def test_loans_follow_their_rule_with_a_little_noise():
@@ -32,5 +42,5 @@ def test_loans_follow_their_rule_with_a_little_noise():
 
 
 def test_an_unknown_sample_lists_the_known_ones():
-    with pytest.raises(TrepanError, match=r'"titanic".*loans, breast-cancer, wine, iris'):
+    with pytest.raises(TrepanError, match=r'"titanic".*loans, houses, breast-cancer, wine, iris'):
         load_sample("titanic")

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 SAMPLE_TITLES = {
     "loans": "Loan applications (synthetic)",
+    "houses": "House prices (synthetic)",
     "breast-cancer": "Breast cancer (Wisconsin)",
     "wine": "Wine",
     "iris": "Iris",
 }
 SAMPLE_DESCRIPTIONS = {
     "loans": "5,000 synthetic applications, approved or declined by a rule worth finding.",
+    "houses": "4,000 synthetic house sales. The price is a number, set by a rule worth finding.",
     "breast-cancer": "569 biopsies with 30 measurements of cell nuclei: benign or malignant.",
     "wine": "178 Italian wines from three cultivars, with 13 chemical measurements.",
     "iris": "150 flowers of three species, with 4 measurements.",

@@ -107,7 +107,7 @@ def test_what_does_not_fit_is_refused(houses, model, options, cause):
         (lambda frame: np.log(price(frame)), {}, "in other units"),
         (lambda frame: frame.age % 1 + 220_000, {}, 'no nearer to "price" than its mean'),
         (lambda frame: np.full(len(frame), 2.5), {}, "gives 2.50 for every row"),
-        (price, {"cut_off": 0.5}, 'Every row is "Prediction: above 0.5": the numbers run from'),
+        (price, {"cut_off": 0.5}, 'Every row is "Prediction: above 0.5"'),
     ],
 )
 def test_a_doubtful_number_gets_one_warning(houses, model, options, warning):

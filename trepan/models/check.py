@@ -23,8 +23,8 @@ from trepan.tree.nodes import MOST_CLASSES
 from trepan.wording import quoted
 
 MAX_ROWS = 50_000
-MAX_NUMBERED_CLASSES = 100
 
+_MOST_NUMBERED_CLASSES = 100
 _BATCH_ROWS = 2_000
 # Cohen's kappa: 0 for answers that have nothing to do with the label, and 1 for perfect ones.
 _NEAR_CHANCE = 0.1
@@ -135,7 +135,7 @@ def is_amount(cells: pd.Series[Any]) -> bool:
     if (numbers := label_numbers(cells)) is None:
         return False
     numbers = numbers[~np.isnan(numbers)]
-    most = min(MAX_NUMBERED_CLASSES, max(20, len(numbers) // 3))
+    most = min(_MOST_NUMBERED_CLASSES, max(20, len(numbers) // 3))
     return bool((numbers % 1).any() or len(np.unique(numbers)) > most)
 
 

@@ -7,7 +7,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from trepan.errors import TrepanError
+from trepan.models.check import is_amount
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.readout import InProcess, Readout
 from trepan.models.weights import Filler, Layer, NumberBlock, OneHot, Weights
@@ -32,7 +33,6 @@ from trepan.tree.conditions import Value
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.wording import counted, quoted
 
-MAX_NUMBERED_CLASSES = 100
 MAX_CATEGORIES = 50
 MAX_ROWS = 100_000
 MAX_ENCODED_CELLS = 30_000_000
@@ -49,6 +49,8 @@ _MOST_TRIAL_ROWS, _MOST_TRIAL_CELLS, _MOST_TRIAL_UNITS = 4_000, 1_000_000, 64
 # Scaling squares each number, which overflows not far above this.
 _LARGEST = 1e150
 
+_SKEWED = 2
+
 _OTHERS = "(any other)"
 
 
@@ -64,7 +66,8 @@ def train_network(
 ) -> TrainedNetwork:
     """Train a network to give `labels` for `rows`, which must hold no held-back row.
 
-    `on_epoch` is given each epoch's number, from 1, and its loss.
+    It gives a number if the labels are an amount. `on_epoch` is given each epoch's number, from
+    1, and its loss.
     """
     progress("Preparing the rows", None)
     answers = pd.Series(labels)
@@ -85,26 +88,35 @@ def train_network(
     text = [name for name in categories if name in rows and not _holds_numbers(rows[name])]
 
     labelled = np.flatnonzero(answers.notna())
-    classes = _classes_of(answers.iloc[labelled])
+    wanted = _answers_of(answers.iloc[labelled])
     random = np.random.default_rng(seed)
     sizes = {name: rows[name].iloc[:MAX_ROWS].nunique() + 1 for name in categories if name in rows}
     width = sum(min(sizes.get(name, 1), MAX_CATEGORIES) for name in names)
-    kept = _sample(classes, min(MAX_ROWS, MAX_ENCODED_CELLS // width), random)
+    kept = _sample(wanted, min(MAX_ROWS, MAX_ENCODED_CELLS // width), random)
     inputs = network_inputs(rows.iloc[labelled[kept]], names, text)
 
     progress("Preparing the rows", None)
     encoder = _encoder(used)
     encoded = encoder.fit_transform(inputs)
-    network = _network(settings, len(kept), random)
+    wanted = wanted[kept]
+    kind, centre, unit = _kind_for(wanted)
+    wanted = (wanted - centre) / unit if _are_amounts(wanted) else wanted
+    network = _network(kind, settings, len(kept), random)
     if is_automatic := settings.regularisation is None:
-        penalty = _validated_penalty(encoded, classes[kept], settings, seed, progress)
+        penalty = _validated_penalty(kind, encoded, wanted, settings, seed, progress)
         # scikit-learn sets its penalty against the loss of one batch.
         network.alpha = float(f"{penalty * network.batch_size / len(kept):.2g}")
     losses: list[float] = []
-    for loss in _epochs(network, encoded, classes[kept], settings, random, progress):
+    for loss in _epochs(network, encoded, wanted, settings, random, progress):
         losses.append(loss)
         if on_epoch:
             on_epoch(len(losses), loss)
+    # The last layer takes the scaling over, so that the network answers in the amount's own units.
+    if network.out_activation_ == "exp":
+        network.intercepts_[-1] += math.log(unit)
+    elif network.out_activation_ == "identity":
+        network.coefs_[-1] *= unit
+        network.intercepts_[-1] = network.intercepts_[-1] * unit + centre
 
     return TrainedNetwork(
         pipeline=Pipeline([("encode", encoder), ("network", network)]),
@@ -122,28 +134,42 @@ def _holds_numbers(cells: pd.Series[Any]) -> bool:
     return pd.api.types.infer_dtype(values, skipna=True) in _NUMBER_TYPES
 
 
-def _classes_of(labels: pd.Series[Any]) -> NDArray[Any]:
-    """The labels as scikit-learn takes them, once it is clear that they are classes."""
+def _answers_of(labels: pd.Series[Any]) -> NDArray[Any]:
+    """The labels as scikit-learn takes them: floats for an amount, and never for classes."""
     subject = "The label" if labels.name is None else f'The label "{labels.name}"'
     count = labels.nunique()
     if count < 2:
         found = f"is {quoted(labels.iloc[:1])} in every row" if count else "is empty in every row"
         raise TrepanError(
             f"{subject} {found}, so there is nothing to learn. "
-            "Choose a label with at least two classes."
+            "Choose a label with at least two values."
         )
     numbered = _holds_numbers(labels)
     values = np.array(labels.tolist()) if numbered else labels.astype("str").to_numpy(dtype=object)
-    fractional = numbered and not np.array_equal(values, np.round(np.nan_to_num(values * 1.0)))
-    most = min(MAX_NUMBERED_CLASSES if numbered else MOST_CLASSES, max(20, len(labels) // 3))
-    if fractional or count > most:
-        kind = "a continuous quantity" if numbered else "a name or free text"
+    if numbered and is_amount(pd.Series(numbers := _number_cells(labels))):
+        return numbers
+    if count > min(MOST_CLASSES, max(20, len(labels) // 3)):
         raise TrepanError(
-            f"{subject} has {count:,} different values and looks like {kind}, not a class. "
-            "Choose another column, or group its values into a few classes first."
+            f"{subject} has {count:,} different values and looks like a name or free text, not a "
+            "class. Choose another column, or group its values into a few classes first."
         )
     # One empty cell is enough to turn a column of whole numbers into floats.
     return values.astype(np.int64) if values.dtype.kind == "f" else values
+
+
+def _are_amounts(answers: NDArray[Any]) -> bool:
+    return answers.dtype.kind == "f"
+
+
+def _kind_for(answers: NDArray[Any]) -> tuple[Callable[..., Any], float, float]:
+    """What makes a network for these answers, and the centre and unit that it learns them in."""
+    if not _are_amounts(answers):
+        return MLPClassifier, 0, 1
+    centre, unit = answers.mean(), answers.std() or 1
+    # Unlike a network of logarithms, Poisson's loss takes zeros and gives the mean.
+    if answers.min() >= 0 and np.mean(((answers - centre) / unit) ** 3) > _SKEWED:
+        return partial(MLPRegressor, loss="poisson"), 0, centre
+    return MLPRegressor, centre, unit
 
 
 def _sample(classes: NDArray[Any], most: int, random: np.random.Generator) -> NDArray[np.intp]:
@@ -151,7 +177,8 @@ def _sample(classes: NDArray[Any], most: int, random: np.random.Generator) -> ND
     if len(classes) <= most:
         return np.arange(len(classes))
     first_of_each = np.flatnonzero(~pd.Series(classes).duplicated())
-    return np.union1d(random.choice(len(classes), most, replace=False), first_of_each)
+    kept = first_of_each[:0] if _are_amounts(classes) else first_of_each
+    return np.union1d(random.choice(len(classes), most, replace=False), kept)
 
 
 def _encoder(columns: Sequence[Column]) -> Any:
@@ -183,8 +210,10 @@ def _one_hot_encoder(most: int) -> Any:
     )
 
 
-def _network(settings: NetworkSettings, n_rows: int, random: np.random.Generator) -> Any:
-    return MLPClassifier(
+def _network(
+    kind: Callable[..., Any], settings: NetworkSettings, n_rows: int, random: np.random.Generator
+) -> Any:
+    return kind(
         hidden_layer_sizes=settings.hidden_layers,
         learning_rate_init=settings.learning_rate,
         alpha=settings.regularisation,
@@ -197,29 +226,34 @@ def _network(settings: NetworkSettings, n_rows: int, random: np.random.Generator
 
 
 def _validated_penalty(
+    kind: Callable[..., Any],
     encoded: NDArray[np.float64],
-    classes: NDArray[Any],
+    answers: NDArray[Any],
     settings: NetworkSettings,
     seed: int,
     progress: Progress,
 ) -> float:
-    """The one of `_PENALTIES` with the best Brier score in cross-validation.
+    """The one of `_PENALTIES` with the least squared error (Brier's score) in cross-validation.
 
     The trial networks are fitted by L-BFGS, each from where the last penalty left it, so that the
     whole search costs about as much as one training.
     """
     random = np.random.default_rng(seed)
     most = min(_MOST_TRIAL_ROWS, max(200, _MOST_TRIAL_CELLS // encoded.shape[1]))
-    kept = random.permutation(_sample(classes, most, random))
-    kept = kept[np.argsort(classes[kept], kind="stable")]
-    rows, (_, first, codes) = encoded[kept], np.unique(classes[kept], True, True)
-    folds = np.arange(len(kept)) % _FOLDS
-    # Every trial has to meet every class.
-    folds[first] = -1
+    kept = random.permutation(_sample(answers, most, random))
+    kept = kept[np.argsort(answers[kept], kind="stable")]
+    rows, codes, folds = encoded[kept], answers[kept], np.arange(len(kept)) % _FOLDS
+    if not _are_amounts(answers):
+        _, first, codes = np.unique(codes, True, True)
+        # Every trial has to meet every class.
+        folds[first] = -1
     wanted = math.ceil(_ENOUGH_VALIDATED * _FOLDS / len(kept))
     layers = [min(units, _MOST_TRIAL_UNITS) for units in settings.hidden_layers]
     trials = [
-        (folds == fold, MLPClassifier(layers, solver="lbfgs", warm_start=True, random_state=seed))
+        (
+            folds == fold,
+            kind(hidden_layer_sizes=layers, solver="lbfgs", warm_start=True, random_state=seed),
+        )
         for fold in np.unique(folds[folds >= 0])[:wanted]
     ]
     errors = np.full(len(_PENALTIES), np.inf)
@@ -233,9 +267,8 @@ def _validated_penalty(
             for unseen, trial in trials:
                 progress("Choosing the regularisation", at / len(_PENALTIES))
                 trial.set_params(alpha=penalty, max_iter=20 if at else 60)
-                misses = trial.fit(rows[~unseen], codes[~unseen]).predict_proba(rows[unseen])
-                misses[np.arange(len(misses)), codes[unseen]] -= 1
-                errors[at] += np.square(misses).sum()
+                trial.fit(rows[~unseen], codes[~unseen])
+                errors[at] += _squared_error(trial, rows[unseen], codes[unseen])
             if errors[at] > 1.5 * errors.min():
                 break
     # The weakest leaves much of the random start in the weights, so it has to win clearly.
@@ -244,17 +277,25 @@ def _validated_penalty(
     return _PENALTIES[int(np.argmax(errors < errors.min() + 1))]
 
 
+def _squared_error(network: Any, rows: NDArray[np.float64], codes: NDArray[Any]) -> float:
+    if _are_amounts(codes):
+        return float(np.square(network.predict(rows) - codes).sum())
+    misses = network.predict_proba(rows)
+    misses[np.arange(len(misses)), codes] -= 1
+    return float(np.square(misses).sum())
+
+
 def _epochs(
     network: Any,
     encoded: NDArray[np.float64],
-    classes: NDArray[Any],
+    answers: NDArray[Any],
     settings: NetworkSettings,
     random: np.random.Generator,
     progress: Progress,
 ) -> Iterator[float]:
     """Train `network`, and yield the loss of each epoch."""
-    every_class = np.unique(classes)
-    widths = np.array([encoded.shape[1], *settings.hidden_layers, len(every_class)])
+    listed = {} if _are_amounts(answers) else {"classes": np.unique(answers)}
+    widths = np.array([encoded.shape[1], *settings.hidden_layers, len(listed.get("classes", [0]))])
     work = len(encoded) * int(widths[:-1] @ widths[1:])
     n_parts = min(math.ceil(work / _WORK_BETWEEN_CANCEL_CHECKS), len(encoded) // network.batch_size)
     # The last steps jitter about the best weights, and their mean lies nearer than any one of them.
@@ -264,7 +305,7 @@ def _epochs(
         loss = 0.0
         for done, part in enumerate(np.array_split(random.permutation(len(encoded)), n_parts)):
             progress("Training the network", (epoch + done / n_parts) / settings.epochs)
-            network.partial_fit(encoded[part], classes[part], classes=every_class)
+            network.partial_fit(encoded[part], answers[part], **listed)
             loss += network.loss_ * len(part)
         if epoch >= settings.epochs - averaged:
             sums = [*map(np.add, sums, network.coefs_ + network.intercepts_)]
@@ -304,10 +345,27 @@ class TrainedNetwork:
     """What validation chose, unless the settings gave one."""
     built_from: Weights | None = None
 
-    description = "MLPClassifier"
-    has_probabilities = True
-    gives_number = False
-    unreadable = ""
+    @property
+    def description(self) -> str:
+        """scikit-learn's name for it."""
+        return type(self.pipeline[-1]).__name__
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether it gives classes."""
+        return bool(self.classes)
+
+    @property
+    def gives_number(self) -> bool:
+        """Whether it was trained on an amount."""
+        return not self.classes
+
+    @property
+    def unreadable(self) -> str:
+        """Why no rules can be proved from its weights, if it gives a number."""
+        return (
+            "" if self.classes else "Rules are proved for a class, and this network gives a number."
+        )
 
     @staticmethod
     def from_weights(weights: Weights) -> TrainedNetwork:
@@ -331,13 +389,13 @@ class TrainedNetwork:
     @property
     def classes(self) -> tuple[Value, ...]:
         """The classes that it can give, in sorted order."""
-        return tuple(self.pipeline.classes_.tolist())
+        return tuple(getattr(self.pipeline[-1], "classes_", np.empty(0)).tolist())
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        """Return the class of each row."""
+        """Return the class or the number of each row."""
         inputs = self._inputs(frame)
         labels: NDArray[Any] = (
-            self.pipeline.predict(inputs) if len(frame) else self.pipeline.classes_[:0]
+            self.pipeline.predict(inputs) if len(frame) else np.array(self.classes)[:0]
         )
         return labels.astype(object) if labels.dtype.kind == "U" else labels
 
@@ -349,6 +407,8 @@ class TrainedNetwork:
 
     def readout(self) -> Readout:
         """Return its layers and encoders, for proofs and for rules from the weights."""
+        if self.unreadable:
+            raise TrepanError(self.unreadable)
         return InProcess(self.pipeline, self.columns, self._inputs).readout()
 
     def joblib_bytes(self) -> bytes:
@@ -420,6 +480,7 @@ def weights_of(network: TrainedNetwork) -> Weights:
         network.losses,
         tuple(network.notices),
         network.chosen_regularisation,
+        layers.out_activation_ == "exp",
     )
 
 
@@ -504,12 +565,16 @@ def _cells(one_hot: OneHot, rows: int) -> pd.Series[Any]:
 
 
 def _fitted_layers(weights: Weights) -> Any:
-    is_text = isinstance(weights.classes[0], str)
-    classes = np.array(weights.classes, object if is_text else None)
     hidden = tuple(len(layer.biases) for layer in weights.layers[:-1])
     # The narrowest layers will do for the fit, which only has to meet the classes.
-    network = MLPClassifier(hidden_layer_sizes=(1,) * len(hidden), random_state=0)
-    network.partial_fit(np.zeros((1, len(weights.layers[0].weights))), classes[:1], classes=classes)
+    narrow, row = (1,) * len(hidden), np.zeros((1, len(weights.layers[0].weights)))
+    if weights.classes:
+        classes = np.array(weights.classes, object if isinstance(weights.classes[0], str) else None)
+        network = MLPClassifier(hidden_layer_sizes=narrow, random_state=0)
+        network.partial_fit(row, classes[:1], classes=classes)
+    else:
+        loss = "poisson" if weights.is_exponential else "squared_error"
+        network = MLPRegressor(loss, narrow, random_state=0).partial_fit(row, [1.0])
     network.hidden_layer_sizes = hidden
     network.coefs_ = [layer.weights for layer in weights.layers]
     network.intercepts_ = [layer.biases for layer in weights.layers]

@@ -62,6 +62,9 @@ class Weights:
     categories: tuple[OneHot, ...]
     layers: tuple[Layer, ...]
     classes: tuple[Value, ...]
+    """Empty if it gives a number."""
     losses: tuple[float, ...]
     notices: tuple[str, ...]
     chosen_regularisation: float | None = None
+    is_exponential: bool = False
+    """Whether its number is the exponential of its last unit."""

@@ -388,10 +388,11 @@ class _Network(Record):
         tuple[Annotated[int, Meta(ge=1, le=MAX_UNITS)], ...],
         Meta(min_length=1, max_length=MAX_LAYERS),
     ]
-    classes: Annotated[tuple[str | bool | int, ...], Meta(min_length=2, max_length=MOST_CLASSES)]
+    classes: Annotated[tuple[str | bool | int, ...], Meta(max_length=MOST_CLASSES)]
     losses: tuple[Finite | None, ...] = ()
     notices: tuple[str, ...] = ()
     chosen_regularisation: Finite | None = None
+    is_exponential: bool = False
 
     def __post_init__(self) -> None:
         fed = [name for block in self.numbers for name in block.columns]
@@ -404,7 +405,7 @@ class _Network(Record):
             "does not keep to one limit on a column's categories",
         )
         classes: tuple[Any, ...] = self.classes
-        is_ordered = len(set(map(type, classes))) == 1 and rises(classes)
+        is_ordered = len(classes) != 1 and len(set(map(type, classes))) <= 1 and rises(classes)
         require(is_ordered, "does not hold different classes of one kind in rising order")
 
     @staticmethod
@@ -435,7 +436,7 @@ class _Network(Record):
         numbers = tuple(as_value(NumberBlock, each) for each in self.numbers)
         categories = tuple(copied(OneHot, each) for each in self.categories)
         inputs = sum(len(each.means) for each in numbers) + sum(each.width for each in categories)
-        outputs = 1 if len(self.classes) == 2 else len(self.classes)
+        outputs = 1 if len(self.classes) <= 2 else len(self.classes)
         layers = tuple(
             Layer(array(f"weights-{at}", rows, units), array(f"biases-{at}", units))
             for at, (rows, units) in enumerate(pairwise((inputs, *self.hidden_layers, outputs)))
