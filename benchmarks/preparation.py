@@ -34,6 +34,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 from trepan.models import loading
+from trepan.models.check import is_amount
 from trepan.models.child import serving
 from trepan.models.loading import ModelProcess, load_model
 from trepan.models.opening import OpenModel
@@ -79,11 +80,12 @@ def tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
     for path in sorted(folder.glob("*.csv")):
         rows, labels = rows_and_labels(path, 0)
         yield path.stem, rows[:MOST_ROWS], labels[:MOST_ROWS]
-    for name in SAMPLE_NAMES:
-        sample = load_sample(name)
+    for sample in map(load_sample, SAMPLE_NAMES):
+        if is_amount(sample.table[sample.label]):
+            continue
         rows = sample.table[:MOST_ROWS].drop(columns=sample.label)
         rows = rows.fillna(rows.median(numeric_only=True)).fillna("missing")
-        yield name, rows, sample.table[sample.label][:MOST_ROWS].astype(str)
+        yield sample.name, rows, sample.table[sample.label][:MOST_ROWS].astype(str)
 
 
 def coded(rows: pd.DataFrame, seed: int | None = None) -> pd.DataFrame:

@@ -155,6 +155,30 @@ def test_rows_with_no_label_are_left_out(rows, given, dtype, classes):
     assert "20 rows with no label" in network.notices[0]
 
 
+@pytest.mark.parametrize("is_skewed", [False, True])
+def test_an_amount_is_learnt_stored_and_saved_in_its_own_units(rows, is_skewed):
+    signal = rows["number"].clip(-2.5) + rows["flag"]
+    amounts = (5_000 * np.exp(signal) if is_skewed else 1e6 - 5_000 * signal).round().rename("y")
+    network = train(rows[:2_000], amounts[:2_000])
+    given = network.predict(rows)
+    assert np.mean((given - amounts)[2_000:] ** 2) < 0.15 * amounts.var()
+
+    packer, parts = Packer(), SharedParts()
+    number = parts.network_number(StoredNetwork("y", network.weights))
+    parts.pack(packer)
+    stored = SharedParts().network(number, Unpacker(io.BytesIO(packer.packed()))).weights
+    assert_array_equal(TrainedNetwork.from_weights(stored).predict(rows), given)
+    assert b"trepan" not in network.joblib_bytes()
+
+
+def test_few_whole_numbers_are_classes_unless_the_user_says_otherwise(rows):
+    days, columns = rows["code"].rename("days"), [Column("code", Kind.CATEGORY)]
+    assert train(rows, days, columns).classes == (10, 20, 30)
+    network = train_network(rows, days, columns, NetworkSettings(epochs=8, as_number=True), seed=0)
+    assert network.gives_number
+    assert_allclose(network.predict(rows), days, atol=0.5)
+
+
 def test_a_big_table_is_sampled_without_losing_a_class(rows, labels, monkeypatch):
     monkeypatch.setattr(training, "MAX_ROWS", 100)
     labels[2_999] = "rare"
@@ -183,8 +207,7 @@ def test_it_can_be_cancelled(rows, labels):
     [
         (lambda rows: ["same"] * len(rows), '"same" in every row'),
         (lambda rows: rows["empty"], "empty in every row"),
-        (lambda rows: rows["number"], "continuous"),
-        (lambda rows: np.arange(len(rows)) % 400, "continuous"),
+        (lambda rows: np.r_[np.inf, np.arange(1, len(rows))], "infinite"),
         (lambda rows: rows["town"], "free text"),
         (lambda rows: ["a", "b"], "one label for each row"),
     ],

@@ -48,6 +48,20 @@ def test_with_a_model_it_is_the_column_that_goes_with_its_answers(columns, label
     assert [*found.outcomes] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("columns", "label"),
+    [
+        ({"v1": SCORES + NOISE / 20, "v2": NOISE, "v3": WORDS}, "v1"),
+        ({"v1": SCORES + NOISE / 20, "v2": SCORES}, "v1"),
+        ({"v1": 1_000 * SCORES + NOISE, "v2": NOISE}, None),
+    ],
+)
+def test_for_a_number_it_is_the_column_that_is_near_it(columns, label):
+    found = inputs(columns, lambda rows: MODEL.predict_proba(rows[[*ROWS]])[:, 1])
+    assert (found.label_proposal and found.label_proposal.column) == label
+    assert not found.outcomes
+
+
 def test_a_column_that_repeats_the_model_is_proposed_with_a_warning():
     assert "own answers" in inputs({"outcome": ANSWERS}, MODEL).label_proposal.reason
     assert "own answers" not in inputs({"outcome": TRUTH}, MODEL).label_proposal.reason
@@ -59,7 +73,10 @@ def test_a_column_that_repeats_the_model_is_proposed_with_a_warning():
         ({"has_churned": WORDS, "v2": NOISE}, "has_churned"),
         ({"default": NOISE, "y": WORDS}, "y"),
         ({"v1": NOISE, "v2": WORDS, "id": np.arange(800)}, "v2"),
-        ({"workclass": NOISE, "target": SCORES}, None),
+        ({"workclass": NOISE, "target": SCORES}, "target"),
+        ({"churned": WORDS, "amount": SCORES}, "churned"),
+        ({"v1": NOISE, "price": SCORES}, "price"),
+        ({"price": SCORES, "v1": SCORES}, None),
     ],
 )
 def test_without_a_model_it_goes_by_name_place_and_number_of_values(columns, label):

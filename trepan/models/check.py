@@ -55,6 +55,16 @@ class LabelFit:
     given: NDArray[np.float64]
     wanted: NDArray[np.float64]
 
+    @property
+    def explained(self) -> float:
+        """The share of the label's variance that the model explains, which is R²."""
+        return float(1 - np.mean((self.given - self.wanted) ** 2) / self.wanted.var())
+
+    @property
+    def related(self) -> float:
+        """The share that it would explain in the best units."""
+        return float(np.corrcoef(self.given, self.wanted)[0, 1] ** 2) if np.ptp(self.given) else 0
+
 
 @dataclass(frozen=True, eq=False)
 class ModelCheck:
@@ -147,14 +157,20 @@ def label_numbers(labels: pd.Series[Any]) -> NDArray[np.float64] | None:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
+def label_fit(answers: pd.Series[Any], labels: pd.Series[Any]) -> LabelFit | None:
+    """Pair a model's numbers with the same rows' labels, unless those are text or all equal."""
+    if (wanted := label_numbers(labels)) is None or pd.Series(wanted).nunique() < 2:
+        return None
+    known = ~np.isnan(wanted)
+    return LabelFit(str(labels.name), answers.to_numpy()[known], wanted[known])
+
+
 def _number_check(answers: pd.Series[Any], labels: pd.Series[Any] | None) -> ModelCheck:
-    given, fit, warnings = answers.to_numpy(), None, list[str]()
-    if labels is not None and (wanted := label_numbers(labels)) is None:
+    given, fit = answers.to_numpy(), None if labels is None else label_fit(answers, labels)
+    warnings = [*_about_fit(fit)] if fit and np.ptp(given) else []
+    if labels is not None and label_numbers(labels) is None:
         text = f'"{labels.name}" holds text, and the answers are numbers. Choose another label.'
         warnings.append(Shareable(text))
-    elif labels is not None and wanted is not None and len({*wanted[wanted == wanted]}) > 1:
-        fit = LabelFit(str(labels.name), given[wanted == wanted], wanted[wanted == wanted])
-        warnings += _about_fit(fit) if np.ptp(fit.given) else ()
     if not np.ptp(given):
         text = (
             f"The model gives {Quantity().text(given[0])} for every row, so there is nothing to "
@@ -165,10 +181,7 @@ def _number_check(answers: pd.Series[Any], labels: pd.Series[Any] | None) -> Mod
 
 
 def _about_fit(fit: LabelFit) -> Iterator[str]:
-    explained = 1 - np.mean((fit.given - fit.wanted) ** 2) / fit.wanted.var()
-    # What it would explain in the best units.
-    rescaled = np.corrcoef(fit.given, fit.wanted)[0, 1] ** 2
-    if rescaled >= _RELATED and explained < min(rescaled / 2, _RELATED):
+    if fit.related >= _RELATED and fit.explained < min(fit.related / 2, _RELATED):
         ours, theirs = (
             f"{Quantity().text(each.mean())} ± {Quantity().text(each.std())}"
             for each in (fit.given, fit.wanted)
@@ -178,7 +191,7 @@ def _about_fit(fit: LabelFit) -> Iterator[str]:
             "other units. Check whether its target was scaled or logged, and whether the columns "
             "are scaled as in its training."
         )
-    elif explained < _NEAR_THE_MEAN:
+    elif fit.explained < _NEAR_THE_MEAN:
         yield Shareable(
             f'The model comes no nearer to "{fit.label}" than its mean does. Check the label, and '
             "that the columns are matched, scaled and coded as in its training."

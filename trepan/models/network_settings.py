@@ -23,6 +23,8 @@ class NetworkSettings:
     regularisation: float | None = None
     """The strength of the L2 penalty on the weights. With None, validation chooses it, and the
     weights of the last epochs are averaged."""
+    as_number: bool = False
+    """Whether a label of few whole numbers, such as days, is a number too, and not classes."""
 
     def __post_init__(self) -> None:
         layers = self.hidden_layers

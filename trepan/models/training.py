@@ -7,7 +7,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,6 @@ _MOST_TRIAL_ROWS, _MOST_TRIAL_CELLS, _MOST_TRIAL_UNITS = 4_000, 1_000_000, 64
 # Scaling squares each number, which overflows not far above this.
 _LARGEST = 1e150
 
-_SKEWED = 2
-
 _OTHERS = "(any other)"
 
 
@@ -88,7 +86,7 @@ def train_network(
     text = [name for name in categories if name in rows and not _holds_numbers(rows[name])]
 
     labelled = np.flatnonzero(answers.notna())
-    wanted = _answers_of(answers.iloc[labelled])
+    wanted = _answers_of(answers.iloc[labelled], settings.as_number)
     random = np.random.default_rng(seed)
     sizes = {name: rows[name].iloc[:MAX_ROWS].nunique() + 1 for name in categories if name in rows}
     width = sum(min(sizes.get(name, 1), MAX_CATEGORIES) for name in names)
@@ -99,11 +97,13 @@ def train_network(
     encoder = _encoder(used)
     encoded = encoder.fit_transform(inputs)
     wanted = wanted[kept]
-    kind, centre, unit = _kind_for(wanted)
-    wanted = (wanted - centre) / unit if _are_amounts(wanted) else wanted
-    network = _network(kind, settings, len(kept), random)
+    if is_number := _are_amounts(wanted):
+        # Skewed amounts too: a network of logarithms gives less than the mean, and can explode.
+        centre, unit = wanted.mean(), wanted.std() or 1
+        wanted = (wanted - centre) / unit
+    network = _network(_kind_for(wanted), settings, len(kept), random)
     if is_automatic := settings.regularisation is None:
-        penalty = _validated_penalty(kind, encoded, wanted, settings, seed, progress)
+        penalty = _validated_penalty(encoded, wanted, settings, seed, progress)
         # scikit-learn sets its penalty against the loss of one batch.
         network.alpha = float(f"{penalty * network.batch_size / len(kept):.2g}")
     losses: list[float] = []
@@ -112,9 +112,7 @@ def train_network(
         if on_epoch:
             on_epoch(len(losses), loss)
     # The last layer takes the scaling over, so that the network answers in the amount's own units.
-    if network.out_activation_ == "exp":
-        network.intercepts_[-1] += math.log(unit)
-    elif network.out_activation_ == "identity":
+    if is_number:
         network.coefs_[-1] *= unit
         network.intercepts_[-1] = network.intercepts_[-1] * unit + centre
 
@@ -134,7 +132,7 @@ def _holds_numbers(cells: pd.Series[Any]) -> bool:
     return pd.api.types.infer_dtype(values, skipna=True) in _NUMBER_TYPES
 
 
-def _answers_of(labels: pd.Series[Any]) -> NDArray[Any]:
+def _answers_of(labels: pd.Series[Any], as_number: bool) -> NDArray[Any]:
     """The labels as scikit-learn takes them: floats for an amount, and never for classes."""
     subject = "The label" if labels.name is None else f'The label "{labels.name}"'
     count = labels.nunique()
@@ -146,8 +144,8 @@ def _answers_of(labels: pd.Series[Any]) -> NDArray[Any]:
         )
     numbered = _holds_numbers(labels)
     values = np.array(labels.tolist()) if numbered else labels.astype("str").to_numpy(dtype=object)
-    if numbered and is_amount(pd.Series(numbers := _number_cells(labels))):
-        return numbers
+    if numbered and (as_number or is_amount(pd.Series(values * 1.0))):
+        return _number_cells(labels)
     if count > min(MOST_CLASSES, max(20, len(labels) // 3)):
         raise TrepanError(
             f"{subject} has {count:,} different values and looks like a name or free text, not a "
@@ -161,15 +159,8 @@ def _are_amounts(answers: NDArray[Any]) -> bool:
     return answers.dtype.kind == "f"
 
 
-def _kind_for(answers: NDArray[Any]) -> tuple[Callable[..., Any], float, float]:
-    """What makes a network for these answers, and the centre and unit that it learns them in."""
-    if not _are_amounts(answers):
-        return MLPClassifier, 0, 1
-    centre, unit = answers.mean(), answers.std() or 1
-    # Unlike a network of logarithms, Poisson's loss takes zeros and gives the mean.
-    if answers.min() >= 0 and np.mean(((answers - centre) / unit) ** 3) > _SKEWED:
-        return partial(MLPRegressor, loss="poisson"), 0, centre
-    return MLPRegressor, centre, unit
+def _kind_for(answers: NDArray[Any]) -> Any:
+    return MLPRegressor if _are_amounts(answers) else MLPClassifier
 
 
 def _sample(classes: NDArray[Any], most: int, random: np.random.Generator) -> NDArray[np.intp]:
@@ -210,9 +201,7 @@ def _one_hot_encoder(most: int) -> Any:
     )
 
 
-def _network(
-    kind: Callable[..., Any], settings: NetworkSettings, n_rows: int, random: np.random.Generator
-) -> Any:
+def _network(kind: Any, settings: NetworkSettings, n_rows: int, random: np.random.Generator) -> Any:
     return kind(
         hidden_layer_sizes=settings.hidden_layers,
         learning_rate_init=settings.learning_rate,
@@ -226,7 +215,6 @@ def _network(
 
 
 def _validated_penalty(
-    kind: Callable[..., Any],
     encoded: NDArray[np.float64],
     answers: NDArray[Any],
     settings: NetworkSettings,
@@ -249,6 +237,7 @@ def _validated_penalty(
         folds[first] = -1
     wanted = math.ceil(_ENOUGH_VALIDATED * _FOLDS / len(kept))
     layers = [min(units, _MOST_TRIAL_UNITS) for units in settings.hidden_layers]
+    kind = _kind_for(answers)
     trials = [
         (
             folds == fold,
@@ -480,7 +469,6 @@ def weights_of(network: TrainedNetwork) -> Weights:
         network.losses,
         tuple(network.notices),
         network.chosen_regularisation,
-        layers.out_activation_ == "exp",
     )
 
 
@@ -573,8 +561,7 @@ def _fitted_layers(weights: Weights) -> Any:
         network = MLPClassifier(hidden_layer_sizes=narrow, random_state=0)
         network.partial_fit(row, classes[:1], classes=classes)
     else:
-        loss = "poisson" if weights.is_exponential else "squared_error"
-        network = MLPRegressor(loss, narrow, random_state=0).partial_fit(row, [1.0])
+        network = MLPRegressor(hidden_layer_sizes=narrow, random_state=0).partial_fit(row, [0.0])
     network.hidden_layer_sizes = hidden
     network.coefs_ = [layer.weights for layer in weights.layers]
     network.intercepts_ = [layer.biases for layer in weights.layers]

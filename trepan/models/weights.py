@@ -66,5 +66,3 @@ class Weights:
     losses: tuple[float, ...]
     notices: tuple[str, ...]
     chosen_regularisation: float | None = None
-    is_exponential: bool = False
-    """Whether its number is the exponential of its last unit."""

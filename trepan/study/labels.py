@@ -27,6 +27,7 @@ _POSSIBLE_NAME = re.compile(
     r"\b(class|result|response|decision|approved|risk|bad|spam|disease|death|died|quality)\b"
     r"|^(loan )?status$"
 )
+_AMOUNT_NAME = re.compile(r"\b(prices?|costs?|amount|value|loss|charges|sales|revenue|salary)\b")
 _ANSWER_NAME = re.compile(r"\b(pred|predict\w*|prob\w*|scored?|model|fitted|forecast|y ?hat)\b")
 _OTHER_NAME = re.compile(r"\b(sexe?|gender|race|ethnicity|split|fold|train|id)\b")
 # Values that any column of flags or codes may hold.
@@ -35,7 +36,7 @@ _COMMONPLACE = re.compile(r"yes|no|true|false|[a-z]|-?[\d.]+", re.IGNORECASE)
 _MOST_ROWS, _MOST_VALUES = 5_000, 10
 # The share of the variance of the model's answers that a column accounts for.
 _CLOSELY = 0.15
-_NEARLY_ALWAYS = 0.98
+_NEARLY_ALWAYS, _ALL_BUT_ROUNDING = 0.98, 0.999
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class LabelProposal:
 
 def propose_label(table: LoadedTable, model: LoadedModel | None) -> LabelProposal | None:
     """Return the likeliest label, going by the used rows, or None if no column is likely."""
+    from trepan.models.check import is_amount
+
     if model and model.network and model.predicts in table.proposals:
         return LabelProposal(str(model.predicts), "The network was trained to predict it.")
     rows, taken = _rows(table, model), set(model.model.columns if model else ())
@@ -63,7 +66,9 @@ def propose_label(table: LoadedTable, model: LoadedModel | None) -> LabelProposa
             signs["it is named like a label"] = 3
         elif _OTHER_NAME.search(words[name]):
             continue
-        elif _POSSIBLE_NAME.search(words[name]):
+        elif _POSSIBLE_NAME.search(words[name]) or (
+            _AMOUNT_NAME.search(words[name]) and is_amount(rows[name])
+        ):
             signs["its name could be a label's"] = 1
         if name == plain[-1]:
             signs["it comes last"] = 2 if not model else 1
@@ -91,13 +96,47 @@ def _rows(table: LoadedTable, model: LoadedModel | None) -> pd.DataFrame:
     return table.frame.iloc[places]
 
 
-def _without_model(cells: pd.Series[Any], signs: dict[str, int]) -> tuple[int, str] | None:
+def _without_model(cells: pd.Series[Any], signs: dict[str, int]) -> tuple[float, str] | None:
     """The points and the reason for a column that could be the label."""
+    from trepan.models.check import is_amount
+
     count, points = cells.nunique(), sum(signs.values())
-    has_fractions = cells.dtype.kind == "f" and (cells % 1 != 0).any()
-    if has_fractions or not 2 <= count <= min(_MOST_VALUES * max(points - 1, 1), len(cells) / 2):
+    if is_amount(cells):
+        # It gives way to a column of classes that is named like a label.
+        return (2.5, capitalised(f"{listed(signs)}.")) if points >= 3 else None
+    if not 2 <= count <= min(_MOST_VALUES * max(points - 1, 1), len(cells) / 2):
         return None
     return points, capitalised(f"{listed([*signs, f'it has only {count} values'])}.")
+
+
+def _with_number(
+    cells: pd.Series[Any], signs: dict[str, int], model: LoadedModel
+) -> tuple[int, str] | None:
+    """The points and the reason for a column that could hold the numbers that a model predicts."""
+    from trepan.models.check import label_fit
+
+    if not (fit := label_fit(model.plain_check.answers.loc[cells.index], cells)):
+        return None
+    is_related = fit.related * len(cells) > 10
+    is_near = is_related and fit.explained >= _CLOSELY
+    if (points := sum(signs.values()) + is_related + 3 * is_near) < 3:
+        return None
+    evidence = ["the model does not take it", *signs]
+    evidence += [f"it {'is near' if is_near else 'goes with'} the model's numbers"] * is_related
+    reason = capitalised(f"{listed(evidence)}.")
+    return (
+        _as_copy(points, reason, len(cells))
+        if fit.related > _ALL_BUT_ROUNDING
+        else (points, reason)
+    )
+
+
+def _as_copy(points: int, reason: str, row_count: int) -> tuple[int, str]:
+    """Last of all, and not dropped: a model that has memorised its rows looks the same."""
+    return points - 10, (
+        f"{reason} Take care: on {counted(row_count, 'row')} it follows the model so closely that "
+        "it may be a record of the model's own answers."
+    )
 
 
 def _with_model(
@@ -109,6 +148,8 @@ def _with_model(
 
     from trepan.models.values import Vocabulary, coded
 
+    if model.estimator.gives_number:
+        return _with_number(cells, signs, model)
     check = model.plain_check
     if not 2 <= cells.nunique() <= len(check.class_counts):
         return None
@@ -142,14 +183,11 @@ def _with_model(
         # A decision that was recorded at another cut-off parts the scores cleanly.
         first, second = scores[-1, truth == 0], scores[-1, truth == 1]
         is_copy |= first.max() < second.min() or second.max() < first.min()
-    if is_copy and is_related:
-        # Last of all, and not dropped: a model that has memorised its rows looks the same.
-        rows = counted(len(cells), "row")
-        return int(points) - 10, (
-            f"{reason} Take care: on {rows} it follows the model so closely that it may be a "
-            "record of the model's own answers."
-        )
-    return int(points), reason
+    return (
+        _as_copy(int(points), reason, len(cells))
+        if is_copy and is_related
+        else (int(points), reason)
+    )
 
 
 def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -> dict[Value, str]:

@@ -145,27 +145,21 @@ class LoadedModel:
         is_scored = self.check.scores and (self.target.edges or self.target.probability)
         return self.check.scores[self.target.scored][0] if is_scored else None
 
-    @cached_property
-    def own_quantity(self) -> Quantity | None:
-        """The number that the target is or cuts. With None, the target is the model's own class."""
-        if self.scored_class is not None:
-            words = dict(self.check.suggested_names if not self.check.warnings else ())
-            word = words.get(self.scored_class) or value_text(self.scored_class)
-            name = f'Probability of "{word}"'
-        elif self.estimator.gives_number:
-            # A label that the model does not fit is not what it predicts.
-            fit = None if self.check.warnings else self.check.fit
-            name = self.predicts or (fit.label if fit else Quantity.name)
-        else:
-            return None
-        return Quantity.of(
-            self.numbers(self.target.scored), name, is_probability=self.scored_class is not None
-        )
+    def quantity_of(self, scored: int) -> Quantity:
+        """Return the name and the spread of `numbers(scored)`."""
+        check, numbers = self.check, self.numbers(scored)
+        # A label that the model does not fit is not what it predicts.
+        if not check.scores:
+            label = check.fit.label if check.fit and not check.warnings else Quantity.name
+            return Quantity.of(numbers, self.predicts or label)
+        value = check.scores[scored][0]
+        word = dict(() if check.warnings else check.suggested_names).get(value, value_text(value))
+        return Quantity.of(numbers, f'Probability of "{word}"', is_probability=True)
 
-    @property
+    @cached_property
     def quantity(self) -> Quantity | None:
         """What the target is, if it is a number. With None, it is a class."""
-        return self.own_quantity if self.model.gives_number else None
+        return self.quantity_of(self.target.scored) if self.model.gives_number else None
 
     @property
     def target_text(self) -> str:
@@ -236,7 +230,7 @@ class LoadedModel:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What the check found that bears on the target."""
-        if not self.bands or not self.own_quantity:
+        if not self.bands:
             own = () if self.target.probability else self.check.label_warnings
             return (*own, *self.check.warnings)
         scores = self.numbers(self.target.scored)
@@ -245,7 +239,7 @@ class LoadedModel:
         if lowest != highest:
             return self.check.warnings
         kind = "probabilities" if self.bands.of_probability else "numbers"
-        span = " to ".join(map(self.own_quantity.text, ends))
+        span = " to ".join(map(self.quantity_of(self.target.scored).text, ends))
         without = f'Every row is "{lowest}". Choose another cut-off.'
         one_band = Shareable(
             f'Every row is "{lowest}": the {kind} run from {span}. Choose a cut-off between those.',

@@ -392,7 +392,6 @@ class _Network(Record):
     losses: tuple[Finite | None, ...] = ()
     notices: tuple[str, ...] = ()
     chosen_regularisation: Finite | None = None
-    is_exponential: bool = False
 
     def __post_init__(self) -> None:
         fed = [name for block in self.numbers for name in block.columns]

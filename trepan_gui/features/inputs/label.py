@@ -17,9 +17,9 @@ from trepan_gui.kit.layouts import STRETCH, column, frame, row
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 LABEL_HELP = (
-    "The column with what really happened. With it, each leaf shows its observed rate. A network "
-    "learns to predict it, and a model without column names is not given it. The tree itself "
-    "learns from the model alone."
+    "The column with what really happened. With it, each leaf shows its observed rate or mean. A "
+    "network learns to predict it, and a model without column names is not given it. The tree "
+    "itself learns from the model alone."
 )
 OUTCOME_HELP = "The class whose mean score, observed rate and lift each leaf shows."
 _PICKER_WIDTH = 160
@@ -42,10 +42,11 @@ class OutcomeState:
         self._model = (model.name, model.own_classes), classes
         if source == self._model[0] and outcome in before and len(before) == len(classes):
             outcome = classes[before.index(outcome)]
-        if (asked := document.asked_outcome) is not None:
+        if (asked := document.asked_outcome) is not None and not document.is_opening:
             document.asked_outcome = None
             try:
                 outcome = outcome_named(asked, document.inputs.outcomes)
+                document.aim(scored=model.target_for(outcome).scored)
             except TrepanError as error:
                 document.problems.report(Place.TABLE, error)
         document.presenter.present(rated_class=outcome)
@@ -65,10 +66,11 @@ class LabelBanner(QWidget):
         for picker, purpose in ((self.label, LABEL_HELP), (self.outcome, OUTCOME_HELP)):
             picker.setMinimumWidth(_PICKER_WIDTH // 2)
             enable(picker, "", purpose)
+        self._outcome_caption = Label("Outcome of interest", "strong")
         self._controls = frame(
             row(
                 *(Label("Label", "strong"), (self.label, 9), TIGHT),
-                *(Label("Outcome of interest", "strong"), (self.outcome, 9), TIGHT),
+                *(self._outcome_caption, (self.outcome, 9), TIGHT),
                 *(self.confirm, TIGHT, self.decline, STRETCH),
             )
         )
@@ -88,6 +90,10 @@ class LabelBanner(QWidget):
             self.sentence.say(f"{question} {proposal.reason}")
             self.label.offer([(name, name) for name in inputs.columns], proposal.column)
             self.outcome.offer([(text, v) for v, text in inputs.outcomes.items()], self._outcome)
+            for part in (self._outcome_caption, self.outcome):
+                part.setVisible(
+                    bool(inputs.outcomes) and not (inputs.model and inputs.model.quantity)
+                )
             # A new label would pause a run.
             enable(self._controls, document.waits_for(Command.ANALYSE))
 

@@ -1,30 +1,40 @@
-"""The Model page's charts: the shares of the classes, and a histogram of the probabilities."""
+"""The Model page's charts: the classes' shares, a histogram, and the numbers against the label."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 
 from trepan.evaluation.shares import Share
-from trepan.tree.bands import band_places
-from trepan.wording import counted, cut_off_text
+from trepan.tree.bands import band_places, band_spans, edge_text
+from trepan.tree.names import Quantity
+from trepan.wording import capitalised, counted
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import BarChart, ShareBar, share_text
-from trepan_gui.kit.chart import ChartPainter, ChartWidget, KeyEntry, Scale, percent_tick
+from trepan_gui.kit.chart import (
+    DASHED,
+    ChartPainter,
+    ChartWidget,
+    KeyEntry,
+    Scale,
+    round_step,
+    translucent,
+)
 from trepan_gui.kit.class_colours import colours_for
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
-from trepan_gui.kit.theme import APART, NEAR
+from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_MOST_CLASSES, _BARS = 8, 50
+    from trepan.models.check import LabelFit
+
+_MOST_CLASSES, _BARS, _MOST_DOTS = 8, 50, 1_500
 # The scores of a rare class all lie near zero, so the axis ends where they do.
 _AXIS_ENDS = (0.01, 0.1, 0.2, 0.5, 1.0)
 
@@ -51,45 +61,122 @@ class ShareBars(BarChart):
         self.show_bars(bars, PlotSheet(caption=caption))
 
 
+class FitPlot(ChartWidget):
+    """Plots the label against the model's number, with a dot for each of some rows."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__("The label against the model's number", appearance)
+        self.dots: list[tuple[float, float]] = []
+        self._label, self._ranges = "", [(0.0, 1.0)] * 2
+        self.setMinimumHeight(200)
+        self.saving = PlotMenu(self, self.accessibleName(), self._sheet, in_corner=True)
+
+    def show_fit(self, fit: LabelFit) -> None:
+        """Plot rows that are spread evenly through those of `fit`."""
+        sides = [each[:: math.ceil(len(each) / _MOST_DOTS)] for each in (fit.given, fit.wanted)]
+        self.dots, self._label = [*zip(*(each.tolist() for each in sides), strict=True)], fit.label
+        self._ranges = [_span_of(each, 0) for each in sides]
+        self.update()
+
+    def paint(self, chart: ChartPainter) -> None:
+        theme, line = chart.theme, chart.metrics.height()
+        # A saved picture names its axes itself.
+        caption = line + TIGHT if chart.on_screen else 0
+        y = Scale(*self._ranges[1], chart.height - line - 6 - caption, caption + NEAR)
+        ticks = y.ticks(y.length / 32)
+        left = max((chart.text_width(_tick(each)) for each in ticks), default=0) + NEAR
+        x = Scale(*self._ranges[0], left, chart.width - NEAR)
+        chart.y_axis(x, y, ticks, _tick)
+        chart.x_axis(x, y.start, x.ticks(x.length / (left + 3 * NEAR)), _tick)
+        for given, wanted in self.dots:
+            chart.disc((x(given), y(wanted)), 1.8, translucent(theme.accent, 110))
+        if (low := max(x.low, y.low)) < (high := min(x.high, y.high)):
+            chart.line([(x(end), y(end)) for end in (low, high)], theme.text, 1, DASHED)
+        if chart.on_screen:
+            chart.write(self._label, 0, line / 2, theme.muted, room=chart.width / 2)
+            chart.write("The model's number", x.end, chart.height - line / 2, theme.muted, 1)
+
+    def _sheet(self) -> PlotSheet:
+        caption = f"For {counted(len(self.dots), 'real row')}. On the dashes, the two are equal."
+        size = QSize(560, 400)
+        return PlotSheet("", caption, "The model's number", self._label, (), size, self.paint)
+
+
+def round_edges(numbers: NDArray[np.float64], count: int) -> tuple[float, ...]:
+    """Return `count` round cut-offs that part the numbers into bands of about one size."""
+    import numpy as np
+
+    width = np.ptp(np.quantile(numbers, (0.25, 0.75))) or np.ptp(numbers) or 1
+    step, edges = round_step(float(width) / 6), list[float]()
+    for even in np.quantile(numbers, np.arange(1, count + 1) / (count + 1)).tolist():
+        edges.append(_tidy(max([round(even / step) * step, *(e + step for e in edges)]), step))
+    return tuple(edges)
+
+
+def _tidy(number: float, step: float) -> float:
+    """Without the digits that arithmetic adds to a multiple of `step`."""
+    return round(number, 6 - math.floor(math.log10(step))) + 0.0
+
+
+def _tick(number: float) -> str:
+    return edge_text(number, in_percent=False)
+
+
+def _span_of(numbers: NDArray[np.float64], tail: float) -> tuple[float, float]:
+    """Round ends for an axis, which leave out at most this share of the numbers on each side."""
+    import numpy as np
+
+    low, high = np.quantile(numbers, (tail, 1 - tail)).tolist()
+    if low == high:
+        low, high = float(numbers.min()), float(numbers.max())
+    step = round_step((high - low or abs(high) or 1) / 25)
+    return math.floor(low / step) * step, (math.floor(high / step) + 1) * step
+
+
 class Histogram(ChartWidget):
-    """A histogram of the model's probabilities, with cut-offs to drag along it."""
+    """A histogram of the model's probabilities or numbers, with cut-offs to drag along it."""
 
     moving = Signal(tuple)
     moved = Signal(tuple)
 
     def __init__(self, appearance: Appearance) -> None:
-        super().__init__("Histogram of the model's probabilities", appearance)
+        super().__init__("Histogram of the model's answers", appearance)
         self.edges: tuple[float, ...] = ()
         self._counts: list[int] = []
         self._colours: Sequence[str] = ()
         self._scores: NDArray[np.float64] | tuple[()] = ()
-        self._of_class = ""
-        self._end = 1.0
+        self._subject, self._in_percent = "", True
+        self._start, self._end = 0.0, 1.0
         self._in_hand = 0
         self.setMinimumHeight(140)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setToolTip(
             "Click or drag to place a cut-off. Left and Right move it, and Up and Down take "
-            "another.\nA bar's height is the square root of its rows, so that small ones show."
+            "another.\nA bar's height is the square root of its rows, so that small ones show. "
+            "The bars at the ends hold all that lies beyond."
         )
-        self.saving = PlotMenu(self, "The model's probabilities", self._sheet, in_corner=True)
+        self.saving = PlotMenu(self, "The model's answers", self._sheet, in_corner=True)
 
     def show_scores(
         self,
         scores: NDArray[np.float64],
         edges: tuple[float, ...],
         colours: Sequence[str],
-        of_class: str = "",
+        quantity: Quantity,
     ) -> None:
-        """`colours` has one for each band."""
+        """Draw the scores, which are of `quantity`. `colours` has one for each band."""
         import numpy as np
 
-        highest = max([float(np.nanmax(scores)), *edges])
-        if not self.is_dragging:
-            self._end = next((end for end in _AXIS_ENDS if end >= highest), 1.0)
-        self._counts = np.histogram(scores.clip(0, 1), _BARS, (0, self._end))[0].tolist()
-        self.edges, self._colours = edges, colours
-        self._scores, self._of_class = scores, of_class
+        if quantity.is_probability and not self.is_dragging:
+            highest = max([float(np.nanmax(scores)), *edges])
+            self._start, self._end = 0, next((end for end in _AXIS_ENDS if end >= highest), 1.0)
+        elif not self.is_dragging:
+            ends = *_span_of(scores, 0.002), *edges
+            self._start, self._end = min(ends), max(ends)
+        places = (scores - self._start) / (self._end - self._start or 1)
+        self._counts = np.histogram(places.clip(0, 1), _BARS, (0, 1))[0].tolist()
+        self.edges, self._colours, self._scores = edges, colours, scores
+        self._subject, self._in_percent = quantity.name, quantity.is_probability
         self._in_hand = min(self._in_hand, max(len(edges) - 1, 0))
         self.update()
 
@@ -97,8 +184,9 @@ class Histogram(ChartWidget):
         return QSize(300, 220)
 
     def x_scale(self, width: int) -> Scale:
-        """Return the scale from a probability to a place across `width` pixels."""
-        return Scale(0, self._end, APART + 2, width - APART - 2)
+        """Return the scale from a score to a place across `width` pixels."""
+        margin = APART + 2 if self._in_percent else 2 * APART
+        return Scale(self._start, self._end, margin, width - margin)
 
     def can_drag(self, point: QPointF) -> bool:
         return True
@@ -130,15 +218,15 @@ class Histogram(ChartWidget):
         heights = Scale(0, math.sqrt(max(self._counts) or 1), 0, bottom - line - NEAR - 2)
         for place, count in enumerate(self._counts):
             height = heights(math.sqrt(count))
-            band = bisect_left(self.edges, (place + 0.5) / _BARS * self._end)
+            band = bisect_left(self.edges, x.value_at(x.start + (place + 0.5) * width))
             colour = self._colours[band] if self.edges else theme.edge
             chart.box(x.start + place * width, bottom - height, width - 1, height, colour)
         chart.box(x.start, bottom, x.length, 1, theme.line)
-        chart.x_axis(x, bottom, (self._end * fifth / 5 for fifth in range(6)), percent_tick)
+        chart.x_axis(x, bottom, x.ticks(5.01), self._text)
         # The one in hand goes on top.
         for place in sorted(range(len(self.edges)), key=lambda at: at == self._in_hand):
             is_held = chart.on_screen and self.hasFocus() and place == self._in_hand
-            at, text = x(self.edges[place]), cut_off_text(self.edges[place])
+            at, text = x(self.edges[place]), self._text(self.edges[place])
             width = chart.text_width(text) + NEAR + 4
             left = min(max(at - width / 2, 1), chart.width - width - 1)
             handle = QRectF(left, 1, width, line + 4)
@@ -149,35 +237,39 @@ class Histogram(ChartWidget):
     def _sheet(self) -> PlotSheet:
         import numpy as np
 
-        edges = [*map(cut_off_text, self.edges)]
         key = []
-        if edges:
-            names = [f"Up to {edges[0]}", *map(" to ".join, pairwise(edges)), f"Above {edges[-1]}"]
+        if self.edges:
+            names = [*map(capitalised, band_spans(self.edges, self._in_percent))]
             counts = np.bincount(np.searchsorted(self.edges, self._scores), minlength=len(names))
             for name, count, colour in zip(names, counts.tolist(), self._colours, strict=True):
                 share = Share(count, len(self._scores))
                 key.append(KeyEntry(f"{name}: {share_text(share)}", colour))
-        subject = f'probability of "{self._of_class}"' if self._of_class else "probabilities"
         return PlotSheet(
-            title=f"The model's {subject}",
+            title=f"The model's {'p' + self._subject[1:] if self._in_percent else 'numbers'}",
             caption=f"For {counted(len(self._scores), 'real row')}. A bar's height is the square "
             f"root of its rows, and the tallest has {max(self._counts, default=0):,}.",
-            x_name="Probability",
+            x_name="Probability" if self._in_percent else self._subject,
             y_name="Rows, on a square-root scale",
             key=key,
             size=QSize(640, 280),
             paint=self.paint,
         )
 
-    def _stride(self) -> float:
-        return 0.01 if self._end > 0.2 else self._end / 100
+    def _text(self, score: float) -> str:
+        return edge_text(score, self._in_percent)
 
-    def _place(self, probability: float) -> None:
+    def _stride(self) -> float:
+        if self._in_percent:
+            return 0.01 if self._end > 0.2 else self._end / 100
+        return round_step((self._end - self._start or 1) / 120)
+
+    def _place(self, score: float) -> None:
         """A cut-off stays between its neighbours."""
         edges, at, step = list(self.edges or (0.5,)), self._in_hand, self._stride()
-        low, high = [0.0, *edges][at], [*edges, 1.0][at + 1]
-        placed = max(round(min(probability, self._end) / step) * step, low + step)
-        placed = round(min(placed, high - step), 10)
+        least, most = (0, 1) if self._in_percent else (-math.inf, math.inf)
+        low, high = [least, *edges][at], [*edges, most][at + 1]
+        placed = max(round(min(max(score, self._start), self._end) / step) * step, low + step)
+        placed = _tidy(min(placed, high - step), step)
         if low < placed < high:
             edges[at] = placed
             self.edges = tuple(edges)

@@ -5,9 +5,11 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QScrollArea
 
+from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share, percent
 from trepan.study.inputs import Inputs
-from trepan.study.model import LoadedModel, Target
+from trepan.study.model import LoadedModel, Target, cut_off_from
+from trepan.tree.bands import edge_text
 from trepan.tree.conditions import value_text
 from trepan.wording import counted, cut_off_text
 from trepan_gui.document.actions import Actions
@@ -15,7 +17,7 @@ from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
-from trepan_gui.features.model.charts import Histogram, ShareBars
+from trepan_gui.features.model.charts import FitPlot, Histogram, ShareBars, round_edges
 from trepan_gui.features.model.preparation import PreparationCard, PreparationChoice
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.class_colours import colours_for
@@ -25,7 +27,6 @@ from trepan_gui.kit.controls import (
     TypedField,
     button,
     enable,
-    typed_number,
 )
 from trepan_gui.kit.labels import Label, Paragraph
 from trepan_gui.kit.layouts import STRETCH, Card, column, frame, page_head, row
@@ -34,6 +35,7 @@ from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 _NAMES_ACROSS = 2
 _SUGGESTIONS_TOLD = 6
+_TRAINED_ON_THEM = " The network was trained on most of these rows."
 
 
 class CheckCard(Card):
@@ -41,6 +43,7 @@ class CheckCard(Card):
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         self.bars = ShareBars(appearance)
+        self.plot = FitPlot(appearance)
         self.accuracy = Paragraph()
         self.fault = Paragraph(role="error")
         self.suggest = button("Use the label's names", self._take_suggestion, "link")
@@ -48,7 +51,7 @@ class CheckCard(Card):
         self._form.setSpacing(NEAR)
         heading = row(Label("Names for the classes", "strong"), STRETCH, self.suggest)
         self._naming = frame(column(TIGHT, heading, self._form, self.fault, gap=TIGHT))
-        super().__init__("Check on real rows", self.bars, self.accuracy, self._naming)
+        super().__init__("Check on real rows", self.bars, self.accuracy, self.plot, self._naming)
         self._document = document
         self._drawn: Inputs | None = None
         self._indices: list[str] = []
@@ -67,12 +70,18 @@ class CheckCard(Card):
         self._drawn, check = inputs, model.check
         rows = counted(check.n_rows, "row")
         whole = check.n_rows == len(inputs.table.frame)
-        self.about.setText(f"The model's own label for {'all' if whole else 'a sample of'} {rows}.")
+        is_number = model.estimator.gives_number
+        answer = "number" if is_number else "own label"
+        self.about.setText(f"The model's {answer} for {'all' if whole else 'a sample of'} {rows}.")
+        self.bars.setVisible(not is_number)
+        self.plot.setVisible(check.fit is not None)
+        if check.fit:
+            self.plot.show_fit(check.fit)
         self.bars.show_counts(
             [value_text(value) for value, _ in check.class_counts],
             [count for _, count in check.class_counts],
         )
-        self.accuracy.say(_accuracy_text(model, inputs.label))
+        self.accuracy.say((_number_text if is_number else _accuracy_text)(model, inputs.label))
         self._naming.setVisible(model.has_bare_indices)
         if model.has_bare_indices:
             self._show_names(model)
@@ -137,39 +146,75 @@ def _accuracy_text(model: LoadedModel, label: str | None) -> str:
     return (
         f"Correct on {percent(correct.value)} of {counted(correct.total, 'row')} "
         f'({correct.interval_text}), going by "{label}". Always its commonest class: '
-        f"{percent(commonest.value)}."
-        + (" The network was trained on most of these rows." if model.network else "")
+        f"{percent(commonest.value)}." + _TRAINED_ON_THEM * bool(model.network)
     )
 
 
-_WAYS = {
+def _number_text(model: LoadedModel, label: str | None) -> str:
+    from trepan.evaluation.number_errors import explained, typical_error
+
+    numbers, text = model.numbers(0), model.quantity_of(0).text
+    summary = (
+        f"From {text(numbers.min())} to {text(numbers.max())}, with a mean of "
+        f"{text(numbers.mean())} and a standard deviation of {text(numbers.std())}."
+    )
+    if not (fit := model.check.fit):
+        return summary + " Choose a label to see how near the model comes." * (label is None)
+    error = typical_error(fit.given, fit.wanted)
+    return (
+        f'{summary} Of the variation in "{label}" it explains '
+        f"{explained(fit.given, fit.wanted).full_text}, with a typical error of "
+        f"{text(error.value)} ({text(error.low)}–{text(error.high)})."
+        + _TRAINED_ON_THEM
+        * bool(model.network)
+    )
+
+
+def _finding(model: LoadedModel) -> str:
+    """What the page's headline says of the model."""
+    if not model.estimator.gives_number:
+        return "is ready to be explained"
+    if (fit := model.check.fit) and not model.check.warnings:
+        return f'explains {percent(fit.explained)} of the variation in "{fit.label}"'
+    numbers, text = model.numbers(0), model.quantity_of(0).text
+    return f"gives a number from {text(numbers.min())} to {text(numbers.max())}"
+
+
+# Up to the third, a way's place is its number of cut-offs.
+_CLASS_WAYS = {
     "Its own label": "The tree explains the class that the model gives.",
     "A cut-off": "The tree explains whether a probability is above the cut-off.",
     "Score bands": "The tree explains which band a probability falls in.",
+    "A probability": "The tree explains the probability itself, as a number.",
 }
+_NUMBER_WAYS = {
+    "The number": "The tree explains the number itself. Each leaf gives a mean.",
+    "A cut-off": "The tree explains whether the number is above the cut-off.",
+    "Bands": "The tree explains which band the number falls in.",
+}
+_AS_NUMBER = 3
 _NO_SCORES = "Waits for a model that gives probabilities."
 
 
 class TargetCard(Card):
-    """The choice of what to explain: the model's label, a cut-off or score bands."""
+    """The choice of what to explain: the model's own answer, a cut-off, bands or a probability."""
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
-        self.way = SegmentedButtons(tuple(_WAYS))
-        self.scored = Choice("The class whose probability is cut")
+        self.way = SegmentedButtons(tuple(_CLASS_WAYS))
+        self.scored = Choice("The class whose probability is explained")
         self.histogram = Histogram(appearance)
-        self.cut_offs = TypedField("Cut-offs, in per cent", "such as 8; 20")
-        self.cut_offs.setMaximumWidth(120)
+        self.cut_offs = TypedField("Cut-offs", "")
         self.fault = Paragraph(role="error")
         self.bars = ShareBars(appearance)
-        caption = Label("Probability of", "muted")
-        line = row(
-            caption, (self.scored, 1), Label("cut at", "muted"), self.cut_offs, Label("%", "muted")
-        )
+        self._caption, self._unit = Label("Probability of", "muted"), Label("%", "muted")
+        cut = Label("cut at", "muted")
+        line = row(self._caption, (self.scored, 1), cut, (self.cut_offs, 1), self._unit)
         self._scores = frame(column(TIGHT, line, self.fault, self.histogram, self.bars))
         self.saved = button("", self._take_saved, "link")
         super().__init__("What to explain", self.way, self._scores, beside=self.saved)
         self._document = document
         self._drawn: LoadedModel | None = None
+        self._ways = _CLASS_WAYS
         self.way.chosen.connect(self._choose_way)
         self.scored.activated.connect(self._choose_class)
         self.histogram.moving.connect(self._show_edges)
@@ -184,12 +229,18 @@ class TargetCard(Card):
             self._drawn = None
             return
         waits, scores = document.waits_for(Command.ADJUST), model.check.scores
-        for place, (segment, meaning) in enumerate(
-            zip(self.way.buttons, _WAYS.values(), strict=True)
-        ):
-            enable(segment, waits or ("" if scores or not place else _NO_SCORES), meaning)
+        is_number = model.estimator.gives_number
+        self._ways, can_cut = _NUMBER_WAYS if is_number else _CLASS_WAYS, is_number or bool(scores)
+        for place, (name, meaning) in enumerate(self._ways.items()):
+            self.way.buttons[place].setText(name)
+            reason = waits or ("" if can_cut or not place else _NO_SCORES)
+            enable(self.way.buttons[place], reason, meaning)
+        for part in (self.way.buttons[_AS_NUMBER], self.scored, self._unit):
+            part.setVisible(not is_number)
+        self._caption.setText("The number," if is_number else "Probability of")
+        self.cut_offs.setAccessibleName("Cut-offs" if is_number else "Cut-offs, in per cent")
         enable(self._scores, waits)
-        self._scores.setVisible(bool(scores))
+        self._scores.setVisible(can_cut)
         source, cut_off = model.saved_cut_off or ("", 0.0)
         self.saved.setVisible(bool(source) and model.target.edges != (cut_off,))
         self.saved.setText(f"Use the saved cut-off, {cut_off_text(cut_off)}")
@@ -201,46 +252,51 @@ class TargetCard(Card):
             self.scored.clear()
             self.scored.addItems([value_text(value) for value, _ in scores])
             self.scored.setCurrentIndex(self._class_in_view(model))
+            example = _typed(round_edges(model.numbers(0), 2), False) if is_number else "8; 20"
+            self.cut_offs.setPlaceholderText(f"such as {example}")
         self._drawn = model
-        self._show_edges(model.target.edges)
+        self._show_edges(model.target.edges, model.target.probability)
 
     def _class_in_view(self, model: LoadedModel) -> int:
         """Until there is a cut-off, the rarest class, which is usually the one that matters."""
-        if model.target.edges or not model.check.scores:
+        if model.scored_class is not None or not model.check.scores:
             return model.target.scored
         means = [scores.mean() for _, scores in model.check.scores]
         return means.index(min(means))
 
-    def _show_edges(self, edges: tuple[float, ...]) -> None:
+    def _show_edges(self, edges: tuple[float, ...], probability: bool = False) -> None:
         import numpy as np
 
-        model, way = self._drawn, min(len(edges), 2)
+        model, way = self._drawn, _AS_NUMBER if probability else min(len(edges), 2)
         self.way.show_chosen(way)
-        self.about.setText(list(_WAYS.values())[way])
-        if not (model and model.check.scores):
+        self.about.setText(list(self._ways.values())[way])
+        if not (model and (model.check.scores or model.estimator.gives_number)):
             return
+        scored, colours = max(self.scored.currentIndex(), 0), tuple[str, ...]()
+        scores, quantity = model.numbers(scored), model.quantity_of(scored)
         if not self.fault.text():
-            self.cut_offs.show_text("; ".join(map(cut_off_text, edges)).replace("%", ""))
-        scored, colours = self.scored.currentIndex(), tuple[str, ...]()
-        scores = model.check.scores[scored][1]
+            self.cut_offs.show_text(_typed(edges, quantity.is_probability))
         self.bars.setVisible(bool(edges))
         if edges:
             names = model.bands_for(Target(edges=edges, scored=scored)).labels
             counts = np.bincount(np.searchsorted(edges, scores), minlength=len(names)).tolist()
             colours = colours_for(names, counts)
             self.bars.show_counts(names, counts)
-        self.histogram.show_scores(scores, edges, colours, self.scored.currentText())
+        self.histogram.show_scores(scores, edges, colours, quantity)
 
     def _choose_way(self, way: int) -> None:
         assert self._drawn
         edges = self.histogram.edges
-        if way and min(len(edges), 2) != way:
+        is_new = 0 < way < _AS_NUMBER and min(len(edges), 2) != way
+        if is_new and self._drawn.estimator.gives_number:
+            edges = round_edges(self._drawn.numbers(0), way)
+        elif is_new:
             # The class's average probability parts the likelier rows from the rest.
-            mean = float(self._drawn.check.scores[self.scored.currentIndex()][1].mean())
+            mean = float(self._drawn.numbers(self.scored.currentIndex()).mean())
             first = edges[0] if edges else min(max(float(f"{mean:.1g}"), 0.001), 0.9)
             second = round(min(2 * first, (1 + first) / 2), 10)
             edges = (first, second)[:way]
-        self._aim(edges if way else ())
+        self._aim(edges if 0 < way < _AS_NUMBER else (), way == _AS_NUMBER)
 
     def _take_saved(self) -> None:
         if self._drawn and (saved := self._drawn.saved_cut_off):
@@ -249,21 +305,32 @@ class TargetCard(Card):
             self._aim((saved[1],))
 
     def _choose_class(self) -> None:
-        self._aim(self.histogram.edges)
+        self._aim(self.histogram.edges, self.way.buttons[_AS_NUMBER].isChecked())
 
     def _take_text(self, text: str) -> None:
-        parts = filter(None, re.split(r"[;%\s]+|,(?=\s)", text))
-        numbers = [typed_number(part, float) for part in parts]
-        edges = {round(n / 100, 12) for n in numbers if not isinstance(n, str)}
-        if any(isinstance(n, str) for n in numbers) or not all(0 < edge < 1 for edge in edges):
-            self.fault.say("A cut-off is a number above 0 and below 100. Put ; between several.")
+        assert self._drawn
+        unit = "" if self._drawn.estimator.gives_number else "%"
+        parts = re.split(r"[;%\s]+|,(?=\s)" if unit else r";|,\s", text)
+        try:
+            edges = {cut_off_from(part.strip() + unit) for part in parts if part.strip()}
+            if unit and not all(0 < edge < 1 for edge in edges):
+                raise TrepanError("A cut-off is a number above 0 and below 100.")
+        except TrepanError as error:
+            # Its own way out is for the command line.
+            self.fault.say(f"{str(error).partition(' Give one')[0]} Put ; between several.")
         else:
             self._aim(tuple(sorted(edges)))
 
-    def _aim(self, edges: tuple[float, ...]) -> None:
+    def _aim(self, edges: tuple[float, ...], probability: bool = False) -> None:
         self.fault.say("")
-        self._show_edges(edges)
-        self._document.aim(edges=edges, scored=self.scored.currentIndex() if edges else 0)
+        self._show_edges(edges, probability)
+        scored = max(self.scored.currentIndex(), 0) if edges or probability else 0
+        self._document.aim(edges=edges, scored=scored, probability=probability)
+
+
+def _typed(edges: tuple[float, ...], in_percent: bool) -> str:
+    """Cut-offs as their field takes them."""
+    return re.sub("[%,]", "", "; ".join(edge_text(edge, in_percent) for edge in edges))
 
 
 class ModelPage(QScrollArea):
@@ -305,7 +372,7 @@ class ModelPage(QScrollArea):
             self.verticalScrollBar().setValue(0)
         if model:
             warned = f", with {counted(len(inputs.warnings), 'warning')}" if inputs.warnings else ""
-            title, about = f"{model.name} is ready to be explained{warned}", model.model.description
+            title, about = f"{model.name} {_finding(model)}{warned}", model.model.description
         elif host:
             is_open = inputs.preparation and inputs.preparation.doubts
             state = "needs your decision" if is_open else "does not fit the table yet"
