@@ -1,11 +1,16 @@
 """The matching, the check on real rows, and the choice of what to explain."""
 
+import re
+
+import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from sklearn.linear_model import LinearRegression
 
+from trepan_gui.app.main import main
 from trepan_gui.document.problems import Place
 
 SCORES = """
@@ -136,6 +141,54 @@ def test_a_cut_off_is_placed_on_the_histogram_and_explained(scoring, files):
     assert "what to explain changed" in user.stale
     user.press("step")
     assert set(user.tree.classes) == {"bad: up to 24%", "bad: above 24%"}
+
+
+def test_a_probability_is_explained_as_a_number(scoring, launch, files, tmp_path):
+    user, card = scoring, scoring.page("Model").target
+    user.click(card.way.buttons[3])
+    user.press("step")
+    assert user.document.inputs.model.quantity.name == 'Probability of "bad"'
+    assert all(0 < mean < 0.5 for mean in user.tree.classes)
+
+    words = "--trust", "--probability", "--outcome", "good"
+    user = launch(tmp_path / "scores.py", files.table, *words)
+    user.wait()
+    card = user.page("Model").target
+    assert (card.scored.currentText(), card.way.buttons[3].isChecked()) == ("good", True)
+
+
+def test_a_number_is_checked_and_cut_into_bands(launch, files, tmp_path):
+    rows = pd.read_csv(files.table)
+    rows["cost"] = 20_000 * rows.debt - 50_000 + np.random.default_rng(0).normal(0, 9e3, len(rows))
+    rows.to_csv("costs.csv", index=False)
+    joblib.dump(LinearRegression().fit(rows[["age", "debt"]], rows.cost), "costs.joblib")
+    user = launch(tmp_path / "costs.joblib", tmp_path / "costs.csv", "--trust", "--label", "cost")
+    page = user.page("Model")
+    card = page.target
+    assert re.search(r'explains 9\d\.\d% of the variation in "cost"', page.title.text())
+    assert len(page.check.plot.dots) == len(rows)
+    assert not card.way.buttons[3].isVisible()
+
+    user.click(card.way.buttons[2])
+    assert [edge % 10_000 for edge in user.document.inputs.target.edges] == [0, 0]
+    user.enter(card.cut_offs, "1,500")
+    assert "1500 or 1.5" in card.fault.text()
+    user.enter(card.cut_offs, "-20 000; 100,000")
+    where = QPoint(round(card.histogram.x_scale(card.histogram.width())(80_000)), 80)
+    user.qtbot.mouseClick(card.histogram, Qt.LeftButton, pos=where)
+    user.wait()
+    assert card.cut_offs.text() == "−20000; 80000"
+    user.press("step")
+    assert "Prediction: −20,000 to 80,000" in user.tree.classes
+
+
+def test_a_network_for_whole_numbers_can_give_a_number_and_is_stored(launch, files, tmp_path):
+    words = [str(files.table), "--label", "debt", "--as-number", "--cut-off", "4"]
+    assert main([*words, "--conditions", "1", "--save", "work.trepan"]) == 0
+    user = launch(tmp_path / "work.trepan")
+    assert user.document.inputs.model.classes == ("debt: up to 4", "debt: above 4")
+    page = user.turn_to("Training")
+    assert (page.as_number.isVisible(), page.as_number.isChecked()) == (True, True)
 
 
 def test_score_bands_are_typed_and_taken_back(scoring):

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from trepan import Study, TrepanError, open_project
-from trepan.models.in_memory import classifier_of
+from trepan.models.in_memory import estimator_of
 from trepan.progress import unwatched
 from trepan.study.inputs import Inputs
 from trepan.study.model import checked
@@ -23,7 +23,7 @@ ANSWERS, SCORES = MODEL.predict(ROWS), MODEL.predict_proba(ROWS)[:, 1]
 
 def inputs(columns, model=None):
     table = table_in_memory(ROWS.assign(**columns), unwatched)
-    loaded = model and checked("m", classifier_of(model, table.frame, None), table, None, unwatched)
+    loaded = model and checked("m", estimator_of(model, table.frame, None), table, None, unwatched)
     return Inputs(table, None, loaded)
 
 
@@ -52,12 +52,12 @@ def test_with_a_model_it_is_the_column_that_goes_with_its_answers(columns, label
     ("columns", "label"),
     [
         ({"v1": SCORES + NOISE / 20, "v2": NOISE, "v3": WORDS}, "v1"),
-        ({"v1": SCORES + NOISE / 20, "v2": SCORES}, "v1"),
+        ({"v1": SCORES, "v2": LinearRegression().fit(ROWS, SCORES).predict(ROWS)}, "v1"),
         ({"v1": 1_000 * SCORES + NOISE, "v2": NOISE}, None),
     ],
 )
 def test_for_a_number_it_is_the_column_that_is_near_it(columns, label):
-    found = inputs(columns, lambda rows: MODEL.predict_proba(rows[[*ROWS]])[:, 1])
+    found = inputs(columns, LinearRegression().fit(ROWS, SCORES))
     assert (found.label_proposal and found.label_proposal.column) == label
     assert not found.outcomes
 

@@ -144,7 +144,7 @@ def _answers_of(labels: pd.Series[Any], as_number: bool) -> NDArray[Any]:
         )
     numbered = _holds_numbers(labels)
     values = np.array(labels.tolist()) if numbered else labels.astype("str").to_numpy(dtype=object)
-    if numbered and (as_number or is_amount(pd.Series(values * 1.0))):
+    if numbered and ((as_number and count > 2) or is_amount(pd.Series(values * 1.0))):
         return _number_cells(labels)
     if count > min(MOST_CLASSES, max(20, len(labels) // 3)):
         raise TrepanError(

@@ -103,6 +103,16 @@ class Inputs:
         label = self.label_proposal.column if self.label_proposal else self.label
         return outcomes(self.table, self.model, label) if self.table else {}
 
+    @cached_property
+    def has_numbered_label(self) -> bool:
+        """Whether the label is a few whole numbers, which may be classes or an amount."""
+        if not self.table or self.label is None:
+            return False
+        from trepan.models.check import is_amount
+
+        cells = self.table.frame[self.label].iloc[self.table.used]
+        return cells.dtype.kind in "iuf" and cells.nunique() > 2 and not is_amount(cells)
+
     @property
     def cut_off_refusal(self) -> TrepanError | None:
         """The error to give if a cut-off or a probability was asked for, and does not fit."""

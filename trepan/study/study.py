@@ -16,6 +16,7 @@ from trepan.engine.settings import settings_for
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import dialect_named
 from trepan.models.formats import Trusted
+from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import NEEDS_QUESTIONS, AnswersChoice
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
@@ -88,6 +89,7 @@ class Study:
         cut_off: Explain whether the probability of the model's last class is above this, such
             as 0.08, or whether its number is, such as 150000. Several make bands.
         probability: Explain the probability of `outcome`, or else of the last class, as a number.
+        as_number: The network takes a label of few whole numbers as an amount, not as classes.
         sample: The name of a sample, in place of `table`.
         sheet: The table's sheet in a workbook, or its file in a .zip.
         trusted, companions, as_is, accept_guess, python, set_up_python: As for `open_model`.
@@ -107,6 +109,7 @@ class Study:
         outcome: Value | None = None,
         cut_off: float | str | Iterable[float | str] | None = None,
         probability: bool = False,
+        as_number: bool = False,
         sample: str | None = None,
         sheet: str | None = None,
         trusted: Trusted = False,
@@ -119,7 +122,8 @@ class Study:
     ) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
         valid = settings_for(**given)
-        project = Project(choices={name: getattr(valid, name) for name in given})
+        choices = {name: getattr(valid, name) for name in given}
+        project = Project(choices=choices, network_settings=NetworkSettings(as_number=as_number))
         self._set_up(project, _options(trusted, python, set_up_python))
         files = [companions] if isinstance(companions, str | os.PathLike) else companions
         target, rows = Target.asked_for(cut_off, probability), _table(table, sample, sheet)

@@ -1,7 +1,7 @@
 """The command line's options, and the refusal of those that contradict each other."""
 
 import argparse
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,6 +9,7 @@ from trepan.engine.settings import METHODS, PARAMETERS, Settings
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
 from trepan.installation import VERSION
+from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
 from trepan.samples import SAMPLE_NAMES
 from trepan.study.exports import FORMATS, check_format, check_target, format_of
@@ -41,6 +42,7 @@ class Arguments:
     """KEY=VALUE pairs, which a project's own options lie under."""
     set_up_python: bool = False
     sql_dialect: str | None = None
+    network_settings: NetworkSettings = field(default_factory=NetworkSettings)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -80,14 +82,15 @@ def parse(words: list[str]) -> Arguments:
         raise TrepanError(
             "--save needs a table. Give MODEL TABLE, a TABLE and --answers or --label, or --sample."
         )
-    return replace(arguments, choices=_choices(given))
+    network = NetworkSettings(as_number=bool(given.as_number))
+    return replace(arguments, choices=_choices(given), network_settings=network)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="trepan-gui",
         usage="%(prog)s [PROJECT.trepan | MODEL TABLE | FOLDER | TABLE | --sample NAME] [options]",
-        description="Explain a trained classifier with a small decision tree.",
+        description="Explain a trained model with a small decision tree.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -108,6 +111,12 @@ def _parser() -> argparse.ArgumentParser:
         help="use a column although it seems to give the answers away; may be repeated",
     )
     add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
+    add(
+        "--as-number",
+        action="store_true",
+        default=None,
+        help="the network takes a label of few whole numbers as an amount, and not as classes",
+    )
     add("--outcome", metavar="CLASS", help="the outcome of interest (default: usually the rarest)")
     add(
         "--cut-off",
@@ -255,6 +264,8 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
             "there is no model. Give one, the column of its answers with --answers, or the column "
             "to train a network on with --label."
         )
+    if given.as_number and (request.model or request.answers):
+        raise TrepanError("--as-number is for a network that is trained on --label. Leave it out.")
     if given.sheet is not None and not request.table:
         raise TrepanError("--sheet names a part of a table's file, and there is none. Give one.")
     if (given.companions or given.as_is or given.accept_guess) and not request.model:
@@ -264,7 +275,17 @@ def _check_options(given: argparse.Namespace, request: Request) -> None:
 def _project_request(given: argparse.Namespace) -> Request:
     request = request_for(given.files)
     answers = ("answers", "answers-are", "let-in")
-    names = ("label", "outcome", "cut-off", "probability", "sheet", "method", *answers, *_SETTINGS)
+    names = (
+        "label",
+        "as-number",
+        "outcome",
+        "cut-off",
+        "probability",
+        "sheet",
+        "method",
+        *answers,
+        *_SETTINGS,
+    )
     options = {name: getattr(given, name.replace("-", "_")) for name in names}
     flags = {"with": given.companions, "as-is": given.as_is, "accept-guess": given.accept_guess}
     for option, value in (options | {name: flag or None for name, flag in flags.items()}).items():

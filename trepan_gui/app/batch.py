@@ -39,7 +39,10 @@ def save_all(arguments: Arguments) -> None:
     if request.project:
         study = Study.from_file(request.project, options)
     else:
-        study = Study.of(Project(choices=arguments.choices.values), options)
+        settings = arguments.network_settings
+        study = Study.of(
+            Project(choices=arguments.choices.values, network_settings=settings), options
+        )
     with study, _naming_the_options(arguments):
         if not request.project:
             wanted = Inputs(

@@ -81,6 +81,7 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
     preferences = Preferences()
     appearance = Appearance(application, preferences)
     document = Document(preferences, arguments.choices, arguments.python)
+    document.start_over(arguments.choices, arguments.network_settings)
     window = Window(document, appearance, load_features())
     # A filter on the application sees every event, which no other system needs to pay for.
     if sys.platform == "darwin":

@@ -75,6 +75,7 @@ class _NetworkSettings(Record):
     epochs: Count
     learning_rate: Finite
     regularisation: Finite | None
+    as_number: bool = False
 
     def __post_init__(self) -> None:
         copied(NetworkSettings, self)

@@ -55,7 +55,10 @@ class ShareBars(BarChart):
             others = sum(count for _, count, _ in rest)
             lines.append((f"{len(rest):,} others", others, self.appearance.theme.edge))
         shares = [(name, Share(count, total), colour) for name, count, colour in lines]
-        bars = [ShareBar(name, share_text(share), share, colour) for name, share, colour in shares]
+        bars = [
+            ShareBar(name.removeprefix(f"{Quantity.name}: "), share_text(share), share, colour)
+            for name, share, colour in shares
+        ]
         rows = counted(total, "real row")
         caption = f"How the model's answers for {rows} fall into classes, with 95% intervals."
         self.show_bars(bars, PlotSheet(caption=caption))
@@ -107,7 +110,7 @@ def round_edges(numbers: NDArray[np.float64], count: int) -> tuple[float, ...]:
     import numpy as np
 
     width = np.ptp(np.quantile(numbers, (0.25, 0.75))) or np.ptp(numbers) or 1
-    step, edges = round_step(float(width) / 6), list[float]()
+    step, edges = round_step(float(width) / 4), list[float]()
     for even in np.quantile(numbers, np.arange(1, count + 1) / (count + 1)).tolist():
         edges.append(_tidy(max([round(even / step) * step, *(e + step for e in edges)]), step))
     return tuple(edges)
@@ -145,7 +148,7 @@ class Histogram(ChartWidget):
         self._counts: list[int] = []
         self._colours: Sequence[str] = ()
         self._scores: NDArray[np.float64] | tuple[()] = ()
-        self._subject, self._in_percent = "", True
+        self._title, self._x_name, self._in_percent = "", "", True
         self._start, self._end = 0.0, 1.0
         self._in_hand = 0
         self.setMinimumHeight(140)
@@ -163,8 +166,9 @@ class Histogram(ChartWidget):
         edges: tuple[float, ...],
         colours: Sequence[str],
         quantity: Quantity,
+        source: str,
     ) -> None:
-        """Draw the scores, which are of `quantity`. `colours` has one for each band."""
+        """Draw the `source`'s scores, which are of `quantity`. `colours` has one for each band."""
         import numpy as np
 
         if quantity.is_probability and not self.is_dragging:
@@ -176,7 +180,10 @@ class Histogram(ChartWidget):
         places = (scores - self._start) / (self._end - self._start or 1)
         self._counts = np.histogram(places.clip(0, 1), _BARS, (0, 1))[0].tolist()
         self.edges, self._colours, self._scores = edges, colours, scores
-        self._subject, self._in_percent = quantity.name, quantity.is_probability
+        self._in_percent = quantity.is_probability
+        subject = f"p{quantity.name[1:]}" if self._in_percent else "numbers"
+        self._title = f"The {source}'s {subject}"
+        self._x_name = "Probability" if self._in_percent else quantity.name
         self._in_hand = min(self._in_hand, max(len(edges) - 1, 0))
         self.update()
 
@@ -223,14 +230,19 @@ class Histogram(ChartWidget):
             chart.box(x.start + place * width, bottom - height, width - 1, height, colour)
         chart.box(x.start, bottom, x.length, 1, theme.line)
         chart.x_axis(x, bottom, x.ticks(5.01), self._text)
-        # The one in hand goes on top.
-        for place in sorted(range(len(self.edges)), key=lambda at: at == self._in_hand):
-            is_held = chart.on_screen and self.hasFocus() and place == self._in_hand
-            at, text = x(self.edges[place]), self._text(self.edges[place])
-            width = chart.text_width(text) + NEAR + 4
-            left = min(max(at - width / 2, 1), chart.width - width - 1)
+        handles: list[QRectF] = []
+        for edge in self.edges:
+            width = chart.text_width(self._text(edge)) + NEAR + 4
+            left = min(max(x(edge) - width / 2, 1), chart.width - width - 1)
             handle = QRectF(left, 1, width, line + 4)
-            chart.line([(at, handle.bottom()), (at, bottom)], theme.accent, 2)
+            # A handle that is partly hidden would read as another number.
+            while any(map(handle.intersects, handles)):
+                handle.translate(0, line + 6)
+            handles.append(handle)
+            chart.line([(x(edge), handle.bottom()), (x(edge), bottom)], theme.accent, 2)
+        for place, handle in enumerate(handles):
+            is_held = chart.on_screen and self.hasFocus() and place == self._in_hand
+            text = self._text(self.edges[place])
             chart.rounded_box(handle, 5, theme.accent, theme.text if is_held else theme.accent, 2)
             chart.write(text, handle.center().x(), handle.center().y(), theme.on_accent, 0.5)
 
@@ -245,10 +257,10 @@ class Histogram(ChartWidget):
                 share = Share(count, len(self._scores))
                 key.append(KeyEntry(f"{name}: {share_text(share)}", colour))
         return PlotSheet(
-            title=f"The model's {'p' + self._subject[1:] if self._in_percent else 'numbers'}",
+            title=self._title,
             caption=f"For {counted(len(self._scores), 'real row')}. A bar's height is the square "
             f"root of its rows, and the tallest has {max(self._counts, default=0):,}.",
-            x_name="Probability" if self._in_percent else self._subject,
+            x_name=self._x_name,
             y_name="Rows, on a square-root scale",
             key=key,
             size=QSize(640, 280),

@@ -282,7 +282,8 @@ class TargetCard(Card):
             counts = np.bincount(np.searchsorted(edges, scores), minlength=len(names)).tolist()
             colours = colours_for(names, counts)
             self.bars.show_counts(names, counts)
-        self.histogram.show_scores(scores, edges, colours, quantity)
+        source = "record" if model.is_recorded else "model"
+        self.histogram.show_scores(scores, edges, colours, quantity, source)
 
     def _choose_way(self, way: int) -> None:
         assert self._drawn

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
@@ -76,6 +76,7 @@ class TrainingPage(PageWidget):
             row((self.caution, 1), self.answers, margins=(NEAR, TIGHT)), "warning box"
         )
         self.fields = {name: QLineEdit() for name in _FIELDS}
+        self.as_number = QCheckBox("The label's whole numbers are an amount, and not classes")
         self._filled_from = NetworkSettings()
         self.train = button("Train", self._train)
         self.save = button("Save model…", actions.group(ModelCommands).save_model.trigger)
@@ -94,6 +95,7 @@ class TrainingPage(PageWidget):
             form.addWidget(field, 1, place)
         form.addWidget(self.train, 1, len(_FIELDS))
         form.addWidget(self.save, 1, len(_FIELDS) + 1)
+        form.addWidget(self.as_number, 2, 0, 1, -1)
 
         self.plot = LossPlot(appearance)
         self._latest = ElidedLabel("muted")
@@ -109,7 +111,7 @@ class TrainingPage(PageWidget):
             for name, field in self.fields.items()
             if field.text().strip()
         }
-        return NetworkSettings(**typed)
+        return NetworkSettings(**typed, as_number=self.as_number.isChecked())
 
     def _train(self) -> None:
         self._document.train(self._typed_settings())
@@ -119,6 +121,7 @@ class TrainingPage(PageWidget):
         if (settings := document.network_settings) != self._filled_from:
             # A project brings its own.
             self._filled_from = settings
+            self.as_number.setChecked(settings.as_number)
             for name, field in self.fields.items():
                 text = _text(getattr(settings, name))
                 field.setText("" if text == field.placeholderText() else text)
@@ -128,6 +131,7 @@ class TrainingPage(PageWidget):
         except TrepanError as error:
             fault = str(error)
         self.fault.say(fault)
+        self.as_number.setVisible(document.inputs.has_numbered_label)
         enable(self.train, fault or document.waits_for(Command.TRAIN))
         enable(self.save, document.waits_for(Command.SAVE_MODEL))
         self.grow.setVisible(not document.waits_for(Command.GROW))
