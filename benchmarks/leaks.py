@@ -23,7 +23,7 @@ MOST_ROWS = 5000
 
 def answers_for(rows: pd.DataFrame, label: Any) -> Any:
     """The model's amount, or its probability of the second commonest class."""
-    coded = rows.astype({name: "category" for name in rows.select_dtypes(exclude="number")})
+    coded = rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), "category"))
     if label.name == "amount":
         return HistGradientBoostingRegressor(max_iter=40).fit(coded[::2], label[::2]).predict(coded)
     is_scored = label == label.value_counts().index[1]
@@ -47,7 +47,10 @@ def planted(score: Any, declined: Any, rng: np.random.Generator) -> dict[str, tu
             np.where(declined & (rng.random(count) < 0.7), codes, None),
         ),
         "an amount, 0 if declined": ("x", np.where(declined, 0, rng.integers(1, 9000, count))),
-        "an outcome, empty if declined": ("x", np.where(declined, np.nan, rng.integers(2, size=count))),
+        "an outcome, empty if declined": (
+            "x",
+            np.where(declined, np.nan, rng.integers(2, size=count)),
+        ),
     }
 
 
@@ -62,7 +65,11 @@ def main(paths: list[str]) -> None:
     for path in paths:
         rows = pd.read_csv(path).sample(frac=1, random_state=0).head(MOST_ROWS)
         score = answers_for(rows.iloc[:, :-1], rows.iloc[:, -1])
-        declined = score > (score.min() + score.max()) / 2 if score.max() <= 1 else score > np.quantile(score, 0.7)
+        declined = (
+            score > (score.min() + score.max()) / 2
+            if score.max() <= 1
+            else score > np.quantile(score, 0.7)
+        )
         for kind, answers in (("decisions", declined), ("numbers", score)):
             alarms = leaks_in(rows.iloc[:, :-1], answers)
             honest.update(columns=rows.shape[1] - 1, alarms=len(alarms))

@@ -17,7 +17,7 @@ NAMED_LIKE_OUTCOME = "It is named like an outcome, which is known only later."
 _ANSWER = r"decision|approv\w*|declin\w*|reject\w*|accept\w*|verdict|pred(ict\w*)?|scores?"
 _ANSWER_NAME = re.compile(rf"\b({_ANSWER})\b")
 _BY_PRODUCT_NAME = re.compile(
-    rf"\b({_ANSWER}|prob\w*|pd|logit|odds|risk|rating|grade|band|tier|decile|reason|status)\b"
+    rf"\b({_ANSWER}|prob\w*|pd|logit|odds|risk|rating|grade|band|tier|decile|reason)\b"
 )
 _OUTCOME_NAME = re.compile(
     r"\b(label|target|outcome|actual|observed|defaulted|churned|survived|readmitted|died|repaid"
@@ -26,8 +26,9 @@ _OUTCOME_NAME = re.compile(
 )
 _EARLIER_NAME = re.compile(r"\b(prior|prev\w*|past|last|before|earlier|ever|hist\w*)\b")
 
-# Shares of the answers' variation. Honest columns reach 0.9, so a lower one needs a second sign.
-_NEARLY_ALL, _MUCH = 0.97, 0.5
+# Shares of the answers' variation. An honest column can tell most of it, so the lower ones need a
+# second sign: values like a probability's, or a telling name.
+_NEARLY_ALL, _MOST, _MUCH = 0.97, 0.75, 0.5
 _MOST_ROWS, _MOST_RECODED_VALUES = 5_000, 20
 # With fewer rows that could have told otherwise, a perfect fit may be luck.
 _FEWEST_CHANCES = 15
@@ -84,7 +85,8 @@ def _reason(
     if is_ordered and count > 2 and _told(answers, is_number, is_zero, False) >= _NEARLY_ALL:
         return "It is 0 for just some of the answers, so it seems to be written after them."
     is_share = is_ordered and count > _MOST_RECODED_VALUES and 0 <= cells.min() < cells.max() <= 1
-    enough = _MUCH if is_share or _BY_PRODUCT_NAME.search(_words(str(cells.name))) else _NEARLY_ALL
+    enough = _MOST if is_share and not is_number else _NEARLY_ALL
+    enough = _MUCH if _BY_PRODUCT_NAME.search(_words(str(cells.name))) else enough
     tells = _told(codes, is_ordered, answers, is_number)
     follows = _told(answers, is_number, codes, False) if count <= _MOST_RECODED_VALUES else 0
     if max(tells, follows) < enough:

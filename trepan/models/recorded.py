@@ -23,7 +23,7 @@ class AnswersChoice:
 
     column: str
     kind: str | None = None
-    """One of `ANSWER_KINDS`. With None, the column's values decide."""
+    """One of `ANSWER_KINDS`. With None, the column's values decide, once."""
     let_in: tuple[str, ...] = ()
     """Columns that the tree may test although they give the answer away."""
 

@@ -40,6 +40,7 @@ def recorded_in(
             way_out = closest(each, table.proposals) or " Choose one of its columns."
             raise TrepanError(f"{table.name} has no column {excerpt(each)} {role}.{way_out}")
     table, is_number = _read_as(table, choice, has_cut, progress)
+    choice = replace(choice, kind=ANSWER_KINDS[is_number])
     others = [c for c in table.columns if c.name != name and c.kind is not Kind.IGNORED]
     if not others:
         raise TrepanError(
@@ -85,8 +86,9 @@ def _read_as(
             f'"{name}" holds words, which are no score and cannot be cut. Explain them as '
             "decisions, or choose a column of numbers."
         )
-    is_written = is_number and is_text and not cells.astype(str).str.match(r"0\d").any()
-    if reason and not (is_written or (is_number and kind)):
+    # Scores that are text look like an identifier, since few rows share one.
+    is_written = is_text and not cells.astype(str).str.isdigit().all()
+    if reason and not (is_number and (is_written or choice.kind)):
         raise TrepanError(f'"{name}" does not look like answers. {reason} {_WAY_OUT}')
     if not is_number and count > min(MOST_CLASSES, max(_MOST_GRADES, len(cells) / 2)):
         way_out = "Explain them as numbers." if is_numeric else _WAY_OUT

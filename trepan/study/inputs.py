@@ -184,7 +184,7 @@ def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Inputs:
     rows = answered_part(table, choice.column)
     model = replace(checked(choice.column, recorded, rows, label, progress), predicts=choice.column)
     model = _remembering(aimed_at(target, model, rows, label, progress), before)
-    return replace(wanted, table=table, model=model)
+    return replace(wanted, table=table, model=model, answers=recorded.choice)
 
 
 def _matched(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
