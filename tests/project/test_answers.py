@@ -76,6 +76,16 @@ def test_a_strong_column_stays_and_a_label_goes():
     assert [name for name, _ in provenance(study).left_out] == ["home"]
 
 
+@pytest.mark.parametrize("given", [{"answers": "decision"}, {"answers": "x1", "cut_off": 400}])
+@pytest.mark.parametrize("values", [(0, 1), ("no", "yes")])
+def test_a_later_outcome_is_rated_and_not_taken_for_the_right_answer(given, values):
+    rows = loans().assign(defaulted=lambda rows: np.take(values, rows.income < 30))
+    study = Study(table=rows, label="defaulted", **given).grow()
+    assert study.summary().accuracy is None
+    assert study.result.rules.rated_class == values[1]
+    assert study.result.rules.has_observed
+
+
 def test_held_back_rows_have_no_say_in_what_leaks():
     rows = loans()[[*INPUTS, "x1", "decision"]]
     held_back = Study(table=rows, answers="decision").grow().result.opened.table.held_back

@@ -15,6 +15,7 @@ from trepan.models.recorded import (
 )
 from trepan.progress import Progress
 from trepan.shareable import Shareable
+from trepan.study.model import LoadedModel, Target, aimed_at, checked
 from trepan.study.table import LoadedTable, split_by, with_columns
 from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import MOST_CLASSES
@@ -110,6 +111,21 @@ def _about_unanswered(table: LoadedTable, name: str) -> list[str]:
     ]
 
 
-def answered_part(table: LoadedTable, name: str) -> LoadedTable:
-    """Return the table with only the rows that have an answer. It serves only for a check."""
-    return replace(table, frame=table.frame[has_answer(table.frame[name])])
+def loaded_answers(
+    recorded: RecordedAnswers,
+    target: Target,
+    table: LoadedTable,
+    label: str | None,
+    progress: Progress,
+) -> LoadedModel:
+    """Return the answers ready to be explained, with a label compared only if it is their like."""
+    from trepan.models.check import is_amount
+
+    name = recorded.choice.column
+    answered = replace(table, frame=table.frame[has_answer(table.frame[name])])
+    model = checked(name, recorded, answered, label, progress)
+    check = model.check
+    # A default is no right or wrong decision, however well the two could be paired.
+    if check.warnings or check.suggested_names or (check.fit and not is_amount(table.frame[label])):
+        model, label = checked(name, recorded, answered, None, progress), None
+    return aimed_at(target, replace(model, predicts=name), answered, label, progress)

@@ -46,7 +46,8 @@ def live_for(inputs: Inputs, progress: Progress) -> LiveRun:
     assert model
     unseen = table.held_back_rows()
     rows = unseen[model.model.columns]
-    as_answers = _as_numbers if model.quantity or model.estimator.gives_number else _as_classes
+    is_number = (model.quantity or model.estimator.gives_number) and not model.has_own_outcomes
+    as_answers = _as_numbers if is_number else _as_classes
     held_back = HeldBack(
         rows,
         model.oracle.labels(rows, progress),

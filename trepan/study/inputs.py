@@ -14,7 +14,7 @@ from trepan.models.model import ModelStopped
 from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.shareable import Shareable
-from trepan.study.answers import answered_part, recorded_in
+from trepan.study.answers import loaded_answers, recorded_in
 from trepan.study.labels import LabelProposal, outcomes, propose_label
 from trepan.study.model import LAST_CLASS, LoadedModel, Target, aimed_at, checked, columns_of
 from trepan.study.model_host import HostedModel, ModelHost
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 QUESTION_SETTINGS = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
 """Those about made-up rows and questions to a model, which a column of answers has no use for."""
+_NO_MEAN = '"{}" holds text, which has no mean. For its rate in each leaf, cut the answers.'
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +62,9 @@ class Inputs:
         if not (table and model):
             return tuple(self.host.process.notices) if self.host else ()
         if model.is_recorded:
-            # The check's own warnings are about a model that was matched wrongly.
-            of_check = (*model.check.warnings, *model.check.label_warnings)
-            return (
-                *(each for each in model.warnings if each not in of_check),
-                *model.estimator.notices,
-            )
+            is_text = self.label is not None and table.frame[self.label].dtype.kind == "O"
+            unrated = [Shareable(_NO_MEAN.format(self.label))] if is_text and model.quantity else []
+            return (*model.warnings, *model.estimator.notices, *unrated)
         untested = (
             Shareable(
                 f'The model gets "{name}", but the tree will not test it. {reason}',
@@ -101,7 +99,8 @@ class Inputs:
     def outcomes(self) -> dict[Value, str]:
         """The outcomes of interest for the label or the proposed one, the likeliest first."""
         label = self.label_proposal.column if self.label_proposal else self.label
-        return outcomes(self.table, self.model, label) if self.table else {}
+        model = None if self.model and self.model.has_own_outcomes and label else self.model
+        return outcomes(self.table, model, label) if self.table else {}
 
     @cached_property
     def has_numbered_label(self) -> bool:
@@ -181,9 +180,7 @@ def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Inputs:
             "happened later. Choose another column for it, or none."
         )
     table, recorded = recorded_in(table, choice, label, bool(target.edges), progress)
-    rows = answered_part(table, choice.column)
-    model = replace(checked(choice.column, recorded, rows, label, progress), predicts=choice.column)
-    model = _remembering(aimed_at(target, model, rows, label, progress), before)
+    model = _remembering(loaded_answers(recorded, target, table, label, progress), before)
     return replace(wanted, table=table, model=model, answers=recorded.choice)
 
 

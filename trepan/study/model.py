@@ -207,6 +207,11 @@ class LoadedModel:
         return self.recorded is not None
 
     @property
+    def has_own_outcomes(self) -> bool:
+        """Whether a label's values stand apart from the classes, as defaults do from decisions."""
+        return self.is_recorded and not (self.quantity or self.check.accuracy or self.check.fit)
+
+    @property
     def own_classes(self) -> tuple[Value, ...]:
         """The model's classes before any names or cut-offs."""
         return self.estimator.classes or tuple(v for v, _ in self.plain_check.class_counts)
