@@ -1,6 +1,7 @@
 """How often a missing preparation is noticed and mended, and how often a sound model is stopped.
 
 Usage: preparation.py FOLDER [TABLE...], where FOLDER holds CSV tables with the label last.
+With --amounts first, the labels are amounts and the models are regressors.
 
 Each kind of model is trained on 80% of a table, prepared by hand, and saved alone. It is then
 opened with the whole table as it was before that preparation.
@@ -11,7 +12,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +20,23 @@ import joblib
 import numpy as np
 import pandas as pd
 from cases import black_box, rows_and_labels
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
 from trepan.models import loading
 from trepan.models.check import is_amount
@@ -56,6 +61,18 @@ MODELS: dict[str, Callable[[], Any]] = {
     "neighbours": KNeighborsClassifier,
     "bayes": GaussianNB,
 }
+REGRESSORS: dict[str, Callable[[], Any]] = {
+    "forest": lambda: RandomForestRegressor(10, min_samples_leaf=3, random_state=0),
+    "xgboost": lambda: XGBRegressor(n_estimators=25, n_jobs=1),
+    "lightgbm": lambda: LGBMRegressor(n_estimators=25, verbose=-1, n_jobs=1),
+    "linear": LinearRegression,
+    "ridge": Ridge,
+    "network": lambda: MLPRegressor(
+        hidden_layer_sizes=(24,), max_iter=60, learning_rate_init=0.01, random_state=0
+    ),
+    "svm": SVR,
+    "neighbours": KNeighborsRegressor,
+}
 
 
 class SameProcess:
@@ -76,11 +93,11 @@ class SameProcess:
         pass
 
 
-def tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
+def tables(folder: Path, samples: Iterable[str]) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
     for path in sorted(folder.glob("*.csv")):
         rows, labels = rows_and_labels(path, 0)
         yield path.stem, rows[:MOST_ROWS], labels[:MOST_ROWS]
-    for sample in map(load_sample, SAMPLE_NAMES):
+    for sample in map(load_sample, samples):
         if is_amount(sample.table[sample.label]):
             continue
         rows = sample.table[:MOST_ROWS].drop(columns=sample.label)
@@ -122,7 +139,10 @@ def outcome(loaded: ModelProcess, table: pd.DataFrame, expected: Any) -> str:
     preparation = prepare(loaded, table, "class" if "class" in table else None)
     if preparation.problems:
         return "refused"
-    agrees = np.mean(OpenModel(loaded, preparation).predict(table) == expected) >= 0.98
+    answers = OpenModel(loaded, preparation).predict(table)
+    # An amount agrees within a tenth of the answers' deviation.
+    gap = 0.1 * expected.std() if preparation.gives_number else 0
+    agrees = np.mean(np.abs(answers - expected) <= gap) >= 0.98
     if preparation.doubts:
         return "asked, and guessed right" if agrees else "asked, and guessed wrong"
     return "right" if agrees else "WRONG in silence"
@@ -163,11 +183,55 @@ def outcomes(rows: pd.DataFrame, labels: pd.Series, path: Path) -> Iterator[tupl
             loaded.close()
 
 
-def main(folder: Path, wanted: list[str]) -> None:
+def targets(amounts: pd.Series, train: pd.Index) -> Iterator[tuple[str, Any, Callable[[Any], Any]]]:
+    """What the owner trains the model to give, and how they turn its answers back."""
+    seen = amounts[train]
+    if amounts.min() > 0:
+        yield "log", np.log(amounts), np.exp
+    yield "log1p", np.log1p(amounts), np.expm1
+    yield "sqrt", np.sqrt(amounts), np.square
+    for name, centre, spread in (
+        ("standard", seen.mean(), seen.std(ddof=0)),
+        ("min-max", seen.min(), np.ptp(seen)),
+    ):
+        yield name, (amounts - centre) / spread, lambda x, c=centre, s=spread: x * s + c
+
+
+def amount_outcomes(
+    rows: pd.DataFrame, labels: pd.Series, path: Path
+) -> Iterator[tuple[str, str, str]]:
+    """As `outcomes`, for regressors."""
+    amounts, numbers = labels.astype(float), coded(rows)
+    train, _ = train_test_split(rows.index, test_size=0.2, random_state=0)
+    is_train, table = rows.index.isin(train), rows.assign(**{"class": amounts})
+
+    def fitted(kind: str, inputs: Any, target: pd.Series) -> tuple[ModelProcess, Any]:
+        model = REGRESSORS[kind]().fit(np.asarray(inputs)[is_train], target[is_train])
+        joblib.dump(model, path)
+        return load_model(path, trusted=True), model.predict(np.asarray(inputs))
+
+    for kind in REGRESSORS:
+        loaded, _ = fitted(kind, numbers, amounts)
+        yield from (("sound model", kind, e) for e in false_alarms(loaded, numbers, amounts))
+        for name, inputs in preparations(rows, train):
+            loaded, expected = fitted(kind, inputs, amounts)
+            yield name, kind, outcome(loaded, table, expected)
+            yield f"{name}, no label", kind, outcome(loaded, rows, expected)
+        for name, target, undo in targets(amounts, train):
+            loaded, expected = fitted(kind, numbers, target)
+            plain = numbers.assign(**{"class": amounts})
+            yield f"{name} target", kind, outcome(loaded, plain, undo(expected))
+            if name == "standard":
+                loaded, expected = fitted(kind, next(preparations(rows, train))[1], target)
+                yield "standard inputs and target", kind, outcome(loaded, table, undo(expected))
+
+
+def main(folder: Path, wanted: list[str], *, has_amounts: bool) -> None:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as scratch:
-        for name, rows, labels in tables(folder):
-            found = outcomes(rows, labels, Path(scratch, "model.joblib"))
+        for name, rows, labels in tables(folder, () if has_amounts else SAMPLE_NAMES):
+            cases = amount_outcomes if has_amounts else outcomes
+            found = cases(rows, labels, Path(scratch, "model.joblib"))
             for case, kind, result in found if name in wanted or not wanted else ():
                 counts[case][result.partition(" (")[0]] += 1
                 if result[0].isupper():
@@ -180,4 +244,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     loading.ChildProcess = SameProcess
     with threadpool_limits(1):
-        main(Path(sys.argv[1]), sys.argv[2:])
+        folder, *wanted = (each for each in sys.argv[1:] if each != "--amounts")
+        main(Path(folder), wanted, has_amounts="--amounts" in sys.argv)

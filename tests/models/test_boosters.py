@@ -182,13 +182,6 @@ class TestXGBoost:
             assert_array_equal(model.predict(table) == "yes", table["late payments"] != 0)
             assert model.description == "XGBClassifier"
 
-    def test_a_regressor_is_refused(self, iris, tmp_path):
-        xgboost.XGBRegressor(n_estimators=2).fit(iris.iloc[:, :3], iris.iloc[:, 3]).save_model(
-            tmp_path / "model.json"
-        )
-        with pytest.raises(TrepanError, match="regressor"):
-            open_model(tmp_path / "model.json", iris)
-
     def test_an_unfitted_one_is_refused(self, iris, saved):
         with pytest.raises(TrepanError, match="not been fitted"):
             open_model(saved(xgb()), iris, trusted=True)
@@ -321,14 +314,6 @@ class TestLightGBM:
             (tmp_path / "model.txt").write_text(text[:length])
             with pytest.raises(TrepanError, match="cut short"):
                 open_model(tmp_path / "model.txt", loans)
-
-    def test_a_regressor_is_refused(self, iris, tmp_path):
-        fitted = lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(
-            iris.iloc[:, :3], iris.iloc[:, 3]
-        )
-        save_booster(fitted, tmp_path / "model.txt")
-        with pytest.raises(TrepanError, match="regressor"):
-            open_model(tmp_path / "model.txt", iris)
 
 
 def behind_a_scaler(booster):

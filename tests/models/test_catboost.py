@@ -50,7 +50,13 @@ save("pickled.joblib", make())
 save("pipeline.joblib", make_pipeline(scale.set_output(transform="pandas"), make()))
 save("calibrated.joblib", CalibratedClassifierCV(make(), cv=2))
 make().fit(rows.replace("None", "unemployed"), table["employment"].isna()).save_model("filled.cbm")
-catboost.CatBoostRegressor(**settings).fit(rows[["savings"]], rows["income"]).save_model("sum.cbm")
+for loss in ("RMSE", "Poisson"):
+    model = catboost.CatBoostRegressor(loss_function=loss, cat_features=CODED, **settings)
+    model.fit(rows, table["late payments"].fillna(0)).save_model(f"{loss}.cbm")
+    joblib.dump(model, f"{loss}.joblib")
+    answers[loss] = model.predict(rows).tolist()
+model = catboost.CatBoostRegressor(loss_function="MultiRMSE", **settings)
+model.fit(rows[["savings"]], table[["floor", "late payments"]].fillna(0)).save_model("sums.cbm")
 json.dump(answers, open("answers.json", "w"))
 """
 
@@ -91,8 +97,17 @@ def test_it_gives_its_owners_answers(table, folder, name):
 
 
 @needs_catboost
+@pytest.mark.parametrize("name", ["RMSE.cbm", "Poisson.cbm", "Poisson.joblib"])
+def test_a_regressor_gives_its_owners_amounts(table, folder, name):
+    amounts = json.loads((folder / "answers.json").read_text())[Path(name).stem]
+    with open_model(folder / name, table, trusted=True, python=PYTHON) as model:
+        assert_allclose(model.predict(table), amounts)
+        assert model.gives_number
+
+
+@needs_catboost
 @pytest.mark.parametrize(
-    ("name", "cause"), [("sum.cbm", "regressor"), ("filled.cbm", 'empty cell.*"employment"')]
+    ("name", "cause"), [("sums.cbm", "several outputs"), ("filled.cbm", 'empty cell.*"employment"')]
 )
 def test_refusals(table, folder, name, cause):
     with (

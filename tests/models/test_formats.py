@@ -150,9 +150,8 @@ def test_a_script_with_columns_classes_and_probabilities(loans, script, tmp_path
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        ("frame.iloc[:, 0] / 7", "as a regressor or a score does"),
-        ("frame.to_numpy()", "not with one class for each row"),
-        ("[None] * len(frame)", "no class for some rows"),
+        ("frame.to_numpy()", "a tree explains one output"),
+        ("[None] * len(frame)", "no answer for some rows"),
         ("frame['weight']", "KeyError: 'weight'"),
     ],
 )

@@ -172,6 +172,15 @@ def test_doubtful_sigmoids_get_a_notice(opened, width, loss, doubt):
     assert doubt in " ".join(opened(as_h5(two_layers("relu", "sigmoid", width), loss)).notices)
 
 
+@pytest.mark.parametrize("loss", ["mse", None])
+def test_one_unbounded_output_is_a_number(rows, opened, loss):
+    model = opened(as_h5(two_layers(last="linear", width=1), loss))
+    expected = np.maximum(rows.to_numpy() @ W1 + B1, 0) @ W2[:, 0] + B2[0]
+    assert_allclose(model.predict(rows), expected, atol=1e-4)
+    assert model.gives_number
+    assert ("logit" in " ".join(model.notices)) == (loss is None)
+
+
 def test_an_empty_cell_is_not_answered_with_the_first_class(rows, opened):
     rows.iloc[7, 2] = np.nan
     with pytest.raises(TrepanError, match="empty cells"):
@@ -199,8 +208,7 @@ REFUSED = {
     "activation": (as_h5(two_layers("mine")), "activation mine.*ONNX"),
     "branches": (as_h5(two_layers(), functional=2, edit=skip_a_layer), "branches.*ONNX"),
     "training": (as_h5(two_layers(), functional=2, edit=stay_in_training), "training mode"),
-    "regressor": (as_h5(two_layers(last="linear"), "mse"), "holds a regressor"),
-    "no loss": (as_h5(two_layers(last="linear", width=1)), "regressor or ends in a bare logit"),
+    "amounts": (as_h5(two_layers(last="linear"), "mse"), "several outputs"),
     "weights": (edited(lambda file: file.attrs.pop("model_config")), "without the network"),
     "cut": (as_h5(two_layers())[:3000], "cut short"),
 }

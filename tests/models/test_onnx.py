@@ -162,11 +162,14 @@ class TestFromScikitLearn:
             assert_array_equal(model.predict(iris), fitted.predict(array))
             assert not model.has_probabilities
 
-    @pytest.mark.parametrize("n_targets", [1, 2])
-    def test_a_regressor_is_refused(self, iris, array, exported, n_targets):
-        path = exported(LinearRegression().fit(array, array[:, :n_targets]), array)
-        with pytest.raises(TrepanError, match="regressor"):
-            open_model(path, iris)
+    @pytest.mark.parametrize("make", [LinearRegression, lambda: RandomForestRegressor(3)])
+    def test_a_regressor_of_one_output(self, iris, array, exported, make):
+        fitted = make().fit(array, array[:, 0] * array[:, 1])
+        with open_model(exported(fitted, array), iris, label="species") as model:
+            assert_allclose(model.predict(iris), fitted.predict(array), rtol=1e-5)
+            assert model.gives_number
+        with pytest.raises(TrepanError, match="a tree explains one"):
+            open_model(exported(make().fit(array, array[:, :2]), array), iris, label="species")
 
 
 @pytest.mark.usefixtures("same_process")
@@ -189,9 +192,11 @@ class TestNetworks:
             assert_allclose(model.probabilities(iris), expit(array @ WEIGHTS), atol=1e-5)
             assert "several labels" in " ".join(model.notices)
 
-    def test_one_unbounded_number_is_refused(self, iris, network):
-        with pytest.raises(TrepanError, match="regressor or ends in a bare logit"):
-            open_model(network(1), iris)
+    def test_one_unbounded_number_is_explained_as_it_is(self, iris, array, network):
+        with open_model(network(1), iris, label="species") as model:
+            assert_allclose(model.predict(iris), array @ WEIGHTS[:, 0], atol=1e-5)
+            assert model.gives_number
+            assert "logit" in " ".join(model.notices)
 
     def test_an_image_input_is_refused(self, iris, network):
         with pytest.raises(TrepanError, match=r"shape \[rows, columns\]"):

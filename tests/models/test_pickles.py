@@ -12,12 +12,11 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
-    RandomForestRegressor,
     VotingClassifier,
 )
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -207,11 +206,6 @@ class TestRefusals:
     @pytest.mark.parametrize(
         ("make", "cause"),
         [
-            (lambda x, y: LinearRegression().fit(x, y), r"regressor \(LinearRegression\)"),
-            (
-                lambda x, y: make_pipeline(StandardScaler(), RandomForestRegressor(2)).fit(x, y),
-                "regressor",
-            ),
             (lambda x, y: RandomForestClassifier(), "not been fitted"),
             (lambda x, y: make_pipeline(StandardScaler(), MLPClassifier()), "not been fitted"),
             (lambda x, y: GridSearchCV(tree(), {}), "not been fitted"),
@@ -219,10 +213,10 @@ class TestRefusals:
             (lambda x, y: x, "holds a table"),
             (lambda x, y: {"weights": [1, 2]}, "no model"),
             (lambda x, y: {"a": tree().fit(x, y), "b": tree().fit(x, y)}, r"several models \(a, b"),
-            (lambda x, y: tree().fit(x, np.c_[y, y]), "several labels"),
+            (lambda x, y: tree().fit(x, np.c_[y, y]), "several outputs"),
         ],
     )
-    def test_what_is_not_one_fitted_classifier(self, iris, saved, make, cause):
+    def test_what_is_not_one_fitted_model(self, iris, saved, make, cause):
         path = saved(make(iris.iloc[:, :4], pd.factorize(iris["species"])[0]))
         with pytest.raises(TrepanError, match=cause):
             answers(path, iris)

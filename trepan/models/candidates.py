@@ -39,11 +39,14 @@ class Candidates:
         columns: ColumnStats,
         label: str | None,
         picks: Mapping[int, str],
+        targets: Sequence[str],
     ) -> None:
+        """`targets` are the titles of the saved parts that belong to no input."""
         self._loaded, self._columns, self._picks = loaded, columns, picks
         self.matchers: list[Matcher] = []
         for variant in loaded.variants:
             parts = [part for at, part in enumerate(loaded.parts) if at not in variant.front]
+            parts = [part for part in parts if part.title not in targets]
             self.matchers.append(Matcher(variant, parts, columns, label))
         self._layouts = [matcher.stated(picks) for matcher in self.matchers]
         self._refusals: list[str] = []
@@ -135,6 +138,12 @@ class Candidates:
         columns, classes = self._columns, self._loaded.variants[0].classes
         taken = {feed.column for feed in feeds or chain(*chain(*self._layouts))}
         names, known = columns.table.columns, Vocabulary(classes)
+        if self._loaded.variants[0].gives_number:
+            left = [
+                n for n in names if n not in {*taken, *columns.ignored} and columns.is_number(n)
+            ]
+            is_clear = None not in taken and (len(left) == 1 or names[-1] in left)
+            return str(left[-1]) if is_clear else None
         spare = [name for name in names if name not in taken and columns.size(name) == len(classes)]
         for name in reversed(spare) if len(classes) > 1 else ():
             values = columns.counts(name)

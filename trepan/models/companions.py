@@ -60,13 +60,16 @@ class SavedPart:
     key: str
     """Its name in its file, or else the file's."""
     kind: str
-    """"scaler", "imputer", "codes", "dummies", "names", "cut-off", "steps" or "unused"."""
+    """"scaler", "imputer", "codes", "dummies", "names", "cut-off", "steps", "target" or
+    "unused"."""
     in_model_file: bool
     names: list[str] | None = None
     columns: Sequence[Any] = ()
     """Its figures for each column: see `trepan.models.child.parts`."""
     method: str = ""
     cut_off: float | None = None
+    may_be_targets: bool = False
+    """It transforms one column and can undo that, so a regressor's target may have needed it."""
     fault: str = ""
     """Why it could not be read, if it is "unused" for that reason."""
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from trepan.errors import TrepanError
 from trepan.models.companions import SavedPart
+from trepan.models.evidence import ROUNDING_GAP
 from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, Feed, is_inferred
 from trepan.models.loading import ModelFailed, ModelProcess
 from trepan.models.matching import misordered
@@ -31,6 +32,7 @@ Neighbours = Mapping[str, Sequence[Candidate]]
 # the boundary may differ after any reconstruction of a scaler, so its figures have more leeway.
 NOTABLE_SHARE, _NOTABLE_FOR_FIGURES = 0.02, 0.05
 _ROWS_ASKED_AGAIN = 500
+_MOST_LIKELY_CLASSES = 6
 
 
 def misfit_alarm(search: PreparationSearch, candidate: Candidate) -> str:
@@ -153,7 +155,8 @@ def open_variants(search: PreparationSearch, best: Candidate) -> list[Candidate]
     """Return the variants that answer otherwise by a fact that the file does not record."""
     variants = search.evidence.loaded.variants
     others = (best._replace(variant=at, words=each.variant) for at, each in enumerate(variants))
-    return [c for c in others if not _has_other_front(search, c, best) and search.changed(c, best)]
+    alike = (each for each in others if not _has_other_front(search, each, best))
+    return [each for each in alike if search.changed(each, best, ROUNDING_GAP)]
 
 
 def _has_other_front(search: PreparationSearch, first: Candidate, second: Candidate) -> bool:
@@ -194,14 +197,16 @@ def inconsistencies(search: PreparationSearch, best: Candidate) -> Iterator[str]
     trial, name = search.trial(best), search.evidence.loaded.name
     count = min(len(search.evidence.rows), _ROWS_ASKED_AGAIN)
     first, fewer = trial.ask("predict", slice(count)), slice(count // 3, None, -1)
-    if differing := int((trial.ask("predict", slice(count)) != first).sum()):
+    if differing := int(
+        trial.differs(trial.ask("predict", slice(count)), first, ROUNDING_GAP).sum()
+    ):
         yield Shareable(
             f"{name} gave another answer for {differing:,} of {counted(count, 'row')} when it "
             "was asked again, so no tree can agree with it. Fix its random seed, or turn off "
             "what is random in it, such as dropout."
         )
     # Rounding may turn the odd tie.
-    elif (trial.ask("predict", fewer) != first[fewer]).sum() > 1:
+    elif trial.differs(trial.ask("predict", fewer), first[fewer], ROUNDING_GAP).sum() > 1:
         yield Shareable(
             f"{name} answers a row differently among other rows, as a scaler that is fitted "
             "anew on each call does. Have it use the figures of its training."
@@ -275,6 +280,15 @@ def notices_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None)
         yield Shareable(
             f'The model takes the label "{label}" as an input, so it may just be repeating it. '
             "Check that this is the right label."
+        )
+
+
+def notices_about_answers(name: str, answers: Any) -> Iterator[str]:
+    """A sentence on a model that lists no classes, if its whole numbers may well be amounts."""
+    if answers.dtype.kind in "iuf" and (count := len(np.unique(answers))) > _MOST_LIKELY_CLASSES:
+        yield Shareable(
+            f"{name} answers with {count:,} different whole numbers, which are taken for classes. "
+            "If they are amounts, say GIVES_NUMBER = True in a .py file with its predict(frame)."
         )
 
 

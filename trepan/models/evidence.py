@@ -27,6 +27,7 @@ from trepan.models.landmarks import FEWEST_ROWS, Forest, Landmarks, Matrix
 from trepan.models.loading import ModelProcess, NeedsOtherPython
 from trepan.models.model import ModelStopped
 from trepan.models.signature import Signature
+from trepan.models.target_transform import TargetEvidence, amounts_in
 from trepan.models.values import Vocabulary, coded
 from trepan.progress import Progress
 from trepan.tree.conditions import Value
@@ -39,6 +40,8 @@ _ROWS_OF_A_CLASS = 40
 _MOST_CLASSES = 12
 _MOST_TREES = 12
 _MOST_WEIGHED = 150
+# Two amounts are other answers if they lie this share of the answers' deviation apart.
+NOTABLE_GAP, ROUNDING_GAP = 0.1, 1e-3
 
 
 class LabelFit(NamedTuple):
@@ -146,6 +149,12 @@ class TrainingEvidence:
         return np.array(self.traces.rows, np.float64)
 
     @cached_property
+    def target(self) -> TargetEvidence:
+        """What the label and the saved parts show of a regressor's target."""
+        amounts = amounts_in(self.rows, self.label), amounts_in(self.all_rows, self.label)
+        return TargetEvidence(self.loaded, self.label, *amounts)
+
+    @cached_property
     def truth(self) -> tuple[NDArray[Any], list[Value]]:
         """Each row's index into the label's values."""
         return coded(self.rows[self.label])
@@ -203,11 +212,30 @@ class PreparationTrial:
 
     @cached_property
     def answers(self) -> NDArray[Any]:
-        """The model's class for each sampled row. There must be no `failure`."""
+        """The model's class or number for each sampled row. There must be no `failure`."""
         outcome = self._outcome
         assert not isinstance(outcome, TrepanError)
         classes = self._signature.classes
         return np.array(classes)[outcome.argmax(axis=1)] if outcome.ndim == 2 else outcome
+
+    @cached_property
+    def gives_number(self) -> bool:
+        """Whether the answers are amounts: by the file's word, or as fractions or very many."""
+        signature = self._signature
+        if signature.gives_number or signature.classes or self.failure:
+            return signature.gives_number
+        if (answers := self.answers).dtype.kind not in "iuf":
+            return False
+        most_classes = np.clip(len(answers) / 2, 20, 100)
+        return bool((answers != answers.round()).any() or len(np.unique(answers)) > most_classes)
+
+    def differs(self, first: Any, second: Any, gap: float = NOTABLE_GAP) -> NDArray[np.bool_]:
+        """Where two arrays hold other classes, or amounts `gap` of the second's spread apart."""
+        if not self.gives_number:
+            return np.asarray(first != second)
+        finite = second[np.isfinite(second)]
+        least = gap * float(finite.std(dtype=np.float64)) if len(finite) else 0
+        return np.asarray(~np.isclose(first, second, rtol=1e-6, atol=least, equal_nan=True))
 
     @cached_property
     def _behind_front(self) -> Matrix | None:
@@ -291,6 +319,8 @@ class PreparationTrial:
     def _weight_cost(self) -> float:
         """Training gives each input an effect of a few units at most, and sums a middle near 0."""
         evidence, traces, inputs = self.evidence, self.evidence.traces, self._filled
+        if traces.weights and self._signature.gives_number:
+            return self._unevenness(inputs.std(axis=0))
         if not traces.weights or evidence.learnt_large_numbers:
             return 0.0
         effects = np.sqrt((evidence.weights**2).mean(axis=1)) * inputs.std(axis=0)
@@ -300,11 +330,41 @@ class PreparationTrial:
         small = 0.5 * np.maximum(math.log(0.1) - sizes, 0).sum() * traces.is_linear
         return float(8 * math.log1p(large / 8) + small + 2 * math.log1p((middle / 4) ** 2))
 
+    def _unevenness(self, spreads: Matrix) -> float:
+        """A regressor's weights are in the amount's units, but inputs' effects are of one order."""
+        if not self.evidence.traces.is_linear:
+            return 0.0
+        effects = np.abs(self.evidence.weights[:, 0]) * spreads
+        sizes = np.log(effects[effects > 0])
+        return 3 * float(np.log1p((sizes - np.median(sizes)) ** 2 / 10).sum()) if len(sizes) else 0
+
+    def _overshoots(self, scaled: Callable[[], PreparationTrial]) -> bool:
+        """`has_oversized_inputs` for a regressor, whose sums have no natural size."""
+        traces, target = self.evidence.traces, self.evidence.target
+        if not traces.weights or traces.rows or self.failure or len(self.answers) < FEWEST_ROWS:
+            return False
+        if (error := target.least_error(self.answers)) < 1:
+            return False
+        if (standard := scaled()).failure:
+            return False
+        others = (each for each in (standard, *(scaled() for _ in range(8))) if not each.failure)
+        if 4 < error < math.inf and any(target.least_error(o.answers) < 0.8 for o in others):
+            return True
+        if traces.first_loss:
+            # Its first epoch's loss is about half of the target's mean square.
+            size = math.sqrt(2 * traces.first_loss)
+            return bool(self.answers.std() > 10 * size and standard.answers.std() < 3 * size)
+        # Gradient descent on large numbers leaves weights that no scaling would suit.
+        has_diverged = np.abs(self.evidence.weights).max() > 1e8
+        return not has_diverged and self._weight_cost > standard._weight_cost + 3
+
     def has_oversized_inputs(self, scaled: Callable[[], PreparationTrial]) -> bool:
         """Whether a linear model or a network is given far larger numbers than in training.
 
-        `scaled` gives the same inputs after standard scaling.
+        `scaled` gives the same inputs after standard scaling, and then after each other.
         """
+        if self._signature.gives_number:
+            return self._overshoots(scaled)
         evidence, traces = self.evidence, self.evidence.traces
         if not traces.weights or traces.rows or evidence.learnt_large_numbers:
             return False
@@ -378,7 +438,7 @@ class PreparationTrial:
         if not uses_label:
             return False
         fit, width = self.label_fit, len(self.evidence.traces.weights)
-        has_scores = self._is_plain_sum or self.evidence.loaded.variants[0].has_probabilities
+        has_scores = self._is_plain_sum or self._signature.has_probabilities or self.gives_number
         is_calibrated = fit.miscalibration < 0.25 * fit.gain + 5 or not has_scores
         is_learnt = fit.unlearnt < share * (0.1 * fit.gain * share + width + 3)
         return fit.gain > KNOWS_LABEL and is_calibrated and is_learnt
@@ -437,7 +497,7 @@ class PreparationTrial:
     @cached_property
     def accuracy(self) -> float | None:
         """The share of the random rows that are answered as labelled. None without a label."""
-        if (expected := self._expected) is None:
+        if self.gives_number or (expected := self._expected) is None:
             return None
         expected, given = expected[: self.evidence.n_random], self.scores[0].argmax(axis=1)
         return float((given[: len(expected)] == expected)[expected >= 0].mean())
@@ -445,6 +505,10 @@ class PreparationTrial:
     @cached_property
     def label_fit(self) -> LabelFit:
         """How well the scores explain the label. All zeros without one."""
+        if self.gives_number:
+            is_weighed = 0 < len(self.evidence.traces.weights) <= _MOST_WEIGHED
+            target, columns = self.evidence.target, self._filled if is_weighed else None
+            return LabelFit(*target.label_fit(self.answers, columns))
         if (expected := self._expected) is None:
             return LabelFit(0.0, 0.0, 0.0, 0.0)
         known, traces = expected >= 0, self.evidence.traces
@@ -471,7 +535,8 @@ class PreparationTrial:
         # For that reason a linear model is judged mostly by what its training would not have left.
         own = (2 + len(traces.weights) / 2) * math.log(fit.unlearnt + 0.7) + fit.unlearnt / 4
         own += 5 * math.log1p(fit.miscalibration / 4)
-        weight = 0.03 if self._is_plain_sum else 0.3 if traces.is_linear else 0.5
+        is_one_sum = self._is_plain_sum or (traces.is_linear and self.gives_number)
+        weight = 0.03 if is_one_sum else 0.3 if traces.is_linear else 0.5
         return own - fit.gain * (weight if len(traces.weights) <= _MOST_WEIGHED else 0.5)
 
 

@@ -77,6 +77,11 @@ class ModelProcess:
         self._seconds_a_row = (time.monotonic() - started) / max(n_rows, 100)
         return answer[0].decoded()
 
+    def through_part(self, title: str, method: str, numbers: NDArray[Any]) -> NDArray[Any]:
+        """Return the numbers after a saved part's "transform" or "inverse_transform"."""
+        request = {"do": method, "part": title}
+        return self._exchange(request, [Cells(numbers)], ANSWER_PATIENCE)[1][0].array
+
     def layers(self, variant: int) -> tuple[Layer, ...]:
         """Return the model's dense layers, if the outline says that they can be read."""
         _, cells = self._exchange({"do": "layers", "variant": variant}, (), ANSWER_PATIENCE)

@@ -59,10 +59,10 @@ def open_model(
     Args:
         trusted: A pickle or a .py file runs code, so it is refused unless this is True, or holds
             the SHA-256 of each such file's content.
-        label: The column with the true classes. It is evidence for the preparation, and is left
+        label: The column with the true answers. It is evidence for the preparation, and is left
             out when columns are matched by position.
-        companions: Files that were saved with the model: scalers, imputers, encoders, or a list
-            of columns.
+        companions: Files that were saved with the model: scalers, imputers, encoders, a list of
+            columns, or the scaler of a regressor's target.
         as_is: Apply only what the files state. Nothing is reconstructed or doubted.
         accept_guess: Where the evidence is not decisive, take the likeliest preparation.
         python: The interpreter to run the model under.
@@ -164,11 +164,13 @@ class OpenModel:
     @property
     def gives_number(self) -> bool:
         """Whether it is a regressor, whose `predict` gives a number and not a class."""
-        return self._signature.gives_number
+        return self._signature.gives_number or self.preparation.gives_number
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        """The model's own label for each row, which need not be its most probable class."""
+        """The model's amount for each row, or its own label, which need not be the likeliest."""
         labels, names = self._ask("predict", frame), self.preparation.class_names
+        if self.gives_number and len(labels) and (transform := self.preparation.transform):
+            return transform.undo(labels, self._loaded)
         if not names:
             return labels
         places = pd.Index(self._signature.classes).get_indexer(pd.Index(labels))
@@ -183,6 +185,10 @@ class OpenModel:
     @cached_property
     def unreadable(self) -> str:
         """Why its weights cannot be read, or "" if they can."""
+        if self.gives_number:
+            return (
+                "Rules are proved from the weights of a classifier, and this model gives a number."
+            )
         return why_unreadable(self._outline, self._sources, self.categorical_columns)
 
     def readout(self) -> Readout:
@@ -269,8 +275,8 @@ class OpenModel:
         if may_be_scores and not self.gives_number and (answer % 1).any():
             raise TrepanError(
                 f"{self._loaded.name} answers with numbers such as {answer[answer % 1 != 0][0]:.4g}"
-                ", as a regressor or a score does, and Trepan explains classes. Write a .py file "
-                "whose predict(frame) turns the numbers into classes."
+                ", and gave only whole ones for the table's rows. If they are amounts, open it "
+                "from a .py file that has predict(frame) and GIVES_NUMBER = True."
             )
         return answer
 

@@ -28,9 +28,10 @@ from trepan.models.feeds import (
     Indicator,
     Scaling,
     Step,
-    is_inferred,
     with_feeds,
 )
+from trepan.models.landmarks import Matrix
+from trepan.models.target_transform import TargetTransform, in_words, usual_transforms
 from trepan.models.values import Vocabulary, meaning, spelt
 from trepan.shareable import Shareable
 from trepan.tree.conditions import Value
@@ -51,9 +52,10 @@ class Alternative:
     feeds: tuple[Feed, ...]
     variant: str
     accuracy: float | None
-    """Against the label, on rows that are not held back."""
+    """The share of the label's classes or variation that it gets, on rows not held back."""
     changed: float
     """The share of those rows that it gives another answer."""
+    transform: TargetTransform | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class Preparation:
     """What a saved encoder calls the model's classes 0, 1, …"""
     is_accepted: bool = False
     """The user has decided for it, whatever the evidence."""
+    gives_number: bool = False
+    """The model's answers are amounts, as its file says or as they show themselves."""
+    transform: TargetTransform | None = None
+    """What was done to a regressor's target before training, and is undone in its answers."""
     problems: tuple[str, ...] = field(default=(), compare=False)
     """Why the model cannot run with it."""
     doubts: tuple[str, ...] = field(default=(), compare=False)
@@ -102,7 +108,7 @@ class Preparation:
     @property
     def is_reconstructed(self) -> bool:
         """Whether any of it was inferred from the table, and not read from a file."""
-        return is_inferred(self.feeds)
+        return RECONSTRUCTED in self._by_source()
 
     @property
     def reconstruction(self) -> str:
@@ -130,7 +136,7 @@ class Preparation:
     @property
     def is_edited(self) -> bool:
         """Whether the user has chosen any of its columns or steps."""
-        return any(SET_BY_USER in feed.sources for feed in self.feeds)
+        return SET_BY_USER in self._by_source()
 
     @property
     def lines(self) -> list[str]:
@@ -145,7 +151,7 @@ class Preparation:
                 lines.append(_line(replace(feed, fill=unnamed)))
             elif feed.steps:
                 lines.append(_line(feed))
-        return list(dict.fromkeys(lines))
+        return [*dict.fromkeys(lines), *self._answer_lines]
 
     def one_hot_sizes(self, above: int) -> dict[str | None, int]:
         """The number of one-hot inputs of each column that has more than `above`."""
@@ -175,11 +181,12 @@ class Preparation:
     def needs(self, file: str) -> bool:
         """Whether the companion of this name does anything that `storable` does not hold."""
         sources = [f.codes.source for f in self.storable.feeds if f.codes and not f.codes.pairs]
+        saved = self.transform.saved if self.transform else ""
         crowded = self.one_hot_sizes(MOST_DUMMIES)
         for feed in self.feeds:
             if feed.column in crowded and feed.indicator:
                 sources += [feed.source, feed.indicator.source]
-        return any(file in words for words in (self.variant, *sources))
+        return any(file in words for words in (self.variant, saved, *sources))
 
     def answers_as(self, other: Preparation) -> bool:
         """Whether the two give the model the same inputs, and name its classes alike."""
@@ -191,7 +198,13 @@ class Preparation:
 
     def __str__(self) -> str:
         variant = [f"The model runs {self.variant}."] if self.variant else []
-        return "\n".join([*variant, *map(_line, self.feeds)])
+        return "\n".join([*variant, *map(_line, self.feeds), *self._answer_lines])
+
+    @property
+    def _answer_lines(self) -> list[str]:
+        steps = self.transform.steps if self.transform else []
+        told = "; ".join(f"{words} ({source})" for words, source in steps)
+        return [f"Its answers: turned back from the target's {told}"] if steps else []
 
     def _by_source(self) -> dict[str, str]:
         groups: dict[str, dict[str, list[Feed]]] = defaultdict(lambda: defaultdict(list))
@@ -201,10 +214,14 @@ class Preparation:
             for step in feed.steps:
                 # The parts of one file are told together.
                 groups[file_of(step.source)][_noun(step)].append(feed)
-        return {
-            source: "; ".join(f"{noun} {_some(_columns(each))}" for noun, each in nouns.items())
+        told = {
+            source: [f"{noun} {_some(_columns(each))}" for noun, each in nouns.items()]
             for source, nouns in groups.items()
         }
+        for words, source in self.transform.steps if self.transform else ():
+            undone = f"answers turned back from the target's {words.partition(':')[0]}"
+            told.setdefault(file_of(source), []).append(undone)
+        return {source: "; ".join(parts) for source, parts in told.items()}
 
 
 class PreparationInDoubt(TrepanError):
@@ -293,6 +310,24 @@ class PreparationEditor:
         feeds = (feed for feed in self.preparation.feeds if self.may_change(feed, "scale"))
         return self._having(*(self._columns.scaled(feed, method, SET_BY_USER) for feed in feeds))
 
+    def transforms(self, amounts: Matrix, saved: Iterable[str]) -> dict[str, Preparation]:
+        """What the answers may be, by its words. `saved` are the parts that a target may need."""
+        usual = usual_transforms(amounts, saved, SET_BY_USER)
+        named = {in_words(each): each for each in (None, *usual)}
+        return {words: replace(self.preparation, transform=each) for words, each in named.items()}
+
+    def transform_prompt(self) -> tuple[str, str]:
+        """What to type for the scaling of a target, and the text to start from."""
+        transform = self.preparation.transform
+        scale = (transform and transform.scale) or Scaling("linear", SET_BY_USER)
+        return "Each answer is multiplied by the spread, and the centre is added.", _figures(scale)
+
+    def typed_transform(self, text: str) -> Preparation:
+        """Return the preparation with the target's scaling as typed, behind any logarithm."""
+        curve = self.preparation.transform.curve if self.preparation.transform else ""
+        transform = TargetTransform(SET_BY_USER, curve, _typed_scale(text))
+        return replace(self.preparation, transform=transform)
+
     def prompt(self, feed: Feed, step: str) -> tuple[str, str]:
         """What to type for the step, and the text to start from."""
         if step == "fill":
@@ -303,7 +338,7 @@ class PreparationEditor:
         if step == "scale":
             scale = feed.scale or self._columns.scales(feed, "standard")[0]
             about = "The model is given the value less the centre, divided by the spread."
-            return about, f"centre = {scale.centre:.10g}\nspread = {scale.spread:.10g}"
+            return about, _figures(scale)
         pairs = (feed.codes or self._columns.codes(feed, ALPHABETICAL)).pairs[:_MOST_TYPED]
         lines = (f"{_EMPTY if v is None else spelt(v)} = {spelt(code)}" for v, code in pairs)
         return "Give each value the number that the model knows it by.", "\n".join(lines)
@@ -318,12 +353,9 @@ class PreparationEditor:
             filling = value if is_text or value is None else _number(value)
             fill = Fill(filling, SET_BY_USER, None if gap is None else _number(gap))
             return self._filled(feed, fill)
-        numbers = {name: _number(value) for name, value in pairs}
         if step == "scale":
-            if set(numbers) != {"centre", "spread"} or numbers["spread"] <= 0:
-                raise TrepanError("Give a centre, and a spread above 0.")
-            scale = Scaling("linear", SET_BY_USER, numbers["centre"], numbers["spread"])
-            return self._having(replace(feed, scale=scale))
+            return self._having(replace(feed, scale=_typed_scale(text)))
+        numbers = {name: _number(value) for name, value in pairs}
         known = Vocabulary(name for name in numbers if name is not None)
         if lacking := [v for v in self._columns.counts(feed.column) if known.find(v) is None]:
             raise TrepanError(f"Give a number for {quoted(map(spelt, lacking))} too.")
@@ -336,6 +368,17 @@ class PreparationEditor:
 
     def _having(self, *feeds: Feed) -> Preparation:
         return replace(self.preparation, feeds=with_feeds(self.preparation.feeds, feeds))
+
+
+def _figures(scale: Scaling) -> str:
+    return f"centre = {scale.centre:.10g}\nspread = {scale.spread:.10g}"
+
+
+def _typed_scale(text: str) -> Scaling:
+    numbers = {name: _number(value) for name, value in _pairs(text)}
+    if set(numbers) != {"centre", "spread"} or numbers["spread"] <= 0:
+        raise TrepanError("Give a centre, and a spread above 0.")
+    return Scaling("linear", SET_BY_USER, numbers["centre"], numbers["spread"])
 
 
 def _pairs(text: str) -> list[tuple[Any, Any]]:

@@ -31,6 +31,7 @@ from trepan.models.doubts import (
     matches_its_scaler,
     misfit_alarm,
     notices_about,
+    notices_about_answers,
     notices_about_parts,
     open_variants,
     rivals,
@@ -43,6 +44,13 @@ from trepan.models.loading import ModelProcess
 from trepan.models.matching import Layout, check_table
 from trepan.models.preparation import Alternative, Preparation, file_of
 from trepan.models.search import MARGIN, Candidate, PreparationSearch
+from trepan.models.target_transform import (
+    TargetTransform,
+    Verdict,
+    amounts_in,
+    in_words,
+    target_parts,
+)
 from trepan.models.values import folded
 from trepan.progress import Progress, unwatched
 from trepan.shareable import Shareable
@@ -67,7 +75,7 @@ def prepare(
     """Find how the columns of `table` become the model's inputs.
 
     Args:
-        label: The column of true classes. It is evidence, and no input unless the model names it.
+        label: The column of true answers. It is evidence, and no input unless the model names it.
         picks: The user's own column for the input at each of these positions.
         earlier: A preparation to keep if it still fits. Otherwise the user's own steps are kept.
         as_is: Apply only what the files state, and doubt nothing.
@@ -79,7 +87,8 @@ def prepare(
     picks = picks or {}
     check_table(table, [*picks.values(), *([] if label is None else [label])])
     columns, rows = ColumnStats(table, ignored), table if used is None else table.iloc[used]
-    candidates, traces = Candidates(loaded, columns, label, picks), loaded.traces()
+    targets = target_parts(loaded, label, amounts_in(rows, label))
+    candidates, traces = Candidates(loaded, columns, label, picks, targets), loaded.traces()
 
     def decision(known: str | None) -> _Decision:
         evidence = TrainingEvidence(loaded, traces, rows, len(table), known, progress)
@@ -96,7 +105,7 @@ def prepare(
         if found.doubts and known is None and (spare := candidates.implied_label(found.feeds)):
             found = decision(spare).found()
         told = _with_users_steps(found, earlier) if earlier else found
-        if told.feeds == found.feeds or not (kept := first.kept(told.accepted())):
+        if told == found or not (kept := first.kept(told.accepted())):
             return found
     # The user's steps were set under other choices, and nothing has vouched for them.
     reminder = Shareable("Some steps are as you set them. Confirm them, or press Reset.")
@@ -123,16 +132,28 @@ class _Decision:
             has_other_units or search.trial(same).failure or misfit_alarm(search, same)
         ):
             return None
-        found = self._accepted(same) if earlier.is_accepted else self._result(same)
+        transform, titles = earlier.transform, ["", *(p.title for p in self._loaded.parts)]
+        if transform and transform.saved not in titles:
+            return None
+        # A label that is chosen later may show what nothing did before.
+        verdict = self._verdict(same, transform)
+        if not earlier.is_accepted and (verdict.doubt or verdict.best != transform):
+            return None
+        found = (self._accepted if earlier.is_accepted else self._result)(same, transform)
+        found = replace(found, gives_number=found.gives_number or earlier.gives_number)
         fits = len(earlier.class_names) == len(self._loaded.variants[same.variant].classes)
         return replace(found, class_names=earlier.class_names) if fits else found
 
     def as_stated(self) -> Preparation:
-        stated = sorted(self._candidates.stated(), key=lambda each: each.waste)
+        def lapses(each: Candidate) -> tuple[float, bool]:
+            # A scaler that only lends its names to the inputs does not count as waste.
+            return each.waste, not any(f.scale and f.scale.source == f.source for f in each.feeds)
+
+        stated = sorted(self._candidates.stated(), key=lapses)
         if not stated:
             return self._candidates.unmatched()
         runs = (each for each in stated if not self._search.trial(each).failure)
-        return self._accepted(next(runs, stated[0]))
+        return self._accepted(next(runs, stated[0]), self._search.evidence.target.stated)
 
     def found(self) -> Preparation:
         search = self._search
@@ -174,7 +195,7 @@ class _Decision:
                 break
         if peak:
             return self._judged(*peak, best or search.best(running))
-        return self._result(stated[0]) if stated else self._candidates.unmatched()
+        return self._result(stated[0], None) if stated else self._candidates.unmatched()
 
     def _outweighing(self, stated: Candidate) -> Candidate | None:
         """A candidate that fits far better than one which raises no alarm."""
@@ -288,36 +309,63 @@ class _Decision:
             )
             for part in faults
         ]
-        found = replace(self._result(best), doubts=tuple(dict.fromkeys(filter(None, doubts))))
+        verdict = self._verdict(best, search.evidence.target.stated)
+        doubts = [*dict.fromkeys(filter(None, [*doubts, verdict.doubt]))]
+        found = replace(self._result(best, verdict.best), doubts=tuple(doubts))
         if not found.doubts:
             return found
         closest = [each for some in neighbours.values() for each in rivals(search, best, some)[:2]]
         others += [*sorted(closest, key=search.cost)[:20], *plain]
-        return replace(found, alternatives=self._alternatives(best, others))
+        return replace(found, alternatives=self._alternatives(best, others, verdict))
 
-    def _alternatives(self, best: Candidate, others: list[Candidate]) -> tuple[Alternative, ...]:
+    def _verdict(self, candidate: Candidate, start: TargetTransform | None) -> Verdict:
+        """On what was done to the target, if the model gives a number."""
+        trial = self._search.trial(candidate)
+        if trial.failure or not trial.gives_number:
+            return Verdict(start)
+        unused = self._candidates.unused(candidate.variant, candidate.feeds)
+        return self._search.evidence.target.verdict(trial.answers, start, unused, self._label)
+
+    def _alternatives(
+        self, best: Candidate, others: list[Candidate], verdict: Verdict
+    ) -> tuple[Alternative, ...]:
         """`best` and the first few others that answer in ways of their own, and the last."""
         search, variants = self._search, self._loaded.variants
+        target, ours = search.evidence.target, search.trial(best)
         words = ", ".join(filter(None, ["the best guess", variants[best.variant].variant]))
-        found: dict[bytes, Alternative] = {}
-        for other in (best._replace(words=words), *others):
+        ways = [(best._replace(words=words), verdict.best)]
+        for each in verdict.rivals:
+            ways.append((best._replace(words=f"answers that are {in_words(each)}"), each))
+        found: dict[object, Alternative] = {}
+        for other, transform in (*ways, *((each, verdict.best) for each in others)):
             if not (trial := search.trial(other)).failure:
+                answers = target.undone(trial.answers, transform)
+                differing = ours.differs(answers, target.undone(ours.answers, verdict.best))
                 how = other.words, other.feeds, variants[other.variant].variant
-                accuracy = None if self._label is None else trial.accuracy
-                key = (trial.answers != search.trial(best).answers).tobytes()
-                found.setdefault(key, Alternative(*how, accuracy, search.changed(other, best)))
+                figures = self._accuracy(other, transform), float(differing.mean())
+                # Whatever a variant does to amounts is worth choosing from.
+                key = differing.tobytes(), transform, ours.gives_number and other.variant
+                found.setdefault(key, Alternative(*how, *figures, transform))
         *closest, last = found.values()
         return (*closest[: _MOST_ALTERNATIVES - 1], last)
 
-    def _accepted(self, candidate: Candidate) -> Preparation:
+    def _accuracy(self, candidate: Candidate, transform: TargetTransform | None) -> float | None:
+        trial, target = self._search.trial(candidate), self._search.evidence.target
+        if trial.failure or self._label is None:
+            return None
+        return target.explained(trial.answers, transform) if trial.gives_number else trial.accuracy
+
+    def _accepted(self, candidate: Candidate, transform: TargetTransform | None) -> Preparation:
         """On the user's word, with what would have been doubts among its notices."""
-        search, found = self._search, self._result(candidate).accepted()
+        search, found = self._search, self._result(candidate, transform).accepted()
         if search.trial(candidate).failure:
             return found
         cautions = [misfit_alarm(search, candidate), *inconsistencies(search, candidate)]
+        if (likelier := self._verdict(candidate, transform).best) != transform:
+            cautions.append(Shareable(f"The model's answers seem to be {in_words(likelier)}."))
         return replace(found, notices=(*filter(None, cautions), *found.notices))
 
-    def _result(self, candidate: Candidate) -> Preparation:
+    def _result(self, candidate: Candidate, transform: TargetTransform | None) -> Preparation:
         loaded, table, feeds = self._loaded, self._search.columns.table, candidate.feeds
         matcher, trial = self._candidates.matchers[candidate.variant], self._search.trial(candidate)
         signature, label = matcher.signature, self._label
@@ -325,7 +373,10 @@ class _Decision:
             label = self._search.evidence.label
         encoder, names = class_names_in(loaded.parts, signature.classes, table, label)
         unused = self._candidates.unused(candidate.variant, feeds)
+        unused = [part for part in unused if not transform or part.title != transform.saved]
+        is_unlisted = not (signature.classes or trial.failure or trial.gives_number)
         notices = (
+            *(notices_about_answers(loaded.name, trial.answers) if is_unlisted else ()),
             *matcher.notices(feeds),
             *notices_about(feeds, table, self._label),
             *notices_about_parts(loaded, unused, encoder),
@@ -334,9 +385,11 @@ class _Decision:
             feeds,
             signature.variant,
             names,
+            gives_number=trial.gives_number,
+            transform=transform if trial.gives_number or trial.failure else None,
             problems=tuple(fractions_in(feeds, table)),
             notices=notices,
-            accuracy=None if trial.failure or self._label is None else trial.accuracy,
+            accuracy=self._accuracy(candidate, transform),
         )
 
 
@@ -348,7 +401,8 @@ def _with_users_steps(found: Preparation, earlier: Preparation) -> Preparation:
 
     steps = {(feed.column, feed.indicator): told(feed) for feed in earlier.feeds}
     feeds = (replace(feed, **steps.get((feed.column, feed.indicator), {})) for feed in found.feeds)
-    return replace(found, feeds=tuple(feeds))
+    is_told = earlier.transform and earlier.transform.source == SET_BY_USER
+    return replace(found, feeds=tuple(feeds), transform=(earlier if is_told else found).transform)
 
 
 def _is_named_alike(feed: Feed) -> bool:

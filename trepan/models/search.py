@@ -21,7 +21,7 @@ from trepan.models.column_stats import (
     STORED_RULES,
     ColumnStats,
 )
-from trepan.models.evidence import KNOWS_LABEL, PreparationTrial, TrainingEvidence
+from trepan.models.evidence import KNOWS_LABEL, NOTABLE_GAP, PreparationTrial, TrainingEvidence
 from trepan.models.feeds import (
     MOST_CODES_STORED,
     RECONSTRUCTED,
@@ -96,10 +96,12 @@ class PreparationSearch:
         """Return the candidate's trial on the sampled rows."""
         return self.evidence.trial(candidate.variant, candidate.feeds)
 
-    def changed(self, other: Candidate, ours: Candidate) -> float:
+    def changed(self, other: Candidate, ours: Candidate, gap: float = NOTABLE_GAP) -> float:
         """The share of the rows that `other` answers otherwise, or 0 if it does not run."""
-        theirs = self.trial(other)
-        return 0.0 if theirs.failure else float(np.mean(theirs.answers != self.trial(ours).answers))
+        theirs, own = self.trial(other), self.trial(ours)
+        if theirs.failure:
+            return 0.0
+        return float(own.differs(theirs.answers, own.answers, gap).mean())
 
     def try_label(self, candidates: Iterable[Candidate]) -> None:
         """Turn `uses_label` on if the model knows the label under any of these candidates."""
@@ -308,12 +310,17 @@ class PreparationSearch:
                     yield candidate.having([replace(feed, codes=codes)], words)
 
     def _codes_by_rate(self, feed: Feed) -> Iterator[Codes]:
-        """In the order of how often the label's rarest class comes with each value, either way."""
+        """In the order of how often the label's rarest class comes with each value, either way.
+
+        For a regressor, in the order of the label's mean.
+        """
         rows, label = self.evidence.all_rows, self.evidence.label
         if label is not None and 3 < self.columns.size(feed.column) <= MOST_CODES_STORED:
             if feed.column not in self._rates:
                 is_rare = rows[label] == rows[label].value_counts().index[-1]
-                self._rates[feed.column] = is_rare.groupby(rows[feed.column]).mean().to_dict()
+                is_amount = self.evidence.loaded.variants[0].gives_number
+                cells = rows[label] if is_amount and rows[label].dtype.kind in "iuf" else is_rare
+                self._rates[feed.column] = cells.groupby(rows[feed.column]).mean().to_dict()
             for sign in (1, -1):
                 rates = {value: sign * rate for value, rate in self._rates[feed.column].items()}
                 yield self.columns.codes(feed, BY_RATE, rates=rates)

@@ -71,6 +71,7 @@ class Signature:
     classes: tuple[Value, ...] = ()
     has_probabilities: bool = False
     gives_number: bool = False
+    """With neither this nor `classes`, only its answers can tell what it gives."""
     unplaced_categories: tuple[tuple[Value, ...], ...] = ()
     """LightGBM's category lists, in column order, which its files do not tie to columns."""
     respells: str = "nothing"

@@ -131,7 +131,7 @@ class HostedModel:
         self.unreadable, self.gives_number = first.unreadable, first.gives_number
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        """Return the model's class for each row."""
+        """Return the model's class or number for each row."""
         with self._host.asking():
             return self._current().predict(frame)
 

@@ -15,9 +15,14 @@ Columns = List[Optional[InputDraft]]
 Boosters = List[Tuple[Any, Columns]]
 
 ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
-_WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV", "SelfTrainingClassifier")
-_WRAPPED = ("estimator_", "base_estimator_", "estimator")
-_TAKES_ANYTHING = ("FunctionTransformer", "DummyClassifier", "DictVectorizer", "FeatureHasher")
+_WRAPPERS = (
+    "FixedThresholdClassifier",
+    "TunedThresholdClassifierCV",
+    "SelfTrainingClassifier",
+    "TransformedTargetRegressor",
+)
+_WRAPPED = ("estimator_", "base_estimator_", "estimator", "regressor_", "regressor")
+_TAKES_ANYTHING = ("FunctionTransformer", "Dummy", "DictVectorizer", "FeatureHasher")
 _BOOSTING = ("xgboost", "lightgbm", "catboost")
 # Before scikit-learn 0.23, only the last axis of what a step has learnt shows its width.
 _PER_COLUMN = (
@@ -216,7 +221,7 @@ def _note_use(step: Any, columns: Columns, boosters: Boosters | None) -> None:
     elif members := members_of(step):
         for member in members:
             _follow(member, columns, boosters)
-    elif kind not in _TAKES_ANYTHING and not _reads_text(step):
+    elif not kind.startswith(_TAKES_ANYTHING) and not _reads_text(step):
         for column in columns:
             if column and column.takes == "any":
                 column.takes = "number"
@@ -230,9 +235,9 @@ def members_of(step: Any) -> list[Any]:
     if kind == "CalibratedClassifierCV":
         first = step.calibrated_classifiers_[0]
         return [first.estimator if hasattr(first, "estimator") else first.base_estimator]
-    if kind in ("VotingClassifier", "StackingClassifier", "OneVsRestClassifier"):
+    if kind.startswith(("Voting", "Stacking", "OneVsRest")) and hasattr(step, "estimators_"):
         return list(step.estimators_)
-    if kind == "HistGradientBoostingClassifier" and getattr(step, "_preprocessor", None):
+    if kind.startswith("HistGradientBoosting") and getattr(step, "_preprocessor", None):
         return [step._preprocessor]
     return []
 

@@ -24,19 +24,19 @@ from .traces import traces_of
 
 
 def from_estimator(model: Any, source: SourceFile) -> LoadedPredictor:
-    """Return the predictor for a loaded object. Refuses any but a fitted classifier."""
+    """Return the predictor for a loaded object. Refuses any but a fitted model."""
     if type(model).__name__ == "Booster" and library_of(model) == "xgboost":
         return from_xgboost.from_booster(model, source)
     if type(model).__name__ == "Booster" and library_of(model) == "lightgbm":
         return from_lightgbm.from_booster(model, source)
     last = steps_of(model)[-1]
-    _refuse_unless_classifier(model, last, source)
+    _refuse_unless_fitted(model, last, source)
     if library_of(model) == "catboost":
         return from_catboost.from_model(model, source)
 
     classes = getattr(model, "classes_", [])
-    if any(np.ndim(each) for each in classes):
-        raise source.several_labels()
+    if any(np.ndim(each) for each in classes) or _counts_several_outputs(last):
+        raise source.several_outputs()
     boosters: Boosters = []
     inputs = inputs_of(model, boosters)
     given = _preparer(model, inputs or [], boosters)
@@ -134,7 +134,7 @@ def _read_raw_scores(predictor: LoadedPredictor, last: Any, source: SourceFile) 
         predictor.predict = lambda frame: classes[from_logits(scores(frame)).argmax(axis=1)]
 
 
-def _refuse_unless_classifier(model: Any, last: Any, source: SourceFile) -> None:
+def _refuse_unless_fitted(model: Any, last: Any, source: SourceFile) -> None:
     name, kind = source.path.name, type(last).__name__
     if isinstance(model, (pd.DataFrame, pd.Series, np.ndarray)):
         raise Refusal(f"{name} holds a table ({kind}), not a model. Choose the model's file.")
@@ -151,14 +151,22 @@ def _refuse_unless_classifier(model: Any, last: Any, source: SourceFile) -> None
                 "and save it again."
             )
     if library_of(last) == "catboost":
-        from_catboost.check_classifies(last, source)
+        from_catboost.loss_of(last, source)
     if not hasattr(model, "predict"):
         raise Refusal(
             f"{name} holds a {kind}, which has no predict method. Choose the file with the "
-            "classifier, or write a .py file whose predict(frame) uses this one."
+            "model, or write a .py file whose predict(frame) uses this one."
         )
 
 
 def _is_regressor(estimator: Any) -> bool:
     # By its ancestry, since scikit-learn's tags have changed from release to release.
-    return any(kind.__name__ == "RegressorMixin" for kind in type(estimator).__mro__)
+    kinds = {kind.__name__ for kind in type(estimator).__mro__}
+    return not kinds.isdisjoint({"RegressorMixin", "CatBoostRegressor"})
+
+
+def _counts_several_outputs(estimator: Any) -> bool:
+    """Any other model of several outputs is refused at its first answer."""
+    if type(estimator).__name__ in ("MultiOutputRegressor", "RegressorChain"):
+        return len(estimator.estimators_) > 1
+    return _is_regressor(estimator) and getattr(estimator, "n_outputs_", 1) > 1

@@ -30,26 +30,32 @@ def load(source: SourceFile) -> LoadedPredictor:
 
 def from_model(model: Any, source: SourceFile) -> LoadedPredictor:
     """Return the predictor for a loaded CatBoost model."""
-    check_classifies(model, source)
-    inputs = inputs_of(model)
+    loss, inputs = loss_of(model, source), inputs_of(model)
     spelt = category_speller(model, {at: at for at in range(len(inputs))})
+
+    def asking(kind: str) -> Callable[[pd.DataFrame], Any]:
+        return lambda frame: model.predict(spelt(frame), prediction_type=kind)
+
+    # As CatBoostRegressor.predict chooses.
+    amounts = asking("Exponent" if loss.startswith(("Poisson", "Tweedie")) else "RawFormulaVal")
+    gives_number = not (loss.startswith(_CLASSIFYING) or len(model.classes_))
     return LoadedPredictor(
         description="CatBoost",
         inputs=inputs,
-        predict=lambda frame: model.predict(spelt(frame), prediction_type="Class"),
-        classes=list(model.classes_) or [0, 1],
-        probabilities=lambda frame: model.predict(spelt(frame), prediction_type="Probability"),
+        predict=amounts if gives_number else asking("Class"),
+        classes=[] if gives_number else list(model.classes_) or [0, 1],
+        probabilities=None if gives_number else asking("Probability"),
+        gives_number=gives_number,
         traces=lambda: Traces(thresholds=borders_of(model)),
     )
 
 
-def check_classifies(model: Any, source: SourceFile) -> None:
-    """Refuse a regressor, or a model of several labels."""
+def loss_of(model: Any, source: SourceFile) -> str:
+    """Return the name of the model's loss. Refuses one that is for several outputs."""
     loss = str(model.get_all_params().get("loss_function"))
-    if loss.startswith(("MultiLogloss", "MultiCrossEntropy")):
-        raise source.several_labels()
-    if not (loss.startswith(_CLASSIFYING) or len(model.classes_)):
-        raise source.regressor(f"CatBoost with the loss {loss}")
+    if loss.startswith("Multi") and not loss.startswith("MultiClass"):
+        raise source.several_outputs()
+    return loss
 
 
 def inputs_of(model: Any) -> list[InputDraft]:

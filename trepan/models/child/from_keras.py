@@ -20,6 +20,8 @@ import pandas as pd
 from .compression import decompressor_for
 from .networks import DenseNetwork
 from .predictor import (
+    BARE_OUTPUT,
+    BARE_OUTPUTS,
     SEVERAL_SIGMOIDS,
     LoadedPredictor,
     Refusal,
@@ -88,7 +90,7 @@ def load(source: SourceFile) -> LoadedPredictor:
     steps = [step for step, _ in chain]
     dense = [step for step in steps if step.name == "dense"]
     if not dense:
-        raise Refusal(f"{source.path.name} has no Dense layer. Choose the classifier's file.")
+        raise Refusal(f"{source.path.name} has no Dense layer. Choose the model's file.")
 
     def outputs(frame: pd.DataFrame) -> Any:
         values = np.asarray(frame, np.float64)
@@ -98,7 +100,7 @@ def load(source: SourceFile) -> LoadedPredictor:
         return values
 
     n_inputs, width = len(dense[0].weights), len(dense[-1].biases)
-    predictor, by_sums = _classifier(outputs, width, steps[-1].name, loss, source)
+    predictor, by_sums = _predictor(outputs, width, steps[-1].name, loss, source)
     predictor.inputs = named_inputs(None, n_inputs, "number")
     predictor.traces = lambda: _traces(steps, n_inputs)
     network = _network(steps) if by_sums else _unreadable(f"{steps[-1].name} outputs")
@@ -359,29 +361,29 @@ _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _classifier(
+def _predictor(
     outputs: Callable[[pd.DataFrame], Any], width: int, last: str, loss: str, source: SourceFile
 ) -> tuple[LoadedPredictor, bool]:
-    """The outputs as classes, and whether the last layer's sums alone decide between them."""
+    """The outputs as classes or a number, and whether the last layer's sums decide a class."""
     name, classifies = source.path.name, re.search(_CLASSIFYING, loss, re.I)
     if last in ("sigmoid", "softmax"):
         if last == "sigmoid" and loss and not classifies:
             source.notices.append(
                 f"{name} ends in a sigmoid and was not trained with a loss for classes. Its output "
-                "is taken for a probability. If it predicts a quantity, the classes mean nothing."
+                "is taken for a probability. If it predicts a quantity, the classes mean nothing: "
+                "explain the probability as a number."
             )
         if last == "sigmoid" and width > 1:
             source.notices.append(SEVERAL_SIGMOIDS)
         predictor = from_scores("Keras", lambda frame: per_class(outputs(frame)), width)
         return predictor, (last == "sigmoid") == (width == 1)
-    if loss and not classifies and last != "log_softmax":
-        raise source.regressor("Keras, with no sigmoid or softmax and no loss for classes")
-    if not loss and width == 1:
-        raise Refusal(
-            f"{name} gives one unbounded number for each row and records no loss, so it is a "
-            "regressor or ends in a bare logit. If it is a classifier, save it with a sigmoid at "
-            "its end."
-        )
+    is_regressor = loss and not classifies and last != "log_softmax"
+    if is_regressor and width > 1:
+        raise source.several_outputs()
+    if not loss and last != "log_softmax":
+        source.notices.append(BARE_OUTPUT if width == 1 else BARE_OUTPUTS)
+    if is_regressor or (not loss and width == 1):
+        return LoadedPredictor("Keras", None, outputs, gives_number=True), False
     logits = not loss or '"from_logits": true' in loss or last == "log_softmax"
     # A hinge loss puts the boundary at 0. Any other takes the output itself for a probability.
     at_zero = logits or "hinge" in loss.lower()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import Any, Sequence
 
-import numpy as np
 import pandas as pd
 
 from .predictor import (
@@ -26,8 +25,8 @@ _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy", "custo
 _ENDING = r"\nend of parameters\s*(pandas_categorical:(null|\[\]|\[\[.*\]\])\s*)?\Z"
 CUSTOM_OBJECTIVE = (
     "LightGBM was trained with an objective of its owner's, so it gives only raw scores. They are "
-    "taken for log-odds. If they are something else, write a .py file whose predict(frame) turns "
-    "them into classes."
+    "taken for log-odds. If they are something else, write a .py file whose predict(frame) gives "
+    "the classes or the amounts."
 )
 
 
@@ -46,8 +45,7 @@ def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
     """Return the predictor for a loaded Booster."""
     stated = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.M)
     objective = stated[1] if stated else "custom"
-    if objective not in _CLASSIFYING:
-        raise source.regressor(f"LightGBM with the objective {objective}")
+    gives_number = objective not in _CLASSIFYING
     if objective == "custom":
         source.notices.append(CUSTOM_OBJECTIVE)
 
@@ -58,9 +56,10 @@ def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
     return LoadedPredictor(
         description="LightGBM",
         inputs=inputs,
-        predict=lambda frame: np.argmax(probabilities(frame), axis=1),
-        classes=list(range(max(2, booster.num_model_per_iteration()))),
-        probabilities=probabilities,
+        predict=booster.predict if gives_number else lambda rows: probabilities(rows).argmax(1),
+        classes=[] if gives_number else list(range(max(2, booster.num_model_per_iteration()))),
+        probabilities=None if gives_number else probabilities,
+        gives_number=gives_number,
         unplaced_categories=unplaced_categories(booster, inputs),
         respells="signs",
         traces=lambda: _traces(booster),

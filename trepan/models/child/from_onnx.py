@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 import struct
 from collections import defaultdict
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 import pandas as pd
 
 from .predictor import (
-    NO_CLASS,
+    BARE_OUTPUT,
+    BARE_OUTPUTS,
+    NO_ANSWER,
     SEVERAL_SIGMOIDS,
     InputDraft,
     LoadedPredictor,
@@ -38,7 +41,8 @@ _FLOATS = ("tensor(float)", "tensor(double)", "tensor(float16)")
 # What a tree ensemble or a linear model ends in. The newest tree ensemble numbers these.
 _TRANSFORMS = {"SOFTMAX": "Softmax", "LOGISTIC": "Sigmoid", 1: "Softmax", 2: "Sigmoid"}
 _COMPARISONS = ("BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", 0, 1, 2, 3)
-_PRODUCTS = ("MatMul", "Gemm", "LinearClassifier")
+_PRODUCTS = ("MatMul", "Gemm", "LinearClassifier", "LinearRegressor")
+_MACHINES = ("SVMClassifier", "SVMRegressor")
 _ROUNDING = 1e-4
 _MOST_NODES, _MOST_ROWS = 50_000, 300
 
@@ -186,7 +190,7 @@ def load(source: SourceFile) -> LoadedPredictor:
     elif len(scores) == 1:
         predictor = _from_scores(runner, graph, scores[0], source)
     else:
-        raise source.several_labels()
+        raise source.several_outputs()
     predictor.inputs = _inputs(runner.slots, graph)
     predictor.respells = "signs"
     predictor.traces = lambda: _traces(graph, runner.slots)
@@ -297,7 +301,7 @@ def _with_labels(runner: _Runner, graph: _Graph, label: Any, scores: list[Any]) 
         # Where an empty cell has made the scores NaN, the graph still gives its first class.
         gappy = frame[frame.isna().any(axis=1)]
         if scores and len(gappy) and _any_nan(runner.run(scores[0].name, gappy)):
-            raise Refusal(NO_CLASS)
+            raise Refusal(NO_ANSWER)
         return runner.run(label.name, frame)
 
     predictor = LoadedPredictor("ONNX", None, predict)
@@ -328,7 +332,7 @@ def _table(scores: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
 def _from_scores(
     runner: _Runner, graph: _Graph, output: Any, source: SourceFile
 ) -> LoadedPredictor:
-    """A graph that ends in one sigmoid, or in a logit or a probability for each class."""
+    """A graph that ends in one number or sigmoid, or in a logit or probability for each class."""
     maker = graph.origin(output.name)[1]
     listings = [node for node in graph.nodes if node.op.endswith(("ZipMap", "Classifier"))]
     # The members of an ensemble list only the positions of its classes.
@@ -343,13 +347,14 @@ def _from_scores(
     last = _TRANSFORMS.get(transform[0], maker.op) if transform else maker.op
     squashed = last in ("Sigmoid", "Softmax")
     # "variable" is what skl2onnx calls the output of everything but a classifier.
-    if not squashed and (last.endswith("Regressor") or output.name == "variable"):
-        raise source.regressor("ONNX")
+    is_regressor = not squashed and (last.endswith("Regressor") or output.name == "variable")
+    if is_regressor and width > 1:
+        raise source.several_outputs()
     if width == 1 and last != "Sigmoid":
-        raise Refusal(
-            f"{source.path.name} gives one unbounded number for each row, so it is a regressor or "
-            "ends in a bare logit. If it is a classifier, export it with a sigmoid at its end."
-        )
+        source.notices.extend([] if is_regressor else [BARE_OUTPUT])
+        return LoadedPredictor("ONNX", None, partial(runner.run, output.name), gives_number=True)
+    if last in ("MatMul", "Gemm", "Add") and not listings:
+        source.notices.append(BARE_OUTPUTS)
     if width > 1 and maker.op == "Sigmoid":
         source.notices.append(SEVERAL_SIGMOIDS)
     classes = classes if len(classes) == width > 1 else list(range(max(2, width)))
@@ -377,7 +382,7 @@ def _traces(graph: _Graph, slots: list[_Slot]) -> Traces:
     traces, n_inputs = Traces(), sum(slot.width for slot in slots)
     for node in graph.nodes:
         is_trees = node.op.startswith("TreeEnsemble")
-        if not (is_trees or node.op in ("Scaler", "SVMClassifier", *_PRODUCTS)):
+        if not (is_trees or node.op in ("Scaler", *_MACHINES, *_PRODUCTS)):
             continue
         places, _ = _places(graph, node.inputs[0], slots)
         if places and is_trees:
@@ -386,7 +391,7 @@ def _traces(graph: _Graph, slots: list[_Slot]) -> Traces:
         elif node.op == "Scaler" and any(means := node.setting("offset")):
             moments = zip(places, means, node.setting("scale"))
             traces.moments.update((at, (mean, 1 / scale)) for at, mean, scale in moments if scale)
-        elif places == list(range(n_inputs)) and node.op == "SVMClassifier":
+        elif places == list(range(n_inputs)) and node.op in _MACHINES:
             rows = np.reshape(node.setting("support_vectors"), (-1, n_inputs))
             traces.rows = rows[:: len(rows) // _MOST_ROWS + 1].tolist()
         elif places == list(range(n_inputs)) and node.op in _PRODUCTS:
@@ -428,7 +433,7 @@ def _note_thresholds(node: _GraphNode, places: list[int], traces: Traces) -> Non
 
 
 def _note_first_layer(graph: _Graph, node: _GraphNode, n_inputs: int, traces: Traces) -> None:
-    if node.op == "LinearClassifier":
+    if node.op.startswith("Linear"):
         weights = np.reshape(node.setting("coefficients"), (-1, n_inputs)).T
         biases = np.array(node.setting("intercepts"))
     else:

@@ -1,4 +1,7 @@
-"""A .py file with `predict(frame)`, and perhaps `COLUMNS`, `CLASSES` and `predict_proba(frame)`."""
+"""A .py file with `predict(frame)`, and perhaps `COLUMNS`, `CLASSES` and `predict_proba(frame)`.
+
+`GIVES_NUMBER = True` says that the answers are amounts, which a few whole numbers do not show.
+"""
 
 from __future__ import annotations
 
@@ -21,10 +24,11 @@ def load(source: SourceFile) -> LoadedPredictor:
     if not callable(script.get("predict")):
         raise Refusal(
             f"{name} has no function named predict. Add predict(frame), which takes a DataFrame "
-            "and returns one class for each row."
+            "and returns one class or number for each row."
         )
     predict = watching()(script["predict"])
     predictor = LoadedPredictor("Python script", None, predict, list(script.get("CLASSES", [])))
+    predictor.gives_number = bool(script.get("GIVES_NUMBER")) and not predictor.classes
     if "COLUMNS" in script:
         predictor.inputs = [InputDraft(str(column)) for column in script["COLUMNS"]]
     if "predict_proba" in script and predictor.classes:

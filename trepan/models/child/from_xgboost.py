@@ -25,6 +25,8 @@ from .predictor import (
 _CLASSIFYING = ("binary:", "multi:", "reg:logistic")
 # XGBoost records hessians, which stand for numbers of rows only until the scores move apart.
 _EVEN_ROUNDS = 4
+# Under any other objective, they never do.
+_COUNTING = (*_CLASSIFYING, "reg:squarederror", "reg:absoluteerror", "reg:quantileerror")
 # By XGBoost's number for the type of a column's categories.
 _INTEGERS = {
     9 + at: dtype
@@ -46,7 +48,7 @@ def load(source: SourceFile) -> LoadedPredictor:
 
 
 def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
-    """The booster as its XGBClassifier ran it, or else in each way that its owner may run it."""
+    """The booster as its scikit-learn wrapper ran it, or in each way that its owner may run it."""
     import xgboost
 
     learner = json.loads(booster.save_config())["learner"]
@@ -54,10 +56,9 @@ def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
     # What an XGBClassifier notes of itself. Before 2.0, that was all of its settings.
     wrapper = json.loads(booster.attr("scikit_learn") or "{}")
     kind = str(wrapper.get("_estimator_type") or wrapper.get("type"))
-    if not objective.startswith(_CLASSIFYING) or "regressor" in kind.lower():
-        raise source.regressor(f"XGBoost with the objective {objective}")
+    gives_number = not objective.startswith(_CLASSIFYING) or "regressor" in kind.lower()
     if int(shape.get("num_target", 1)) > 1:
-        raise source.several_labels()
+        raise source.several_outputs()
     classes = np.array(wrapper.get("_le", {}).get("classes_") or [])
     classes = classes if len(classes) else np.arange(max(2, int(shape["num_class"])))
     raw = objective in ("multi:softmax", "binary:logitraw")
@@ -80,12 +81,14 @@ def from_booster(booster: Any, source: SourceFile) -> LoadedPredictor:
         def probabilities(frame: pd.DataFrame) -> Any:
             return from_logits(scores(frame)) if raw else per_class(scores(frame))
 
+        wrapped = "XGBRegressor" if gives_number else "XGBClassifier"
         return LoadedPredictor(
-            description="XGBClassifier" if "missing" in wrapper else "XGBoost",
+            description=wrapped if "missing" in wrapper else "XGBoost",
             inputs=inputs,
-            predict=predict,
-            classes=list(classes),
-            probabilities=None if objective == "binary:hinge" else probabilities,
+            predict=scores if gives_number else predict,
+            classes=[] if gives_number else list(classes),
+            probabilities=None if gives_number or objective == "binary:hinge" else probabilities,
+            gives_number=gives_number,
             respells="signs",
             traces=lambda: _traces(booster),
             variant=variant,
@@ -222,10 +225,12 @@ def note_trees(booster: Any, places: Places, traces: Traces) -> None:
     places = [None if kinds[at : at + 1] == ["c"] else each for at, each in enumerate(places)]
     names = booster.feature_names or [f"f{at}" for at in range(len(places))]
     positions = {name: at for at, name in enumerate(names)}
+    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    rows = 4 if objective.startswith(_CLASSIFYING) else 1
 
     def split(node: Any) -> Any:
         if "children" not in node:
-            return -1, 0.0, None, None, False, 4 * node["cover"]
+            return -1, 0.0, None, None, False, rows * node["cover"]
         at, children = positions[node["split"]], {each["nodeid"]: each for each in node["children"]}
         yes, no, cut = node["yes"], node["no"], node.get("split_condition", 1.0)
         if "missing" not in node:  # A column of booleans, in which "yes" is True.
@@ -233,12 +238,12 @@ def note_trees(booster: Any, places: Places, traces: Traces) -> None:
         gap_left = node.get("missing") == yes
         # Its test is "below", in single precision.
         below = np.nextafter(np.float32(0 if isinstance(cut, list) else cut), np.float32("-inf"))
-        return at, float(below), children[yes], children[no], gap_left, 4 * node["cover"]
+        return at, float(below), children[yes], children[no], gap_left, rows * node["cover"]
 
     dumps = booster.get_dump(with_stats=True, dump_format="json")[:100]
     for root in (tree for tree in map(json.loads, dumps) if "cover" in tree):
         add_tree(traces, places, *tree_arrays(root, split))
-    del traces.trees[_EVEN_ROUNDS:]
+    del traces.trees[_EVEN_ROUNDS if objective.startswith(_COUNTING) else 0 :]
 
     def by_position(node: Any) -> Any:
         if "split" in node:

@@ -15,13 +15,14 @@ from typing import Any, Iterator, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .encoders import first_steps_of, inputs_of, library_of, steps_of
+from .encoders import first_steps_of, inputs_of, library_of, steps_of, width_of
 from .estimators import as_fitted, from_estimator
 from .networks import follow_steps, sklearn_type_of, unwrapped_steps, with_dropped_columns
 from .predictor import LoadedPredictor, Refusal, SourceFile, StepEffects, Tracked, plain
 
 _LONGEST_CHAIN = 3
 _MOST_STEPS = 5
+_TARGET_NAME = re.compile(r"(?i)target|label|output|(\b|_|sc|scaler?)y(\b|_|scal)")
 _SPARSE_FLAGS = ("sparse_output_", "sparse_output", "sparse")
 
 
@@ -58,7 +59,7 @@ def _saved_objects(saved: SavedObject) -> Iterator[SavedObject]:
 
 
 def model_among(own: list[SavedObject], source: SourceFile) -> Any:
-    """Return the one classifier among a file's objects, or refuse the file."""
+    """Return the one model among a file's objects, or refuse the file."""
     models = [each for each in own if hasattr(each.value, "predict")]
     if len(own) == 1 and not own[0].key and not isinstance(own[0].value, (dict, list, tuple)):
         return own[0].value
@@ -66,7 +67,7 @@ def model_among(own: list[SavedObject], source: SourceFile) -> Any:
         return models[0].value
     keys = ", ".join(each.key for each in models)
     found = f"several models ({keys})" if models else "no model with a predict method"
-    raise Refusal(f"{source.path.name} holds {found}. Choose a file with the one classifier.")
+    raise Refusal(f"{source.path.name} holds {found}. Choose a file with the one model.")
 
 
 def variants_and_parts(
@@ -84,6 +85,9 @@ def variants_and_parts(
     ]
     for part, each in zip(parts, saved):
         part.update(_figures(each) or {"kind": "steps" if _transforms(each.value) else "unused"})
+        if not (first.classes or part.get("fault")) and _undoes_one_column(each.value):
+            part["may_be_targets"] = True
+            part.update({"kind": "target"} if _TARGET_NAME.search(part["key"]) else {})
         part["in_model_file"] = any(each is mine for mine in own)
     cuts = [part for part in parts if part["kind"] == "cut-off" and part["in_model_file"]]
     bases = [_with_cut_off(each, cuts, source) for each in (first, *first.other_variants)]
@@ -100,6 +104,15 @@ def variants_and_parts(
 def _transforms(value: Any) -> bool:
     # A DataFrame has a transform method too.
     return hasattr(value, "transform") and hasattr(value, "fit") and not hasattr(value, "predict")
+
+
+def _undoes_one_column(value: Any) -> bool:
+    """Whether it is a transformer that a regressor's target may have gone through."""
+    if not (_transforms(value) and hasattr(value, "inverse_transform")):
+        return False
+    first = steps_of(value)[0]
+    is_function = type(first).__name__ == "FunctionTransformer" and not width_of(first)
+    return is_function or (width_of(first) == 1 and not hasattr(first, "categories_"))
 
 
 def _figures(saved: SavedObject) -> dict[str, Any] | None:

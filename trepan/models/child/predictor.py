@@ -21,12 +21,18 @@ Places = List[Optional[int]]
 
 _MOST_TREES, _SMALLEST_SHARE = 20, 0.02
 _KEPT_HERE = ("imputed", "originals")
-NO_CLASS = (
-    "The model gave no class for some rows. If they have empty cells, fill those in as was done "
+NO_ANSWER = (
+    "The model gave no answer for some rows. If they have empty cells, fill those in as was done "
     "for its training."
 )
-
-
+BARE_OUTPUT = (
+    "The file does not say whether the model's one output is an amount or a classifier's raw "
+    "score, so it is explained as the number that it is. If it is a logit, 0 is even odds."
+)
+BARE_OUTPUTS = (
+    "The file does not say what the model's outputs are. They are taken for the scores of classes. "
+    "If they are amounts, write a .py file whose predict(frame) returns the one to explain."
+)
 SEVERAL_SIGMOIDS = (
     "The model ends in a sigmoid for each class, and the highest is taken for its answer. If a row "
     "can have several labels, write a .py file whose predict(frame) returns the one to explain."
@@ -76,19 +82,11 @@ class SourceFile:
         """Return the refusal for a file that is cut short or damaged."""
         return Refusal(f"{self.path.name} is cut short or damaged. Copy or download it again.")
 
-    def several_labels(self) -> Refusal:
-        """Return the refusal for a model that gives each row several labels."""
+    def several_outputs(self) -> Refusal:
+        """Return the refusal for a model that gives each row several labels or numbers."""
         return Refusal(
-            f"{self.path.name} predicts several labels for each row, and a tree explains one. "
+            f"{self.path.name} has several outputs for each row, and a tree explains one. "
             "Write a .py file whose predict(frame) returns the one to explain."
-        )
-
-    def regressor(self, what: str) -> Refusal:
-        """Return the refusal for a model of the kind `what`, which predicts numbers."""
-        return Refusal(
-            f"{self.path.name} holds a regressor ({what}), which predicts numbers, and Trepan "
-            "explains classifiers. Choose a classifier, or write a .py file whose predict(frame) "
-            "turns the numbers into classes."
         )
 
 
@@ -239,6 +237,7 @@ class LoadedPredictor:
     classes: list[Any] = field(default_factory=list)
     probabilities: Scorer | None = None
     gives_number: bool = False
+    """With neither this nor `classes`, only its answers can tell what it gives."""
     unplaced_categories: list[list[Any]] = field(default_factory=list)
     respells: str = "nothing"
     encoded_later: dict[str, list[Any]] = field(default_factory=dict)
@@ -294,7 +293,7 @@ def from_scores(description: str, probabilities: Scorer, n_outputs: int) -> Load
         # A network turns an empty cell into NaN scores, whose argmax would be the first class.
         table = probabilities(frame)
         if np.isnan(table).any():
-            raise Refusal(NO_CLASS)
+            raise Refusal(NO_ANSWER)
         return table.argmax(axis=1)
 
     classes = list(range(max(2, n_outputs)))

@@ -15,7 +15,7 @@ import pandas as pd
 from .networks import first_sums, layers_of, outline
 from .parts import UnreadCompanion, model_among, saved_objects, variants_and_parts
 from .predictor import (
-    NO_CLASS,
+    NO_ANSWER,
     InputDraft,
     LoadedPredictor,
     OtherRelease,
@@ -47,11 +47,15 @@ def serve(requests: BufferedIOBase, replies: BufferedIOBase) -> None:
 class _Server:
     source: SourceFile
     variants: list[LoadedPredictor]
+    saved: dict[str, Any]
 
     def answer(self, request: dict[str, Any], columns: list[Cells]) -> Reply:
         try:
             if request["do"] == "load":
                 return self._load(request), []
+            if request["do"] in ("transform", "inverse_transform"):
+                step = getattr(self.saved[request["part"]], request["do"])
+                return {}, [Cells(np.ravel(step(columns[0].array.reshape(-1, 1).copy())))]
             predictor = self.variants[request["variant"]]
             if request["do"] == "traces":
                 return _traces(predictor), []
@@ -76,6 +80,7 @@ class _Server:
         own = [] if isinstance(content, LoadedPredictor) else saved_objects(name, content)
         model = content if isinstance(content, LoadedPredictor) else model_among(own, self.source)
         variants, parts = variants_and_parts(model, own, others, self.source)
+        self.saved = {each.title: each.value for each in (*own, *others)}
         self.variants = [predictor for predictor, _ in variants]
         return {
             "variants": [_signature(*each) for each in variants],
@@ -195,8 +200,8 @@ def _labels(answer: Any, n_rows: int) -> Cells:
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise Refusal(
             f"The model was given {n_rows:,} rows and answered with the shape {labels.shape}, "
-            "not with one class for each row. Write a .py file whose predict(frame) returns "
-            "one class for each row."
+            "and a tree explains one output. Write a .py file whose predict(frame) returns one "
+            "class or number for each row."
         )
     labels = labels.reshape(n_rows)
     numbered = labels.dtype.kind in "biuf"
@@ -206,7 +211,7 @@ def _labels(answer: Any, n_rows: int) -> Cells:
     else:
         codes, distinct = pd.factorize(labels.astype(np.float64) if numbered else labels)
     if (codes < 0).any():
-        raise Refusal(NO_CLASS)
+        raise Refusal(NO_ANSWER)
     if numbered:
         return Cells(labels)
     values = [plain(value) for value in distinct]

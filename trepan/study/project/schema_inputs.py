@@ -13,6 +13,7 @@ from trepan.models.network_settings import MAX_LAYERS, MAX_UNITS
 from trepan.models.preparation import Preparation
 from trepan.models.recorded import AnswersChoice
 from trepan.models.signature import Input
+from trepan.models.target_transform import CURVES, TargetTransform
 from trepan.models.weights import Layer, NumberBlock, OneHot, Weights
 from trepan.samples import SAMPLE_NAMES
 from trepan.shareable import shared_warnings
@@ -117,6 +118,16 @@ class _Input(Record):
         return copied(Feed, self, input=Input(), position=position, **steps)
 
 
+class _Transform(Record):
+    source: str
+    curve: str = ""
+    scale: _Scale | None = None
+    saved: str = ""
+
+    def __post_init__(self) -> None:
+        require(self.curve in ("", *CURVES), "names no curve that Trepan has")
+
+
 class PreparationRecord(Record):
     """A model's preparation: each input with its column and its steps."""
 
@@ -125,6 +136,8 @@ class PreparationRecord(Record):
     class_names: tuple[Value, ...] = ()
     is_accepted: bool = field(default=False, name="accepted")
     is_in_doubt: bool = field(default=False, name="open")
+    gives_number: bool = False
+    transform: _Transform | None = None
 
     @staticmethod
     def of(preparation: Preparation) -> "PreparationRecord":
@@ -138,7 +151,8 @@ class PreparationRecord(Record):
         """Return the stored preparation."""
         feeds = tuple(each.value(position) for position, each in enumerate(self.inputs))
         doubts = ("It was not settled when the project was saved.",) if self.is_in_doubt else ()
-        return copied(Preparation, self, feeds=feeds, doubts=doubts)
+        transform = self.transform and as_value(TargetTransform, self.transform)
+        return copied(Preparation, self, feeds=feeds, doubts=doubts, transform=transform)
 
 
 # Files, and the other inputs

@@ -21,7 +21,7 @@ from trepan_gui.kit.cells import Cell, FrameCells, any_of
 from trepan_gui.kit.controls import Choice, button, enable
 from trepan_gui.kit.dialog import Dialog
 from trepan_gui.kit.grid import Grid
-from trepan_gui.kit.labels import Paragraph
+from trepan_gui.kit.labels import Label, Paragraph
 from trepan_gui.kit.layouts import STRETCH, Card, column, frame, row
 from trepan_gui.kit.status import Notes
 from trepan_gui.kit.theme import NEAR, TIGHT
@@ -80,6 +80,51 @@ def _size_columns(grid: Grid, *widths: int) -> None:
     grid.setFixedHeight(rows + header.sizeHint().height() + 2 * grid.frameWidth() + 2)
 
 
+class TransformChoice(QFrame):
+    """Says what a regressor answers with, such as the amount's logarithm, and changes that."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.choice = Choice("What the model answers with")
+        self.choice.setMinimumContentsLength(36)
+        self.choice.activated.connect(self._choose)
+        self.setLayout(row(Label("The model answers with"), self.choice, STRETCH))
+        self._document = document
+        self._editor: PreparationEditor | None = None
+        self._options: dict[str, Preparation] = {}
+
+    def show_for(self, inputs: Inputs, editor: PreparationEditor) -> None:
+        """List the choices for these inputs, or hide if their model gives classes."""
+        from trepan.models.target_transform import amounts_in, in_words
+
+        table, host, present = inputs.table, inputs.host, editor.preparation
+        self.setVisible(present.gives_number)
+        if table and host and present.gives_number:
+            amounts = amounts_in(table.frame, inputs.label)[table.used]
+            saved = [part.title for part in host.process.parts if part.may_be_targets]
+            self._editor, shown = editor, in_words(present.transform)
+            self._options = editor.transforms(amounts, saved) | {shown: present}
+            self.choice.clear()
+            self.choice.addItems([*self._options, _TYPE["scale"]])
+            self.choice.setCurrentText(shown)
+
+    def _choose(self) -> None:
+        editor, document, words = self._editor, self._document, self.choice.currentText()
+        assert editor
+        if words in self._options:
+            document.prepare_with(self._options[words])
+            return
+
+        def take(text: str) -> None:
+            document.prepare_with(editor.typed_transform(text))
+
+        # Until figures are typed, the choice stays as it was.
+        self.choice.setCurrentIndex([*self._options.values()].index(editor.preparation))
+        TypingDialog(
+            "Scaling of the target", *editor.transform_prompt(), take, self.window()
+        ).open()
+
+
 class PreparationCard(Card):
     """Lists how each of the model's inputs is made from the table, and lets the user change it."""
 
@@ -92,7 +137,9 @@ class PreparationCard(Card):
         self.scale_all.activated.connect(self._scale_all)
         self.grid = Grid("The model's inputs. Space changes a step.", appearance)
         self.grid.setSelectionBehavior(Grid.SelectionBehavior.SelectItems)
-        super().__init__("Preparation", self.grid, beside=frame(row(self.reset, self.scale_all)))
+        self.transform = TransformChoice(document)
+        body = frame(column(self.transform, self.grid))
+        super().__init__("Preparation", body, beside=frame(row(self.reset, self.scale_all)))
         self._document = document
         self._listed: Inputs | None = None
         self._editor: PreparationEditor | None = None
@@ -109,10 +156,9 @@ class PreparationCard(Card):
         )
         enable(self.grid, document.waits_for(Command.ADJUST))
         enable(self.reset, waits, "Forget your choices, and let Trepan find the preparation")
-        enable(
-            self.scale_all,
-            waits or ("Waits for a column for each input." if preparation.problems else ""),
-        )
+        for choice in (self.scale_all, self.transform.choice):
+            gaps = "Waits for a column for each input." if preparation.problems else ""
+            enable(choice, waits or gaps)
         self.reset.setVisible(bool(inputs.picks or preparation.lines) or preparation.is_accepted)
         if inputs is self._listed:
             return
@@ -122,6 +168,7 @@ class PreparationCard(Card):
         head = FrameCells(inputs.table.frame.head(_EXAMPLES))
         self.grid.fill(_TITLES, len(preparation.feeds), partial(self._cell, inputs, head))
         _size_columns(self.grid, 0, 0, 120, 0, 112, 0)
+        self.transform.show_for(inputs, self._editor)
         self.about.setText(_about(preparation))
 
     def _cell(self, inputs: Inputs, head: FrameCells, position: int, part: int) -> Cell:
@@ -233,7 +280,11 @@ class PreparationChoice(QFrame):
         self.doubts.say(preparation.doubts)
         self.as_is.setVisible(preparation.may_run_as_is)
         self.grid.setVisible(len(others) > 1)
-        titles = ("Preparation", "Correct", "Other answers")
+        titles = (
+            "Preparation",
+            "Explained" if preparation.gives_number else "Correct",
+            "Other answers",
+        )
         self.grid.fill(titles, len(others), partial(_alternative, preparation))
         _size_columns(self.grid, 0, 90, 120)
         self.grid.setColumnHidden(1, preparation.accuracy is None)
@@ -243,17 +294,22 @@ class PreparationChoice(QFrame):
         if (preparation := self._listed) and preparation is self._document.inputs.preparation:
             chosen = preparation.alternatives[index.row()]
             changed = replace(preparation, feeds=chosen.feeds, variant=chosen.variant)
-            self._document.prepare_with(changed)
+            self._document.prepare_with(replace(changed, transform=chosen.transform))
 
 
 def _caption(preparation: Preparation, label: str | None) -> str:
     if label is None:
         return "Choose the label on the left, if the table has one: it is the best evidence."
     if preparation.accuracy is None:
-        return f'The values of "{label}" are not the model\'s classes.'
+        answers = "amounts" if preparation.gives_number else "the model's classes"
+        return f'The values of "{label}" are not {answers}.'
+    share = percent(preparation.accuracy)
+    merit = f"is correct on {share} of the rows tried"
+    if preparation.gives_number:
+        merit = f'explains {share} of the variation in "{label}" on the rows tried'
     return (
-        f"With the one below, the model is correct on {percent(preparation.accuracy)} of the rows "
-        "tried. The owner's need not be the most correct, so ask them if you can."
+        f"With the one below, the model {merit}. The owner's need not be the most correct, so ask "
+        "them if you can."
     )
 
 
@@ -261,6 +317,7 @@ def _alternative(preparation: Preparation, at: int, part: int) -> Cell:
     other = preparation.alternatives[at]
     if part == 0:
         is_shown = (other.feeds, other.variant) == (preparation.feeds, preparation.variant)
+        is_shown &= other.transform == preparation.transform
         return Cell(
             other.words[:1].upper() + other.words[1:], tag=("shown below" if is_shown else "")
         )
