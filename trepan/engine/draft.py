@@ -255,6 +255,10 @@ class PoolRouter:
 
     def scorer(self, fork: Fork, reach: Flags) -> Scorer | None:
         """Return what scores tests on the rows for which one side is better, if there are any."""
+        if self._moves_with_test(fork):
+            rows = self.rows(reach)
+            criterion = self.pool.objective.criterion(rows.labels, rows.weights, "gain")
+            return scorer_for(rows, criterion, self._barred_offers, self.detail_price) if rows else None
         yes, no = self.errors(fork.yes), self.errors(fork.no)
         rows = self.rows(reach & (yes != no))
         if not len(rows):
@@ -265,8 +269,15 @@ class PoolRouter:
 
     def refit_key(self, fork: Fork, reach: Flags) -> tuple[RankTest, int, int]:
         """A key that stays the same for as long as a test and the rows that it decides do."""
+        if self._moves_with_test(fork):
+            return fork.test, key_of(reach), 0
         yes, no = self.errors(fork.yes), self.errors(fork.no)
         return fork.test, key_of(reach & (yes > no)), key_of(reach & (no > yes))
+
+    def _moves_with_test(self, fork: Fork) -> bool:
+        """Whether both sides are leaves whose best answers follow from the criterion's sums."""
+        is_lowest = isinstance(fork.yes, int) and isinstance(fork.no, int)
+        return is_lowest and self.pool.objective.gain_is_loss
 
     def _forget_if_full(self) -> None:
         if (len(self._passes) + len(self._errors)) * len(self.pool) > _CACHE_BYTES:

@@ -12,6 +12,8 @@ from trepan.engine.objective import Criterion, Errors, Objective, rows_to_be_sur
 from trepan.engine.settings import Settings
 from trepan.tree.nodes import Node, Scatter
 
+ROWS_FOR_A_MEAN = 10
+"""With this many real rows, a node's number is their own mean, which anybody can check."""
 _STRATA = 5
 _LIGHTEST = 1e-3
 """Less than any row weighs. It keeps an empty side from a division by zero."""
@@ -47,7 +49,9 @@ class NumberObjective(Objective):
     Costs are in variances of the real rows' answers, so the prices of conditions fit any amount.
     """
 
-    real_share = 1.5
+    real_share, gain_is_loss = 1.5, True
+    # A number says more about a row than a class does.
+    pool_share = 0.5
 
     def __init__(self, real_labels: Indices, unit: float) -> None:
         """A label is a number of `unit`s."""
@@ -80,7 +84,9 @@ class NumberObjective(Objective):
         return np.square((labels - float(answer)) / self._scale).astype(np.float32)
 
     def leaf(self, labels: Indices, weights: Floats, is_real: Flags, on_a_tie: int) -> Node:
-        mean, real_rows = self.answer(labels, weights, on_a_tie), int(is_real.sum())
+        real_rows = int(is_real.sum())
+        counted = is_real if real_rows >= ROWS_FOR_A_MEAN else True
+        mean = self.answer(labels, weights * counted, on_a_tie)
         squares = np.square(labels - float(mean))
         variance = float((weights * squares).sum() / weights.sum())
         scatter = Scatter(

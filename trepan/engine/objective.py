@@ -48,6 +48,10 @@ class Objective(Protocol):
 
     real_share: float = 0.5
     """What very many real rows weigh together, against all the made-up ones."""
+    gain_is_loss: bool = False
+    """Whether the criterion "gain" is just what a split takes off the errors of its leaves."""
+    pool_share: float = 1
+    """How much of the usual pool is needed."""
 
     def criterion(self, labels: Indices, weights: Floats, name: str) -> Criterion:
         """Return what scores splits of these rows. `name` is the setting `criterion`."""

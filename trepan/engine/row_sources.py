@@ -81,7 +81,8 @@ class NeighbourRows(RowSource):
         self._sampler = NeighbourSampler(labeller.encoding, labeller.progress)
         rng = generator(settings, Purpose.POOL)
         affordable = int(_SHARE_OF_BUDGET * labeller.ledger.rows_left)
-        count = min(POOL_PER_MIN_SAMPLE * settings.min_sample, LARGEST_POOL, affordable)
+        wanted = round(POOL_PER_MIN_SAMPLE * settings.min_sample * real.objective.pool_share)
+        count = min(wanted, LARGEST_POOL, affordable)
         # Every real row is a parent equally often, which leaves less to chance than drawing them.
         made_up = self._sampler.draw(np.resize(rng.permutation(len(real)), count), rng)
         labels = labeller.made_up_labels(made_up)
