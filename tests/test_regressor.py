@@ -107,7 +107,7 @@ def test_steering_moves_the_means_with_their_rows():
     steering = tree.steer(rows).set_threshold(1, 0, 1.0)
     above = rows["x0"] > 1
     assert tree.predict(rows[above])[0] == pytest.approx(10 * rows["x0"][above].mean(), rel=0.1)
-    assert "The typical error on the real rows used went from" in steering.snapshot.story
+    assert "The variation explained on the real rows used went from" in steering.snapshot.story
     before = tree.fidelity(rows)
     steering.split_on(tree.root_.leaves[0].id, "x0")
     assert tree.fidelity(rows) > before
@@ -115,8 +115,8 @@ def test_steering_moves_the_means_with_their_rows():
 
 def test_every_step_tells_its_story_in_the_amounts_own_units():
     steps = list(TrepanRegressor(price, min_sample=100, random_state=0).grow(mixed_table()))
-    assert steps[0].story.startswith("One leaf, with the model's mean")
-    assert "with a spread of" in steps[1].story
+    assert steps[0].story.startswith("One leaf, with the mean")
+    assert "of the whole table's spread" in steps[1].story
     assert not any("class" in step.story + step.remark for step in steps)
 
 

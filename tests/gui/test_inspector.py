@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -13,6 +15,7 @@ from tests.gui.steering import (
     steered,
     without_model_and_table,
 )
+from trepan.evaluation.fidelity import Tally
 from trepan.study.project.file import project_bytes, read_project
 from trepan.tree.conditions import Comparison, Condition, MOfN
 from trepan.tree.edits import RoundThresholds, SetThreshold, SplitOn, UseTest
@@ -51,6 +54,12 @@ def test_a_node_is_described_by_its_rule_its_rows_and_their_spread(user, tmp_pat
     assert inspector.summary.rows.text().startswith(f"Learnt from {rich} real and ")
     assert "on 100% (" in inspector.summary.agreement.text()
     assert not card.editor.isVisible()
+
+    result, leaf = user.document.result, root.split.no
+    leaves = {**result.point.fidelity.leaves, leaf.id: Tally(LOW, {}, {}, {})}
+    untested = replace(result.point, fidelity=replace(result.point.fidelity, leaves=leaves))
+    inspector.summary.show_node(replace(result, point=untested), leaf)
+    assert f"on {rich} of the {rich} real rows" in inspector.summary.agreement.text()
 
     owned = min(root.split.yes.children, key=lambda leaf: leaf.real_rows)
     select(user, owned)
@@ -136,7 +145,7 @@ def test_either_end_of_a_range_is_typed_or_dragged(user):
     promised = editor.cost.text()
     user.qtbot.keyClick(editor.field, Qt.Key_Return)
     user.wait()
-    assert card.title.text() == f"30,000 < {INCOME} ≤ 60,000"
+    assert card.title.text() == f"30,000 < {INCOME}\xa0≤\xa060,000"
     assert f" {agreeing(user)} of the 300 real rows" in promised
     assert editor.field.text() == "60,000"
     user.click(editor.ends.buttons[0])
@@ -220,7 +229,7 @@ def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
     assert card.title.text() == str(user.tree.root.split.yes.split.test.conditions[0])
     assert not any([card.chart.isVisible(), card.editor.isVisible(), card.keep_out.isEnabled()])
     for words in (inspector.conditions.about.text(), inspector.runner_ups.state.words.text()):
-        assert "project's files" in words
+        assert "for the project's" in words
     assert not any([inspector.cut_back.isEnabled(), inspector.show_rows.isEnabled()])
     user.document.presenter.present(total_column="age")
     user.turn_to("Rules")

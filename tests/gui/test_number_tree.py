@@ -18,6 +18,7 @@ from tests.gui.steering import select
 from trepan import TrepanRegressor
 from trepan.evaluation.curves import suggested
 from trepan.evaluation.number_fidelity import NumberTally
+from trepan.study.presentation import Direction, PictureOptions
 from trepan.tree.conditions import Comparison, Condition, MOfN
 from trepan.tree.edits import UseTest
 from trepan.tree.names import Quantity
@@ -69,7 +70,7 @@ def test_leaves_give_their_mean_spread_and_observed_mean_on_one_scale(user):
         spread, error = (np.sqrt(((price(rows) - row.answer) ** 2).mean()) for rows in (own, seen))
         observed = PAID[seen.index].mean()
         assert row.figures["Observed"] == f"{number(observed)} on {len(seen)} rows"
-        assert f"paid: {number(row.answer)}" in on_slide
+        assert any(text.endswith(number(row.answer)) for text in on_slide)
         assert all(text in drawn for text in (row.title, number(spread), number(observed)))
         copied = [float(cell) for cell in (*line[3:5], *line[-4:])]
         wanted = [row.answer, spread, error, len(seen), observed, len(seen)]
@@ -83,6 +84,9 @@ def test_leaves_give_their_mean_spread_and_observed_mean_on_one_scale(user):
     scale = colour_scale(tree)
     assert scale == pytest.approx(price(used).quantile([0.02, 0.98]).tolist(), abs=60)
     assert f"paid: ≤ {number(scale.low)}" in drawn
+    sideways = replace(result.presentation, picture=PictureOptions(direction=Direction.RIGHT))
+    cells = svg_texts(picture_file(replace(result, presentation=sideways), ".svg", 1)[0])
+    assert {"paid", "Give or take", *map(number, means)} <= set(cells)
     user.document.show_neighbour(-2)
     assert user.document.result.tree.size < tree.size
     assert colour_scale(user.document.result.tree) == scale

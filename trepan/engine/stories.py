@@ -1,5 +1,6 @@
 """Describes a run's step to the user: the snapshot of the tree as shown, and its sentences."""
 
+import math
 from dataclasses import replace
 
 from trepan.engine.curve import AUTOMATIC_GAIN
@@ -7,7 +8,7 @@ from trepan.engine.growth import shown
 from trepan.engine.labeller import Ledger
 from trepan.engine.settings import Settings
 from trepan.engine.state import Growth, Setup
-from trepan.tree.conditions import in_order, rough_text, value_text
+from trepan.tree.conditions import in_order, value_text
 from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree, with_node
 from trepan.tree.snapshots import Event, Snapshot
 from trepan.wording import counted
@@ -77,7 +78,7 @@ def shown_holders(grown: Node, node_ids: list[int], tree: Tree) -> list[int]:
 def of_start(tree: Tree) -> str:
     """Return the sentence for the first step."""
     kind = "mean" if tree.root.scatter else "commonest class"
-    return f'One leaf, with the model\'s {kind}, "{_root_class(tree)}".'
+    return f'One leaf, with the {kind}, "{_root_class(tree)}".'
 
 
 def of_split(node: Node, shown_as: int, before: Node, ledger: Ledger) -> str:
@@ -85,7 +86,7 @@ def of_split(node: Node, shown_as: int, before: Node, ledger: Ledger) -> str:
     which = f"leaf {node.id}" if shown_as == node.id else f"a part of leaf {shown_as}"
     wrong = f"× {_about(1 - node.fidelity)} of them wrong"
     if node.scatter:
-        wrong = f"with a spread of {rough_text(node.scatter.spread)}"
+        wrong = f"with {_about(math.sqrt(1 - node.fidelity))} of the whole table's spread"
     return (
         f"Split {which}, where the most could be put right: an estimated "
         f"{_about(node.reach)} of rows {wrong}. "
@@ -96,9 +97,10 @@ def of_split(node: Node, shown_as: int, before: Node, ledger: Ledger) -> str:
 def of_gain(before: Node, after: Node) -> str:
     """Return a sentence on how many real rows a change gained or lost."""
     if after.scatter:
-        was, now = rough_text(before.real_error), rough_text(after.real_error)
+        # A share, since only the window knows how the number is written.
+        was, now = (f"{max(root.real_fidelity, 0):.1%}" for root in (before, after))
         change = f"stays at {now}" if was == now else f"went from {was} to {now}"
-        return f"The typical error on the real rows used {change}."
+        return f"The variation explained on the real rows used {change}."
     rows = after.real_rows_agreeing - before.real_rows_agreeing
     if not rows:
         return "No change on the real rows used."

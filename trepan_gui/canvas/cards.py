@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from trepan.evaluation.rule_table import RuleRow, RuleTable, class_title
 from trepan.evaluation.shares import Share, percent
+from trepan.tree.names import Quantity
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted, excerpt
 from trepan_gui.canvas.layout import Box
@@ -83,6 +84,13 @@ class LeafText(NamedTuple):
     pinned: bool
     places: tuple[float, ...] = ()
     """On a scale of numbers, from 0 to 1: the mean less the spread, the mean, and it plus that."""
+    quantity: str = ""
+    """The name of that number. It starts the title, and in a table it heads the column instead."""
+
+    @property
+    def row_title(self) -> str:
+        """The title in a table of leaves."""
+        return self.title.removeprefix(f"{self.quantity}: ") if self.quantity else self.title
 
 
 NodeText = SplitText | LeafText
@@ -129,8 +137,9 @@ def node_text(
         return face
     places = tuple(scale.place(float(row.answer) + side * spread) for side in (-1, 0, 1))
     if node.split:
-        face = face._replace(lines=(row.title, *face.lines))
-    return face._replace(bar=((palette.colours[node.label], 1),), places=places)
+        face = face._replace(title=f"{title}, mean {row.class_name}")
+    bar, name = ((palette.colours[node.label], 1),), (tree.names.quantity or Quantity()).name
+    return face._replace(bar=bar, places=places, quantity=name)
 
 
 def outcome_text(rules: RuleTable) -> str:
@@ -298,14 +307,14 @@ class LeafColumns(NamedTuple):
     start: float
     title_end: float
     ends: tuple[tuple[str, float], ...]
-    scale: float
-    """The room after the titles for each leaf's place on a scale of numbers, if there is one."""
+    quantity: str
+    """In a tree of numbers, the heading of the titles, after which comes a scale."""
 
     @staticmethod
     def of(faces: Collection[LeafText], wrap: float) -> "LeafColumns":
         """Return columns just wide enough for these leaves, whose titles wrap at `wrap`."""
         title = max(
-            widest(_lines(face.title, HEADING, wrap), HEADING) * SLACK + _weak_width(face)
+            widest(_lines(face.row_title, HEADING, wrap), HEADING) * SLACK + _weak_width(face)
             for face in faces
         )
         cells: dict[str, list[str]] = {}
@@ -315,9 +324,11 @@ class LeafColumns(NamedTuple):
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
         start = 2 * _PAD + widest(map(_number, faces), CONDITION)
-        scale = _SCALE_COLUMN if any(face.places for face in faces) else 0
+        first, *more = _lines(next(iter(faces)).quantity, CONDITION, WRAP)
+        quantity = first + "…" * bool(more)
+        scale = max(_SCALE_COLUMN, text_width(quantity, CONDITION) - title) if quantity else 0
         _, *ends = itertools.accumulate(widths, initial=start + title + scale)
-        return LeafColumns(start, start + title, tuple(zip(cells, ends, strict=True)), scale)
+        return LeafColumns(start, start + title, tuple(zip(cells, ends, strict=True)), quantity)
 
     @property
     def width(self) -> float:
@@ -330,6 +341,9 @@ class LeafColumns(NamedTuple):
         width, top = max(self.width, widest(lines, HEADING) + _PAD), len(lines) * LINE
         marks = [_flush_right(width - _PAD, 0, line, theme.muted, HEADING) for line in lines]
         marks.append(Text(width - self.width + _PAD, top, "Leaf", CONDITION, theme.muted))
+        if self.quantity:
+            left = width - self.width + self.start
+            marks.append(Text(left, top, self.quantity, CONDITION, theme.muted))
         for heading, end in self.ends:
             marks.append(_flush_right(width - self.width + end, top, heading, theme.muted))
         return Figure(width, top + LINE, tuple(marks))
@@ -414,15 +428,15 @@ def _leaf_card(face: LeafText, theme: Theme, wrap: float) -> NodeCard:
 
 
 def _leaf_row(face: LeafText, theme: Theme, wrap: float, table: LeafColumns) -> NodeCard:
-    title, top = _lines(face.title, HEADING, wrap), (ROW_HEIGHT - LINE) / 2
+    title, top = _lines(face.row_title, HEADING, wrap), (ROW_HEIGHT - LINE) / 2
     width, height, ends = table.width, len(title) * LINE + 2 * top, dict(table.ends)
     marks: list[Mark] = [_leaf_frame(face, theme, width, height)]
     marks.append(Text(_PAD, top, _number(face), CONDITION, theme.muted))
     marks += paragraph(table.start, top, title, HEADING, theme.text)
     if face.weak:
         marks.append(_flush_right(table.title_end, top, face.weak, theme.warning, HEADING))
-    if table.scale:
-        left, room = table.title_end + _PAD, table.scale - _PAD
+    if face.places:
+        left, room = table.title_end + _PAD, _SCALE_COLUMN - _PAD
         marks += _bar(face, theme, left, (ROW_HEIGHT - _BAR) / 2, room)
     marks += [_flush_right(ends[heading], top, text, theme.text) for heading, text in face.cells]
     knob, tag = (width + 4, height / 2), (width + 7 if face.colour else width - 22, height / 2)

@@ -255,7 +255,7 @@ def _split(state: State, edit: edits.SplitLeaf, retracer: Retracer) -> _Change:
     test = best_test_for(leaf, room, state.growth.kept_out, setup, retracer.labeller)
     if test is None:
         raise TrepanError(
-            f"No test tells the model's classes apart at leaf {node.id}. Choose another leaf."
+            f"No test tells the answers apart at leaf {node.id}. Choose another leaf."
         )
     plainer = setup.encoding.readable(setup.encoding.plainer_way_round(test))
     return _with_test(state, leaf, plainer, sentence, retracer)
@@ -267,7 +267,7 @@ def _split_on(state: State, edit: edits.SplitOn, retracer: Retracer) -> _Change:
     leaf = retracer.topped_up(retracer.leaf_at(state.growth.root, node.id))
     if not (plan := _planned_on(encoding.positions[edit.column], leaf, state)):
         raise TrepanError(
-            f'No condition on "{edit.column}" tells the model\'s classes apart at node {node.id}. '
+            f'No condition on "{edit.column}" tells the answers apart at node {node.id}. '
             "Choose another column."
         )
     sentence = f'Split node {node.id} on "{edit.column}".'

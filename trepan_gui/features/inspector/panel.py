@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton, QWidget
 
 from trepan.evaluation.fidelity import ClassFidelity, doubts_about_node
-from trepan.evaluation.rule_table import class_title, nearness_text
+from trepan.evaluation.rule_table import nearness_text
 from trepan.evaluation.shares import Share, percent
 from trepan.study.result import Result
 from trepan.tree.edits import SplitOn, UseTest
@@ -289,9 +289,10 @@ class InspectorPanel(QWidget):
     def _show(self, result: Result, node: Node) -> None:
         tree = result.tree
         name = tree.class_name(node.label)
-        title = class_title(tree.classes[node.label], tree.names) if node.scatter else name
-        self.title.setText(f"Node {node.id}" if node.split else title)
-        self.subtitle.setText(f"As a leaf it would say {name}" if node.split else f"Leaf {node.id}")
+        quantity = tree.names.quantity
+        leaf = f"Leaf {node.id}" + (f" · {quantity.name}" if quantity else "")
+        self.title.setText(f"Node {node.id}" if node.split else name)
+        self.subtitle.setText(f"As a leaf it would say {name}" if node.split else leaf)
         self._swatch.show_colour(class_colours(tree)[node.label])
         self.summary.show_node(result, node)
         self.conditions.show_node(result, node)
