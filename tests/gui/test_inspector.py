@@ -234,7 +234,7 @@ def test_without_the_model_and_table_it_shows_what_the_tree_holds(user):
     user.document.presenter.present(total_column="age")
     user.turn_to("Rules")
     assert user.page("Rules").grid.model().rowCount() == 3
-    assert "model and table" in user.page("Rules").total.toolTip()
+    assert "files" in user.page("Rules").total.toolTip()
 
 
 def test_a_project_keeps_ranges_lists_edits_and_only_the_values_that_rules_need(user, tmp_path):

@@ -323,9 +323,9 @@ class LeafColumns(NamedTuple):
             for heading, text in face.cells:
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
-        start = 2 * _PAD + widest(map(_number, faces), CONDITION)
         first, *more = _lines(next(iter(faces)).quantity, CONDITION, WRAP)
         quantity = first + "…" * bool(more)
+        start = 2 * _PAD + widest([*map(_number, faces), "Leaf" if quantity else ""], CONDITION)
         scale = max(_SCALE_COLUMN, text_width(quantity, CONDITION) - title) if quantity else 0
         _, *ends = itertools.accumulate(widths, initial=start + title + scale)
         return LeafColumns(start, start + title, tuple(zip(cells, ends, strict=True)), quantity)
