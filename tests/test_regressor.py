@@ -123,7 +123,7 @@ def test_every_step_tells_its_story_in_the_amounts_own_units():
 def test_a_constant_model_gives_one_leaf_and_says_so():
     tree = fitted(lambda r: np.full(len(r), 2.5), normal_table())
     assert (tree.n_leaves_, tree.fidelity(normal_table())) == (1, 1)
-    assert 'gave "2.5" for every row' in tree.remark_
+    assert 'Every row has the answer "2.5"' in tree.remark_
 
 
 @pytest.mark.parametrize(
