@@ -71,6 +71,13 @@ def test_bands_of_a_number_have_the_labels_name_and_its_observed_bands(houses, t
     assert rows["Price: up to 150,000"].observed.value == 0
 
 
+def test_a_label_of_few_whole_numbers_stays_classes_and_says_so(houses):
+    table = houses.assign(rooms=houses.area // 50)[:60]
+    notes = grown(None, table, label="rooms").summary().notes
+    assert '"rooms" is taken as classes. If it is an amount, give as_number=True.' in notes
+    assert grown(None, table, label="rooms", as_number=True).result.tree.names.quantity
+
+
 @pytest.mark.parametrize(("outcome", "scored"), [(None, "dear"), ("cheap", "cheap")])
 def test_a_probability_is_a_number_and_its_label_a_rate(houses, tmp_path, outcome, scored):
     table = houses.assign(price=np.where(houses.price > 300_000, "dear", "cheap"))

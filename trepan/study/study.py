@@ -268,7 +268,11 @@ class Study:
             inputs = Inputs(table, label, loaded, target=target).split_for_model()
         elif label is not None:
             self._note(self._answers_advice(wanted))
-            table, network = train(table, label, self.project.network_settings, target, progress)
+            settings = self.project.network_settings
+            if replace(wanted, label=label).has_numbered_label and not settings.as_number:
+                give = "--as-number" if self._options.on_command_line else "as_number=True"
+                self._note(f'"{label}" is taken as classes. If it is an amount, give {give}.')
+            table, network = train(table, label, settings, target, progress)
             inputs = Inputs(table, label, network, target=target)
         else:
             dashes = "--" * self._options.on_command_line

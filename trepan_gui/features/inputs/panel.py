@@ -165,7 +165,7 @@ class InputsPanel(QWidget):
             )
             self.model.describe(name, self._why_absent(Role.MODEL))
         else:
-            facts = "Training a network…" if document.is_training else "The classifier to explain"
+            facts = "Training a network…" if document.is_training else "The model to explain"
             self.model.describe(None, facts)
         self.model.buttons[0].setVisible(bool(loaded or inputs.host or waiting))
         self.warnings.setText(f"{counted(len(inputs.warnings), 'warning')} ›")
