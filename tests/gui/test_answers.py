@@ -1,9 +1,10 @@
 """A column of answers in the window."""
 
+import pandas as pd
 import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from tests.project.test_answers import loans
+from tests.project.test_answers import INPUTS, loans
 from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.request import Request
 from trepan_gui.document.commands import Command
@@ -76,6 +77,16 @@ def test_a_held_back_table_needs_the_answers_and_not_the_leaks(launch, table, tm
     assert "10 of the 200 held-back rows" in user.document.inputs.warnings[0]
     user.press("grow")
     assert 150 < user.document.shown.fidelity.agreement.total <= 190
+
+
+def test_the_tree_scores_a_table_that_has_no_answers_yet(launch, table, tmp_path):
+    user = launch(table, "--answers", "decision")
+    user.press("grow")
+    loans(50)[INPUTS].to_csv(tmp_path / "new.csv", index=False)
+    user.choose_file("open_table", tmp_path / "new.csv")
+    user.document.save(tmp_path / "scored.csv")
+    user.wait()
+    assert (pd.read_csv(tmp_path / "scored.csv").tree == loans(50).decision).mean() > 0.9
 
 
 def test_a_project_reopens_with_its_column_and_goes_on(launch, table, tmp_path):

@@ -86,6 +86,13 @@ def test_a_later_outcome_is_rated_and_not_taken_for_the_right_answer(given, valu
     assert study.result.rules.has_observed
 
 
+def test_a_score_in_points_has_no_error_against_an_outcome():
+    rows = loans().assign(defaulted=lambda rows: (rows.income < 30) * 1)
+    study = Study(table=rows, answers="x1", label="defaulted").grow()
+    assert study.summary().accuracy is None
+    assert 0 < study.result.rules.label_mean < 1
+
+
 def test_held_back_rows_have_no_say_in_what_leaks():
     rows = loans()[[*INPUTS, "x1", "decision"]]
     held_back = Study(table=rows, answers="decision").grow().result.opened.table.held_back

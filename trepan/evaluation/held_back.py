@@ -6,7 +6,7 @@ rows by heart is what the tree should do.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -201,7 +201,8 @@ class HeldBack:
     def fidelity(self, tree: Tree) -> Fidelity:
         """Measure a tree on these rows. For a tree of numbers, any `labels` are numbers or NaN."""
         if tree.root.scatter:
-            return number_fidelity(tree, self.rows, self.model_labels, self.labels)
+            found = number_fidelity(tree, self.rows, self.model_labels, self.labels)
+            return found if self.labels_are_classes else replace(found, accuracy=None)
         return self.class_fidelity(tree)
 
     def class_fidelity(self, tree: Tree) -> ClassFidelity:

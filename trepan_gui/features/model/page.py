@@ -72,7 +72,8 @@ class CheckCard(Card):
         whole = check.n_rows == len(inputs.table.frame)
         is_number = model.estimator.gives_number
         answer = "number" if is_number else "own label"
-        self.about.setText(f"The model's {answer} for {'all' if whole else 'a sample of'} {rows}.")
+        asked = f"The model's {answer} for {'all' if whole else 'a sample of'} {rows}."
+        self.about.setText(f"As recorded for {rows}." if model.is_recorded else asked)
         self.bars.setVisible(not is_number)
         self.plot.setVisible(check.fit is not None)
         if check.fit:
@@ -138,7 +139,7 @@ def _suggestion(model: LoadedModel) -> tuple[str, ...]:
 
 def _accuracy_text(model: LoadedModel, label: str | None) -> str:
     if label is None:
-        return "Choose a label to see how often the model is correct."
+        return "" if model.is_recorded else "Choose a label to see how often the model is correct."
     if not (accuracy := model.check.accuracy):
         return ""
     correct = Share(accuracy.n_correct, accuracy.n_rows)
