@@ -83,7 +83,7 @@ def test_only_steps_and_pages_that_apply_are_shown_and_each_step_remembers(launc
     user.wait()
     assert (titles(bar.steps), titles(bar.pages)) == (["Inputs", "Tree"], [])
     click_step(user, Step.INPUTS)
-    assert titles(bar.pages) == ["Rows", "Columns", "Training"]
+    assert titles(bar.pages) == ["Rows", "Columns", "Answers", "Training"]
     user.document.open(Request(model=files.model, trusted=True))
     user.wait()
     user.press("step")
