@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from trepan.evaluation.shares import Share, percent, points
+from trepan.evaluation.shares import Share
 
 MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
 
@@ -102,19 +102,6 @@ class Chart:
 def share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:
     """Return the bar of a share, with its interval and its count."""
     return Bar(label, share.full_text, 0, share.value, share.interval, ink)
-
-
-def mean_bar(label: str, value: float, error: float, ink: Ink = Ink.MAIN) -> Bar:
-    """Return the bar of a mean from 0 to 1, with its margin of error."""
-    figure = f"{percent(value)} ± {points(error).removesuffix(' points')}"
-    return Bar(label, figure, 0, value, (max(0, value - error), min(1, value + error)), ink)
-
-
-def step_bar(label: str, start: float, step: float, error: float) -> Bar:
-    """Return the bar of a rise or a fall from `start`, in percentage points."""
-    end, figure = start + step, points(step, error, signed=True).removesuffix(" points")
-    interval = (end - error, end + error) if error else None
-    return Bar(label, figure, start, end, interval, Ink.OPPOSITE if step < 0 else Ink.MAIN)
 
 
 def shared_out(wanted: Sequence[int], room: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Ask a classifier which columns matter, why it answers a row as it does, and more.
+"""Ask a model which columns matter, why it answers a row as it does, and more.
 
 The names in `__all__` are the whole public interface. Every submodule is internal.
 """

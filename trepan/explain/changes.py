@@ -13,7 +13,7 @@ from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.engine.oracle import Report
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
-from trepan.explain.results import Change, Flip, RowAnswers, WhatIf
+from trepan.explain.results import Change, Flip, RowAnswers, Units, WhatIf
 from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
@@ -145,12 +145,13 @@ def answers(
     model, report = subject.model, stage(progress, "Asking the model about the row")
     own = subject.row(row, tree.root.tested_columns if tree else ())
     label, probability = model.class_of(own, report), None
-    if model.has_probabilities:
+    units = Units(model.quantity)
+    if model.has_probabilities and not model.quantity:
         probability = float(model.scores(1, own.take, label, report)[0])
     if tree is None:
-        return RowAnswers(label, probability, None, ())
+        return RowAnswers(label, probability, None, (), units)
     path = tuple(routing.conditions_met(tree, own).items())
-    return RowAnswers(label, probability, tree.classes[tree.nodes[path[-1][0]].label], path)
+    return RowAnswers(label, probability, tree.classes[tree.nodes[path[-1][0]].label], path, units)
 
 
 def fewest_changes(
@@ -168,6 +169,8 @@ def fewest_changes(
     The tree shows which columns to change, and the model how far.
     `fixed` names the columns that may not change.
     """
+    if tree.root.scatter:
+        raise TrepanError("The tree gives numbers. Give a Trepan that is fitted to the classes.")
     random = generator(seed)
     fixed = [subject.column(name).name for name in fixed]
     if target is not None and target not in tree.classes:

@@ -1,6 +1,6 @@
 """Turns each explanation's result into a chart. Those of groups measure, and give no verdict."""
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
 
 from trepan.charts import (
@@ -10,19 +10,18 @@ from trepan.charts import (
     Chart,
     Curves,
     Ink,
-    mean_bar,
     share_bar,
-    step_bar,
 )
-from trepan.evaluation.shares import Share, percent, share_text
+from trepan.evaluation.shares import Share, share_text
 from trepan.explain.results import (
     Anchor,
     Dependence,
-    Group,
+    Figure,
     Groups,
     Importance,
     Lime,
     Shapley,
+    Units,
     cell_text,
 )
 from trepan.tree.names import Names, class_text, column_text
@@ -38,10 +37,33 @@ _MOST_STEPS = 10
 _MOST_STAND_INS = 8
 
 
+def _in(units: Units, chart: Chart) -> Chart:
+    return replace(chart, in_percent=not units.is_amount, is_amount=units.is_amount)
+
+
+def _mean_bar(units: Units, label: str, value: float, error: float, ink: Ink = Ink.MAIN) -> Bar:
+    figure = f"{units.level(value)} ± {units.change(error).removesuffix(' points')}"
+    low, high = value - error, value + error
+    interval = (low, high) if units.is_amount else (max(0, low), min(1, high))
+    return Bar(label, figure, 0, value, interval, ink)
+
+
+def _level(units: Units, bar: Bar) -> Bar:
+    """An amount gets a dot, since its zero may be far off and mean nothing."""
+    return replace(bar, start=bar.end) if units.is_amount else bar
+
+
+def _step_bar(units: Units, label: str, start: float, step: float, error: float) -> Bar:
+    end, figure = start + step, units.change(step, error, signed=True).removesuffix(" points")
+    interval = (end - error, end + error) if error else None
+    return Bar(label, figure, start, end, interval, Ink.OPPOSITE if step < 0 else Ink.MAIN)
+
+
 def importance_chart(found: Importance, names: Names, *, has_tree: bool) -> Chart:
     """Return the bars of the columns' importance, as measured without labels."""
     bars = tuple(
-        mean_bar(
+        _mean_bar(
+            found.units,
             names.of_column(each.column),
             each.value,
             each.error,
@@ -49,32 +71,39 @@ def importance_chart(found: Importance, names: Names, *, has_tree: bool) -> Char
         )
         for each in found.columns[:MOST_BARS]
     )
+    if found.units.quantity:
+        changes = (found.units.change(each.value, each.error) for each in found.columns)
+        bars = tuple(replace(bar, figure=text) for bar, text in zip(bars, changes, strict=False))
     title = "Which columns matter?"
     if len(bars) < len(found.columns):
         title += f" The first {len(bars)} of {len(found.columns):,}"
     key = ((Ink.MAIN, "The tree uses it"), (Ink.QUIET, "The tree does not")) if has_tree else ()
-    axis = "Answers that change when the column is shuffled"
-    return Chart(title, found.sentence(names), axis, bars, key=key)
+    what = "Mean move of the answer" if found.units.quantity else "Answers that change"
+    axis = f"{what} when the column is shuffled"
+    return _in(found.units, Chart(title, found.sentence(names), axis, bars, key=key))
 
 
 def dependence_chart(found: Dependence, names: Names) -> Chart:
     """Return a column's curves, with bars for the values that lie on no scale."""
-    count, curves = len(found.curve), None
+    count, curves, units = len(found.curve), None, found.score
+    digits = -math.floor(math.log10(units.least)) if units.least else 15
     if count > 1:
         points = tuple((float(each.cell or 0), each.value, each.error) for each in found.curve)
         singles = tuple(
-            tuple(round(score, 4) for score in scores[:count])
+            tuple(round(score, digits) for score in scores[:count])
             for scores in found.individual[:MOST_SINGLE_CURVES]
         )
         curves = Curves(names.of_column(found.column), points, singles, found.thresholds)
     apart = found.bars if curves else (*found.curve, *found.bars)
-    return Chart(
+    bars = (_mean_bar(units, cell_text(each.cell), each.value, each.error) for each in apart)
+    chart = Chart(
         f"What does {column_text(found.column, names)} do?",
         found.sentence(names),
-        capitalised(found.score.text(names)),
-        tuple(mean_bar(cell_text(each.cell), each.value, each.error) for each in apart),
+        capitalised(units.text(names)),
+        tuple(_level(units, bar) for bar in bars),
         curves,
     )
+    return _in(units, chart)
 
 
 _KEY = ((Ink.MAIN, "Raises it"), (Ink.OPPOSITE, "Lowers it"))
@@ -82,26 +111,36 @@ _KEY = ((Ink.MAIN, "Raises it"), (Ink.OPPOSITE, "Lowers it"))
 
 def waterfall(found: Shapley, names: Names) -> Chart:
     """Return Shapley values as steps from the average score to this row's."""
-    parts = found.contributions
+    parts, units = found.contributions, found.score
+
+    def total(label: str, value: float) -> Bar:
+        return _level(units, Bar(label, units.level(value), 0, value, None, Ink.QUIET))
+
     apart = parts if len(parts) <= _MOST_STEPS else parts[: _MOST_STEPS - 1]
-    bars, level = [_level("On average", found.average)], found.average
+    bars, level = [total("On average", found.average)], found.average
     for part in apart:
         label = f"{names.of_column(part.column)} is {cell_text(part.cell)}"
-        bars.append(step_bar(label, level, part.value, part.error))
+        bars.append(_step_bar(units, label, level, part.value, part.error))
         level += part.value
     if rest := parts[len(apart) :]:
-        bars.append(step_bar(f"{len(rest):,} other columns", level, found.this_row - level, 0))
-    bars.append(_level("This row", found.this_row))
-    axis = f"{capitalised(found.score.text(names))}: Shapley values, in points"
-    return Chart(WHY, found.sentence(names), axis, tuple(bars), key=_KEY)
+        bars.append(
+            _step_bar(units, f"{len(rest):,} other columns", level, found.this_row - level, 0)
+        )
+    bars.append(total("This row", found.this_row))
+    axis = f"{capitalised(found.score.text(names))}: Shapley values"
+    axis += "" if units.is_amount else ", in points"
+    return _in(units, Chart(WHY, found.sentence(names), axis, tuple(bars), key=_KEY))
 
 
 def lime_chart(found: Lime, names: Names) -> Chart:
     """Return the bars of LIME's weights."""
-    bars = tuple(step_bar(each.text(names), 0, each.value, each.error) for each in found.weights)
+    bars = tuple(
+        _step_bar(found.score, each.text(names), 0, each.value, each.error)
+        for each in found.weights
+    )
     fit = "" if found.r_squared is None else f", local R² {found.r_squared:.2f}"
     axis = f"Change in the {found.score.text(names)}: LIME weights{fit}"
-    return Chart(NEARBY, found.sentence(names), axis, bars, key=_KEY)
+    return _in(found.score, Chart(NEARBY, found.sentence(names), axis, bars, key=_KEY))
 
 
 def anchor_chart(found: Anchor, names: Names) -> Chart:
@@ -117,50 +156,73 @@ def anchor_chart(found: Anchor, names: Names) -> Chart:
     return Chart(ENOUGH, found.sentence(names), axis, bars)
 
 
-def _level(label: str, value: float) -> Bar:
-    return Bar(label, percent(value), 0, value, None, Ink.QUIET)
+_GROUP_WORDS = {
+    "rate": ("How often {label}, by {column}?", "share of rows given {label}"),
+    "mean": ("What is the mean, by {column}?", "{source}'s mean"),
+    "flips": ("What if only {column} changes?", "share of answers that change"),
+    "moves": ("What if only {column} changes?", "mean move of the answer"),
+    "wrong": ("How often is the {source} wrong?", "share of wrong answers"),
+    "wrongly_given": (
+        "How often is {label} given wrongly?",
+        "share of rows labelled otherwise that get {label}",
+    ),
+    "wrongly_withheld": (
+        "How often is {label} withheld wrongly?",
+        "share of rows labelled {label} that do not get it",
+    ),
+    "fidelity": (
+        "How often does the tree agree?",
+        "share of rows on which the tree agrees with the {source}",
+    ),
+    "mean_error": (
+        "Is the {source} too high or too low?",
+        "mean error (the {source}'s number less the label)",
+    ),
+    "typical_error": ("How far is the {source} from the label?", "{source}'s typical error"),
+    "tree_error": ("How far is the tree from the {source}?", "tree's typical error"),
+}
+"""For each of a group's figures, its chart's title and what it measures, in the order shown."""
 
 
 def group_charts(found: Groups, names: Names) -> list[Chart]:
-    """The rates, the flip test, the stand-ins, and then whatever the label and the tree allow."""
-    column, label = column_text(found.column, names), class_text(found.label, names)
+    """The rates or means, any flip test, the stand-ins, and what the label and the tree allow."""
+    units, column = found.score, column_text(found.column, names)
+    label = "" if units.label is None else class_text(units.label, names)
 
-    def compared(title: str, what: str, share_of: Callable[[Group], Share | None]) -> Chart:
-        shares = [(group, share) for group in found.groups if (share := share_of(group))]
-        bars = tuple(share_bar(group.text(names), share) for group, share in shares)
-        rising = sorted(shares, key=lambda each: each[1].value)
-        ends = [group.with_share(share, names) for group, share in rising[:1] + rising[1:][-1:]]
-        verb = "runs from" if len(ends) > 1 else "is"
-        sentence = f"The share of {what} {verb} {' to '.join(ends)}."
-        return Chart(title, sentence, f"Share of {what}", bars)
+    def bar(name: str, text: str, figure: Figure) -> Bar:
+        if isinstance(figure, Share):
+            return share_bar(text, figure)
+        interval = figure.interval if figure.total > 1 else None
+        whole = Bar(text, units.with_interval(figure), 0, figure.value, interval)
+        return _level(units, whole) if name == "mean" else whole
 
-    rates = compared(f"How often {label}, by {column}?", f"rows given {label}", lambda g: g.rate)
-    flips = compared(f"What if only {column} changes?", "answers that change", lambda g: g.flips)
-    flip_test = (
-        f"Given another group's {column}, {share_text(found.flips)} get another answer."
-        if found.flips
-        else f"The model is not given {column}, so changing it alone changes no answer."
-    )
-    further = (
-        compared("How often is the model wrong?", "wrong answers", lambda g: g.wrong),
-        compared(
-            f"How often is {label} given wrongly?",
-            f"rows labelled otherwise that get {label}",
-            lambda g: g.wrongly_given,
-        ),
-        compared(
-            f"How often is {label} withheld wrongly?",
-            f"rows labelled {label} that do not get it",
-            lambda g: g.wrongly_withheld,
-        ),
-        compared(
-            "How often does the tree agree?",
-            "rows on which the tree agrees with the model",
-            lambda g: g.fidelity,
-        ),
-    )
+    def compared(name: str) -> Chart:
+        title, what = (
+            words.format(column=column, label=label, source=found.source)
+            for words in _GROUP_WORDS[name]
+        )
+        figures = [(group, figure) for group in found.groups if (figure := group.figure(name))]
+        bars = tuple(bar(name, group.text(names), figure) for group, figure in figures)
+        rising = sorted(figures, key=lambda each: each[1].value)
+        ends = [
+            group.with_figure(units.with_interval(figure), names)
+            for group, figure in rising[:1] + rising[1:][-1:]
+        ]
+        sentence = f"The {what} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
+        return _in(units, Chart(title, sentence, capitalised(what), bars))
+
+    first, flips = map(compared, ("mean", "moves") if units.quantity else ("rate", "flips"))
+    flip_test = f"The model is not given {column}, so changing it alone changes no answer."
+    if isinstance(found.flips, Share):
+        flip_test = f"Given another group's {column}, {share_text(found.flips)} get another answer."
+    elif found.flips:
+        moves = units.with_interval(found.flips)
+        flip_test = f"Given another group's {column}, the answer moves on average by {moves}."
+    elif found.is_recorded:
+        flip_test = "That cannot be tried: these are recorded answers, with no model to ask."
+    further = map(compared, list(_GROUP_WORDS)[4:])
     return [
-        replace(rates, sentence=found.sentence(names)),
+        replace(first, sentence=found.sentence(names)),
         replace(flips, sentence=flip_test),
         _stand_ins(found, names),
         *(chart for chart in further if chart.bars),

@@ -9,7 +9,7 @@ from trepan.cells import codes_of, plain, quantities
 from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
-from trepan.explain.results import Dependence, DependencePoint, Score
+from trepan.explain.results import Dependence, DependencePoint
 from trepan.explain.subject import Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
@@ -25,7 +25,7 @@ def dependence(
     subject: Subject,
     column: str,
     *,
-    target: Value,
+    target: Value | None = None,
     tree: Tree | None = None,
     seed: Seed = None,
     max_queries: int = MAX_QUERIES,
@@ -65,7 +65,7 @@ def dependence(
     ]
     return Dependence(
         column=column,
-        score=Score.of(target, subject.model.has_probabilities),
+        score=subject.model.score(target, scores),
         curve=tuple(points[: len(on_curve)]),
         bars=tuple(points[len(on_curve) :]),
         individual=tuple(map(tuple, scores.T[:_CURVES_KEPT].tolist())),

@@ -1,11 +1,12 @@
 """Are groups treated alike? Rates, the flip test and stand-ins. It measures, and does not judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from trepan.cells import codes_of, is_exactly, plain, quantities
@@ -13,10 +14,11 @@ from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.engine.levels import shortest_decimals
 from trepan.engine.oracle import Report
 from trepan.errors import TrepanError
-from trepan.evaluation.shares import Share
+from trepan.evaluation.number_errors import typical_error
+from trepan.evaluation.shares import Estimate, Share
 from trepan.explain.model import stage
-from trepan.explain.results import Group, Groups, Score, StandIn
-from trepan.explain.subject import DonorRows, Seed, Subject, generator
+from trepan.explain.results import Figure, Group, Groups, StandIn
+from trepan.explain.subject import DonorRows, Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
@@ -115,8 +117,9 @@ def groups(
     subject: Subject,
     column: str,
     *,
-    target: Value,
+    target: Value | None = None,
     labels: object = None,
+    is_recorded: bool = False,
     tree: Tree | None = None,
     seed: Seed = None,
     max_queries: int = MAX_QUERIES,
@@ -124,7 +127,8 @@ def groups(
 ) -> Groups:
     """Return how the model answers each group of rows that a column makes.
 
-    `column` is any of the table's, whether the model is given it or not.
+    `column` is any of the table's, whether the model is given it or not. A model that
+    `is_recorded` is asked about no row but the table's own.
     """
     random, model, described = generator(seed), subject.model, subject.column(column)
     if described.kind is Kind.IGNORED:
@@ -139,46 +143,94 @@ def groups(
         raise TrepanError(
             f'"{column}" is the same in every row used, so it makes no groups. Choose another.'
         )
-    answers = model.codes(len(rows), pool.rows.take, stage(progress, _ACTIVITY, 0, 0.45))
-    wanted = model.code_of(target)
-    given = answers == wanted
-    right = np.full(len(rows), -1) if truth is None else model.label_codes(truth.iloc[rows])
-    agrees = None if tree is None else _tree_codes(subject, tree, rows) == answers
-    flipped = None
-    if column in subject.seen:
+    answers = model.answers(len(rows), pool.rows.take, stage(progress, _ACTIVITY, 0, 0.45))
+    wanted = None if model.quantity else model.code_of(target)
+    right = None if truth is None else model.label_codes(truth.iloc[rows])
+    by_tree = None if tree is None else _tree_answers(subject, tree, rows)
+    moved = None
+    if column in subject.seen and not is_recorded:
         report = stage(progress, _ACTIVITY, 0.45, 0.9)
-        flipped = _in_another_group(subject, pool, column, member, random, report) != answers
+        moved = _in_another_group(subject, pool, column, member, random, report)
+    asked = _Answers(answers, right, by_tree, moved)
+    measures = dict(asked.of_number() if wanted is None else asked.of_class(wanted))
 
-    def described_group(number: int) -> Group:
-        inside = member == number
-        labelled = inside & (right != -1)
-        return Group(
-            conditions=definitions[number],
-            rate=Share.of(given[inside]),
-            wrong=_share(answers != right, labelled),
-            wrongly_given=_share(given, labelled & (right != wanted)),
-            wrongly_withheld=_share(~given, labelled & (right == wanted)),
-            fidelity=_share(agrees, inside),
-            flips=_share(flipped, inside),
+    def figures(inside: Flags) -> tuple[tuple[str, Figure], ...]:
+        return tuple(
+            (name, measure(values[chosen]))
+            for name, (measure, values, among) in measures.items()
+            if (chosen := inside & among).any()
         )
 
+    whole = dict(figures(member >= 0))
     others = [each for each in subject.columns if each.name != column]
+    if is_recorded:  # The column of answers is among them, as an ignored one.
+        others = [each for each in others if each.kind is not Kind.IGNORED]
     return Groups(
         column=column,
-        label=Score.of(target, False).label,
-        groups=tuple(map(described_group, range(len(definitions)))),
-        flips=_share(flipped, member >= 0),
+        score=model.score(target, answers),
+        groups=tuple(Group(each, figures(member == at)) for at, each in enumerate(definitions)),
+        flips=whole.get("flips", whole.get("moves")),
         stand_ins=stand_ins(member, pool.rows, others, random, lambda: progress(_ACTIVITY, 0.9)),
         rows_used=len(rows),
+        is_recorded=is_recorded,
     )
 
 
-def _share(flags: Flags | None, among: Flags) -> Share | None:
-    return Share.of(flags[among]) if flags is not None and among.any() else None
+_Measure = tuple[Callable[[Any], Figure], NDArray[Any], Flags | bool]
+"""What makes a figure of some rows' values, each row's value, and which rows count."""
 
 
-def _tree_codes(subject: Subject, tree: Tree, rows: Indices) -> Indices:
+class _Answers(NamedTuple):
+    """Each row's number or code of a class: the model's, the label's, the tree's, and if moved."""
+
+    given: NDArray[Any]
+    right: NDArray[Any] | None
+    by_tree: NDArray[Any] | None
+    moved: NDArray[Any] | None
+
+    def of_class(self, wanted: int) -> Iterator[tuple[str, _Measure]]:
+        given, right, by_tree, moved = self
+        yield "rate", (Share.of, given == wanted, True)
+        if right is not None:
+            yield "wrong", (Share.of, given != right, right != -1)
+            yield "wrongly_given", (Share.of, given == wanted, (right != -1) & (right != wanted))
+            yield "wrongly_withheld", (Share.of, given != wanted, right == wanted)
+        if by_tree is not None:
+            yield "fidelity", (Share.of, given == by_tree, True)
+        if moved is not None:
+            yield "flips", (Share.of, given != moved, True)
+
+    def of_number(self) -> Iterator[tuple[str, _Measure]]:
+        given, right, by_tree, moved = self
+        yield "mean", (_mean, given, True)
+        if right is not None:
+            yield "mean_error", (_mean, given - right, ~np.isnan(right))
+            yield "typical_error", (_typical, given - right, ~np.isnan(right))
+        if by_tree is not None:
+            yield "tree_error", (_typical, given - by_tree, True)
+        if moved is not None:
+            yield "moves", (_mean, np.abs(moved - given), True)
+
+
+def _mean(numbers: Floats) -> Estimate:
+    mean, count = float(numbers.mean()), len(numbers)
+    error = float(margin(numbers.var(keepdims=True) / max(count - 1, 1), count - 1)[0])
+    return Estimate(mean, mean - error, mean + error, count)
+
+
+def _typical(errors: Floats) -> Estimate:
+    return typical_error(errors, np.zeros_like(errors))
+
+
+def _tree_answers(subject: Subject, tree: Tree, rows: Indices) -> NDArray[Any]:
+    if bool(tree.root.scatter) != bool(subject.model.quantity):
+        raise TrepanError(
+            "Of the tree and the model, one gives numbers and the other classes. Give the tree "
+            "that was fitted to this model."
+        )
     said = routing.predict(tree, subject.table.filter(items=tree.root.tested_columns).take(rows))
+    if subject.model.quantity:
+        return said.astype(np.float64)
     return pd.Index(subject.model.classes, dtype=object).get_indexer(pd.Index(said, dtype=object))
 
 
@@ -189,7 +241,7 @@ def _in_another_group(
     member: Indices,
     random: np.random.Generator,
     report: Report,
-) -> Indices:
+) -> NDArray[Any]:
     """The model's answers when each row takes this one cell from a row of another group."""
     by_group, sizes = np.argsort(member, kind="stable"), np.bincount(member)
     outside = random.integers(len(member) - sizes[member])
@@ -200,4 +252,4 @@ def _in_another_group(
         made[subject.seen.index(column)] = donors[batch]
         return pool.frame(made)
 
-    return subject.model.codes(len(member), moved, report)
+    return subject.model.answers(len(member), moved, report)

@@ -6,7 +6,7 @@ import pandas as pd
 from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
-from trepan.explain.results import ColumnImportance, Importance
+from trepan.explain.results import ColumnImportance, Importance, Units
 from trepan.explain.subject import Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
@@ -26,7 +26,10 @@ def importance(
     max_queries: int = MAX_QUERIES,
     progress: Progress = unwatched,
 ) -> Importance:
-    """The share of answers that change when a column is shuffled; with labels, accuracy lost."""
+    """The share of answers that change when a column is shuffled; with labels, accuracy lost.
+
+    For a number it is the mean distance moved; with labels, the rise in the mean absolute error.
+    """
     random, model, varied = generator(seed), subject.model, np.array(subject.varied)
     budget = whole_number("max_queries", max_queries, _FEWEST_ROWS * (len(varied) + 1))
     truth = None if labels is None else subject.labels(labels)
@@ -40,7 +43,7 @@ def importance(
         raise TrepanError("Shuffling needs at least two rows. Give more rows.")
     pool = subject.pool(rows)
     shuffles = min(_MOST_SHUFFLES, (budget - count) // (count * len(varied)))
-    before = model.codes(count, pool.rows.take, stage(progress, _ACTIVITY, 0, 0.02))
+    before = model.answers(count, pool.rows.take, stage(progress, _ACTIVITY, 0, 0.02))
 
     every = np.tile(np.arange(count), (len(varied), shuffles, 1))
     donors = random.permuted(every, axis=2)
@@ -56,12 +59,10 @@ def importance(
 
     after = before[every]
     report = stage(progress, _ACTIVITY, 0.02)
-    after[which, shuffle, row] = model.codes(len(row), shuffled, report)
-    if truth is None:
-        losses = (after != before).astype(np.float64)
-    else:
-        right = model.label_codes(truth.iloc[rows])
-        losses = (before == right).astype(np.float64) - (after == right)
+    after[which, shuffle, row] = model.answers(len(row), shuffled, report)
+    right = before if truth is None else model.label_codes(truth.iloc[rows])
+    distance = _distance if model.quantity else np.not_equal
+    losses = distance(after, right).astype(np.float64) - distance(before, right)
 
     tested = tree.root.tested_columns if tree else []
     found = [
@@ -73,10 +74,15 @@ def importance(
     return Importance(
         columns=tuple(sorted(found, key=lambda each: -each.value)),
         against_labels=truth is not None,
+        units=Units(model.score(None, before).quantity),
         rows_used=count,
         shuffles=shuffles,
         ignored=subject.ignored,
     )
+
+
+def _distance(given: Floats, wanted: Floats) -> Floats:
+    return np.abs(given - wanted)
 
 
 def _errors(losses: Floats, donors: Indices) -> Floats:

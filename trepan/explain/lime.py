@@ -11,7 +11,7 @@ import numpy as np
 from trepan.cells import plain, quantities
 from trepan.engine.arrays import Floats, Indices
 from trepan.explain.model import stage
-from trepan.explain.results import Lime, Score, Weight
+from trepan.explain.results import Lime, Weight
 from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
@@ -44,13 +44,13 @@ def lime(
 ) -> Lime:
     """Return the weights of a linear model of the score near one row.
 
-    `target` is the model's class for the row unless given, which takes one more query.
+    Of a classifier, `target` is its class for the row unless given, which takes one more query.
     """
     random, model, varied = generator(seed), subject.model, subject.varied
     columns_kept = min(whole_number("columns_kept", columns_kept, 1), len(varied))
     count = whole_number("max_queries", max_queries, max(100, 2 * len(varied)))
     own, report = subject.row(row), stage(progress, _ACTIVITY)
-    if target is None:
+    if target is None and not model.quantity:
         target = model.class_of(own, report)
     pool = subject.pool(subject.sample(random, 5_000), own)
     donors = pool.whole(np.zeros(count, np.intp))
@@ -68,14 +68,14 @@ def lime(
     closeness /= closeness.sum()
     weights, fit = [], None
     # The model's own arithmetic can differ in the last digits from one batch to the next.
-    if np.ptp(scores) > 1e-12:
+    if np.ptp(scores) > 1e-12 * (np.abs(scores).max() if model.quantity else 1):
         kept, slopes, errors, fit = _fitted(features, scores, closeness, columns_kept)
         for number, slope, error in zip(kept, slopes.tolist(), errors.tolist(), strict=True):
             at = varied[number]
             cell = plain(own.iat[0, at])
             weights.append(Weight(subject.seen[at], cell, steps[number], slope, error))
     return Lime(
-        score=Score.of(target, model.has_probabilities),
+        score=model.score(target, scores),
         weights=tuple(sorted(weights, key=lambda each: -abs(each.value))),
         r_squared=fit,
         made_up_rows=count,

@@ -1,7 +1,9 @@
-"""Gets classes or probabilities from any kind of model that a notebook may pass."""
+"""Gets classes, probabilities or numbers from any kind of model that a notebook may pass."""
 
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,13 @@ from numpy.typing import NDArray
 
 from trepan.cells import plain
 from trepan.engine.arrays import Floats, Indices
-from trepan.engine.oracle import Asker, ClassCodes, Report, RowsAt
+from trepan.engine.oracle import Asker, ClassCodes, Report, RowsAt, numbers_in
 from trepan.errors import TrepanError
+from trepan.explain.results import Score
 from trepan.frames import Form
 from trepan.progress import Cancelled, Progress
 from trepan.tree.conditions import Value
+from trepan.tree.names import Quantity
 from trepan.wording import quoted
 
 _CELLS_IN_A_BATCH = 1_000_000
@@ -34,6 +38,8 @@ class ExplainedModel:
     def __init__(
         self, model: Any, form: Form, classes: Sequence[Value] = (), *, watched: bool = True
     ) -> None:
+        self.quantity = Quantity() if gives_number(model) else None
+        """What the model's number is. With None, it gives classes."""
         self._predict: Any = getattr(model, "predict", model)
         if not callable(self._predict):
             raise TrepanError(
@@ -67,13 +73,51 @@ class ExplainedModel:
             codes[batch] = self._codes.of_answer(answer, len(batch))
         return codes
 
-    def class_of(self, row: pd.DataFrame, report: Report) -> Value:
-        """Return the model's class for a table of one row."""
-        code = int(self.codes(1, row.take, report)[0])
-        return self.classes[code]
+    def detect_number(self, rows: pd.DataFrame, report: Report, *, even_if_whole: bool) -> None:
+        """Try a model that lists no classes on rows, and set `quantity` if it gives numbers."""
+        if self._listed or self.quantity:
+            return
+        for _, answer in self._answers(self._predict, len(rows), rows.take, report):
+            with suppress(ValueError):  # It is refused when it is read as classes.
+                given = np.asarray(answer)
+                is_fraction = given.dtype.kind == "f" and (np.modf(given)[0] ** 2 > 0).any()
+                if is_fraction or (even_if_whole and given.dtype.kind in "fiu"):
+                    self.quantity = Quantity()
+                    return
 
-    def scores(self, count: int, rows_at: RowsAt, target: Value, report: Report) -> Floats:
-        """The probability of `target` for each row; from a model with none, 1 or 0."""
+    def need_classes(self, what: str) -> None:
+        """Refuse a model that gives a number, for which `what` has no meaning."""
+        if self.quantity:
+            raise TrepanError(
+                f"The model gives a number, so there is no {what}. Cut the number into bands, and "
+                "give as the model a function that returns each row's band, such as "
+                "lambda rows: model.predict(rows) > 100."
+            )
+
+    def answers(self, count: int, rows_at: RowsAt, report: Report) -> NDArray[Any]:
+        """The model's number for each row, or else the code of its class."""
+        if not self.quantity:
+            return self.codes(count, rows_at, report)
+        numbers = np.empty(count)
+        for batch, answer in self._answers(self._predict, count, rows_at, report):
+            numbers[batch] = numbers_in(answer, len(batch))
+        return numbers
+
+    def class_of(self, row: pd.DataFrame, report: Report) -> Value:
+        """Return the model's class or number for a table of one row."""
+        (answer,) = self.answers(1, row.take, report).tolist()
+        return float(answer) if self.quantity else self.classes[answer]
+
+    def score(self, target: Value | None, scores: NDArray[Any]) -> Score:
+        """Return what some scores of `target` are, with the units in which they are written."""
+        if quantity := self.quantity:
+            return Score(replace(quantity, spread=quantity.spread or float(scores.std())))
+        return Score(None, plain(target), self.has_probabilities)
+
+    def scores(self, count: int, rows_at: RowsAt, target: Value | None, report: Report) -> Floats:
+        """The model's number for each row, or the probability of `target`; with none, 1 or 0."""
+        if self.quantity:
+            return self.answers(count, rows_at, report)
         if self._listed:
             self.code_of(target)
         if not self.has_probabilities:
@@ -84,9 +128,14 @@ class ExplainedModel:
             scores[batch] = self._checked(answer, len(batch))[:, self.code_of(target)]
         return scores
 
-    def code_of(self, target: Value) -> int:
+    def code_of(self, target: Value | None) -> int:
         """Return a class's position, or refuse it. Ask a model that lists no classes first."""
         classes = self._listed or self.classes
+        if target is None:
+            raise TrepanError(
+                "The model gives classes, so name the one to explain as target. Choose among "
+                f"{', '.join(map(repr, classes[:20]))}."
+            )
         if plain(target) not in classes:
             lack = "has no class" if self._listed else "gave no row the class"
             raise TrepanError(
@@ -94,8 +143,19 @@ class ExplainedModel:
             )
         return classes.index(_class(target))
 
-    def label_codes(self, labels: "pd.Series[Any]") -> Indices:
-        """Each label's position in `classes`; -1 if it is empty, -2 if it is no known class."""
+    def label_codes(self, labels: "pd.Series[Any]") -> NDArray[Any]:
+        """Each label's position in `classes`; -1 if it is empty, -2 if it is no known class.
+
+        For a model that gives a number, each label's own number, or NaN.
+        """
+        if self.quantity:
+            numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float, na_value=np.nan)
+            if len(faulty := labels[labels.notna().to_numpy() & ~np.isfinite(numbers)]):
+                raise TrepanError(
+                    f"The model gives a number, and the labels hold {quoted(faulty.unique()[:5])}. "
+                    "Give finite numbers, and leave a label empty where it is not known."
+                )
+            return numbers
         positions, distinct = pd.factorize(labels)
         codes = [self._codes.get(_class(label), -2) for label in distinct]
         if max(codes, default=-2) < 0:
@@ -139,6 +199,14 @@ class ExplainedModel:
                 "its labels alone."
             )
         return shares
+
+
+def gives_number(model: Any) -> bool:
+    """Return whether a model declares that it gives a number, as a regressor does."""
+    if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
+        with suppress(AttributeError):  # Some wrappers inherit the method, and not what it needs.
+            return bool(model.__sklearn_tags__().estimator_type == "regressor")
+    return bool(getattr(model, "gives_number", False))
 
 
 def _class(label: object) -> Value:

@@ -1,15 +1,17 @@
 """What each explanation finds, as frozen plain values that need neither NumPy nor pandas.
 
-Scores and shares run from 0 to 1, and every `error` is half the width of a 95% interval.
+Shares and probabilities run from 0 to 1, and amounts are in their own units. Every `error` is half
+the width of a 95% interval.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from statistics import NormalDist
 
-from trepan.evaluation.shares import Share, percent, points, share_text
+from trepan.evaluation.shares import Estimate, Share, percent, points, share_text
 from trepan.tree.conditions import Comparison, Condition, Value, value_text
-from trepan.tree.names import Names, class_text, column_text
+from trepan.tree.names import Names, Quantity, class_text, column_text
 from trepan.tree.nodes import FEW_REAL_ROWS
 from trepan.wording import counted, listed, rounded_cell
 
@@ -18,19 +20,62 @@ _POOR_FIT = 0.5
 
 
 @dataclass(frozen=True)
-class Score:
-    """What is explained: a class's probability, or its share of a model's bare labels."""
+class Units:
+    """How a result's figures are written: as shares, or as the number that the model gives."""
 
-    label: Value
-    is_probability: bool
+    quantity: Quantity | None = None
 
-    @staticmethod
-    def of(target: Any, is_probability: bool) -> "Score":
-        """Return the score of the class `target`, which may be a NumPy scalar."""
-        return Score(target.item() if hasattr(target, "item") else target, is_probability)
+    @property
+    def is_amount(self) -> bool:
+        """Whether the figures are in an amount's own units, and not in per cent."""
+        return bool(self.quantity and not self.quantity.is_probability)
+
+    @property
+    def least(self) -> float:
+        """The smallest change that is worth naming."""
+        return self.quantity.spread / 100_000 if self.quantity else 0.0005
+
+    def level(self, value: float) -> str:
+        """Return words such as "12.5%" or "23,400"."""
+        return self.quantity.text(value) if self.quantity else percent(value)
+
+    def change(self, value: float, error: float = 0, *, signed: bool = False) -> str:
+        """Return a difference in words such as "+1.2 ± 0.3 points" or "+1,230 ± 40"."""
+        if not self.quantity:
+            return points(value, error, signed=signed)
+        scale, unit = (1, "") if self.is_amount else (100, " points")
+        spread = self.quantity.spread or math.inf
+        if (size := max(abs(value), error)) <= self.least:
+            return f"0{unit}"
+        digits = 2 - math.floor(math.log10(scale * min(max(size, 1000 * self.least), spread)))
+        form = f",.{max(digits, 0)}f"
+        text = f"{round(scale * value, digits) + 0.0:{'+' * signed}{form}}".replace("-", "−")
+        margin = max(round(scale * error, digits), 10**-digits)
+        return f"{text} ± {margin:{form}}{unit}" if error else f"{text}{unit}"
+
+    def with_interval(self, figure: Share | Estimate) -> str:
+        """Return words such as "75.0% of 100 rows (65.7–82.5)" or "9.93 over 100 rows (…)"."""
+        if isinstance(figure, Share):
+            return share_text(figure)
+        low, high = map(self.level, figure.interval)
+        interval = f" ({low} to {high})" if figure.total > 1 else ""
+        return f"{self.level(figure.value)} over {counted(figure.total, 'row')}{interval}"
+
+
+@dataclass(frozen=True)
+class Score(Units):
+    """What is explained: the model's number, a class's probability, or its share of bare labels."""
+
+    label: Value | None = None
+    is_probability: bool = False
 
     def text(self, names: Names) -> str:
         """Return words such as 'probability of "safe"', in the user's names."""
+        if self.label is None:
+            name = self.quantity.name if self.quantity else Quantity.name
+            if self.is_amount and name != Quantity.name:
+                return f"predicted {column_text(name, names)}"
+            return names.in_sentence(name[0].lower() + name[1:])
         label = class_text(self.label, names)
         return f"probability of {label}" if self.is_probability else f"share of {label} answers"
 
@@ -76,7 +121,11 @@ class Importance:
     columns: tuple[ColumnImportance, ...]
     """Those that the model is given and that are not ignored, the most important first."""
     against_labels: bool
-    """Whether a value is the fall in the share correct, or the share of answers that change."""
+    """Whether a value is the fall in the share correct, or the share of answers that change.
+
+    For a number it is the rise in the mean absolute error, or the mean distance that it moves.
+    """
+    units: Units
     rows_used: int
     shuffles: int
     ignored: tuple[str, ...]
@@ -97,6 +146,10 @@ class Importance:
             if self.against_labels
             else f"changes {percent(first.value)} of the model's answers (± {points(first.error)})"
         )
+        if self.units.quantity:
+            what = "raises the mean absolute error" if self.against_labels else "moves the answer"
+            effect = f"{what} by {self.units.change(first.value, first.error)}"
+            effect += "" if self.against_labels else " on average"
         return f"{name} matters most{rival}: on {rows}, shuffling it {effect}{ending}"
 
 
@@ -133,23 +186,23 @@ class Dependence:
     def sentence(self, names: Names) -> str:
         """Return a sentence on the values at which the score is lowest and highest."""
         name, score = column_text(self.column, names), self.score.text(names)
-        rows = counted(self.rows_used, "row")
-        if self.individual_range < 0.0005:
+        rows, level, change = counted(self.rows_used, "row"), self.score.level, self.score.change
+        if self.individual_range <= self.score.least:
             return f"No value of {name} that was tried moves the {score} over {rows}."
         tried = sorted((*self.curve, *self.bars), key=lambda point: point.value)
         low, high = tried[0], tried[-1]
         ending = ""
-        if self.individual_range > 1.5 * (high.value - low.value) + 0.01:
+        if self.individual_range > 1.5 * (high.value - low.value) + 20 * self.score.least:
             ending = (
-                f"; single rows move by {points(self.individual_range)} on average, in different "
+                f"; single rows move by {change(self.individual_range)} on average, in different "
                 "ways, which the average hides"
             )
         if self.values_left_out:
             ending += f"; {counted(self.values_left_out, 'rarer value')} went untried"
         return (
             f"With {name} set alike in {rows}, the average {score} runs from "
-            f"{percent(low.value)} at {cell_text(low.cell)} to {percent(high.value)} at "
-            f"{cell_text(high.cell)} (± {points(max(low.error, high.error))}){ending}."
+            f"{level(low.value)} at {cell_text(low.cell)} to {level(high.value)} at "
+            f"{cell_text(high.cell)} (± {change(max(low.error, high.error))}){ending}."
         )
 
 
@@ -180,17 +233,18 @@ class Shapley:
 
     def sentence(self, names: Names) -> str:
         """Return a sentence on the row's score, the average, and the largest contribution."""
-        first = self.contributions[0]
+        first, score = self.contributions[0], self.score
         part = (
             f"the largest part of the difference comes from {column_text(first.column, names)} "
-            f"being {cell_text(first.cell)}, at {points(first.value, first.error, signed=True)}"
-            if abs(first.value) >= 0.0005
-            else "no column moves it by as much as 0.1 points"
+            f"being {cell_text(first.cell)}, at "
+            f"{score.change(first.value, first.error, signed=True)}"
+            if abs(first.value) > score.least
+            else f"no column moves it{'' if score.quantity else ' by as much as 0.1 points'}"
         )
         return (
-            f"The {self.score.text(names)} is {percent(self.this_row)} for this row and "
-            f"{percent(self.average)} on average over {counted(self.rows_used, 'row')}; {part} "
-            f"({'exact' if self.exact else 'estimated'}){_ignored_ending(self.ignored, names)}"
+            f"The {score.text(names)} is {score.level(self.this_row)} for this row and "
+            f"{score.level(self.average)} on average over {counted(self.rows_used, 'row')}; "
+            f"{part} ({'exact' if self.exact else 'estimated'}){_ignored_ending(self.ignored, names)}"
         )
 
 
@@ -232,8 +286,8 @@ class Lime:
         doubt = ", so these weights are only a rough guide" if self.r_squared < _POOR_FIT else ""
         return (
             f"In {rows}, {first.text(names)} moves the {self.score.text(names)} most, by "
-            f"{points(first.value, first.error, signed=True)}; the weights account for "
-            f"{percent(self.r_squared)} of how it varies there (R²){doubt}."
+            f"{self.score.change(first.value, first.error, signed=True)}; the weights account "
+            f"for {percent(self.r_squared)} of how it varies there (R²){doubt}."
         )
 
 
@@ -283,19 +337,35 @@ class RowAnswers:
     """What the model and the tree say of one row."""
 
     model_label: Value
+    """Its class, or its number."""
     probability: float | None
     """Of `model_label`, where the model gives probabilities."""
     tree_label: Value | None
     path: tuple[tuple[int, tuple[bool, ...]], ...]
     """From the root to the leaf: each node's id, and which of its conditions the row meets."""
+    units: Units
+
+    def text(self, names: Names, unchanged: "RowAnswers | None" = None) -> str:
+        """Return words such as 'says "safe"', or "gives 12.5, up 1.20" from an `unchanged` row."""
+        if not self.units.quantity:
+            return f"says {class_text(self.model_label, names)}"
+        said = f"gives {self.units.level(float(self.model_label))}"
+        if unchanged is None:
+            return said
+        rise = float(self.model_label) - float(unchanged.model_label)
+        if abs(rise) <= self.units.least:
+            return f"{said}, as before"
+        return f"{said}, {'up' if rise > 0 else 'down'} {self.units.change(abs(rise))}"
 
     def sentence(self, names: Names) -> str:
         """Return a sentence on the model's answer, and on whether the tree agrees."""
-        said = f"The model says {class_text(self.model_label, names)}"
+        said = f"The model {self.text(names)}"
         if self.probability is not None:
             said += f", with a probability of {percent(self.probability)}"
         if self.tree_label is None:
             return f"{said}."
+        if self.units.quantity:
+            return f"{said}, and the tree {self.units.level(float(self.tree_label))}."
         if self.tree_label == self.model_label:
             return f"{said}, and the tree agrees."
         return f"{said}, but the tree says {class_text(self.tree_label, names)}."
@@ -371,30 +441,34 @@ class WhatIf:
         return f"{changing} flips the tree to {class_text(flip.tree_label, names)}, {outcome}."
 
 
+Figure = Share | Estimate
+
+
 @dataclass(frozen=True)
 class Group:
-    """One group of rows and its shares. A share is None with nothing to measure it by."""
+    """One group of rows, and what was measured on it."""
 
     conditions: tuple[Condition, ...]
     """Empty for the group of all the rarer values."""
-    rate: Share
-    """The rows to which the model gives the class."""
-    wrong: Share | None
-    """The labelled rows whose label is not the model's class."""
-    wrongly_given: Share | None
-    """Of the rows labelled otherwise, those given the class: false positives."""
-    wrongly_withheld: Share | None
-    """Of the rows labelled with the class, those not given it: false negatives."""
-    fidelity: Share | None
-    flips: Share | None
+    figures: tuple[tuple[str, Figure], ...]
+    """By the names of `group_rates`' columns, without those that have no rows to be measured on."""
+
+    @property
+    def rate(self) -> Figure:
+        """The share of its rows that are given the class, or the mean of their numbers."""
+        return self.figures[0][1]
+
+    def figure(self, name: str) -> Figure | None:
+        """Return the figure of this name, if it was measured."""
+        return dict(self.figures).get(name)
 
     def text(self, names: Names) -> str:
         """Return the conditions that define the group, in the user's names."""
         return _conditions_text(self.conditions, names) or "any other value"
 
-    def with_share(self, share: Share, names: Names) -> str:
-        """Return one of the group's shares in words, followed by whose it is."""
-        return f"{share_text(share)} {'where' if self.conditions else 'with'} {self.text(names)}"
+    def with_figure(self, words: str, names: Names) -> str:
+        """Return the words for one of the group's figures, followed by whose it is."""
+        return f"{words} {'where' if self.conditions else 'with'} {self.text(names)}"
 
 
 @dataclass(frozen=True)
@@ -412,13 +486,20 @@ class Groups:
     """How the model answers the groups that one column makes."""
 
     column: str
-    label: Value
+    score: Score
     groups: tuple[Group, ...]
-    flips: Share | None
-    """Answers that change when a row takes another group's cell, if the model is given it."""
+    flips: Figure | None
+    """Answers that change, or how far, when a row takes another group's cell, if it is asked."""
     stand_ins: tuple[StandIn, ...]
     """Among the model's other columns, the strongest first."""
     rows_used: int
+    is_recorded: bool
+    """Whether the answers are those of a column, so that no model could be asked."""
+
+    @property
+    def source(self) -> str:
+        """What gave the answers, as it follows "the"."""
+        return "record" if self.is_recorded else "model"
 
     @property
     def compared(self) -> list[Group]:
@@ -426,25 +507,49 @@ class Groups:
         large = [group for group in self.groups if group.rate.total >= FEW_REAL_ROWS]
         return sorted(large if len(large) > 1 else self.groups, key=lambda g: g.rate.value)
 
+    @property
+    def gap(self) -> tuple[float, float | None]:
+        """The highest mean less the lowest, and its error, unless either is of a single row.
+
+        Among many groups some two differ by chance, so the error allows for every pair of them.
+        """
+        compared = self.compared
+        low, high = compared[0].rate, compared[-1].rate
+        error = math.hypot(low.value - low.interval[0], high.interval[1] - high.value)
+        normal = NormalDist().inv_cdf
+        error *= normal(0.025 / math.comb(len(compared), 2)) / normal(0.025)
+        return high.value - low.value, error if min(low.total, high.total) > 1 else None
+
     def sentence(self, names: Names) -> str:
-        """Return a sentence on the extreme rates, the flip test and the closest stand-in."""
-        compared, name = self.compared, column_text(self.column, names)
-        low, high = (group.with_share(group.rate, names) for group in (compared[0], compared[-1]))
+        """Return a sentence on the extreme groups, the flip test and the closest stand-in."""
+        compared, name, score = self.compared, column_text(self.column, names), self.score
+        low, high = (
+            group.with_figure(score.with_interval(group.rate), names)
+            for group in (compared[0], compared[-1])
+        )
         among = ""
         if len(self.groups) > 2:
             left_out = len(compared) < len(self.groups)
             which = f"groups with {FEW_REAL_ROWS} rows or more" if left_out else "groups"
             among = f", the lowest and highest of {len(compared)} {which}"
-        flips = (
-            f"changing only {name} changes the answer for {share_text(self.flips)}"
-            if self.flips
-            else f"it is not given {name}"
-        )
-        tie = "no single other column was found to stand in for it"
+        if isinstance(self.flips, Share):
+            flips = f"changing only {name} changes the answer for {share_text(self.flips)}, and "
+        elif self.flips:
+            flips = f"changing only {name} moves it by {score.change(self.flips.value)} on average"
+            flips += ", and "
+        else:
+            flips = "" if self.is_recorded else f"it is not given {name}, and "
+        it = "it" if flips else name
+        tie = f"no single other column was found to stand in for {it}"
         for first in self.stand_ins[:1]:
             tie = (
-                f"{column_text(first.column, names)} comes closest to standing in for it "
+                f"{column_text(first.column, names)} comes closest to standing in for {it} "
                 f"({first.value:.2f} ± {max(first.error, 0.01):.2f} on a scale from 0 to 1)"
             )
-        label = class_text(self.label, names)
-        return f"The model says {label} for {low}, against {high}{among}; {flips}, and {tie}."
+        if score.label is None:
+            gap, error = self.gap
+            said = f"gives a mean of {low}, against {high}{among}: a gap of "
+            said += score.change(gap, error or 0)
+        else:
+            said = f"says {class_text(score.label, names)} for {low}, against {high}{among}"
+        return f"The {self.source} {said}; {flips}{tie}."

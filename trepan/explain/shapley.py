@@ -15,7 +15,7 @@ import pandas as pd
 from trepan.cells import plain
 from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.explain.model import stage
-from trepan.explain.results import Contribution, Score, Shapley
+from trepan.explain.results import Contribution, Shapley
 from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
@@ -80,15 +80,15 @@ def shapley(
 ) -> Shapley:
     """Return each column's Shapley value for one row, with the table as the background.
 
-    `target` is the model's class for the row unless given. The values are exact where that takes no
-    more than `max_queries` or `exact_within` queries.
+    Of a classifier, `target` is its class for the row unless given. The values are exact where that
+    takes no more than `max_queries` or `exact_within` queries.
     """
     random, model, varied = generator(seed), subject.model, np.array(subject.varied)
     dearest = 1 + int(_costs(np.array([len(varied)]), _FEWEST_PAIRS)[0])
     budget = whole_number("max_queries", max_queries, 2 + _FEWEST_ROWS * dearest) - 1
     report = stage(progress, "Sharing the answer out among the columns")
     own = subject.row(row)
-    if target is None:
+    if target is None and not model.quantity:
         target, budget = model.class_of(own, report), budget - 1
     pool = subject.pool(subject.sample(random), own)
     differs = pool.unlike_first(varied)
@@ -118,7 +118,7 @@ def shapley(
         for at in subject.varied
     ]
     return Shapley(
-        score=Score.of(target, model.has_probabilities),
+        score=model.score(target, scores),
         average=float(scores[1 : count + 1].mean()),
         this_row=float(scores[0]),
         contributions=tuple(sorted(found, key=lambda each: -abs(each.value))),

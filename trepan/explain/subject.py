@@ -180,7 +180,7 @@ class Subject:
         return pd.DataFrame({name: cell_like(self.table[name], cells[name]) for name in names})
 
     def labels(self, labels: object) -> "pd.Series[Any]":
-        """The true class of each row, matched by position."""
+        """The true class or number of each row, matched by position."""
         if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
             labels = labels.iloc[:, 0]
         given: Any = labels if isinstance(labels, pd.Series) else np.asarray(labels, dtype=object)

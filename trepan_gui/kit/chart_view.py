@@ -99,16 +99,22 @@ def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None) -> None:
     right = width - min(_widest(bar.figure for bar in bars), width * 0.45) - APART
     ends = [end for bar in bars for end in (bar.start, bar.end, *(bar.interval or ()))]
     x = Scale(min(0, *ends), max(0.01 if result.in_percent else 1, *ends), left, right)
+    if result.is_amount and min(ends) < max(ends):
+        x = Scale(min(ends), max(ends), left, right)
+    room = max(50, _widest(_amount(result, tick) for tick in x.ticks(10) or [0]) + APART)
     bottom = _BAR * len(bars)
     if chosen is not None:
         chart.box(0, _BAR * chosen, width, _BAR, tint(theme.paper, theme.accent, 0.12))
-    chart.x_grid(x, bottom, x.ticks((right - left) / 50), partial(_amount, result))
+    chart.x_grid(x, bottom, x.ticks((right - left) / room), partial(_amount, result))
     for place, bar in enumerate(bars):
         middle = _BAR * (place + 0.5)
         chart.write(bar.label, TIGHT, middle, theme.text, room=left - NEAR - TIGHT)
         chart.write(bar.figure, width - TIGHT, middle, theme.muted, 1, width - right - NEAR)
         start, end = sorted((x(bar.start), x(bar.end)))
-        chart.box(start, middle - 6, max(end - start, 1), 12, colours[bar.ink])
+        if result.is_amount and bar.start == bar.end:
+            chart.disc((start, middle), 5, colours[bar.ink])
+        else:
+            chart.box(start, middle - 6, max(end - start, 1), 12, colours[bar.ink])
         if bar.interval:
             first, last = map(x, bar.interval)
             chart.interval((first, middle), (last, middle), theme.text)
@@ -120,10 +126,17 @@ def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None) -> None:
 def _paint_curves(result: Chart, curves: Curves, chart: ChartPainter) -> None:
     theme, width, top = chart.theme, chart.width, _LINE + NEAR
     values, bottom = [point[0] for point in curves.points], top + _PLOT
-    lows, highs = ([min(1, max(0, y + s * e)) for _, y, e in curves.points] for s in (-1, 1))
-    highest = min(1, 1.05 * max(0.01, *highs, *map(max, curves.singles)))
+    lows, highs = ([y + side * error for _, y, error in curves.points] for side in (-1, 1))
+    lowest, highest = min(*lows, *map(min, curves.singles)), max(*highs, *map(max, curves.singles))
+    if result.is_amount:
+        spare = (highest - lowest) / 20 or abs(highest) / 20 or 1
+        y = Scale(lowest - spare, highest + spare, bottom, top)
+    else:
+        lows, highs = [max(0, low) for low in lows], [min(1, high) for high in highs]
+        y = Scale(0, min(1, 1.05 * max(0.01, highest)), bottom, top)
     first, last = min((values[0], *curves.thresholds)), max((values[-1], *curves.thresholds))
-    x, y = Scale(first, last, _TICK_ROOM, width - APART), Scale(0, highest, bottom, top)
+    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in y.ticks(5) or [0]) + NEAR)
+    x = Scale(first, last, left, width - APART)
 
     def points(scores: Sequence[float]) -> list[Point]:
         return [(x(value), y(score)) for value, score in zip(values, scores, strict=True)]
@@ -161,7 +174,7 @@ def _paint_key(chart: ChartPainter, entries: Iterable[tuple[str, int, str]], mid
 
 
 def _amount(result: Chart, tick: float) -> str:
-    return (percent_tick(tick) if result.in_percent else f"{tick:g}").replace("-", "−")
+    return (percent_tick(tick) if result.in_percent else f"{tick:,.12g}").replace("-", "−")
 
 
 def _widest(texts: Iterable[str]) -> float:

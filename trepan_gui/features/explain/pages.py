@@ -6,8 +6,9 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
+from trepan.evaluation.shares import Share
 from trepan.explain.charts import dependence_chart, group_charts, importance_chart
-from trepan.explain.results import Groups, Importance
+from trepan.explain.results import Figure, Groups, Importance
 from trepan.study.result import size_text
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text, column_text
@@ -21,23 +22,24 @@ from trepan_gui.features.explain.state import ExplainState, Question
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import Picker
 from trepan_gui.kit.labels import Label
-from trepan_gui.kit.layouts import CARD_GAP, STRETCH, WidgetPool, column, row, scrolling
+from trepan_gui.kit.layouts import CARD_GAP, STRETCH, WidgetPool, column, frame, row, scrolling
 from trepan_gui.kit.status import StatusLine
 
 _MOST_NAMED = 3
 
 
 class QuestionPage(PageWidget):
-    """A page that questions the model about one class, which is chosen above the answers."""
+    """A page that questions the model about its number, or about a class that is chosen here."""
 
     def __init__(self, document: Document, appearance: Appearance, title: str, about: str) -> None:
         super().__init__(document, appearance)
         self._state, self._question, self._about = document.state(ExplainState), title, about
         self.label = Picker("The class to explain", self._choose_class)
+        self._class_choice = frame(row(Label("Class", "muted"), self.label))
 
     def set_body(self, body: QLayout, *controls: QWidget) -> None:
         """Lay `body` out under a row of `controls` and the choice of class."""
-        layout = column(row(*controls, STRETCH, Label("Class", "muted"), self.label), (body, 1))
+        layout = column(row(*controls, STRETCH, self._class_choice), (body, 1))
         super().set_body(layout)
 
     def refresh(self) -> None:
@@ -48,9 +50,11 @@ class QuestionPage(PageWidget):
         first = next(iter(self._state.questions), None)
         found = first and self._state.answer(first)
         self.set_head(self._question, self._finding(found) if found else "", about)
-        assert document.inputs.model
-        names = document.names
-        self._offer([(names.of_class(each), each) for each in document.inputs.model.classes])
+        model, names = document.inputs.model, document.names
+        assert model
+        self._class_choice.setVisible(not model.quantity)
+        if not model.quantity:
+            self._offer([(names.of_class(each), each) for each in model.classes])
 
     def _finding(self, found: Any) -> str:
         """Word the answer to the page's first question as its headline."""
@@ -82,8 +86,12 @@ def source_of(document: Document, question: Question) -> str:
     source = f"{explainer.model.name} on {explainer.table.name}."
     if point:
         share = point.fidelity.agreement
-        agreeing = f"{share.count:,} of {counted(share.total, 'held-back row')}"
-        source += f" Tree: {size_text(point.snapshot.tree)}, agreeing on {agreeing}."
+        if isinstance(share, Share):
+            nearness = f"agreeing on {share.count:,} of"
+        else:
+            nearness = f"explaining {share.value_text} of the variation on"
+        rows = counted(share.total, "held-back row")
+        source += f" Tree: {size_text(point.snapshot.tree)}, {nearness} {rows}."
     return source
 
 
@@ -157,8 +165,8 @@ class ColumnEffectsPage(QuestionPage):
 
 
 _ABOUT = "Measured on the held-back rows. Whether a difference is fair is for you to judge."
-_TITLE = "How often does each group get the class?"
-_HINT = "Choose the column that makes the groups. The model need not be given it."
+_TITLE = "What does each group get?"
+_HINT = "Choose the column that makes the groups. It can be any column of the table."
 
 
 class GroupsPage(QuestionPage):
@@ -189,13 +197,22 @@ class GroupsPage(QuestionPage):
             cards[0].wait_for(_TITLE, questions[0])
 
     def _finding(self, found: Groups) -> str:
-        names, compared = self._document.names, found.compared
-        ends = ", and ".join(
-            f"{group.rate.count:,} of {counted(group.rate.total, 'row')} "
-            f"{'where' if group.conditions else 'with'} {group.text(names)}"
-            for group in compared[-1:] + compared[:-1][:1]
+        names, compared, score = self._document.names, found.compared, found.score
+
+        def words(rate: Figure) -> str:
+            if isinstance(rate, Share):
+                return f"{rate.count:,} of {counted(rate.total, 'row')}"
+            return score.level(rate.value)
+
+        high, low = (
+            each.with_figure(words(each.rate), names) for each in (compared[-1], compared[0])
         )
-        return f"The model says {class_text(found.label, names)} for {ends}"
+        said = (
+            "gives on average"
+            if score.label is None
+            else f"says {class_text(score.label, names)} for"
+        )
+        return f"The {found.source} {said} {high}, and {low}"
 
     def _choose(self, name: str) -> None:
         self._state.ask(grouped_by=name)

@@ -187,8 +187,10 @@ class RowPage(QuestionPage):
         explainer, chosen = self._state.explainer, self._state.selection.row
         assert explainer
         assert chosen
-        label = class_text(found[0].model_label, self._document.names)
-        return f"{_title(explainer, chosen)}: the model says {label}"
+        second = self._state.questions[1]
+        unchanged = self._state.answer(second) if second.method is Method.ANSWERS else None
+        said = found[0].text(self._document.names, unchanged[0] if unchanged else None)
+        return f"{_title(explainer, chosen)}: the model {said}"
 
     def _offer(self, classes: list[tuple[str, Value]]) -> None:
         self.label.offer([("The model's answer", None), *classes], self._state.selection.row_label)
@@ -201,13 +203,17 @@ class RowPage(QuestionPage):
         names, (first, *rest) = document.names, self._state.questions
         questions = {question.method: question for question in rest}
         self.answers.show_answers(first, questions.get(Method.ANSWERS))
+        self.changes.setVisible(not explainer.model.quantity)
         self.changes.show_changes(questions.get(Method.CHANGES))
         cells = tuple(
             (names.of_column(name), text_of(rounded_cell(cell)) or "empty")
             for name, cell in explainer.cells(chosen).items()
         )
         for method, title, chart_of in _CHARTS:
-            question, card = questions[method], self.cards[method]
+            question, card = questions.get(method), self.cards[method]
+            card.setVisible(question is not None)
+            if question is None:
+                continue
             if found := self._state.answer(question):
                 source = f"{_title(explainer, chosen)}. {source_of(document, question)}"
                 card.show_chart(replace(chart_of(found, names), source=source, row=cells))

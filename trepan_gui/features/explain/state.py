@@ -94,7 +94,6 @@ class Explainer:
         if question.method is Method.IMPORTANCE:
             return importance.importance(subject, tree=tree, seed=seed, progress=progress)
         if question.method is Method.DEPENDENCE:
-            assert label is not None
             return dependence.dependence(
                 subject, question.column, target=label, tree=tree, seed=seed, progress=progress
             )
@@ -119,20 +118,30 @@ class Explainer:
         from trepan.explain.subject import Subject
 
         columns = list(self.inputs.columns.values())
-        return Subject(self.model.model, rows, columns, classes=self.model.classes)
+        classes = () if self.model.quantity else self.model.classes
+        subject = Subject(self.model.model, rows, columns, classes=classes)
+        subject.model.quantity = self.model.quantity
+        return subject
 
     def _groups(self, question: Question, progress: Progress) -> object:
         """On the held-back rows, since the rows that a tree was grown from flatter it."""
+        import numpy as np
+
         from trepan.explain.groups import groups
 
-        assert question.label is not None
         held_back = live_for(self.inputs, progress).held_back
-        labels = held_back.labels if held_back.labels_are_classes else None
+        labels = held_back.labels
+        if labels is not None and self.model.quantity:
+            known = np.isfinite(labels)
+            labels = np.where(known, labels, np.nan) if known.any() else None
+        elif labels is not None:
+            are_classes = held_back.labels_are_classes and set(labels) & set(self.model.classes)
+            labels = labels if are_classes else None
         return groups(
             self._subject_on(self.table.held_back_rows()),
             question.column,
             target=question.label,
-            labels=labels if labels is not None and set(labels) & set(self.model.classes) else None,
+            labels=labels,
             tree=question.point.snapshot.tree if question.point else None,
             seed=FIXED_SEED,
             progress=progress,
@@ -177,9 +186,11 @@ class ExplainState:
 
     @property
     def label(self) -> Value | None:
-        """The class to explain: the user's choice, or else the model's usual one."""
+        """The class to explain: the user's choice, or else the usual one. A number has none."""
+        if not self.explainer or self.explainer.model.quantity:
+            return None
         chosen = self.selection.label
-        return self.explainer.model.usual_class if self.explainer and chosen is None else chosen
+        return self.explainer.model.usual_class if chosen is None else chosen
 
     @property
     def untyped_columns(self) -> list[str]:
@@ -209,7 +220,7 @@ class ExplainState:
         if self._page != ROW_PAGE.path or not row or self.untyped_columns:
             return []
         is_changed = row.place is not None and bool(row.edits)
-        return [
+        questions = [
             Question(Method.ANSWERS, point, row=row),
             *([Question(Method.ANSWERS, point, row=replace(row, edits=()))] if is_changed else []),
             Question(Method.SHAPLEY, label=selection.row_label, row=row),
@@ -217,6 +228,8 @@ class ExplainState:
             Question(Method.LIME, label=selection.row_label, row=row),
             Question(Method.ANCHOR, row=row),
         ]
+        unasked = (Method.CHANGES, Method.ANCHOR) if self.explainer.model.quantity else ()
+        return [each for each in questions if each.method not in unasked]
 
     def answer(self, question: Question) -> Any:
         """Return the answer to a question, or None while it is open or has failed."""
@@ -295,12 +308,13 @@ class ExplainState:
         row = selection.row
         if row and (now.table.frame is not before.table.frame or now.columns != before.columns):
             row = replace(row, edits=())
+        classes = () if now.model.quantity else now.model.classes
         self.selection = replace(
             selection,
             column=selection.column if selection.column in now.varied_columns else None,
-            label=selection.label if selection.label in now.model.classes else None,
+            label=selection.label if selection.label in classes else None,
             row=row,
-            row_label=selection.row_label if selection.row_label in now.model.classes else None,
+            row_label=selection.row_label if selection.row_label in classes else None,
         )
 
     def _forget_problems(self) -> None:
