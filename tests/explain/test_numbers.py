@@ -1,5 +1,7 @@
 """Every method on a model that gives a number, against answers that are known."""
 
+import re
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -116,7 +118,8 @@ def test_charts_are_in_the_amounts_own_units_and_can_be_kept(scale):
     for chart in drawn:
         words = " ".join([chart.sentence.split("account for")[0], chart.axis])
         words += " ".join(bar.figure for bar in chart.bars)
-        assert not (chart.in_percent or "%" in words or "points" in words), words
+        assert not chart.in_percent
+        assert not re.search("%|points", words)
         assert not why_not_kept(chart, ())
     assert len(set(curve.curves.singles[0])) > 30
     assert drawn[2].bars[-1].end == pytest.approx(scale * price(ROW)[0])
@@ -162,3 +165,13 @@ def test_a_constant_number_is_said_to_be_moved_by_nothing():
 def test_what_has_no_meaning_for_a_number_gets_its_cause(call, words):
     with pytest.raises(TrepanError, match=words):
         call()
+
+
+def test_a_probability_as_a_number_has_the_values_and_the_words_of_its_class():
+    model = Scored(lambda rows: 1 / (1 + np.exp(rows["x1"] - rows["x0"])))
+    subject = Subject(model.score, ROWS)
+    subject.model.quantity = Quantity('Probability of "yes"', 0.25, is_probability=True)
+    as_class = shapley(Subject(model, ROWS), ROW, target="yes", seed=0)
+    ours, theirs = (charts.waterfall(s, Names()) for s in (shapley(subject, ROW, seed=0), as_class))
+    assert (ours.sentence, ours.axis, ours.in_percent) == (theirs.sentence, theirs.axis, True)
+    assert ours.bars[:3] == theirs.bars[:3]

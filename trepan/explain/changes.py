@@ -13,7 +13,7 @@ from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.engine.oracle import Report
 from trepan.errors import TrepanError
 from trepan.explain.model import stage
-from trepan.explain.results import Change, Flip, RowAnswers, Units, WhatIf
+from trepan.explain.results import Change, Flip, RowAnswers, Score, WhatIf
 from trepan.explain.subject import DonorRows, Row, Seed, Subject, generator
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
@@ -145,7 +145,7 @@ def answers(
     model, report = subject.model, stage(progress, "Asking the model about the row")
     own = subject.row(row, tree.root.tested_columns if tree else ())
     label, probability = model.class_of(own, report), None
-    units = Units(model.quantity)
+    units = Score(model.quantity)
     if model.has_probabilities and not model.quantity:
         probability = float(model.scores(1, own.take, label, report)[0])
     if tree is None:

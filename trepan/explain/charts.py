@@ -158,7 +158,7 @@ def anchor_chart(found: Anchor, names: Names) -> Chart:
 
 _GROUP_WORDS = {
     "rate": ("How often {label}, by {column}?", "share of rows given {label}"),
-    "mean": ("What is the mean, by {column}?", "{source}'s mean"),
+    "mean": ("What is the mean, by {column}?", "mean {score}"),
     "flips": ("What if only {column} changes?", "share of answers that change"),
     "moves": ("What if only {column} changes?", "mean move of the answer"),
     "wrong": ("How often is the {source} wrong?", "share of wrong answers"),
@@ -188,24 +188,26 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
     """The rates or means, any flip test, the stand-ins, and what the label and the tree allow."""
     units, column = found.score, column_text(found.column, names)
     label = "" if units.label is None else class_text(units.label, names)
+    score = units.text(names).replace("predicted", "recorded", found.is_recorded)
 
     def bar(name: str, text: str, figure: Figure) -> Bar:
         if isinstance(figure, Share):
             return share_bar(text, figure)
         interval = figure.interval if figure.total > 1 else None
-        whole = Bar(text, units.with_interval(figure), 0, figure.value, interval)
+        words = units.with_interval(figure, is_change=name != "mean")
+        whole = Bar(text, words, 0, figure.value, interval)
         return _level(units, whole) if name == "mean" else whole
 
     def compared(name: str) -> Chart:
         title, what = (
-            words.format(column=column, label=label, source=found.source)
+            words.format(column=column, label=label, score=score, source=found.source)
             for words in _GROUP_WORDS[name]
         )
         figures = [(group, figure) for group in found.groups if (figure := group.figure(name))]
         bars = tuple(bar(name, group.text(names), figure) for group, figure in figures)
         rising = sorted(figures, key=lambda each: each[1].value)
         ends = [
-            group.with_figure(units.with_interval(figure), names)
+            group.with_figure(units.with_interval(figure, is_change=name != "mean"), names)
             for group, figure in rising[:1] + rising[1:][-1:]
         ]
         sentence = f"The {what} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
@@ -216,7 +218,7 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
     if isinstance(found.flips, Share):
         flip_test = f"Given another group's {column}, {share_text(found.flips)} get another answer."
     elif found.flips:
-        moves = units.with_interval(found.flips)
+        moves = units.with_interval(found.flips, is_change=True)
         flip_test = f"Given another group's {column}, the answer moves on average by {moves}."
     elif found.is_recorded:
         flip_test = "That cannot be tried: these are recorded answers, with no model to ask."

@@ -1,6 +1,7 @@
 """Are groups treated alike? Rates, the flip test and stand-ins. It measures, and does not judge."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from trepan.errors import TrepanError
 from trepan.evaluation.number_errors import typical_error
 from trepan.evaluation.shares import Estimate, Share
 from trepan.explain.model import stage
-from trepan.explain.results import Figure, Group, Groups, StandIn
+from trepan.explain.results import Figure, Group, Groups, StandIn, Units
 from trepan.explain.subject import DonorRows, Seed, Subject, generator, margin
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
@@ -152,7 +153,8 @@ def groups(
         report = stage(progress, _ACTIVITY, 0.45, 0.9)
         moved = _in_another_group(subject, pool, column, member, random, report)
     asked = _Answers(answers, right, by_tree, moved)
-    measures = dict(asked.of_number() if wanted is None else asked.of_class(wanted))
+    score = model.score(target, answers)
+    measures = dict(asked.of_number(score) if wanted is None else asked.of_class(wanted))
 
     def figures(inside: Flags) -> tuple[tuple[str, Figure], ...]:
         return tuple(
@@ -167,7 +169,7 @@ def groups(
         others = [each for each in others if each.kind is not Kind.IGNORED]
     return Groups(
         column=column,
-        score=model.score(target, answers),
+        score=score,
         groups=tuple(Group(each, figures(member == at)) for at, each in enumerate(definitions)),
         flips=whole.get("flips", whole.get("moves")),
         stand_ins=stand_ins(member, pool.rows, others, random, lambda: progress(_ACTIVITY, 0.9)),
@@ -189,6 +191,7 @@ class _Answers(NamedTuple):
     moved: NDArray[Any] | None
 
     def of_class(self, wanted: int) -> Iterator[tuple[str, _Measure]]:
+        """Yield each figure of the class with this code, by name, the rate first."""
         given, right, by_tree, moved = self
         yield "rate", (Share.of, given == wanted, True)
         if right is not None:
@@ -200,22 +203,23 @@ class _Answers(NamedTuple):
         if moved is not None:
             yield "flips", (Share.of, given != moved, True)
 
-    def of_number(self) -> Iterator[tuple[str, _Measure]]:
+    def of_number(self, units: Units) -> Iterator[tuple[str, _Measure]]:
+        """Yield each figure of a number, by name, the mean first."""
         given, right, by_tree, moved = self
-        yield "mean", (_mean, given, True)
+        yield "mean", (_mean if units.is_amount else partial(_mean, least=0, most=1), given, True)
         if right is not None:
             yield "mean_error", (_mean, given - right, ~np.isnan(right))
             yield "typical_error", (_typical, given - right, ~np.isnan(right))
         if by_tree is not None:
             yield "tree_error", (_typical, given - by_tree, True)
         if moved is not None:
-            yield "moves", (_mean, np.abs(moved - given), True)
+            yield "moves", (partial(_mean, least=0), np.abs(moved - given), True)
 
 
-def _mean(numbers: Floats) -> Estimate:
+def _mean(numbers: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
     mean, count = float(numbers.mean()), len(numbers)
     error = float(margin(numbers.var(keepdims=True) / max(count - 1, 1), count - 1)[0])
-    return Estimate(mean, mean - error, mean + error, count)
+    return Estimate(mean, max(mean - error, least), min(mean + error, most), count)
 
 
 def _typical(errors: Floats) -> Estimate:

@@ -41,7 +41,7 @@ class Units:
 
     def change(self, value: float, error: float = 0, *, signed: bool = False) -> str:
         """Return a difference in words such as "+1.2 ± 0.3 points" or "+1,230 ± 40"."""
-        if not self.quantity:
+        if not self.quantity or (not self.is_amount and self.quantity.spread >= 0.01):
             return points(value, error, signed=signed)
         scale, unit = (1, "") if self.is_amount else (100, " points")
         spread = self.quantity.spread or math.inf
@@ -53,13 +53,14 @@ class Units:
         margin = max(round(scale * error, digits), 10**-digits)
         return f"{text} ± {margin:{form}}{unit}" if error else f"{text}{unit}"
 
-    def with_interval(self, figure: Share | Estimate) -> str:
+    def with_interval(self, figure: Share | Estimate, *, is_change: bool = False) -> str:
         """Return words such as "75.0% of 100 rows (65.7–82.5)" or "9.93 over 100 rows (…)"."""
         if isinstance(figure, Share):
             return share_text(figure)
-        low, high = map(self.level, figure.interval)
-        interval = f" ({low} to {high})" if figure.total > 1 else ""
-        return f"{self.level(figure.value)} over {counted(figure.total, 'row')}{interval}"
+        value, low, high = map(self.level, (figure.value, *figure.interval))
+        text = f"{value} over {counted(figure.total, 'row')}"
+        text += f" ({low} to {high})" if figure.total > 1 else ""
+        return text.replace("%", " points", 1).replace("%", "") if is_change else text
 
 
 @dataclass(frozen=True)
@@ -244,7 +245,8 @@ class Shapley:
         return (
             f"The {score.text(names)} is {score.level(self.this_row)} for this row and "
             f"{score.level(self.average)} on average over {counted(self.rows_used, 'row')}; "
-            f"{part} ({'exact' if self.exact else 'estimated'}){_ignored_ending(self.ignored, names)}"
+            f"{part} ({'exact' if self.exact else 'estimated'})"
+            f"{_ignored_ending(self.ignored, names)}"
         )
 
 
@@ -343,13 +345,14 @@ class RowAnswers:
     tree_label: Value | None
     path: tuple[tuple[int, tuple[bool, ...]], ...]
     """From the root to the leaf: each node's id, and which of its conditions the row meets."""
-    units: Units
+    units: Score
 
     def text(self, names: Names, unchanged: "RowAnswers | None" = None) -> str:
         """Return words such as 'says "safe"', or "gives 12.5, up 1.20" from an `unchanged` row."""
         if not self.units.quantity:
             return f"says {class_text(self.model_label, names)}"
         said = f"gives {self.units.level(float(self.model_label))}"
+        said += "" if self.units.is_amount else f" as the {self.units.text(names)}"
         if unchanged is None:
             return said
         rise = float(self.model_label) - float(unchanged.model_label)
@@ -515,7 +518,9 @@ class Groups:
         """
         compared = self.compared
         low, high = compared[0].rate, compared[-1].rate
-        error = math.hypot(low.value - low.interval[0], high.interval[1] - high.value)
+        error = math.hypot(
+            *(max(abs(end - each.value) for end in each.interval) for each in (low, high))
+        )
         normal = NormalDist().inv_cdf
         error *= normal(0.025 / math.comb(len(compared), 2)) / normal(0.025)
         return high.value - low.value, error if min(low.total, high.total) > 1 else None

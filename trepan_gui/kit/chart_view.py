@@ -135,14 +135,15 @@ def _paint_curves(result: Chart, curves: Curves, chart: ChartPainter) -> None:
         lows, highs = [max(0, low) for low in lows], [min(1, high) for high in highs]
         y = Scale(0, min(1, 1.05 * max(0.01, highest)), bottom, top)
     first, last = min((values[0], *curves.thresholds)), max((values[-1], *curves.thresholds))
-    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in y.ticks(5) or [0]) + NEAR)
+    ticks = y.ticks(8 if result.is_amount else 5)
+    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in ticks or [0]) + NEAR)
     x = Scale(first, last, left, width - APART)
 
     def points(scores: Sequence[float]) -> list[Point]:
         return [(x(value), y(score)) for value, score in zip(values, scores, strict=True)]
 
     chart.write(result.axis, 0, _LINE / 2, theme.muted, room=width - 2 * APART)
-    chart.y_axis(x, y, y.ticks(5), partial(_amount, result))
+    chart.y_axis(x, y, ticks, partial(_amount, result))
     room = _widest(map(value_text, x.ticks(10) or [last])) + 2 * APART
     chart.x_axis(x, bottom, x.ticks(width / max(room, 60)), value_text)
     faint = tint(theme.paper, theme.edge, 0.7)

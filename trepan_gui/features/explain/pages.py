@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 from trepan.evaluation.shares import Share
 from trepan.explain.charts import dependence_chart, group_charts, importance_chart
 from trepan.explain.results import Figure, Groups, Importance
+from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.result import size_text
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text, column_text
@@ -26,10 +27,13 @@ from trepan_gui.kit.layouts import CARD_GAP, STRETCH, WidgetPool, column, frame,
 from trepan_gui.kit.status import StatusLine
 
 _MOST_NAMED = 3
+_INSTEAD = "Tree ▸ Rules and Check ▸ Groups need only the real rows."
 
 
 class QuestionPage(PageWidget):
     """A page that questions the model about its number, or about a class that is chosen here."""
+
+    makes_up_rows = True
 
     def __init__(self, document: Document, appearance: Appearance, title: str, about: str) -> None:
         super().__init__(document, appearance)
@@ -39,11 +43,16 @@ class QuestionPage(PageWidget):
 
     def set_body(self, body: QLayout, *controls: QWidget) -> None:
         """Lay `body` out under a row of `controls` and the choice of class."""
-        layout = column(row(*controls, STRETCH, self._class_choice), (body, 1))
-        super().set_body(layout)
+        self._body = frame(column(row(*controls, STRETCH, self._class_choice), (body, 1)))
+        super().set_body(column((self._body, 1000), STRETCH))
 
     def refresh(self) -> None:
         document, about = self._document, self._about
+        is_barred = self.makes_up_rows and bool(document.inputs.answers)
+        self._body.setVisible(not is_barred)
+        if is_barred:
+            self.set_head("This page tries made-up rows", "", f"{NEEDS_QUESTIONS} {_INSTEAD}")
+            return
         if not document.current_result:
             why = "is out of date" if document.result else "is not grown yet"
             about += f" The tree {why}, so its parts are left out."
@@ -55,6 +64,11 @@ class QuestionPage(PageWidget):
         self._class_choice.setVisible(not model.quantity)
         if not model.quantity:
             self._offer([(names.of_class(each), each) for each in model.classes])
+        self._show_answers()
+
+    def _show_answers(self) -> None:
+        """Fill the page's body."""
+        raise NotImplementedError
 
     def _finding(self, found: Any) -> str:
         """Word the answer to the page's first question as its headline."""
@@ -84,6 +98,8 @@ def source_of(document: Document, question: Question) -> str:
     explainer, point = document.state(ExplainState).explainer, question.point
     assert explainer
     source = f"{explainer.model.name} on {explainer.table.name}."
+    if explainer.model.is_recorded:
+        source = f'The answers recorded in "{explainer.model.name}" of {explainer.table.name}.'
     if point:
         share = point.fidelity.agreement
         if isinstance(share, Share):
@@ -105,7 +121,7 @@ def say_why_not(status: StatusLine, document: Document, question: Question) -> N
     elif state.is_stopped:
         status.say("This was cancelled.", "muted", again="Go on")
     else:
-        status.say("Asking the model…", "muted")
+        status.say("Counting…" if document.inputs.answers else "Asking the model…", "muted")
 
 
 class ColumnEffectsPage(QuestionPage):
@@ -128,8 +144,7 @@ class ColumnEffectsPage(QuestionPage):
         layout = row((scrolling(self.importance), 1), (scrolling(self.dependence), 1), gap=CARD_GAP)
         self.set_body(layout, Label("Column", "muted"), self.column)
 
-    def refresh(self) -> None:
-        super().refresh()
+    def _show_answers(self) -> None:
         document = self._document
         assert self._state.explainer
         names, (first, *rest) = document.names, self._state.questions
@@ -172,6 +187,8 @@ _HINT = "Choose the column that makes the groups. It can be any column of the ta
 class GroupsPage(QuestionPage):
     """The model's answers for each group that a column makes."""
 
+    makes_up_rows = False
+
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance, "Are groups treated alike?", _ABOUT)
         self.column = Picker("The column that makes the groups", self._choose)
@@ -179,11 +196,11 @@ class GroupsPage(QuestionPage):
         self.cards = WidgetPool(lambda: QuestionCard(document, appearance), CARD_GAP)
         self.set_body(column(scrolling(self.cards)), Label("Groups by", "muted"), self.column)
 
-    def refresh(self) -> None:
-        super().refresh()
+    def _show_answers(self) -> None:
         document = self._document
         names, questions = document.names, self._state.questions
-        entries = [(names.of_column(name), name) for name in document.inputs.columns]
+        answers = document.inputs.answers.column if document.inputs.answers else None
+        entries = [(names.of_column(n), n) for n in document.inputs.columns if n != answers]
         self.column.offer(entries, self._state.selection.grouped_by)
         found = self._state.answer(questions[0]) if questions else None
         charts = group_charts(found, names) if found else []

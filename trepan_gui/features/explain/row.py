@@ -159,8 +159,7 @@ class RowPage(QuestionPage):
             self.type_row,
         )
 
-    def refresh(self) -> None:
-        super().refresh()
+    def _show_answers(self) -> None:
         explainer, chosen = self._state.explainer, self._state.selection.row
         untyped = self._state.untyped_columns
         assert explainer

@@ -83,7 +83,7 @@ class Explainer:
 
     def answer(self, question: Question, progress: Progress) -> object:
         """Ask the model, on the worker. With one seed, a question always has one answer."""
-        progress("Asking the model", None)
+        progress("Counting" if self.model.is_recorded else "Asking the model", None)
         from trepan.explain import anchor, changes, dependence, importance, lime, shapley
 
         tree = question.point.snapshot.tree if question.point else None
@@ -132,8 +132,9 @@ class Explainer:
         held_back = live_for(self.inputs, progress).held_back
         labels = held_back.labels
         if labels is not None and self.model.quantity:
-            known = np.isfinite(labels)
-            labels = np.where(known, labels, np.nan) if known.any() else None
+            # A recorded score need not be in the units of the outcome.
+            is_unlike = self.model.is_recorded and self.model.check.warnings
+            labels = None if is_unlike or np.isnan(labels).all() else labels
         elif labels is not None:
             are_classes = held_back.labels_are_classes and set(labels) & set(self.model.classes)
             labels = labels if are_classes else None
@@ -142,6 +143,7 @@ class Explainer:
             question.column,
             target=question.label,
             labels=labels,
+            is_recorded=self.model.is_recorded,
             tree=question.point.snapshot.tree if question.point else None,
             seed=FIXED_SEED,
             progress=progress,
@@ -206,7 +208,9 @@ class ExplainState:
         """The questions of the page that is shown, in the order in which they are answered."""
         selection, result = self.selection, self._document.current_result
         point, row = result.point if result else None, selection.row
-        if not self.explainer:
+        if not self.explainer or (
+            self.explainer.model.is_recorded and self._page != GROUPS_PAGE.path
+        ):
             return []
         if self._page == COLUMNS_PAGE.path:
             first = Question(Method.IMPORTANCE, point)
