@@ -130,14 +130,11 @@ class Explainer:
         from trepan.explain.groups import groups
 
         held_back = live_for(self.inputs, progress).held_back
-        labels = held_back.labels
+        labels = held_back.labels if held_back.labels_are_classes else None
         if labels is not None and self.model.quantity:
-            # A recorded score need not be in the units of the outcome.
-            is_unlike = self.model.is_recorded and self.model.check.warnings
-            labels = None if is_unlike or np.isnan(labels).all() else labels
-        elif labels is not None:
-            are_classes = held_back.labels_are_classes and set(labels) & set(self.model.classes)
-            labels = labels if are_classes else None
+            labels = None if np.isnan(labels).all() else labels
+        elif labels is not None and not set(labels) & set(self.model.classes):
+            labels = None
         return groups(
             self._subject_on(self.table.held_back_rows()),
             question.column,
