@@ -12,6 +12,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 
 from trepan.tree.routing import leaf_ids, predict
+from trepan_gui.kit.cells import width_of
 
 
 @pytest.fixture
@@ -81,6 +82,10 @@ def test_agreement_lists_the_largest_errors_and_lights_their_paths(user, rows, q
     page.plot.saving.save_as(Path("plot.svg"))
     user.wait()
     assert "Model against tree" in Path("plot.svg").read_text(encoding="utf-8")
+
+    grid = page.leaves
+    cells = ((at, grid.cells.cell(row, at)) for row in range(len(errors)) for at in range(4))
+    assert all(width_of(cell, grid.fontMetrics()) <= grid.columnWidth(at) for at, cell in cells)
 
     before = lines(user, page.leaves), page.plot.leaves
     bare = document.timeline.mapped(None, lambda point: replace(point, state=None))

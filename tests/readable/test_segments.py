@@ -122,7 +122,7 @@ def test_a_number_is_averaged_in_each_segment():
     names = Names(quantity=Quantity("Price", 12), source="record")
     assert one.figures(names) == [
         ("Record's mean", "40.0, on 1 row"),
-        ("Tree's typical error", "4.00, on 1 row"),
+        ("Typical error", "4.00, on 1 row"),
     ]
     assert none.figures(names) == [("No held-back rows", "")]
     chart = charts.answers_chart(2, answers, names, "")

@@ -95,7 +95,7 @@ class SegmentAnswers:
         del found[1:]
         if self.agreement:
             found.append(("Tree agrees", self.agreement.full_text))
-        numbers = (f"{source}'s mean", self.mean), ("Tree's typical error", self.error)
+        numbers = (f"{source}'s mean", self.mean), ("Typical error", self.error)
         found += [(name, _number_text(number, names)) for name, number in numbers if number]
         return found or [(NO_HELD_BACK, "")]
 
@@ -395,7 +395,7 @@ def _mean_bar(label: str, mean: Estimate, names: Names, ink: Ink) -> Bar:
 def _number_text(number: Estimate, names: Names) -> str:
     value, low, high = map(names.of_number, (number.value, *number.interval))
     # One row has no spread to make an interval from.
-    interval = f" ({low} to {high})" if number.total > 1 else ""
+    interval = f" ({low}{' to ' if number.low < 0 else '–'}{high})" if number.total > 1 else ""
     return f"{value}{interval}, on {counted(number.total, 'row')}"
 
 

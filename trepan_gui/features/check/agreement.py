@@ -149,10 +149,12 @@ def _why_not(result: Result, label: str) -> str:
             f'"{label}" is empty on every held-back row, or has too many different values to be '
             "classes. Choose another label."
         )
-    naming = "" if run.provenance.is_recorded else ", or name the classes in the Model page"
+    way_out = "Choose another label, or name the classes in the Model page."
+    if run.provenance.is_recorded:
+        way_out = "The Rules page has each leaf's observed rate."
     return (
         f'The values of "{label}" are not the {source}\'s classes, so no answer can be called '
-        f"correct. Choose another label{naming}."
+        f"correct. {way_out}"
     )
 
 
@@ -172,8 +174,7 @@ class AgreementPage(CheckPage):
         self.plot.picked.connect(state.light)
         self._matrix_card = Card("", self.matrix, beside=self.matrix.saving.button)
         self._plot_card = Card("", self.plot.key, self.plot, beside=self.plot.saving.button)
-        leaves = Card("Leaves with the largest errors", self.leaves)
-        leaves.about.setText("Click one to list its held-back rows.")
+        self._leaves_card = leaves = Card("Leaves with the largest errors", self.leaves)
         self.accuracy, self.rows = AccuracyCard(appearance), RowsPanel(document, appearance)
 
         self._parts = self._matrix_card, self.classes, self._plot_card, leaves, self.accuracy
@@ -227,7 +228,9 @@ class AgreementPage(CheckPage):
         self._plot_card.about.setText(f"The {source}'s number up, the tree's across.")
         self.plot.show_result(result, fidelity, self._state.answers)
         self.leaves.show_result(result, fidelity)
-        self._lay_out((0, 0, 18, 14, 11), (11, 9))
+        hint = " Click a leaf to list its rows." if self._state.answers else ""
+        self._leaves_card.about.setText(f"Typical errors.{hint}")
+        self._lay_out((0, 0, 17, 15, 11), (11, 9))
 
     def _lay_out(self, widths: tuple[int, ...], heights: tuple[int, ...]) -> None:
         """A card with no width is hidden. The user's own sizes stay while the shares do."""

@@ -6,13 +6,12 @@ import math
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QSignalBlocker, QSize
-from PySide6.QtWidgets import QHeaderView
 
 from trepan.evaluation.fidelity import doubts_about_node
 from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.evaluation.shares import percent
 from trepan.study.result import Result
-from trepan.tree.names import Names
+from trepan.tree.names import Names, Quantity
 from trepan.tree.rules import rule_for, rule_text
 from trepan.wording import counted
 from trepan_gui.features.check.common import against_tree, tree_caption
@@ -57,7 +56,6 @@ class LeafErrors(Grid):
         self.ids: list[int] = []
         """Of the leaves, as they are listed."""
         self.set_row_padding(8)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
     def show_result(self, result: Result, fidelity: NumberFidelity) -> None:
         """List the leaves of this tree. A leaf's tooltip has its rule, and any doubts."""
@@ -85,7 +83,8 @@ class LeafErrors(Grid):
             return Cell(figures[column - 1], tip=tip, right=True)
 
         with QSignalBlocker(self):
-            self.fill(("Leaf", "Gives", "Rows", "Typical error"), len(ids), cell)
+            self.fill(("Leaf", "Gives", "Rows", "Error"), len(ids), cell)
+        self.fit_columns()
 
     def show_narrowed(self, leaf: object) -> None:
         """Select the leaf with this id, or none if it is not listed, without a signal."""
@@ -141,7 +140,7 @@ class NumberPlot(ChartWidget):
         (x, y), theme = self._scales(chart.size), chart.theme
         chart.y_axis(x, y, y.ticks(y.length / 28), self._tick)
         chart.box(x.start, y.start, x.length, 1, theme.edge)
-        chart.x_axis(x, y.start, x.ticks(x.length / (x.start + 3 * NEAR)), self._tick)
+        chart.x_axis(x, y.start, x.ticks(x.length / (x.start + NEAR)), self._tick)
         self.paint_cached(chart, self._paint_rows, self._answers)
         chart.line([(x(end), y(end)) for end in self._across], theme.text, 1, DASHED)
         for own, mean, spread in self.leaves:
@@ -201,8 +200,8 @@ class NumberPlot(ChartWidget):
         return [*rows, means, KeyEntry("Equal", DARK.text, "dashes")]
 
     def _sheet(self) -> PlotSheet:
-        source = self._names.source
-        axes = "The tree's number", f"The {source}'s number"
+        source, name = self._names.source, (self._names.quantity or Quantity()).name
+        axes = f"{name}, as the tree gives it", f"{name}, as the {source} gives it"
         title, key = against_tree(source), self._key()
         return PlotSheet(title, self._caption, *axes, key, _SAVED_SIZE, self.paint)
 
