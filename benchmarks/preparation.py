@@ -142,10 +142,10 @@ def outcome(loaded: ModelProcess, table: pd.DataFrame, expected: Any) -> str:
     answers = OpenModel(loaded, preparation).predict(table)
     # An amount agrees within a tenth of the answers' deviation.
     gap = 0.1 * expected.std() if preparation.gives_number else 0
-    agrees = np.mean(np.abs(answers - expected) <= gap) >= 0.98
+    agrees = (share := np.mean(np.abs(answers - expected) <= gap)) >= 0.98
     if preparation.doubts:
         return "asked, and guessed right" if agrees else "asked, and guessed wrong"
-    return "right" if agrees else "WRONG in silence"
+    return "right" if agrees else f"WRONG in silence ({share:.1%} agree)"
 
 
 def false_alarms(loaded: ModelProcess, rows: pd.DataFrame, labels: pd.Series) -> Iterator[str]:

@@ -5,14 +5,17 @@ import shutil
 import zipfile
 
 import joblib
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtWidgets import QDialog
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from trepan.study.project.archive import json_bytes
+from trepan.study.project.schema_inputs import PreparationRecord
 from trepan_gui.app.main import main
 from trepan_gui.document.problems import Place
 
@@ -197,3 +200,24 @@ def test_a_reconstruction_is_told_everywhere_and_lists_no_names(files, capsys, t
         assert "Person" not in text
     assert run(capsys, "work.trepan", "--trust", "--save", "rows.csv")[0] == 0
     assert np.mean(pd.read_csv("rows.csv")["model"] == model.predict(inputs)) > 0.98
+
+
+def test_a_logged_target_is_found_changed_and_stored(launch, files, tmp_path):
+    table = pd.read_csv(files.table).select_dtypes("number")
+    logs = 10 + (table.iloc[:, 0] - table.iloc[:, 0].mean()) / table.iloc[:, 0].std()
+    model = RandomForestRegressor(3, random_state=0).fit(table, logs)
+    table.assign(price=np.exp(logs)).to_csv(tmp_path / "houses.csv", index=False)
+    joblib.dump(model, tmp_path / "price.pkl")
+    user = launch(tmp_path / "price.pkl", tmp_path / "houses.csv", "--trust", "--label", "price")
+    choice = user.turn_to("Model").preparation.transform.choice
+    assert choice.currentText() == "the amount's logarithm"
+    assert answers(user) == pytest.approx(np.exp(model.predict(table)))
+
+    choice.setCurrentText("the amount's standard scaling")
+    choice.activated.emit(choice.currentIndex())
+    user.wait()
+    chosen = user.document.inputs.preparation
+    assert "seem to be the amount's logarithm" in " ".join(chosen.notices)
+    assert min(answers(user)) > np.exp(logs).mean()
+    stored = msgspec.json.decode(json_bytes(PreparationRecord.of(chosen)), type=PreparationRecord)
+    assert stored.value() == chosen

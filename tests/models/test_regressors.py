@@ -157,10 +157,27 @@ class TestInputs:
         assert_allclose(model.predict(table), fitted.predict(table[NUMBERS]))
 
 
+def test_a_linear_model_whose_weights_show_nothing(houses, saved):
+    rows = houses[["age", "area"]].assign(area=houses.area / 20)
+    inputs = (scaler := StandardScaler()).fit_transform(rows)
+    path = saved(fitted := LinearRegression().fit(inputs, houses.price))
+    assert "nothing shows whether" in open_model(path, rows, trusted=True).notices[0]
+    beside = saved(scaler, "scaler.pkl")
+    with pytest.raises(PreparationInDoubt, match=r'Beside it lies "scaler\.pkl"'):
+        open_model(path, rows, trusted=True)
+    model = open_model(path, rows, trusted=True, companions=beside)
+    assert_allclose(model.predict(rows), fitted.predict(inputs))
+
+
 class TestTargets:
     @pytest.mark.parametrize(
         ("change", "undo"),
-        [(np.log, np.exp), (np.log10, lambda x: 10**x), (np.sqrt, np.square)],
+        [
+            (np.log, np.exp),
+            (np.log10, lambda x: 10**x),
+            (np.sqrt, np.square),
+            (lambda x: x / 1000, lambda x: x * 1000),
+        ],
     )
     def test_the_label_shows_a_curve(self, houses, rows, saved, change, undo):
         fitted = forest().fit(rows, change(houses.price))

@@ -121,6 +121,9 @@ class Candidates:
     def unused(self, variant: int, feeds: Sequence[Feed]) -> list[SavedPart]:
         """The saved steps that do not act on the way to the model."""
         sources = {title for f in feeds for each in f.sources for title in each.split(", then ")}
+        if self._loaded.variants[0].gives_number and not is_scaled(feeds):
+            # A regressor's weights seldom show that a scaler should do more than lend its names.
+            sources -= {part.title for part in self._loaded.parts if part.kind == "scaler"}
         # One-hot inputs that were found by name do all that the encoder does.
         kinds = ["scaler", "steps", "imputer"]
         if not any(feed.indicator for feed in feeds):

@@ -15,7 +15,7 @@ import pandas as pd
 from trepan.errors import TrepanError
 from trepan.models.companions import SavedPart
 from trepan.models.evidence import ROUNDING_GAP
-from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, Feed, is_inferred
+from trepan.models.feeds import RECONSTRUCTED, SET_BY_USER, Feed, is_inferred, is_scaled
 from trepan.models.loading import ModelFailed, ModelProcess
 from trepan.models.matching import misordered
 from trepan.models.search import FIGURES_TOPIC, MARGIN, Candidate, PreparationSearch
@@ -290,6 +290,27 @@ def notices_about_answers(name: str, answers: Any) -> Iterator[str]:
             f"{name} answers with {count:,} different whole numbers, which are taken for classes. "
             "If they are amounts, say GIVES_NUMBER = True in a .py file with its predict(frame)."
         )
+
+
+def unchecked_units(search: PreparationSearch, candidate: Candidate, *, is_undone: bool) -> str:
+    """What only a label could show of a regressor. `is_undone` if its answers are turned back."""
+    trial, evidence = search.trial(candidate), search.evidence
+    if trial.failure or not trial.gives_number or evidence.target.least_error(trial.answers) < 1:
+        return ""
+    name, answers = evidence.loaded.name, trial.answers
+    way_out = "Choose the label, or give any scaler that was saved with the model."
+    is_scaled_first = is_scaled(candidate.feeds) or candidate.variant
+    if evidence.traces.weights and not (evidence.can_measure_misfit or is_scaled_first):
+        return Shareable(
+            f"With no label that it predicts, nothing shows whether {name} was trained on these "
+            f"numbers or on scaled ones. {way_out}"
+        )
+    if not is_undone and (np.abs(answers) < 10).all() and abs(answers.mean()) < 0.7:
+        return Shareable(
+            f"The answers of {name} lie about 0, as they would if its target was scaled for "
+            f"training. {way_out}"
+        )
+    return ""
 
 
 def notices_about_parts(

@@ -348,7 +348,9 @@ class PreparationTrial:
         if (standard := scaled()).failure:
             return False
         others = (each for each in (standard, *(scaled() for _ in range(8))) if not each.failure)
-        if 4 < error < math.inf and any(target.least_error(o.answers) < 0.8 for o in others):
+        # Drift can put the answers a few deviations off, and scaling then only flattens them.
+        bound = error / 25 if error > 100 else 0.8
+        if 4 < error < math.inf and any(target.least_error(o.answers) < bound for o in others):
             return True
         if traces.first_loss:
             # Its first epoch's loss is about half of the target's mean square.

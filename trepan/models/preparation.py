@@ -35,7 +35,7 @@ from trepan.models.target_transform import TargetTransform, in_words, usual_tran
 from trepan.models.values import Vocabulary, meaning, spelt
 from trepan.shareable import Shareable
 from trepan.tree.conditions import Value
-from trepan.wording import capitalised, counted, quoted
+from trepan.wording import capitalised, counted, listed, quoted
 
 _OWN_WORDS = (NAMES, RECONSTRUCTED, SET_BY_USER)
 
@@ -194,7 +194,8 @@ class Preparation:
 
     def accepted(self) -> Preparation:
         """The same steps, on the user's word. Its doubts become notices."""
-        return replace(self, is_accepted=True, doubts=(), notices=(*self.doubts, *self.notices))
+        notices = tuple(dict.fromkeys((*self.doubts, *self.notices)))
+        return replace(self, is_accepted=True, doubts=(), notices=notices)
 
     def __str__(self) -> str:
         variant = [f"The model runs {self.variant}."] if self.variant else []
@@ -218,9 +219,13 @@ class Preparation:
             source: [f"{noun} {_some(_columns(each))}" for noun, each in nouns.items()]
             for source, nouns in groups.items()
         }
+        undone = defaultdict(list)
         for words, source in self.transform.steps if self.transform else ():
-            undone = f"answers turned back from the target's {words.partition(':')[0]}"
-            told.setdefault(file_of(source), []).append(undone)
+            undone[file_of(source)].append(words.partition(":")[0])
+        for source, steps in undone.items():
+            told.setdefault(source, []).append(
+                f"answers turned back from the target's {listed(steps)}"
+            )
         return {source: "; ".join(parts) for source, parts in told.items()}
 
 

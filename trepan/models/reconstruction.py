@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from trepan.models.candidates import Candidates
 from trepan.models.column_stats import ColumnStats
-from trepan.models.companions import class_names_in
+from trepan.models.companions import class_names_in, companions_beside
 from trepan.models.doubts import (
     NOTABLE_SHARE,
     Neighbours,
@@ -35,6 +35,7 @@ from trepan.models.doubts import (
     notices_about_parts,
     open_variants,
     rivals,
+    unchecked_units,
     weaknesses,
     what_is_missing,
 )
@@ -310,6 +311,10 @@ class _Decision:
             for part in faults
         ]
         verdict = self._verdict(best, search.evidence.target.stated)
+        unchecked = unchecked_units(search, best, is_undone=bool(verdict.best))
+        # With nothing to rule it out, a scaler that lies beside the model is too likely its own.
+        if unchecked and not {*companions_beside(self._loaded.path)} <= {*self._loaded.companions}:
+            doubts.append(unchecked)
         doubts = [*dict.fromkeys(filter(None, [*doubts, verdict.doubt]))]
         found = replace(self._result(best, verdict.best), doubts=tuple(doubts))
         if not found.doubts:
@@ -376,6 +381,7 @@ class _Decision:
         unused = [part for part in unused if not transform or part.title != transform.saved]
         is_unlisted = not (signature.classes or trial.failure or trial.gives_number)
         notices = (
+            *filter(None, [unchecked_units(self._search, candidate, is_undone=bool(transform))]),
             *(notices_about_answers(loaded.name, trial.answers) if is_unlisted else ()),
             *matcher.notices(feeds),
             *notices_about(feeds, table, self._label),

@@ -26,6 +26,7 @@ CURVES: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "sqrt": ("square root", np.sqrt, np.square),
 }
 """Each one's words, function and inverse, by NumPy's name."""
+_UNITS = {f"1/{10**power:,}": 10.0**power for power in range(3, 7)}
 
 # Bounds on `_Line.misfit`. A model that has overfitted stays close, and drift does not go far.
 _TIE, _CLOSE, _NEAR, _FAR = 0.05, 0.25, 4.0, 25.0
@@ -105,6 +106,9 @@ def usual_transforms(
         }
         for method, figures in ways.items():
             yield TargetTransform(source, curve, Scaling(method, source, *map(float, figures)))
+    for words, unit in _UNITS.items():
+        if not len(known) or np.abs(known).max() > unit:
+            yield TargetTransform(source, scale=Scaling(words, source, 0.0, unit))
 
 
 def target_parts(loaded: ModelProcess, label: str | None, amounts: Matrix) -> list[str]:
@@ -247,6 +251,8 @@ class TargetEvidence:
         ours = lines[start].misfit if start in lines else math.inf
         # A model that does not know the label shows no slope.
         lines = {each: line for each, line in lines.items() if line.left < 1 - 12 / len(answers)}
+        # Some power of ten is near to anything.
+        lines = {each: x for each, x in lines.items() if x.misfit < _CLOSE or not _is_unit(each)}
         costs = {each: line.misfit + _oddness(each) for each, line in lines.items()}
         best = min(costs, key=costs.__getitem__, default=start)
         misfit = lines[best].misfit if lines else math.inf
@@ -289,6 +295,10 @@ class TargetEvidence:
         return (
             Verdict(start, doubt, (first, *rest)) if start else Verdict(first, doubt, (*rest, None))
         )
+
+
+def _is_unit(transform: TargetTransform | None) -> bool:
+    return bool(transform and transform.scale and transform.scale.method in _UNITS)
 
 
 def _oddness(transform: TargetTransform | None) -> float:
