@@ -233,6 +233,14 @@ class TestTargets:
         path = saved(forest().fit(rows, houses.price))
         with pytest.raises(PreparationInDoubt, match='"price" itself'):
             open_model(path, houses, trusted=True, label="price", companions=files)
+        with pytest.raises(PreparationInDoubt, match="too large to need"):
+            open_model(path, rows, trusted=True, companions=files)
+
+    def test_a_script_turns_its_own_answers_back(self, houses, rows, saved, script):
+        files = [saved(StandardScaler().fit(houses[["price"]].to_numpy()), "y_scaler.pkl")]
+        path = script("def predict(frame): return frame.age / 7")
+        model = open_model(path, rows, trusted=True, companions=files)
+        assert_allclose(model.predict(rows), rows.age / 7)
 
     def test_a_label_that_nobody_named_only_raises_a_doubt(self, houses, rows, saved):
         with pytest.raises(PreparationInDoubt, match=r'logarithm.* of "price"'):

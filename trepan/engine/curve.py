@@ -158,7 +158,9 @@ class CurvePolisher(Polisher):
         if not (scorer := router.scorer(fork, reach)):
             return 0, subtree
         cost, literal = scorer.offers(1, scorer.met(()), ()).best()
-        return float(scorer.costs(0 * scorer.total)) - cost, fork._replace(test=RankTest(1, (literal,)))
+        return float(scorer.costs(0 * scorer.total)) - cost, fork._replace(
+            test=RankTest(1, (literal,))
+        )
 
     def _tidied(self, draft: Draft) -> Draft:
         """Return the draft with the best thresholds, the plainest wording and no idle part."""

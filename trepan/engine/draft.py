@@ -258,7 +258,11 @@ class PoolRouter:
         if self._moves_with_test(fork):
             rows = self.rows(reach)
             criterion = self.pool.objective.criterion(rows.labels, rows.weights, "gain")
-            return scorer_for(rows, criterion, self._barred_offers, self.detail_price) if rows else None
+            return (
+                scorer_for(rows, criterion, self._barred_offers, self.detail_price)
+                if rows
+                else None
+            )
         yes, no = self.errors(fork.yes), self.errors(fork.no)
         rows = self.rows(reach & (yes != no))
         if not len(rows):

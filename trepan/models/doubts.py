@@ -305,7 +305,8 @@ def unchecked_units(search: PreparationSearch, candidate: Candidate, *, is_undon
             f"With no label that it predicts, nothing shows whether {name} was trained on these "
             f"numbers or on scaled ones. {way_out}"
         )
-    if not is_undone and (np.abs(answers) < 10).all() and abs(answers.mean()) < 0.7:
+    is_small = (np.abs(answers) < 10).all() and np.ptp(1.0 * answers) and abs(answers.mean()) < 0.7
+    if is_small and not is_undone:
         return Shareable(
             f"The answers of {name} lie about 0, as they would if its target was scaled for "
             f"training. {way_out}"

@@ -21,7 +21,7 @@ from trepan.shareable import Shareable
 
 CURVES: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "log": ("logarithm", np.log, np.exp),
-    "log1p": ("logarithm of 1 more", np.log1p, np.expm1),
+    "log1p": ("logarithm (log1p)", np.log1p, np.expm1),
     "log10": ("logarithm to base 10", np.log10, partial(np.power, 10.0)),
     "sqrt": ("square root", np.sqrt, np.square),
 }
@@ -30,6 +30,7 @@ _UNITS = {f"1/{10**power:,}": 10.0**power for power in range(3, 7)}
 
 # Bounds on `_Line.misfit`. A model that has overfitted stays close, and drift does not go far.
 _TIE, _CLOSE, _NEAR, _FAR = 0.05, 0.25, 4.0, 25.0
+_LARGEST_SCALED = 20
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,9 @@ class TargetEvidence:
         self._loaded, self._label, self._all_amounts = loaded, label, all_amounts
         self._known = np.isfinite(amounts)
         self._amounts = amounts[self._known]
-        self._saved = target_parts(loaded, label, all_amounts)
+        # A script most likely turns its answers back itself.
+        is_script = loaded.variants[0].description == "Python script"
+        self._saved = [] if is_script else target_parts(loaded, label, all_amounts)
         self.stated = TargetTransform("", saved=self._saved[0]) if self._saved else None
         """What the files say was done."""
 
@@ -258,7 +261,7 @@ class TargetEvidence:
         misfit = lines[best].misfit if lines else math.inf
         is_far = ours > _FAR and misfit < min(_NEAR, ours / _FAR)
         if best == start or not (is_far or (ours > 2 * _CLOSE and misfit < _TIE / 2)):
-            return self._of_files(start, unused, is_borne_out=ours < _CLOSE)
+            return Verdict(start) if ours < _CLOSE else self._of_files(answers, start, unused)
         amounts, error = self.undone(answers, best), self._error(answers, best)
         rivals = [
             each
@@ -273,19 +276,21 @@ class TargetEvidence:
         if named and is_far and is_exact and not (rivals or drops_file):
             return Verdict(best)
         seeming = f'the {best} of "{self._label}"' if best else f'"{self._label}" itself'
-        doubt = (
-            f"{self._loaded.name} seems to answer with {seeming}. The evidence does not settle "
-            "what was done to its target before training."
-        )
+        lack = "The evidence does not settle what was done to its target before training."
+        doubt = f"{self._loaded.name} seems to answer with {seeming}. "
+        doubt += lack if named else "If that column is the label, choose it."
         return Verdict(best, Shareable(doubt), (*rivals[:2], start))
 
     def _of_files(
-        self, start: TargetTransform | None, unused: Sequence[SavedPart], *, is_borne_out: bool
+        self, answers: Matrix, start: TargetTransform | None, unused: Sequence[SavedPart]
     ) -> Verdict:
-        """Where the label shows nothing better, a saved part may still be the target's."""
+        """Where the label shows nothing, a saved part may or may not be the target's."""
+        if start and start.saved and np.median(np.abs(answers)) > _LARGEST_SCALED:
+            doubt = f"The answers of {self._loaded.name} are too large to need {start.saved}."
+            return Verdict(None, Shareable(f"{doubt} It may be another model's."), (start,))
         spare = [] if start else [part.title for part in unused if part.may_be_targets]
         others = [title for title in (*self._saved, *spare) if not start or title != start.saved]
-        if is_borne_out or not others:
+        if not others:
             return Verdict(start)
         doubt = Shareable(
             f"{others[0]} transforms one column, which may be the target of {self._loaded.name}. "
@@ -305,7 +310,12 @@ def _oddness(transform: TargetTransform | None) -> float:
     """What a transform must gain on a simpler one, or on one that was saved."""
     if not transform or (transform.saved and not transform.curve):
         return 0.0
-    return _TIE * (1 + bool(transform.scale) * (1 + 2 * bool(transform.curve)))
+    # Of large amounts, log and log1p differ by 1 and cannot be told apart.
+    return _TIE * (
+        1
+        + 0.01 * (transform.curve == "log1p")
+        + bool(transform.scale) * (1 + 2 * bool(transform.curve))
+    )
 
 
 def _line(answers: Matrix, target: Matrix) -> _Line:

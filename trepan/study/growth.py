@@ -104,7 +104,8 @@ def _reconstruction(model: LoadedModel) -> str:
     if not (model.preparation and model.preparation.is_reconstructed):
         return ""
     how = "a best guess" if model.preparation.is_accepted else "reconstructed from the table"
-    return f"The preparation of the model's inputs is {how}."
+    what = "inputs and target" if model.preparation.transform else "inputs"
+    return f"The preparation of the model's {what} is {how}."
 
 
 def _explains(model: LoadedModel) -> str:

@@ -68,7 +68,7 @@ class _Server:
             if request["do"] == "front":
                 return {}, [_numbers(predictor.front(frame))]
             if request["do"] == "predict":
-                return {}, [_labels(predictor.predict(frame), len(frame))]
+                return {}, [_answers(predictor, frame)]
             return {}, [_probabilities(predictor, frame)]
         except BaseException as error:  # A model may raise anything, such as SystemExit.
             return self._failure(error), []
@@ -193,6 +193,13 @@ def _column(takes: str, cells: Cells) -> Any:
         return pd.Categorical.from_codes(cells.array, pd.Index(cells.values))
     # Left to itself, pandas 3 would turn an object column into its string type.
     return pd.Series(cells.decoded(), dtype=object, copy=False)
+
+
+def _answers(predictor: LoadedPredictor, frame: pd.DataFrame) -> Cells:
+    answers = _labels(predictor.predict(frame), len(frame))
+    if predictor.gives_number and answers.values is not None:
+        raise Refusal("The model should give numbers, and answers with text. Check its predict.")
+    return answers
 
 
 def _labels(answer: Any, n_rows: int) -> Cells:
