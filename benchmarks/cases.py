@@ -7,16 +7,17 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.base import is_regressor
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 MOST_ROWS = 6000
 
@@ -46,15 +47,17 @@ class Case:
     black_box: Pipeline
 
     def fidelity(self, predictions: Any) -> float:
-        """The percentage of the unseen rows on which the predictions equal the black box's."""
-        return 100 * float(np.mean(predictions == self.black_box.predict(self.test)))
+        """On the unseen rows, in per cent: the classes matched, or the variance explained."""
+        score = r2_score if is_regressor(self.black_box) else accuracy_score
+        return 100 * float(score(self.black_box.predict(self.test), predictions))
 
     def cart_fidelity(self, conditions: int) -> float:
         """The usual surrogate: CART, fitted to the black box's labels for the real rows."""
         encode = self.black_box[0].transform
-        cart = DecisionTreeClassifier(
-            criterion="entropy", max_leaf_nodes=conditions + 1, random_state=0
-        ).fit(encode(self.train), self.black_box.predict(self.train))
+        cart = DecisionTreeClassifier(criterion="entropy")
+        cart = DecisionTreeRegressor() if is_regressor(self.black_box) else cart
+        cart.set_params(max_leaf_nodes=conditions + 1, random_state=0)
+        cart.fit(encode(self.train), self.black_box.predict(self.train))
         return self.fidelity(cart.predict(encode(self.test)))
 
 
@@ -76,14 +79,32 @@ def black_box(kind: str, rows: pd.DataFrame, labels: "pd.Series[str]", seed: int
             ("numbers", StandardScaler(), numbers),
         ]
     )
-    if kind == "network":
-        classifier = MLPClassifier(
-            (32,), alpha=300 / len(rows), learning_rate_init=3e-3, max_iter=300, random_state=seed
-        )
+    network = {"learning_rate_init": 3e-3, "max_iter": 300, "random_state": seed}
+    boosting = {"max_iter": 60, "max_depth": 5, "random_state": seed}
+    if labels.dtype.kind != "f":
+        perceptron = MLPClassifier((32,), alpha=300 / len(rows), **network)
+        trees = HistGradientBoostingClassifier(**boosting)
     else:
-        classifier = HistGradientBoostingClassifier(max_iter=60, max_depth=5, random_state=seed)
+        unscaled = MLPRegressor(hidden_layer_sizes=(32,), alpha=30 / len(rows), **network)
+        perceptron = TransformedTargetRegressor(unscaled, transformer=StandardScaler())
+        trees = HistGradientBoostingRegressor(**boosting)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return make_pipeline(encoder, classifier).fit(rows, labels)
+        return make_pipeline(encoder, perceptron if kind == "network" else trees).fit(rows, labels)
+
+
+def amount_cases(folder: Path, seeds: range) -> Iterator[Case]:
+    """The same for tables whose last column is a number."""
+    for path in sorted(folder.glob("*.csv")):
+        for seed in seeds:
+            rows = pd.read_csv(path)
+            rows = rows.sample(min(MOST_ROWS, len(rows)), random_state=seed)
+            amounts = rows.pop(rows.columns[-1]).astype(float)
+            rows = rows.fillna(rows.median(numeric_only=True))
+            train, test, known, _ = train_test_split(
+                rows, amounts, test_size=0.3, random_state=seed
+            )
+            for kind in ("network", "boosting"):
+                yield Case(path.stem, seed, train, test, black_box(kind, train, known, seed))
 
 
 def cases(folder: Path, seeds: range) -> Iterator[Case]:

@@ -2,7 +2,8 @@
 
 Each table is a CSV with its label in the last column. Own time is wall time less the time inside
 the model. With --rare, the class is the top 3% of the model's score, and it prints how much of
-that the tree finds.
+that the tree finds. With --amounts, the last column is a number. With --recorded, the model's
+answers stand in a column, and the tree gets no model.
 """
 
 import argparse
@@ -14,10 +15,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from cases import Case, Metered, cases
+from cases import Case, Metered, amount_cases, cases
 from sklearn.metrics import precision_recall_fscore_support
 
-from trepan import Trepan
+from trepan import Study, Trepan, TrepanRegressor
 from trepan.engine.settings import SHORT_METHODS
 
 RUNS: dict[str, dict[str, Any]] = {
@@ -65,6 +66,32 @@ def measure_rare(case: Case, settings: dict[str, Any]) -> dict[str, float]:
     return {"finds": 100 * found, "right": 100 * right, "F1": 100 * f1}
 
 
+def measure_amount(case: Case, settings: dict[str, Any]) -> dict[str, float]:
+    """The time of classes is that for whether the same model's number is above its median."""
+    model, figures = Metered(case.black_box), {}
+    median = np.median(case.black_box.predict(case.train))
+    for name, estimator in (
+        ("classes s", Trepan(lambda rows: model.predict(rows) > median, **settings)),
+        ("own s", TrepanRegressor(model, **settings)),
+    ):
+        started = perf_counter() - model.seconds
+        tree = estimator.fit(case.train)
+        figures[name] = perf_counter() - model.seconds - started
+    for size in (10, 16):
+        figures[f"at {size}"] = case.fidelity(tree.at_size(size).predict(case.test))
+        figures[f"CART {size}"] = case.cart_fidelity(size)
+    return figures | {"conditions": tree.n_feature_references_}
+
+
+def measure_recorded(case: Case, settings: dict[str, Any]) -> dict[str, float]:
+    """As in the window, so a quarter of the rows that CART learns from are held back."""
+    table = case.train.assign(recorded=case.black_box.predict(case.train))
+    study = Study(table=table, answers="recorded", **settings | {"max_feature_references": 10})
+    fidelity = case.fidelity(study.grow().tree.predict(case.test))
+    left_out = len(study.result.timeline.run.provenance.left_out)
+    return {"at 10": fidelity, "CART": case.cart_fidelity(10), "left out": left_out}
+
+
 def measure_peer(case: Case, peer: Any) -> dict[str, float]:
     model = Metered(case.black_box)
     started = perf_counter()
@@ -88,7 +115,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="splits a table")
     parser.add_argument("--engine-seeds", type=int, default=2, help="runs a case")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--rare", action="store_true")
+    kinds = parser.add_mutually_exclusive_group()
+    for flag, way in (
+        ("--rare", measure_rare),
+        ("--amounts", measure_amount),
+        ("--recorded", measure_recorded),
+    ):
+        kinds.add_argument(flag, dest="measure", action="store_const", const=way, default=measure)
     parser.add_argument(
         "--peer",
         metavar="FILE.py:CLASS",
@@ -100,13 +133,14 @@ def main() -> None:
         path, _, name = arguments.peer.rpartition(":")
         peer = runpy.run_path(path)[name]
     results: dict[str, list[dict[str, Any]]] = {title: [] for title in arguments.runs}
-    for case in cases(arguments.folder, range(arguments.seeds)):
+    cases_in = amount_cases if arguments.measure is measure_amount else cases
+    for case in cases_in(arguments.folder, range(arguments.seeds)):
         print(case.table, file=sys.stderr)
         shared = {"table": case.table, **(measure_peer(case, peer) if peer else {})}
         for title, rows in results.items():
             for seed in range(arguments.engine_seeds):
                 settings = RUNS[title] | {"random_state": case.seed + 100 * seed}
-                rows.append((measure_rare if arguments.rare else measure)(case, settings) | shared)
+                rows.append(arguments.measure(case, settings) | shared)
     if not any(results.values()):
         parser.error(f"{arguments.folder} holds no .csv file.")
     for title, rows in results.items():

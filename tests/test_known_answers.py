@@ -90,7 +90,7 @@ def test_one_class_everywhere_gives_one_leaf_and_a_remark(method):
     tree = Trepan(lambda rows: ["good"] * len(rows), method=method, random_state=0).fit(rows)
     assert (tree.n_leaves_, tree.depth_) == (1, 0)
     assert set(tree.predict(rows)) == {"good"}
-    assert '"good" for every row' in tree.remark_
+    assert 'Every row has the answer "good"' in tree.remark_
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

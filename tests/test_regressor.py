@@ -50,10 +50,13 @@ def test_fidelity_is_the_variance_explained_and_beats_cart_on_unseen_rows():
     assert tree.fidelity(unseen) > cart.score(unseen, model(unseen))
 
 
-def test_a_leaf_gives_the_error_on_its_real_rows(priced):
+def test_a_leaf_gives_the_mean_and_the_error_of_its_real_rows(priced):
     rows = mixed_table()
     squares = ((price(rows) - priced.predict(rows)) ** 2).groupby(priced.apply(rows))
     for leaf in priced.root_.leaves:
+        if leaf.real_rows >= 10:
+            here = rows[priced.apply(rows) == leaf.id]
+            assert priced.predict(here)[0] == pytest.approx(price(here).mean(), abs=10)
         assert leaf.real_rows == squares.size()[leaf.id]
         assert leaf.scatter.real_spread == pytest.approx(squares.mean()[leaf.id] ** 0.5, abs=10)
 
@@ -106,18 +109,25 @@ def test_steering_moves_the_means_with_their_rows():
     tree = fitted(lambda r: 10 * r["x0"], rows, max_feature_references=1)
     steering = tree.steer(rows).set_threshold(1, 0, 1.0)
     above = rows["x0"] > 1
-    assert tree.predict(rows[above])[0] == pytest.approx(10 * rows["x0"][above].mean(), rel=0.1)
+    assert tree.predict(rows[above])[0] == pytest.approx(10 * rows["x0"][above].mean(), abs=0.01)
     assert "The variation explained on the real rows used went from" in steering.snapshot.story
     before = tree.fidelity(rows)
     steering.split_on(tree.root_.leaves[0].id, "x0")
     assert tree.fidelity(rows) > before
 
 
-def test_every_step_tells_its_story_in_the_amounts_own_units():
+def test_every_step_tells_its_story_without_classes():
     steps = list(TrepanRegressor(price, min_sample=100, random_state=0).grow(mixed_table()))
     assert steps[0].story.startswith("One leaf, with the mean")
     assert "of the whole table's spread" in steps[1].story
     assert not any("class" in step.story + step.remark for step in steps)
+
+
+def test_real_rows_alone_do_not_get_a_tree_of_their_noise():
+    rows = normal_table(300)
+    noise = dict(zip(rows["x0"], np.random.default_rng(1).normal(size=300), strict=True))
+    tree = fitted(lambda r: 3 * (r["x1"] > 0) + r["x0"].map(noise), rows, min_sample=0)
+    assert tree.root_.tested_columns == ["x1"]
 
 
 def test_a_constant_model_gives_one_leaf_and_says_so():

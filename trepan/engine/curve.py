@@ -31,6 +31,8 @@ from trepan.progress import Progress
 
 AUTOMATIC_GAIN = 0.01
 """What each condition must put right, as a share of the errors of the best single answer."""
+CHANCE_GAIN = 0.6
+"""What a condition gains on real rows alone by chance, times the root of the errors left."""
 LEAST_GAIN = 0.0005
 """Below this, a condition gains nothing."""
 EVERY_SIZE_UP_TO = 30
@@ -225,16 +227,22 @@ def _details(draft: Draft) -> float:
 def gaining(drafts: Sequence[Draft], router: PoolRouter) -> list[Draft]:
     """Return the drafts that gain on every smaller one, the smallest first."""
     curve: list[Draft] = []
+    price = LEAST_GAIN * router.pool.baseline_errors
     for draft in sorted(drafts, key=lambda draft: (size_of(draft), -merit_of(draft, router))):
-        if not curve or worth_its_size([curve[-1], draft], router, LEAST_GAIN):
+        if not curve or _best_at(price, [curve[-1], draft], router):
             curve.append(draft)
     return curve
 
 
-def worth_its_size(
-    drafts: Sequence[Draft], router: PoolRouter, gain: float = AUTOMATIC_GAIN
-) -> int:
-    """Return the place of the best draft, if each condition must gain this share of the errors."""
-    price = gain * router.pool.baseline_errors + NOISE
-    worths = [router.agreement(draft) - price * size_of(draft) for draft in drafts]
+def automatic_size(drafts: Sequence[Draft], router: PoolRouter) -> int:
+    """Return the place of the draft past which conditions are not worth reading."""
+    price = AUTOMATIC_GAIN * router.pool.baseline_errors
+    if router.pool.is_real.all():
+        left = min(router.loss(draft, router.everything) for draft in drafts)
+        price = max(price, CHANCE_GAIN * math.sqrt(left))
+    return _best_at(price, drafts, router)
+
+
+def _best_at(price: float, drafts: Sequence[Draft], router: PoolRouter) -> int:
+    worths = [router.agreement(draft) - (price + NOISE) * size_of(draft) for draft in drafts]
     return worths.index(max(worths))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trepan.engine.arrays import Indices, Keys, Ranks, native
+from trepan.engine.arrays import Indices, Keys, Ranks
 from trepan.engine.levels import Levels, Literal, rank_column
 from trepan.engine.row_keys import cell_keys, row_keys
 from trepan.tree.columns import Column, Kind
@@ -177,7 +177,7 @@ class Encoding:
 def _few_values(levels: Levels) -> tuple[Value, ...]:
     """A column's values, if they are few enough for a rule to name."""
     is_few = levels.missing <= (2 if levels.is_number else _MOST_NAMED_CATEGORIES)
-    return tuple(map(native, levels.cells.iloc[: levels.missing].tolist())) if is_few else ()
+    return tuple(levels.values) if is_few else ()
 
 
 def _awkwardness(test: MOfN) -> tuple[int, int, int]:

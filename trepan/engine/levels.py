@@ -178,25 +178,26 @@ class Levels:
             comparison = Comparison.OUTSIDE if negated else Comparison.BETWEEN
             return Condition(name, comparison, ends, or_empty)
         if literal.members:
-            values = tuple(in_order(self._values[rank] for rank in literal.members))
+            values = tuple(in_order(self.values[rank] for rank in literal.members))
             comparison = Comparison.IS_NONE_OF if negated else Comparison.IS_ONE_OF
             return Condition(name, comparison, values, or_empty)
         rank = literal.low
         if negated and self.missing == 2:
             rank, negated = 1 - rank, False  # "is female" reads better than "is not male".
         if negated and self._is_double_negative(rank):
-            others = (value for at, value in enumerate(self._values) if at != rank)
+            others = (value for at, value in enumerate(self.values) if at != rank)
             return Condition(name, Comparison.IS_ONE_OF, tuple(in_order(others)), or_empty)
         comparison = Comparison.IS_NOT if negated else Comparison.IS
-        return Condition(name, comparison, self._values[rank], or_empty)
+        return Condition(name, comparison, self.values[rank], or_empty)
 
     def _is_double_negative(self, rank: int) -> bool:
         """Return whether "is not" would stand before a "no", and the others are few to list."""
-        is_no = str(self._values[rank]).lower().partition(" ")[0] in ("no", "not", "none", "never")
+        is_no = str(self.values[rank]).lower().partition(" ")[0] in ("no", "not", "none", "never")
         return self.plain_wording and is_no and 2 < self.missing <= 4
 
     @cached_property
-    def _values(self) -> list[Any]:
+    def values(self) -> list[Any]:
+        """The value at each rank but the missing one, as Python's own types."""
         return [native(cell) for cell in self.cells.iloc[: self.missing].tolist()]
 
     def literal(self, position: int, condition: Condition) -> Literal:
@@ -215,8 +216,8 @@ class Levels:
         if comparison.is_bound:
             return Literal(position, 0, self.ranks_up_to(value), or_empty, negated)
         if comparison.is_set:
-            return Literal.of_set(position, map(self._values.index, value), or_empty, negated)
-        rank = self._values.index(value)
+            return Literal.of_set(position, map(self.values.index, value), or_empty, negated)
+        rank = self.values.index(value)
         return Literal(position, rank, rank + 1, or_empty, negated)
 
 

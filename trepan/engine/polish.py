@@ -33,7 +33,6 @@ from trepan.engine.search import MOST_LITERALS, Search, condition_price
 from trepan.progress import Progress
 from trepan.tree.nodes import Node, Turns
 
-SMALL_TREE = 15
 OVERGROWTH = 1.4
 LENGTHENING = 1.25
 
@@ -221,6 +220,7 @@ MORE_STARTS = (
     GrowthPlan(0.3, max_literals=3),
     GrowthPlan(0.7, criterion="gain_ratio"),
 )
+MORE_STARTS_UP_TO = 15
 """A small tree is quick to grow again, and depends more on its first test."""
 
 
@@ -237,7 +237,7 @@ class Polisher:
 
     def best_from(self, grown: Draft) -> list[Draft]:
         """The grown tree competes with fresh ones, and the winner is reworked once more."""
-        plans = FRESH_STARTS + MORE_STARTS if self._size <= SMALL_TREE else FRESH_STARTS
+        plans = FRESH_STARTS + MORE_STARTS if self._size <= MORE_STARTS_UP_TO else FRESH_STARTS
         stages = len(plans) + 2
         drafts = [self._reworked(self._refitter.refitted(grown), price=1)]
         bare = fixed_part(grown, self._router.fixed)

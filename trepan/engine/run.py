@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trepan.engine import stories
-from trepan.engine.curve import CurvePolisher, worth_its_size
+from trepan.engine.curve import CurvePolisher, automatic_size
 from trepan.engine.draft import PoolRouter, draft_of, nodes_of, size_of
 from trepan.engine.encoding import Encoding
 from trepan.engine.growth import first_growth, limit_reached, shown, split_next
@@ -122,7 +122,7 @@ def _best_at_every_size(state: State, oracle: AnswerSource, progress: Progress) 
     # Validation rows have chosen the size already, and edits may have gone past the limit.
     limit = max(root.size, 0 if state.snapshot.event is Event.CHOICE else settings.size_limit or 0)
     drafts, router = heeded(CurvePolisher, root, limit, setup.source, growth.kept_out, labeller)
-    automatic, sizes = worth_its_size(drafts, router), []
+    automatic, sizes = automatic_size(drafts, router), []
     for place, draft in enumerate(drafts):
         progress("Measuring the trees", place / len(drafts))
         story = stories.of_size(size_of(draft), is_automatic=place == automatic)
@@ -165,7 +165,7 @@ def _chosen(state: State) -> State:
     else:
         router = PoolRouter(setup.source.block, frozenset(), frozenset(), setup.settings)
         nested = (collapsed(_first_splits(root, n)) for n in range(len(root.tests) + 1))
-        splits = worth_its_size([draft_of(each, setup.encoding) for each in nested], router)
+        splits = automatic_size([draft_of(each, setup.encoding) for each in nested], router)
     story = stories.of_choice(splits, state.snapshot.validation_rows)
     growth = replace(state.growth, root=_first_splits(root, splits))
     return with_step(state, growth, Event.CHOICE, story)

@@ -15,7 +15,7 @@ from trepan.wording import counted
 
 _AUTOMATIC = (
     f"More conditions would each put right under {AUTOMATIC_GAIN:.0%} of the errors of always "
-    "giving one answer."
+    "giving one answer, or no more than chance would."
 )
 
 
@@ -140,7 +140,7 @@ def of_polish(size_before: int, size: int, gain: float) -> str:
         return "Refining found no clearly better tree of this size."
     change = f"{100 * gain:.1f} points more faithful" if gain >= 0.0005 else "as faithful"
     smaller = f", with {size} conditions in place of {size_before}" if size < size_before else ""
-    return f"Refined: {change} on the real and made-up rows used{smaller}."
+    return f"Refined: {change} on the rows used{smaller}."
 
 
 def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> str:

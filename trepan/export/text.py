@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from trepan.evaluation.shares import percent
-from trepan.tree.conditions import rough_text
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted
 
@@ -24,9 +23,9 @@ def _lines(tree: Tree, node: Node, names: Sequence[str], lead: str, indent: str)
     if not node.split:
         rows = counted(node.real_rows, "real row")
         if node.real_rows and node.scatter:
-            rows += f", the model typically differs by {rough_text(node.scatter.real_spread)}"
+            rows += f", typically off by {tree.names.of_number(node.scatter.real_spread)}"
         elif node.real_rows:
-            rows += f", the model agrees on {node.real_counts[node.label]:,}"
+            rows += f", the {tree.names.source} agrees on {node.real_counts[node.label]:,}"
         yield f"{lead}{names[node.label]}  (leaf {node.id}: {rows})"
         return
     test = tree.names.in_test(node.split.test)

@@ -21,9 +21,9 @@ def grown_node(state: State, node_id: int, *, has_test: bool | None = None) -> N
 
 
 def column_at(encoding: Encoding, name: str) -> int:
-    """Return a column's position, or refuse a name that the model does not use."""
+    """Return a column's position, or refuse a name that the tree was not given."""
     if name not in encoding.positions:
-        raise TrepanError(f'The model uses no column "{name}". Choose one of those that it does.')
+        raise TrepanError(f'The tree was given no column "{name}". Choose one of those it was.')
     return encoding.positions[name]
 
 
@@ -86,7 +86,7 @@ def _check_condition(condition: Condition, encoding: Encoding) -> None:
         low, high = map(value_text, condition.thresholds)
         raise TrepanError(f'No row used has {low} < "{name}" ≤ {high}. Choose a wider range.')
     for value in condition.named:
-        if value not in levels.cells.iloc[: levels.missing].tolist():
+        if value not in levels.values:
             raise TrepanError(
                 f'No row used holds "{value_text(value)}" in "{name}". Choose another test.'
             )

@@ -249,8 +249,8 @@ def _split(state: State, edit: edits.SplitLeaf, retracer: Retracer) -> _Change:
     if leaf.rows.is_pure:
         given = value_text(retracer.labeller.ledger.answer_of(int(leaf.rows.labels[0])))
         raise TrepanError(
-            f'The model gives "{given}" for all {len(leaf.rows):,} real and made-up rows at leaf '
-            f"{node.id}, so there is nothing to split. Choose another leaf."
+            f'All {len(leaf.rows):,} rows behind leaf {node.id} have the answer "{given}", so '
+            "there is nothing to split. Choose another leaf."
         )
     test = best_test_for(leaf, room, state.growth.kept_out, setup, retracer.labeller)
     if test is None:
