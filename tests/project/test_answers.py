@@ -70,6 +70,11 @@ def test_a_rule_of_one_column_is_found_once_it_is_let_in():
     assert '"income", let in' in provenance(study).warnings[0]
 
 
+def test_no_tree_is_grown_while_every_column_is_left_out():
+    with pytest.raises(TrepanError, match=r'away: "x1"\. Let in'):
+        Study(table=loans()[["x1", "decision"]], answers="decision").grow()
+
+
 def test_a_strong_column_stays_and_a_label_goes():
     rows = loans()[INPUTS].assign(decision=lambda rows: (rows.income > 40) | (rows.debt < 4))
     study = Study(table=rows, answers="decision", label="home").grow()

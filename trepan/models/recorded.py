@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from trepan.errors import TrepanError
 from trepan.tree.conditions import Value, value_text
+from trepan.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +54,14 @@ class RecordedAnswers:
     def left_out(self) -> dict[str, str]:
         """The leaks that the tree may not test, each with its reason."""
         return {name: reason for name, reason in self.leaks.items() if name not in self.columns}
+
+    def check_has_inputs(self) -> None:
+        """Refuse if every column that a tree could test is left out."""
+        if len(self.columns) == 1:
+            raise TrepanError(
+                f"Every other column seems to give the answer away: {quoted(self.left_out)}. Let "
+                "in those that the answers were really based on."
+            )
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """Return each row's recorded answer. Every row must have one: see `has_answer`."""

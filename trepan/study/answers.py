@@ -53,10 +53,6 @@ def recorded_in(
     leaks = find_leaks(rows, others, cleaned(rows[name]), is_number, label, progress)
     inputs = [c.name for c in others if c.name not in leaks or c.name in choice.let_in]
     notices = [*_about_unanswered(table, name)]
-    if not inputs:
-        notices.append(
-            "Every other column is left out, so the tree has nothing to test. Let one in."
-        )
     if doubtful := [each for each in inputs if each in leaks]:
         notices.append(
             f"The tree may test {quoted(doubtful)}, let in despite signs of giving the answer away."

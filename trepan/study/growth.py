@@ -195,7 +195,9 @@ def begin(
 
     assert inputs.table
     assert inputs.model
-    settings = on_real_rows(settings) if inputs.model.is_recorded else settings
+    if recorded := inputs.model.recorded:
+        recorded.check_has_inputs()
+        settings = on_real_rows(settings)
     state = _first_state(inputs.table, inputs.model, settings, progress)
     run = Run(provenance_of(inputs), settings, live_for(inputs, progress))
     timeline = Timeline(run, (_point(run, state, StepKind.START),))
