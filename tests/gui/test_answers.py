@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from tests.project.test_answers import INPUTS, loans
 from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.request import Request
-from trepan_gui.document.commands import Command
 from trepan_gui.document.problems import Place
 
 
@@ -46,12 +45,12 @@ def test_what_needs_questions_says_why_until_a_model_comes(launch, files):
     field = user.settings.fields["min_sample"].widget
     assert not field.isEnabled()
     assert "column of answers" in field.toolTip()
-    assert user.document.waits_for(Command.ASK_MODEL) == NEEDS_QUESTIONS
+    assert user.document.explaining_waits(user.document.inputs.table) == NEEDS_QUESTIONS
     assert not any(map(user.offers, ("Model", "Training", "Network")))
     user.document.open(Request(model=files.model, trusted=True))
     user.wait()
     assert field.isEnabled()
-    assert not user.document.waits_for(Command.ASK_MODEL)
+    assert not user.document.explaining_waits(user.document.inputs.table)
     assert user.document.choices.settings.min_sample
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.tree.nodes import Node
 from trepan_gui.document.run import TreeDocument
 
@@ -31,8 +30,6 @@ class Command(Enum):
     UNPIN = auto()
     SHOW_ROWS = auto()
     ANALYSE = auto()
-    ASK_MODEL = auto()
-    """Like `ANALYSE`, for work that puts rows of its own making to the model."""
 
 
 _Check = Callable[[TreeDocument], str]
@@ -136,7 +133,6 @@ _CHECKS: dict[Command, tuple[_Check, ...]] = {
     ),
     Command.SHOW_ROWS: (_NO_TREE, _NO_INPUTS, _NO_NODE),
     Command.ANALYSE: _AT_WORK,
-    Command.ASK_MODEL: (_if(lambda s: s.inputs.answers, NEEDS_QUESTIONS), *_AT_WORK),
     Command.RESTART: (*_NO_RUN, _NO_TREE),
     Command.LOOK: (_NO_TREE,),
     Command.SAVE: (_NO_TREE, _SAVING),
