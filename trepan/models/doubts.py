@@ -122,13 +122,14 @@ def _useless_files(search: PreparationSearch, best: Candidate) -> list[str]:
 def _open_topics(
     search: PreparationSearch, best: Candidate, neighbours: Neighbours
 ) -> Iterator[str]:
-    at_risk = 0.0
+    # An amount moves wherever a row crosses any threshold, so there the figures have no leeway.
+    at_risk, has_leeway = 0.0, not search.trial(best).gives_number
     for topic, others in neighbours.items():
         closest = rivals(search, best, others)[:5]
         leads = [(search.cost(each) - search.cost(best), each) for each in closest]
         changes = [(lead, search.changed(each, best)) for lead, each in leads if lead < MARGIN]
         most = max((share for _, share in changes), default=0.0)
-        if topic.startswith(FIGURES_TOPIC):
+        if has_leeway and topic.startswith(FIGURES_TOPIC):
             if most > _NOTABLE_FOR_FIGURES:
                 yield topic
             continue
@@ -137,7 +138,8 @@ def _open_topics(
             at_risk += max(share / (1 + math.exp(lead)) for lead, share in changes)
         if most > NOTABLE_SHARE or (most and at_risk > NOTABLE_SHARE / 2):
             yield topic
-    if search.changed(search.perturbed(best), best) > _NOTABLE_FOR_FIGURES:
+    notable = _NOTABLE_FOR_FIGURES if has_leeway else NOTABLE_SHARE
+    if search.changed(search.perturbed(best), best) > notable:
         yield "the scaling's exact figures, to which the model is sensitive"
 
 
