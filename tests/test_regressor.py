@@ -4,13 +4,14 @@ import json
 import sqlite3
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone, is_regressor
 from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.problems import EVERY_METHOD, mixed_table, normal_table
-from trepan import TrepanError, TrepanRegressor, load_tree
+from trepan import Study, TrepanError, TrepanRegressor, load_tree
 
 
 def fitted(model, rows, **settings):
@@ -128,6 +129,13 @@ def test_real_rows_alone_do_not_get_a_tree_of_their_noise():
     noise = dict(zip(rows["x0"], np.random.default_rng(1).normal(size=300), strict=True))
     tree = fitted(lambda r: 3 * (r["x1"] > 0) + r["x0"].map(noise), rows, min_sample=0)
     assert tree.root_.tested_columns == ["x1"]
+
+
+@pytest.mark.parametrize("method", EVERY_METHOD)
+def test_with_no_column_to_test_the_tree_is_one_leaf_and_says_why(method):
+    rows = pd.DataFrame({"id": [f"c{n}" for n in range(300)], "branch": 1})
+    study = Study(lambda r: r["id"].str[1:].astype(int) / 7, rows, method=method, min_sample=50)
+    assert "One leaf, with no conditions. No column can be tested" in study.grow().summary().text
 
 
 def test_a_constant_model_gives_one_leaf_and_says_so():

@@ -196,12 +196,13 @@ def settled(state: State) -> State:
     if limit_reached(growth, settings):
         growth = replace(growth, waiting=())
     # A short method's last step starts afresh, and may find a tree where growth found none.
-    may_find_one = settings.is_short and state.setup.source.block.baseline_errors > 0
+    block = state.setup.source.block
+    may_find_one = settings.is_short and block.baseline_errors > 0 and block.bins.candidate_count
     if not (growth.waiting or shown(growth.root, settings).split or may_find_one):
         closing = ()
     finished = not growth.waiting and not closing
     waiting = stories.waiting_in(growth, state.snapshot.tree)
-    remark = stories.remark(state.snapshot.tree, growth.ledger, settings, finished)
+    remark = stories.remark(state.snapshot.tree, growth.ledger, state.setup, finished)
     snapshot = replace(state.snapshot, finished=finished, remark=remark, waiting=waiting)
     return replace(state, growth=growth, closing_steps=closing, snapshot=snapshot)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from trepan.engine.curve import AUTOMATIC_GAIN
 from trepan.engine.growth import shown
 from trepan.engine.labeller import Ledger
-from trepan.engine.settings import Settings
 from trepan.engine.state import Growth, Setup
 from trepan.tree.conditions import in_order, value_text
 from trepan.tree.nodes import FEW_REAL_ROWS, Node, Tree, with_node
@@ -143,13 +142,18 @@ def of_polish(size_before: int, size: int, gain: float) -> str:
     return f"Refined: {change} on the rows used{smaller}."
 
 
-def remark(tree: Tree, ledger: Ledger, settings: Settings, finished: bool) -> str:
+def remark(tree: Tree, ledger: Ledger, setup: Setup, finished: bool) -> str:
     """Return any warnings about the run as a whole, such as a spent budget."""
-    remarks = []
+    remarks, settings, can_test = [], setup.settings, setup.source.block.bins.candidate_count
     if finished and len(tree.classes) == 1 and tree.root.fidelity == 1:
         advice = " Check that the table suits the model." * bool(settings.min_sample)
         remarks.append(
             f'Every row has the answer "{_root_class(tree)}", so the tree is a single leaf.{advice}'
+        )
+    elif finished and not can_test:
+        remarks.append(
+            "No column can be tested: each is ignored or has one value. Give others, or change "
+            "a column's kind."
         )
     elif finished and not tree.root.split:
         remarks.append(

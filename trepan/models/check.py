@@ -48,7 +48,7 @@ class LabelAccuracy:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelFit:
+class NumberPairs:
     """The model's numbers beside the label's, on the rows that have a label."""
 
     label: str
@@ -84,7 +84,7 @@ class ModelCheck:
     """Each class's probability on each row, for a histogram. Empty if the model gives none."""
     answers: pd.Series[Any]
     """The model's class or number for each row, under the table's own index."""
-    fit: LabelFit | None = None
+    fit: NumberPairs | None = None
     """None unless the model and the label are both numbers."""
 
 
@@ -157,12 +157,12 @@ def label_numbers(labels: pd.Series[Any]) -> NDArray[np.float64] | None:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def label_fit(answers: pd.Series[Any], labels: pd.Series[Any]) -> LabelFit | None:
+def label_fit(answers: pd.Series[Any], labels: pd.Series[Any]) -> NumberPairs | None:
     """Pair a model's numbers with the same rows' labels, unless those are text or all equal."""
     if (wanted := label_numbers(labels)) is None or pd.Series(wanted).nunique() < 2:
         return None
     known = ~np.isnan(wanted)
-    return LabelFit(str(labels.name), answers.to_numpy()[known], wanted[known])
+    return NumberPairs(str(labels.name), answers.to_numpy()[known], wanted[known])
 
 
 def _number_check(answers: pd.Series[Any], labels: pd.Series[Any] | None) -> ModelCheck:
@@ -180,7 +180,7 @@ def _number_check(answers: pd.Series[Any], labels: pd.Series[Any] | None) -> Mod
     return ModelCheck(len(given), (), None, tuple(warnings), (), (), (), answers, fit)
 
 
-def _about_fit(fit: LabelFit) -> Iterator[str]:
+def _about_fit(fit: NumberPairs) -> Iterator[str]:
     if fit.related >= _RELATED and fit.explained < min(fit.related / 2, _RELATED):
         ours, theirs = (
             f"{Quantity().text(each.mean())} ± {Quantity().text(each.std())}"

@@ -70,7 +70,7 @@ _LIMITS = {
 }
 
 
-class Measure(NamedTuple):
+class AgreementWords(NamedTuple):
     """What the headline's figure is called."""
 
     name: str
@@ -80,14 +80,14 @@ class Measure(NamedTuple):
     """What follows "The tree", with {} for the figure."""
 
 
-def measure(names: Names) -> Measure:
+def measure(names: Names) -> AgreementWords:
     """Return the words for a tree's agreement, or for the variation that it explains."""
     source = names.source
     if names.quantity:
         claim = f"explains {{}} of the {source}'s variation on held-back rows"
-        return Measure("Variation explained", "Variation explained", claim)
+        return AgreementWords("Variation explained", "Variation explained", claim)
     claim = f"agrees with the {source} on {{}} of held-back rows"
-    return Measure("Agreement", f"Agrees with the {source}", claim)
+    return AgreementWords("Agreement", f"Agrees with the {source}", claim)
 
 
 def title(names: Names) -> str:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from trepan.models.check import LabelFit
+    from trepan.models.check import NumberPairs
 
 _MOST_CLASSES, _BARS, _MOST_DOTS = 8, 50, 1_500
 # The scores of a rare class all lie near zero, so the axis ends where they do.
@@ -74,7 +74,7 @@ class FitPlot(ChartWidget):
         self.setMinimumHeight(200)
         self.saving = PlotMenu(self, self.accessibleName(), self._sheet, in_corner=True)
 
-    def show_fit(self, fit: LabelFit) -> None:
+    def show_fit(self, fit: NumberPairs) -> None:
         """Plot rows that are spread evenly through those of `fit`."""
         sides = [each[:: math.ceil(len(each) / _MOST_DOTS)] for each in (fit.given, fit.wanted)]
         self.dots, self._label = [*zip(*(each.tolist() for each in sides), strict=True)], fit.label
