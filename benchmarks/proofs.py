@@ -24,8 +24,9 @@ from trepan.network.rule_search import narrower_rule, valid_rules
 from trepan.progress import unwatched
 from trepan.study import growth
 from trepan.study.inputs import Choices, Inputs
-from trepan.study.model import Target, train
+from trepan.study.model import train
 from trepan.study.table import read_sample, read_table
+from trepan.study.target import Target
 from trepan.tree.names import Names
 from trepan.tree.rules import all_of, path_of, rule_for, rule_of, rule_text
 from trepan_gui.features.network.weights import network_for

@@ -25,8 +25,9 @@ from trepan.network.units.layout import layout_of
 from trepan.network.units.rules import rules_of_unit
 from trepan.progress import unwatched
 from trepan.samples import SAMPLE_NAMES
-from trepan.study.model import Target, train
+from trepan.study.model import train
 from trepan.study.table import read_sample, read_table
+from trepan.study.target import Target
 from trepan_gui.features.network.weights import network_for
 
 Case = tuple[Network, pd.DataFrame, pd.DataFrame]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -135,6 +136,14 @@ class FormedModel:
         """Return the model's own answer for these rows, unchecked."""
         with without_exit():
             return getattr(self.model, "predict", self.model)(self.form.for_model(rows))
+
+
+def declares_number(model: Any) -> bool:
+    """Return whether a model declares that it gives a number, as a regressor does."""
+    if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
+        with suppress(AttributeError):  # Some wrappers inherit the method, and not what it needs.
+            return bool(model.__sklearn_tags__().estimator_type == "regressor")
+    return bool(getattr(model, "gives_number", False))
 
 
 def check_not_empty(rows: pd.DataFrame) -> None:

@@ -10,8 +10,9 @@ from trepan.progress import unwatched
 from trepan.study import growth
 from trepan.study.growth import live_for
 from trepan.study.inputs import Inputs, settled
-from trepan.study.model import Target, train
+from trepan.study.model import train
 from trepan.study.table import read_sample, with_second
+from trepan.study.target import Target
 
 
 @pytest.fixture

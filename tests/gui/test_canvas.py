@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QTextDocument
 from tests.gui.drawn import AWKWARD, texts
 from tests.gui.worst_trees import measured
 from trepan.evaluation.rule_table import rule_table
-from trepan.models.targets import ScoreBands
+from trepan.models.targets import Bands
 from trepan.study.presentation import Direction
 from trepan.tree.names import Names
 from trepan.tree.nodes import with_node
@@ -242,7 +242,7 @@ def test_a_class_keeps_its_colour_when_another_turns_up_in_made_up_rows(random_t
 
 
 def test_score_bands_read_from_the_lowest_and_keep_their_colours(qapp, random_tree):
-    bands = ScoreBands("bad: 5% to 9%", (1e-7, 0.08, 0.2)).labels
+    bands = Bands("bad: 5% to 9%", (1e-7, 0.08, 0.2)).labels
     tree = random_tree(0, 0, classes=sorted(bands))
     assert tuple(texts(legend(tree, LIGHT, 5000, most_classes=12))[:4]) == bands
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QGuiApplication, QImage
 from trepan import open_project
 from trepan.study import growth
 from trepan.study.exports import FORMATS
-from trepan.study.model import Target
 from trepan.study.project.file import read_project
+from trepan.study.target import Target
 from trepan_gui.app import system
 from trepan_gui.app.launch import FaultReporter
 from trepan_gui.app.main import main

@@ -8,9 +8,9 @@ import pytest
 
 from tests.project.comparing import run_in
 from trepan import Study
-from trepan.study.model import Target
 from trepan.study.presentation import PictureOptions, Presentation
 from trepan.study.project.file import read_project
+from trepan.study.target import Target
 from trepan_gui.app.main import main
 
 VERSION_1 = Path(__file__).parents[1] / "project" / "version_1"

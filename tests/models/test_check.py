@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from trepan import TrepanError
 from trepan.models.check import LabelAccuracy, check_model
-from trepan.models.targets import ScoreBands, in_bands, with_class_names
+from trepan.models.targets import Bands, in_bands, with_class_names
 from trepan.progress import Cancelled
 
 
@@ -100,23 +100,23 @@ def test_a_big_table_is_sampled_and_the_check_can_be_cancelled():
 
 def test_a_cut_off_and_bands():
     rows = table([0, 0.08, 0.081, 0.2, 1])
-    cut = in_bands(Scorer(), ScoreBands("bad", (0.08,)))
+    cut = in_bands(Scorer(), Bands("bad", (0.08,)))
     assert cut.predict(rows).tolist() == ["bad: up to 8%"] * 2 + ["bad: above 8%"] * 3
-    bands = in_bands(Scorer(), ScoreBands("bad", (0.08, 0.2)))
+    bands = in_bands(Scorer(), Bands("bad", (0.08, 0.2)))
     low, middle, high = "bad: up to 8%", "bad: 8% to 20%", "bad: above 20%"
     assert bands.predict(rows).tolist() == [low, low, middle, middle, high]
-    assert ScoreBands("bad", (0.07, 0.575)).labels[1] == "bad: 7% to 57.5%"
+    assert Bands("bad", (0.07, 0.575)).labels[1] == "bad: 7% to 57.5%"
 
 
 @pytest.mark.parametrize(
     ("attempt", "cause"),
     [
-        (lambda: ScoreBands("bad", (8,)), "between 0 and 1"),
-        (lambda: ScoreBands("bad", (0.5, 0.2)), "rising order"),
-        (lambda: ScoreBands("bad", (float("nan"),)), "between 0 and 1"),
+        (lambda: Bands("bad", (8,)), "between 0 and 1"),
+        (lambda: Bands("bad", (0.5, 0.2)), "rising order"),
+        (lambda: Bands("bad", (float("nan"),)), "between 0 and 1"),
         (lambda: with_class_names(Scorer((0, 1)), {0: "a", 1: "a"}), "name of its own"),
-        (lambda: in_bands(Scorer(), ScoreBands("ugly", (0.5,))), 'no class "ugly"'),
-        (lambda: in_bands(Scorer(has_probabilities=False), ScoreBands("bad", (0.5,))), "no prob"),
+        (lambda: in_bands(Scorer(), Bands("ugly", (0.5,))), 'no class "ugly"'),
+        (lambda: in_bands(Scorer(has_probabilities=False), Bands("bad", (0.5,))), "no prob"),
         (lambda: with_class_names(Scorer((0, 1)), {0: "a"}), "one name for each"),
         (lambda: with_class_names(Scorer((0, 1)), {0: "a", 1: " "}), "name of its own"),
     ],

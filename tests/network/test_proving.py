@@ -16,7 +16,7 @@ from tests.network.small_networks import tree_along
 from trepan import Trepan, TrepanError, open_model
 from trepan.evaluation.shares import Share
 from trepan.frames import columns_of
-from trepan.models.targets import ScoreBands, in_bands
+from trepan.models.targets import Bands, in_bands
 from trepan.models.weights import Layer
 from trepan.network.network import Activation, ColumnEffect, Network, Span, deciding_by
 from trepan.network.prover import splitting, validity
@@ -104,7 +104,7 @@ def test_a_grown_trees_leaves_are_judged_as_the_pipeline_answers(last):
 def test_and_so_are_the_bands_of_a_model_in_a_file(tmp_path):
     joblib.dump(fitted(make_pipeline(prepared(), LogisticRegression())), tmp_path / "m.joblib")
     with open_model(tmp_path / "m.joblib", table(), trusted=True) as model:
-        assert_leaves_are_judged_rightly(in_bands(model, ScoreBands("no", (0.2, 0.7))), table())
+        assert_leaves_are_judged_rightly(in_bands(model, Bands("no", (0.2, 0.7))), table())
 
 
 @pytest.mark.parametrize("scale", [1e-20, 0.37, 1e6, 1e17, 1e20, 1e140])

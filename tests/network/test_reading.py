@@ -35,7 +35,7 @@ from tests.network.readings import (
     table,
 )
 from trepan.models.network_settings import NetworkSettings
-from trepan.models.targets import ScoreBands, in_bands, with_class_names
+from trepan.models.targets import Bands, in_bands, with_class_names
 from trepan.models.training import TrainedNetwork, train_network
 from trepan.network.reading import read_network
 from trepan.tree.columns import Column, Kind
@@ -251,7 +251,7 @@ def test_bands_of_either_class_under_the_users_names(trained, of_class, edges):
     model, rows = trained
     named = with_class_names(model, {"no": "Declined", "yes": "Approved"})
     assert classes_given(read_network(named, rows), rows) == named.predict(rows).tolist()
-    banded = in_bands(named, ScoreBands(of_class, edges))
+    banded = in_bands(named, Bands(of_class, edges))
     expected = banded.predict(rows).tolist()
     assert len(set(expected)) == len(edges) + 1
     assert classes_given(read_network(banded, rows), rows) == expected
@@ -260,5 +260,5 @@ def test_bands_of_either_class_under_the_users_names(trained, of_class, edges):
 @pytest.mark.parametrize("of_class", ["no", "yes"])
 def test_a_probability_that_equals_an_edge_is_in_the_band_below(trained, of_class):
     model, rows = trained
-    network = read_network(in_bands(model, ScoreBands(of_class, (0.5,))), rows)
+    network = read_network(in_bands(model, Bands(of_class, (0.5,))), rows)
     assert (np.zeros(1) @ network.decision.weights + network.decision.biases).argmax() == 0

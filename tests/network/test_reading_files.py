@@ -34,13 +34,13 @@ from tests.network.readings import (
 from trepan import TrepanError, open_model
 from trepan.models import loading
 from trepan.models.child.networks import outline
-from trepan.models.targets import ScoreBands, in_bands
+from trepan.models.targets import Bands, in_bands
 from trepan.network.reading import read_network
 from trepan.progress import Cancelled, unwatched
 from trepan.study.inputs import Inputs, settled
-from trepan.study.model import Target
 from trepan.study.model_host import ModelHost
 from trepan.study.table import read_table, with_second
+from trepan.study.target import Target
 from trepan_gui.features.network.weights import network_for
 
 OLD_PYTHON = os.environ.get("TREPAN_TEST_OLD_PYTHON")
@@ -222,5 +222,5 @@ def test_under_an_older_scikit_learn(tmp_path, last, classes):
         assert input_for(network, "年齢").cells == (-999,)
         assert classes_given(network, rows) == labels
         if len(classes) == 2:
-            banded = read_network(in_bands(model, ScoreBands("a", (0.1, 0.8))), rows)
+            banded = read_network(in_bands(model, Bands("a", (0.1, 0.8))), rows)
             assert (banded.labels(rows) == np.searchsorted((0.1, 0.8), chances)).all()

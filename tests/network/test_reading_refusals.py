@@ -26,7 +26,7 @@ from tests.network.readings import fitted, labels_of, mlp, prepared, table
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.readout import InProcess
-from trepan.models.targets import ScoreBands, in_bands
+from trepan.models.targets import Bands, in_bands
 from trepan.models.training import train_network
 from trepan.network import reading
 from trepan.network.reading import read_network
@@ -167,7 +167,7 @@ def test_bands_of_one_among_three_classes():
     columns = [Column(name, Kind.NUMBER) for name in ROWS]
     labels = labels_of(table(), ("a", "b", "c"))
     model = train_network(ROWS, labels, columns, NetworkSettings(epochs=1), seed=0)
-    banded = in_bands(model, ScoreBands("b", (0.3,)))
+    banded = in_bands(model, Bands("b", (0.3,)))
     assert (model.unreadable, "model's own label" in banded.unreadable) == ("", True)
     with pytest.raises(TrepanError, match="more than two classes"):
         read_network(banded, ROWS)

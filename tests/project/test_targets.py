@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 from trepan import Study, TrepanError, open_project
-from trepan.study.model import cut_off_from
+from trepan.study.target import cut_off_from
 from trepan.tree.bands import band_named, band_places, band_spans
 
 
@@ -42,6 +43,20 @@ def test_a_cut_off_is_read_as_people_type_it(text, number):
 def test_an_ambiguous_cut_off_is_refused_with_both_readings(text, readings):
     with pytest.raises(TrepanError, match=readings):
         cut_off_from(text)
+
+
+@pytest.mark.parametrize("text", ["150000 300000", "150000,300000", "8 20", "1000 200", "$5 $9"])
+def test_two_cut_offs_are_not_run_together_into_one(text):
+    with pytest.raises(TrepanError, match="each of several by itself"):
+        cut_off_from(text)
+
+
+def test_a_model_with_half_of_scikit_learns_tags_is_a_classifier(houses):
+    class Wrapper(ClassifierMixin):
+        def predict(self, frame):
+            return np.where(frame["area"] > 100, "large", "small")
+
+    assert grown(Wrapper(), houses[["area", "age"]]).summary().agreement.value > 0.95
 
 
 def test_bands_are_ordered_by_their_names_alone():

@@ -8,7 +8,7 @@ from scipy import stats
 from trepan.charts import Ink
 from trepan.evaluation.shares import Share
 from trepan.readable import segments as charts
-from trepan.readable.segments import answers_in, numbers_in, profiles
+from trepan.readable.segments import answers_in, means_in, profiles
 from trepan.study.project.file import why_not_kept
 from trepan.tree.columns import Column, Kind
 from trepan.tree.names import Names, Quantity
@@ -114,7 +114,7 @@ def test_the_model_and_the_tree_are_counted_in_each_segment():
 
 def test_a_number_is_averaged_in_each_segment():
     model, tree = np.array([10.0, 12, 17, 40]), np.array([13.0, 13, 13, 36])
-    three, one, none = answers = numbers_in(np.array([0, 0, 0, 1]), 3, model, tree)
+    three, one, none = answers = means_in(np.array([0, 0, 0, 1]), 3, model, tree)
     assert three.mean.interval == pytest.approx(
         stats.ttest_1samp(model[:3], 0).confidence_interval()
     )

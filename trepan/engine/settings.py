@@ -244,6 +244,8 @@ _ALL = (
 )
 
 PARAMETERS = {parameter.name: parameter for parameter in _ALL}
+QUESTION_SETTINGS = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
+"""Those about made-up rows and questions to a model, which a column of answers has no use for."""
 
 
 @dataclass(frozen=True)

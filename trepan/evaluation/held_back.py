@@ -191,18 +191,18 @@ class HeldBack:
     """The rows that no tree learns from, with the model's answers and any labels."""
 
     rows: pd.DataFrame
-    model_labels: NDArray[Any]
+    model_answers: NDArray[Any]
     labels: NDArray[Any] | None = None
-    """The table's label, spelt as the model spells its classes. None marks an empty cell."""
-    labels_are_classes: bool = False
-    """Whether an answer can be called correct. A score band, for one, cannot."""
+    """The table's label, as the model would answer it. None or NaN marks an empty cell."""
+    labels_are_comparable: bool = False
+    """Whether an answer can be judged by the label. A band of a probability, for one, cannot."""
     probabilities: Mapping[Value, NDArray[np.float64]] = field(default_factory=dict)
 
     def fidelity(self, tree: Tree) -> Fidelity:
         """Measure a tree on these rows. For a tree of numbers, any `labels` are numbers or NaN."""
         if tree.root.scatter:
-            found = number_fidelity(tree, self.rows, self.model_labels, self.labels)
-            return found if self.labels_are_classes else replace(found, accuracy=None)
+            found = number_fidelity(tree, self.rows, self.model_answers, self.labels)
+            return found if self.labels_are_comparable else replace(found, accuracy=None)
         return self.class_fidelity(tree)
 
     def class_fidelity(self, tree: Tree) -> ClassFidelity:
@@ -221,7 +221,7 @@ class HeldBack:
 
     @cached_property
     def _answers(self) -> _Coded:
-        return _coded(self.model_labels)
+        return _coded(self.model_answers)
 
     @cached_property
     def _labels(self) -> _Coded | None:
@@ -237,11 +237,11 @@ class HeldBack:
 
     def _accuracy(self, tallies: Mapping[int, Tally]) -> Accuracy | None:
         counts = _counts(self._labels, slice(None)) if self._labels else {}
-        if not (counts and self.labels_are_classes):
+        if not (counts and self.labels_are_comparable):
             return None
         total = sum(counts.values())
         return Accuracy(
-            model=Share(int(np.count_nonzero(self.labels == self.model_labels)), total),
+            model=Share(int(np.count_nonzero(self.labels == self.model_answers)), total),
             tree=Share(sum(each.labels.get(each.answer, 0) for each in tallies.values()), total),
             baseline=Share(max(counts.values()), total),
         )
@@ -277,7 +277,7 @@ class HeldBackAnswers:
         for leaf in tree.root.leaves:
             answers[leaf.id] = tree.classes[leaf.label]
         leaves = leaf_ids(tree, held_back.rows)
-        by_model = held_back.model_labels.astype(answers.dtype)
+        by_model = held_back.model_answers.astype(answers.dtype)
         return HeldBackAnswers(by_model, answers[leaves], leaves)
 
     def pair(self, row: int) -> Pair:

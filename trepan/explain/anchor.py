@@ -69,7 +69,7 @@ class _AnchorSearch:
     ) -> None:
         self._subject, self._random = subject, random
         self._report = lambda _: progress("Looking for a rule that is enough for the answer", None)
-        self.label = subject.model.class_of(own, self._report)
+        self.label = subject.model.answer_for(own, self._report)
         self.pool = subject.pool(subject.sample(random), own)
         self._held = np.setdiff1d(np.arange(len(subject.seen)), subject.varied)
 

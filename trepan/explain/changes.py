@@ -144,7 +144,7 @@ def answers(
     """What the model and the tree say to one row, real, edited or typed."""
     model, report = subject.model, stage(progress, "Asking the model about the row")
     own = subject.row(row, tree.root.tested_columns if tree else ())
-    label, probability = model.class_of(own, report), None
+    label, probability = model.answer_for(own, report), None
     units = Score(model.quantity)
     if model.has_probabilities and not model.quantity:
         probability = float(model.scores(1, own.take, label, report)[0])

@@ -146,7 +146,7 @@ def groups(
         )
     answers = model.answers(len(rows), pool.rows.take, stage(progress, _ACTIVITY, 0, 0.45))
     wanted = None if model.quantity else model.code_of(target)
-    right = None if truth is None else model.label_codes(truth.iloc[rows])
+    right = None if truth is None else model.labels_as_answers(truth.iloc[rows])
     by_tree = None if tree is None else _tree_answers(subject, tree, rows)
     moved = None
     if column in subject.seen and not is_recorded:

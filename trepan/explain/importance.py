@@ -60,7 +60,7 @@ def importance(
     after = before[every]
     report = stage(progress, _ACTIVITY, 0.02)
     after[which, shuffle, row] = model.answers(len(row), shuffled, report)
-    right = before if truth is None else model.label_codes(truth.iloc[rows])
+    right = before if truth is None else model.labels_as_answers(truth.iloc[rows])
     distance = _distance if model.quantity else np.not_equal
     losses = distance(after, right).astype(np.float64) - distance(before, right)
 

@@ -51,7 +51,7 @@ def lime(
     count = whole_number("max_queries", max_queries, max(100, 2 * len(varied)))
     own, report = subject.row(row), stage(progress, _ACTIVITY)
     if target is None and not model.quantity:
-        target = model.class_of(own, report)
+        target = model.answer_for(own, report)
     pool = subject.pool(subject.sample(random, 5_000), own)
     donors = pool.whole(np.zeros(count, np.intp))
     features, distances, steps = np.empty((count, len(varied))), np.zeros(count), []

@@ -15,7 +15,7 @@ from trepan.engine.arrays import Floats, Indices
 from trepan.engine.oracle import Asker, ClassCodes, Report, RowsAt, numbers_in
 from trepan.errors import TrepanError
 from trepan.explain.results import Score
-from trepan.frames import Form
+from trepan.frames import Form, declares_number
 from trepan.progress import Cancelled, Progress
 from trepan.tree.conditions import Value
 from trepan.tree.names import Quantity
@@ -38,7 +38,7 @@ class ExplainedModel:
     def __init__(
         self, model: Any, form: Form, classes: Sequence[Value] = (), *, watched: bool = True
     ) -> None:
-        self.quantity = Quantity() if gives_number(model) else None
+        self.quantity = Quantity() if declares_number(model) else None
         """What the model's number is. With None, it gives classes."""
         self._predict: Any = getattr(model, "predict", model)
         if not callable(self._predict):
@@ -103,7 +103,7 @@ class ExplainedModel:
             numbers[batch] = numbers_in(answer, len(batch))
         return numbers
 
-    def class_of(self, row: pd.DataFrame, report: Report) -> Value:
+    def answer_for(self, row: pd.DataFrame, report: Report) -> Value:
         """Return the model's class or number for a table of one row."""
         (answer,) = self.answers(1, row.take, report).tolist()
         return float(answer) if self.quantity else self.classes[answer]
@@ -143,7 +143,7 @@ class ExplainedModel:
             )
         return classes.index(_class(target))
 
-    def label_codes(self, labels: "pd.Series[Any]") -> NDArray[Any]:
+    def labels_as_answers(self, labels: "pd.Series[Any]") -> NDArray[Any]:
         """Each label's position in `classes`; -1 if it is empty, -2 if it is no known class.
 
         For a model that gives a number, each label's own number, or NaN.
@@ -199,14 +199,6 @@ class ExplainedModel:
                 "its labels alone."
             )
         return shares
-
-
-def gives_number(model: Any) -> bool:
-    """Return whether a model declares that it gives a number, as a regressor does."""
-    if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
-        with suppress(AttributeError):  # Some wrappers inherit the method, and not what it needs.
-            return bool(model.__sklearn_tags__().estimator_type == "regressor")
-    return bool(getattr(model, "gives_number", False))
 
 
 def _class(label: object) -> Value:

@@ -89,7 +89,7 @@ def shapley(
     report = stage(progress, "Sharing the answer out among the columns")
     own = subject.row(row)
     if target is None and not model.quantity:
-        target, budget = model.class_of(own, report), budget - 1
+        target, budget = model.answer_for(own, report), budget - 1
     pool = subject.pool(subject.sample(random), own)
     differs = pool.unlike_first(varied)
     sizes = differs.sum(axis=1)

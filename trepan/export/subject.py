@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from trepan.engine.settings import PARAMETERS, Settings
+from trepan.engine.settings import PARAMETERS, QUESTION_SETTINGS, Settings
 from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import RuleTable, rule_table
 from trepan.shareable import shared_warnings
@@ -73,8 +73,7 @@ EDITED = (
 
 NO_MODEL = "This tree describes recorded answers, and not a model."
 
-# The settings that have no effect without a model to ask, and those that have none on numbers.
-_FOR_ASKING = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
+# The settings that have no effect on numbers.
 _FOR_CLASSES = ("weigh_rare_classes", "criterion", "prune")
 
 Fact = tuple[str, str]
@@ -195,9 +194,9 @@ class ExportSubject:
     @property
     def setting_facts(self) -> list[Fact]:
         """The label and value of each setting that had an effect on the run."""
-        idle = _FOR_ASKING * self.provenance.is_recorded + _FOR_CLASSES * bool(
-            self.tree.root.scatter
-        )
+        idle = [*QUESTION_SETTINGS] if self.provenance.is_recorded else []
+        if self.tree.root.scatter:
+            idle += _FOR_CLASSES
         return [
             (parameter.label, _setting_text(self.settings, name))
             for name, parameter in PARAMETERS.items()

@@ -5,11 +5,10 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import is_regressor
 
 from trepan.engine.oracle import without_exit
 from trepan.errors import TrepanError
-from trepan.frames import Form, FormedModel
+from trepan.frames import Form, FormedModel, declares_number
 from trepan.models.check import is_amount
 from trepan.models.model import Estimator
 from trepan.models.readout import Readout
@@ -47,7 +46,7 @@ class _InMemory:
                 f"{len(others):,} besides any label. Give just the model's, in its order."
             )
         self._model = FormedModel(model, Form.of(rows.to_numpy() if takes_array else rows))
-        self.gives_number = hasattr(model, "__sklearn_tags__") and is_regressor(model)
+        self.gives_number = declares_number(model)
         if not (self.gives_number or self.classes):
             with without_exit():
                 answers = self.predict(table.sample(min(len(table), _ROWS_TRIED), random_state=0))

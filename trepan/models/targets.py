@@ -22,7 +22,7 @@ from trepan.wording import counted, quoted
 
 
 @dataclass(frozen=True)
-class ScoreBands:
+class Bands:
     """Bands of one class's probability, or of a number. With a single edge, this is a cut-off.
 
     A score that equals an edge is in the band below it.
@@ -58,7 +58,7 @@ class ScoreBands:
         return np.array(self.labels, dtype=object)[np.searchsorted(self.edges, scores)]
 
 
-def in_bands(model: Estimator, bands: ScoreBands) -> Model:
+def in_bands(model: Estimator, bands: Bands) -> Model:
     """A model whose class is the band that `model`'s probability or number falls in."""
     return _Banded(model, bands)
 
@@ -115,7 +115,7 @@ class _Probability(_Wrapper):
 
 
 class _Banded(_Wrapper):
-    def __init__(self, model: Estimator, bands: ScoreBands) -> None:
+    def __init__(self, model: Estimator, bands: Bands) -> None:
         super().__init__(model)
         self.bands = bands
         self.scorer = probability_of(model, bands.subject) if bands.of_probability else model

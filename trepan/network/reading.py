@@ -15,12 +15,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, is_regressor
 
 from trepan.engine.arrays import Floats
 from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
-from trepan.frames import Form, columns_of
+from trepan.frames import Form, columns_of, declares_number
 from trepan.models.model import ModelStopped
 from trepan.models.readout import InProcess, Readout
 from trepan.network.network import (
@@ -70,9 +69,7 @@ def read_network(
     rows = form.frame(rows)
     if rows.empty:
         raise TrepanError("There are no rows to take ranges from. Give the model's real rows.")
-    if getattr(model, "gives_number", False) or (
-        isinstance(model, BaseEstimator) and is_regressor(model)
-    ):
+    if declares_number(model):
         raise TrepanError(
             "This model gives a number, and a proof is that a model gives a class. "
             "Give a classifier."

@@ -76,13 +76,13 @@ def comparison_data(
     progress("Reading the rows", None)
     given = [column for column in columns if column.name in rows.columns]
     # A model that is given the label is its own affair; the others must not read the answer.
-    leak = None if labels is None or not held_back.labels_are_classes else labels.name
+    leak = None if labels is None or not held_back.labels_are_comparable else labels.name
     used = tuple(c for c in given if c.kind is not Kind.IGNORED and c.name != leak)
     notices = []
     if unread := [column.name for column in given if column not in used]:
         notices.append(f"The model reads {quoted(unread)}, which the readable classifiers do not.")
-    answers = held_back.model_labels.astype(object)
-    if labels is not None and held_back.labels is not None and held_back.labels_are_classes:
+    answers = held_back.model_answers.astype(object)
+    if labels is not None and held_back.labels is not None and held_back.labels_are_comparable:
         spelt = _spelt(labels, held_back.labels, answers)
         known, scored = pd.notna(spelt), pd.notna(held_back.labels)
         if known.any() and scored.any():

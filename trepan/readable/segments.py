@@ -148,7 +148,7 @@ def answers_in(
     return tuple(found)
 
 
-def numbers_in(
+def means_in(
     segments: Indices, count: int, model: Floats, tree: Floats | None
 ) -> tuple[SegmentAnswers, ...]:
     """Measure each segment's answers, from the number that `model` and `tree` give each row."""

@@ -15,8 +15,9 @@ from trepan.models.recorded import (
 )
 from trepan.progress import Progress
 from trepan.shareable import Shareable
-from trepan.study.model import LoadedModel, Target, aimed_at, checked
+from trepan.study.model import LoadedModel, aimed_at, checked
 from trepan.study.table import LoadedTable, split_by, with_columns
+from trepan.study.target import Target
 from trepan.tree.columns import Column, Kind
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.wording import closest, excerpt, quoted

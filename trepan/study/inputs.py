@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from trepan.engine.settings import PARAMETERS, Settings, settings_for
+from trepan.engine.settings import PARAMETERS, QUESTION_SETTINGS, Settings, settings_for
 from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.models.recorded import AnswersChoice
@@ -16,17 +16,16 @@ from trepan.progress import Progress
 from trepan.shareable import Shareable
 from trepan.study.answers import loaded_answers, recorded_in
 from trepan.study.labels import LabelProposal, outcomes, propose_label
-from trepan.study.model import LAST_CLASS, LoadedModel, Target, aimed_at, checked, columns_of
+from trepan.study.model import LoadedModel, aimed_at, checked, columns_of
 from trepan.study.model_host import HostedModel, ModelHost
 from trepan.study.table import LoadedTable, split_by
+from trepan.study.target import LAST_CLASS, Target
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:
     from trepan.models.preparation import Preparation
 
-QUESTION_SETTINGS = ("min_sample", "max_queries", "distribution_test_alpha", "kde_bandwidth")
-"""Those about made-up rows and questions to a model, which a column of answers has no use for."""
 _NO_MEAN = '"{}" holds text, which has no mean. For its rate in each leaf, cut the answers.'
 
 

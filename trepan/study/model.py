@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from trepan.errors import TrepanError
 from trepan.models.network_settings import NetworkSettings
@@ -17,6 +15,7 @@ from trepan.progress import Progress
 from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
 from trepan.study.table import FIXED_SEED, LoadedTable, split_by
+from trepan.study.target import LAST_CLASS, Target
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity
@@ -30,73 +29,11 @@ if TYPE_CHECKING:
     from trepan.models.check import ModelCheck
     from trepan.models.model import Estimator, Model
     from trepan.models.preparation import Preparation
-    from trepan.models.targets import ScoreBands
+    from trepan.models.targets import Bands
     from trepan.models.training import TrainedNetwork
 
 # The check goes on to ten times as many rows only while the model is quick.
 _CHECK_SIZES, _QUICK_SECONDS = (500, 5_000), 1.5
-
-LAST_CLASS = -1
-
-# Nobody writes "150,000" for 150, but "1,500" may be either.
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,000|(,\d{3})+\.\d+|(,\d{3}){2,})")
-_DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})")
-_AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}(,\d{3}|\.000)")
-
-
-@dataclass(frozen=True)
-class Target:
-    """What the tree is to explain: the model's own answer, a probability, or bands of either."""
-
-    names: tuple[str, ...] = ()
-    """The user's name for each class, or none."""
-    edges: tuple[float, ...] = ()
-    """The cut-offs on a probability or on the model's number. With none, nothing is cut."""
-    scored: int = 0
-    """The position of the class whose probability is meant, and 0 for the model's own number. It
-    is `LAST_CLASS` only until a model has taken the target up."""
-    probability: bool = False
-    """Whether that probability is explained as a number."""
-
-    @staticmethod
-    def asked_for(cut_offs: object, probability: bool = False) -> Target:
-        """Return the target for the last class or the model's number, before the model is known.
-
-        The cut-offs are None, one, or several in any order, each as `cut_off_from` takes it.
-        """
-        is_several = isinstance(cut_offs, Iterable) and not isinstance(cut_offs, str)
-        given: Any = cut_offs if is_several else () if cut_offs is None else [cut_offs]
-        edges = tuple(sorted({*map(cut_off_from, given)}))
-        if edges and probability:
-            raise TrepanError(
-                "A probability is explained either as a number or at cut-offs. Ask for one of them."
-            )
-        return Target((), edges, LAST_CLASS if edges or probability else 0, bool(probability))
-
-
-def cut_off_from(given: object) -> float:
-    """Return a cut-off from a number, or from text such as "0,08", "8%" or "$150,000"."""
-    text = re.sub(r"[\s'’$€£]", "", str(given)).replace("−", "-")
-    digits = text.removesuffix("%")
-    if _THOUSANDS.fullmatch(digits):
-        digits = digits.replace(",", "")
-    elif _DOTTED_THOUSANDS.fullmatch(digits):
-        digits = digits.replace(".", "")
-    elif isinstance(given, str) and _AMBIGUOUS.fullmatch(digits):
-        large, small = re.sub("[,.]", "", digits), float(digits.replace(",", "."))
-        raise TrepanError(
-            f"The cut-off {excerpt(given)} could be {large} or {small:g}. Write one of those."
-        )
-    try:
-        number = float(digits.replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise TrepanError(
-            f"A cut-off is a number, not {excerpt(given)}. Give one such as 0.08, 8% or 150000, "
-            "and each of several by itself."
-        )
-    return float(f"{number / 100 if text.endswith('%') else number:.15g}") + 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,16 +63,16 @@ class LoadedModel:
         """Return the checked rows' numbers, or their probabilities of the class at `scored`."""
         return self.check.scores[scored][1] if self.check.scores else self.check.answers.to_numpy()
 
-    def bands_for(self, target: Target) -> ScoreBands:
+    def bands_for(self, target: Target) -> Bands:
         """Return the bands that a target's cut-offs make. No label changes their names."""
-        from trepan.models.targets import ScoreBands
+        from trepan.models.targets import Bands
 
         if self.estimator.gives_number:
-            return ScoreBands(self.predicts or Quantity.name, target.edges, of_probability=False)
-        return ScoreBands(self.check.scores[target.scored][0], target.edges)
+            return Bands(self.predicts or Quantity.name, target.edges, of_probability=False)
+        return Bands(self.check.scores[target.scored][0], target.edges)
 
     @cached_property
-    def bands(self) -> ScoreBands | None:
+    def bands(self) -> Bands | None:
         """The bands that are explained, if there are cut-offs."""
         return self.bands_for(self.target) if self.target.edges else None
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from trepan.errors import TrepanError
 from trepan.models.formats import recognise
 from trepan.models.recorded import AnswersChoice
-from trepan.study.model import Target
 from trepan.study.table import Overrides
+from trepan.study.target import Target
 from trepan.tables import formats
 from trepan.wording import quoted
 

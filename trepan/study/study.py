@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from weakref import finalize
 
 from trepan.drawing import renderer
-from trepan.engine.settings import settings_for
+from trepan.engine.settings import QUESTION_SETTINGS, settings_for
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import dialect_named
 from trepan.models.formats import Trusted
@@ -20,9 +20,9 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import NEEDS_QUESTIONS, AnswersChoice
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
-from trepan.study.inputs import QUESTION_SETTINGS, Choices, Inputs, settled
+from trepan.study.inputs import Choices, Inputs, settled
 from trepan.study.labels import outcome_named
-from trepan.study.model import Target, aimed_at, checked, train
+from trepan.study.model import aimed_at, checked, train
 from trepan.study.model_host import ModelHost, python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.project import locating
@@ -47,6 +47,7 @@ from trepan.study.project.pointers import folder_of
 from trepan.study.request import is_project
 from trepan.study.result import Result, Summary
 from trepan.study.table import LoadedTable, check_label, read_sample, read_table, table_in_memory
+from trepan.study.target import Target
 from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:

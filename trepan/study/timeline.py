@@ -249,7 +249,7 @@ def yardstick_of(timeline: Timeline) -> Yardstick:
         from pandas import factorize
 
         # By their order of appearance, since a name for a class changes no answer.
-        given = live.held_back.model_labels
+        given = live.held_back.model_answers
         codes = given.astype("<f4") if provenance.quantity else factorize(given)[0].astype("<i2")
         answers = hashlib.sha256(codes.tobytes()).hexdigest()
     by_class = fidelity.by_class if isinstance(fidelity, ClassFidelity) else {}

@@ -179,11 +179,6 @@ def value_text(value: Value) -> str:
     return f"{value:,}" if abs(value) >= 10_000 else str(value)
 
 
-def rough_text(number: float) -> str:
-    """Return a number to three significant digits, for a sentence."""
-    return value_text(float(f"{number:.3g}"))
-
-
 def _unmistakable(value: Value) -> str:
     """Quotes a category that could be taken for part of the condition's own wording."""
     text = value_text(value)

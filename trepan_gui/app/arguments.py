@@ -14,7 +14,6 @@ from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
 from trepan.samples import SAMPLE_NAMES
 from trepan.study.exports import FORMATS, check_format, check_target, format_of
 from trepan.study.inputs import Choices
-from trepan.study.model import Target
 from trepan.study.model_host import python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.request import (
@@ -25,6 +24,7 @@ from trepan.study.request import (
     looks_like_table,
     request_for,
 )
+from trepan.study.target import Target
 from trepan.tree.conditions import Value
 
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}

@@ -13,10 +13,11 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs, Settled, settled
-from trepan.study.model import LAST_CLASS, LoadedModel, Target, train
+from trepan.study.model import LoadedModel, train
 from trepan.study.model_host import ModelFiles
 from trepan.study.request import Request, SeveralFiles, request_for
 from trepan.study.table import LoadedTable, with_columns
+from trepan.study.target import LAST_CLASS, Target
 from trepan.study.timeline import LiveRun
 from trepan.tree.columns import Column
 from trepan_gui.document.loader import HostPool, ImportPrompt, ImportQuestion, InputLoader

@@ -13,10 +13,10 @@ from trepan.models.model import ModelStopped
 from trepan.progress import Progress
 from trepan.study import table as tables
 from trepan.study.inputs import Inputs, Settled, settled
-from trepan.study.model import Target
 from trepan.study.model_host import ModelFiles, ModelHost
 from trepan.study.request import ModelChoices, Request
 from trepan.study.table import LoadedTable, Overrides, Preview, preview
+from trepan.study.target import Target
 from trepan.study.timeline import LiveRun
 from trepan.tables.table import Doubt
 from trepan.tree.columns import Kind

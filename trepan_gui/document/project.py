@@ -9,7 +9,6 @@ from pathlib import Path
 from trepan.errors import TrepanError
 from trepan.progress import Progress
 from trepan.study.inputs import Choices
-from trepan.study.model import Target
 from trepan.study.presentation import ViewState
 from trepan.study.project.contents import (
     ModelRecipe,
@@ -25,6 +24,7 @@ from trepan.study.project.locating import found_paths
 from trepan.study.project.pointers import folder_of
 from trepan.study.request import SUFFIX, is_project
 from trepan.study.study import Study
+from trepan.study.target import Target
 from trepan_gui.document.problems import Place
 from trepan_gui.document.recovery import DraftOffer, Recovery
 from trepan_gui.document.reopening import InputRestorer, Reconnector

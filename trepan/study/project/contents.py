@@ -15,10 +15,11 @@ from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study import table as tables
 from trepan.study.inputs import Inputs, settled
-from trepan.study.model import Target, with_network
+from trepan.study.model import with_network
 from trepan.study.presentation import Presentation
 from trepan.study.project.pointers import Pointer, pointer_to
 from trepan.study.table import LoadedTable, StoredSplit
+from trepan.study.target import Target
 from trepan.study.timeline import LiveRun, Point, Timeline
 from trepan.tree.columns import Column
 from trepan.tree.conditions import Value

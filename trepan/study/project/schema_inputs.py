@@ -17,7 +17,6 @@ from trepan.models.target_transform import CURVES, TargetTransform
 from trepan.models.weights import Layer, NumberBlock, OneHot, Weights
 from trepan.samples import SAMPLE_NAMES
 from trepan.shareable import shared_warnings
-from trepan.study.model import LAST_CLASS, Target
 from trepan.study.project.archive import (
     Count,
     Finite,
@@ -43,6 +42,7 @@ from trepan.study.project.pointers import (
 )
 from trepan.study.project.schema_trees import ColumnRecord
 from trepan.study.table import StoredSplit
+from trepan.study.target import LAST_CLASS, Target
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import MOST_CLASSES

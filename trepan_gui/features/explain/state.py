@@ -130,7 +130,7 @@ class Explainer:
         from trepan.explain.groups import groups
 
         held_back = live_for(self.inputs, progress).held_back
-        labels = held_back.labels if held_back.labels_are_classes else None
+        labels = held_back.labels if held_back.labels_are_comparable else None
         if labels is not None and self.model.quantity:
             labels = None if np.isnan(labels).all() else labels
         elif labels is not None and not set(labels) & set(self.model.classes):

@@ -165,7 +165,7 @@ class RowsPage(PageWidget):
         title = f"Row {place + 1:,}" + (f" of {self.title.text()}" if self._is_second else "")
         is_held_back = live.table.held_back == place
         if self._is_second == bool(live.table.second) and is_held_back.any():
-            (given,) = live.held_back.model_labels[is_held_back].tolist()
+            (given,) = live.held_back.model_answers[is_held_back].tolist()
             title += f': the model gives "{result.tree.names.of_class(given)}"'
         self._document.presenter.light(LitRow(title, rows.iloc[[place]]))
         self._document.turn_to_tree()

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QWidget
 
-from trepan.engine.settings import PARAMETERS, Parameter, Settings
+from trepan.engine.settings import PARAMETERS, QUESTION_SETTINGS, Parameter, Settings
 from trepan.errors import TrepanError
 from trepan.models.recorded import NEEDS_QUESTIONS
-from trepan.study.inputs import QUESTION_SETTINGS, Choices
+from trepan.study.inputs import Choices
 from trepan.tree.conditions import Value
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea
 from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share, percent
 from trepan.study.inputs import Inputs
-from trepan.study.model import LoadedModel, Target, cut_off_from
+from trepan.study.model import LoadedModel
+from trepan.study.target import Target, cut_off_from
 from trepan.tree.bands import edge_text
 from trepan.tree.conditions import value_text
 from trepan.wording import counted, cut_off_text
@@ -194,6 +195,7 @@ _NUMBER_WAYS = {
     "Bands": "The tree explains which band the number falls in.",
 }
 _AS_NUMBER = 3
+_SEVERAL = "Put ; between several."
 _NO_SCORES = "Waits for a model that gives probabilities."
 
 
@@ -314,12 +316,11 @@ class TargetCard(Card):
         unit = "" if self._drawn.estimator.gives_number else "%"
         parts = re.split(r"[;%\s]+|,(?=\s)" if unit else r";|,\s", text)
         try:
-            edges = {cut_off_from(part.strip() + unit) for part in parts if part.strip()}
+            edges = {cut_off_from(part.strip() + unit, _SEVERAL) for part in parts if part.strip()}
             if unit and not all(0 < edge < 1 for edge in edges):
-                raise TrepanError("A cut-off is a number above 0 and below 100.")
+                raise TrepanError(f"A cut-off is a number above 0 and below 100. {_SEVERAL}")
         except TrepanError as error:
-            # Its own way out is for the command line.
-            self.fault.say(f"{str(error).partition(' Give one')[0]} Put ; between several.")
+            self.fault.say(str(error))
         else:
             self._aim(tuple(sorted(edges)))
 

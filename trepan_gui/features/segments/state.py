@@ -113,12 +113,12 @@ def _measure_segments(
 ) -> tuple[SegmentAnswers, ...]:
     """Return the model's answers, and the tree's agreement, in each segment."""
     progress("Measuring the segments", None)
-    from trepan.readable.segments import answers_in, numbers_in
+    from trepan.readable.segments import answers_in, means_in
     from trepan.tree.routing import predict
 
     rows = segmentation.table.held_back_rows()[model.model.columns]
     given, count = model.oracle.labels(rows, progress), len(segmentation.profiles)
-    measure = numbers_in if model.quantity else answers_in
+    measure = means_in if model.quantity else answers_in
     return measure(segmentation.held_back, count, given, predict(tree, rows) if tree else None)
 
 
