@@ -73,7 +73,7 @@ Recommends: hicolor-icon-theme, shared-mime-info
 Suggests: fonts-noto-cjk
 Section: science
 Priority: optional
-Description: explain a classifier with a small decision tree
+Description: explain a model with a small decision tree
  {SUMMARY}
  The package brings its own Python and libraries, in /{HOME}.
 """
