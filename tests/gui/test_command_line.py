@@ -85,7 +85,7 @@ def test_a_sample_gives_the_same_tree_in_the_window_and_with_save(launch, tmp_pa
         ("--sample iris --cut-off 0.08,0.2", "each of several by itself"),
         ("--sample iris --cut-off 100% --save t.txt", "above 0 and below 1"),
         ("--sample iris --cut-off nan", "is a number"),
-        ("--sample iris --cut-off 1,500", "could be 1500 or 1.5"),
+        ("--sample iris --cut-off 1,500 --save t.txt", "could be 1500 or 1.5"),
         ("--sample iris --cut-off 0.1 --probability", "Ask for one of them"),
         ("TABLE --cut-off 0.1", "there is no model"),
         ("PROJECT --cut-off 0.1", "--cut-off cannot be given with it"),

@@ -92,7 +92,13 @@ def test_leaves_give_their_mean_spread_and_observed_mean_on_one_scale(user):
     assert colour_scale(user.document.result.tree) == scale
 
     user.command("rename").trigger()
-    assert user.dialog(RenamingDialog).list.view.model().rowCount() == len(table.columns)
+    dialog = user.dialog(RenamingDialog)
+    assert dialog.list.view.model().rowCount() == len(table.columns) + 1
+    dialog.list.view.edited.emit(0, "Asking price")
+    dialog.rename.click()
+    user.wait()
+    assert b"Asking price" in picture_file(user.document.result, ".svg", 1)[0]
+    assert user.document.names.quantity.name == "Asking price"
 
 
 def test_the_inspector_charts_the_mean_and_foretells_the_typical_error(user):

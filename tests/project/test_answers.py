@@ -125,6 +125,15 @@ def test_no_row_is_made_up_by_any_method_or_after_reopening(method, tmp_path, mo
     assert study.summary().agreement.value > 0.95
 
 
+def test_a_project_keeps_its_leaks_whatever_a_new_search_would_find(tmp_path, monkeypatch):
+    loans().to_csv(tmp_path / "t.csv", index=False)
+    first = Study(table=tmp_path / "t.csv", answers="decision", let_in="defaulted").grow()
+    first.save(tmp_path / "p.trepan")
+    monkeypatch.setattr("trepan.models.leaks.find_leaks", lambda *_: {"income": "A new sign."})
+    study = open_project(tmp_path / "p.trepan").grow()
+    assert study.result.opened.model.recorded.leaks == first.result.opened.model.recorded.leaks
+
+
 def test_equal_rows_keep_their_own_answers():
     rows = pd.DataFrame({"a": [0, 1] * 200, "d": ["x", "x", "x", "y", "y", "y", "x", "y"] * 50})
     assert 0.6 < Study(table=rows, answers="d").grow().summary().agreement.value < 0.9

@@ -1,12 +1,17 @@
 """The choice of what to explain: a number, bands of it, or a probability."""
 
+import re
+import runpy
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
-from trepan import Study, TrepanError, open_project
+from trepan import Study, TrepanError, load_tree, open_project
 from trepan.study.target import cut_off_from
 from trepan.tree.bands import band_named, band_places, band_spans
 
@@ -57,6 +62,16 @@ def test_a_model_with_half_of_scikit_learns_tags_is_a_classifier(houses):
             return np.where(frame["area"] > 100, "large", "small")
 
     assert grown(Wrapper(), houses[["area", "age"]]).summary().agreement.value > 0.95
+
+
+def test_the_models_numbers_settle_an_ambiguous_cut_off(houses):
+    assert (
+        "Prediction: above 152,500" in grown(price, houses, cut_off="152,500").result.tree.classes
+    )
+    in_thousands = grown(lambda rows: price(rows) / 1000, houses, cut_off="152,500")
+    assert "Prediction: above 152.5" in in_thousands.result.tree.classes
+    with pytest.raises(TrepanError, match=r"1500 or 1\.5"):
+        grown(lambda rows: price(rows) - 100_000, houses, cut_off="1,500")
 
 
 def test_bands_are_ordered_by_their_names_alone():
@@ -135,3 +150,36 @@ def test_what_does_not_fit_is_refused(houses, model, options, cause):
 def test_a_doubtful_number_gets_one_warning(houses, model, options, warning):
     (note,) = grown(model, houses, label="price", **options).result.timeline.run.provenance.warnings
     assert warning in note
+
+
+@pytest.mark.parametrize("kind", ["number", "probability", "recorded number", "recorded bands"])
+def test_every_export_gives_the_scored_rows_answers(kind, houses, tmp_path):
+    rows = houses.assign(price=houses["price"].mask(houses.index % 40 == 0))
+    if kind == "number":
+        study = grown(price, rows, label="price")
+    elif kind == "probability":
+        model = LogisticRegression().fit(rows[["area", "age"]], houses["price"] > 200_000)
+        study = grown(model, rows, probability=True)
+    else:
+        cut_off = 200_000 if "bands" in kind else None
+        study = Study(table=rows, answers="price", let_in="area", cut_off=cut_off).grow()
+    for ending in ("csv", "sql", "py", "json", "txt"):
+        study.save(tmp_path / f"t.{ending}")
+    wanted = pd.read_csv(tmp_path / "t.csv", dtype=str)["tree"].tolist()
+    wanted = wanted if "bands" in kind else [*map(float, wanted)]
+    assert len(set(wanted)) > 1
+    assert load_tree(tmp_path / "t.json").predict(rows).tolist() == wanted
+    predict = runpy.run_path(tmp_path / "t.py")["predict"]
+    assert [predict(row) for row in rows.to_dict("records")] == wanted
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("t", database)
+        query = f"SELECT {(tmp_path / 't.sql').read_text('utf-8')} FROM t"
+        assert [each for (each,) in database.execute(query)] == wanted
+
+
+def test_a_probabilitys_errors_are_in_points(houses):
+    model = LogisticRegression().fit(houses[["area", "age"]], houses["price"] > 200_000)
+    study = grown(model, houses, probability=True)
+    assert re.search(r"error: [\d.]+ points \([\d.]+–[\d.]+\)", study.result.headline)
+    assert study.result.rules.rows[0].figures["Give or take"].endswith(" points")
+    assert not re.search(r"(error|error is|off by|take):? [\d.]+%", study.summary().text)

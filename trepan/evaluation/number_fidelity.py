@@ -108,12 +108,11 @@ class NumberFidelity:
 
     def error_text(self, names: Names) -> str:
         """Return a sentence with the typical error and its interval."""
-        error, low, high = map(names.of_number, (self.error.value, *self.error.interval))
-        return f"Typical error: {error} ({low}–{high})."
+        return f"Typical error: {names.of_error(self.error.value, *self.error.interval)}."
 
     def baseline_text(self, names: Names) -> str:
         """Return a sentence on the error of always giving the mean."""
-        mean, error = map(names.of_number, (self.whole.mean or 0, self.baseline_error))
+        mean, error = names.of_number(self.whole.mean or 0), names.of_error(self.baseline_error)
         return f"Always the mean, {mean}: off by {error}."
 
     def weakness(self, node: Node, names: Names) -> str:
@@ -130,7 +129,7 @@ class NumberFidelity:
         if squares <= most or not yardstick:
             return ""
         rows = f"the {counted(count, 'row')} {rows}" if rows else counted(count, "held-back row")
-        return f"It is typically {names.of_number(math.sqrt(squares))} off on {rows}."
+        return f"It is typically {names.of_error(math.sqrt(squares))} off on {rows}."
 
     def rows_at(self, node: Node) -> int:
         """Return how many held-back rows pass through a node."""

@@ -106,11 +106,12 @@ class RuleRow:
 
         What comes of a few rows says so: "2 of 3", and never "66.7%".
         """
-        number, tally = self.tree.names.of_number, self.held_back
-        texts = {} if self.spread is None else {"Give or take": number(self.spread)}
+        names, tally = self.tree.names, self.held_back
+        texts = {} if self.spread is None else {"Give or take": names.of_error(self.spread)}
         texts["Rows"] = f"{self.share.count:,} ({percent(self.share.value)})"
         if tally and tally.observed is not None:
-            texts["Observed"] = f"{number(tally.observed)} on {counted(tally.labelled, 'row')}"
+            rows = counted(tally.labelled, "row")
+            texts["Observed"] = f"{names.of_number(tally.observed)} on {rows}"
         if self.mean_probability is not None and self.fidelity:
             few = not self.observed and self.fidelity.total < FEW_HELD_BACK
             rows = f" on {counted(self.fidelity.total, 'row')}" if few else ""
@@ -230,7 +231,7 @@ def nearness_text(node: Node, fidelity: Fidelity, names: Names) -> str:
     if isinstance(fidelity, NumberFidelity):
         if (error := fidelity.tally_at(node).error) is None:
             return ""
-        return f"is typically {names.of_number(error)} off the {names.source} on its {rows}."
+        return f"is typically {names.of_error(error)} off the {names.source} on its {rows}."
     if not (share := fidelity.at(node)):
         return ""
     found = f"{percent(share.value)} of its {rows} ({share.interval_text})"

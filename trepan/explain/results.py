@@ -73,7 +73,7 @@ class Score(Units):
     def text(self, names: Names) -> str:
         """Return words such as 'probability of "safe"', in the user's names."""
         if self.label is None:
-            name = self.quantity.name if self.quantity else Quantity.name
+            name = names.of_class(self.quantity.name if self.quantity else Quantity.name)
             if self.is_amount and name != Quantity.name:
                 return f"predicted {column_text(name, names)}"
             return names.in_sentence(name[0].lower() + name[1:])

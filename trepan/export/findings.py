@@ -86,13 +86,13 @@ def _agreement(subject: ExportSubject) -> Iterator[Finding]:
     elif not fidelity.baseline_error:
         yield Finding(Topic.AGREEMENT, fidelity.agreement_text(names))
     else:
-        figures = fidelity.error.value, *fidelity.error.interval, fidelity.baseline_error
-        error, low, high, spread = map(names.of_number, figures)
+        error = names.of_error(fidelity.error.value, *fidelity.error.interval)
+        spread = names.of_error(fidelity.baseline_error)
         yield Finding(
             Topic.AGREEMENT,
             f"{start} explains {fidelity.agreement.text} of the variation in the {names.source}'s "
             f"numbers, on {counted(fidelity.agreement.total, 'held-back row')}. Its typical error "
-            f"is {error} ({low}–{high}). Always giving the mean, "
+            f"is {error}. Always giving the mean, "
             f"{names.of_number(fidelity.whole.mean or 0)}, would typically be off by {spread}.",
         )
     if subject.provenance.repeats:
@@ -131,7 +131,7 @@ def _extreme_rules(subject: ExportSubject, fidelity: NumberFidelity) -> Finding:
         if tally.mean is not None and tally.error is not None:
             yield (
                 f"On its {counted(tally.rows, 'held-back row')}, the {names.source}'s mean is "
-                f"{number(tally.mean)} and the typical error {number(tally.error)}."
+                f"{number(tally.mean)} and the typical error {names.of_error(tally.error)}."
             )
         if tally.observed is not None and overall is not None:
             yield (
@@ -304,7 +304,7 @@ def _doubts_about_errors(subject: ExportSubject, fidelity: NumberFidelity) -> It
         leaf, tally = max(tested.items(), key=lambda pair: pair[1].error or 0)
         text += (
             f" Of the rules with at least {FEW_HELD_BACK} held-back rows, leaf {leaf} has the "
-            f"largest typical error: {names.of_number(tally.error or 0)}, on {tally.rows:,} rows."
+            f"largest typical error: {names.of_error(tally.error or 0)}, on {tally.rows:,} rows."
         )
     yield text
 

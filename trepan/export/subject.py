@@ -160,7 +160,8 @@ class ExportSubject:
     def renamings(self) -> list[tuple[str, str, str]]:
         """The name shown, whether it is of a class or a column, and the name that it stands for."""
         names = self.tree.names
-        found = [(name, "Class", value_text(label)) for label, name in names.classes.items()]
+        kind = "Number" if names.quantity else "Class"
+        found = [(name, kind, value_text(label)) for label, name in names.classes.items()]
         found += [(name, "Column", column) for column, name in names.columns.items()]
         return [(name, kind, own) for name, kind, own in found if name != own]
 

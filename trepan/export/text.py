@@ -23,7 +23,7 @@ def _lines(tree: Tree, node: Node, names: Sequence[str], lead: str, indent: str)
     if not node.split:
         rows = counted(node.real_rows, "real row")
         if node.real_rows and node.scatter:
-            rows += f", typically off by {tree.names.of_number(node.scatter.real_spread)}"
+            rows += f", typically off by {tree.names.of_error(node.scatter.real_spread)}"
         elif node.real_rows:
             rows += f", the {tree.names.source} agrees on {node.real_counts[node.label]:,}"
         yield f"{lead}{names[node.label]}  (leaf {node.id}: {rows})"

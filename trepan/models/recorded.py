@@ -27,6 +27,8 @@ class AnswersChoice:
     """One of `ANSWER_KINDS`. With None, the column's values decide, once."""
     let_in: tuple[str, ...] = ()
     """Columns that the tree may test although they give the answer away."""
+    leaks: tuple[tuple[str, str], ...] | None = field(default=None, compare=False)
+    """Those that give it away and why, as a project stores them. With None they are looked for."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def recorded_in(
             way_out = closest(each, table.proposals) or " Choose one of its columns."
             raise TrepanError(f"{table.name} has no column {excerpt(each)} {role}.{way_out}")
     table, is_number = _read_as(table, choice, has_cut, progress)
-    choice = replace(choice, kind=ANSWER_KINDS[is_number])
+    stored, choice = choice.leaks, replace(choice, kind=ANSWER_KINDS[is_number], leaks=None)
     others = [c for c in table.columns if c.name != name and c.kind is not Kind.IGNORED]
     if not others:
         raise TrepanError(
@@ -51,7 +51,9 @@ def recorded_in(
         )
     table = split_by(table, others, answered_in=name)
     rows = table.frame.iloc[table.used]
-    leaks = find_leaks(rows, others, cleaned(rows[name]), is_number, label, progress)
+    leaks = dict(stored or ())
+    if stored is None:
+        leaks = find_leaks(rows, others, cleaned(rows[name]), is_number, label, progress)
     inputs = [c.name for c in others if c.name not in leaks or c.name in choice.let_in]
     notices = [*_about_unanswered(table, name)]
     if doubtful := [each for each in inputs if each in leaks]:

@@ -33,7 +33,7 @@ EXPORTS = {
     ".xlsx": "Rule table for Excel",
     ".csv": "Scored rows",
     ".sql": "SQL CASE expression",
-    LEAF_SQL: "SQL for the leaf's number",
+    LEAF_SQL: "SQL for the leaf's ID",
     ".py": "Python function",
     ".json": "Tree as JSON",
     ".txt": "Tree as text",
@@ -96,7 +96,7 @@ def exported(
     tree, notices = with_readings_of_run(result), []
     if ending.endswith(".sql"):
         text = tree_sql(tree, sql_dialect, leaf=ending == LEAF_SQL)
-        cautions = ["It gives the leaf's number."] if ending == LEAF_SQL else sql_cautions(tree)
+        cautions = ["It gives the leaf's ID."] if ending == LEAF_SQL else sql_cautions(tree)
         notices = [f"It is for {dialect_named(sql_dialect).title}.", *cautions]
     elif ending in (".txt", ".dot"):
         text = (tree_text if ending == ".txt" else tree_dot)(result.tree)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import monotonic
@@ -15,7 +15,7 @@ from trepan.progress import Progress
 from trepan.shareable import Shareable
 from trepan.study.model_host import ModelHost
 from trepan.study.table import FIXED_SEED, LoadedTable, split_by
-from trepan.study.target import LAST_CLASS, Target
+from trepan.study.target import LAST_CLASS, ONE_BY_ONE, Target, cut_off_from
 from trepan.tree.columns import Column, Kind
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity
@@ -106,8 +106,20 @@ class LoadedModel:
             what = f'probability of "{value_text(self.scored_class)}"'
         return f"{what}, cut at {self.bands.text}" if self.bands else what
 
+    def cut_offs_from(
+        self, typed: Iterable[object], scored: int, way_out: str = ONE_BY_ONE
+    ) -> tuple[float, ...]:
+        """Return cut-offs in order, each read so that it falls among `numbers(scored)`."""
+        has_numbers = self.check.scores[scored:] or self.estimator.gives_number
+        among = self.numbers(scored) if has_numbers else ()
+        return tuple(sorted({cut_off_from(each, way_out, among) for each in typed}))
+
     def refusal(self, target: Target) -> str:
         """Return why the model cannot take a target's cut-offs or probability, or ""."""
+        try:
+            self.cut_offs_from(target.typed, target.scored)
+        except TrepanError as error:
+            return str(error)
         if self.estimator.gives_number:
             no_class = f"{self.name} gives a number, and no probability of a class. Explain that."
             return no_class if target.probability or target.scored > 0 else ""
@@ -242,6 +254,8 @@ def aimed_at(
         target = replace(target, scored=max(len(model.check.scores) - 1, 0))
     # On other rows, a network or a model that lists no classes may have other classes.
     fits = len(target.names) in (0, len(model.own_classes)) and not model.refusal(target)
+    if fits and target.typed:
+        target = replace(target, edges=model.cut_offs_from(target.typed, target.scored), typed=())
     if target == model.target or not fits:
         return model
     named, check = model.estimator, model.plain_check

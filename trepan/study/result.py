@@ -65,7 +65,7 @@ class Result:
             return before if same else Result(timeline, point, before.tree, presentation)
         provenance = timeline.run.provenance
         source = "record" if provenance.is_recorded else "model"
-        names = replace(presentation.names, quantity=provenance.quantity, source=source)
+        names = presentation.names.about(provenance.quantity, source)
         label = provenance.label, provenance.label_values
         tree = with_implied_names(point.snapshot.tree, point.fidelity, names, *label)
         return Result(timeline, point, tree, presentation)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from trepan.errors import TrepanError
@@ -19,7 +19,7 @@ _DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})")
 _AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}(,\d{3}|\.000)")
 # Such as "8 20", "150000 300000" or "150000,300000". A space may only part thousands.
 _SEVERAL = re.compile(r"\d\s+[$€£]?(\d{1,2}|\d{4,})\b|\d{4}\s+[$€£]?\d|\d{4},\d{4}")
-_ONE_BY_ONE = "Give one such as 0.08, 8% or 150000, and each of several by itself."
+ONE_BY_ONE = "Give one such as 0.08, 8% or 150000, and each of several by itself."
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Target:
     is `LAST_CLASS` only until a model has taken the target up."""
     probability: bool = False
     """Whether that probability is explained as a number."""
+    typed: tuple[object, ...] = field(default=(), compare=False)
+    """The cut-offs as they were given, until a model's numbers have shown how to read them."""
 
     @staticmethod
     def asked_for(cut_offs: object, probability: bool = False) -> Target:
@@ -44,19 +46,33 @@ class Target:
         """
         is_several = isinstance(cut_offs, Iterable) and not isinstance(cut_offs, str)
         given: Any = cut_offs if is_several else () if cut_offs is None else [cut_offs]
-        edges = tuple(sorted({*map(cut_off_from, given)}))
+        typed = tuple(given)
+        edges = tuple(sorted({_readings(each, ONE_BY_ONE)[0] for each in typed}))
         if edges and probability:
             raise TrepanError(
                 "A probability is explained either as a number or at cut-offs. Ask for one of them."
             )
-        return Target((), edges, LAST_CLASS if edges or probability else 0, bool(probability))
+        scored = LAST_CLASS if edges or probability else 0
+        return Target((), edges, scored, bool(probability), typed)
 
 
-def cut_off_from(given: object, way_out: str = _ONE_BY_ONE) -> float:
+def cut_off_from(given: object, way_out: str = ONE_BY_ONE, among: Any = ()) -> float:
     """Return a cut-off from a number, or from text such as "0,08", "8%" or "$150,000".
 
-    `way_out` ends the refusal of anything that is not one number.
+    `way_out` ends the refusal of anything that is not one number. Of the two readings of
+    "1,500", just one must lie within the range of the numbers `among`.
     """
+    readings = _readings(given, way_out)
+    fitting = [each for each in readings if len(among) and min(among) <= each <= max(among)]
+    first, *others = fitting or readings
+    if others:
+        raise TrepanError(
+            f"The cut-off {excerpt(given)} could be {first:g} or {others[0]:g}. Write one of those."
+        )
+    return first
+
+
+def _readings(given: object, way_out: str) -> list[float]:
     text = re.sub(r"[\s'’$€£]", "", str(given)).replace("−", "-")
     digits = text.removesuffix("%")
     if _THOUSANDS.fullmatch(digits):
@@ -64,14 +80,11 @@ def cut_off_from(given: object, way_out: str = _ONE_BY_ONE) -> float:
     elif _DOTTED_THOUSANDS.fullmatch(digits):
         digits = digits.replace(".", "")
     elif isinstance(given, str) and _AMBIGUOUS.fullmatch(digits):
-        large, small = re.sub("[,.]", "", digits), float(digits.replace(",", "."))
-        raise TrepanError(
-            f"The cut-off {excerpt(given)} could be {large} or {small:g}. Write one of those."
-        )
+        return [cut_off_from(re.sub(r"[,.](\d+)", form, text)) for form in (r"\1", r".\g<1>0")]
     try:
         number = float(digits.replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number) or _SEVERAL.search(str(given)):
         raise TrepanError(f"A cut-off is a number, not {excerpt(given)}. {way_out}")
-    return float(f"{number / 100 if text.endswith('%') else number:.15g}") + 0.0
+    return [float(f"{number / 100 if text.endswith('%') else number:.15g}") + 0.0]

@@ -63,8 +63,18 @@ class Names:
         return self.classes.get(label) or self.implied.get(label) or value_text(label)
 
     def of_number(self, number: float) -> str:
-        """Return one of the model's numbers, or a difference between two, as it is written."""
+        """Return one of the model's numbers as it is written."""
         return (self.quantity or Quantity()).text(number)
+
+    def of_error(self, error: float, *interval: float) -> str:
+        """Return an error or a spread, such as "1,200", or "8.9 points (8.1–9.7)" with its ends."""
+        ends = "–".join(map(self.of_number, interval)).replace("%", "")
+        return self.of_number(error).replace("%", " points") + (ends and f" ({ends})")
+
+    def about(self, quantity: Quantity | None, source: str) -> "Names":
+        """Return these names for a tree of this quantity, which is renamed as a class is."""
+        named = quantity and replace(quantity, name=self.of_class(quantity.name))
+        return replace(self, quantity=named, source=source)
 
     def of_column(self, column: str) -> str:
         """Return the name that a column is shown by."""

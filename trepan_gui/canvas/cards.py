@@ -182,7 +182,7 @@ def node_tooltip(
     else:
         lines.append(f"No real rows arrive here. Of the made-up rows, the {teacher} says:")
     if node.spread is not None:
-        mean, spread = tree.class_name(node.label), tree.names.of_number(node.spread)
+        mean, spread = tree.class_name(node.label), tree.names.of_error(node.spread)
         return "\n".join([*lines, f"  {mean} on average, give or take {spread}"])
     classes = [
         f"  {tree.class_name(label)}: {percent(part)}"

@@ -111,7 +111,7 @@ class Document(TreeDocument):
             return result.tree.names
         names, model = self.presenter.presentation.names, self.inputs.model
         source = "record" if self.inputs.answers else "model"
-        return replace(names, quantity=model.quantity if model else None, source=source)
+        return names.about(model.quantity if model else None, source)
 
     @property
     def inputs_changed(self) -> bool:

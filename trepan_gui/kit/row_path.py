@@ -38,7 +38,7 @@ class PathView(QTextBrowser):
                 answer = tree.class_name(node.label)
                 ending = f'Leaf {node.id} gives "{answer}"'
                 if node.spread is not None:
-                    spread = tree.names.of_number(node.spread)
+                    spread = tree.names.of_error(node.spread)
                     ending = f"Leaf {node.id} gives {answer}, give or take {spread}"
                 blocks.append(_block(f"<b>{escape(ending)}</b>", first=not blocks))
                 continue

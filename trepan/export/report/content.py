@@ -110,9 +110,11 @@ def _tiles(subject: ExportSubject) -> Tiles:
         always = f"Always {class_text(fidelity.commonest_class, names)}"
         tiles.append(_share_tile(always, fidelity.baseline))
     else:
-        error, low, high = map(names.of_number, (fidelity.error.value, *fidelity.error.interval))
-        always = f"Always the mean: {names.of_number(fidelity.baseline_error)}"
-        tiles.append(Tile("Typical error", error, (always, f"95% interval: {low}–{high}")))
+        error, low, high = map(names.of_error, (fidelity.error.value, *fidelity.error.interval))
+        always = f"Always the mean: {names.of_error(fidelity.baseline_error)}"
+        tiles.append(
+            Tile("Typical error", error, (always, f"95% interval: {low.split()[0]}–{high}"))
+        )
     rules = counted(tree.test_count + 1, "rule")
     return Tiles((*tiles, Tile("Size of the tree", rules, (size, columns))))
 

@@ -106,7 +106,8 @@ def errors_table(
     names, whole, rows = subject.tree.names, fidelity.whole.squared_error, []
     for leaf, tally in sorted(fidelity.leaves.items(), key=lambda pair: -(pair[1].error or 0)):
         figures = (
-            _NONE if n is None else cell(names.of_number(n)) for n in (tally.mean, tally.error)
+            _NONE if n is None else cell(text(n))
+            for text, n in ((names.of_number, tally.mean), (names.of_error, tally.error))
         )
         part = cell(percent(tally.squared_error / whole)) if whole and tally.rows else _NONE
         reaching = cell(f"{tally.rows:,}", percent(tally.rows / fidelity.whole.rows))

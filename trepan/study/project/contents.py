@@ -125,7 +125,7 @@ def recipe_of(inputs: Inputs) -> Recipe:
     elif model and model.network:
         explainee = StoredNetwork(str(model.predicts), model.network.weights)
     first = table.path and TableRecipe(pointer_to(table.path, table.sha256), table.overrides)
-    second = None
+    second, found = None, model.recorded if model else None
     if held := table.second:
         second = TableRecipe(pointer_to(held.source.path, held.sha256), held.overrides)
     return Recipe(
@@ -138,17 +138,15 @@ def recipe_of(inputs: Inputs) -> Recipe:
         model=explainee,
         target=inputs.target,
         split=table.packed_split,
-        answers=inputs.answers,
+        answers=replace(found.choice, leaks=tuple(found.leaks.items())) if found else None,
     )
 
 
 def recipe_of_run(live: LiveRun) -> Recipe:
     """Return the recipe for the inputs that a run was grown from."""
     model = live.model
-    inputs = Inputs(
-        live.table, live.label, model, model.host, model.preparation, model.picks, model.target
-    )
-    return recipe_of(replace(inputs, answers=model.recorded.choice if model.recorded else None))
+    choices = model.host, model.preparation, model.picks, model.target
+    return recipe_of(Inputs(live.table, live.label, model, *choices))
 
 
 def preparation_in(recipe: Recipe) -> Preparation | None:
@@ -178,8 +176,11 @@ def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
     table = _table_from(recipe, progress)
     label = recipe.label if recipe.label in table.proposals else None
     inputs = Inputs(table, label, target=recipe.target)
-    if recipe.answers:
-        return settled(Inputs(), replace(inputs, answers=recipe.answers), progress)[0]
+    if answers := recipe.answers:
+        # What gave the answer away in other rows says nothing of these.
+        if not table.stored_split:
+            answers = replace(answers, leaks=None)
+        return settled(Inputs(), replace(inputs, answers=answers), progress)[0]
     if not isinstance(recipe.model, StoredNetwork):
         return inputs
     progress("Building the network", None)

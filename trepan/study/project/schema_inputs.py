@@ -233,6 +233,7 @@ class _Answers(Record):
     column: str
     kind: Literal["decisions", "numbers"] | None = None
     let_in: tuple[str, ...] = ()
+    leaks: tuple[tuple[str, str], ...] | None = None
 
 
 class _Split(Record):

@@ -43,9 +43,9 @@ _DOT, _REACH = 3, 8
 
 def error_finding(fidelity: NumberFidelity, names: Names) -> str:
     """Return the page's headline: the typical error, with its rows and its interval."""
-    error, low, high = map(names.of_number, (fidelity.error.value, *fidelity.error.interval))
+    error = names.of_error(fidelity.error.value, *fidelity.error.interval)
     rows = counted(fidelity.error.total, "held-back row")
-    return f"Typically {error} ({low}–{high}) away from the {names.source}, on {rows}"
+    return f"Typically {error} away from the {names.source}, on {rows}"
 
 
 class LeafErrors(Grid):
@@ -77,7 +77,7 @@ class LeafErrors(Grid):
             figures = (
                 tree.class_name(leaf.label),
                 f"{tally.rows:,}",
-                names.of_number(tally.error or 0),
+                names.of_error(tally.error or 0),
             )
             tip = f"Leaf {leaf.id} has {share} of the tree's squared error."
             return Cell(figures[column - 1], tip=tip, right=True)

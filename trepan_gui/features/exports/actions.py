@@ -159,7 +159,7 @@ class ExportCommands(QObject):
         self._ask("Export the tree", "tree", offered or EXPORTS, self._document.save)
 
     def _save_leaf_sql(self, path: Path) -> None:
-        """Here, a plain .sql means the leaf's number and not the class."""
+        """Here, a plain .sql means the leaf's ID and not the class."""
         self._document.save(path, LEAF_SQL if path.suffix.lower() == ".sql" else "")
 
     def _save_report(self, path: Path) -> None:

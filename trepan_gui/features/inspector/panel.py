@@ -95,7 +95,7 @@ def _figures(result: Result, node: Node) -> str:
         if node.real_rows:
             return f"{start} {rows} that it was grown from."
         return f"Its class is that of {percent(node.fidelity)} of its made-up rows."
-    mean, spread = result.tree.class_name(node.label), names.of_number(node.spread or 0)
+    mean, spread = result.tree.class_name(node.label), names.of_error(node.spread or 0)
     sentences, tally = [f"Mean: {mean}, give or take {spread}."], fidelity.tally_at(node)
     if near := nearness_text(node, fidelity, names):
         sentences.append(f"{'This part' if node.split else 'The leaf'} {near}")

@@ -41,7 +41,7 @@ def cost_of(fidelity: float, tree: Tree) -> Cost:
     """Return the cost of an edit after which the tree would have this `real_fidelity`."""
     root, names = tree.root, tree.names
     if root.spread is not None:
-        now, then = map(names.of_number, (root.real_error, root.spread * math.sqrt(1 - fidelity)))
+        now, then = map(names.of_error, (root.real_error, root.spread * math.sqrt(1 - fidelity)))
         change = "stay at" if now == then else f"go from {now} to"
         rows = f"the {counted(root.real_rows, 'real row')} used"
         sentence = f"The typical error on {rows} would {change} about {then}."

@@ -9,7 +9,7 @@ from trepan.errors import TrepanError
 from trepan.evaluation.shares import Share, percent
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
-from trepan.study.target import Target, cut_off_from
+from trepan.study.target import Target
 from trepan.tree.bands import edge_text
 from trepan.tree.conditions import value_text
 from trepan.wording import counted, cut_off_text
@@ -316,13 +316,14 @@ class TargetCard(Card):
         unit = "" if self._drawn.estimator.gives_number else "%"
         parts = re.split(r"[;%\s]+|,(?=\s)" if unit else r";|,\s", text)
         try:
-            edges = {cut_off_from(part.strip() + unit, _SEVERAL) for part in parts if part.strip()}
+            typed = (part.strip() + unit for part in parts if part.strip())
+            edges = self._drawn.cut_offs_from(typed, max(self.scored.currentIndex(), 0), _SEVERAL)
             if unit and not all(0 < edge < 1 for edge in edges):
                 raise TrepanError(f"A cut-off is a number above 0 and below 100. {_SEVERAL}")
         except TrepanError as error:
             self.fault.say(str(error))
         else:
-            self._aim(tuple(sorted(edges)))
+            self._aim(edges)
 
     def _aim(self, edges: tuple[float, ...], probability: bool = False) -> None:
         self.fault.say("")

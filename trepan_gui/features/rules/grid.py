@@ -59,7 +59,7 @@ def rule_columns(
     rated, source, quantity = table.rated_name, names.source, names.quantity
     answer = "Mean" if quantity else "Class"
     columns = [
-        RuleColumn("Leaf", "", "The leaf's number in the tree", _leaf, ("Leaf",)),
+        RuleColumn("Leaf", "", "The leaf's ID in the tree", _leaf, ("Leaf",)),
         RuleColumn(
             "Rule", "", "The path to the leaf, and its warnings", _rule, ("Rule", "Warnings")
         ),
@@ -75,7 +75,9 @@ def rule_columns(
     ]
     if quantity:
         meaning = f"The leaf's typical distance from the {source} on held-back rows"
-        columns.append(_number_column("Typical error", meaning, lambda t: (t.error, t.rows)))
+        columns.append(
+            _number_column("Typical error", meaning, lambda t: (t.error, t.rows), Names.of_error)
+        )
     else:
         agrees = f"with the {source} on held-back rows"
         meaning = f"How often the leaf agrees {agrees}"
@@ -84,7 +86,9 @@ def rule_columns(
         )
     if table.label_mean is not None:
         meaning = "The label's mean on held-back rows"
-        columns.append(_number_column("Observed", meaning, lambda t: (t.observed, t.labelled)))
+        columns.append(
+            _number_column("Observed", meaning, lambda t: (t.observed, t.labelled), Names.of_number)
+        )
     if table.has_probabilities:
         meaning = f'The model\'s mean probability of "{rated}" on held-back rows'
         columns.append(RuleColumn("Mean score", _HELD_BACK, meaning, _probability, (meaning,)))
@@ -154,7 +158,10 @@ def _share_column(
 
 
 def _number_column(
-    title: str, meaning: str, of: Callable[[NumberTally], tuple[float | None, int]]
+    title: str,
+    meaning: str,
+    of: Callable[[NumberTally], tuple[float | None, int]],
+    text: Callable[[Names, float], str],
 ) -> RuleColumn:
     """`of` gives the figure, and the rows that it rests on."""
 
@@ -162,7 +169,7 @@ def _number_column(
         number, rows = of(row.held_back or NumberTally())
         if number is None:
             return RuleEntry((_NONE,), None, ("", ""))
-        lines = row.tree.names.of_number(number), counted(rows, "row")
+        lines = text(row.tree.names, number), counted(rows, "row")
         return RuleEntry(lines, number, _plain(number, rows))
 
     return RuleColumn(title, _HELD_BACK, meaning, entry, (meaning, "Rows"))

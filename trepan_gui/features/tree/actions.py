@@ -16,7 +16,7 @@ from trepan.study.result import Result
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.edits import Edit, KeepOut, LetIn
-from trepan.tree.names import Names
+from trepan.tree.names import Names, Quantity
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
@@ -35,9 +35,9 @@ K = TypeVar("K", Value, str)
 
 
 def classes_of(result: Result) -> list[Value]:
-    """Return the classes that can be renamed, with those that the tree never gives."""
+    """Return the classes that can be renamed, even those never given, or the number's name."""
     if not isinstance(fidelity := result.point.fidelity, ClassFidelity):
-        return []
+        return [(result.timeline.run.provenance.quantity or Quantity()).name]
     tallies = fidelity.leaves.values()
     met = (label for each in tallies for label in (*each.model, *each.probability_sums))
     return list(dict.fromkeys([*result.tree.classes, *met]))
@@ -91,7 +91,7 @@ class RenamingDialog(Dialog):
     def __init__(
         self, document: Document, appearance: Appearance, window: QWidget, result: Result
     ) -> None:
-        kinds = "columns" if result.tree.names.quantity else "classes and columns"
+        kinds = "the number and columns" if result.tree.names.quantity else "classes and columns"
         super().__init__(f"Rename {kinds}", window)
         self._document, self._before = document, result.tree.names
         self._names: Names | None = self._before
@@ -109,7 +109,7 @@ class RenamingDialog(Dialog):
         view.itemDelegate().closeEditor.connect(self._leave_on_escape)
         view.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
         view.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
-        view.setColumnWidth(_KIND, self.fontMetrics().horizontalAdvance("column") + 2 * APART)
+        view.setColumnWidth(_KIND, self.fontMetrics().horizontalAdvance("number") + 2 * APART)
         view.clicked.connect(self._edit)
 
         self.fault = Paragraph(role="error")
@@ -137,7 +137,8 @@ class RenamingDialog(Dialog):
         if column == _TYPED:
             return Cell(self._typed[row], tip=None, typed=self._typed[row], boxed=True)
         if column == _KIND:
-            return Cell("class" if row < len(self._classes) else "column", "muted")
+            kind = "number" if self._before.quantity else "class"
+            return Cell(kind if row < len(self._classes) else "column", "muted")
         return Cell(self._originals[row])
 
     def _take(self, row: int, text: str) -> None:
@@ -263,9 +264,9 @@ class NamingCommands(QObject):
             for dialog in (RenamingDialog, KeepingOutDialog)
         )
         self.rename = actions.add(
-            *("Re&name classes and columns…", renaming, "F2"),
+            *("Re&name…", renaming, "F2"),
             needs=Command.LOOK,
-            purpose="Show classes and columns under names of your own",
+            purpose="Show the classes or the number, and the columns, under names of your own",
             sections=[Section.NAMING],
         )
         self.keep_out = actions.add(
