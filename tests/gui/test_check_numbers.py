@@ -75,7 +75,7 @@ def test_agreement_lists_the_largest_errors_and_lights_their_paths(user, rows, q
     user.pick(page.rows.which, "All leaves: 100 rows")
     assert page.leaves.selected_row is None
 
-    highest, (x, y) = held.loc[held.model.idxmax()], page.plot._scales(page.plot.size())
+    highest, (x, y) = held.loc[held.model.idxmax()], page.plot.scales(page.plot.size())
     dot = QPoint(round(x(highest.tree)), round(y(highest.model)))
     qtbot.mouseClick(page.plot, Qt.LeftButton, pos=dot)
     assert page.rows.grid.selected_row == held.index.get_loc(highest.name)

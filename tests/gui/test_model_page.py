@@ -166,7 +166,7 @@ def test_a_number_is_checked_and_cut_into_bands(launch, files, tmp_path):
     page = user.page("Model")
     card = page.target
     assert re.search(r'explains 9\d\.\d% of the variation in "cost"', page.title.text())
-    assert len(page.check.plot.dots) == len(rows)
+    assert len(page.check.plot.rows[0]) == len(rows)
     assert not card.way.buttons[3].isVisible()
 
     user.click(card.way.buttons[2])

@@ -119,7 +119,7 @@ def test_a_number_is_averaged_in_each_segment():
         stats.ttest_1samp(model[:3], 0).confidence_interval()
     )
     assert three.error.value == pytest.approx((26 / 3) ** 0.5)
-    names = Names(quantity=Quantity("Price", 12), source="record")
+    names = Names(quantity=Quantity("Price", 12), is_recorded=True)
     assert one.figures(names) == [
         ("Record's mean", "40.0, on 1 row"),
         ("Typical error", "4.00, on 1 row"),

@@ -58,6 +58,13 @@ def typical_error(given: Floats, wanted: Floats) -> Estimate:
     return Estimate(error, error / factor, error * factor, len(errors))
 
 
+def mean_of(numbers: Floats, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """Return the mean with Student's interval, which is kept between `least` and `most`."""
+    mean, freedom = float(numbers.mean()), max(len(numbers) - 1, 1)
+    margin = float(stdtrit(freedom, 0.975) * numbers.std() / math.sqrt(freedom))
+    return Estimate(mean, max(mean - margin, least), min(mean + margin, most), len(numbers))
+
+
 def _deviations(numbers: Floats) -> Floats:
     # The mean of equal numbers can differ from them in its last digit.
     return numbers - float(numbers.mean() if np.ptp(numbers) else numbers[0])

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from trepan.evaluation.shares import FEW_HELD_BACK, Estimate
+from trepan.evaluation.shares import FEW_HELD_BACK, Estimate, percent
 from trepan.tree.names import Names
 from trepan.tree.nodes import Node
 from trepan.wording import counted
@@ -102,7 +102,7 @@ class NumberFidelity:
                 f"The {names.source} gives one number for all {rows}: there is nothing to explain."
             )
         return (
-            f"Explains {explained.value_text} of the {names.source}'s variation on {rows} "
+            f"Explains {percent(explained.value)} of the {names.source}'s variation on {rows} "
             f"({explained.interval_text})."
         )
 
@@ -120,16 +120,15 @@ class NumberFidelity:
 
         Rows far from the mean may be spread widely, and still be told well from the others.
         """
-        tally, squares, rows = self.tally_at(node), node.real_error**2, "that it was grown from"
+        tally = self.tally_at(node)
         yardstick = max(self.baseline_error**2, tally.squared_baseline_error / tally.rows)
-        most, count = (1 - WEAK_EXPLAINED) * yardstick, node.real_rows
-        # A few held-back rows may all lie near by luck.
-        if tally.rows >= FEW_HELD_BACK or tally.squared_error / tally.rows > most:
-            squares, count, rows = tally.squared_error / tally.rows, tally.rows, ""
-        if squares <= most or not yardstick:
-            return ""
-        rows = f"the {counted(count, 'row')} {rows}" if rows else counted(count, "held-back row")
-        return f"It is typically {names.of_error(math.sqrt(squares))} off on {rows}."
+        most = math.sqrt((1 - WEAK_EXPLAINED) * yardstick)
+        error, rows = tally.error or 0, counted(tally.rows, "held-back row")
+        if error <= most and tally.rows < FEW_HELD_BACK:
+            # So few held-back rows may all lie near by luck.
+            error = node.real_error
+            rows = f"the {counted(node.real_rows, 'row')} that it was grown from"
+        return f"It is typically {names.of_error(error)} off on {rows}." if error > most > 0 else ""
 
     def rows_at(self, node: Node) -> int:
         """Return how many held-back rows pass through a node."""

@@ -75,11 +75,6 @@ class Estimate:
         return self.low, self.high
 
     @property
-    def value_text(self) -> str:
-        """Such as "75.0%"."""
-        return percent(self.value)
-
-    @property
     def interval_text(self) -> str:
         """Such as "65.7–82.5", or "−3.0 to 12.5"."""
         low, high = (percent(end).removesuffix("%") for end in self.interval)
@@ -88,7 +83,7 @@ class Estimate:
     @property
     def text(self) -> str:
         """Such as "75.0% (65.7–82.5)"."""
-        return f"{self.value_text} ({self.interval_text})"
+        return f"{percent(self.value)} ({self.interval_text})"
 
     @property
     def full_text(self) -> str:

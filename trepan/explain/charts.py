@@ -182,13 +182,14 @@ _GROUP_WORDS = {
     "tree_error": ("How far is the tree from the {source}?", "tree's typical error"),
 }
 """For each of a group's figures, its chart's title and what it measures, in the order shown."""
+# The figures of the first two charts.
+_OF_CLASS, _OF_NUMBER = ("rate", "flips"), ("mean", "moves")
 
 
 def group_charts(found: Groups, names: Names) -> list[Chart]:
     """The rates or means, any flip test, the stand-ins, and what the label and the tree allow."""
     units, column = found.score, column_text(found.column, names)
     label = "" if units.label is None else class_text(units.label, names)
-    score = units.text(names).replace("predicted", "recorded", found.is_recorded)
 
     def bar(name: str, text: str, figure: Figure) -> Bar:
         if isinstance(figure, Share):
@@ -200,7 +201,7 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
 
     def compared(name: str) -> Chart:
         title, what = (
-            words.format(column=column, label=label, score=score, source=found.source)
+            words.format(column=column, label=label, score=units.text(names), source=names.source)
             for words in _GROUP_WORDS[name]
         )
         figures = [(group, figure) for group in found.groups if (figure := group.figure(name))]
@@ -213,16 +214,16 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
         sentence = f"The {what} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
         return _in(units, Chart(title, sentence, capitalised(what), bars))
 
-    first, flips = map(compared, ("mean", "moves") if units.quantity else ("rate", "flips"))
+    first, flips = map(compared, _OF_NUMBER if units.quantity else _OF_CLASS)
     flip_test = f"The model is not given {column}, so changing it alone changes no answer."
     if isinstance(found.flips, Share):
         flip_test = f"Given another group's {column}, {share_text(found.flips)} get another answer."
     elif found.flips:
         moves = units.with_interval(found.flips, is_change=True)
         flip_test = f"Given another group's {column}, the answer moves on average by {moves}."
-    elif found.is_recorded:
+    elif names.is_recorded:
         flip_test = "That cannot be tried: these are recorded answers, with no model to ask."
-    further = map(compared, list(_GROUP_WORDS)[4:])
+    further = (compared(name) for name in _GROUP_WORDS if name not in (*_OF_CLASS, *_OF_NUMBER))
     return [
         replace(first, sentence=found.sentence(names)),
         replace(flips, sentence=flip_test),

@@ -15,11 +15,11 @@ from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.engine.levels import shortest_decimals
 from trepan.engine.oracle import Report
 from trepan.errors import TrepanError
-from trepan.evaluation.number_errors import typical_error
+from trepan.evaluation.number_errors import mean_of, typical_error
 from trepan.evaluation.shares import Estimate, Share
 from trepan.explain.model import stage
 from trepan.explain.results import Figure, Group, Groups, StandIn, Units
-from trepan.explain.subject import DonorRows, Seed, Subject, generator, margin
+from trepan.explain.subject import DonorRows, Seed, Subject, generator
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
@@ -174,7 +174,6 @@ def groups(
         flips=whole.get("flips", whole.get("moves")),
         stand_ins=stand_ins(member, pool.rows, others, random, lambda: progress(_ACTIVITY, 0.9)),
         rows_used=len(rows),
-        is_recorded=is_recorded,
     )
 
 
@@ -206,20 +205,17 @@ class _Answers(NamedTuple):
     def of_number(self, units: Units) -> Iterator[tuple[str, _Measure]]:
         """Yield each figure of a number, by name, the mean first."""
         given, right, by_tree, moved = self
-        yield "mean", (_mean if units.is_amount else partial(_mean, least=0, most=1), given, True)
+        yield (
+            "mean",
+            (mean_of if units.is_amount else partial(mean_of, least=0, most=1), given, True),
+        )
         if right is not None:
-            yield "mean_error", (_mean, given - right, ~np.isnan(right))
+            yield "mean_error", (mean_of, given - right, ~np.isnan(right))
             yield "typical_error", (_typical, given - right, ~np.isnan(right))
         if by_tree is not None:
             yield "tree_error", (_typical, given - by_tree, True)
         if moved is not None:
-            yield "moves", (partial(_mean, least=0), np.abs(moved - given), True)
-
-
-def _mean(numbers: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
-    mean, count = float(numbers.mean()), len(numbers)
-    error = float(margin(numbers.var(keepdims=True) / max(count - 1, 1), count - 1)[0])
-    return Estimate(mean, max(mean - error, least), min(mean + error, most), count)
+            yield "moves", (partial(mean_of, least=0), np.abs(moved - given), True)
 
 
 def _typical(errors: Floats) -> Estimate:

@@ -75,7 +75,8 @@ class Score(Units):
         if self.label is None:
             name = names.of_class(self.quantity.name if self.quantity else Quantity.name)
             if self.is_amount and name != Quantity.name:
-                return f"predicted {column_text(name, names)}"
+                kind = "recorded" if names.is_recorded else "predicted"
+                return f"{kind} {column_text(name, names)}"
             return names.in_sentence(name[0].lower() + name[1:])
         label = class_text(self.label, names)
         return f"probability of {label}" if self.is_probability else f"share of {label} answers"
@@ -496,13 +497,6 @@ class Groups:
     stand_ins: tuple[StandIn, ...]
     """Among the model's other columns, the strongest first."""
     rows_used: int
-    is_recorded: bool
-    """Whether the answers are those of a column, so that no model could be asked."""
-
-    @property
-    def source(self) -> str:
-        """What gave the answers, as it follows "the"."""
-        return "record" if self.is_recorded else "model"
 
     @property
     def compared(self) -> list[Group]:
@@ -543,7 +537,7 @@ class Groups:
             flips = f"changing only {name} moves it by {score.change(self.flips.value)} on average"
             flips += ", and "
         else:
-            flips = "" if self.is_recorded else f"it is not given {name}, and "
+            flips = "" if names.is_recorded else f"it is not given {name}, and "
         it = "it" if flips else name
         tie = f"no single other column was found to stand in for {it}"
         for first in self.stand_ins[:1]:
@@ -557,4 +551,4 @@ class Groups:
             said += score.change(gap, error or 0)
         else:
             said = f"says {class_text(score.label, names)} for {low}, against {high}{among}"
-        return f"The {self.source} {said}; {flips}{tie}."
+        return f"The {names.source} {said}; {flips}{tie}."

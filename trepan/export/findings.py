@@ -16,7 +16,7 @@ from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.subject import EDITED, ExportSubject
 from trepan.tree.bands import band_places
 from trepan.tree.conditions import Value
-from trepan.tree.names import Names, class_text, column_text
+from trepan.tree.names import class_text, column_text
 from trepan.tree.nodes import Node
 from trepan.wording import capitalised, counted, listed, quoted
 
@@ -104,7 +104,7 @@ def _rules(subject: ExportSubject) -> Iterator[Finding]:
     given = list(dict.fromkeys(row.answer for row in subject.rules.rows))
     if len(given) == 1:
         why = "All its rules give" if tree.root.split else "It has no test, and gives"
-        name = answer_text(given[0], tree.names)
+        name = class_text(given[0], tree.names)
         yield Finding(Topic.RULES, f"The tree tells no rows apart. {why} {name} to every row.")
         return
     if isinstance(fidelity, NumberFidelity):
@@ -204,14 +204,11 @@ def _class_figures(subject: ExportSubject, row: RuleRow) -> Iterator[str]:
 
 
 def _rule_detail(row: RuleRow, *figures: str) -> tuple[str, str]:
-    sentences = [f"It covers {_used(row.share)}.", *figures, *["It is a weak rule."] * row.weak]
-    answer = answer_text(row.answer, row.tree.names)
+    sentences = [f"It covers {_used(row.share)}.", *figures]
+    if row.weak:
+        sentences.append("It is a weak rule.")
+    answer = class_text(row.answer, row.tree.names)
     return f"Leaf {row.leaf}: {answer} if {row.text}.", " ".join(sentences)
-
-
-def answer_text(answer: Value, names: Names) -> str:
-    """Return a leaf's class in quotation marks, or its number without."""
-    return names.of_class(answer) if names.quantity else class_text(answer, names)
 
 
 def _columns(subject: ExportSubject) -> Iterator[Finding]:

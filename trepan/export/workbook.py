@@ -137,7 +137,8 @@ def _number_format(texts: Sequence[str]) -> str:
     if any("e" in text for text in texts):
         return "0.00E+00"
     decimals = max(len(text.rstrip("%").partition(".")[2]) for text in texts)
-    return f"#,##0.{'0' * decimals}".rstrip(".") + "%" * texts[0].endswith("%")
+    form = f"#,##0.{'0' * decimals}".rstrip(".")
+    return f"{form}%" if texts[0].endswith("%") else form
 
 
 def _share_columns(

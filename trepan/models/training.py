@@ -167,9 +167,10 @@ def _sample(classes: NDArray[Any], most: int, random: np.random.Generator) -> ND
     """The positions of about `most` rows, among which no class is lost."""
     if len(classes) <= most:
         return np.arange(len(classes))
-    first_of_each = np.flatnonzero(~pd.Series(classes).duplicated())
-    kept = first_of_each[:0] if _are_amounts(classes) else first_of_each
-    return np.union1d(random.choice(len(classes), most, replace=False), kept)
+    drawn = random.choice(len(classes), most, replace=False)
+    if _are_amounts(classes):
+        return np.sort(drawn)
+    return np.union1d(drawn, np.flatnonzero(~pd.Series(classes).duplicated()))
 
 
 def _encoder(columns: Sequence[Column]) -> Any:

@@ -71,8 +71,8 @@ def read_network(
         raise TrepanError("There are no rows to take ranges from. Give the model's real rows.")
     if declares_number(model):
         raise TrepanError(
-            "This model gives a number, and a proof is that a model gives a class. "
-            "Give a classifier."
+            "This model gives a number, so it is not a classifier. A proof is that a model gives "
+            "a class, so give one that does."
         )
     if not hasattr(model, "readout"):
         model = InProcess(model, form.names)

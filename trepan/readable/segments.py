@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from trepan.cells import plain, quantities
 from trepan.charts import MOST_BARS, Bar, Chart, Ink, Listing, share_bar
 from trepan.engine.arrays import Flags, Floats, Indices
 from trepan.evaluation.fidelity import ClassFidelity
-from trepan.evaluation.number_errors import typical_error
+from trepan.evaluation.number_errors import mean_of, typical_error
 from trepan.evaluation.rule_table import rule_table
 from trepan.evaluation.shares import Estimate, Share, percent
 from trepan.progress import Progress, unwatched
@@ -91,8 +90,8 @@ class SegmentAnswers:
     def figures(self, names: Names) -> list[tuple[str, str]]:
         """Return the model's figure and any of the tree's, each after its name."""
         source = names.source.capitalize()
-        found = [(f"{source}: {names.of_class(c)}", s.full_text) for c, s in self.classes.items()]
-        del found[1:]
+        commonest = list(self.classes.items())[:1]
+        found = [(f"{source}: {names.of_class(c)}", share.full_text) for c, share in commonest]
         if self.agreement:
             found.append(("Tree agrees", self.agreement.full_text))
         numbers = (f"{source}'s mean", self.mean), ("Typical error", self.error)
@@ -154,13 +153,10 @@ def means_in(
     """Measure each segment's answers, from the number that `model` and `tree` give each row."""
     found = []
     for inside in (segments == segment for segment in range(count)):
-        given, mean, error = model[inside], None, None
-        if rows := len(given):
-            value = float(given.mean())
-            margin = stdtrit(rows - 1, 0.975) * given.std() / math.sqrt(rows - 1) if rows > 1 else 0
-            mean = Estimate(value, value - float(margin), value + float(margin), rows)
-            error = None if tree is None else typical_error(tree[inside], given)
-        found.append(SegmentAnswers(rows, {}, None, mean, error))
+        given = model[inside]
+        mean = mean_of(given) if inside.any() else None
+        error = typical_error(tree[inside], given) if mean and tree is not None else None
+        found.append(SegmentAnswers(len(given), {}, None, mean, error))
     return tuple(found)
 
 
@@ -247,7 +243,7 @@ def overview_chart(
         given = _number_text(found.mean, names) if found.mean else next(commonest, NO_HELD_BACK)
         near = _number_text(found.error, names) if found.error else _share_cell(found.agreement)
         cells = (str(number), _share_cell(profile.size), summary(profile, names))
-        rows.append((*cells, given, *[near] * has_tree))
+        rows.append((*cells, given, near) if has_tree else (*cells, given))
     measured = "answers and the tree's agreement with it" if has_tree else "answers"
     return Chart(
         "Which kinds of rows are there?",

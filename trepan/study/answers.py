@@ -7,6 +7,7 @@ from dataclasses import replace
 from trepan.errors import TrepanError
 from trepan.models.recorded import (
     ANSWER_KINDS,
+    DECISIONS,
     NUMBERS,
     AnswersChoice,
     RecordedAnswers,
@@ -42,7 +43,8 @@ def recorded_in(
             way_out = closest(each, table.proposals) or " Choose one of its columns."
             raise TrepanError(f"{table.name} has no column {excerpt(each)} {role}.{way_out}")
     table, is_number = _read_as(table, choice, has_cut, progress)
-    stored, choice = choice.leaks, replace(choice, kind=ANSWER_KINDS[is_number], leaks=None)
+    stored = choice.leaks
+    choice = replace(choice, kind=NUMBERS if is_number else DECISIONS, leaks=None)
     others = [c for c in table.columns if c.name != name and c.kind is not Kind.IGNORED]
     if not others:
         raise TrepanError(
@@ -99,9 +101,9 @@ def _read_as(
 
 
 def _about_unanswered(table: LoadedTable, name: str) -> list[str]:
-    frames = {"rows": table.frame} | (
-        {"held-back rows": table.second.frame} if table.second else {}
-    )
+    frames = {"rows": table.frame}
+    if table.second:
+        frames["held-back rows"] = table.second.frame
     return [
         f'"{name}" is empty or infinite in {count:,} of the {len(frame):,} {rows}. Those are left '
         "out of the tree and its figures."

@@ -122,13 +122,12 @@ def _with_number(
     if (points := sum(signs.values()) + is_related + 3 * is_near) < 3:
         return None
     evidence = ["the model does not take it", *signs]
-    evidence += [f"it {'is near' if is_near else 'goes with'} the model's numbers"] * is_related
+    if is_related:
+        evidence.append(f"it {'is near' if is_near else 'goes with'} the model's numbers")
     reason = capitalised(f"{listed(evidence)}.")
-    return (
-        _as_copy(points, reason, len(cells))
-        if fit.related > _ALL_BUT_ROUNDING
-        else (points, reason)
-    )
+    if fit.related > _ALL_BUT_ROUNDING:
+        return _as_copy(points, reason, len(cells))
+    return points, reason
 
 
 def _as_copy(points: int, reason: str, row_count: int) -> tuple[int, str]:
@@ -183,11 +182,9 @@ def _with_model(
         # A decision that was recorded at another cut-off parts the scores cleanly.
         first, second = scores[-1, truth == 0], scores[-1, truth == 1]
         is_copy |= first.max() < second.min() or second.max() < first.min()
-    return (
-        _as_copy(int(points), reason, len(cells))
-        if is_copy and is_related
-        else (int(points), reason)
-    )
+    if is_copy and is_related:
+        return _as_copy(int(points), reason, len(cells))
+    return int(points), reason
 
 
 def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -> dict[Value, str]:

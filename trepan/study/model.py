@@ -167,7 +167,9 @@ class LoadedModel:
 
     @cached_property
     def classes(self) -> tuple[Value, ...]:
-        """The answers that the model can give: its score bands, or else its classes."""
+        """The answers that the model can give: its bands, or its classes. A number has none."""
+        if self.quantity:
+            return ()
         if self.bands:
             return self.bands.labels
         given = (label for label, _ in self.check.class_counts)
@@ -175,11 +177,11 @@ class LoadedModel:
 
     @cached_property
     def usual_class(self) -> Value:
-        """The highest band, the rarer of two classes, or the commonest of more."""
+        """Where there are `classes`: the highest band, the rarer of two, or the commonest."""
         counts = dict(self.check.class_counts)
         if self.target.edges:
             return self.classes[-1]
-        return (min if len(self.classes) == 2 else max)(counts, key=counts.__getitem__, default="")
+        return (min if len(self.classes) == 2 else max)(counts, key=counts.__getitem__)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -207,6 +209,10 @@ class LoadedModel:
             return False
         if self.preparation and other.preparation:
             return self.preparation.answers_as(other.preparation)
+        return self.has_estimator_of(other)
+
+    def has_estimator_of(self, other: LoadedModel) -> bool:
+        """Whether both ask the very same estimator, or read the same columns of a table."""
         return (
             self.recorded == other.recorded if self.recorded else self.estimator is other.estimator
         )

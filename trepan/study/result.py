@@ -64,8 +64,7 @@ class Result:
             same = before.timeline is timeline and before.presentation is presentation
             return before if same else Result(timeline, point, before.tree, presentation)
         provenance = timeline.run.provenance
-        source = "record" if provenance.is_recorded else "model"
-        names = presentation.names.about(provenance.quantity, source)
+        names = presentation.names.about(provenance.quantity, provenance.is_recorded)
         label = provenance.label, provenance.label_values
         tree = with_implied_names(point.snapshot.tree, point.fidelity, names, *label)
         return Result(timeline, point, tree, presentation)

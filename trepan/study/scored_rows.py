@@ -109,7 +109,7 @@ def _like_first(
             elif needed[name].dtype == cells[name].dtype == "str" and holds_numbers(rows[name]):
                 # Among codes such as V57, 250.10 is not the number 250.1.
                 rows[name] = cells[name].str.strip().where(rows[name].notna())
-        optional = [model.name] * model.is_recorded
+        optional = [model.name] if model.is_recorded else []
         aligned = align(rows, needed, optional=optional, role="open", remark_on_extra=False)
     except TrepanError as error:
         raise TrepanError(f"{refusal} {error}", error.details) from error

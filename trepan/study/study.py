@@ -276,7 +276,7 @@ class Study:
             table, network = train(table, label, settings, target, progress)
             inputs = Inputs(table, label, network, target=target)
         else:
-            dashes = "--" * self._options.on_command_line
+            dashes = "--" if self._options.on_command_line else ""
             raise TrepanError(
                 "A table alone has no model to explain. Give a model, name the column of its "
                 f"decisions or scores with {dashes}answers, or name the column to train a network "
@@ -296,6 +296,13 @@ class Study:
         self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
         self._inputs = inputs
 
+    def _typed(self, **options: str | None) -> str:
+        """The options that have a value, as the user would give them here."""
+        given = {name: value for name, value in options.items() if value}
+        if self._options.on_command_line:
+            return " ".join(f'--{name} "{value}"' for name, value in given.items())
+        return ", ".join(f"{name}={value!r}" for name, value in given.items())
+
     def _note_leaks(self, inputs: Inputs) -> None:
         recorded = inputs.model and inputs.model.recorded
         for name, reason in recorded.left_out.items() if recorded else ():
@@ -306,7 +313,7 @@ class Study:
         """A word against training a network where the table seems to hold a model's answers."""
         if not (name := inputs.likely_answers):
             return ""
-        give = f'--answers "{name}"' if self._options.on_command_line else f"answers={name!r}"
+        give = self._typed(answers=name)
         return (
             f'A network is trained. To explain what is recorded in "{name}" instead, give {give}.'
         )
@@ -316,9 +323,7 @@ class Study:
         if not (proposal := inputs.label_proposal):
             return ""
         column, outcome = proposal.column, next(iter(inputs.outcomes.values()), None)
-        give = f"label={column!r}" + f", outcome={outcome!r}" * bool(outcome)
-        if self._options.on_command_line:
-            give = f'--label "{column}"' + f' --outcome "{outcome}"' * bool(outcome)
+        give = self._typed(label=column, outcome=outcome)
         seen = "rate" if outcome else "mean"
         gain = f"For each leaf's observed {seen}" if inputs.model else "To train a network for it"
         return f'"{column}" looks like the label. {proposal.reason} {gain}, give {give}.'

@@ -100,10 +100,9 @@ class Run:
             return "held-back rows"
         if model and model.oracle is live.model.oracle:
             return "" if settings == self.settings else "settings"
-        same_model = model and model.estimator is live.model.estimator
+        same_model = model and model.has_estimator_of(live.model)
         if not same_model and model and model.is_recorded and live.model.is_recorded:
-            same_model = model.recorded == live.model.recorded
-            return "choice of what to explain" if same_model else "choice of columns"
+            return "choice of columns"
         if not same_model and inputs.host and inputs.host is live.model.host:
             return "preparation"
         return "choice of what to explain" if same_model else "model"

@@ -19,7 +19,8 @@ def edge_text(edge: float, in_percent: bool) -> str:
     """Return a cut-off with all its digits, such as "8%" or "150,000"."""
     if in_percent:
         return cut_off_text(edge)
-    return "−" * (edge < 0) + f"{abs(edge):{',' if abs(edge) >= 10_000 else ''}.15g}"
+    digits = f"{abs(edge):{',' if abs(edge) >= 10_000 else ''}.15g}"
+    return f"−{digits}" if edge < 0 else digits
 
 
 def band_spans(edges: Sequence[float], in_percent: bool) -> list[str]:

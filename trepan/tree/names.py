@@ -53,8 +53,13 @@ class Names:
     """For classes without a name, such as "Defaulted: Yes". They are derived, and never stored."""
     quantity: Quantity | None = field(default=None, compare=False)
     """Derived too, for a tree of numbers."""
-    source: str = field(default="model", compare=False)
-    """Derived too: what gave the answers, as it follows "the". For a column it is "record"."""
+    is_recorded: bool = field(default=False, compare=False)
+    """Derived too: the answers stand in a column, and no model gave them."""
+
+    @property
+    def source(self) -> str:
+        """What gave the answers, as it follows "the"."""
+        return "record" if self.is_recorded else "model"
 
     def of_class(self, label: Value) -> str:
         """Return the name that a class is shown by, or a leaf's number as it is written."""
@@ -71,10 +76,10 @@ class Names:
         ends = "–".join(map(self.of_number, interval)).replace("%", "")
         return self.of_number(error).replace("%", " points") + (ends and f" ({ends})")
 
-    def about(self, quantity: Quantity | None, source: str) -> "Names":
+    def about(self, quantity: Quantity | None, is_recorded: bool) -> "Names":
         """Return these names for a tree of this quantity, which is renamed as a class is."""
         named = quantity and replace(quantity, name=self.of_class(quantity.name))
-        return replace(self, quantity=named, source=source)
+        return replace(self, quantity=named, is_recorded=is_recorded)
 
     def of_column(self, column: str) -> str:
         """Return the name that a column is shown by."""
@@ -101,8 +106,9 @@ class Names:
 
 
 def class_text(label: Value, names: Names) -> str:
-    """Return a class's name in quotation marks."""
-    return f'"{names.of_class(label)}"'
+    """Return a class's name in quotation marks, or a leaf's number without."""
+    name = names.of_class(label)
+    return name if names.quantity and isinstance(label, float) else f'"{name}"'
 
 
 def column_text(column: str, names: Names) -> str:

@@ -324,7 +324,7 @@ class LeafColumns(NamedTuple):
                 cells.setdefault(heading, [heading]).append(text)
         widths = (_BETWEEN + widest(texts, CONDITION) for texts in cells.values())
         first, *more = _lines(next(iter(faces)).quantity, CONDITION, WRAP)
-        quantity = first + "…" * bool(more)
+        quantity = f"{first}…" if more else first
         start = 2 * _PAD + widest([*map(_number, faces), "Leaf" if quantity else ""], CONDITION)
         scale = max(_SCALE_COLUMN, text_width(quantity, CONDITION) - title) if quantity else 0
         _, *ends = itertools.accumulate(widths, initial=start + title + scale)

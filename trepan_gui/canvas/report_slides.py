@@ -10,7 +10,7 @@ from itertools import chain, groupby, zip_longest
 from trepan.evaluation.rule_table import RuleTable
 from trepan.evaluation.shares import percent
 from trepan.export import slides
-from trepan.export.findings import Finding, answer_text, findings_on
+from trepan.export.findings import Finding, findings_on
 from trepan.export.report import words
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone
 from trepan.export.report.content import imprint, subtitle
@@ -22,6 +22,7 @@ from trepan.progress import Progress
 from trepan.study import exports
 from trepan.study.presentation import PictureOptions
 from trepan.study.result import Result
+from trepan.tree.names import class_text
 from trepan_gui.canvas.pictures import tree_diagram
 from trepan_gui.canvas.report_pictures import tree_parts
 from trepan_gui.kit.class_colours import class_colours
@@ -53,7 +54,7 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     subject = result.subject
     explains = result.tree.names.in_sentence(subject.provenance.explains)
     about = (
-        *[NO_MODEL] * subject.provenance.is_recorded,
+        *([NO_MODEL] if subject.provenance.is_recorded else []),
         subtitle(subject),
         f"Explained: {explains[0].lower()}{explains[1:]}",
         imprint(date.today()),
@@ -102,7 +103,7 @@ def _listed_rules(findings: Sequence[Finding], rules: RuleTable) -> Iterator[_Pa
     for finding in findings:
         for leaf, (_, figures) in zip(finding.leaves, finding.details, strict=True):
             row = rules.by_leaf[leaf]
-            answer = answer_text(row.answer, row.tree.names)
+            answer = class_text(row.answer, row.tree.names)
             start = f"Leaf {leaf}: {answer} if{' all of these hold' * bool(row.lines[1:])}"
             yield [[Line(start, Tone.STRONG), *map(Line, row.lines), Line(figures, Tone.MUTED)]]
 

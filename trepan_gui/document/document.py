@@ -110,8 +110,7 @@ class Document(TreeDocument):
         if result := self.current_result:
             return result.tree.names
         names, model = self.presenter.presentation.names, self.inputs.model
-        source = "record" if self.inputs.answers else "model"
-        return names.about(model.quantity if model else None, source)
+        return names.about(model.quantity if model else None, bool(self.inputs.answers))
 
     @property
     def inputs_changed(self) -> bool:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from trepan.study.result import Result
 from trepan.tree.conditions import MOfN
-from trepan.tree.names import Names
+from trepan.tree.names import Names, class_text
 from trepan_gui.kit.cells import FrameCells
 from trepan_gui.kit.theme import Theme
 
@@ -35,11 +35,9 @@ class PathView(QTextBrowser):
         for node_id, met in result.lit_path.items():
             node = tree.nodes[node_id]
             if not node.split:
-                answer = tree.class_name(node.label)
-                ending = f'Leaf {node.id} gives "{answer}"'
+                ending = f"Leaf {node.id} gives {class_text(tree.classes[node.label], tree.names)}"
                 if node.spread is not None:
-                    spread = tree.names.of_error(node.spread)
-                    ending = f"Leaf {node.id} gives {answer}, give or take {spread}"
+                    ending += f", give or take {tree.names.of_error(node.spread)}"
                 blocks.append(_block(f"<b>{escape(ending)}</b>", first=not blocks))
                 continue
             test = node.split.test

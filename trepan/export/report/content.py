@@ -179,12 +179,12 @@ def _errors(
 
 
 def _about_label(subject: ExportSubject, start: str) -> ReportParagraph:
-    source, unseen = (
-        subject.provenance,
-        "; if the model was trained on them, its figure flatters it",
-    )
-    if source.trained_here or source.is_recorded:
-        unseen = " and from the model" * source.trained_here
+    source = subject.provenance
+    unseen = "; if the model was trained on them, its figure flatters it"
+    if source.trained_here:
+        unseen = " and from the model"
+    elif source.is_recorded:
+        unseen = ""
     return ReportParagraph(
         f'{start} the table\'s own label, the column "{source.label}". The rows were held back '
         f"from the tree{unseen}."

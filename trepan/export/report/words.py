@@ -93,7 +93,7 @@ def measure(names: Names) -> AgreementWords:
 def title(names: Names) -> str:
     """Return the title of the report and the slides."""
     return (
-        f"{'What the model does' if _has_model(names) else 'Recorded answers'}, as a decision tree"
+        f"{'Recorded answers' if names.is_recorded else 'What the model does'}, as a decision tree"
     )
 
 
@@ -113,19 +113,15 @@ def terms(names: Names) -> tuple[Fact, ...]:
     """Return each term of the report with its meaning."""
     own = NUMBER_TERMS if names.quantity else _CLASS_TERMS
     meanings = {"Rows used": _ROWS_USED, **own, "95% interval": _INTERVAL}
-    if not _has_model(names):
+    if names.is_recorded:
         meanings.pop("Mean score", None)
     return filled(meanings.items(), names)
 
 
 def limits(names: Names) -> tuple[Fact, ...]:
     """Return each thing that a tree does not tell, with the reason."""
-    first, last = (_MODEL_LIMITS if _has_model(names) else _RECORD_LIMITS).items()
+    first, last = (_RECORD_LIMITS if names.is_recorded else _MODEL_LIMITS).items()
     return filled((first, *_LIMITS.items(), last), names)
-
-
-def _has_model(names: Names) -> bool:
-    return names.source == "model"
 
 
 def filled(points: Iterable[Fact], names: Names) -> tuple[Fact, ...]:

@@ -35,6 +35,7 @@ from trepan_gui.kit.status import Notes
 from trepan_gui.kit.theme import DARK, NEAR, TIGHT
 
 _FEW_CLASSES = 4
+_RATES = "The Rules page has each leaf's observed rate."
 _ACCURACY_COLOURS = DARK.muted, DARK.accent, DARK.edge
 
 
@@ -143,7 +144,7 @@ def _why_not(result: Result, label: str) -> str:
     is_labelled = any(tally.labels for tally in fidelity.leaves.values())
     if band_places([value_text(each) for each in fidelity.by_class]):
         why = f'The tree explains bands, and by "{label}" a band is neither correct nor wrong.'
-        return why + " The Rules page has each leaf's observed rate." * is_labelled
+        return f"{why} {_RATES}" if is_labelled else why
     if not is_labelled:
         return (
             f'"{label}" is empty on every held-back row, or has too many different values to be '
@@ -151,7 +152,7 @@ def _why_not(result: Result, label: str) -> str:
         )
     way_out = "Choose another label, or name the classes in the Model page."
     if run.provenance.is_recorded:
-        way_out = "The Rules page has each leaf's observed rate."
+        way_out = _RATES
     return (
         f'The values of "{label}" are not the {source}\'s classes, so no answer can be called '
         f"correct. {way_out}"
@@ -213,8 +214,10 @@ class AgreementPage(CheckPage):
         self._matrix_card.title.setText(against_tree(names.source))
         self._matrix_card.about.setText(f"The {names.source}'s class down, the tree's across.")
         self.classes.show_result(result, fidelity, classes)
-        for_many = len(fidelity.by_class) > _FEW_CLASSES
-        self._lay_out(*(((8, 6, 0, 0, 6), (11, 9)) if for_many else ((1, 1, 0, 0, 1), (9, 11))))
+        if len(fidelity.by_class) > _FEW_CLASSES:
+            self._lay_out(widths=(8, 6, 0, 0, 6), heights=(11, 9))
+        else:
+            self._lay_out(widths=(1, 1, 0, 0, 1), heights=(9, 11))
         if len(classes) > _FEW_CLASSES * 3:
             # Otherwise the corner that is in view could hold nothing but zeros.
             answered = {tally.answer for tally in fidelity.leaves.values()}
@@ -230,7 +233,7 @@ class AgreementPage(CheckPage):
         self.leaves.show_result(result, fidelity)
         hint = " Click a leaf to list its rows." if self._state.answers else ""
         self._leaves_card.about.setText(f"Typical errors.{hint}")
-        self._lay_out((0, 0, 17, 15, 11), (11, 9))
+        self._lay_out(widths=(0, 0, 17, 15, 11), heights=(11, 9))
 
     def _lay_out(self, widths: tuple[int, ...], heights: tuple[int, ...]) -> None:
         """A card with no width is hidden. The user's own sizes stay while the shares do."""

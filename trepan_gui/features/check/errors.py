@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QSignalBlocker, QSize
+from PySide6.QtCore import QPointF, QSignalBlocker
 
 from trepan.evaluation.fidelity import doubts_about_node
 from trepan.evaluation.number_fidelity import NumberFidelity
@@ -17,28 +17,17 @@ from trepan.wording import counted
 from trepan_gui.features.check.common import against_tree, tree_caption
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell
-from trepan_gui.kit.chart import (
-    DASHED,
-    ORANGE,
-    ChartPainter,
-    ChartWidget,
-    KeyEntry,
-    KeyStrip,
-    Scale,
-    percent_tick,
-    translucent,
-)
+from trepan_gui.kit.chart import ORANGE, ChartPainter, KeyEntry, KeyStrip
 from trepan_gui.kit.grid import Grid
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
-from trepan_gui.kit.theme import DARK, NEAR, TIGHT
+from trepan_gui.kit.scatter_plot import ScatterPlot, padded
+from trepan_gui.kit.theme import DARK
 
 if TYPE_CHECKING:
-    from trepan.engine.arrays import Floats
     from trepan.evaluation.held_back import HeldBackAnswers
 
-_SAVED_SIZE = QSize(560, 400)
-_DOT, _REACH = 3, 8
-"""In pixels: rows this close share a dot, and the pointer picks a row from this far."""
+_REACH = 8
+"""The pointer picks a row from this many pixels away."""
 
 
 def error_finding(fidelity: NumberFidelity, names: Names) -> str:
@@ -68,11 +57,9 @@ class LeafErrors(Grid):
             doubts = doubts_about_node(leaf, fidelity, names)
             if column == 0:
                 tip = " ".join([f"{rule_text(rule_for(tree, leaf.id), names)}.", *doubts])
-                return (
-                    Cell(f"{leaf.id}, weak", "warning", tip)
-                    if doubts
-                    else Cell(str(leaf.id), tip=tip)
-                )
+                if doubts:
+                    return Cell(f"{leaf.id}, weak", "warning", tip)
+                return Cell(str(leaf.id), tip=tip)
             share = percent(tally.squared_error / (fidelity.whole.squared_error or 1))
             figures = (
                 tree.class_name(leaf.label),
@@ -95,7 +82,7 @@ class LeafErrors(Grid):
                 self.selectRow(self.ids.index(leaf))
 
 
-class NumberPlot(ChartWidget):
+class NumberPlot(ScatterPlot):
     """Plots the model's numbers against the tree's. It picks a held-back row by its position."""
 
     def __init__(self, appearance: Appearance) -> None:
@@ -104,7 +91,6 @@ class NumberPlot(ChartWidget):
         """Each leaf's number, and the mean and the standard deviation of the model's in it."""
         self._answers: HeldBackAnswers | None = None
         self._names, self._caption = Names(), ""
-        self._across = self._up = (0.0, 1.0)
         self._lit: int | None = None
         self.key = KeyStrip(appearance)
         """For the caller to place."""
@@ -123,13 +109,14 @@ class NumberPlot(ChartWidget):
                 self.leaves.append((own, mean, math.sqrt(max(variance, 0))))
         ends = [mean + side * spread for _, mean, spread in self.leaves for side in (-1, 1)]
         ends += [answers.by_model.min(), answers.by_model.max()] if answers else []
-        self._across = _padded([own for own, _, _ in self.leaves], 0.06)
-        self._up = _padded([*ends, *self._across], 0.02)
+        across = padded([own for own, _, _ in self.leaves], 0.06)
+        rows = (answers.by_tree, answers.by_model) if answers else None
+        self.in_percent = bool(tree.names.quantity and tree.names.quantity.is_probability)
+        self.show_rows(rows, across, padded([*ends, *across], 0.02))
         self._names = tree.names
         self._caption = f"{tree_caption(result)} {error_finding(fidelity, tree.names)}."
         self.setAccessibleDescription(self._caption)
         self.key.show_keys(self._key())
-        self.update()
 
     def show_lit(self, row: int | None) -> None:
         """Ring the held-back row at this position, or none for None."""
@@ -137,23 +124,19 @@ class NumberPlot(ChartWidget):
         self.update()
 
     def paint(self, chart: ChartPainter) -> None:
-        (x, y), theme = self._scales(chart.size), chart.theme
-        chart.y_axis(x, y, y.ticks(y.length / 28), self._tick)
-        chart.box(x.start, y.start, x.length, 1, theme.edge)
-        chart.x_axis(x, y.start, x.ticks(x.length / (x.start + NEAR)), self._tick)
-        self.paint_cached(chart, self._paint_rows, self._answers)
-        chart.line([(x(end), y(end)) for end in self._across], theme.text, 1, DASHED)
+        super().paint(chart)
+        x, y = self.scales(chart.size)
         for own, mean, spread in self.leaves:
             chart.interval((x(own), y(mean - spread)), (x(own), y(mean + spread)), ORANGE, 1.2)
             chart.symbol("diamond", (x(own), y(mean)), ORANGE, 0.6)
         if chart.on_screen and self._answers and self._lit is not None:
             given, own = map(float, self._answers.pair(self._lit))
-            chart.disc((x(own), y(given)), 6, "", theme.text)
+            chart.disc((x(own), y(given)), 6, "", chart.theme.text)
 
     def item_at(self, point: QPointF) -> int | None:
-        if not (answers := self._answers):
+        if not self.rows:
             return None
-        across, up = self._places(answers, self.size())
+        across, up = self.places(self.size())
         squares = (across - point.x()) ** 2 + (up - point.y()) ** 2
         return int(squares.argmin()) if squares.min() <= _REACH**2 else None
 
@@ -164,36 +147,6 @@ class NumberPlot(ChartWidget):
         leaf = self._answers.leaves[row]
         return f"The {self._names.source} gives {given}, and leaf {leaf} gives {own}."
 
-    def _paint_rows(self, chart: ChartPainter) -> None:
-        """Rows that fall together share a larger dot, so any number of them is drawn quickly."""
-        if not self._answers:
-            return
-        import numpy as np
-
-        across, up = self._places(self._answers, chart.size)
-        cells = across.round() + 1j * (up / _DOT).round() * _DOT
-        dots, counts = np.unique(cells, return_counts=True)
-        radii = 1.6 + 4.5 * np.sqrt((counts - 1) / max(counts.max(), 20))
-        colour = translucent(chart.theme.accent, 120)
-        for dot, radius in zip(dots.tolist(), radii.tolist(), strict=True):
-            chart.disc((dot.real, dot.imag), radius, colour)
-
-    def _places(self, answers: HeldBackAnswers, size: QSize) -> tuple[Floats, Floats]:
-        x, y = self._scales(size)
-        # A scale is plain arithmetic, so it takes arrays too.
-        return x(answers.by_tree), y(answers.by_model)  # type: ignore[arg-type,return-value]
-
-    def _scales(self, size: QSize) -> tuple[Scale, Scale]:
-        metrics = self.fontMetrics()
-        y = Scale(*self._up, size.height() - metrics.height() - TIGHT, NEAR)
-        labels = map(self._tick, y.ticks(y.length / 28))
-        left = max(map(metrics.horizontalAdvance, labels), default=0) + NEAR
-        return Scale(*self._across, left, size.width() - NEAR), y
-
-    def _tick(self, value: float) -> str:
-        in_percent = self._names.quantity and self._names.quantity.is_probability
-        return (percent_tick(value) if in_percent else f"{value:,.12g}").replace("-", "−")
-
     def _key(self) -> list[KeyEntry]:
         rows = [KeyEntry("Rows", DARK.accent, "dot")] if self._answers else []
         means = KeyEntry("Mean ± standard deviation", ORANGE, "diamond")
@@ -203,10 +156,4 @@ class NumberPlot(ChartWidget):
         source, name = self._names.source, (self._names.quantity or Quantity()).name
         axes = f"{name}, as the tree gives it", f"{name}, as the {source} gives it"
         title, key = against_tree(source), self._key()
-        return PlotSheet(title, self._caption, *axes, key, _SAVED_SIZE, self.paint)
-
-
-def _padded(numbers: list[float], share: float) -> tuple[float, float]:
-    low, high = float(min(numbers)), float(max(numbers))
-    margin = share * (high - low or abs(high) or 1)
-    return low - margin, high + margin
+        return PlotSheet(title, self._caption, *axes, key, self.SAVED_SIZE, self.paint)

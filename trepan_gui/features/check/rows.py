@@ -229,7 +229,7 @@ class _HeldBackCells:
         if column < len(self._own):
             error = float(answers.by_tree[held] - answers.by_model[held])
             tip = f"The tree's number less the {names.source}'s"
-            return Cell("+" * (error > 0) + names.of_error(error), tip=tip, right=True)
+            return Cell(f"{'+' if error > 0 else ''}{names.of_error(error)}", tip=tip, right=True)
         at, labels = self._columns[column - len(self._own)], self._live.held_back.labels
         if at == self._label and not is_number and labels is not None and labels[held] is not None:
             return Cell(names.of_class(labels[held]))

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
-from trepan.evaluation.shares import Share
+from trepan.evaluation.shares import Share, percent
 from trepan.explain.charts import dependence_chart, group_charts, importance_chart
 from trepan.explain.results import Figure, Groups, Importance
 from trepan.models.recorded import NEEDS_QUESTIONS
@@ -105,7 +105,7 @@ def source_of(document: Document, question: Question) -> str:
         if isinstance(share, Share):
             nearness = f"agreeing on {share.count:,} of"
         else:
-            nearness = f"explaining {share.value_text} of the variation on"
+            nearness = f"explaining {percent(share.value)} of the variation on"
         rows = counted(share.total, "held-back row")
         source += f" Tree: {size_text(point.snapshot.tree)}, {nearness} {rows}."
     return source
@@ -229,7 +229,7 @@ class GroupsPage(QuestionPage):
             if score.label is None
             else f"says {class_text(score.label, names)} for"
         )
-        return f"The {found.source} {said} {high}, and {low}"
+        return f"The {names.source} {said} {high}, and {low}"
 
     def _choose(self, name: str) -> None:
         self._state.ask(grouped_by=name)

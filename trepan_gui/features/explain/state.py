@@ -118,8 +118,7 @@ class Explainer:
         from trepan.explain.subject import Subject
 
         columns = list(self.inputs.columns.values())
-        classes = () if self.model.quantity else self.model.classes
-        subject = Subject(self.model.model, rows, columns, classes=classes)
+        subject = Subject(self.model.model, rows, columns, classes=self.model.classes)
         subject.model.quantity = self.model.quantity
         return subject
 
@@ -309,13 +308,12 @@ class ExplainState:
         row = selection.row
         if row and (now.table.frame is not before.table.frame or now.columns != before.columns):
             row = replace(row, edits=())
-        classes = () if now.model.quantity else now.model.classes
         self.selection = replace(
             selection,
             column=selection.column if selection.column in now.varied_columns else None,
-            label=selection.label if selection.label in classes else None,
+            label=selection.label if selection.label in now.model.classes else None,
             row=row,
-            row_label=selection.row_label if selection.row_label in classes else None,
+            row_label=selection.row_label if selection.row_label in now.model.classes else None,
         )
 
     def _forget_problems(self) -> None:

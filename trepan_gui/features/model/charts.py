@@ -15,17 +15,10 @@ from trepan.tree.names import Quantity
 from trepan.wording import capitalised, counted
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.bar_chart import BarChart, ShareBar, share_text
-from trepan_gui.kit.chart import (
-    DASHED,
-    ChartPainter,
-    ChartWidget,
-    KeyEntry,
-    Scale,
-    round_step,
-    translucent,
-)
+from trepan_gui.kit.chart import ChartPainter, ChartWidget, KeyEntry, Scale, round_step
 from trepan_gui.kit.class_colours import colours_for
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
+from trepan_gui.kit.scatter_plot import ScatterPlot
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 if TYPE_CHECKING:
@@ -34,7 +27,8 @@ if TYPE_CHECKING:
 
     from trepan.models.check import NumberPairs
 
-_MOST_CLASSES, _BARS, _MOST_DOTS = 8, 50, 1_500
+_MOST_CLASSES, _BARS = 8, 50
+_ACROSS = "The model's number"
 # The scores of a rare class all lie near zero, so the axis ends where they do.
 _AXIS_ENDS = (0.01, 0.1, 0.2, 0.5, 1.0)
 
@@ -64,45 +58,32 @@ class ShareBars(BarChart):
         self.show_bars(bars, PlotSheet(caption=caption))
 
 
-class FitPlot(ChartWidget):
-    """Plots the label against the model's number, with a dot for each of some rows."""
+class FitPlot(ScatterPlot):
+    """Plots the label against the model's number."""
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("The label against the model's number", appearance)
-        self.dots: list[tuple[float, float]] = []
-        self._label, self._ranges = "", [(0.0, 1.0)] * 2
+        self._label, self.margin = "", self.fontMetrics().height() + TIGHT
         self.setMinimumHeight(200)
         self.saving = PlotMenu(self, self.accessibleName(), self._sheet, in_corner=True)
 
     def show_fit(self, fit: NumberPairs) -> None:
-        """Plot rows that are spread evenly through those of `fit`."""
-        sides = [each[:: math.ceil(len(each) / _MOST_DOTS)] for each in (fit.given, fit.wanted)]
-        self.dots, self._label = [*zip(*(each.tolist() for each in sides), strict=True)], fit.label
-        self._ranges = [_span_of(each, 0) for each in sides]
-        self.update()
+        """Plot every row of `fit`."""
+        self._label = fit.label
+        self.show_rows((fit.given, fit.wanted), _span_of(fit.given, 0), _span_of(fit.wanted, 0))
 
     def paint(self, chart: ChartPainter) -> None:
-        theme, line = chart.theme, chart.metrics.height()
+        super().paint(chart)
         # A saved picture names its axes itself.
-        caption = line + TIGHT if chart.on_screen else 0
-        y = Scale(*self._ranges[1], chart.height - line - 6 - caption, caption + NEAR)
-        ticks = y.ticks(y.length / 32)
-        left = max((chart.text_width(_tick(each)) for each in ticks), default=0) + NEAR
-        x = Scale(*self._ranges[0], left, chart.width - NEAR)
-        chart.y_axis(x, y, ticks, _tick)
-        chart.x_axis(x, y.start, x.ticks(x.length / (left + 3 * NEAR)), _tick)
-        for given, wanted in self.dots:
-            chart.disc((x(given), y(wanted)), 1.8, translucent(theme.accent, 110))
-        if (low := max(x.low, y.low)) < (high := min(x.high, y.high)):
-            chart.line([(x(end), y(end)) for end in (low, high)], theme.text, 1, DASHED)
         if chart.on_screen:
-            chart.write(self._label, 0, line / 2, theme.muted, room=chart.width / 2)
-            chart.write("The model's number", x.end, chart.height - line / 2, theme.muted, 1)
+            middle, ink = chart.metrics.height() / 2, chart.theme.muted
+            chart.write(self._label, 0, middle, ink, room=chart.width / 2)
+            chart.write(_ACROSS, chart.width - NEAR, chart.height - middle, ink, 1)
 
     def _sheet(self) -> PlotSheet:
-        caption = f"For {counted(len(self.dots), 'real row')}. On the dashes, the two are equal."
-        size = QSize(560, 400)
-        return PlotSheet("", caption, "The model's number", self._label, (), size, self.paint)
+        rows = counted(len(self.rows[0]) if self.rows else 0, "real row")
+        caption = f"For {rows}. On the dashes, the two are equal."
+        return PlotSheet("", caption, _ACROSS, self._label, (), self.SAVED_SIZE, self.paint)
 
 
 def round_edges(numbers: NDArray[np.float64], count: int) -> tuple[float, ...]:
@@ -119,10 +100,6 @@ def round_edges(numbers: NDArray[np.float64], count: int) -> tuple[float, ...]:
 def _tidy(number: float, step: float) -> float:
     """Without the digits that arithmetic adds to a multiple of `step`."""
     return round(number, 6 - math.floor(math.log10(step))) + 0.0
-
-
-def _tick(number: float) -> str:
-    return edge_text(number, in_percent=False)
 
 
 def _span_of(numbers: NDArray[np.float64], tail: float) -> tuple[float, float]:

@@ -36,7 +36,6 @@ from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 _NAMES_ACROSS = 2
 _SUGGESTIONS_TOLD = 6
-_TRAINED_ON_THEM = " The network was trained on most of these rows."
 
 
 class CheckCard(Card):
@@ -148,7 +147,7 @@ def _accuracy_text(model: LoadedModel, label: str | None) -> str:
     return (
         f"Correct on {percent(correct.value)} of {counted(correct.total, 'row')} "
         f'({correct.interval_text}), going by "{label}". Always its commonest class: '
-        f"{percent(commonest.value)}." + _TRAINED_ON_THEM * bool(model.network)
+        f"{percent(commonest.value)}.{_trained_on_them(model)}"
     )
 
 
@@ -161,15 +160,17 @@ def _number_text(model: LoadedModel, label: str | None) -> str:
         f"{text(numbers.mean())} and a standard deviation of {text(numbers.std())}."
     )
     if not (fit := model.check.fit):
-        return summary + " Choose a label to see how near the model comes." * (label is None)
+        return summary if label else f"{summary} Choose a label to see how near the model comes."
     error = typical_error(fit.given, fit.wanted)
     return (
         f'{summary} Of the variation in "{label}" it explains '
         f"{explained(fit.given, fit.wanted).full_text}, with a typical error of "
-        f"{text(error.value)} ({text(error.low)}–{text(error.high)})."
-        + _TRAINED_ON_THEM
-        * bool(model.network)
+        f"{text(error.value)} ({text(error.low)}–{text(error.high)}).{_trained_on_them(model)}"
     )
+
+
+def _trained_on_them(model: LoadedModel) -> str:
+    return " The network was trained on most of these rows." if model.network else ""
 
 
 def _finding(model: LoadedModel) -> str:

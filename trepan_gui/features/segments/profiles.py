@@ -199,7 +199,7 @@ class Profiles(QWidget):
         drawn = colours_for([*map(value_text, totals)], [*totals.values()])
         colours = dict(zip(totals, drawn, strict=True))
         model = self._document.inputs.model
-        in_order = dict.fromkeys([*(model.classes if model and totals else ()), *totals])
+        in_order = dict.fromkeys([*(model.classes if model else ()), *totals])
         for place, each in enumerate(answers):
             shares = [(each.classes[c].value, colours[c]) for c in in_order if c in each.classes]
             entries[place] = entries[place]._replace(shares=shares, figures=each.figures(names))

@@ -64,7 +64,7 @@ class DescribingTree(QStackedWidget):
             self._show_growth()
             return
         classes: dict[Value, str] = {n: charts.segment_name(n) for n in range(1, count + 1)}
-        names = Names(classes, document.names.columns, source=document.names.source)
+        names = Names(classes, document.names.columns, is_recorded=document.names.is_recorded)
         tree, fidelity = replace(description.tree, names=names), description.fidelity
         if not self._worded or self._worded[0] != (description, names):
             self._worded = (
