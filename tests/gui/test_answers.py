@@ -106,3 +106,11 @@ def test_a_project_reopens_with_its_column_and_goes_on(launch, table, tmp_path):
     again.document.aim(edges=(400.0,))
     again.wait()
     assert not again.stale
+
+
+def test_an_outcome_in_words_is_proposed_for_a_score_only_once_it_is_cut(launch, table):
+    user = launch(table, "--answers", "x1")
+    assert user.document.inputs.label_proposal is None
+    user.document.aim(edges=(400.0,))
+    user.wait()
+    assert user.document.inputs.label_proposal.column == "defaulted"

@@ -78,7 +78,8 @@ def test_bands_are_ordered_by_their_names_alone():
     names = [f"a: b: {span}" for span in band_spans((-20_000, 0, 1e-7, 9, 150_000, 1e20), False)]
     assert names[1] == "a: b: −20,000 to 0"
     assert band_places(names[::-1]) == [n / 6 for n in range(6, -1, -1)]
-    assert band_named(names[4]).short == "9–150,000"
+    assert band_named(names[4]).short == "9–150k"
+    assert band_named("a: 152,500 to 2,000,000").short == "152,500–2M"
     assert band_places([*names, "other"]) is None
 
 

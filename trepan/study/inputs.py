@@ -84,6 +84,9 @@ class Inputs:
         from trepan.models.leaks import NAMED_LIKE_OUTCOME
 
         outcomes = (each for each in recorded.left_out.items() if each[1] == NAMED_LIKE_OUTCOME)
+        if self.model and self.model.quantity:
+            # Words have no mean. They are proposed once the number is cut.
+            outcomes = (each for each in outcomes if self.table.frame[each[0]].dtype.kind in "iufb")
         return next((LabelProposal(*each) for each in outcomes), None)
 
     @cached_property

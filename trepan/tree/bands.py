@@ -39,10 +39,11 @@ class Band(NamedTuple):
 
     @property
     def short(self) -> str:
-        """The edges alone, such as "≤ 8%" or "8–20%"."""
-        if self.low and self.high:
-            return self.span if "−" in self.low else f"{self.low.removesuffix('%')}–{self.high}"
-        return f"> {self.low}" if self.low else f"≤ {self.high}"
+        """The edges alone, such as "≤ 8%", "8–20%" or "150k–2M"."""
+        low, high = (re.sub(",000$", "k", re.sub(",000,000$", "M", edge)) for edge in self[2:])
+        if low and high:
+            return f"{low} to {high}" if "−" in low else f"{low.removesuffix('%')}–{high}"
+        return f"> {low}" if low else f"≤ {high}"
 
 
 def band_named(name: object) -> Band | None:

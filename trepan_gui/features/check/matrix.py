@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from trepan.evaluation.fidelity import ClassFidelity
 from trepan.evaluation.shares import Share
+from trepan.tree.bands import band_named
 from trepan.tree.conditions import Value
 from trepan.wording import counted
 from trepan_gui.features.check.common import against_tree
@@ -157,7 +158,7 @@ class Matrix(Grid):
         side = sides.AlignCenter if across else sides.AlignLeft | sides.AlignVCenter
         stem, colon, own = name.partition(": ")
         # "Defaulted: Yes" is better cut to "Yes". Bands have a short form of their own.
-        is_cut = self._longest > room - NEAR and not own.endswith("%")
+        is_cut = self._longest > room - NEAR and not band_named(name)
         is_shared = is_cut and colon and all(t.startswith(stem + colon) for t in self.cells.titles)
         text = shortened(own if is_shared else name, self.fontMetrics(), room - NEAR)
         return Header(text, name, side)

@@ -11,6 +11,8 @@ from trepan.evaluation.fidelity import ClassFidelity
 from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.study.result import Result
 from trepan.study.timeline import LiveRun
+from trepan.tree.bands import band_named
+from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.wording import counted
 from trepan_gui.document.document import Document, Row
@@ -223,7 +225,7 @@ class _HeldBackCells:
             return Cell(f"{place + 1:,}", "muted", right=True)
         names, answers, is_number = self._names, self._answers, bool(self._names.quantity)
         if column in (1, 2):
-            return Cell(names.of_class(answers.pair(held)[column - 1]), right=is_number)
+            return _answer_cell(names, answers.pair(held)[column - 1])
         if column == len(self._own) - 1:
             return Cell(str(answers.leaves[held]), right=True)
         if column < len(self._own):
@@ -232,5 +234,12 @@ class _HeldBackCells:
             return Cell(f"{'+' if error > 0 else ''}{names.of_error(error)}", tip=tip, right=True)
         at, labels = self._columns[column - len(self._own)], self._live.held_back.labels
         if at == self._label and not is_number and labels is not None and labels[held] is not None:
-            return Cell(names.of_class(labels[held]))
+            return _answer_cell(names, labels[held])
         return self._cells(place, at)
+
+
+def _answer_cell(names: Names, answer: Value) -> Cell:
+    """A band is shown by its edges, which a narrow column would cut off."""
+    name = names.of_class(answer)
+    band = band_named(name)
+    return Cell(band.short, tip=name) if band else Cell(name, right=bool(names.quantity))

@@ -169,11 +169,7 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
     if table.has_observed:
         figures.append(f'how often the label, where it is not empty, is "{rated}"')
     sentences = [
-        *(
-            [f'Mean is of "{names.quantity.name}".', table.notes["spread"]]
-            if names.quantity
-            else []
-        ),
+        *([f"Mean: {names.quantity.name}.", table.notes["spread"]] if names.quantity else []),
         f"Share is of the {counted(result.point.snapshot.real_rows, 'real row')} used.",
         f"From the {held_back}: {'; '.join(figures)}. The ranges are 95% intervals.",
     ]
