@@ -30,11 +30,6 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def cut_off_text(*probabilities: float) -> str:
-    """Return cut-offs in per cent with all their digits, such as "8%" or "0.25%, 20%"."""
-    return ", ".join(f"{each * 100:.12g}%" for each in probabilities)
-
-
 def rounded_cell(cell: Any) -> Any:
     """Return a fraction to the digits that a reader can use, and any other cell as it is.
 

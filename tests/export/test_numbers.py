@@ -93,7 +93,7 @@ def test_the_workbook_holds_unrounded_numbers():
 
 def test_a_probability_is_written_in_per_cent():
     subject = amounts(0.01, is_probability=True)
-    assert "typical error is 3.7% (3.3%–4.1%)" in said(subject, Topic.AGREEMENT)
+    assert "typical error is 3.7 points (3.3–4.1)" in said(subject, Topic.AGREEMENT)
     assert "Leaf 3: 60.0% if" in said(subject, Topic.RULES)
     content = rule_workbook(subject)
     assert rules(content)[2]["Loss"] == pytest.approx(0.6)

@@ -114,3 +114,15 @@ def test_an_outcome_in_words_is_proposed_for_a_score_only_once_it_is_cut(launch,
     user.document.aim(edges=(400.0,))
     user.wait()
     assert user.document.inputs.label_proposal.column == "defaulted"
+
+
+def test_a_lit_row_gives_the_records_answer(launch, table):
+    user = launch(table, "--answers", "decision")
+    user.click(user.page("Answers").grow)
+    page, live = user.turn_to("Rows"), user.document.live
+    place = int(live.table.held_back[0])
+    user.click_cell(page.grid, place, 0)
+    user.click(page.light)
+    given = live.table.frame["decision"].iloc[place]
+    title = user.document.result.viewing.lit_row.title
+    assert title == f'Row {place + 1}: the record gives "{given}"'

@@ -104,6 +104,11 @@ class Inputs:
         model = None if self.model and self.model.has_own_outcomes and label else self.model
         return outcomes(self.table, model, label) if self.table else {}
 
+    @property
+    def rated_outcomes(self) -> dict[Value, str]:
+        """The `outcomes` that a leaf can rate. A tree of numbers rates none."""
+        return {} if self.model and self.model.quantity else self.outcomes
+
     @cached_property
     def has_numbered_label(self) -> bool:
         """Whether the label is a few whole numbers, which may be classes or an amount."""

@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from trepan.wording import cut_off_text
-
 _EDGE = r"(−?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?%?)"
 _BAND = re.compile(rf"(.*): (up to {_EDGE}|above {_EDGE}|{_EDGE} to {_EDGE})", re.S)
 
@@ -18,7 +16,7 @@ _BAND = re.compile(rf"(.*): (up to {_EDGE}|above {_EDGE}|{_EDGE} to {_EDGE})", r
 def edge_text(edge: float, in_percent: bool) -> str:
     """Return a cut-off with all its digits, such as "8%" or "150,000"."""
     if in_percent:
-        return cut_off_text(edge)
+        return f"{edge * 100:.12g}%"
     digits = f"{abs(edge):{',' if abs(edge) >= 10_000 else ''}.15g}"
     return f"−{digits}" if edge < 0 else digits
 

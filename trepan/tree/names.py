@@ -61,6 +61,16 @@ class Names:
         """What gave the answers, as it follows "the"."""
         return "record" if self.is_recorded else "model"
 
+    @property
+    def answer_noun(self) -> str:
+        """What one answer is."""
+        return "number" if self.quantity else "class"
+
+    @property
+    def answers_noun(self) -> str:
+        """What several are."""
+        return "numbers" if self.quantity else "classes"
+
     def of_class(self, label: Value) -> str:
         """Return the name that a class is shown by, or a leaf's number as it is written."""
         if self.quantity and isinstance(label, float):
@@ -109,6 +119,11 @@ def class_text(label: Value, names: Names) -> str:
     """Return a class's name in quotation marks, or a leaf's number without."""
     name = names.of_class(label)
     return name if names.quantity and isinstance(label, float) else f'"{name}"'
+
+
+def gives_text(answer: Value, names: Names) -> str:
+    """Return words such as "the record gives 12.5". A class is left for `in_sentence` to rename."""
+    return f"the {names.source} gives {class_text(answer, Names(quantity=names.quantity))}"
 
 
 def column_text(column: str, names: Names) -> str:

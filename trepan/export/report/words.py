@@ -99,10 +99,9 @@ def title(names: Names) -> str:
 
 def reading(names: Names) -> str:
     """Return how to read the tree's picture."""
-    answer = "number" if names.quantity else "class"
     return (
         'Start at the top. Each box is a test: follow "yes" if a row passes it, and "no" if it '
-        f"does not, until you reach a leaf, which gives the {answer}. "
+        f"does not, until you reach a leaf, which gives the {names.answer_noun}. "
         'Some tests are checklists. "At least 2 of" is passed by a row that meets any two or more '
         'of the listed conditions, "all of" needs every one, and "any of" needs one. An empty cell '
         "meets a condition only where the condition says so."

@@ -14,7 +14,7 @@ from trepan.progress import Progress
 from trepan.study.inputs import Inputs
 from trepan.study.presentation import LitRow
 from trepan.study.timeline import LiveRun, Point, Timeline
-from trepan.tree.conditions import value_text
+from trepan.tree.names import gives_text
 from trepan.tree.snapshots import Event, Snapshot
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
@@ -222,10 +222,7 @@ class AgreementState:
             return
         place, given = int(live.table.held_back[row]), answers.pair(row)[0]
         source = f" of {live.table.second.source.path.name}" if live.table.second else ""
-        names = result.tree.names
-        # A class stands in quotation marks, where the user's latest name is put in for it.
-        answer = names.of_class(given) if names.quantity else f'"{value_text(given)}"'
-        title = f"Row {place + 1:,}{source}: the {names.source} gives {answer}"
+        title = f"Row {place + 1:,}{source}: {gives_text(given, result.tree.names)}"
         self._lit = row, LitRow(title, held_back_frame(live).iloc[[place]])
         self._document.presenter.light(self._lit[1])
 

@@ -91,9 +91,7 @@ class LabelBanner(QWidget):
             self.label.offer([(name, name) for name in inputs.columns], proposal.column)
             self.outcome.offer([(text, v) for v, text in inputs.outcomes.items()], self._outcome)
             for part in (self._outcome_caption, self.outcome):
-                part.setVisible(
-                    bool(inputs.outcomes) and not (inputs.model and inputs.model.quantity)
-                )
+                part.setVisible(bool(inputs.rated_outcomes))
             # A new label would pause a run.
             enable(self._controls, document.waits_for(Command.ANALYSE))
 

@@ -194,8 +194,7 @@ class InputsPanel(QWidget):
     def _list_outcomes(self) -> None:
         document, inputs = self._document, self._document.inputs
         # Until there is a label, the banner or the Rules page offers the choice.
-        is_number = inputs.model and inputs.model.quantity
-        outcomes = {} if inputs.label is None or is_number else inputs.outcomes
+        outcomes = {} if inputs.label is None else inputs.rated_outcomes
         self._outcome_row.setVisible(bool(outcomes))
         chosen = document.presenter.presentation.rated_class
         if chosen not in outcomes:

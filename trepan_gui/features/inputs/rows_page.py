@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 from trepan.study.presentation import LitRow
 from trepan.study.result import shape_text
 from trepan.study.table import LoadedTable
+from trepan.tree.names import gives_text
 from trepan.tree.rules import rule_for, rule_text
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions
@@ -166,6 +167,6 @@ class RowsPage(PageWidget):
         is_held_back = live.table.held_back == place
         if self._is_second == bool(live.table.second) and is_held_back.any():
             (given,) = live.held_back.model_answers[is_held_back].tolist()
-            title += f': the model gives "{result.tree.names.of_class(given)}"'
+            title += f": {gives_text(given, result.tree.names)}"
         self._document.presenter.light(LitRow(title, rows.iloc[[place]]))
         self._document.turn_to_tree()

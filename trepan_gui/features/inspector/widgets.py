@@ -17,14 +17,14 @@ NOT_LIVE = "waits for the project's files."
 
 def answers_of(names: Names) -> str:
     """Return words such as "the model's classes" or "the record's numbers"."""
-    return f"the {names.source}'s {'numbers' if names.quantity else 'classes'}"
+    return f"the {names.source}'s {names.answers_noun}"
 
 
 def gain_meaning(names: Names) -> str:
     """Return a sentence on what a test's gain is."""
     return (
         f"Gain is how well a test parts {answers_of(names)} among the rows here: from 0%, not at "
-        f"all, to 100%, with one {'number' if names.quantity else 'class'} on each side."
+        f"all, to 100%, with one {names.answer_noun} on each side."
     )
 
 

@@ -12,7 +12,7 @@ from trepan.study.model import LoadedModel
 from trepan.study.target import Target
 from trepan.tree.bands import edge_text
 from trepan.tree.conditions import value_text
-from trepan.wording import counted, cut_off_text
+from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -247,7 +247,7 @@ class TargetCard(Card):
         self._scores.setVisible(can_cut)
         source, cut_off = model.saved_cut_off or ("", 0.0)
         self.saved.setVisible(bool(source) and model.target.edges != (cut_off,))
-        self.saved.setText(f"Use the saved cut-off, {cut_off_text(cut_off)}")
+        self.saved.setText(f"Use the saved cut-off, {edge_text(cut_off, in_percent=True)}")
         enable(self.saved, waits, f"It stands in {source}.")
         if document.is_adjusting or self.histogram.is_dragging:
             return

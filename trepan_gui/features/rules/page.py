@@ -159,8 +159,9 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
     rated, provenance = table.rated_name, result.timeline.run.provenance
     held_back = counted(result.point.fidelity.agreement.total, "held-back row")
     names, source = result.tree.names, result.tree.names.source
-    figures = [f"how often the leaf agrees with the {source}"]
+    sentences, figures = [], [f"how often the leaf agrees with the {source}"]
     if names.quantity:
+        sentences = [f"Mean: {names.quantity.name}.", table.notes["spread"]]
         figures = [f"the leaf's typical distance from the {source}, as a root mean square"]
     if table.label_mean is not None:
         figures.append(f"the label's mean, which is {names.of_number(table.label_mean)} overall")
@@ -168,8 +169,7 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
         figures.append(f'the model\'s mean probability of "{rated}"')
     if table.has_observed:
         figures.append(f'how often the label, where it is not empty, is "{rated}"')
-    sentences = [
-        *([f"Mean: {names.quantity.name}.", table.notes["spread"]] if names.quantity else []),
+    sentences += [
         f"Share is of the {counted(result.point.snapshot.real_rows, 'real row')} used.",
         f"From the {held_back}: {'; '.join(figures)}. The ranges are 95% intervals.",
     ]
@@ -186,7 +186,7 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
         absent = (
             f'The label is never "{rated}" there.'
             if table.ratable
-            else f"The label holds no {'numbers' if names.quantity else 'classes'}."
+            else f"The label holds no {names.answers_noun}."
         )
         advice = f"Choose a label to see observed {'means' if names.quantity else 'rates'}."
         sentences.append(absent if provenance.label else advice)

@@ -137,8 +137,7 @@ class RenamingDialog(Dialog):
         if column == _TYPED:
             return Cell(self._typed[row], tip=None, typed=self._typed[row], boxed=True)
         if column == _KIND:
-            kind = "number" if self._before.quantity else "class"
-            return Cell(kind if row < len(self._classes) else "column", "muted")
+            return Cell(self._before.answer_noun if row < len(self._classes) else "column", "muted")
         return Cell(self._originals[row])
 
     def _take(self, row: int, text: str) -> None:
