@@ -99,6 +99,18 @@ class Chart:
         return f"The row has {cells}." if cells else ""
 
 
+class Analysis:
+    """A result beyond the tree. It prints as its findings, and its charts can go in the report."""
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        """The one with the main finding first."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{chart.title}: {chart.sentence}" for chart in self.charts)
+
+
 def share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:
     """Return the bar of a share, with its interval and its count."""
     return Bar(label, share.full_text, 0, share.value, share.interval, ink)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import finalize
 
+from trepan.charts import Analysis
 from trepan.drawing import renderer
 from trepan.engine.settings import QUESTION_SETTINGS, settings_for
 from trepan.errors import TrepanError
@@ -38,9 +39,11 @@ from trepan.study.project.contents import (
 from trepan.study.project.file import (
     ChangedOnDisk,
     FileVersion,
+    cut_to_fit,
     free_name_beside,
     project_bytes,
     read_project,
+    why_not_kept,
     write_project,
 )
 from trepan.study.project.pointers import folder_of
@@ -178,6 +181,18 @@ class Study:
         warnings = () if self._inputs.model else stored.warnings
         notes = dict.fromkeys([*self._notes, stored.repeats, *warnings])
         return Summary.of(result, filter(None, notes))
+
+    def add_to_report(self, *results: Analysis) -> Self:
+        """Put results, such as `performance()`, into the report, the slides and the project."""
+        kept = self.project.presentation.charts
+        for chart in (cut_to_fit(chart) for result in results for chart in result.charts):
+            if chart not in kept:
+                if refusal := why_not_kept(chart, kept):
+                    raise TrepanError(refusal)
+                kept += (chart,)
+        presentation = replace(self.project.presentation, charts=kept)
+        self.project = replace(self.project, presentation=presentation)
+        return self
 
     def save(self, path: FilePath, *, sql: str | None = None, **picture: str | bool) -> str | None:
         """Write the file that the ending names, and return a notice about it if there is one.

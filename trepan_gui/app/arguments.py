@@ -1,10 +1,12 @@
 """The command line's options, and the refusal of those that contradict each other."""
 
 import argparse
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
+from trepan.charts import Analysis
 from trepan.engine.settings import METHODS, PARAMETERS, Settings
 from trepan.errors import TrepanError
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
@@ -27,6 +29,11 @@ from trepan.study.request import (
 from trepan.study.target import Target
 from trepan.tree.conditions import Value
 
+if TYPE_CHECKING:
+    from trepan.study.study import Study
+
+Question = Callable[["Study"], Analysis]
+
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
 
 
@@ -43,6 +50,13 @@ class Arguments:
     set_up_python: bool = False
     sql_dialect: str | None = None
     network_settings: NetworkSettings = field(default_factory=NetworkSettings)
+    questions: tuple[Question, ...] = ()
+    """Their findings are printed, and go into what is saved."""
+
+    @property
+    def needs_window(self) -> bool:
+        """Whether there is nothing to save or to print."""
+        return not (self.targets or self.questions)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,12 +89,14 @@ def parse(words: list[str]) -> Arguments:
         tuple(given.picture),
         given.set_up_python,
         given.sql,
+        questions=tuple(_questions(given)),
     )
     if request.project:
         return arguments
-    if targets and not (request.table or request.sample):
+    if not (arguments.needs_window or request.table or request.sample):
         raise TrepanError(
-            "--save needs a table. Give MODEL TABLE, a TABLE and --answers or --label, or --sample."
+            f"{'--save' if targets else 'That'} needs a table. Give MODEL TABLE, a TABLE and --answers "
+            "or --label, or --sample."
         )
     network = NetworkSettings(as_number=bool(given.as_number))
     return replace(arguments, choices=_choices(given), network_settings=network)
@@ -188,6 +204,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--version", action="version", version=f"%(prog)s {VERSION}")
     return parser
+
+
+def _questions(given: argparse.Namespace) -> Iterator[Question]:
+    yield from ()
 
 
 def _request(given: argparse.Namespace) -> Request:

@@ -55,9 +55,13 @@ def save_all(arguments: Arguments) -> None:
             )
             study.load(wanted, request.model, request.companions or (), request.outcome)
             study.grow()
+        found = [ask(study) for ask in arguments.questions]
+        study.add_to_report(*found)
         notices = study.save_all(versions, arguments.picture, arguments.sql_dialect)
     if study.project.run:
         print(study.result.headline, study.result.size_line, sep="\n")
+    for result in found:
+        print(result)
     for path, notice in notices.items():
         print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
 

@@ -18,7 +18,7 @@ def main(words: list[str] | None = None) -> int:
     try:
         arguments = parse(sys.argv[1:] if words is None else words)
         start_log()
-        if arguments.targets:
+        if not arguments.needs_window:
             save_all(arguments)
             return 0
         application = start_qt(screen=True)
