@@ -91,7 +91,7 @@ def test_the_workbook_holds_unrounded_numbers():
     assert "Observed" not in rules(rule_workbook(amounts(labelled=False)))[0]
 
 
-def test_a_probability_is_written_in_per_cent():
+def test_a_probability_is_in_per_cent_and_its_error_in_points():
     subject = amounts(0.01, is_probability=True)
     assert "typical error is 3.7 points (3.3–4.1)" in said(subject, Topic.AGREEMENT)
     assert "Leaf 3: 60.0% if" in said(subject, Topic.RULES)
