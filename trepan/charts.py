@@ -11,12 +11,13 @@ from enum import StrEnum
 from trepan.evaluation.shares import Share
 
 MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
+MOST_SERIES, MOST_POINTS = 6, 300
 
 FIGURE = re.compile(r"([-+−]?\d[\d.,]*%?|[–—])?")
 
 
 class Ink(StrEnum):
-    """The role of a bar's colour, which a theme turns into a real one."""
+    """The role of a bar's or a line's colour, which a theme turns into a real one."""
 
     MAIN = "main"
     OPPOSITE = "opposite"
@@ -49,6 +50,31 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class Series:
+    """A named line through at most `MOST_POINTS` (x, y) points, or those points as dots."""
+
+    name: str
+    points: tuple[tuple[float, float], ...]
+    ink: Ink = Ink.MAIN
+    is_line: bool = True
+    intervals: tuple[tuple[float, float], ...] = ()
+    """None, or the 95% interval of each point's y."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """At most `MOST_SERIES` series on two axes, which fit their values."""
+
+    x_name: str
+    series: tuple[Series, ...]
+    x_in_percent: bool = True
+    diagonal: str = ""
+    """What the line y = x stands for, if it is drawn."""
+    mark: tuple[float, str] | None = None
+    """The x of an upright line, and its label."""
+
+
+@dataclass(frozen=True)
 class Listing:
     """A table of words, such as a scorecard or a list of rules."""
 
@@ -64,12 +90,12 @@ class Listing:
 
 @dataclass(frozen=True)
 class Chart:
-    """A titled result: its sentence, and any bars, curves or listing."""
+    """A titled result: its sentence, and any bars, curves or plot, and listing."""
 
     title: str
     sentence: str
     axis: str
-    """What the bars' lengths and the curves' heights measure."""
+    """What the bars' lengths and the heights of curves or a plot measure."""
     bars: tuple[Bar, ...] = ()
     curves: Curves | None = None
     key: tuple[tuple[Ink, str], ...] = ()
@@ -81,11 +107,13 @@ class Chart:
     listing: Listing | None = None
     is_amount: bool = False
     """Whether the axis is in an amount's own units, and so fits its values, however far from 0."""
+    plot: Plot | None = None
+    """In place of `curves`."""
 
     @property
     def is_drawn(self) -> bool:
-        """Whether it has bars or curves, and not only words."""
-        return bool(self.bars or self.curves)
+        """Whether it has bars, curves or a plot, and not only words."""
+        return bool(self.bars or self.curves or self.plot)
 
     def bar_text(self, bar: Bar) -> str:
         """Return one bar in words, with what its colour means."""

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from trepan import TrepanError
-from trepan.charts import Bar, Chart, Curves, Ink, Listing
+from trepan.charts import Bar, Chart, Curves, Ink, Listing, Plot, Series
 from trepan.study.project.archive import as_value, checked, json_bytes
 from trepan.study.project.file import cut_to_fit, project_bytes, read_project, why_not_kept
 from trepan.study.project.schema import ChartRecord
@@ -24,6 +24,12 @@ CHART = Chart(
     source="Row 3.",
     row=(("age", "41"),),
     listing=Listing(("If", "Points"), (("a & b\n<15.75", "−2"), ("", "+1"))),
+    plot=Plot(
+        "Rows",
+        (Series("a", ((0, 0), (1, 1))), Series("b", ((0.5, 0.2),), Ink.QUIET, False, ((0, 1),))),
+        diagonal="Chance",
+        mark=(0.5, "Now"),
+    ),
 )
 
 
@@ -49,6 +55,14 @@ def test_a_chart_comes_back_whole():
         ("bar", "markup", "", "unknown field `markup`"),
         ("curves", "singles", [[0]], "needs 2"),
         ("curves", "points", [[2, 0, 0], [1, 0, 0]], "does not rise"),
+        ("plot", "series", [], "series: expected `array` of length >= 1"),
+        ("plot", "series", [{"name": "", "points": [[0, 0]] * 301}], "length <= 300"),
+        (
+            "plot",
+            "series",
+            [{"name": "", "points": [[0, 0]], "intervals": [[0, 1]] * 2}],
+            "a point",
+        ),
         ("listing", "rows", [["one cell"]], "needs 2"),
         ("listing", "rows", [["a", 1]], "expected `str`, got `int`"),
         ("listing", "rows", [["a", "b"]] * 501, "rows: expected `array` of length <= 500"),

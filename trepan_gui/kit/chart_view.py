@@ -1,11 +1,11 @@
 """Draws a `trepan.charts.Chart`, alike on the screen, in a saved picture and in the report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QSize, Qt
 
-from trepan.charts import Chart, Curves, Ink
+from trepan.charts import Chart, Curves, Ink, Plot
 from trepan.tree.conditions import value_text
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import (
@@ -19,7 +19,7 @@ from trepan_gui.kit.chart import (
 )
 from trepan_gui.kit.figures import SLACK, TextStyle, font_for, text_width
 from trepan_gui.kit.plot_saving import PlotSheet
-from trepan_gui.kit.theme import APART, NEAR, TIGHT, tint
+from trepan_gui.kit.theme import APART, NEAR, TIGHT, Theme, tint
 
 _STYLE = TextStyle(12)
 _LINE, _BAR, _PLOT, _TICK_ROOM = 18, 22, 220, 40
@@ -28,7 +28,7 @@ _SAVED_WIDTH, _WIDEST_KEY = 680, 400
 
 
 class ChartView(ChartWidget):
-    """Shows a result's bars and curves. It picks a bar by its position."""
+    """Shows a result's bars, and its curves or plot. It picks a bar by its position."""
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("Plot", appearance)
@@ -53,7 +53,7 @@ class ChartView(ChartWidget):
         paint_result(self.chart, chart, self.chosen)
 
     def item_at(self, point: QPointF) -> int | None:
-        place = int((point.y() - (_CURVES if self.chart.curves else 0)) // _BAR)
+        place = int((point.y() - _height_above(self.chart)) // _BAR)
         return place if 0 <= place < len(self.chart.bars) else None
 
     def tip_at(self, point: QPointF) -> str:
@@ -73,16 +73,22 @@ class ChartView(ChartWidget):
 def chart_height(result: Chart) -> int:
     """Return the pixels that a result's curves, bars, axes and key take."""
     bars = _BAR * len(result.bars) + _LINE * (2 + bool(result.key)) + TIGHT if result.bars else 0
-    return (_CURVES if result.curves else 0) + bars
+    return _height_above(result) + bars
+
+
+def _height_above(result: Chart) -> int:
+    return _CURVES if result.curves or result.plot else 0
 
 
 def paint_result(result: Chart, chart: ChartPainter, chosen: int | None = None) -> None:
-    """Paint a result's curves above its bars, and shade the `chosen` bar's line."""
+    """Paint a result's curves or plot above its bars, and shade the `chosen` bar's line."""
     chart.painter.save()
     chart.set_font(font_for(_STYLE))
     if result.curves:
         _paint_curves(result, result.curves, chart)
-        chart.painter.translate(0, _CURVES)
+    elif result.plot:
+        _paint_plot(result, result.plot, chart)
+    chart.painter.translate(0, _height_above(result))
     if result.bars:
         _paint_bars(result, chart, chosen)
     chart.painter.restore()
@@ -90,11 +96,7 @@ def paint_result(result: Chart, chart: ChartPainter, chosen: int | None = None) 
 
 def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None) -> None:
     bars, width, theme = result.bars, chart.width, chart.theme
-    colours = {
-        Ink.MAIN: tint(theme.paper, theme.accent, 0.7),
-        Ink.OPPOSITE: tint(theme.paper, ORANGE, 0.85),
-        Ink.QUIET: theme.edge,
-    }
+    colours = _inks(theme, 0.7, 0.85)
     left = min(_widest(bar.label for bar in bars), width * 0.36) + APART
     right = width - min(_widest(bar.figure for bar in bars), width * 0.45) - APART
     ends = [end for bar in bars for end in (bar.start, bar.end, *(bar.interval or ()))]
@@ -142,10 +144,7 @@ def _paint_curves(result: Chart, curves: Curves, chart: ChartPainter) -> None:
     def points(scores: Sequence[float]) -> list[Point]:
         return [(x(value), y(score)) for value, score in zip(values, scores, strict=True)]
 
-    chart.write(result.axis, 0, _LINE / 2, theme.muted, room=width - 2 * APART)
-    chart.y_axis(x, y, ticks, partial(_amount, result))
-    room = _widest(map(value_text, x.ticks(10) or [last])) + 2 * APART
-    chart.x_axis(x, bottom, x.ticks(width / max(room, 60)), value_text)
+    _paint_axes(result, chart, (x, y), ticks, curves.x_name, value_text)
     faint = tint(theme.paper, theme.edge, 0.7)
     for scores in curves.singles:
         chart.line(points(scores), faint, 0.7)
@@ -159,11 +158,76 @@ def _paint_curves(result: Chart, curves: Curves, chart: ChartPainter) -> None:
             chart.box(at + 1, top + 1, room - 2, _LINE - 2, theme.paper)
             chart.write(text, at + TIGHT, top + _LINE / 2, theme.warning)
             free = at + room
-    chart.write(curves.x_name, width / 2, bottom + 12 + _LINE, theme.muted, 0.5, width)
     key = [(theme.accent, 3, "Average"), (faint, 1, f"{len(curves.singles)} single rows")]
     if curves.thresholds:
         key.append((theme.warning, 1, "The tree's thresholds"))
     _paint_key(chart, key, bottom + APART + 2 * _LINE)
+
+
+def plot_scales(result: Chart, plot: Plot, width: int) -> tuple[Scale, Scale]:
+    """Return the x and the y scale of a result's plot that is drawn `width` pixels wide."""
+    xs = [x for each in plot.series for x, _ in each.points] + ([plot.mark[0]] if plot.mark else [])
+    ys = [y for each in plot.series for _, y in each.points]
+    ys += [end for each in plot.series for ends in each.intervals for end in ends]
+    if not result.is_amount:
+        ys.append(0)
+    if plot.diagonal:
+        xs = ys = xs + ys
+    y = Scale(min(ys), max(ys), _LINE + NEAR + _PLOT, _LINE + NEAR)
+    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in y.ticks(5) or [0]) + NEAR)
+    return Scale(min(xs), max(xs), left, width - APART), y
+
+
+def _paint_plot(result: Chart, plot: Plot, chart: ChartPainter) -> None:
+    theme, inks = chart.theme, _inks(chart.theme, 1, 1)
+    x, y = plot_scales(result, plot, chart.width)
+    x_text = percent_tick if plot.x_in_percent else _number
+    _paint_axes(result, chart, (x, y), y.ticks(5), plot.x_name, x_text)
+    key = [(inks[each.ink], 3 if each.is_line else 8, each.name) for each in plot.series]
+    if plot.diagonal:
+        chart.line([(x.start, y.start), (x.end, y.end)], theme.muted, 1, DASHED)
+        key.append((theme.muted, 1, plot.diagonal))
+    for each in reversed(plot.series):
+        points, colour = [(x(across), y(up)) for across, up in each.points], inks[each.ink]
+        for (across, _), (low, high) in zip(points, each.intervals, strict=False):
+            chart.interval((across, y(low)), (across, y(high)), colour)
+        if each.is_line and len(points) > 1:
+            chart.line(points, colour, 2)
+        else:
+            for point in points:
+                chart.disc(point, 3.5, colour)
+    if plot.mark:
+        at, text = x(plot.mark[0]), plot.mark[1]
+        chart.line([(at, y.end), (at, y.start)], theme.text, 1.5)
+        chart.disc((at, y.end), 5, theme.paper, theme.text)
+        is_left = at > x.end - chart.text_width(text) - APART
+        at += -NEAR if is_left else NEAR
+        chart.write(text, at, y.end + _LINE / 2, theme.text, is_left)
+    _paint_key(chart, key, y.start + APART + 2 * _LINE)
+
+
+def _paint_axes(
+    result: Chart,
+    chart: ChartPainter,
+    scales: tuple[Scale, Scale],
+    y_ticks: Iterable[float],
+    x_name: str,
+    x_text: Callable[[float], str],
+) -> None:
+    (x, y), muted, width = scales, chart.theme.muted, chart.width
+    chart.write(result.axis, 0, _LINE / 2, muted, room=width - 2 * APART)
+    chart.y_axis(x, y, y_ticks, partial(_amount, result))
+    room = _widest(map(x_text, x.ticks(10) or [x.high])) + 2 * APART
+    chart.x_axis(x, y.start, x.ticks(width / max(room, 60)), x_text)
+    chart.write(x_name, width / 2, y.start + 12 + _LINE, muted, 0.5, width)
+
+
+def _inks(theme: Theme, main: float, opposite: float) -> dict[Ink, str]:
+    return {
+        Ink.MAIN: tint(theme.paper, theme.accent, main),
+        Ink.OPPOSITE: tint(theme.paper, ORANGE, opposite),
+        Ink.QUIET: theme.edge,
+    }
 
 
 def _paint_key(chart: ChartPainter, entries: Iterable[tuple[str, int, str]], middle: float) -> None:
@@ -175,7 +239,11 @@ def _paint_key(chart: ChartPainter, entries: Iterable[tuple[str, int, str]], mid
 
 
 def _amount(result: Chart, tick: float) -> str:
-    return (percent_tick(tick) if result.in_percent else f"{tick:,.12g}").replace("-", "−")
+    return percent_tick(tick).replace("-", "−") if result.in_percent else _number(tick)
+
+
+def _number(tick: float) -> str:
+    return f"{tick:,.12g}".replace("-", "−")
 
 
 def _widest(texts: Iterable[str]) -> float:

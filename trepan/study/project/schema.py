@@ -14,7 +14,16 @@ from typing import Annotated, Any
 from msgspec import Meta, field
 
 from trepan import installation
-from trepan.charts import MOST_BARS, MOST_KEPT, MOST_LISTED, MOST_SINGLE_CURVES, Chart, Ink
+from trepan.charts import (
+    MOST_BARS,
+    MOST_KEPT,
+    MOST_LISTED,
+    MOST_POINTS,
+    MOST_SERIES,
+    MOST_SINGLE_CURVES,
+    Chart,
+    Ink,
+)
 from trepan.engine.settings import PARAMETERS, Settings, settings_for
 from trepan.errors import TrepanError
 from trepan.evaluation.curves import MOST_KEPT_RUNS, KeptPoint, KeptRun, Yardstick
@@ -257,6 +266,25 @@ class _Curves(Record):
         require(all(len(each) == count for each in self.singles), f"needs {count} scores a curve")
 
 
+class _Series(Record):
+    name: str
+    points: Annotated[tuple[tuple[_Score, _Score], ...], Meta(min_length=1, max_length=MOST_POINTS)]
+    ink: Ink = Ink.MAIN
+    is_line: bool = True
+    intervals: tuple[tuple[_Score, _Score], ...] = ()
+
+    def __post_init__(self) -> None:
+        require(len(self.intervals) in (0, len(self.points)), "needs one interval a point, or none")
+
+
+class _Plot(Record):
+    x_name: str
+    series: Annotated[tuple[_Series, ...], Meta(min_length=1, max_length=MOST_SERIES)]
+    x_in_percent: bool = True
+    diagonal: str = ""
+    mark: tuple[_Score, str] | None = None
+
+
 class _Listing(Record):
     titles: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
     rows: Annotated[tuple[tuple[str, ...], ...], Meta(max_length=MOST_LISTED)]
@@ -280,6 +308,7 @@ class ChartRecord(Record):
     row: tuple[tuple[str, str], ...] = ()
     listing: _Listing | None = None
     is_amount: bool = False
+    plot: _Plot | None = None
 
     def __post_init__(self) -> None:
         require(is_distinct([ink for ink, _ in self.key]), "has one ink twice in its key")
