@@ -11,6 +11,7 @@ from pptx.enum.shapes import MSO_SHAPE_TYPE
 from pptx.util import Pt
 
 from tests.export.subjects import SCRIPT, measured, subject
+from trepan.charts import Bar, Chart, Listing
 from trepan.export.findings import findings_on
 from trepan.study.presentation import Direction, PictureOptions, Presentation
 from trepan.study.result import Result
@@ -179,3 +180,23 @@ def test_the_file_names_no_author_and_keeps_nothing_of_the_templates():
         assert not re.search("thumbnail|printer|app.xml", " ".join(file.namelist()))
         parts = b"".join(map(file.read, file.namelist()))
     assert not re.search(rb"Canny|python-pptx|4x3|1/27/13", parts)
+
+
+def test_added_results_get_slides_with_their_findings_and_every_bar_and_row():
+    bars = tuple(Bar(f"Group {n}", f"{n}%", 0, n / 100) for n in range(40))
+    listing = Listing(("Leaf", "Now"), tuple((f"Row {n}.", SCRIPT) for n in range(30)))
+    charts = (
+        Chart("Bars", "The last group leads.", "Share", bars, source="loans.csv"),
+        Chart("Listed", "Two leaves moved.", "", listing=listing),
+        Chart("Said " + "at length " * 20, "Nothing changed. " * 60, ""),
+    )
+    content, _ = saved(subject(), charts=charts)
+    check_all_is_on_the_slides(content)
+    plotted, listed = slides_in(content, "Bars"), slides_in(content, "Listed")
+    described = " ".join(text for each in plotted for text in each.element.xpath(".//@descr"))
+    assert [described.count(f"{bar.label}: ") for bar in bars] == [1] * 40
+    assert "The last group leads." in words(plotted[:1])
+    assert "Two leaves moved." in words(listed[:1])
+    assert [words(listed).count(row[0]) for row in listing.rows] == [1] * 30
+    assert words(slides_in(content, "Said")).count("Nothing changed.") == 60
+    assert min(sizes(plotted + listed)) >= 12

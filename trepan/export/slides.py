@@ -50,14 +50,30 @@ class SlideTable(NamedTuple):
     """Of the header, and then of each row."""
 
 
+class SlidePlot(NamedTuple):
+    """A plot as a picture, which is the one thing on the slides that cannot be edited."""
+
+    png: bytes
+    width: float
+    description: str
+    """For those who cannot see it."""
+
+
 class Slide(NamedTuple):
-    """A title over paragraphs, a tree or a table, with a note in small type at the foot."""
+    """A title over paragraphs, a tree, a table or a plot, with a note in small type at the foot."""
 
     title: str
-    body: Sequence[Line] | Diagram | SlideTable
+    body: Sequence[Line] | Diagram | SlideTable | SlidePlot
     note: str = ""
     type_size: int = TEXT_TYPE
     """Of the paragraphs or the table."""
+    lead: Sequence[Line] = ()
+    """A finding above a table or a plot, wrapped to the lines that it takes."""
+
+    @property
+    def body_top(self) -> float:
+        """Where a table or a plot starts."""
+        return TOP + (len(self.lead) * TEXT_TYPE * LEADING + PARAGRAPH_GAP if self.lead else 0)
 
 
 def pptx_file(title: str, about: Sequence[str], slides: Iterable[Slide]) -> bytes:
@@ -65,13 +81,18 @@ def pptx_file(title: str, about: Sequence[str], slides: Iterable[Slide]) -> byte
     deck = _blank_deck(title)
     cover = _add_slide(deck, _COVER, title)
     _write(cover.placeholders[1].text_frame, [Line(line, Tone.MUTED) for line in about])
-    for heading, body, note, size in slides:
-        is_text = not isinstance(body, Diagram | SlideTable)
+    for content in slides:
+        (heading, body, note, size, lead), top = content, content.body_top
+        is_text = not isinstance(body, Diagram | SlideTable | SlidePlot)
         slide = _add_slide(deck, _TITLE_AND_TEXT if is_text else _TITLE_ONLY, heading)
-        if isinstance(body, Diagram):
+        if lead:
+            _add_lead(slide.shapes, " ".join(line.text for line in lead), top - TOP)
+        if isinstance(body, SlidePlot):
+            _add_plot(slide.shapes, body, top)
+        elif isinstance(body, Diagram):
             _add_diagram(slide.shapes, body)
         elif isinstance(body, SlideTable):
-            _add_table(slide.shapes, *body, size)
+            _add_table(slide.shapes, *body, size, top)
         else:
             _add_paragraphs(slide.placeholders[1].text_frame, body, size)
         if note:
@@ -169,10 +190,25 @@ def _add_note(shapes: Any, note: str) -> None:
     _write(frame, [Line(note, Tone.MUTED)], SMALL_TYPE)
 
 
-def _add_table(shapes: Any, content: ReportTable, heights: Sequence[float], size: int) -> None:
-    place = map(Pt, (MARGIN, TOP, BODY_WIDTH, sum(heights)))
+def _add_lead(shapes: Any, text: str, height: float) -> None:
+    box = shapes.add_textbox(*map(Pt, (MARGIN, TOP, BODY_WIDTH, height)))
+    box.name, frame = "Finding", _unpadded(box.text_frame)
+    frame.word_wrap = True
+    _write(frame, [Line(text)], TEXT_TYPE)
+
+
+def _add_plot(shapes: Any, plot: SlidePlot, top: float) -> None:
+    picture = shapes.add_picture(io.BytesIO(plot.png), Pt(MARGIN), Pt(top), Pt(plot.width))
+    picture.name = "Plot"
+    picture.element.nvPicPr.cNvPr.set("descr", displayed(plot.description))
+
+
+def _add_table(
+    shapes: Any, content: ReportTable, heights: Sequence[float], size: int, top: float
+) -> None:
+    place = map(Pt, (MARGIN, top, BODY_WIDTH, sum(heights)))
     frame = shapes.add_table(len(heights), len(content.widths), *place)
-    frame.name, table = "Rules", frame.table
+    frame.name, table = "Table", frame.table
     frame.element.xpath(".//a:tableStyleId")[0].text = _PLAIN_TABLE
     for column, width in zip(table.columns, content.widths, strict=True):
         column.width = Pt(BODY_WIDTH * width / 100)

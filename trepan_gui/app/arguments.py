@@ -95,8 +95,8 @@ def parse(words: list[str]) -> Arguments:
         return arguments
     if not (arguments.needs_window or request.table or request.sample):
         raise TrepanError(
-            f"{'--save' if targets else 'That'} needs a table. Give MODEL TABLE, a TABLE and --answers "
-            "or --label, or --sample."
+            f"{'--save' if targets else 'That'} needs a table. Give MODEL TABLE, a TABLE and "
+            "--answers or --label, or --sample."
         )
     network = NetworkSettings(as_number=bool(given.as_number))
     return replace(arguments, choices=_choices(given), network_settings=network)

@@ -1,4 +1,4 @@
-"""Shares the findings, the tree and the rules out among slides, at a size that a room can read."""
+"""Shares the findings, tree, rules and added results out among slides, legible to a room."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,6 +7,10 @@ from datetime import date
 from functools import partial
 from itertools import chain, groupby, zip_longest
 
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage, QPainter
+
+from trepan.charts import Chart
 from trepan.evaluation.rule_table import RuleTable
 from trepan.evaluation.shares import percent
 from trepan.export import slides
@@ -14,8 +18,16 @@ from trepan.export.findings import Finding, findings_on
 from trepan.export.report import words
 from trepan.export.report.blocks import Line, ReportCell, ReportTable, Tone
 from trepan.export.report.content import imprint, subtitle
-from trepan.export.report.tables import rules_note, rules_table
-from trepan.export.slides import BODY_WIDTH, LEADING, SMALL_TYPE, TEXT_TYPE, Slide, SlideTable
+from trepan.export.report.tables import listing_tables, rules_note, rules_table
+from trepan.export.slides import (
+    BODY_WIDTH,
+    LEADING,
+    SMALL_TYPE,
+    TEXT_TYPE,
+    Slide,
+    SlidePlot,
+    SlideTable,
+)
 from trepan.export.subject import NO_MODEL
 from trepan.export.text import one_line
 from trepan.progress import Progress
@@ -25,14 +37,21 @@ from trepan.study.result import Result
 from trepan.tree.names import class_text
 from trepan_gui.canvas.pictures import tree_diagram
 from trepan_gui.canvas.report_pictures import tree_parts
+from trepan_gui.kit.chart import ChartPainter
+from trepan_gui.kit.chart_view import chart_height, paint_result
 from trepan_gui.kit.class_colours import class_colours
 from trepan_gui.kit.figures import SLACK, TextStyle, wrapped
+from trepan_gui.kit.plot_saving import Pixels
 from trepan_gui.kit.tasks import StagedWork, on_worker
+from trepan_gui.kit.theme import LIGHT
 
 _FITTING = "Laying out the slides"
 _SMALL_LINE = SMALL_TYPE * LEADING
 _FINDING_TYPES, _TABLE_TYPES = (TEXT_TYPE, 17, 16), (14, 13, SMALL_TYPE)
-_MOST_NOTE_LINES = 4
+_MOST_NOTE_LINES = _MOST_LEAD_LINES = 4
+_TITLE_TYPE, _TITLE_WIDTH = 24, BODY_WIDTH - 130
+"""A title leaves room for "(10 of 12)"."""
+_PLOT_ZOOM, _PLOT_PIXELS = 1.3, 3
 _IN_DETAIL = "Findings: the rules that matter most"
 _TERMS = (
     "The tree was grown on the rows used, and tested on the held-back rows. A leaf is where a rule "
@@ -48,9 +67,11 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     findings, table, note = yield from on_worker(partial(_words, result))
     tree_slides, notice = yield from _tree_slides(result)
     yield _FITTING
-    # In the largest type that needs no more slides than the smallest does.
-    rules = min((_rule_slides(table, note, size) for size in _TABLE_TYPES), key=len)
+    rules = _numbered(_table_slides(table, Slide("The rules", (), note)))
     deck = [*_finding_slides(findings, result.rules), *tree_slides, *rules]
+    for chart in result.presentation.charts:
+        yield _FITTING
+        deck += _chart_slides(chart)
     subject = result.subject
     explains = result.tree.names.in_sentence(subject.provenance.explains)
     about = (
@@ -165,8 +186,55 @@ def _points(size: float) -> str:
     return f"{math.floor(size * 10) / 10:g} pt"
 
 
-def _rule_slides(table: ReportTable, about: str, size: int) -> list[Slide]:
-    note, room = _note(about)
+def _chart_slides(chart: Chart) -> list[Slide]:
+    """The finding stands over the plot or the table, unless it is too long, or all there is."""
+    title = _wrapped([Line(chart.title, Tone.STRONG)], _TITLE_TYPE, _TITLE_WIDTH) or [Line("")]
+    blank = Slide(title[0].text + "…" * (len(title) > 1), (), _note(chart.source)[0])
+    lead = _wrapped([Line(chart.sentence)], TEXT_TYPE, BODY_WIDTH)
+    tables = listing_tables(chart.listing) if chart.listing and chart.listing.rows else ()
+    series = []
+    if len(lead) > _MOST_LEAD_LINES or not (chart.is_drawn or tables):
+        series = _text_slides(blank.title, [[[Line(chart.sentence)]]], TEXT_TYPE, blank.note)
+        lead = []
+    if chart.is_drawn:
+        series += _plot_slides(chart, blank._replace(lead=lead))
+        lead = []
+    for table in tables:
+        series += _table_slides(table, blank._replace(lead=lead))
+    return _numbered([slide._replace(title=blank.title) for slide in series])
+
+
+def _plot_slides(chart: Chart, blank: Slide) -> list[Slide]:
+    """Bars that would be too small on one slide go on to the next, against the same axis."""
+    room = _note(blank.note)[1] - (blank.body_top - slides.TOP)
+    most = max(len(chart.bars), 1)
+    while most > 1 and chart_height(replace(chart, bars=chart.bars[:most])) > room:
+        most -= 1
+    series = []
+    for start in range(0, len(chart.bars) or 1, most):
+        shown = slice(start, start + most)
+        part = replace(chart, bars=chart.bars[shown])
+        zoom = min(_PLOT_ZOOM, room / chart_height(part))
+        size = QSize(int(BODY_WIDTH / zoom), chart_height(part))
+        image = QImage(size * _PLOT_PIXELS, QImage.Format.Format_RGB888)
+        image.fill(LIGHT.paper)
+        with QPainter(image) as painter:
+            painter.scale(_PLOT_PIXELS, _PLOT_PIXELS)
+            paint_result(chart, ChartPainter(painter, size, LIGHT), shown=shown)
+        png = Pixels(bytes(image.bits()), image.width(), image.height(), 0).png()
+        described = " ".join([chart.axis, *map(chart.bar_text, part.bars)])
+        series.append(blank._replace(body=SlidePlot(png, size.width() * zoom, described)))
+    return series
+
+
+def _table_slides(table: ReportTable, blank: Slide) -> list[Slide]:
+    """In the largest type that needs no more slides than the smallest does."""
+    return min((_in_type(table, blank, size) for size in _TABLE_TYPES), key=len)
+
+
+def _in_type(table: ReportTable, blank: Slide, size: int) -> list[Slide]:
+    note, room = _note(blank.note)
+    room -= blank.body_top - slides.TOP
     widths = [BODY_WIDTH * width / 100 - 2 * slides.PADDING for width in table.widths]
     widths[0] -= slides.SWATCH
 
@@ -189,7 +257,7 @@ def _rule_slides(table: ReportTable, about: str, size: int) -> list[Slide]:
         SlideTable(replace(table, rows=tuple(rows[page])), (header, *heights[page]))
         for page in _pages(heights, room - header)
     )
-    return _numbered([Slide("The rules", part, note, size) for part in parts])
+    return [blank._replace(body=part, note=note, type_size=size) for part in parts]
 
 
 def _note(text: str) -> tuple[str, float]:

@@ -25,6 +25,7 @@ _STYLE = TextStyle(12)
 _LINE, _BAR, _PLOT, _TICK_ROOM = 18, 22, 220, 40
 _CURVES = _PLOT + 4 * _LINE + APART
 _SAVED_WIDTH, _WIDEST_KEY = 680, 400
+_ALL = slice(None)
 
 
 class ChartView(ChartWidget):
@@ -80,8 +81,10 @@ def _height_above(result: Chart) -> int:
     return _CURVES if result.curves or result.plot else 0
 
 
-def paint_result(result: Chart, chart: ChartPainter, chosen: int | None = None) -> None:
-    """Paint a result's curves or plot above its bars, and shade the `chosen` bar's line."""
+def paint_result(
+    result: Chart, chart: ChartPainter, chosen: int | None = None, shown: slice = _ALL
+) -> None:
+    """Paint a result's curves or plot above its `shown` bars, and shade the `chosen` bar's line."""
     chart.painter.save()
     chart.set_font(font_for(_STYLE))
     if result.curves:
@@ -90,11 +93,11 @@ def paint_result(result: Chart, chart: ChartPainter, chosen: int | None = None) 
         _paint_plot(result, result.plot, chart)
     chart.painter.translate(0, _height_above(result))
     if result.bars:
-        _paint_bars(result, chart, chosen)
+        _paint_bars(result, chart, chosen, shown)
     chart.painter.restore()
 
 
-def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None) -> None:
+def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None, shown: slice) -> None:
     bars, width, theme = result.bars, chart.width, chart.theme
     colours = _inks(theme, 0.7, 0.85)
     left = min(_widest(bar.label for bar in bars), width * 0.36) + APART
@@ -104,11 +107,11 @@ def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None) -> None:
     if result.is_amount and min(ends) < max(ends):
         x = Scale(min(ends), max(ends), left, right)
     room = max(50, _widest(_amount(result, tick) for tick in x.ticks(10) or [0]) + APART)
-    bottom = _BAR * len(bars)
+    bottom = _BAR * len(bars[shown])
     if chosen is not None:
         chart.box(0, _BAR * chosen, width, _BAR, tint(theme.paper, theme.accent, 0.12))
     chart.x_grid(x, bottom, x.ticks((right - left) / room), partial(_amount, result))
-    for place, bar in enumerate(bars):
+    for place, bar in enumerate(bars[shown]):
         middle = _BAR * (place + 0.5)
         chart.write(bar.label, TIGHT, middle, theme.text, room=left - NEAR - TIGHT)
         chart.write(bar.figure, width - TIGHT, middle, theme.muted, 1, width - right - NEAR)
