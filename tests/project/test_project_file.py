@@ -180,11 +180,11 @@ def test_trees_past_a_limit_are_refused(monkeypatch, limit):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Settings: 21, NetworkSettings: 4, ReadOptions: 8, Snapshot: 15, Provenance: 17}
+    stored = {Settings: 21, NetworkSettings: 5, ReadOptions: 8, Snapshot: 15, Provenance: 19}
     stored |= {ClassFidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
-    stored |= {Chart: 10, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
-    stored |= {Node: 9, Scatter: 3, NumberFidelity: 4, NumberTally: 6, Quantity: 3}
-    stored |= {Preparation: 9, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
+    stored |= {Chart: 12, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
+    stored |= {Node: 9, Scatter: 3, NumberFidelity: 4, NumberTally: 6, Quantity: 5}
+    stored |= {Preparation: 11, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 

@@ -13,7 +13,7 @@ from trepan.evaluation.held_back import HeldBack
 from trepan.evaluation.shares import Share
 from trepan.frames import columns_of
 from trepan.readable import DirectTree, MixedNaiveBayes, SparsePerceptron
-from trepan.readable.bands import Bands
+from trepan.readable.bands import ColumnBands
 from trepan.readable.charts import comparison_chart, evidence_chart, scorecard_chart
 from trepan.readable.comparison import (
     compare,
@@ -195,7 +195,7 @@ def test_the_evidence_bars_add_up_to_the_log_odds():
 
 
 def test_a_range_says_which_special_values_it_leaves_out():
-    assert Bands("x", True, (-999.0,), (5.0,), True, True).texts("x") == [
+    assert ColumnBands("x", True, (-999.0,), (5.0,), True, True).texts("x") == [
         "x is -999",
         "x ≤ 5, but not -999",
         "x > 5",

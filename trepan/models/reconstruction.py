@@ -47,7 +47,7 @@ from trepan.models.preparation import Alternative, Preparation, file_of
 from trepan.models.search import MARGIN, Candidate, PreparationSearch
 from trepan.models.target_transform import (
     TargetTransform,
-    Verdict,
+    TransformFinding,
     amounts_in,
     in_words,
     target_parts,
@@ -323,16 +323,16 @@ class _Decision:
         others += [*sorted(closest, key=search.cost)[:20], *plain]
         return replace(found, alternatives=self._alternatives(best, others, verdict))
 
-    def _verdict(self, candidate: Candidate, start: TargetTransform | None) -> Verdict:
+    def _verdict(self, candidate: Candidate, start: TargetTransform | None) -> TransformFinding:
         """On what was done to the target, if the model gives a number."""
         trial = self._search.trial(candidate)
         if trial.failure or not trial.gives_number:
-            return Verdict(start)
+            return TransformFinding(start)
         unused = self._candidates.unused(candidate.variant, candidate.feeds)
         return self._search.evidence.target.verdict(trial.answers, start, unused, self._label)
 
     def _alternatives(
-        self, best: Candidate, others: list[Candidate], verdict: Verdict
+        self, best: Candidate, others: list[Candidate], verdict: TransformFinding
     ) -> tuple[Alternative, ...]:
         """`best` and the first few others that answer in ways of their own, and the last."""
         search, variants = self._search, self._loaded.variants

@@ -129,7 +129,7 @@ def target_parts(loaded: ModelProcess, label: str | None, amounts: Matrix) -> li
     return [part.title for part in parts if part.kind == "target" or is_labels(part)]
 
 
-class Verdict(NamedTuple):
+class TransformFinding(NamedTuple):
     """The likeliest transform, why it is in doubt if it is, and then the others to offer."""
 
     best: TargetTransform | None
@@ -243,7 +243,7 @@ class TargetEvidence:
         start: TargetTransform | None,
         unused: Sequence[SavedPart],
         named: str | None,
-    ) -> Verdict:
+    ) -> TransformFinding:
         """Keep `start`, unless the answers are plainly in other units.
 
         `unused` parts fit no input. A label that is not `named` by the user can only raise a doubt.
@@ -261,7 +261,9 @@ class TargetEvidence:
         misfit = lines[best].misfit if lines else math.inf
         is_far = ours > _FAR and misfit < min(_NEAR, ours / _FAR)
         if best == start or not (is_far or (ours > 2 * _CLOSE and misfit < _TIE / 2)):
-            return Verdict(start) if ours < _CLOSE else self._of_files(answers, start, unused)
+            return (
+                TransformFinding(start) if ours < _CLOSE else self._of_files(answers, start, unused)
+            )
         amounts, error = self.undone(answers, best), self._error(answers, best)
         rivals = [
             each
@@ -274,31 +276,35 @@ class TargetEvidence:
         is_exact = misfit < _CLOSE and not (best and best.scale and abs(lines[best].offset) > 0.06)
         drops_file = start and start.saved and not (best and best.saved)
         if named and is_far and is_exact and not (rivals or drops_file):
-            return Verdict(best)
+            return TransformFinding(best)
         seeming = f'the {best} of "{self._label}"' if best else f'"{self._label}" itself'
         lack = "The evidence does not settle what was done to its target before training."
         doubt = f"{self._loaded.name} seems to answer with {seeming}. "
         doubt += lack if named else "If that column is the label, choose it."
-        return Verdict(best, Shareable(doubt), (*rivals[:2], start))
+        return TransformFinding(best, Shareable(doubt), (*rivals[:2], start))
 
     def _of_files(
         self, answers: Matrix, start: TargetTransform | None, unused: Sequence[SavedPart]
-    ) -> Verdict:
+    ) -> TransformFinding:
         """Where the label shows nothing, a saved part may or may not be the target's."""
         if start and start.saved and np.median(np.abs(answers)) > _LARGEST_SCALED:
             doubt = f"The answers of {self._loaded.name} are too large to need {start.saved}."
-            return Verdict(None, Shareable(f"{doubt} It may be another model's."), (start,))
+            return TransformFinding(
+                None, Shareable(f"{doubt} It may be another model's."), (start,)
+            )
         spare = [] if start else [part.title for part in unused if part.may_be_targets]
         others = [title for title in (*self._saved, *spare) if not start or title != start.saved]
         if not others:
-            return Verdict(start)
+            return TransformFinding(start)
         doubt = Shareable(
             f"{others[0]} transforms one column, which may be the target of {self._loaded.name}. "
             "If so, the answers must be turned back through it."
         )
         first, *rest = (TargetTransform("", saved=title) for title in others)
         return (
-            Verdict(start, doubt, (first, *rest)) if start else Verdict(first, doubt, (*rest, None))
+            TransformFinding(start, doubt, (first, *rest))
+            if start
+            else TransformFinding(first, doubt, (*rest, None))
         )
 
 

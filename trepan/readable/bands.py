@@ -15,7 +15,7 @@ from trepan.tree.conditions import Comparison, Condition, Value, value_text
 
 
 @dataclass(frozen=True)
-class Bands:
+class ColumnBands:
     """The bands of one column.
 
     In order: the named values, the ranges or "any other", and the empty cell.
@@ -31,7 +31,7 @@ class Bands:
     has_empty: bool
 
     @staticmethod
-    def of(levels: Levels, cuts: tuple[float, ...] = ()) -> "Bands":
+    def of(levels: Levels, cuts: tuple[float, ...] = ()) -> "ColumnBands":
         """Return the bands of a ranked column, with its numbers parted at `cuts`."""
         if levels.is_number:
             ranks = np.flatnonzero(levels.is_special)
@@ -39,7 +39,7 @@ class Bands:
             ranks = np.argsort(-levels.counts[: levels.missing], kind="stable")[:CATEGORY_BINS]
         named = tuple(plain(value) for value in levels.cells.iloc[ranks].tolist())
         has_rest = len(named) < levels.missing
-        return Bands(
+        return ColumnBands(
             levels.column.name, levels.is_number, named, cuts, has_rest, levels.has_missing
         )
 

@@ -15,7 +15,7 @@ from trepan.engine.levels import Levels
 from trepan.errors import TrepanError
 from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
-from trepan.readable.bands import Bands
+from trepan.readable.bands import ColumnBands
 from trepan.readable.base import ColumnSelection, TableEstimator, rows_to_fit, training_set
 from trepan.tree.columns import Column
 from trepan.wording import counted
@@ -40,7 +40,7 @@ class InputScale:
     Two categories are thus as far apart as two random numbers of a column are on average.
     """
 
-    bands: Bands
+    bands: ColumnBands
     largest: float = 1.0
     """Numbers are first divided by this, or the squares of huge ones would overflow."""
     mean: float = 0.0
@@ -51,7 +51,7 @@ class InputScale:
         """Return the scale for a ranked column, measured without its most extreme numbers."""
         ranks = np.flatnonzero(levels.is_quantity)
         if not len(ranks):
-            return InputScale(Bands.of(levels))
+            return InputScale(ColumnBands.of(levels))
         numbers = np.repeat(levels.numbers[ranks], levels.counts[ranks])
         # Nor may a few wild cells set the scale, and press all the others together.
         low, high = numbers[len(numbers) // 100], numbers[-1 - len(numbers) // 100]
@@ -59,7 +59,7 @@ class InputScale:
         largest = float(np.abs(numbers).max()) or 1.0
         numbers = numbers / largest
         return InputScale(
-            Bands.of(levels), largest, float(numbers.mean()), float(numbers.std()) or 1.0
+            ColumnBands.of(levels), largest, float(numbers.mean()), float(numbers.std()) or 1.0
         )
 
     @property

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from trepan.engine.arrays import Floats, Indices, Ranks
 from trepan.engine.levels import Levels
 from trepan.progress import Progress, unwatched
-from trepan.readable.bands import Bands
+from trepan.readable.bands import ColumnBands
 from trepan.readable.base import ColumnSelection, TableClassifier
 from trepan.readable.entropy import counts_by, entropy, gains, threshold_between
 from trepan.tree.columns import Column
@@ -24,7 +24,7 @@ MOST_RANGES = 8
 class Evidence:
     """What each band of one column says for each class."""
 
-    bands: Bands
+    bands: ColumnBands
     weights: Floats
     """By band and class: the log likelihood, less its mean over the classes."""
     rows: Indices
@@ -98,7 +98,7 @@ def _evidence(levels: Levels, ranks: Ranks, labels: Indices, class_count: int) -
         cuts = tuple(
             threshold_between(*numbers[at - 1 : at + 1]) for at in _cuts(by_rank[ordinary])
         )
-    bands = Bands.of(levels, cuts)
+    bands = ColumnBands.of(levels, cuts)
     counts = counts_by(bands.places(levels.cells)[ranks], labels, len(bands), class_count)
     likelihoods = (counts + 1) / (counts + 1).sum(axis=0)
     return Evidence(bands, _centred(np.log(likelihoods)), counts.sum(axis=1).astype(np.intp))
