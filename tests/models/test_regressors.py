@@ -128,6 +128,7 @@ class TestFormats:
         with open_model(path, houses, trusted=True, label="price") as model:
             assert model.gives_number is gives_number
             assert ("GIVES_NUMBER" in " ".join(model.notices)) is not gives_number
+            assert ("as CLASSES" in " ".join(model.notices)) is ("*" in answer)
 
     @pytest.mark.parametrize("make", [Ridge, forest, lambda: MultiOutputRegressor(Ridge())])
     def test_several_outputs_are_refused(self, houses, rows, saved, make):

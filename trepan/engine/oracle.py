@@ -139,7 +139,7 @@ class ClassCodes(dict[Value, int]):
         if len(self.keys() | classes) > MOST_CLASSES:
             raise TrepanError(
                 f"The model gives more than {MOST_CLASSES:,} different answers, so it seems to "
-                "predict a quantity. Give a classifier, or group its answers into a few bands."
+                "predict a quantity. Use TrepanRegressor, or group its answers into a few bands."
             )
         codes = [self.setdefault(label, len(self)) for label in classes]
         return np.array(codes, np.intp)[positions]
@@ -282,7 +282,8 @@ def _checked(label: object) -> Value:
     if isinstance(label, float) and not label.is_integer():
         raise TrepanError(
             f"The model returned {label:.6g}, which looks like a probability or a score and not "
-            f"a label. {_WAY_OUT}, for example by comparing the score with a cut-off."
+            f"a label. {_WAY_OUT}, for example by comparing the score with a cut-off. "
+            "TrepanRegressor explains the number itself."
         )
     if not isinstance(label, str | int | float):
         raise TrepanError(

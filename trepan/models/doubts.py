@@ -285,12 +285,16 @@ def notices_about(feeds: Sequence[Feed], table: pd.DataFrame, label: str | None)
         )
 
 
-def notices_about_answers(name: str, answers: Any) -> Iterator[str]:
-    """A sentence on a model that lists no classes, if its whole numbers may well be amounts."""
-    if answers.dtype.kind in "iuf" and (count := len(np.unique(answers))) > _MOST_LIKELY_CLASSES:
+def notices_about_answers(name: str, answers: Any, *, as_amounts: bool) -> Iterator[str]:
+    """A sentence on a model that does not say whether its many whole numbers are amounts."""
+    is_whole = answers.dtype.kind in "iuf" and not (answers % 1).any()
+    if is_whole and (count := len(np.unique(answers))) > _MOST_LIKELY_CLASSES:
+        way_out = "classes. If they are amounts, say GIVES_NUMBER = True"
+        if as_amounts:
+            way_out = "amounts. If they are classes, list them as CLASSES"
         yield Shareable(
-            f"{name} answers with {count:,} different whole numbers, which are taken for classes. "
-            "If they are amounts, say GIVES_NUMBER = True in a .py file with its predict(frame)."
+            f"{name} answers with {count:,} different whole numbers, which are taken for {way_out} "
+            "in a .py file with its predict(frame)."
         )
 
 

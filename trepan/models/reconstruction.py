@@ -379,10 +379,14 @@ class _Decision:
         encoder, names = class_names_in(loaded.parts, signature.classes, table, label)
         unused = self._candidates.unused(candidate.variant, feeds)
         unused = [part for part in unused if not transform or part.title != transform.saved]
-        is_unlisted = not (signature.classes or trial.failure or trial.gives_number)
+        is_unlisted = not (signature.classes or trial.failure or signature.gives_number)
         notices = (
             *filter(None, [unchecked_units(self._search, candidate, is_undone=bool(transform))]),
-            *(notices_about_answers(loaded.name, trial.answers) if is_unlisted else ()),
+            *(
+                notices_about_answers(loaded.name, trial.answers, as_amounts=trial.gives_number)
+                if is_unlisted
+                else ()
+            ),
             *matcher.notices(feeds),
             *notices_about(feeds, table, self._label),
             *notices_about_parts(loaded, unused, encoder),
