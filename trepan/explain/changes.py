@@ -1,11 +1,12 @@
 """What if? The answers to an edited row, and the nearest changes that flip the model."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from trepan.cells import plain, quantities
@@ -26,7 +27,7 @@ _MOST_STATES = 2_000
 _MOST_ROUTES, _MORE_CHANGES, _FLIPS_KEPT = 100, 2, 3
 # The model's boundary is seldom just where the tree's is, so values further on are tried too.
 _FURTHER = (0, 0.05, 0.2, 0.5, 1)
-_FLIPS_SHORTENED, _VALUES_A_ROUND = 8, 32
+_FLIPS_SHORTENED, _VALUES_A_ROUND, _NEAREST_ROWS = 8, 32, 2_000
 # A number's distance is the share of rows passed on the way, which is at most 1.
 _TO_A_CATEGORY, _TO_NO_VALUE = 0.5, 2.0
 
@@ -38,6 +39,8 @@ class _ColumnValues:
     donors: Indices
     distances: Floats
     meets: Mapping[Condition, Flags]
+    of_rows: Indices
+    """The position of each row's cell among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +139,7 @@ class _Outcome(NamedTuple):
     trial: _Trial
     model_label: Value
     confirmed: bool
+    beyond_tree: bool = False
 
 
 def answers(
@@ -148,10 +152,15 @@ def answers(
     units = Score(model.quantity)
     if model.has_probabilities and not model.quantity:
         probability = float(model.scores(1, own.take, label, report)[0])
+    return with_path(RowAnswers(label, probability, None, (), units), tree, own)
+
+
+def with_path(found: RowAnswers, tree: Tree | None, row: pd.DataFrame) -> RowAnswers:
+    """Return the model's answers to a row with the tree's added, if there is a tree."""
     if tree is None:
-        return RowAnswers(label, probability, None, (), units)
-    path = tuple(routing.conditions_met(tree, own).items())
-    return RowAnswers(label, probability, tree.classes[tree.nodes[path[-1][0]].label], path, units)
+        return found
+    path = tuple(routing.conditions_met(tree, row).items())
+    return replace(found, tree_label=tree.classes[tree.nodes[path[-1][0]].label], path=path)
 
 
 def fewest_changes(
@@ -161,13 +170,15 @@ def fewest_changes(
     *,
     target: Value | None = None,
     fixed: Sequence[str] = (),
+    beyond_tree: bool = False,
     seed: Seed = None,
     progress: Progress = unwatched,
 ) -> WhatIf:
     """The nearest real values that make the model say `target`, or else any other class.
 
     The tree shows which columns to change, and the model how far.
-    `fixed` names the columns that may not change.
+    `fixed` names the columns that may not change. With `beyond_tree`, changes that the tree does
+    not show are tried too, to any other class.
     """
     if tree.root.scatter:
         raise TrepanError("The tree gives numbers. Give a Trepan that is fitted to the classes.")
@@ -185,10 +196,13 @@ def fewest_changes(
         progress("Looking for the fewest changes", None)
 
     pool = subject.pool(subject.sample(random), subject.row(row, tree.root.tested_columns))
+    columns = {each.name: each for each in tree.columns if each.name in tree.root.tested_columns}
+    if beyond_tree:
+        columns = {subject.seen[at]: subject.columns[at] for at in subject.varied} | columns
     values = {}
-    for name in tree.root.tested_columns:
+    for name, column in columns.items():
         report()
-        values[name] = _values(pool, tree, name)
+        values[name] = _values(pool, tree, column)
     wanted = {c for c in tree.classes if c != before.tree_label and target in (None, c)}
     leaves = [leaf for leaf in tree.root.leaves if tree.classes[leaf.label] in wanted]
     trials = _Trials(subject, pool, values, report)
@@ -204,15 +218,22 @@ def fewest_changes(
             outcomes.append(_Outcome(trial, label, confirmed))
         if fewest and (count == fewest + _MORE_CHANGES or any(o.confirmed for o in outcomes)):
             break
+    if beyond_tree:
+        free = [name for name in values if name not in fixed]
+        outcomes += trials.flipping(trials.of_one_column(free), before)
+        if not any(each.confirmed for each in outcomes):
+            outcomes += trials.flipping(trials.of_nearest_rows(free), before)
     shortened = [trials.shortened(each) for each in trials.ranked(outcomes)[:_FLIPS_SHORTENED]]
     flips = tuple(trials.flip(each, tree) for each in trials.ranked(shortened)[:_FLIPS_KEPT])
     return WhatIf(before, flips, fewest, proved, len(pool) - 1)
 
 
-def _values(pool: DonorRows, tree: Tree, name: str) -> _ColumnValues:
-    column: Column = next(column for column in tree.columns if column.name == name)
+def _values(pool: DonorRows, tree: Tree, column: Column) -> _ColumnValues:
+    name = column.name
     cells, codes = pool.rows[name], pool.codes(list(pool.rows.columns).index(name))
-    _, donors, counts = np.unique(codes, return_index=True, return_counts=True)
+    _, donors, of_rows, counts = np.unique(
+        codes, return_index=True, return_inverse=True, return_counts=True
+    )
     numbers = quantities(column, cells)
     if column.kind is Kind.NUMBER and not np.isnan(numbers).all():
         rising = np.sort(numbers[~np.isnan(numbers)])
@@ -227,7 +248,7 @@ def _values(pool: DonorRows, tree: Tree, name: str) -> _ColumnValues:
     order = np.argsort(distances, kind="stable")
     rows = cells.take(donors[order]).to_frame()
     meets = {c: routing.meets(c, column, rows) for c in tree.root.conditions if c.column == name}
-    return _ColumnValues(donors[order], distances[order], meets)
+    return _ColumnValues(donors[order], distances[order], meets, order.argsort()[of_rows])
 
 
 def _trials_along(
@@ -267,6 +288,31 @@ class _Trials:
             best.setdefault(frozenset(outcome.trial), outcome)
         return list(best.values())
 
+    def of_one_column(self, names: Sequence[str]) -> list[_Trial]:
+        """Each column alone at values from near to far, but not emptied, which nobody can do."""
+        trials = []
+        for name in names:
+            last = int((self.values[name].distances < _TO_NO_VALUE).sum()) - 1
+            positions = np.unique(np.linspace(0, last, _VALUES_A_ROUND).round().astype(int))
+            trials += [{name: at} for at in positions[1:].tolist()]
+        return trials
+
+    def of_nearest_rows(self, names: Sequence[str]) -> list[_Trial]:
+        """The cells of the real rows that are most like this one, the nearest first."""
+        columns = {name: self.values[name] for name in names}
+        apart = np.zeros(len(self.pool))
+        for each in columns.values():
+            apart += each.distances.clip(min=0)[each.of_rows]
+        return [
+            {name: at for name, each in columns.items() if (at := int(each.of_rows[row]))}
+            for row in apart.argsort(kind="stable")[:_NEAREST_ROWS]
+        ]
+
+    def flipping(self, trials: Sequence[_Trial], before: RowAnswers) -> list[_Outcome]:
+        """Those of the trials to which the model gives another answer."""
+        said = zip(trials, self.model_labels(trials), strict=True)
+        return [_Outcome(t, label, True, True) for t, label in said if label != before.model_label]
+
     def model_labels(self, trials: Sequence[_Trial]) -> list[Value]:
         model, donors = self.subject.model, self._donors(trials)
         codes = model.codes(len(trials), lambda at: self.pool.frame(donors[:, at]), self.report)
@@ -274,7 +320,7 @@ class _Trials:
 
     def shortened(self, outcome: _Outcome) -> _Outcome:
         """With each column in turn at the nearest value that still flips the model."""
-        trial, label, confirmed = outcome
+        trial, label, confirmed, _ = outcome
         for name in sorted(trial) if confirmed else ():
             fails, flips = -1, trial[name]
             while flips - fails > 1:
@@ -287,7 +333,7 @@ class _Trials:
         return outcome._replace(trial={name: at for name, at in trial.items() if at})
 
     def flip(self, outcome: _Outcome, tree: Tree) -> Flip:
-        trial, label, confirmed = outcome
+        trial, label, confirmed, beyond_tree = outcome
         own, changed = self.pool.rows, self.pool.frame(self._donors([trial]))
         changes = tuple(
             Change(name, plain(own[name].iloc[0]), plain(changed[name].iloc[0]))
@@ -295,7 +341,11 @@ class _Trials:
             if name in trial
         )
         leaf = tree.nodes[int(routing.leaf_ids(tree, changed)[0])]
-        return Flip(changes, tree.classes[leaf.label], label, confirmed)
+        start = tree.nodes[int(routing.leaf_ids(tree, own.iloc[:1])[0])]
+        is_shown = leaf.label != start.label and tree.classes[leaf.label] == label
+        return Flip(
+            changes, tree.classes[leaf.label], label, confirmed, beyond_tree and not is_shown
+        )
 
     def _donors(self, trials: Sequence[_Trial]) -> NDArray[np.int32]:
         donors = self.pool.whole(np.zeros(len(trials), np.intp))

@@ -16,6 +16,7 @@ from trepan.tree.nodes import FEW_REAL_ROWS
 from trepan.wording import counted, listed, rounded_cell
 
 LEAST_PRECISION = 0.95
+USUAL_REASONS, MOST_REASONS = 3, 10
 _POOR_FIT = 0.5
 
 
@@ -339,8 +340,8 @@ class Anchor:
 class RowAnswers:
     """What the model and the tree say of one row."""
 
-    model_label: Value
-    """Its class, or its number."""
+    model_label: Value | None
+    """Its class, or its number. A record may have neither."""
     probability: float | None
     """Of `model_label`, where the model gives probabilities."""
     tree_label: Value | None
@@ -350,26 +351,29 @@ class RowAnswers:
 
     def text(self, names: Names, unchanged: "RowAnswers | None" = None) -> str:
         """Return words such as 'says "safe"', or "gives 12.5, up 1.20" from an `unchanged` row."""
+        if self.model_label is None:
+            return "has no answer"
         if not self.units.quantity:
             return f"says {class_text(self.model_label, names)}"
         said = f"gives {self.units.level(float(self.model_label))}"
         said += "" if self.units.is_amount else f" as the {self.units.text(names)}"
-        if unchanged is None:
+        if unchanged is None or unchanged.model_label is None:
             return said
         rise = float(self.model_label) - float(unchanged.model_label)
         if abs(rise) <= self.units.least:
             return f"{said}, as before"
         return f"{said}, {'up' if rise > 0 else 'down'} {self.units.change(abs(rise))}"
 
-    def sentence(self, names: Names) -> str:
-        """Return a sentence on the model's answer, and on whether the tree agrees."""
-        said = f"The model {self.text(names)}"
+    def sentence(self, names: Names, unchanged: "RowAnswers | None" = None, score: str = "") -> str:
+        """Return a sentence on the model's answer, any `score` in words, and the tree's answer."""
+        said = f"The {names.source} {self.text(names, unchanged)}"
         if self.probability is not None:
-            said += f", with a probability of {percent(self.probability)}"
+            score = f"a probability of {percent(self.probability)}"
+        said += score and f", with {score}"
         if self.tree_label is None:
             return f"{said}."
         if self.units.quantity:
-            return f"{said}, and the tree {self.units.level(float(self.tree_label))}."
+            return f"{said}, and the tree gives {self.units.level(float(self.tree_label))}."
         if self.tree_label == self.model_label:
             return f"{said}, and the tree agrees."
         return f"{said}, but the tree says {class_text(self.tree_label, names)}."
@@ -402,6 +406,8 @@ class Flip:
     """Both are the answers after the changes."""
     confirmed: bool
     """The model's answer changes. The tree's may change only further on."""
+    beyond_tree: bool = False
+    """It was found by asking the model alone."""
 
 
 @dataclass(frozen=True)
@@ -420,12 +426,14 @@ class WhatIf:
 
     def sentence(self, names: Names) -> str:
         """Return a sentence on the best flip, and on whether the model follows the tree."""
-        if not self.flips or self.fewest is None:
+        if not self.flips:
             verb = "flips" if self.proved_fewest else "was found that flips"
             return f"No change to values from {counted(self.rows_used, 'row')} {verb} the tree."
         flip = self.flips[0]
         said = class_text(flip.model_label, names)
         changing = f"Changing {listed(change.text(names) for change in flip.changes)}"
+        if flip.beyond_tree:
+            return f"{changing} flips the model to {said}. The tree does not show this way."
         if flip.confirmed and flip.tree_label != flip.model_label:
             return f"{changing} flips the model to {said}. The tree needs a larger change."
         if flip.confirmed:
@@ -435,7 +443,7 @@ class WhatIf:
         else:
             verb = "still says" if flip.model_label == self.before.model_label else "says"
             outcome = f"but the model does not follow: it {verb} {said}"
-        if len(flip.changes) > self.fewest:
+        if self.fewest and len(flip.changes) > self.fewest:
             outcome += (
                 f"; {counted(self.fewest, 'change')} can flip the tree, but none tried of that "
                 "number took the model along"

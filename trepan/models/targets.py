@@ -60,7 +60,7 @@ class Bands:
 
 def in_bands(model: Estimator, bands: Bands) -> Model:
     """A model whose class is the band that `model`'s probability or number falls in."""
-    return _Banded(model, bands)
+    return Banded(model, bands)
 
 
 def probability_of(model: Estimator, of_class: Value) -> Model:
@@ -114,7 +114,9 @@ class _Probability(_Wrapper):
         return self.model.probabilities(frame)[:, self.column]
 
 
-class _Banded(_Wrapper):
+class Banded(_Wrapper):
+    """A model whose class is the band that the number of its `scorer` falls in."""
+
     def __init__(self, model: Estimator, bands: Bands) -> None:
         super().__init__(model)
         self.bands = bands

@@ -95,7 +95,8 @@ class CellTable(Grid):
             if row.place is not None and name in edits:
                 tip = f"Changed from {text_of(rounded_cell(own[name])) or 'empty'}"
                 cell = cell._replace(tip=tip, changed=True)
-            cell = cell._replace(typed=text, suggestions=partial(self._suggestions, place))
+            typed = None if explainer.model.is_recorded else text
+            cell = cell._replace(typed=typed, suggestions=partial(self._suggestions, place))
             lines.append((Cell(names.of_column(name), "muted"), cell))
         self.fill(("Column", "Cell"), len(lines), lambda place, column: lines[place][column])
 
@@ -123,6 +124,7 @@ class CellTable(Grid):
             state.edit({name: cell})
 
     def _open(self, index: Index) -> None:
-        if self.state() != Grid.State.EditingState:
+        is_editable = self.cells.cell(index.row(), 1).typed is not None
+        if is_editable and self.state() != Grid.State.EditingState:
             self.setCurrentIndex(index.sibling(index.row(), 1))
             self.edit(self.currentIndex())

@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from trepan.explain import charts
-from trepan.explain.results import Flip, RowAnswers
+from trepan.explain.results import Flip
+from trepan.models.recorded import NEEDS_QUESTIONS
+from trepan.study.one_row import SUMMARY, RowExplanation, cell_texts
 from trepan.study.presentation import LitRow, ViewState
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text
-from trepan.wording import counted, listed, rounded_cell
+from trepan.wording import counted, listed
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document, Row
-from trepan_gui.features.explain.cells import CellTable, text_of
+from trepan_gui.features.explain.cells import CellTable
 from trepan_gui.features.explain.pages import QuestionCard, QuestionPage, say_why_not, source_of
 from trepan_gui.features.explain.state import Explainer, ExplainState, Method, Question
 from trepan_gui.kit.appearance import Appearance
@@ -108,6 +111,7 @@ class ChangesCard(QFrame):
 
 
 _CELLS_WIDTH = 280
+_ABOUT = "Edit a cell to ask what if."
 _HINT = (
     "Enter a row's number, or type a row of your own. Or choose one on the Rows or the Agreement "
     'page, and press "Explain this row".'
@@ -122,12 +126,15 @@ _CHARTS = (
 class RowPage(QuestionPage):
     """One row's cells, which can be edited, and the explanations of its answer."""
 
+    makes_up_rows = False
+    """A recorded answer still has its path."""
+
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(
             document,
             appearance,
             "Why this answer, and what would change it?",
-            "Edit a cell to ask what if.",
+            _ABOUT,
         )
         self._shown: tuple[object, ...] = ()
         self.number = QLineEdit(placeholderText="Number")
@@ -148,8 +155,11 @@ class RowPage(QuestionPage):
         self.leave_empty = button("Leave the rest empty", self._leave_empty)
         self.answers, self.changes = AnswerCard(document, appearance), ChangesCard(document)
         self.cards = {method: QuestionCard(document, appearance) for method, _, _ in _CHARTS}
+        self.summary = QuestionCard(document, appearance)
         why, *others = self.cards.values()
-        self._results = frame(column(self.answers, why, self.changes, *others, gap=CARD_GAP))
+        self._results = frame(
+            column(self.summary, why, self.changes, self.answers, *others, gap=CARD_GAP)
+        )
         self._waiting = frame(column(self.hint, row(self.leave_empty, STRETCH)))
         self.area = scrolling(self._waiting, self._results)
         self.set_body(
@@ -159,10 +169,20 @@ class RowPage(QuestionPage):
             self.type_row,
         )
 
+    def refresh(self) -> None:
+        is_recorded = self._document.inputs.answers
+        self._about = f"There is only the path. {NEEDS_QUESTIONS}" if is_recorded else _ABOUT
+        super().refresh()
+
     def _show_answers(self) -> None:
         explainer, chosen = self._state.explainer, self._state.selection.row
         untyped = self._state.untyped_columns
         assert explainer
+        can_ask = not explainer.model.is_recorded
+        for part in (self.type_row, self.undo):
+            part.setVisible(can_ask)
+        if not can_ask:
+            self._class_choice.hide()
         if (shown := (id(explainer), chosen)) != self._shown:
             self._shown = shown
             self.fault.say("")
@@ -182,14 +202,30 @@ class RowPage(QuestionPage):
             if not untyped:
                 self._show_results(explainer, chosen)
 
-    def _finding(self, found: tuple[RowAnswers, object]) -> str:
-        explainer, chosen = self._state.explainer, self._state.selection.row
+    def _finding(self, found: object) -> str:
+        earlier = self._found(Method.ANSWERS)
+        return self._explanation().finding(earlier[0] if earlier else None)
+
+    def _found(self, method: Method) -> Any:
+        """The answer to the question of this kind that follows the first, if there is one yet."""
+        asked = (each for each in self._state.questions[1:] if each.method is method)
+        return next(map(self._state.answer, asked), None)
+
+    def _explanation(self) -> RowExplanation:
+        """As much as has been found, once the first question has its answer."""
+        document, explainer, first = self._document, self._state.explainer, self._state.questions[0]
         assert explainer
-        assert chosen
-        second = self._state.questions[1]
-        unchanged = self._state.answer(second) if second.method is Method.ANSWERS else None
-        said = found[0].text(self._document.names, unchanged[0] if unchanged else None)
-        return f"{_title(explainer, chosen)}: the model {said}"
+        result, names = document.current_result, document.names
+        return RowExplanation(
+            _title(explainer, first.row),
+            names,
+            result.tree if result else None,
+            self._state.answer(first)[0],
+            self._found(Method.REASONS),
+            self._found(Method.CHANGES),
+            cell_texts(explainer.cells(first.row), names),
+            source_of(document, first),
+        )
 
     def _offer(self, classes: list[tuple[str, Value]]) -> None:
         self.label.offer([("The model's answer", None), *classes], self._state.selection.row_label)
@@ -202,22 +238,38 @@ class RowPage(QuestionPage):
         names, (first, *rest) = document.names, self._state.questions
         questions = {question.method: question for question in rest}
         self.answers.show_answers(first, questions.get(Method.ANSWERS))
-        self.changes.setVisible(not explainer.model.quantity)
+        self._show_summary(first, questions)
+        self.changes.setVisible(not (explainer.model.quantity or explainer.model.is_recorded))
         self.changes.show_changes(questions.get(Method.CHANGES))
-        cells = tuple(
-            (names.of_column(name), text_of(rounded_cell(cell)) or "empty")
-            for name, cell in explainer.cells(chosen).items()
-        )
+        cells = cell_texts(explainer.cells(chosen), names)
         for method, title, chart_of in _CHARTS:
             question, card = questions.get(method), self.cards[method]
+            if method is Method.SHAPLEY:
+                question = question or questions.get(Method.REASONS)
             card.setVisible(question is not None)
             if question is None:
                 continue
             if found := self._state.answer(question):
+                found = found.shapley if question.method is Method.REASONS else found
                 source = f"{_title(explainer, chosen)}. {source_of(document, question)}"
                 card.show_chart(replace(chart_of(found, names), source=source, row=cells))
             else:
                 card.wait_for(title, question)
+
+    def _show_summary(self, first: Question, questions: dict[Method, Question]) -> None:
+        parts = (first, questions.get(Method.REASONS), questions.get(Method.CHANGES))
+        unanswered = next((each for each in parts if each and not self._state.answer(each)), None)
+        card = self.summary
+        if unanswered is first:
+            card.wait_for(SUMMARY, first)
+            return
+        card.show_chart(self._explanation().charts[0])
+        if unanswered:
+            card.keep.offer(None)
+            say_why_not(card.status, self._document, unanswered)
+        else:
+            # The headline has the sentence.
+            card.status.say("" if first.point else "The rest waits for a tree.", "muted")
 
     def _go_to_number(self) -> None:
         text = self.number.text().replace(",", "").strip()

@@ -24,7 +24,7 @@ from trepan_gui.kit.tasks import Problem, Query
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trepan.explain.subject import Subject
+    from trepan.study.one_row import RowExplainer
 
 
 class Method(Enum):
@@ -33,6 +33,7 @@ class Method(Enum):
     IMPORTANCE = auto()
     DEPENDENCE = auto()
     ANSWERS = auto()
+    REASONS = auto()
     SHAPLEY = auto()
     LIME = auto()
     ANCHOR = auto()
@@ -84,13 +85,13 @@ class Explainer:
     def answer(self, question: Question, progress: Progress) -> object:
         """Ask the model, on the worker. With one seed, a question always has one answer."""
         progress("Counting" if self.model.is_recorded else "Asking the model", None)
-        from trepan.explain import anchor, changes, dependence, importance, lime, shapley
+        from trepan.explain import anchor, dependence, importance, lime, shapley
 
         tree = question.point.snapshot.tree if question.point else None
         label, seed = question.label, FIXED_SEED
         if question.method is Method.GROUPS:
             return self._groups(question, progress)
-        subject = self._subject
+        subject = self._rows.subject
         if question.method is Method.IMPORTANCE:
             return importance.importance(subject, tree=tree, seed=seed, progress=progress)
         if question.method is Method.DEPENDENCE:
@@ -100,7 +101,9 @@ class Explainer:
         row = self.cells(question.row)
         match question.method:
             case Method.ANSWERS:
-                return changes.answers(subject, row, tree=tree, progress=progress), subject.row(row)
+                return self._rows.answers(row, tree, progress), subject.row(row)
+            case Method.REASONS:
+                return self._rows.reasons(row, progress)
             case Method.SHAPLEY:
                 return shapley.shapley(subject, row, target=label, seed=seed, progress=progress)
             case Method.LIME:
@@ -108,25 +111,20 @@ class Explainer:
             case Method.ANCHOR:
                 return anchor.anchor(subject, row, seed=seed, progress=progress)
         assert tree
-        return changes.fewest_changes(subject, row, tree, seed=seed, progress=progress)
+        return self._rows.changes(row, tree, progress)
 
     @cached_property
-    def _subject(self) -> Subject:
-        return self._subject_on(self.table.frame)
+    def _rows(self) -> RowExplainer:
+        from trepan.study.one_row import RowExplainer
 
-    def _subject_on(self, rows: pd.DataFrame) -> Subject:
-        from trepan.explain.subject import Subject
-
-        columns = list(self.inputs.columns.values())
-        subject = Subject(self.model.model, rows, columns, classes=self.model.classes)
-        subject.model.quantity = self.model.quantity
-        return subject
+        return RowExplainer(self.model, self.table)
 
     def _groups(self, question: Question, progress: Progress) -> object:
         """On the held-back rows, since the rows that a tree was grown from flatter it."""
         import numpy as np
 
         from trepan.explain.groups import groups
+        from trepan.study.one_row import subject_of
 
         held_back = live_for(self.inputs, progress).held_back
         labels = held_back.labels if held_back.labels_are_comparable else None
@@ -135,7 +133,7 @@ class Explainer:
         elif labels is not None and not set(labels) & set(self.model.classes):
             labels = None
         return groups(
-            self._subject_on(self.table.held_back_rows()),
+            subject_of(self.model, self.table, self.table.held_back_rows()),
             question.column,
             target=question.label,
             labels=labels,
@@ -205,7 +203,7 @@ class ExplainState:
         selection, result = self.selection, self._document.current_result
         point, row = result.point if result else None, selection.row
         if not self.explainer or (
-            self.explainer.model.is_recorded and self._page != GROUPS_PAGE.path
+            self.explainer.model.is_recorded and self._page == COLUMNS_PAGE.path
         ):
             return []
         if self._page == COLUMNS_PAGE.path:
@@ -219,13 +217,17 @@ class ExplainState:
             return [Question(Method.GROUPS, point, selection.grouped_by, self.label)]
         if self._page != ROW_PAGE.path or not row or self.untyped_columns:
             return []
+        if self.explainer.model.is_recorded:
+            return [Question(Method.ANSWERS, point, row=row)]
+        label = selection.row_label
         is_changed = row.place is not None and bool(row.edits)
         questions = [
             Question(Method.ANSWERS, point, row=row),
             *([Question(Method.ANSWERS, point, row=replace(row, edits=()))] if is_changed else []),
-            Question(Method.SHAPLEY, label=selection.row_label, row=row),
+            Question(Method.REASONS, row=row),
             *([Question(Method.CHANGES, point, row=row)] if point else []),
-            Question(Method.LIME, label=selection.row_label, row=row),
+            *([] if label is None else [Question(Method.SHAPLEY, label=label, row=row)]),
+            Question(Method.LIME, label=label, row=row),
             Question(Method.ANCHOR, row=row),
         ]
         unasked = (Method.CHANGES, Method.ANCHOR) if self.explainer.model.quantity else ()

@@ -1,0 +1,247 @@
+"""One row's answer with its path, its main reasons and its nearest change; and many rows' reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from trepan.cells import plain
+from trepan.charts import Analysis, Chart, Listing
+from trepan.errors import TrepanError
+from trepan.explain import changes
+from trepan.explain.charts import waterfall
+from trepan.explain.model import stage
+from trepan.explain.reasons import Reason, Reasons
+from trepan.explain.results import USUAL_REASONS, Flip, RowAnswers, Score, Shapley, WhatIf
+from trepan.explain.shapley import shapley
+from trepan.explain.subject import Row, Subject
+from trepan.models.recorded import NEEDS_QUESTIONS, has_answer
+from trepan.models.targets import Banded
+from trepan.progress import Progress
+from trepan.study.model import LoadedModel, columns_of
+from trepan.study.table import FIXED_SEED, LoadedTable
+from trepan.tables.profile import as_text
+from trepan.tree.conditions import Value
+from trepan.tree.names import Names, class_text
+from trepan.tree.nodes import Tree
+from trepan.tree.rules import rule_for, rule_text
+from trepan.wording import counted, listed, rounded_cell
+
+SUMMARY = "The answer in short"
+# The cells that the model is sent for one row's reasons grow as the square of the columns.
+_MOST_ROWS, _MOST_WORK = 100_000, 40_000_000
+
+
+class RowReasons(NamedTuple):
+    """A row's Shapley values, and the main ones in words."""
+
+    shapley: Shapley
+    main: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class RowExplanation(Analysis):
+    """What the model says of one row and why. It prints as a few lines that could go in a letter."""
+
+    who: str
+    """The row's number, and its identifier if the table has one."""
+    names: Names
+    tree: Tree | None
+    answers: RowAnswers
+    why: RowReasons | None = None
+    what_if: WhatIf | None = None
+    cells: tuple[tuple[str, str], ...] = ()
+    source: str = ""
+
+    @property
+    def answer(self) -> Value | None:
+        """The model's class, band or number. It is None where no answer is recorded."""
+        return self.answers.model_label
+
+    @property
+    def score(self) -> float | None:
+        """The model's probability of its class, or the number that it gives or that is cut."""
+        if self.why and self.why.shapley.score.quantity:
+            return self.why.shapley.this_row
+        return self.answers.probability
+
+    @property
+    def leaf(self) -> int | None:
+        """The leaf that the row reaches, if there is a tree."""
+        return self.answers.path[-1][0] if self.tree else None
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        """Up to three, the largest first. Each has a `column`, its `cell` and its `value`."""
+        return self.why.main if self.why else ()
+
+    @property
+    def nearest_change(self) -> dict[str, Value | None]:
+        """The new cells, by column, that turn the model's answer. Empty if none were found."""
+        return {each.column: each.new for each in self._flip.changes} if self._flip else {}
+
+    @property
+    def _flip(self) -> Flip | None:
+        return next((f for f in self.what_if.flips if f.confirmed), None) if self.what_if else None
+
+    def finding(self, unchanged: RowAnswers | None = None) -> str:
+        """Return who it is, the model's answer and score, and what the tree says."""
+        names, score = self.names, ""
+        if (
+            self.why
+            and (units := self.why.shapley.score).quantity
+            and not self.answers.units.quantity
+        ):
+            score = f"a {units.text(names)} of {units.level(self.why.shapley.this_row)}"
+        return f"{self.who}: t{self.answers.sentence(names, unchanged, score)[1:]}"
+
+    @property
+    def lines(self) -> tuple[tuple[str, str], ...]:
+        """The path, the reasons and the nearest change, each after its heading."""
+        names, lines = self.names, []
+        if self.tree and self.leaf is not None:
+            rule = rule_text(rule_for(self.tree, self.leaf), names)
+            said = class_text(self.tree.classes[self.tree.nodes[self.leaf].label], names)
+            lines.append(("Path in the tree", f"{rule}: leaf {self.leaf}, which gives {said}."))
+        if self.why:
+            found = self.why.shapley
+            texts = [f"{each.text(names)}." for each in self.reasons]
+            lines += [(f"Reason {at}", text) for at, text in enumerate(texts, 1)]
+            if not texts:
+                lines.append(("Reasons", "No column moves the score towards this answer."))
+            average = f"The average {found.score.text(names)}, {found.score.level(found.average)}"
+            lines.append(("Measured from", f"{average} over {counted(found.rows_used, 'row')}."))
+        if flip := self._flip:
+            changing = listed(change.text(names) for change in flip.changes)
+            turned = f"the model then says {class_text(flip.model_label, names)}"
+            lines.append(("Nearest change", f"{changing}: {turned}."))
+        elif self.what_if:
+            lines.append(("Nearest change", "None was found that turns the model's answer."))
+        return tuple(lines)
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        listing = Listing(("Part", "In words"), self.lines)
+        charts = [Chart(SUMMARY, self.finding(), "", listing=listing, row=self.cells)]
+        charts += [waterfall(self.why.shapley, self.names)] if self.why else []
+        return tuple(replace(chart, source=f"{self.who}. {self.source}") for chart in charts)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.finding(), *(f"{part}: {words}" for part, words in self.lines)])
+
+
+class RowExplainer:
+    """Explains rows by one model, against one table. Use it on one thread at a time."""
+
+    def __init__(self, model: LoadedModel, table: LoadedTable) -> None:
+        self._model, self._table = model, table
+        self.subject = subject_of(model, table, table.frame)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        """A band's reasons are those of the score that is cut, which says more than yes or no."""
+        model, subject = self._model, self.subject
+        if isinstance(model.model, Banded):
+            subject = Subject(model.model.scorer, self._table.frame, subject.columns)
+            subject.model.quantity = model.quantity_of(model.target.scored)
+        return Reasons(subject, FIXED_SEED)
+
+    def _aim(self, answer: Value | None) -> tuple[Value | None, int]:
+        """The class whose score gives an answer's reasons, and which way they push it, if one."""
+        if bands := self._model.bands:
+            return None, (answer == bands.labels[-1]) - (answer == bands.labels[0])
+        return (None, 0) if self._model.quantity else (answer, 1)
+
+    def answers(self, row: Row, tree: Tree | None, progress: Progress) -> RowAnswers:
+        """Return what the model and the tree say of a row."""
+        own, model = self.subject.row(row), self._model
+        if model.is_recorded and not has_answer(own[model.name]).all():
+            return changes.with_path(
+                RowAnswers(None, None, None, (), Score(model.quantity)), tree, own
+            )
+        return changes.answers(self.subject, row, tree=tree, progress=progress)
+
+    def reasons(self, row: Row, progress: Progress) -> RowReasons:
+        """Return the Shapley values of the score behind a row's answer, and its main reasons."""
+        target, towards = self._aim(self.answers(row, None, progress).model_label)
+        found = shapley(
+            self._reasons.subject, row, target=target, seed=FIXED_SEED, progress=progress
+        )
+        parts = [(each.column, each.cell, each.value) for each in found.contributions]
+        return RowReasons(found, self._reasons.main(parts, found.score, towards, USUAL_REASONS))
+
+    def changes(self, row: Row, tree: Tree, progress: Progress) -> WhatIf:
+        """Return the nearest changes that turn the model's answer to a row."""
+        return changes.fewest_changes(
+            self.subject, row, tree, beyond_tree=True, seed=FIXED_SEED, progress=progress
+        )
+
+    def explain(self, who: str, row: Row, tree: Tree, progress: Progress) -> RowExplanation:
+        """Return all that can be said of a row: of recorded answers, only its path."""
+        model, names = self._model, tree.names
+        found = RowExplanation(who, names, tree, self.answers(row, tree, progress))
+        if not model.is_recorded:
+            what_if = None if model.quantity else self.changes(row, tree, progress)
+            found = replace(found, why=self.reasons(row, progress), what_if=what_if)
+        cells = cell_texts(dict(self.subject.row(row).astype(object).iloc[0]), names)
+        return replace(found, cells=cells, source=f"{model.name} on {self._table.name}.")
+
+    def check_reasons(self, row_count: int) -> None:
+        """Refuse at once to give so many rows their reasons, if that cannot be done."""
+        if self._model.is_recorded:
+            raise TrepanError(f"These rows can have no reasons. {NEEDS_QUESTIONS} Leave them out.")
+        width = len(self.subject.varied)
+        if row_count > (most := min(_MOST_ROWS, max(100, _MOST_WORK // width**2))):
+            raise TrepanError(
+                f"With {counted(width, 'column')}, at most {most:,} rows can be given their reasons, "
+                f"and there are {row_count:,}. Leave the reasons out, or score a table of only the "
+                "rows that need them."
+            )
+
+    def reason_columns(
+        self,
+        rows: pd.DataFrame,
+        answers: "pd.Series[Any]",
+        most: int,
+        names: Names,
+        progress: Progress,
+    ) -> pd.DataFrame:
+        """Return `most` columns of reasons for the model's `answers` to `rows`, some maybe empty."""
+        finder, model = self._reasons, self._reasons.subject.model
+        texts, done = np.full((len(rows), most), "", object), 0
+        activity = f"Finding the reasons for {counted(len(rows), 'row')}"
+        groups = (
+            {None: np.arange(len(rows))}
+            if self._model.quantity
+            else answers.groupby(answers).indices
+        )
+        for answer, places in groups.items():
+            target, towards = self._aim(plain(answer))
+            score = Score(model.quantity, target, model.has_probabilities)
+            report = stage(progress, activity, done / len(rows), (done + len(places)) / len(rows))
+            for place, parts in zip(
+                places, finder.estimates(rows.take(places), target, report), strict=True
+            ):
+                for at, reason in enumerate(finder.main(parts, score, towards, most)):
+                    texts[place, at] = reason.text(names, roughly=True)
+            done += len(places)
+        return pd.DataFrame(texts, columns=[f"reason {at + 1}" for at in range(most)])
+
+
+def subject_of(model: LoadedModel, table: LoadedTable, rows: pd.DataFrame) -> Subject:
+    """Return a model and some of a table's rows as the methods of `trepan.explain` take them."""
+    columns = list(columns_of(table, model).values())
+    subject = Subject(model.model, rows, columns, classes=model.classes)
+    subject.model.quantity = model.quantity
+    return subject
+
+
+def cell_texts(cells: Mapping[Any, object], names: Names) -> tuple[tuple[str, str], ...]:
+    """Return each column's name and cell, as a chart keeps those of its row."""
+    return tuple(
+        (names.of_column(name), "empty" if plain(cell) is None else as_text(rounded_cell(cell)))
+        for name, cell in cells.items()
+    )
