@@ -37,7 +37,7 @@ def test_a_price_is_explained_in_its_own_units_and_kept(launch, flats, tmp_path)
     user.wait()
     type_cell(user, row.cells, 0, str(flats["area"][0] + 10))
     changed = f"{flats['price'][0] + 30_000:,.0f}"
-    assert row.title.text() == f"Row 1, changed: the model gives {changed}, up 30,000"
+    assert row.title.text().startswith(f"Row 1, changed: the model gives {changed}, up 30,000")
     assert row.cards[Method.SHAPLEY].chart.bars[-1].figure == changed
     assert row.cards[Method.LIME].isVisible()
     assert not row.cards[Method.ANCHOR].isVisible()
@@ -66,10 +66,17 @@ def test_recorded_answers_are_compared_by_group_and_never_asked(launch, flats, t
         page = turn_to(user, title)
         assert "a column of answers cannot be" in page.about.text()
         assert not any(each.isVisible() for each in page.findChildren(QComboBox))
+    user.press("grow")
+    turn_to(user, "One row")
+    for number, words in ((1, "has no answer"), (20, f"gives {flats['price'][19]:,.0f}")):
+        user.enter(page.number, str(number))
+        user.wait()
+        assert page.title.text().startswith(f"Row {number}: the record {words}")
+        assert [part for part, _ in page.summary.chart.listing.rows] == ["Path in the tree"]
     groups = turn_to(user, "Groups")
     user.pick(groups.column, "lift")
     assert groups.title.text().startswith("The record gives on average")
-    means, flips, stand_ins = groups.cards.shown
+    means, flips, stand_ins, *_ = groups.cards.shown
     held_back = flats.iloc[user.document.inputs.table.held_back]
     expected = held_back.groupby("lift")["price"].mean()
     assert [bar.end for bar in means.chart.bars] == pytest.approx(expected)

@@ -84,7 +84,12 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     user.click(user.page("Rows").explain)
     row = user.page("One row")
     assert row.row_title.text() == f"Row {place + 1}"
-    assert row.title.text() == f'Row {place + 1}: the model says "risky"'
+    assert row.title.text().startswith(f'Row {place + 1}: the model says "risky", with a prob')
+    lines = dict(row.summary.chart.listing.rows)
+    assert 'gives "risky"' in lines["Path in the tree"]
+    assert lines["Reason 1"].startswith(("age is", 'home is "rented"'))
+    assert lines["Nearest change"].endswith('the model then says "safe".')
+    assert row.summary.keep.isEnabled()
     assert said(row.answers).startswith('The model says "risky"')
     assert 'gives "risky"' in row.answers.path.toPlainText()
     first, *steps, last = row.cards[Method.SHAPLEY].chart.bars

@@ -219,10 +219,7 @@ def fewest_changes(
         if fewest and (count == fewest + _MORE_CHANGES or any(o.confirmed for o in outcomes)):
             break
     if beyond_tree:
-        free = [name for name in values if name not in fixed]
-        outcomes += trials.flipping(trials.of_one_column(free), before)
-        if not any(each.confirmed for each in outcomes):
-            outcomes += trials.flipping(trials.of_nearest_rows(free), before)
+        outcomes += trials.beyond_tree(fixed, before, any(each.confirmed for each in outcomes))
     shortened = [trials.shortened(each) for each in trials.ranked(outcomes)[:_FLIPS_SHORTENED]]
     flips = tuple(trials.flip(each, tree) for each in trials.ranked(shortened)[:_FLIPS_KEPT])
     return WhatIf(before, flips, fewest, proved, len(pool) - 1)
@@ -288,7 +285,7 @@ class _Trials:
             best.setdefault(frozenset(outcome.trial), outcome)
         return list(best.values())
 
-    def of_one_column(self, names: Sequence[str]) -> list[_Trial]:
+    def _of_one_column(self, names: Sequence[str]) -> list[_Trial]:
         """Each column alone at values from near to far, but not emptied, which nobody can do."""
         trials = []
         for name in names:
@@ -297,7 +294,7 @@ class _Trials:
             trials += [{name: at} for at in positions[1:].tolist()]
         return trials
 
-    def of_nearest_rows(self, names: Sequence[str]) -> list[_Trial]:
+    def _of_nearest_rows(self, names: Sequence[str]) -> list[_Trial]:
         """The cells of the real rows that are most like this one, the nearest first."""
         columns = {name: self.values[name] for name in names}
         apart = np.zeros(len(self.pool))
@@ -308,10 +305,18 @@ class _Trials:
             for row in apart.argsort(kind="stable")[:_NEAREST_ROWS]
         ]
 
-    def flipping(self, trials: Sequence[_Trial], before: RowAnswers) -> list[_Outcome]:
-        """Those of the trials to which the model gives another answer."""
-        said = zip(trials, self.model_labels(trials), strict=True)
-        return [_Outcome(t, label, True, True) for t, label in said if label != before.model_label]
+    def beyond_tree(
+        self, fixed: Sequence[str], before: RowAnswers, has_flip: bool
+    ) -> list[_Outcome]:
+        """Flips of the model by one column; or, if there is no flip at all, by like real rows."""
+        free, found = [name for name in self.values if name not in fixed], []
+        for make in (self._of_one_column, self._of_nearest_rows):
+            trials = make(free)
+            said = zip(trials, self.model_labels(trials), strict=True)
+            found = [_Outcome(t, new, True, True) for t, new in said if new != before.model_label]
+            if found or has_flip:
+                break
+        return found
 
     def model_labels(self, trials: Sequence[_Trial]) -> list[Value]:
         model, donors = self.subject.model, self._donors(trials)

@@ -1,6 +1,7 @@
 """A row's main reasons: its largest Shapley values, in words that could go in a letter."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,11 +35,15 @@ class Reason:
 
     def text(self, names: Names, *, roughly: bool = False) -> str:
         """Return words such as "age is 19, lower than 9 in 10 rows: raises the … by 2.0 points"."""
-        size = float(f"{abs(self.value):.2g}") if roughly else abs(self.value)
+        size = abs(self.value)
+        change = self.score.change(size)
+        if roughly:
+            size = float(f"{size:.{2 if self.score.is_amount or size >= 0.1 else 1}g}")
+            change = "about " + re.sub(r"\.0+\b", "", self.score.change(size))
         return (
             f"{names.of_column(self.column)} is {cell_text(self.cell)}, {self.standing}: "
             f"{'raises' if self.value > 0 else 'lowers'} the {self.score.text(names)} by "
-            f"{'about ' * roughly}{self.score.change(size)}"
+            f"{change}"
         )
 
 
@@ -120,7 +125,7 @@ class Reasons:
     def _walked(
         self, pool: DonorRows, orders: Indices, target: Value | None, report: Report
     ) -> Floats:
-        """The mean gain of each column, on the ways from the pool's first rows to each later one."""
+        """The mean gain of each column, going from the pool's first rows to each later one."""
         varied, count, turns = np.array(self.subject.varied), len(orders), orders.argsort(axis=1)
         codes = np.column_stack([pool.codes(at) for at in varied])
         differs = np.take_along_axis(codes[count:, None] != codes[:count], orders[None], axis=2)
@@ -131,7 +136,7 @@ class Reasons:
         def rows_at(batch: Indices) -> pd.DataFrame:
             own, starts = row[batch] + count, start[batch]
             donors = pool.whole(own)
-            donors[varied] = np.where(turns[starts].T < step[batch], own, starts)
+            donors[varied] = np.where(step[batch] > turns[starts].T, own, starts)
             return pool.frame(donors)
 
         scores = self.subject.model.scores(len(row), rows_at, target, report)
@@ -141,7 +146,7 @@ class Reasons:
 
     @cached_property
     def _background(self) -> pd.DataFrame:
-        """A few rows whose every column is spread as in the table, which few random ones are not."""
+        """A few rows whose every column is spread as in the table, unlike a few random ones."""
         rows, traits = self._sample.rows.iloc[:_CANDIDATES], []
         for name, column in self._columns.items():
             numbers = pd.Series(quantities(column, rows[name]))

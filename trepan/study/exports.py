@@ -23,6 +23,9 @@ from trepan.tree.nodes import Tree
 from trepan.wording import listed
 
 PDF_REPORT, LEAF_SQL, SLIDES = ".report.pdf", ".leaf.sql", ".pptx"
+USUAL_REASONS, MOST_REASONS = 3, 10
+WITH_REASONS = "reasons"
+"""In place of an ending, the window's name for scored rows with their usual reasons."""
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}
 REPORTS = {
     ".html": "Report as a web page",
@@ -59,6 +62,15 @@ def check_format(path: Path) -> None:
         )
 
 
+def reasons_wanted(reasons: int, paths: Iterable[Path]) -> int:
+    """Return how many reasons each scored row gets, if that is possible and a file is for them."""
+    if reasons not in range(MOST_REASONS + 1):
+        raise TrepanError(f"A row can be given up to {MOST_REASONS} reasons, not {reasons!r}.")
+    if reasons and ".csv" not in map(format_of, paths):
+        raise TrepanError("The reasons go with the scored rows. Save a file that ends in .csv.")
+    return USUAL_REASONS if reasons is True else int(reasons)
+
+
 def check_target(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse a path that cannot be written, or that would overwrite one of the `inputs`."""
     # os.path's checks answer False where Path's would raise, as for a name that is too long.
@@ -78,13 +90,17 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def exported(
-    result: Result, ending: str, progress: Progress, sql_dialect: str | None = None
+    result: Result,
+    ending: str,
+    progress: Progress,
+    sql_dialect: str | None = None,
+    reasons: int = 0,
 ) -> tuple[bytes, str]:
     """Return the content of one of the `EXPORTS`, and any notice about it."""
     if ending == ".csv":
         from trepan.study.scored_rows import scored_rows
 
-        return scored_rows(result, progress)
+        return scored_rows(result, progress, reasons)
     progress("Writing the rules", None)
     if ending == ".xlsx":
         from trepan.export.workbook import rule_workbook

@@ -1,4 +1,4 @@
-"""One row's answer with its path, its main reasons and its nearest change; and many rows' reasons."""
+"""One row's answer, path, main reasons and nearest change; and the reasons of many rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,12 +15,13 @@ from trepan.explain import changes
 from trepan.explain.charts import waterfall
 from trepan.explain.model import stage
 from trepan.explain.reasons import Reason, Reasons
-from trepan.explain.results import USUAL_REASONS, Flip, RowAnswers, Score, Shapley, WhatIf
+from trepan.explain.results import Flip, RowAnswers, Score, Shapley, WhatIf
 from trepan.explain.shapley import shapley
 from trepan.explain.subject import Row, Subject
 from trepan.models.recorded import NEEDS_QUESTIONS, has_answer
 from trepan.models.targets import Banded
 from trepan.progress import Progress
+from trepan.study.exports import USUAL_REASONS
 from trepan.study.model import LoadedModel, columns_of
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.tables.profile import as_text
@@ -44,7 +45,7 @@ class RowReasons(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class RowExplanation(Analysis):
-    """What the model says of one row and why. It prints as a few lines that could go in a letter."""
+    """What the model says of one row and why. It prints as a few lines for a letter."""
 
     who: str
     """The row's number, and its identifier if the table has one."""
@@ -105,7 +106,7 @@ class RowExplanation(Analysis):
         if self.tree and self.leaf is not None:
             rule = rule_text(rule_for(self.tree, self.leaf), names)
             said = class_text(self.tree.classes[self.tree.nodes[self.leaf].label], names)
-            lines.append(("Path in the tree", f"{rule}: leaf {self.leaf}, which gives {said}."))
+            lines.append(("Path in the tree", f"Leaf {self.leaf} gives {said}: {rule}."))
         if self.why:
             found = self.why.shapley
             texts = [f"{each.text(names)}." for each in self.reasons]
@@ -196,7 +197,7 @@ class RowExplainer:
         width = len(self.subject.varied)
         if row_count > (most := min(_MOST_ROWS, max(100, _MOST_WORK // width**2))):
             raise TrepanError(
-                f"With {counted(width, 'column')}, at most {most:,} rows can be given their reasons, "
+                f"With {counted(width, 'column')}, at most {most:,} rows can be given reasons, "
                 f"and there are {row_count:,}. Leave the reasons out, or score a table of only the "
                 "rows that need them."
             )
@@ -209,7 +210,7 @@ class RowExplainer:
         names: Names,
         progress: Progress,
     ) -> pd.DataFrame:
-        """Return `most` columns of reasons for the model's `answers` to `rows`, some maybe empty."""
+        """Return `most` columns of reasons for the model's `answers` to `rows`."""
         finder, model = self._reasons, self._reasons.subject.model
         texts, done = np.full((len(rows), most), "", object), 0
         activity = f"Finding the reasons for {counted(len(rows), 'row')}"

@@ -14,6 +14,7 @@ from trepan.models.recorded import has_answer
 from trepan.progress import Progress, unwatched
 from trepan.study.inputs import Inputs
 from trepan.study.model import LoadedModel
+from trepan.study.one_row import RowExplainer
 from trepan.study.result import Result
 from trepan.study.table import LoadedTable
 from trepan.study.timeline import LiveRun
@@ -45,8 +46,8 @@ _ROWS_A_QUESTION = 5_000
 _MOST_PROBABILITY_COLUMNS = 20
 
 
-def scored_rows(result: Result, progress: Progress) -> tuple[bytes, str]:
-    """Return a CSV of the open table with the model's and the tree's answers, and a notice."""
+def scored_rows(result: Result, progress: Progress, reasons: int = 0) -> tuple[bytes, str]:
+    """Return a CSV of the open table with its answers and so many `reasons`, and a notice."""
     if not (live := result.timeline.run.live):
         raise TrepanError(
             "The scored rows need the model and the table, and this project was opened without "
@@ -56,10 +57,18 @@ def scored_rows(result: Result, progress: Progress) -> tuple[bytes, str]:
     opened = result.opened if result.opened and result.opened.table else Inputs(live.table)
     assert opened.table
     table, rows, notices = opened.table, live.table.frame, list[str]()
+    if explainer := RowExplainer(live.model, live.table) if reasons else None:
+        explainer.check_reasons(len(table.frame))
     cells = _cells(table, progress)
     if table.source is not live.table.source:
         rows, notices = _like_first(opened, cells, live)
     scores = _scores(result.tree, live.model, rows, progress)
+    if explainer:
+        names = result.tree.names
+        scores = scores.join(
+            explainer.reason_columns(rows, scores["model"], reasons, names, progress)
+        )
+        notices.append("The reasons are the model's, estimated: close ones may change places.")
     content, guarded = scored_csv(cells, scores, *_csv_marks(table), progress)
     if guarded:
         notices.append(

@@ -194,20 +194,23 @@ class Study:
         self.project = replace(self.project, presentation=presentation)
         return self
 
-    def save(self, path: FilePath, *, sql: str | None = None, **picture: str | bool) -> str | None:
+    def save(
+        self, path: FilePath, *, sql: str | None = None, reasons: int = 0, **picture: str | bool
+    ) -> str | None:
         """Write the file that the ending names, and return a notice about it if there is one.
 
         Args:
             path: A project (.trepan), a report (.html, .report.pdf), a picture (.png, .svg, .pdf),
                 or an export (.xlsx, .csv, .sql, .leaf.sql, .py, .json, .txt, .dot).
             sql: The dialect of a .sql file.
+            reasons: How many of each row's main reasons a .csv gives, up to 10.
             picture: How the tree is drawn, such as `page="slide"` or `legend=False`.
         """
         dialect_named(sql)
         words = {True: "yes", False: "no"}
         pairs = [f"{k}={words[v] if isinstance(v, bool) else v}" for k, v in picture.items()]
         target = Path(path)
-        return self.save_all({target: self._version}, pairs, sql)[target] or None
+        return self.save_all({target: self._version}, pairs, sql, reasons)[target] or None
 
     def close(self) -> None:
         """End the model's process. Everything but growth and the scored rows still works."""
@@ -372,13 +375,13 @@ class Study:
         exports.check_target(path, self.input_paths)
 
     def content(
-        self, path: Path, sql: str | None = None, progress: Progress = unwatched
+        self, path: Path, sql: str | None = None, progress: Progress = unwatched, reasons: int = 0
     ) -> tuple[bytes, str]:
         """Return what to write at `path`, and any notice about it."""
         if is_project(path):
             return project_bytes(self.project, path, progress), ""
         if (ending := exports.format_of(path)) not in exports.DRAWN:
-            return exports.exported(self.result, ending, progress, sql)
+            return exports.exported(self.result, ending, progress, sql, reasons)
         content, notice = renderer().draw_file(self.result, ending)
         if ending == ".pdf" and "report" in path.name.lower():
             notice += (
@@ -387,7 +390,11 @@ class Study:
         return content, notice.strip()
 
     def save_all(
-        self, targets: Mapping[Path, FileVersion | None], picture: Sequence[str], sql: str | None
+        self,
+        targets: Mapping[Path, FileVersion | None],
+        picture: Sequence[str],
+        sql: str | None,
+        reasons: int = 0,
     ) -> dict[Path, str]:
         """Write several files, and return the notice about each.
 
@@ -395,6 +402,7 @@ class Study:
         """
         for path in targets:
             self.check_target(path)
+        reasons = exports.reasons_wanted(reasons, targets)
         endings, presentation = set(map(exports.format_of, targets)), self.project.presentation
         if ".csv" in endings and self.project.run:
             self._connect("The scored rows need")
@@ -406,7 +414,7 @@ class Study:
         drawn = copy(self)
         drawn.project = replace(self.project, presentation=replace(presentation, picture=options))
         # All are made before any is written, so that a model that fails leaves no mixed set.
-        files = {path: drawn.content(path, sql) for path in targets}
+        files = {path: drawn.content(path, sql, reasons=reasons) for path in targets}
         conflicts = []
         for path, (content, _) in files.items():
             if not is_project(path):

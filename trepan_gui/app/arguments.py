@@ -14,7 +14,14 @@ from trepan.installation import VERSION
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
 from trepan.samples import SAMPLE_NAMES
-from trepan.study.exports import FORMATS, check_format, check_target, format_of
+from trepan.study.exports import (
+    FORMATS,
+    USUAL_REASONS,
+    check_format,
+    check_target,
+    format_of,
+    reasons_wanted,
+)
 from trepan.study.inputs import Choices
 from trepan.study.model_host import python_at
 from trepan.study.presentation import parse_picture_options
@@ -50,6 +57,7 @@ class Arguments:
     set_up_python: bool = False
     sql_dialect: str | None = None
     network_settings: NetworkSettings = field(default_factory=NetworkSettings)
+    reasons: int = 0
     questions: tuple[Question, ...] = ()
     """Their findings are printed, and go into what is saved."""
 
@@ -89,6 +97,7 @@ def parse(words: list[str]) -> Arguments:
         tuple(given.picture),
         given.set_up_python,
         given.sql,
+        reasons=reasons_wanted(given.reasons, targets),
         questions=tuple(_questions(given)),
     )
     if request.project:
@@ -201,6 +210,15 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIALECT",
         help=f"the database that a saved .sql is for: {', '.join(DIALECTS)} "
         f"(default: one expression for {DEFAULT.title})",
+    )
+    add(
+        "--reasons",
+        nargs="?",
+        type=int,
+        const=USUAL_REASONS,
+        default=0,
+        metavar="N",
+        help=f"give each row of a saved .csv its N main reasons (default: {USUAL_REASONS})",
     )
     add("--version", action="version", version=f"%(prog)s {VERSION}")
     return parser

@@ -57,7 +57,9 @@ def save_all(arguments: Arguments) -> None:
             study.grow()
         found = [ask(study) for ask in arguments.questions]
         study.add_to_report(*found)
-        notices = study.save_all(versions, arguments.picture, arguments.sql_dialect)
+        notices = study.save_all(
+            versions, arguments.picture, arguments.sql_dialect, arguments.reasons
+        )
     if study.project.run:
         print(study.result.headline, study.result.size_line, sep="\n")
     for result in found:

@@ -77,6 +77,10 @@ def _saving(path: Path, study: Study, ending: str, preferences: Preferences) -> 
     if ending in exports.DRAWN:
         # A piece at a time, where `Study.content` would hold up the window.
         content, notice = yield from drawn_file(study.result, ending, preferences.png_scale)
+    elif ending == exports.WITH_REASONS:
+        content, notice = yield partial(
+            exports.exported, study.result, ".csv", reasons=exports.USUAL_REASONS
+        )
     else:
         content, notice = yield partial(
             exports.exported, study.result, ending, sql_dialect=preferences.sql_dialect

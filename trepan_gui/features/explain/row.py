@@ -185,6 +185,7 @@ class RowPage(QuestionPage):
             self._class_choice.hide()
         if (shown := (id(explainer), chosen)) != self._shown:
             self._shown = shown
+            self.area.verticalScrollBar().setValue(0)
             self.fault.say("")
             self.number.setText(
                 str(chosen.place + 1) if chosen and chosen.place is not None else ""
@@ -260,6 +261,8 @@ class RowPage(QuestionPage):
         parts = (first, questions.get(Method.REASONS), questions.get(Method.CHANGES))
         unanswered = next((each for each in parts if each and not self._state.answer(each)), None)
         card = self.summary
+        # The headline has the card's sentence.
+        card.status.setVisible(bool(unanswered or not first.point))
         if unanswered is first:
             card.wait_for(SUMMARY, first)
             return
@@ -268,8 +271,7 @@ class RowPage(QuestionPage):
             card.keep.offer(None)
             say_why_not(card.status, self._document, unanswered)
         else:
-            # The headline has the sentence.
-            card.status.say("" if first.point else "The rest waits for a tree.", "muted")
+            card.status.say("The rest waits for a tree.", "muted")
 
     def _go_to_number(self) -> None:
         text = self.number.text().replace(",", "").strip()

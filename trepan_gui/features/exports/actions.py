@@ -7,7 +7,16 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
 from trepan.export.sql_dialects import DIALECTS
-from trepan.study.exports import EXPORTS, LEAF_SQL, PDF_REPORT, PICTURES, REPORTS, SLIDES
+from trepan.models.recorded import NEEDS_QUESTIONS
+from trepan.study.exports import (
+    EXPORTS,
+    LEAF_SQL,
+    PDF_REPORT,
+    PICTURES,
+    REPORTS,
+    SLIDES,
+    WITH_REASONS,
+)
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
@@ -56,6 +65,11 @@ _MENU = (
         ".csv": (
             "Scored rows as &CSV…",
             "Every row of the open table, with its own answer and the tree's",
+            "scored rows",
+        ),
+        WITH_REASONS: (
+            "Scored rows &with reasons…",
+            "The same CSV, with the model's three main reasons for each row in words",
             "scored rows",
         ),
     },
@@ -125,9 +139,9 @@ class ExportCommands(QObject):
             if not menu.isEmpty():
                 menu.addSeparator()
             for ending, (text, purpose, stem) in group.items():
-                kind = {ending: EXPORTS[ending]}
-                save = self._save_leaf_sql if ending == LEAF_SQL else document.save
-                ask = partial(self._ask, f"Export: {EXPORTS[ending]}", stem, kind, save)
+                suffix = ".csv" if ending == WITH_REASONS else ending
+                kind, save = {suffix: EXPORTS[suffix]}, partial(self._save_as, ending)
+                ask = partial(self._ask, f"Export: {EXPORTS[suffix]}", stem, kind, save)
                 needs = partial(self._waits_for, ending)
                 self.formats[ending] = actions.add(text, ask, "", needs, purpose=purpose)
                 menu.addAction(self.formats[ending])
@@ -150,7 +164,9 @@ class ExportCommands(QObject):
 
     def _waits_for(self, ending: str) -> str:
         result = self._document.result
-        if ending == ".csv" and result and not result.timeline.run.live:
+        if ending == WITH_REASONS and result and result.tree.names.is_recorded:
+            return NEEDS_QUESTIONS
+        if ending in (".csv", WITH_REASONS) and result and not result.timeline.run.live:
             return "Waits for the project's model and table."
         return self._document.waits_for(Command.SAVE)
 
@@ -158,9 +174,10 @@ class ExportCommands(QObject):
         offered = {ending: name for ending, name in EXPORTS.items() if not self._waits_for(ending)}
         self._ask("Export the tree", "tree", offered or EXPORTS, self._document.save)
 
-    def _save_leaf_sql(self, path: Path) -> None:
-        """Here, a plain .sql means the leaf's ID and not the class."""
-        self._document.save(path, LEAF_SQL if path.suffix.lower() == ".sql" else "")
+    def _save_as(self, ending: str, path: Path) -> None:
+        """Here, a plain .sql may mean the leaf's ID, and a .csv the rows with their reasons."""
+        plain = {LEAF_SQL: ".sql", WITH_REASONS: ".csv"}.get(ending)
+        self._document.save(path, ending if path.suffix.lower() == plain else "")
 
     def _save_report(self, path: Path) -> None:
         """Here, a plain .pdf means the report and not the tree's picture."""
