@@ -11,9 +11,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from trepan.progress import unwatched
 from trepan.study import scored_rows
+from trepan.study.exports import WITH_REASONS
 from trepan.study.request import Request
 from trepan.study.table import read_table
 from trepan_gui.app.main import main
+from trepan_gui.features.exports.actions import ExportCommands
 
 UNTIDY = [
     "age;debt;price;code;flag;note",
@@ -158,3 +160,14 @@ def test_a_second_table_in_other_units_is_refused(launch, files):
     user.document.open(Request(table=Path("scaled.csv").absolute()))
     user.wait()
     assert "in other units" in exported(user)[1]
+
+
+def test_the_window_and_the_command_give_the_same_reasons(user, files, capsys):
+    user.window.findChild(ExportCommands)._save_as(WITH_REASONS, Path("window.csv"))
+    user.wait()
+    assert save(files.model, files.table, "--row-number=2", "--save=a.html", "--reasons") == 0
+    assert "Row 2: the model says" in capsys.readouterr().out
+    assert "Nearest change" in Path("a.html").read_text("utf-8")
+    window, command = (pd.read_csv(n).filter(like="reason") for n in ("window.csv", "scored.csv"))
+    assert window.shape == (600, 3)
+    assert window.equals(command)

@@ -84,13 +84,17 @@ class Reasons:
         alike = self._counts[name].get(cell, 0) / total
         is_ordinary = len(rising) and cell not in self._columns[name].special_values
         if is_ordinary and isinstance(cell, int | float) and alike < 0.25:
-            below = rising.searchsorted(cell) / total
-            above = (len(rising) - rising.searchsorted(cell, "right")) / total
-            share = max(below, above)
+            below, above = (
+                rising.searchsorted(cell),
+                len(rising) - rising.searchsorted(cell, "right"),
+            )
+            share = max(below, above) / len(rising)
+            rows = "rows" if len(rising) == total else "rows with a value"
+            if share < 0.6:
+                return f"near the middle of the {rows}"
             # Rounded down, so that the words are never more than the truth.
             among = "99 in 100" if share >= 0.99 else f"{math.floor(10 * share + 1e-9)} in 10"
-            if share >= 0.1:
-                return f"{'higher' if below > above else 'lower'} than {among} rows"
+            return f"{'higher' if below > above else 'lower'} than {among} {rows}"
         if not 0.01 <= alike <= 0.99:
             return f"as in {'fewer than 1' if alike < 0.01 else 'more than 99'} in 100 rows"
         out_of = 10 if 0.1 <= alike <= 0.9 else 100

@@ -16,6 +16,7 @@ from trepan.tree.nodes import FEW_REAL_ROWS
 from trepan.wording import counted, listed, rounded_cell
 
 LEAST_PRECISION = 0.95
+USUAL_REASONS, MOST_REASONS = 3, 10
 _POOR_FIT = 0.5
 
 

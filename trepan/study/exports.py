@@ -8,6 +8,7 @@ from pathlib import Path
 
 from trepan.charts import Chart
 from trepan.errors import TrepanError
+from trepan.explain.results import MOST_REASONS, USUAL_REASONS
 from trepan.export.report.blocks import Drawing, Picture, Report
 from trepan.export.report.curve import CurvePoint
 from trepan.export.saving import check_replaceable, write_atomically
@@ -23,7 +24,6 @@ from trepan.tree.nodes import Tree
 from trepan.wording import listed
 
 PDF_REPORT, LEAF_SQL, SLIDES = ".report.pdf", ".leaf.sql", ".pptx"
-USUAL_REASONS, MOST_REASONS = 3, 10
 WITH_REASONS = "reasons"
 """In place of an ending, the window's name for scored rows with their usual reasons."""
 PICTURES = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF page"}

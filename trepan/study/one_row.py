@@ -15,21 +15,23 @@ from trepan.explain import changes
 from trepan.explain.charts import waterfall
 from trepan.explain.model import stage
 from trepan.explain.reasons import Reason, Reasons
-from trepan.explain.results import Flip, RowAnswers, Score, Shapley, WhatIf
+from trepan.explain.results import USUAL_REASONS, Flip, RowAnswers, Score, Shapley, WhatIf
 from trepan.explain.shapley import shapley
 from trepan.explain.subject import Row, Subject
+from trepan.export.text import shortened
 from trepan.models.recorded import NEEDS_QUESTIONS, has_answer
 from trepan.models.targets import Banded
 from trepan.progress import Progress
-from trepan.study.exports import USUAL_REASONS
 from trepan.study.model import LoadedModel, columns_of
+from trepan.study.result import Result
 from trepan.study.table import FIXED_SEED, LoadedTable
+from trepan.tables.finding import IS, Filter, find_row
 from trepan.tables.profile import as_text
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, class_text
 from trepan.tree.nodes import Tree
 from trepan.tree.rules import rule_for, rule_text
-from trepan.wording import counted, listed, rounded_cell
+from trepan.wording import counted, excerpt, listed, quoted, rounded_cell
 
 SUMMARY = "The answer in short"
 # The cells that the model is sent for one row's reasons grow as the square of the columns.
@@ -214,12 +216,9 @@ class RowExplainer:
         finder, model = self._reasons, self._reasons.subject.model
         texts, done = np.full((len(rows), most), "", object), 0
         activity = f"Finding the reasons for {counted(len(rows), 'row')}"
-        groups = (
-            {None: np.arange(len(rows))}
-            if self._model.quantity
-            else answers.groupby(answers).indices
-        )
-        for answer, places in groups.items():
+        groups = answers.groupby(np.zeros(len(rows)) if self._model.quantity else answers)
+        for answer, indices in groups.indices.items():
+            places = np.asarray(indices)
             target, towards = self._aim(plain(answer))
             score = Score(model.quantity, target, model.has_probabilities)
             report = stage(progress, activity, done / len(rows), (done + len(places)) / len(rows))
@@ -230,6 +229,55 @@ class RowExplainer:
                     texts[place, at] = reason.text(names, roughly=True)
             done += len(places)
         return pd.DataFrame(texts, columns=[f"reason {at + 1}" for at in range(most)])
+
+
+def explain_row(
+    result: Result, value: object, column: str | None, number: int | None, progress: Progress
+) -> RowExplanation:
+    """Return the explanation of the one row that a value names, or that has this number."""
+    live = result.timeline.run.live
+    assert live
+    table, frame = live.table, live.table.frame
+    if (value is None) == (number is None) or (column is not None and value is None):
+        raise TrepanError("Give either a value that names one row, or the row's number.")
+    start, equals, end = str(value).partition("=")
+    if column is None and equals and start in frame:
+        column, value = start, end
+    if number is not None:
+        if isinstance(number, bool) or number not in range(1, len(frame) + 1):
+            raise TrepanError(
+                f"There is no row {number!r}. Give a number from 1 to {len(frame):,}."
+            )
+        place = int(number) - 1
+    elif column is None:
+        place = find_row(frame, as_text(value), table.source.options.decimal)
+    else:
+        place = _only_row(table, column, value)
+    who, row = row_title(table, frame, place), frame.iloc[[place]]
+    return RowExplainer(live.model, table).explain(who, row, result.tree, progress)
+
+
+def _only_row(table: LoadedTable, column: str, value: object) -> int:
+    if column not in table.frame:
+        raise TrepanError(f'There is no column "{column}". Choose among {quoted(table.frame)}.')
+    cells, decimal = table.frame[column], table.source.options.decimal
+    wanted = Filter.typed(cells, IS, as_text(value), decimal if isinstance(value, str) else None)
+    if len(found := np.flatnonzero(wanted.passes(cells))) != 1:
+        raise TrepanError(
+            f'"{column}" is {excerpt(value)} in {counted(len(found), "row")}. Give a value that '
+            "just one row has, or the row's number."
+        )
+    return int(found[0])
+
+
+def row_title(table: LoadedTable, frame: pd.DataFrame, place: int, source: str = "") -> str:
+    """Return words such as "Row 17 (customer C1042)", with the table's identifier if it has one."""
+    title = f"Row {place + 1:,}{source}"
+    for name, proposal in table.proposals.items():
+        is_identifier = "identifier" in proposal.reason and name in frame
+        if is_identifier and plain(cell := frame[name].iloc[place]) is not None:
+            return f"{title} ({name} {shortened(as_text(cell))})"
+    return title
 
 
 def subject_of(model: LoadedModel, table: LoadedTable, rows: pd.DataFrame) -> Subject:

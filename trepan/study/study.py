@@ -55,6 +55,7 @@ from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:
     from trepan.export.loading import LoadedTree
+    from trepan.study.one_row import RowExplanation
 FilePath = str | os.PathLike[str]
 
 
@@ -181,6 +182,22 @@ class Study:
         warnings = () if self._inputs.model else stored.warnings
         notes = dict.fromkeys([*self._notes, stored.repeats, *warnings])
         return Summary.of(result, filter(None, notes))
+
+    def explain_row(
+        self, value: object = None, *, column: str | None = None, number: int | None = None
+    ) -> RowExplanation:
+        """Return one row's answer, path, main reasons and the nearest change that would turn it.
+
+        Args:
+            value: An identifier, any text that just one row has, or "COLUMN=VALUE".
+            column: The column in which just one row has `value`, which may then be an amount.
+            number: In place of a value, which is never taken for one: the row's number, from 1.
+        """
+        from trepan.study.one_row import explain_row
+
+        if self.project.run:
+            self._connect("A row's explanation needs")
+        return explain_row(self.result, value, column, number, self._options.progress)
 
     def add_to_report(self, *results: Analysis) -> Self:
         """Put results, such as `performance()`, into the report, the slides and the project."""

@@ -3,12 +3,14 @@
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from trepan.charts import Analysis
 from trepan.engine.settings import METHODS, PARAMETERS, Settings
 from trepan.errors import TrepanError
+from trepan.explain.results import USUAL_REASONS
 from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
 from trepan.installation import VERSION
 from trepan.models.network_settings import NetworkSettings
@@ -16,7 +18,6 @@ from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
 from trepan.samples import SAMPLE_NAMES
 from trepan.study.exports import (
     FORMATS,
-    USUAL_REASONS,
     check_format,
     check_target,
     format_of,
@@ -212,6 +213,21 @@ def _parser() -> argparse.ArgumentParser:
         f"(default: one expression for {DEFAULT.title})",
     )
     add(
+        "--row",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="explain the row with this identifier, or the one with COLUMN=VALUE; may be repeated",
+    )
+    add(
+        "--row-number",
+        action="append",
+        default=[],
+        type=int,
+        metavar="N",
+        help="explain the Nth row, from 1",
+    )
+    add(
         "--reasons",
         nargs="?",
         type=int,
@@ -225,7 +241,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _questions(given: argparse.Namespace) -> Iterator[Question]:
-    yield from ()
+    yield from (methodcaller("explain_row", text) for text in given.row)
+    yield from (methodcaller("explain_row", number=number) for number in given.row_number)
 
 
 def _request(given: argparse.Namespace) -> Request:

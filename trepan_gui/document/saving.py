@@ -6,6 +6,7 @@ from pathlib import Path
 from time import monotonic
 
 from trepan.errors import TrepanError
+from trepan.explain.results import USUAL_REASONS
 from trepan.progress import Progress
 from trepan.study import exports
 from trepan.study.model import LoadedModel
@@ -79,7 +80,7 @@ def _saving(path: Path, study: Study, ending: str, preferences: Preferences) -> 
         content, notice = yield from drawn_file(study.result, ending, preferences.png_scale)
     elif ending == exports.WITH_REASONS:
         content, notice = yield partial(
-            exports.exported, study.result, ".csv", reasons=exports.USUAL_REASONS
+            exports.exported, study.result, ".csv", reasons=USUAL_REASONS
         )
     else:
         content, notice = yield partial(

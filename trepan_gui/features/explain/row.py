@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 from trepan.explain import charts
 from trepan.explain.results import Flip
 from trepan.models.recorded import NEEDS_QUESTIONS
-from trepan.study.one_row import SUMMARY, RowExplanation, cell_texts
+from trepan.study.one_row import SUMMARY, RowExplanation, cell_texts, row_title
 from trepan.study.presentation import LitRow, ViewState
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text
@@ -301,4 +301,6 @@ def _title(explainer: Explainer, chosen: Row) -> str:
         return "A typed row"
     second = explainer.table.second if chosen.in_second else None
     source = f" of {second.source.path.name}" if second else ""
-    return f"Row {chosen.place + 1:,}{source}" + (", changed" if chosen.edits else "")
+    return row_title(explainer.table, explainer.frame_of(chosen), chosen.place, source) + (
+        ", changed" if chosen.edits else ""
+    )
