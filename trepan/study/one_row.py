@@ -33,7 +33,6 @@ from trepan.tree.nodes import Tree
 from trepan.tree.rules import rule_for, rule_text
 from trepan.wording import counted, excerpt, listed, quoted, rounded_cell
 
-SUMMARY = "The answer in short"
 # The cells that the model is sent for one row's reasons grow as the square of the columns.
 _MOST_ROWS, _MOST_WORK = 100_000, 40_000_000
 
@@ -128,7 +127,9 @@ class RowExplanation(Analysis):
     @property
     def charts(self) -> tuple[Chart, ...]:
         listing = Listing(("Part", "In words"), self.lines)
-        charts = [Chart(SUMMARY, self.finding(), "", listing=listing, row=self.cells)]
+        charts = [
+            Chart(f"{self.who}, in short", self.finding(), "", listing=listing, row=self.cells)
+        ]
         charts += [waterfall(self.why.shapley, self.names)] if self.why else []
         return tuple(replace(chart, source=f"{self.who}. {self.source}") for chart in charts)
 
@@ -243,29 +244,33 @@ def explain_row(
     start, equals, end = str(value).partition("=")
     if column is None and equals and start in frame:
         column, value = start, end
+    if column is not None and column not in frame:
+        raise TrepanError(f'There is no column "{column}". Choose among {quoted(frame)}.')
     if number is not None:
         if isinstance(number, bool) or number not in range(1, len(frame) + 1):
             raise TrepanError(
                 f"There is no row {number!r}. Give a number from 1 to {len(frame):,}."
             )
         place = int(number) - 1
-    elif column is None:
-        place = find_row(frame, as_text(value), table.source.options.decimal)
     else:
-        place = _only_row(table, column, value)
+        try:
+            place = _only_row(table, column, value)
+        except TrepanError as error:
+            raise TrepanError(f"{error} A number goes with --row-number, or number=.") from None
     who, row = row_title(table, frame, place), frame.iloc[[place]]
     return RowExplainer(live.model, table).explain(who, row, result.tree, progress)
 
 
-def _only_row(table: LoadedTable, column: str, value: object) -> int:
-    if column not in table.frame:
-        raise TrepanError(f'There is no column "{column}". Choose among {quoted(table.frame)}.')
+def _only_row(table: LoadedTable, column: str | None, value: object) -> int:
+    if column is None:
+        return find_row(table.frame, as_text(value), table.source.options.decimal)
     cells, decimal = table.frame[column], table.source.options.decimal
     wanted = Filter.typed(cells, IS, as_text(value), decimal if isinstance(value, str) else None)
     if len(found := np.flatnonzero(wanted.passes(cells))) != 1:
+        which = f" ({listed((str(at + 1) for at in found), most=5)})" if len(found) else ""
         raise TrepanError(
-            f'"{column}" is {excerpt(value)} in {counted(len(found), "row")}. Give a value that '
-            "just one row has, or the row's number."
+            f'"{column}" is {excerpt(value)} in {counted(len(found), "row")}{which}. Give '
+            "a value that just one row has, or the row's number."
         )
     return int(found[0])
 

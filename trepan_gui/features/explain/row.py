@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 
 from trepan.explain import charts
 from trepan.explain.results import Flip
-from trepan.models.recorded import NEEDS_QUESTIONS
-from trepan.study.one_row import SUMMARY, RowExplanation, cell_texts, row_title
+from trepan.study.one_row import RowExplanation, cell_texts, row_title
 from trepan.study.presentation import LitRow, ViewState
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text
@@ -112,6 +111,7 @@ class ChangesCard(QFrame):
 
 _CELLS_WIDTH = 280
 _ABOUT = "Edit a cell to ask what if."
+_ONLY_PATH = "All but the path needs a model, and a column of answers cannot be asked."
 _HINT = (
     "Enter a row's number, or type a row of your own. Or choose one on the Rows or the Agreement "
     'page, and press "Explain this row".'
@@ -171,7 +171,7 @@ class RowPage(QuestionPage):
 
     def refresh(self) -> None:
         is_recorded = self._document.inputs.answers
-        self._about = f"There is only the path. {NEEDS_QUESTIONS}" if is_recorded else _ABOUT
+        self._about = _ONLY_PATH if is_recorded else _ABOUT
         super().refresh()
 
     def _show_answers(self) -> None:
@@ -264,7 +264,7 @@ class RowPage(QuestionPage):
         # The headline has the card's sentence.
         card.status.setVisible(bool(unanswered or not first.point))
         if unanswered is first:
-            card.wait_for(SUMMARY, first)
+            card.wait_for("In short", first)
             return
         card.show_chart(self._explanation().charts[0])
         if unanswered:
