@@ -123,10 +123,12 @@ def test_the_three_parts_find_the_rule_of_the_model_and_are_kept(launch, files, 
     user.pick(groups.column, "home")
     document.presenter.rename(Names({"risky": "<b>&"}, {"home": LONG}))
     rented = rows.iloc[document.inputs.table.held_back].query("home == 'rented'")
-    rates = groups.cards.shown[0]
+    assert groups.label.currentText() == "safe"
+    user.pick(groups.label, "<b>&")
+    rates = groups.cards.shown[1]
     (bar,) = (bar for bar in rates.chart.bars if bar.label == f"{LONG} is rented")
     assert bar.figure.endswith(f"{is_risky(rented).sum()} of {len(rented)}")
-    assert f'"<b>&" for {is_risky(rented).sum()} of {len(rented)} rows' in groups.title.text()
+    assert 'get "<b>&" 0.' in groups.title.text()
     assert '"<b>&"' in rates.chart.title
     user.click(rates.keep)
     assert user.window.width() == 1280

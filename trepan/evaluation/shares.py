@@ -91,6 +91,30 @@ class Estimate:
         return f"{self.text}, on {counted(self.total, 'row')}"
 
 
+def ratio_of(share: Share, base: Share) -> Estimate:
+    """Return one share over another that is not 0, of other rows, with Donner and Zou's interval.
+
+    It is built from the two Wilson intervals, so it holds also where a share is 0% or 100%.
+    """
+    (low, high), (base_low, base_high) = share.interval, base.interval
+    product, twice, base_twice = share.value * base.value, 2 * share.value, 2 * base.value
+
+    def root(end: float, base_end: float) -> float:
+        return math.sqrt(
+            max(product**2 - end * (twice - end) * base_end * (base_twice - base_end), 0)
+        )
+
+    least = low * (twice - low) / (product + root(low, base_high)) if share.count else 0.0
+    most = (product + root(high, base_low)) / (base_low * (base_twice - base_low))
+    return Estimate(share.value / base.value, least, most, share.total)
+
+
+def decimal_text(figure: Estimate) -> str:
+    """Return a figure such as a Gini or a ratio in words such as "0.52 (0.40 to 0.63)"."""
+    value, low, high = (round(each, 2) + 0.0 for each in (figure.value, *figure.interval))
+    return f"{value:.2f} ({low:.2f} to {high:.2f})".replace("-", "−")
+
+
 def percent(share: float) -> str:
     """Return a share to one decimal, but never rounded up to "all" or down to "none"."""
     if share in (0, 1):

@@ -1,18 +1,19 @@
 """Turns each explanation's result into a chart. Those of groups measure, and give no verdict."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from trepan.charts import (
     MOST_BARS,
     MOST_SINGLE_CURVES,
+    Analysis,
     Bar,
     Chart,
     Curves,
     Ink,
     share_bar,
 )
-from trepan.evaluation.shares import Share, share_text
+from trepan.evaluation.shares import Estimate, Share, decimal_text, share_text
 from trepan.explain.results import (
     Anchor,
     Dependence,
@@ -25,7 +26,8 @@ from trepan.explain.results import (
     cell_text,
 )
 from trepan.tree.names import Names, class_text, column_text
-from trepan.wording import capitalised
+from trepan.tree.nodes import FEW_REAL_ROWS
+from trepan.wording import capitalised, counted
 
 WHY, NEARBY, ENOUGH = (
     "Why this answer?",
@@ -186,33 +188,140 @@ _GROUP_WORDS = {
 _OF_CLASS, _OF_NUMBER = ("rate", "flips"), ("mean", "moves")
 
 
-def group_charts(found: Groups, names: Names) -> list[Chart]:
-    """The rates or means, any flip test, the stand-ins, and what the label and the tree allow."""
+_WRONG_TITLES = {
+    "wrongly_withheld": "Wrong declines: how often is {label} withheld wrongly?",
+    "wrongly_given": "Wrong approvals: how often is {label} given wrongly?",
+}
+_SMALL = "too small to judge"
+
+
+@dataclass(frozen=True, repr=False)
+class GroupComparison(Analysis):
+    """How the groups that one column makes are treated. Figures are by the groups' names."""
+
+    found: Groups
+    names: Names
+    is_favourable: bool
+    """Whether the answer that is counted is known to be the one that a person would want."""
+    source: str
+
+    @property
+    def rates(self) -> dict[str, Figure]:
+        """The share of each group that gets the answer, or its mean."""
+        return self._figures("rate") or self._figures("mean")
+
+    @property
+    def ratios(self) -> dict[str, Estimate]:
+        """Each group's rate over the best-treated one's. Small groups have none."""
+        ratios = self.found.ratios if self.is_favourable else {}
+        return {group.text(self.names): ratio for group, ratio in ratios.items()}
+
+    @property
+    def wrong_declines(self) -> dict[str, Figure]:
+        """Of the rows whose label is the favourable answer, the share that do not get it."""
+        return self._figures("wrongly_withheld") if self.is_favourable else {}
+
+    @property
+    def wrong_approvals(self) -> dict[str, Figure]:
+        """Of the rows with another label, the share that get the favourable answer."""
+        return self._figures("wrongly_given") if self.is_favourable else {}
+
+    def _figures(self, name: str) -> dict[str, Figure]:
+        return {g.text(self.names): each for g in self.found.groups if (each := g.figure(name))}
+
+    @property
+    def finding(self) -> str:
+        """The worst-treated group's ratio, or else the two extremes, in a few words."""
+        names, score = self.names, self.found.score
+        low, high = self.found.compared[0], self.found.compared[-1]
+        if low.is_small or high.is_small:
+            return f"The groups of {column_text(self.found.column, names)} are {_SMALL}"
+        label = "" if score.label is None else class_text(score.label, names)
+        if ratio := self.ratios.get(low.text(names)):
+            gap, error = self.found.gap
+            chance = "" if error and gap > error else ", which could be chance"
+            times = f"{low.with_figure('Rows', names)} get {label} {decimal_text(ratio)} times"
+            return f"{times} as often as {high.with_figure('those', names)}{chance}"
+        first, second = (
+            each.with_figure(
+                f"{rate.count:,} of {counted(rate.total, 'row')}"
+                if isinstance(rate := each.rate, Share)
+                else score.level(rate.value),
+                names,
+            )
+            for each in (high, low)
+        )
+        said = f"says {label} for" if label else "gives on average"
+        return f"The {names.source} {said} {first}, and {second}"
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        """Any ratios, and then the rates, the wrong answers, the flip test and the stand-ins."""
+        charts = group_charts(self.found, self.names, is_favourable=self.is_favourable)
+        if ratios := self.ratios:
+            charts.insert(0, self._ratio_chart(ratios))
+        return tuple(replace(chart, source=self.source) for chart in charts)
+
+    def _ratio_chart(self, ratios: dict[str, Estimate]) -> Chart:
+        bars, best = [], [*ratios][-1]
+        for name, rate in self.rates.items():
+            assert isinstance(rate, Share)
+            count, ratio = f"{rate.count:,} of {rate.total:,}", ratios.get(name)
+            if not ratio:
+                bars.append(Bar(name, f"{_SMALL}, {count}", 0, 0, ink=Ink.QUIET))
+            elif name == best:
+                bars.append(Bar(name, f"best treated, {count}", 0, 1))
+            else:
+                bars.append(
+                    Bar(name, f"{decimal_text(ratio)}, {count}", 0, ratio.value, ratio.interval)
+                )
+        sentence = f"{self.finding}."
+        if small := len(bars) - len(ratios):
+            sentence += f" With under {FEW_REAL_ROWS} rows, {counted(small, 'group')} "
+            sentence += f"{'is' if small == 1 else 'are'} {_SMALL}."
+        title = f"Are the groups of {column_text(self.found.column, self.names)} treated alike?"
+        axis = "Rate of the favourable answer, over the best-treated group's"
+        return Chart(title, sentence, axis, tuple(bars), in_percent=False)
+
+
+def group_charts(found: Groups, names: Names, *, is_favourable: bool = False) -> list[Chart]:
+    """The rates or means, any flip test, the stand-ins, and what the label and the tree allow.
+
+    Where the class `is_favourable`, the wrong declines and approvals follow the rates.
+    """
     units, column = found.score, column_text(found.column, names)
     label = "" if units.label is None else class_text(units.label, names)
+    wrong = _WRONG_TITLES if is_favourable else {}
 
     def bar(name: str, text: str, figure: Figure) -> Bar:
         if isinstance(figure, Share):
-            return share_bar(text, figure)
-        interval = figure.interval if figure.total > 1 else None
-        words = units.with_interval(figure, is_change=name != "mean")
-        whole = Bar(text, words, 0, figure.value, interval)
+            whole = share_bar(text, figure)
+        else:
+            interval = figure.interval if figure.total > 1 else None
+            words = units.with_interval(figure, is_change=name != "mean")
+            whole = Bar(text, words, 0, figure.value, interval)
+        if figure.total < FEW_REAL_ROWS:
+            whole = replace(whole, ink=Ink.QUIET)
         return _level(units, whole) if name == "mean" else whole
 
     def compared(name: str) -> Chart:
         title, what = (
             words.format(column=column, label=label, score=units.text(names), source=names.source)
-            for words in _GROUP_WORDS[name]
+            for words in (wrong.get(name, _GROUP_WORDS[name][0]), _GROUP_WORDS[name][1])
         )
         figures = [(group, figure) for group in found.groups if (figure := group.figure(name))]
         bars = tuple(bar(name, group.text(names), figure) for group, figure in figures)
-        rising = sorted(figures, key=lambda each: each[1].value)
+        large = [each for each in figures if each[1].total >= FEW_REAL_ROWS]
+        rising = sorted(large or figures, key=lambda each: each[1].value)
         ends = [
             group.with_figure(units.with_interval(figure, is_change=name != "mean"), names)
             for group, figure in rising[:1] + rising[1:][-1:]
         ]
         sentence = f"The {what} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
-        return _in(units, Chart(title, sentence, capitalised(what), bars))
+        key = ((Ink.QUIET, f"Under {FEW_REAL_ROWS} rows: {_SMALL}"),) * (large != figures)
+        if key and figures:
+            sentence += f" {'The grey ones are' if large else 'Every group is'} {_SMALL}."
+        return _in(units, Chart(title, sentence, capitalised(what), bars, key=key))
 
     first, flips = map(compared, _OF_NUMBER if units.quantity else _OF_CLASS)
     flip_test = f"The model is not given {column}, so changing it alone changes no answer."
@@ -223,9 +332,12 @@ def group_charts(found: Groups, names: Names) -> list[Chart]:
         flip_test = f"Given another group's {column}, the answer moves on average by {moves}."
     elif names.is_recorded:
         flip_test = "That cannot be tried: these are recorded answers, with no model to ask."
-    further = (compared(name) for name in _GROUP_WORDS if name not in (*_OF_CLASS, *_OF_NUMBER))
+    further = (
+        compared(name) for name in _GROUP_WORDS if name not in (*_OF_CLASS, *_OF_NUMBER, *wrong)
+    )
     return [
         replace(first, sentence=found.sentence(names)),
+        *(chart for chart in map(compared, wrong) if chart.bars),
         replace(flips, sentence=flip_test),
         _stand_ins(found, names),
         *(chart for chart in further if chart.bars),

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
-from trepan.evaluation.shares import Estimate, Share, percent, points, share_text
+from trepan.evaluation.shares import Estimate, Share, percent, points, ratio_of, share_text
 from trepan.tree.conditions import Comparison, Condition, Value, value_text
 from trepan.tree.names import Names, Quantity, class_text, column_text
 from trepan.tree.nodes import FEW_REAL_ROWS
@@ -470,6 +470,11 @@ class Group:
         """The share of its rows that are given the class, or the mean of their numbers."""
         return self.figures[0][1]
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it has too few rows to be judged."""
+        return self.rate.total < FEW_REAL_ROWS
+
     def figure(self, name: str) -> Figure | None:
         """Return the figure of this name, if it was measured."""
         return dict(self.figures).get(name)
@@ -509,8 +514,19 @@ class Groups:
     @property
     def compared(self) -> list[Group]:
         """The groups from the lowest rate up, without the small ones if two others remain."""
-        large = [group for group in self.groups if group.rate.total >= FEW_REAL_ROWS]
+        large = [group for group in self.groups if not group.is_small]
         return sorted(large if len(large) > 1 else self.groups, key=lambda g: g.rate.value)
+
+    @property
+    def ratios(self) -> dict[Group, Estimate]:
+        """Each group's rate over the highest, lowest first. Small groups and means have none."""
+        *others, best = self.compared
+        if any(each.is_small for each in self.compared) or not best.rate.value:
+            return {}
+        if not isinstance(base := best.rate, Share):
+            return {}
+        found = {g: ratio_of(g.rate, base) for g in others if isinstance(g.rate, Share)}
+        return found | {best: Estimate(1, 1, 1, base.total)}
 
     @property
     def gap(self) -> tuple[float, float | None]:

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from trepan.errors import TrepanError
+from trepan.evaluation.favourable import favourable_classes
 from trepan.evaluation.rule_table import usual_outcome, with_flags_spelt
 from trepan.study.model import LoadedModel
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import Value, in_order, value_text
+from trepan.tree.names import Names
 from trepan.tree.nodes import MOST_CLASSES
 from trepan.wording import capitalised, counted, excerpt, excerpts, listed
 
@@ -222,6 +224,23 @@ def outcomes(table: LoadedTable, model: LoadedModel | None, label: str | None) -
     if model and model.scored_class is not None:
         first = model.scored_class
     return {key: names[key] for key in sorted(in_order(names), key=lambda key: key != first)}
+
+
+def favourable_answer(model: LoadedModel, label: str | None, names: Names) -> Value | None:
+    """Return the one answer of the model's that a person would want, if its names tell."""
+    check, senses = model.check, dict[Value, bool]()
+    is_paired = check.accuracy and not check.warnings
+    own = {value: value_text(value) for value, _ in check.class_counts}
+    own |= dict(check.suggested_names if is_paired and not model.target.names else ())
+    column = model.predicts or (label if is_paired else None) or ""
+    for words in ({key: names.classes.get(key, text) for key, text in own.items()}, own):
+        senses = senses or favourable_classes(words, column)
+    if model.bands and (is_wanted := senses.get(model.bands.subject)) is not None:
+        return model.classes[-1 if is_wanted else 0]
+    if model.bands:
+        senses = favourable_classes({key: names.classes.get(key, "") for key in model.classes})
+    wanted = [each for each in model.classes if senses.get(each)]
+    return wanted[0] if len(wanted) == 1 else None
 
 
 def outcome_named(name: Value, choices: dict[Value, str]) -> Value:

@@ -54,8 +54,12 @@ from trepan.study.target import Target
 from trepan.tree.conditions import Value
 
 if TYPE_CHECKING:
+    from trepan.explain.charts import GroupComparison
+    from trepan.explain.performance import Performance
     from trepan.export.loading import LoadedTree
     from trepan.study.one_row import RowExplanation
+    from trepan.tree.names import Names
+    from trepan.tree.nodes import Tree
 FilePath = str | os.PathLike[str]
 
 
@@ -198,6 +202,39 @@ class Study:
         if self.project.run:
             self._connect("A row's explanation needs")
         return explain_row(self.result, value, column, number, self._options.progress)
+
+    def performance(self, outcome: Value | None = None) -> Performance:
+        """Return Gini, KS, gains, calibration and a cut-off's effect, on the held-back rows.
+
+        It needs a label. `outcome` is the study's outcome of interest unless it is given.
+        """
+        from trepan.study.performance import outcomes_of, performance_of
+
+        inputs, tree, names = self._measured("Performance needs")
+        rated = self.project.presentation.rated_class
+        if outcome is not None and inputs.label is not None:
+            rated = outcome_named(outcome, outcomes_of(inputs))
+        return performance_of(inputs, tree, names, rated, self._options.progress)
+
+    def groups(self, column: str, favourable: Value | None = None) -> GroupComparison:
+        """Return how the groups that a column makes are treated, on the held-back rows.
+
+        Ratios and wrong declines need the `favourable` answer, unless the classes' names tell it.
+        """
+        from trepan.study.groups import compare_groups, favourable_named
+
+        inputs, tree, names = self._measured("The groups need")
+        favourable = favourable_named(favourable, inputs, names)
+        return compare_groups(inputs, tree, names, column, favourable, self._options.progress)
+
+    def _measured(self, need: str) -> tuple[Inputs, Tree | None, Names]:
+        self._connect(need)
+        if self.project.run:
+            return self._inputs, (tree := self.result.tree), tree.names
+        model = self._inputs.model
+        assert model
+        names = self.project.presentation.names.about(model.quantity, model.is_recorded)
+        return self._inputs, None, names
 
     def add_to_report(self, *results: Analysis) -> Self:
         """Put results, such as `performance()`, into the report, the slides and the project."""

@@ -236,11 +236,30 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help=f"give each row of a saved .csv its N main reasons (default: {USUAL_REASONS})",
     )
+    add(
+        "--performance",
+        action="store_true",
+        help="print Gini, KS, gains and calibration against the label, and add them to --save",
+    )
+    add(
+        "--groups",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="likewise, how the groups that this column makes are treated; may be repeated",
+    )
+    add("--favourable", metavar="CLASS", help="for --groups: the answer that a person would want")
     add("--version", action="version", version=f"%(prog)s {VERSION}")
     return parser
 
 
 def _questions(given: argparse.Namespace) -> Iterator[Question]:
+    if given.favourable is not None and not given.groups:
+        raise TrepanError("--favourable is for the groups. Add --groups COLUMN.")
+    if given.performance:
+        yield methodcaller("performance")
+    for column in given.groups:
+        yield methodcaller("groups", column, given.favourable)
     yield from (methodcaller("explain_row", text) for text in given.row)
     yield from (methodcaller("explain_row", number=number) for number in given.row_number)
 

@@ -11,6 +11,7 @@ FEATURES = [
     "trepan_gui.features.inspector",
     "trepan_gui.features.rules",
     "trepan_gui.features.check",
+    "trepan_gui.features.performance",
     "trepan_gui.features.explain",
     "trepan_gui.features.segments",
     "trepan_gui.features.readable",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
 
 from trepan.charts import Chart, Curves, Ink, Plot
 from trepan.tree.conditions import value_text
@@ -31,16 +31,23 @@ _ALL = slice(None)
 class ChartView(ChartWidget):
     """Shows a result's bars, and its curves or plot. It picks a bar by its position."""
 
+    mark_dragged = Signal(float)
+    """The x to which the user has dragged the plot's mark."""
+    mark_stepped = Signal(int)
+    """1 for the Right key, and -1 for Left."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("Plot", appearance)
         self.chart = Chart("", "", "")
         self.chosen: int | None = None
+        self.has_handle = False
+        """Whether the user may move the plot's mark."""
 
     def show_chart(self, chart: Chart) -> None:
         """Draw this chart, and take the height that it needs."""
         self.chart = chart
         self.setAccessibleName(f"Plot: {chart.title}")
-        self.setAccessibleDescription(" ".join(map(chart.bar_text, chart.bars)))
+        self.setAccessibleDescription(" ".join(map(chart.bar_text, chart.bars)) or chart.sentence)
         self.setFixedHeight(chart_height(chart))
         self.update()
 
@@ -62,9 +69,21 @@ class ChartView(ChartWidget):
         return "" if place is None else self.chart.bar_text(self.chart.bars[place])
 
     def cursor_at(self, point: QPointF) -> Qt.CursorShape:
-        return Qt.CursorShape.ArrowCursor if self.chosen is None else super().cursor_at(point)
+        is_still = self.chosen is None and not self.has_handle
+        return Qt.CursorShape.ArrowCursor if is_still else super().cursor_at(point)
+
+    def can_drag(self, point: QPointF) -> bool:
+        return self.has_handle
+
+    def drag(self, point: QPointF, *, starting: bool) -> None:
+        if self.has_handle and self.chart.plot:
+            x, _ = plot_scales(self.chart, self.chart.plot, self.width())
+            self.mark_dragged.emit(x.value_at(point.x()))
 
     def step(self, right: int, down: int) -> bool:
+        if self.has_handle and right:
+            self.mark_stepped.emit(right)
+            return True
         if self.chosen is None or not down:
             return False
         self.picked.emit((self.chosen + down) % len(self.chart.bars))
@@ -174,6 +193,8 @@ def plot_scales(result: Chart, plot: Plot, width: int) -> tuple[Scale, Scale]:
     ys += [end for each in plot.series for ends in each.intervals for end in ends]
     if not result.is_amount:
         ys.append(0)
+    if plot.x_in_percent and plot.mark:
+        xs += 0, 1  # So that the axis stands still while the mark moves.
     if plot.diagonal:
         xs = ys = xs + ys
     y = Scale(min(ys), max(ys), _LINE + NEAR + _PLOT, _LINE + NEAR)
@@ -203,9 +224,10 @@ def _paint_plot(result: Chart, plot: Plot, chart: ChartPainter) -> None:
         at, text = x(plot.mark[0]), plot.mark[1]
         chart.line([(at, y.end), (at, y.start)], theme.text, 1.5)
         chart.disc((at, y.end), 5, theme.paper, theme.text)
-        is_left = at > x.end - chart.text_width(text) - APART
-        at += -NEAR if is_left else NEAR
-        chart.write(text, at, y.end + _LINE / 2, theme.text, is_left)
+        length = chart.text_width(text)
+        at += NEAR if at < x.end - length - APART else -NEAR - length
+        chart.box(at - 2, y.end + TIGHT, length + 4, _LINE, theme.paper)
+        chart.write(text, at, y.end + TIGHT + _LINE / 2, theme.text)
     _paint_key(chart, key, y.start + APART + 2 * _LINE)
 
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
 from trepan.evaluation.shares import Share, percent
-from trepan.explain.charts import dependence_chart, group_charts, importance_chart
-from trepan.explain.results import Figure, Groups, Importance
+from trepan.explain.charts import GroupComparison, dependence_chart, importance_chart
+from trepan.explain.results import Importance
 from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.result import size_text
 from trepan.tree.conditions import Value
-from trepan.tree.names import class_text, column_text
+from trepan.tree.names import column_text
 from trepan.wording import counted, listed
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.chart_card import ChartCard
@@ -34,12 +34,13 @@ class QuestionPage(PageWidget):
     """A page that questions the model about its number, or about a class that is chosen here."""
 
     makes_up_rows = True
+    class_caption = "Class"
 
     def __init__(self, document: Document, appearance: Appearance, title: str, about: str) -> None:
         super().__init__(document, appearance)
         self._state, self._question, self._about = document.state(ExplainState), title, about
         self.label = Picker("The class to explain", self._choose_class)
-        self._class_choice = frame(row(Label("Class", "muted"), self.label))
+        self._class_choice = frame(row(Label(self.class_caption, "muted"), self.label))
 
     def set_body(self, body: QLayout, *controls: QWidget) -> None:
         """Lay `body` out under a row of `controls` and the choice of class."""
@@ -188,11 +189,14 @@ class GroupsPage(QuestionPage):
     """The model's answers for each group that a column makes."""
 
     makes_up_rows = False
+    class_caption = "Favourable answer"
 
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance, "Are groups treated alike?", _ABOUT)
         self.column = Picker("The column that makes the groups", self._choose)
         self.column.setPlaceholderText("Choose a column")
+        self.label.setAccessibleName("The favourable answer")
+        self.label.setPlaceholderText("Choose it, for the ratios")
         self.cards = WidgetPool(lambda: QuestionCard(document, appearance), CARD_GAP)
         self.set_body(column(scrolling(self.cards)), Label("Groups by", "muted"), self.column)
 
@@ -203,7 +207,7 @@ class GroupsPage(QuestionPage):
         entries = [(names.of_column(n), n) for n in document.inputs.columns if n != answers]
         self.column.offer(entries, self._state.selection.grouped_by)
         found = self._state.answer(questions[0]) if questions else None
-        charts = group_charts(found, names) if found else []
+        charts = replace(found, names=names).charts if found else ()
         cards = self.cards.take(max(1, len(charts)))
         for card, chart in zip(cards, charts, strict=False):
             source = f"{source_of(document, questions[0])} Measured on held-back rows."
@@ -213,23 +217,14 @@ class GroupsPage(QuestionPage):
         elif not found:
             cards[0].wait_for(_TITLE, questions[0])
 
-    def _finding(self, found: Groups) -> str:
-        names, compared, score = self._document.names, found.compared, found.score
+    def _finding(self, found: GroupComparison) -> str:
+        return replace(found, names=self._document.names).finding
 
-        def words(rate: Figure) -> str:
-            if isinstance(rate, Share):
-                return f"{rate.count:,} of {counted(rate.total, 'row')}"
-            return score.level(rate.value)
+    def _offer(self, classes: list[tuple[str, Value]]) -> None:
+        self.label.offer(classes, self._state.favourable)
 
-        high, low = (
-            each.with_figure(words(each.rate), names) for each in (compared[-1], compared[0])
-        )
-        said = (
-            "gives on average"
-            if score.label is None
-            else f"says {class_text(score.label, names)} for"
-        )
-        return f"The {names.source} {said} {high}, and {low}"
+    def _choose_class(self, label: Value | None) -> None:
+        self._state.ask(favourable=label)
 
     def _choose(self, name: str) -> None:
         self._state.ask(grouped_by=name)

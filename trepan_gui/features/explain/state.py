@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from trepan.progress import Progress
-from trepan.study.growth import live_for
 from trepan.study.inputs import Inputs
+from trepan.study.labels import favourable_answer
 from trepan.study.model import LoadedModel
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.study.timeline import Point
 from trepan.tree.columns import Kind
 from trepan.tree.conditions import Value
+from trepan.tree.names import Names
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document, Row, has_same_sources
 from trepan_gui.features.explain import COLUMNS_PAGE, GROUPS_PAGE, ROW_PAGE
@@ -90,7 +91,10 @@ class Explainer:
         tree = question.point.snapshot.tree if question.point else None
         label, seed = question.label, FIXED_SEED
         if question.method is Method.GROUPS:
-            return self._groups(question, progress)
+            from trepan.study.groups import compare_groups
+
+            # The page puts the user's names in.
+            return compare_groups(self.inputs, tree, Names(), question.column, label, progress)
         subject = self._rows.subject
         if question.method is Method.IMPORTANCE:
             return importance.importance(subject, tree=tree, seed=seed, progress=progress)
@@ -119,30 +123,6 @@ class Explainer:
 
         return RowExplainer(self.model, self.table)
 
-    def _groups(self, question: Question, progress: Progress) -> object:
-        """On the held-back rows, since the rows that a tree was grown from flatter it."""
-        import numpy as np
-
-        from trepan.explain.groups import groups
-        from trepan.study.one_row import subject_of
-
-        held_back = live_for(self.inputs, progress).held_back
-        labels = held_back.labels if held_back.labels_are_comparable else None
-        if labels is not None and self.model.quantity:
-            labels = None if np.isnan(labels).all() else labels
-        elif labels is not None and not set(labels) & set(self.model.classes):
-            labels = None
-        return groups(
-            subject_of(self.model, self.table, self.table.held_back_rows()),
-            question.column,
-            target=question.label,
-            labels=labels,
-            is_recorded=self.model.is_recorded,
-            tree=question.point.snapshot.tree if question.point else None,
-            seed=FIXED_SEED,
-            progress=progress,
-        )
-
 
 _MOST_ANSWERS = 200
 
@@ -156,6 +136,7 @@ class Selection:
     row: Row | None = None
     row_label: Value | None = None
     grouped_by: str | None = None
+    favourable: Value | None = None
 
 
 class ExplainState:
@@ -189,6 +170,14 @@ class ExplainState:
         return self.explainer.model.usual_class if chosen is None else chosen
 
     @property
+    def favourable(self) -> Value | None:
+        """The answer that a person would want: the user's choice, or else what the names tell."""
+        if not self.explainer or self.selection.favourable in self.explainer.model.classes:
+            return self.selection.favourable
+        document = self._document
+        return favourable_answer(self.explainer.model, document.inputs.label, document.names)
+
+    @property
     def untyped_columns(self) -> list[str]:
         """The columns in which a typed row still needs a cell."""
         row = self.selection.row
@@ -214,7 +203,7 @@ class ExplainState:
                 return [first]
             return [first, Question(Method.DEPENDENCE, point, column, self.label)]
         if self._page == GROUPS_PAGE.path and selection.grouped_by is not None:
-            return [Question(Method.GROUPS, point, selection.grouped_by, self.label)]
+            return [Question(Method.GROUPS, point, selection.grouped_by, self.favourable)]
         if self._page != ROW_PAGE.path or not row or self.untyped_columns:
             return []
         if self.explainer.model.is_recorded:
