@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
     from trepan.engine.oracle import Oracle
     from trepan.engine.state import State
+    from trepan.evaluation.held_back import HeldBack
 
 
 _MOST_INPUTS_TOLD = 60
@@ -39,23 +40,30 @@ _scored: WeakKeyDictionary[Oracle, tuple[pd.DataFrame, NDArray[np.float64]]] = W
 
 def live_for(inputs: Inputs, progress: Progress) -> LiveRun:
     """Return a run's live inputs. The model is asked about held-back rows that are new to it."""
-    from trepan.evaluation.held_back import HeldBack
-
     table, label, model = inputs.table, inputs.label, inputs.model
     assert table
     assert model
-    unseen = table.held_back_rows()
+    return LiveRun(
+        table, label, model, held_back_of(table.held_back_rows(), label, model, progress)
+    )
+
+
+def held_back_of(
+    unseen: pd.DataFrame, label: str | None, model: LoadedModel, progress: Progress
+) -> HeldBack:
+    """Return rows with the model's answers and their labels, to measure a tree on."""
+    from trepan.evaluation.held_back import HeldBack
+
     rows = unseen[model.model.columns]
     is_number = (model.quantity or model.estimator.gives_number) and not model.has_own_outcomes
     as_answers = _as_numbers if is_number else _as_classes
-    held_back = HeldBack(
+    return HeldBack(
         rows,
         model.oracle.labels(rows, progress),
         None if label is None else as_answers(unseen[label], model),
         bool(model.check.fit or (model.check.accuracy and not model.target.edges)),
         _probabilities(model, rows, progress),
     )
-    return LiveRun(table, label, model, held_back)
 
 
 def provenance_of(inputs: Inputs) -> Provenance:

@@ -13,6 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.recorded import has_answer
 from trepan.progress import Progress, unwatched
 from trepan.study.inputs import Inputs
+from trepan.study.later_table import LaterRows
 from trepan.study.model import LoadedModel
 from trepan.study.one_row import RowExplainer
 from trepan.study.result import Result
@@ -44,6 +45,7 @@ _ROWS_A_BLOCK = 50_000
 # Probabilities come with no progress of their own, so a slow model gets few rows at a time.
 _ROWS_A_QUESTION = 5_000
 _MOST_PROBABILITY_COLUMNS = 20
+_ESTIMATED = "The reasons are the model's, estimated: close ones may change places."
 
 
 def scored_rows(result: Result, progress: Progress, reasons: int = 0) -> tuple[bytes, str]:
@@ -68,8 +70,43 @@ def scored_rows(result: Result, progress: Progress, reasons: int = 0) -> tuple[b
         scores = scores.join(
             explainer.reason_columns(rows, scores["model"], reasons, names, progress)
         )
-        notices.append("The reasons are the model's, estimated: close ones may change places.")
-    content, guarded = scored_csv(cells, scores, *_csv_marks(table), progress)
+        notices.append(_ESTIMATED)
+    return _written(cells, scores, table.source.options, notices, progress)
+
+
+def scored_later_rows(later: LaterRows, progress: Progress, reasons: int = 0) -> tuple[bytes, str]:
+    """Return the same for a later table, with the model's answers where it can give them."""
+    table, tree, model, notices = later.table, later.result.tree, later.model, []
+    rows = table.frame
+    scores = pd.DataFrame({"tree": predict(tree, rows), "leaf": leaf_ids(tree, rows)})
+    if model:
+        asked = rows[later.askable].reset_index(drop=True)
+        given = _scores(tree, model, asked, progress)
+        if reasons:
+            live = later.result.timeline.run.live
+            explainer = RowExplainer(model, live.table if live else table.loaded(progress))
+            explainer.check_reasons(len(asked))
+            given = given.join(
+                explainer.reason_columns(asked, given["model"], reasons, tree.names, progress)
+            )
+            notices.append(_ESTIMATED)
+        # As text, or a row without an answer would turn the class 1 into 1.0.
+        given = given.astype({"model": float if model.quantity else "str"})
+        scores = given.set_axis(rows.index[later.askable]).reindex(rows.index).assign(**scores)
+    else:
+        notices.append(f"It has the tree's answers alone, without the {tree.names.source}'s.")
+    notices.insert(0, f"These are the rows of {table.name}.")
+    return _written(table.cells(progress), scores, table.options, notices, progress)
+
+
+def _written(
+    cells: pd.DataFrame,
+    scores: pd.DataFrame,
+    options: ReadOptions,
+    notices: list[str],
+    progress: Progress,
+) -> tuple[bytes, str]:
+    content, guarded = scored_csv(cells, scores, *_csv_marks(options), progress)
     if guarded:
         notices.append(
             f"An apostrophe was put before {counted(guarded, 'cell')} that a spreadsheet would "
@@ -171,9 +208,8 @@ def _probabilities(model: LoadedModel, inputs: pd.DataFrame) -> pd.DataFrame:
     return every.max(axis=1).to_frame("highest probability")
 
 
-def _csv_marks(table: LoadedTable) -> tuple[str, str]:
+def _csv_marks(options: ReadOptions) -> tuple[str, str]:
     """The separator and the decimal mark that the spreadsheet of the table's owner expects."""
-    options = table.source.options
     if not (options.separator and options.decimal == ","):
         return ",", "."
     return "," if options.separator == "," else ";", ","

@@ -57,6 +57,8 @@ if TYPE_CHECKING:
     from trepan.explain.charts import GroupComparison
     from trepan.explain.performance import Performance
     from trepan.export.loading import LoadedTree
+    from trepan.study.drift.new_tree import NewTree
+    from trepan.study.drift.results import Drift
     from trepan.study.one_row import RowExplanation
     from trepan.tree.names import Names
     from trepan.tree.nodes import Tree
@@ -75,6 +77,8 @@ class ModelOptions:
     """Hears each thing that the user should know, as soon as it is found."""
     on_command_line: bool = False
     """A refusal then names the command's options, and not Python's keywords."""
+    how_to_trust: str = ""
+    """The window's sentence for that, about a model that is not trusted."""
 
 
 class Study:
@@ -235,6 +239,38 @@ class Study:
         assert model
         names = self.project.presentation.names.about(model.quantity, model.is_recorded)
         return self._inputs, None, names
+
+    def on_new_rows(self, table: Any, **reading: Any) -> Drift:
+        """Return how the tree holds on a later table, which is a file or a DataFrame.
+
+        The tree stays as it is. The model and the first table are used if they are at hand.
+        `reading` takes the options of `read_table`, such as `sheet`, where a guess will not do.
+        """
+        from trepan.study.drift.measuring import Opener, drift_on
+
+        result, run, options = self.result, self.project.run, self._options
+        assert run
+        folders = [folder_of(self._version.path)] if self._version else []
+        statuses = locating.look_for(locating.pointers_in(run.recipe), folders, options.progress)
+        how = "--trust" if options.on_command_line else "trusted=True"
+        how = options.how_to_trust or f"If you trust it, give {how}."
+        opener = Opener(statuses, options.trusted, how, self._connect, self._matched_as)
+        if isinstance(table, str | os.PathLike):
+            self._other_files.append(Path(table).absolute())
+        return drift_on(table, reading, self.project, result, opener, options.progress)
+
+    def regrow(self, drift: Drift) -> NewTree:
+        """Grow a new tree on a later table, and return what differs. The study keeps its own."""
+        from trepan.study.drift.new_tree import new_tree
+
+        return new_tree(drift.rows, self._options.progress)
+
+    def take_up(self, new: NewTree) -> Self:
+        """Go on with a new tree and its later table, in place of the study's own."""
+        self._other_files = self.input_paths
+        self.project, self._inputs, self._notes = new.project, new.inputs, []
+        self._note(new.notice)
+        return self
 
     def add_to_report(self, *results: Analysis) -> Self:
         """Put results, such as `performance()`, into the report, the slides and the project."""
@@ -449,16 +485,18 @@ class Study:
         picture: Sequence[str],
         sql: str | None,
         reasons: int = 0,
+        later: Drift | None = None,
     ) -> dict[Path, str]:
         """Write several files, and return the notice about each.
 
         A project that has changed since its given version stays, and the new one goes beside it.
+        With `later`, a .csv holds that table's rows.
         """
         for path in targets:
             self.check_target(path)
         reasons = exports.reasons_wanted(reasons, targets)
         endings, presentation = set(map(exports.format_of, targets)), self.project.presentation
-        if ".csv" in endings and self.project.run:
+        if ".csv" in endings and self.project.run and not later:
             self._connect("The scored rows need")
         elif presentation.total_column is not None and endings & {".xlsx", *exports.REPORTS}:
             # Without the table, the file says that the totals are left out.
@@ -468,7 +506,12 @@ class Study:
         drawn = copy(self)
         drawn.project = replace(self.project, presentation=replace(presentation, picture=options))
         # All are made before any is written, so that a model that fails leaves no mixed set.
-        files = {path: drawn.content(path, sql, reasons=reasons) for path in targets}
+        files = {
+            path: later.scored_rows(reasons)
+            if later and exports.format_of(path) == ".csv"
+            else drawn.content(path, sql, reasons=reasons)
+            for path in targets
+        }
         conflicts = []
         for path, (content, _) in files.items():
             if not is_project(path):
@@ -517,8 +560,8 @@ class Study:
             self._hosts.push(on_failure.pop_all())
         return inputs
 
-    def _connect(self, need: str = "Growth needs") -> None:
-        """Open a project's table and model, unless they are open."""
+    def _connect(self, need: str = "Growth needs") -> Inputs:
+        """Open a project's table and model, unless they are open, and return them."""
         run, progress = self.project.run, self._options.progress
         if not self._inputs.model:
             self._inputs = self._reopened(run.recipe if run else self.project.recipe, need)
@@ -528,6 +571,7 @@ class Study:
             # An older project learns its held-back rows here.
             recipe = replace(run.recipe, split=recipe_of(self._inputs).split)
             self.project = replace(self.project, run=SavedRun(recipe, timeline, shown))
+        return self._inputs
 
     def _reopened(self, recipe: Recipe, need: str) -> Inputs:
         progress = self._options.progress
@@ -548,11 +592,14 @@ class Study:
                 "a new study with them."
             )
         inputs = inputs_from(recipe, progress)
-        if not (isinstance(model, ModelRecipe) and model.file.path):
+        return self._matched_as(inputs, model) if isinstance(model, ModelRecipe) else inputs
+
+    def _matched_as(self, inputs: Inputs, model: ModelRecipe) -> Inputs:
+        if not model.file.path:
             return inputs
         wanted = replace(inputs, preparation=model.preparation, picks=model.picks)
         digests = [each.sha256 for each in (model.file, *model.companions)]
-        companions = locating.companions_of(model, progress)
+        companions = locating.companions_of(model, self._options.progress)
         return self._matched(wanted, model.file.path, companions, digests)
 
 

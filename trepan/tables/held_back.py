@@ -28,11 +28,26 @@ def load_held_back(
     optional: Collection[str] = (),
 ) -> Table:
     """Read a second table as the first was read, and `align` it."""
+    table = load_like(path, first, options, progress, optional, "held-back")
+    return replace(table, options=replace(table.options, kinds=options.kinds))
+
+
+def load_like(
+    path: Path,
+    first: Table,
+    options: ReadOptions,
+    progress: Progress,
+    optional: Collection[str],
+    role: str,
+    *,
+    in_order: bool = True,
+) -> Table:
+    """Do the same for any `role`. Unless `first` has all columns `in_order`, only names match."""
     if options.missing_marks is None and first.options.missing_marks not in ((), MISSING_MARKS):
         options = replace(options, missing_marks=first.options.missing_marks)
     head = preview_table(path, options, 1, progress)
     names = list(head.frame.columns)
-    by_position = NO_HEADER in (head.options.header_row, first.options.header_row)
+    by_position = in_order and NO_HEADER in (head.options.header_row, first.options.header_row)
     if by_position and len(names) != first.frame.shape[1]:
         raise Doubt(
             f"{path.name} has {counted(len(names), 'column')} and {first.path.name} has "
@@ -57,13 +72,8 @@ def load_held_back(
     if by_position:
         frame = frame.rename(columns=ours)
         notices += (f"The columns were matched to those of {first.path.name} by position.",)
-    aligned = align(frame, first.frame, optional=optional)
-    return replace(
-        table,
-        frame=aligned.frame,
-        options=replace(table.options, kinds=options.kinds),
-        notices=notices + aligned.notices,
-    )
+    aligned = align(frame, first.frame, optional=optional, role=role, remark_on_extra=in_order)
+    return replace(table, frame=aligned.frame, notices=notices + aligned.notices)
 
 
 def align(

@@ -59,13 +59,17 @@ class Arguments:
     sql_dialect: str | None = None
     network_settings: NetworkSettings = field(default_factory=NetworkSettings)
     reasons: int = 0
+    new_rows: Path | None = None
+    new_rows_sheet: str | None = None
+    new_tree: str | None = None
+    """What to do with a tree that is grown on `new_rows`: "compare" or "use"."""
     questions: tuple[Question, ...] = ()
     """Their findings are printed, and go into what is saved."""
 
     @property
     def needs_window(self) -> bool:
         """Whether there is nothing to save or to print."""
-        return not (self.targets or self.questions)
+        return not (self.targets or self.new_tree or self.questions)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -76,12 +80,13 @@ class _Parser(argparse.ArgumentParser):
 def parse(words: list[str]) -> Arguments:
     """Read the command line, and refuse all that can be refused before any work is done."""
     given = _parser().parse_intermixed_args(words)
+    sheet = _later_sheet(given)
     request = _request(given)
     targets = tuple(dict.fromkeys(given.save))
     for target in targets:
         if not is_project(target):
             check_format(target)
-        check_target(target, [*given.files, *request.paths])
+        check_target(target, [*given.files, *request.paths, *filter(None, [given.new_rows])])
     parse_picture_options(given.picture)
     if given.picture and not targets:
         raise TrepanError("--picture is for the pictures that --save writes. Add --save FILE.")
@@ -99,6 +104,9 @@ def parse(words: list[str]) -> Arguments:
         given.set_up_python,
         given.sql,
         reasons=reasons_wanted(given.reasons, targets),
+        new_rows=given.new_rows,
+        new_rows_sheet=sheet,
+        new_tree=given.new_tree,
         questions=tuple(_questions(given)),
     )
     if request.project:
@@ -187,6 +195,12 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="download and keep a Python with the model's own libraries, if it needs one",
     )
+    add("--new-rows", type=Path, metavar="TABLE", help="check the tree on a later table")
+    add(
+        "--new-tree",
+        choices=("compare", "use"),
+        help="grow a tree on --new-rows and print what differs; with use, --save writes that tree",
+    )
     add("--method", choices=METHODS, help=f"how the tree is grown (default: {Settings.method})")
     add("--conditions", metavar="N", help="the most conditions that the tree may have")
     add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")
@@ -264,6 +278,18 @@ def _questions(given: argparse.Namespace) -> Iterator[Question]:
     yield from (methodcaller("explain_row", number=number) for number in given.row_number)
 
 
+def _later_sheet(given: argparse.Namespace) -> str | None:
+    """A project knows its own sheet, so there --sheet is the later table's."""
+    if given.new_tree and not given.new_rows:
+        raise TrepanError("--new-tree grows a tree on a later table. Add --new-rows TABLE.")
+    if given.new_rows and not (given.files or given.sample):
+        raise TrepanError("--new-rows checks a tree on a later table. Give its project too.")
+    sheet: str | None = None
+    if given.new_rows and any(map(is_project, given.files)):
+        sheet, given.sheet = given.sheet, None
+    return sheet
+
+
 def _request(given: argparse.Namespace) -> Request:
     files: list[Path] = given.files
     if len(files) > 2:
@@ -272,7 +298,7 @@ def _request(given: argparse.Namespace) -> Request:
         )
     if files and given.sample:
         raise TrepanError("--sample brings its own table and model. Give files or a sample.")
-    for file in (*files, *given.companions):
+    for file in (*files, *given.companions, *filter(None, [given.new_rows])):
         try:
             file.stat()
         except OSError as error:

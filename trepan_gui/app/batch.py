@@ -56,9 +56,19 @@ def save_all(arguments: Arguments) -> None:
             study.load(wanted, request.model, request.companions or (), request.outcome)
             study.grow()
         found = [ask(study) for ask in arguments.questions]
-        study.add_to_report(*found)
+        kept, later = [*found], None
+        if arguments.new_rows:
+            later = study.on_new_rows(arguments.new_rows, sheet=arguments.new_rows_sheet)
+            new = [study.regrow(later)] if arguments.new_tree else []
+            found += later, *new
+            kept = found
+            if arguments.new_tree == "use":
+                # The other results are about the saved tree.
+                study.take_up(new[0])
+                kept, later = [*new], None
+        study.add_to_report(*kept)
         notices = study.save_all(
-            versions, arguments.picture, arguments.sql_dialect, arguments.reasons
+            versions, arguments.picture, arguments.sql_dialect, arguments.reasons, later
         )
     if study.project.run:
         print(study.result.headline, study.result.size_line, sep="\n")

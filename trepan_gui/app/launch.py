@@ -16,6 +16,7 @@ from trepan_gui.app.arguments import Arguments
 from trepan_gui.app.features import load_features
 from trepan_gui.app.window import Window
 from trepan_gui.document.document import Document
+from trepan_gui.features.later_table.state import LaterTableState
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.labels import message_box
 from trepan_gui.kit.log import LOG, log_path
@@ -93,6 +94,9 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
         window.document.set_up_python()
     if request.paths or request.sample:
         window.document.open(request)
+    if arguments.new_rows:
+        later = document.state(LaterTableState)
+        later.open(arguments.new_rows, {"sheet": arguments.new_rows_sheet}, at_start=True)
     window.document.announce()
     return window
 

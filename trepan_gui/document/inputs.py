@@ -16,7 +16,7 @@ from trepan.study.inputs import Inputs, Settled, settled
 from trepan.study.model import LoadedModel, train
 from trepan.study.model_host import ModelFiles
 from trepan.study.request import Request, SeveralFiles, request_for
-from trepan.study.table import LoadedTable, with_columns
+from trepan.study.table import LoadedTable, Overrides, with_columns
 from trepan.study.target import LAST_CLASS, Target
 from trepan.study.timeline import LiveRun
 from trepan.tree.columns import Column
@@ -194,6 +194,13 @@ class InputDocument(QObject):
             self._make_way()
             self._loader.hold_back(second.source.path, second.overrides, ask=True)
             self._acted.emit()
+
+    def ask_how_to_read(
+        self, path: Path, overrides: Overrides, read: Callable[[Overrides], None]
+    ) -> None:
+        """Ask the user how a feature's own table is read, and give `read` the options."""
+        self._import_prompt.ask(ImportQuestion(path, False, overrides), read)
+        self._acted.emit()
 
     def override_reading(self, name: str, value: object) -> None:
         """Set one of the import question's `ReadOptions`. None asks for a guess again."""

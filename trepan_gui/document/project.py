@@ -153,6 +153,10 @@ class ProjectState:
 
         self._read(work)
 
+    def open_unsaved(self, project: Project) -> None:
+        """Take up work that has no file yet, and whose model has been running here already."""
+        self._read(lambda _: PendingProject(project, None, trusted=True))
+
     def start_new(self) -> None:
         """Put an empty project in the place of the present work, saved or not."""
         self._reading.cancel()

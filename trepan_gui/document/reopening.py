@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from trepan.engine.settings import Settings
 from trepan.errors import TrepanError
+from trepan.models.formats import Trusted
 from trepan.progress import Progress
 from trepan.study.growth import OtherAnswers, reconnected
 from trepan.study.inputs import Inputs
@@ -73,6 +74,13 @@ class InputRestorer:
     def is_waiting(self) -> bool:
         """Whether the project names a table or a model that is not loaded."""
         return self._waits_for_model if self._document.inputs.table else bool(self._wanted.table)
+
+    @property
+    def trusted(self) -> Trusted:
+        """Those files of the project's unopened model that the user has trusted."""
+        model = self._wanted.model
+        files = (model.file, *model.companions) if isinstance(model, ModelRecipe) else ()
+        return self._vouched or tuple(filter(self._document.trusts, (f.sha256 for f in files)))
 
     @property
     def _waits_for_model(self) -> bool:

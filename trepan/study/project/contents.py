@@ -173,7 +173,7 @@ def change_between(run: Recipe, present: Recipe) -> str:
 
 def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
     """Load all of a recipe but a model file. A choice that no longer fits the table is dropped."""
-    table = _table_from(recipe, progress)
+    table = table_from(recipe, progress)
     label = recipe.label if recipe.label in table.proposals else None
     inputs = Inputs(table, label, target=recipe.target)
     if answers := recipe.answers:
@@ -191,7 +191,8 @@ def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
     return replace(inputs, model=model).split_for_model()
 
 
-def _table_from(recipe: Recipe, progress: Progress) -> LoadedTable:
+def table_from(recipe: Recipe, progress: Progress) -> LoadedTable:
+    """Read a recipe's table, with its columns' kinds and its split."""
     if isinstance(recipe.table, TableRecipe):
         table = tables.read_table(_path(recipe.table), recipe.table.overrides, progress)
     else:
