@@ -1,4 +1,4 @@
-"""How quick the real window is: stalls, Pause, the timeline, a large tree, start-up and memory.
+"""How quick the real window is: stalls, Pause, a million rows, the timeline, start-up, memory.
 
 xvfb-run -a python3 dev.py python benchmarks/window.py [--only NAME]...
 """
@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -33,12 +34,43 @@ from trepan_gui.app.arguments import parse
 from trepan_gui.app.launch import open_window
 from trepan_gui.app.system import start_qt
 from trepan_gui.app.window import Window
+from trepan_gui.document.inputs import ROWS_PAGE as ROWS
+from trepan_gui.features.rows.state import Added, RowsState, Wanted
 
 # In a process of its own, so that this one meets pandas for the first time when a user would.
 TABLE = """
 import sys, numpy, pandas
 cells = numpy.random.default_rng(0).standard_normal((int(sys.argv[2]), 20)).round(3)
 pandas.DataFrame(cells).add_prefix("column ").to_csv(sys.argv[1], index=False)
+"""
+CUSTOMERS = """
+import sys, numpy, pandas
+draw, rows = numpy.random.default_rng(0), int(sys.argv[2])
+def words(*choices): return draw.choice(choices, rows)
+table = pandas.DataFrame({
+    "customer": [f"C-{number}" for number in draw.permutation(rows) + 10_000],
+    "name": words("Ann ", "Émile ", "Kofi ", "Mei ") + words(*(f"Smith{n}" for n in range(900))),
+    "account": draw.permutation(rows) + 10**11,
+    "opened": (numpy.datetime64("2015-01-01") + draw.integers(0, 3650, rows)).astype(str),
+    "region": words("North", "South", "East", "West", ""),
+    "purpose": words("car", "home improvement", "education", "business"),
+    "owner": words("yes", "no"),
+    "age": draw.integers(18, 90, rows),
+    "months": draw.integers(6, 72, rows),
+    "amount": draw.integers(5, 500, rows) * 100,
+    "income": draw.lognormal(10, 0.5, rows).round(2),
+    "debt": numpy.where(draw.random(rows) < 0.1, numpy.nan, draw.random(rows).round(4)),
+    "balance": draw.normal(0, 5000, rows).round(2),
+})
+table.to_csv(sys.argv[1], index=False)
+"""
+SCORECARD = """
+import sys, joblib, pandas
+from sklearn.linear_model import LogisticRegression
+rows = pandas.read_csv(sys.argv[1], nrows=5000)[["age", "months", "amount", "income"]]
+risky = rows.amount / rows.income + rows.months / 50 > 2
+labels = risky.map({True: "bad", False: "good"})
+joblib.dump(LogisticRegression(max_iter=500).fit(rows, labels), sys.argv[2])
 """
 MODEL = """
 import time, numpy
@@ -108,6 +140,12 @@ def window_on(folder: Path, rows: int, seconds_a_row: float) -> Iterator[tuple[W
     table, model = folder / f"{rows}.csv", folder / f"model {seconds_a_row}.py"
     subprocess.check_call([sys.executable, "-c", TABLE, table, str(rows)])
     model.write_text(MODEL.format(seconds_a_row=seconds_a_row))
+    with window_with(table, model) as opened:
+        yield opened
+
+
+@contextmanager
+def window_with(table: Path, model: Path) -> Iterator[tuple[Window, float]]:
     window = open_window(start_qt(screen=True), parse([]))
     rest(0.3)
     # As the application does. It is over by the time that a user has chosen the files.
@@ -140,6 +178,49 @@ def stalls(folder: Path) -> None:
             say(f"{name} model: longest stall in a run", stall_of(window, document.grow), 0.1)
             document.show_neighbour(-3)
             say(f"{name} model: longest stall in Polish", stall_of(window, document.polish), 0.1)
+
+
+def rows(folder: Path) -> None:
+    from trepan.tables.finding import Filter
+
+    table, model = folder / "customers.csv", folder / "scorecard.joblib"
+    subprocess.check_call([sys.executable, "-c", CUSTOMERS, table, "1000000"])
+    subprocess.check_call([sys.executable, "-c", SCORECARD, table, model])
+    with window_with(table, model) as (window, _):
+        document, state = window.document, window.document.state(RowsState)
+
+        def measure(what: str, command: Callable[[], object], limit: str = "at most 1000") -> None:
+            started, cpu = time.perf_counter(), time.process_time()
+            stall = stall_of(window, lambda: (command(), QApplication.processEvents()))
+            took, cpu = time.perf_counter() - started, time.process_time() - cpu
+            print(
+                f"{what:32} {1000 * took:6.0f} ms ({limit}), {1000 * cpu:5.0f} of CPU, "
+                f"longest stall {1000 * stall:3.0f}, {window.pages.of(ROWS).grid.cells.rows:,} rows"
+            )
+            rest(0.3)
+
+        document.choose("max_feature_references", 6)
+        document.grow()
+        finish(window)
+        before = psutil.Process().memory_info().rss
+        measure("every score and leaf", partial(document.turn_to, ROWS), "no limit")
+        filters = {
+            ("region", "is"): Filter("is", "north"),
+            ("opened", "≥"): Filter("≥", "2020-01-01"),
+            (Added.SCORE, "≥"): Filter("≥", 0.1),
+        }
+        cases = {
+            f"search {text!r}": Wanted(search=text)
+            for text in ("c-10442 ", "10442", "1,200", "émile smith12", "c", "1")
+        }
+        for key in ("customer", "name", "income", *Added):
+            cases[f"sort by {key}"] = Wanted(sorting=(key, True))
+        cases["three filters"] = Wanted(filters=filters)
+        cases["search, filters and sort"] = Wanted(False, "smith", filters, ("customer", False))
+        for what, wanted in cases.items():
+            measure(what, partial(state.want, wanted))
+        grown = psutil.Process().memory_info().rss - before
+        print(f"{grown / 1e6:.0f} MB more than the {before / 1e6:.0f} before the page was shown")
 
 
 def painted(window: Window, command: Callable[[], object]) -> float:
@@ -230,7 +311,7 @@ def memory(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (stalls, drawing, start_up, memory)}
+    parts = {part.__name__: part for part in (stalls, rows, drawing, start_up, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     chosen = parser.parse_args().only or parts

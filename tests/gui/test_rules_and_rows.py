@@ -74,7 +74,7 @@ def test_the_rows_of_a_node_are_listed_and_one_lights_its_path(user, tmp_path):
     assert page.narrowing.text() == f"{len(poor)} of the 400 rows reach node {root.split.yes.id}"
     numbers = [model.headerData(at, Qt.Vertical) for at in range(model.rowCount())]
     assert numbers == [str(place + 1) for place in poor]
-    assert user.read(page.grid, 7)[2] == str(rows["age"][poor[7]])
+    assert user.read(page.grid, 7)[list(page.grid.titles).index("age")] == str(rows["age"][poor[7]])
 
     assert not page.light.isEnabled()
     user.click_cell(page.grid, 7, 0)

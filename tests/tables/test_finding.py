@@ -57,6 +57,18 @@ def test_rows_are_found_as_people_type_with_the_best_first(text, rows):
     assert search_rows(ROWS, text).tolist() == rows
 
 
+def test_texts_that_repeat_sort_as_others_do():
+    cells = pd.Series(["b", None, "A", "a", "C"] * 4)
+    wanted = cells.str.lower().sort_values(kind="stable").index.tolist()
+    assert sort_rows(cells, np.arange(20)).tolist() == wanted
+
+
+def test_empty_columns_and_parts_of_tables_are_searched():
+    rows = ROWS.assign(nothing=pd.Series([None] * 5, dtype="str"), blank="")
+    assert search_rows(rows.iloc[2:], "smith").tolist() == [0]
+    assert not search_rows(rows.iloc[:0], "1").size
+
+
 def test_a_value_that_only_one_row_has_comes_before_a_common_one():
     rows = pd.DataFrame({"age": [17, 17, 40], "id": [5, 6, 17]})
     assert search_rows(rows, "17").tolist() == [2, 0, 1]

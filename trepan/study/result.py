@@ -198,20 +198,14 @@ def size_text(tree: Tree) -> str:
 _ROWS_AT_ONCE = 50_000
 
 
-def rows_reaching(
-    tree: Tree, node_id: int, table: LoadedTable, progress: Progress
-) -> list[NDArray[np.intp]]:
-    """Return the positions of the rows at a node: in the table, and in any held-back table."""
+def row_leaves(tree: Tree, frame: pd.DataFrame, progress: Progress) -> NDArray[np.intp]:
+    """Return the id of the leaf that each row reaches."""
     import numpy as np
 
     from trepan.tree.routing import leaf_ids
 
-    leaves, found = [leaf.id for leaf in tree.nodes[node_id].leaves], []
-    for frame in (table.frame, *([table.second.frame] if table.second else [])):
-        parts = _parts(frame, "Finding the rows", progress)
-        reaching = [np.isin(leaf_ids(tree, part), leaves) for part in parts]
-        found.append(np.flatnonzero(np.concatenate(reaching)))
-    return found
+    parts = _parts(frame, "Finding each row's leaf", progress)
+    return np.concatenate([leaf_ids(tree, part) for part in parts])
 
 
 def leaf_totals(

@@ -103,11 +103,11 @@ class Filter:
     def passes(self, cells: pd.Series) -> NDArray[np.bool_]:
         """Return whether each cell passes. An empty one "is not" any value, and is in no range."""
         if self.comparison in (EMPTY, FILLED):
-            return cells.isna().to_numpy() == (self.comparison == EMPTY)
+            return (cells.isna() if self.comparison == EMPTY else cells.notna()).to_numpy()
         if not isinstance(self.value, str):
             met = _compare(cells, _OPERATORS[self.comparison], self.value)
         elif self.comparison in (IS, IS_NOT):
-            met = _flags(pc.equal(_texts(cells), _folded(self.value)))
+            met = _flags(pc.equal(pc.utf8_trim_whitespace(_texts(cells)), _folded(self.value)))
         else:
             # Cut to the bound's length, so that "≤ 2025-03" takes in all of March.
             starts = pc.utf8_slice_codeunits(_texts(cells), 0, len(self.value))
@@ -121,7 +121,13 @@ def sort_rows(cells: pd.Series, places: Places, *, falling: bool = False) -> Pla
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
         keys = pa.array(cells.cat.codes, mask=cells.isna().to_numpy())
     elif pa.types.is_large_string((keys := _values(cells)).type):
-        keys = pc.utf8_lower(keys)
+        first = keys[:_ROWS_AT_ONCE]
+        if 2 * len(first.unique()) < len(first):
+            # Texts that repeat are compared once each.
+            keys = keys.dictionary_encode()
+            keys = pc.rank(pc.utf8_lower(keys.dictionary), tiebreaker="dense").take(keys.indices)
+        else:
+            keys = pc.utf8_lower(keys)
     order = pc.array_sort_indices(keys.take(places), "descending" if falling else "ascending")
     return places.take(np.asarray(order, np.intp))
 
@@ -145,12 +151,16 @@ def _matches(cells: pd.Series, text: str, numbers: list[float]) -> Iterator[tupl
     elif cells.dtype.kind in "mM" and not re.fullmatch(r"[\d :.+-]+", text):
         return
     texts = _texts(cells)
+    # Each character goes by its code, so that none has a meaning.
+    literal = "".join(rf"\x{{{ord(character):x}}}" for character in text)
+    # Most columns hold it nowhere, which one look through all their bytes tells sooner.
+    if not pc.match_substring_regex(_run_together(texts), literal)[0].as_py():
+        return
     found = np.flatnonzero(_flags(pc.match_substring(texts, text)))
-    texts = texts.take(found)
+    texts = pc.utf8_trim_whitespace(texts.take(found))
     yield _PART, found
     yield _CELL, found[_flags(pc.equal(texts, text))]
-    # Each character goes by its code, so none has a meaning. 42 is a word of C42 and of C-0042.
-    literal = "".join(rf"\x{{{ord(character):x}}}" for character in text)
+    # 42 is a word of C42 and of C-0042.
     word = rf"(^|\D)0*{literal}(\D|$)" if text.isdecimal() else rf"(^|\W){literal}(\W|$)"
     yield _WORD, found[_flags(pc.match_substring_regex(texts, word))]
 
@@ -197,7 +207,16 @@ def _texts(cells: pd.Series) -> pa.Array:
     elif cells.dtype.kind == "f":
         # Arrow would write a long identifier with an exponent.
         values = values.cast(pa.int64(), safe=False)
-    return pc.utf8_lower(pc.utf8_trim_whitespace(values.cast(pa.large_string())))
+    texts = values.cast(pa.large_string())
+    is_ascii = pc.string_is_ascii(_run_together(texts))[0].as_py()
+    return pc.ascii_lower(texts) if is_ascii else pc.utf8_lower(texts)
+
+
+def _run_together(texts: pa.Array) -> pa.Array:
+    """All the bytes behind the texts as one text, without a copy."""
+    _, ends, data = texts.buffers()
+    span = np.frombuffer(ends, np.int64)[[texts.offset, texts.offset + len(texts)]]
+    return pa.LargeStringArray.from_buffers(1, pa.py_buffer(span), data)
 
 
 def _folded(text: str) -> str:

@@ -5,6 +5,7 @@ from importlib import import_module
 from trepan_gui.document.feature import Feature
 
 FEATURES = [
+    "trepan_gui.features.rows",
     "trepan_gui.features.inputs",
     "trepan_gui.features.model",
     "trepan_gui.features.tree",
