@@ -61,7 +61,7 @@ def test_a_step_takes_any_number_of_pages(launch, files, monkeypatch):
 
 
 def test_the_window_works_without_the_optional_features(launch, files, monkeypatch, tmp_path):
-    needed = ("inputs", "model", "tree", "inspector", "project", "exports")
+    needed = ("rows", "inputs", "model", "tree", "inspector", "project", "exports")
     monkeypatch.setattr(features, "FEATURES", [f"trepan_gui.features.{name}" for name in needed])
     user = launch(files.model, files.table, "--trust", "--conditions", 2)
     user.press("grow")

@@ -214,7 +214,7 @@ def test_a_second_table_is_held_back_and_never_learnt_from(launch, files, script
     assert user.tree.root.real_rows == 600
     user.turn_to("Rows")
     user.click(user.page("Rows").which.buttons[1])
-    assert user.read(user.page("Rows").grid, 39)[3] == "1"
+    assert user.read(user.page("Rows").grid, 39)[-2] == "1"
 
     user.click(user.inputs.held_back.buttons[0])
     user.press("step")

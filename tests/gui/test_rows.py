@@ -64,12 +64,10 @@ def test_a_customer_is_found_sorted_filtered_and_lit(launch, rows, tmp_path):
     assert (score, answer) == (f"{scores[place]:.1%}", model.predict(inputs)[place])
     assert leaf.startswith(f"{leaves[place]} (")
 
-    user.click_cell(page.grid, 0, 3)
+    assert page.grid.place == place
     user.click(page.show_all)
     click_title(user, page, 0)
     assert listed(page) == np.argsort(-scores, kind="stable").tolist()
-    explained = []
-    user.document.explain_row.connect(explained.append)
     user.click(page.light)
     assert user.document.result.viewing.lit_row.cells.customer.tolist() == ["C-12"]
     user.turn_to("Rows")
@@ -88,7 +86,10 @@ def test_a_customer_is_found_sorted_filtered_and_lit(launch, rows, tmp_path):
     user.wait()
     assert sorted(listed(page)) == np.flatnonzero(passing & (leaves == node.id)).tolist()
     user.click_cell(page.grid, 1, 0)
-    user.click(page.explain, wait=False)
+    explained = []
+    user.document.explain_row.disconnect()
+    user.document.explain_row.connect(explained.append)
+    user.click(page.explain)
     assert explained[0].place == listed(page)[1]
 
 
@@ -117,7 +118,8 @@ def test_recorded_answers_are_listed_in_both_tables(launch, rows, tmp_path):
     rows.loc[::7, "decision"] = None
     rows.iloc[:200].to_csv(tmp_path / "rows.csv", index=False)
     rows.iloc[200:].to_csv(tmp_path / "later.csv", index=False)
-    user = launch(tmp_path / "rows.csv", "--answers", "decision", "--test", tmp_path / "later.csv")
+    user = launch(tmp_path / "rows.csv", "--answers", "decision")
+    user.choose_file("hold_back", tmp_path / "later.csv")
     page = user.turn_to("Rows")
     user.pick(page.filters.column, "Record's answer")
     user.pick(page.filters.comparison, "is empty")

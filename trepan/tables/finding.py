@@ -148,7 +148,7 @@ def _matches(cells: pd.Series, text: str, numbers: list[float]) -> Iterator[tupl
             yield _CELL, np.flatnonzero(_compare(cells, operator.eq, number))
         if not (text.isdecimal() and _is_serial(cells)):
             return
-    elif cells.dtype.kind in "mM" and not re.fullmatch(r"[\d :.+-]+", text):
+    elif cells.dtype.kind == "m" or (cells.dtype.kind == "M" and re.search(r"[^\d :-]", text)):
         return
     texts = _texts(cells)
     # Each character goes by its code, so that none has a meaning.

@@ -26,6 +26,7 @@ class RowsGrid(Grid):
         self.titles: Mapping[Key, str] = {}
         self.places: range | Places = range(0)
         """The position in the table of each row that is listed."""
+        self._searched = ""
         self._keys: list[Key] = []
         self._frame: object = None
         self._fitted: object = None
@@ -79,6 +80,10 @@ class RowsGrid(Grid):
         if self.places is not before:
             self.selectionModel().clear()
             self.scrollToTop()
+            if state.wanted.search not in ("", self._searched) and len(self.places):
+                # The best match is then one click from its path and its reasons.
+                chosen = int(self.places[0])
+            self._searched = state.wanted.search
         if chosen is not None and self.place is None:
             is_all = isinstance(self.places, range)
             for at in [chosen] if is_all else np.flatnonzero(np.equal(self.places, chosen)):

@@ -36,7 +36,6 @@ class RowsPage(PageWidget):
         self.which = SegmentedButtons(("Table", "Held back"))
         self.which.chosen.connect(self._choose_table)
         self.filters = FilterBar(self._state)
-        self.filters.search.returnPressed.connect(self._go_to_first)
 
         self.narrowing, self.rule = Paragraph(role="strong"), ElidedLabel("muted")
         self.show_all = button("Show all rows", self._show_all)
@@ -48,6 +47,7 @@ class RowsPage(PageWidget):
         self.scoring = QueryStatus(self._state.scoring, "Scoring was cancelled.")
         self.routing = QueryStatus(self._state.leaves, "Finding the leaves was cancelled.")
         self.grid = RowsGrid(document, appearance)
+        self.filters.search.returnPressed.connect(self.grid.setFocus)
         self._light = self.grid.addAction("&Light its path", self._light_path)
         self._light.setShortcuts(QKeySequence.listFromString("Return; Enter"))
         self._light.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -119,15 +119,11 @@ class RowsPage(PageWidget):
         self.scoring.refresh(doing)
         if state.scoring.cancelled:
             self.scoring.say(f"Scoring was cancelled. {doing}", "muted", again="Go on")
-        self.routing.refresh()
+        lacks_leaves = Added.LEAF in state.wanted.columns and state.leaves.answer is None
+        self.routing.refresh("Finding each row's leaf…" * lacks_leaves)
 
     def _choose_table(self, place: int) -> None:
         self._state.want(replace(self._state.wanted, in_second=bool(place)))
-
-    def _go_to_first(self) -> None:
-        if not self._state.rows.busy:
-            self.grid.setFocus()
-            self.grid.setCurrentIndex(self.grid.cells.index(0, 0))
 
     def _show_all(self) -> None:
         self.grid.setFocus()
