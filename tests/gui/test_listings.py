@@ -68,7 +68,7 @@ def test_long_rules_wrap_within_the_card_and_the_rest_scrolls(user, cards):
 
 def test_what_the_button_keeps_opens_again(user, cards):
     card = cards[2]
-    card.show_chart(Chart("Broken", "", "", (Bar("", "", 0, 1e12),)))
+    card.show_chart(Chart("Broken", "", "", (Bar("", "", 0, 1e300),)))
     assert not card.keep.isEnabled()
     assert "A project cannot hold" in card.keep.toolTip()
     card.show_chart(Chart("Rules", "", "", listing=Listing(RULES.titles, RULES.rows * 2)))

@@ -35,7 +35,7 @@ def test_each_plot_makes_sense_alone_and_its_text_stays_text(user, tmp_path):
     user.document.presenter.rename(Names(AWKWARD))
     user.menu_action("&Dark").trigger()
     curve = set(texts(user, user.curve.saving, path))
-    assert {"Conditions in the tree", "Agrees with the model", "held-back rows", "100%"} <= curve
+    assert {"Conditions in the tree", "Agreement", "held-back rows", "100%"} <= curve
     assert "Run 1 · the same settings" in curve
     assert "#a29bff" not in path.read_text(encoding="utf-8")
 

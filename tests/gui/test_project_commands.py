@@ -81,7 +81,7 @@ def test_what_contradicts_a_project_is_refused(words, cause, capsys):
 
 def test_no_choice_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Presentation: 7, PictureOptions: 7, Target: 3}
+    stored = {Presentation: 7, PictureOptions: 7, Target: 5}  # `typed` ends at the model
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 
