@@ -13,8 +13,8 @@ from trepan.tree.snapshots import Event, Snapshot
 from trepan.wording import counted
 
 _AUTOMATIC = (
-    f"More conditions would each put right under {AUTOMATIC_GAIN:.0%} of the errors of always "
-    "giving one answer, or no more than chance would."
+    f"More conditions would each put right under {AUTOMATIC_GAIN:.0%} of a bare leaf's errors, or "
+    "gain by chance."
 )
 
 
