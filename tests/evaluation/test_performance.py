@@ -81,7 +81,7 @@ def test_a_classifier_and_its_tree_are_measured_and_kept(loans, model, tmp_path)
 
     cut, low = found.at(0.2), rows.defaulted[scores <= 0.2]
     assert (cut.approved, *cut.below) == ("below", Share(len(low), 200), Share(low.sum(), len(low)))
-    assert f"up to 20% are approved: {cut.below.rows.full_text}" in str(cut)
+    assert f"up to 20% would be approved: {cut.below.rows.full_text}" in str(cut)
     other = study.performance("No")
     assert (other.approved, other.above.rows) == ("above", found.below.rows)
     assert "Among the declined" not in str(found.at(1))

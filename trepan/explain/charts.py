@@ -260,7 +260,18 @@ class GroupComparison(Analysis):
         charts = group_charts(self.found, self.names, is_favourable=self.is_favourable)
         if ratios := self.ratios:
             charts.insert(0, self._ratio_chart(ratios))
+        charts[0] = replace(charts[0], sentence=f"{charts[0].sentence} {self._lack}".strip())
         return tuple(replace(chart, source=self.source) for chart in charts)
+
+    @property
+    def _lack(self) -> str:
+        if self.found.score.quantity:
+            return "A number has no ratios until it is cut into answers."
+        if not self.is_favourable:
+            return "No ratios are given, since the favourable answer has not been chosen."
+        if self.wrong_declines or self.wrong_approvals:
+            return ""
+        return "No label says which answer was right, so none is counted as wrong."
 
     def _ratio_chart(self, ratios: dict[str, Estimate]) -> Chart:
         bars, best = [], [*ratios][-1]

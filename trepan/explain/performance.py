@@ -98,8 +98,8 @@ class Performance(Analysis):
             if not self._has_gains:
                 return f"The label {self.outcome} averages {self._level(self._overall.value)}"
             rows, held = self.model.top(_TOP)
-            top = f"{start}'s top {percent(rows.value)} of rows"
-            return f"{top} hold {percent(held.value)} of all {self.outcome}"
+            top = f"The {percent(rows.value)} of rows that the {self.who} puts first"
+            return f"{top} hold {held.text} of all {self.outcome}"
         figure = f"a Gini of {decimal_text(gini)}"
         if gini.high < 0:
             return f"{start} ranks {self.outcome} the wrong way round, with {figure}"
@@ -121,8 +121,10 @@ class Performance(Analysis):
         way = -1 if self.approved == ABOVE else 1
         sides, spans = self._sides(self.cut_off)[::way], (f"up to {cut}", f"above {cut}")[::way]
         kinds = ("approved", "declined") if self.approved else ("at or below it", "above it")
-        start = f"Rows whose {self.score.name} is {spans[0]} are"
-        sentence = f"{start}{' approved:' * bool(self.approved)} {sides[0].rows.full_text}."
+        start = f"Rows whose {self.score.name} is {spans[0]}"
+        sentence = (
+            f"{start}{' would be approved' * bool(self.approved)}: {sides[0].rows.full_text}."
+        )
         series = []
         for at, (side, kind, ink) in enumerate(zip(sides, kinds, Ink, strict=False)):
             whose = f"the {kind}" if self.approved else f"those {spans[at]}"
@@ -169,7 +171,7 @@ class Performance(Analysis):
         sentence = (
             f"{self.finding}, where 0 is chance and 1 is perfect. Given one row that is "
             f"{self.outcome} and one that is not, it puts them in the right order "
-            f"{50 + 50 * gini.value:.0f} times in 100."
+            f"{50 + 50 * gini.value:.0f} times in 100, ties counting half."
         )
         if self.tree and self.tree.gini:
             sentence += f" The tree reaches {decimal_text(self.tree.gini)}."
@@ -183,15 +185,16 @@ class Performance(Analysis):
         if not self._has_gains:
             return None
         what = f"all {self.outcome}" + ("" if self.model.is_amount else " rows")
-        sentences = []
+        sentences, order = [], "highest" if self.model.is_amount else "likeliest"
         for who, ranking, _ in self._rankings:
             rows, held = ranking.top(_TOP)
-            first = f"The {who}'s top {counted(rows.count, 'row')} ({percent(rows.value)})"
+            size = f"{counted(rows.count, 'row')} ({percent(rows.value)})"
+            first = f"The {size} that the {who} puts first"
             count = f": {held.count:,} of {held.total:,}" if isinstance(held, Share) else ""
             sentences.append(f"{first} hold {held.text} of {what}{count}.")
         series = tuple(Series(f"The {who}", each.gains(), ink) for who, each, ink in self._rankings)
-        plot = Plot("Share of rows, from the top down", series, diagonal="Chance")
-        title = "Gains: how much do the top rows hold?"
+        plot = Plot(f"Share of rows, the {order} first", series, diagonal="Chance")
+        title = "Gains: how much do the first rows hold?"
         return Chart(title, " ".join(sentences), f"Share of {what}", plot=plot)
 
     def _calibration(self) -> Chart:
@@ -214,9 +217,7 @@ class Performance(Analysis):
                     f"by more than the 95% interval in {off} of {counted(len(bands), 'band')}."
                 )
         if not self.is_forecast:
-            sentence += (
-                f" The {self.score.name} is no forecast of it, so each band's is only shown."
-            )
+            sentence += f" The {self.score.name} is in other units, so it only orders the bands."
         in_percent = not is_amount if self.is_forecast else self.score.is_probability
         diagonal = "As expected" if self.is_forecast else ""
         plot = Plot(f"Mean {self.score.name}, by band", tuple(series), in_percent, diagonal)

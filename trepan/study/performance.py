@@ -86,14 +86,14 @@ def performance_of(
     by_tree = None
     if tree and tree.root.scatter and is_own:
         leaves = {leaf.id: tree.classes[leaf.label] for leaf in tree.root.leaves}
-        by_tree = pd.Series(leaf_ids(tree, rows)).map(leaves).to_numpy(float)
+        by_tree = np.array([leaves[at] for at in leaf_ids(tree, rows).tolist()], np.float64)
         notes.append("The tree's score is its leaf's number.")
     elif tree:
         cells = table.frame.filter(items=tree.root.tested_columns).loc[learnt.index]
         by_tree = _means(learnt, leaf_ids(tree, cells), leaf_ids(tree, rows))
         notes.append("The tree's score is the label's average in its leaf, on the rows used.")
     found = Performance(
-        model=ranked(scores[known] if direction > 0 else -scores[known]),
+        model=ranked(direction * scores[known]),
         tree=None if by_tree is None else ranked(by_tree[known]),
         outcome=f'"{name}"',
         score=score,

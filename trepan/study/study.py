@@ -233,10 +233,10 @@ class Study:
 
     def _measured(self, need: str) -> tuple[Inputs, Tree | None, Names]:
         self._connect(need)
-        if self.project.run:
-            return self._inputs, (tree := self.result.tree), tree.names
-        model = self._inputs.model
+        model, live = self._inputs.model, self.project.run and self.project.run.timeline.run.live
         assert model
+        if live and live.model is model:  # A tree of two models' changes is no tree of the first.
+            return self._inputs, (tree := self.result.tree), tree.names
         names = self.project.presentation.names.about(model.quantity, model.is_recorded)
         return self._inputs, None, names
 

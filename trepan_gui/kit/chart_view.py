@@ -198,7 +198,7 @@ def plot_scales(result: Chart, plot: Plot, width: int) -> tuple[Scale, Scale]:
     if plot.diagonal:
         xs = ys = xs + ys
     y = Scale(min(ys), max(ys), _LINE + NEAR + _PLOT, _LINE + NEAR)
-    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in y.ticks(5) or [0]) + NEAR)
+    left = max(_TICK_ROOM, _widest(_amount(result, tick) for tick in y.ticks(8) or [0]) + NEAR)
     return Scale(min(xs), max(xs), left, width - APART), y
 
 
@@ -206,7 +206,7 @@ def _paint_plot(result: Chart, plot: Plot, chart: ChartPainter) -> None:
     theme, inks = chart.theme, _inks(chart.theme, 1, 1)
     x, y = plot_scales(result, plot, chart.width)
     x_text = percent_tick if plot.x_in_percent else _number
-    _paint_axes(result, chart, (x, y), y.ticks(5), plot.x_name, x_text)
+    _paint_axes(result, chart, (x, y), y.ticks(8), plot.x_name, x_text)
     key = [(inks[each.ink], 3 if each.is_line else 8, each.name) for each in plot.series]
     if plot.diagonal:
         chart.line([(x.start, y.start), (x.end, y.end)], theme.muted, 1, DASHED)

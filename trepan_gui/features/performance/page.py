@@ -49,7 +49,7 @@ class PerformancePage(PageWidget):
         self.outcome = Picker("The outcome of interest", self._choose_outcome, 150)
         self.approved = Picker("The side that is approved", partial(self._choose, None), 160)
         self.approved.setPlaceholderText("Choose a side")
-        self.explain = button("Explain the model at this cut-off", self._explain)
+        self.explain = button("", self._explain)
         self._outcome_choice = frame(row(Label("Outcome", "muted"), self.outcome))
         self._cut_choice = frame(row(Label("Approved", "muted"), self.approved, self.explain))
         view = self.cards[1].view
@@ -109,6 +109,7 @@ class PerformancePage(PageWidget):
             return
         if chart := found.cut_off_chart(self._steps):
             self.cards[1].show_chart(chart, "Drag the cut-off, or move it with Left and Right.")
+        self.explain.setText(f"Explain the {found.who} at this cut-off")
         self.approved.offer(_SIDES, found.approved)
         is_idle = not (found.below.rows.count and found.above.rows.count)
         waits = "Waits for a cut-off with rows on both sides." * is_idle
