@@ -94,7 +94,7 @@ def test_only_steps_and_pages_that_apply_are_shown_and_each_step_remembers(launc
     assert offered == {
         "Inputs": ["Rows", "Columns", "Model"],
         "Tree": ["Diagram", "Rules"],
-        "Check": ["Agreement", "Stability", "Performance", "Later table", "Groups"],
+        "Check": ["Agreement", "Stability", "Performance", "Second model", "Later table", "Groups"],
         "Explain": ["Columns", "One row", "Segments"],
         "Further": ["Readable models"],
     }

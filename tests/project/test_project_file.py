@@ -20,6 +20,7 @@ from trepan.engine.settings import Settings
 from trepan.evaluation.curves import KeptPoint, KeptRun, Yardstick
 from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Tally
 from trepan.evaluation.number_fidelity import NumberFidelity, NumberTally
+from trepan.export.changes import Changes, Swap
 from trepan.export.saving import write_atomically
 from trepan.export.subject import Provenance
 from trepan.export.tree_json import tree_from_data
@@ -180,7 +181,8 @@ def test_trees_past_a_limit_are_refused(monkeypatch, limit):
 
 def test_no_value_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Settings: 21, NetworkSettings: 5, ReadOptions: 8, Snapshot: 15, Provenance: 19}
+    stored = {Settings: 21, NetworkSettings: 5, ReadOptions: 8, Snapshot: 15, Provenance: 22}
+    stored |= {Changes: 8, Swap: 7}
     stored |= {ClassFidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
     stored |= {Chart: 12, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
     stored |= {Node: 9, Scatter: 3, NumberFidelity: 4, NumberTally: 6, Quantity: 5}

@@ -42,11 +42,12 @@ def start(
     *,
     row_source: type[RowSource] | None = None,
     objective: Objective | None = None,
+    most_suggested: int | None = None,
 ) -> State:
     """Label the first rows, and return the state whose tree is one leaf.
 
     Unless they are given, the row source is the method's, and the objective fits the oracle's
-    answers.
+    answers. `most_suggested` caps the automatic size, and larger trees stay on the curve.
     """
     _check_shape(rows)
     progress("Reading the rows", None)
@@ -68,7 +69,7 @@ def start(
     source = (row_source or row_source_for(settings))(real, settings, labeller)
     if is_weighed:
         source.block = favouring_rare(source.block, settings, progress)
-    setup = Setup(settings, source, validation)
+    setup = Setup(settings, source, validation, most_suggested)
     growth = first_growth(setup, labeller)
     snapshot = stories.snapshot_of(growth, setup, 0, Event.START, "")
     snapshot = replace(snapshot, story=stories.of_start(snapshot.tree))
@@ -122,10 +123,13 @@ def _best_at_every_size(state: State, oracle: AnswerSource, progress: Progress) 
     # Validation rows have chosen the size already, and edits may have gone past the limit.
     limit = max(root.size, 0 if state.snapshot.event is Event.CHOICE else settings.size_limit or 0)
     drafts, router = heeded(CurvePolisher, root, limit, setup.source, growth.kept_out, labeller)
-    automatic, sizes = automatic_size(drafts, router), []
+    uncapped = automatic_size(drafts, router)
+    most = size_of(drafts[0]) + (setup.most_suggested or size_of(drafts[-1]))
+    small, sizes = [draft for draft in drafts if size_of(draft) <= most], []
+    automatic = uncapped if uncapped < len(small) else automatic_size(small, router)
     for place, draft in enumerate(drafts):
         progress("Measuring the trees", place / len(drafts))
-        story = stories.of_size(size_of(draft), is_automatic=place == automatic)
+        story = stories.of_size(size_of(draft), is_automatic=place == automatic == uncapped)
         each = _polished(state, nodes_of(draft, router.pool, root), labeller.ledger, story)
         snapshot = replace(each.snapshot, is_suggested=place == automatic)
         sizes.append(replace(each, snapshot=snapshot))

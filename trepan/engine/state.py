@@ -35,6 +35,8 @@ class Setup:
     settings: Settings
     source: RowSource
     validation: Validation | None
+    most_suggested: int | None = None
+    """The most conditions that the automatic size adds to those that are pinned."""
 
     @property
     def encoding(self) -> Encoding:

@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.evaluation.fidelity import ClassFidelity, Fidelity, doubts_about_node
 from trepan.evaluation.number_fidelity import NumberFidelity, NumberTally
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
-from trepan.tree.bands import band_named, band_places
+from trepan.tree.bands import band_named, band_places, renamed
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Names, Quantity
 from trepan.tree.nodes import Node, Tree
@@ -261,6 +261,10 @@ def with_implied_names(
     implied = dict(label_values)
     own |= implied
     stems = {value_text(each): name for each, name in names.classes.items()}
+    if names.is_comparison:
+        words = {value_text(each): word for each, word in implied.items()} | stems
+        implied |= {each: renamed(text, words) for each, text in classes.items()}
+        return replace(tree, names=replace(names, implied=implied))
     # A label that holds other values than the model gives is not what the model predicts.
     if label and own.keys() & labels.keys():
         subject = capitalised(names.columns.get(label) or label.replace("_", " "))

@@ -84,6 +84,7 @@ class TrialInputs:
     rows: pd.DataFrame
     columns: Sequence[Column]
     held_back: HeldBack
+    most_suggested: int | None = None
 
 
 def advance_trial(
@@ -102,7 +103,14 @@ def advance_trial(
 
 def _started(stability: Stability, inputs: TrialInputs, progress: Progress) -> State:
     settings = replace(stability.settings, random_state=stability.next_seed)
-    state = start(inputs.oracle, inputs.rows, inputs.columns, settings, progress)
+    state = start(
+        inputs.oracle,
+        inputs.rows,
+        inputs.columns,
+        settings,
+        progress,
+        most_suggested=inputs.most_suggested,
+    )
     if not stability.kept_out:
         return state
     barred = replace(state.snapshot, kept_out=stability.kept_out)

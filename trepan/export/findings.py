@@ -14,7 +14,7 @@ from trepan.evaluation.number_fidelity import NumberFidelity
 from trepan.evaluation.rule_table import RuleRow
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.export.subject import EDITED, ExportSubject
-from trepan.tree.bands import band_places
+from trepan.tree.bands import SAME, band_places
 from trepan.tree.conditions import Value
 from trepan.tree.names import class_text, column_text
 from trepan.tree.nodes import Node
@@ -33,6 +33,7 @@ _Key = TypeVar("_Key")
 class Topic(StrEnum):
     """What a finding is about. The value serves as a heading."""
 
+    CHANGES = "What changed"
     RECORD = "What the tree describes"
     AGREEMENT = "How faithful the tree is"
     RULES = "The rules that matter most"
@@ -64,6 +65,18 @@ def findings_on(subject: ExportSubject) -> tuple[Finding, ...]:
     """Return the findings on a tree, in the order of the topics. They need no table or model."""
     found = [finding for finder in _FINDERS for finding in finder(subject)]
     return tuple(finding for topic in Topic for finding in found if finding.topic is topic)
+
+
+def _changes(subject: ExportSubject) -> Iterator[Finding]:
+    if changes := subject.changes:
+        yield Finding(Topic.CHANGES, changes.sentence)
+        what = "the second model's number less the first's"
+        if not subject.tree.names.quantity:
+            what = f'"{SAME}", or the old answer and the new one'
+        yield Finding(
+            Topic.CHANGES,
+            f'The tree describes "the comparison", which gives each row {what}.',
+        )
 
 
 def _record(subject: ExportSubject) -> Iterator[Finding]:
@@ -109,6 +122,11 @@ def _rules(subject: ExportSubject) -> Iterator[Finding]:
         return
     if isinstance(fidelity, NumberFidelity):
         yield _extreme_rules(subject, fidelity)
+        return
+    if subject.provenance.changes:
+        rows = dict(zip(tree.classes, tree.root.real_counts, strict=True))
+        moves = sorted((each for each in given if each != SAME), key=lambda each: -rows[each])
+        yield from (_main_rules(subject, fidelity, move) for move in moves[:_MOST_NAMED])
         return
     outcome = _outcome(subject)
     if outcome is not None and outcome not in given:
@@ -186,7 +204,8 @@ def _main_rules(subject: ExportSubject, fidelity: ClassFidelity, outcome: Value)
             f"({percent(found.value)}, {found.interval_text})."
         )
     else:
-        text = f"{which} give{'s' * one} {name}, which the model gives only to made-up rows."
+        source = tree.names.source
+        text = f"{which} give{'s' * one} {name}, which the {source} gives only to made-up rows."
     if others := len(rows) - len(main):
         text += f" {_spelt(others)} other {'rule gives' if others == 1 else 'rules give'} it too."
     details = (_rule_detail(rows[at], *_class_figures(subject, rows[at])) for at in main)
@@ -372,4 +391,4 @@ def _used(share: Share) -> str:
     return f"{share.count:,} of the {counted(share.total, 'row')} used ({percent(share.value)})"
 
 
-_FINDERS = (_record, _agreement, _rules, _columns, _doubts)
+_FINDERS = (_changes, _record, _agreement, _rules, _columns, _doubts)

@@ -7,6 +7,7 @@ from functools import cached_property
 from trepan.engine.settings import PARAMETERS, QUESTION_SETTINGS, Settings
 from trepan.evaluation.fidelity import Fidelity
 from trepan.evaluation.rule_table import RuleTable, rule_table
+from trepan.export.changes import Changes
 from trepan.shareable import shared_warnings
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity, column_text
@@ -61,6 +62,10 @@ class Provenance:
     """Each column that was left out for giving a recorded answer away, with the reason."""
     let_in: tuple[tuple[str, str], ...] = ()
     """The same for those that the user let in."""
+    second_model: Source | None = None
+    second_preparation: tuple[str, ...] = ()
+    changes: Changes | None = None
+    """These three are for a tree of where a second model answers otherwise."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", shared_warnings(self.warnings))
@@ -116,6 +121,12 @@ class ExportSubject:
         return [self.tree.names.of_column(column) for column in self.snapshot.kept_out]
 
     @property
+    def changes(self) -> Changes | None:
+        """For a tree that compares two models: how many rows they treat differently."""
+        changes = self.provenance.changes
+        return changes and changes.shown_with(self.rated_class, self.tree.names.classes)
+
+    @property
     def record_notes(self) -> list[str]:
         """For recorded answers: that there is no model, and which columns give the answer away."""
         source = self.provenance
@@ -126,6 +137,8 @@ class ExportSubject:
         notes = [
             f'{NO_MODEL} They stand in the column {column}, which is called "the record" here.'
         ]
+        if source.changes:
+            notes = [f"The old answers are those recorded in {column}, so no row was made up."]
         if left_out := quoted(names.of_column(name) for name, _ in source.left_out):
             notes.append(f"Left out for signs of giving the answer away: {left_out}.")
         if let_in := quoted(names.of_column(name) for name, _ in source.let_in):
@@ -154,6 +167,8 @@ class ExportSubject:
     @property
     def advice(self) -> str:
         """What to do about a row that meets a weak rule."""
+        if self.provenance.changes:
+            return "compare the two answers themselves"
         return "look up the record" if self.provenance.is_recorded else "ask the model itself"
 
     @property
@@ -174,6 +189,7 @@ class ExportSubject:
         drawn = f"from {second.name}" if second else "of the table, drawn at random"
         answerer = [("Model", f"{source.model.name} ({source.model_kind})")]
         made_up = [("Made-up rows", f"{snapshot.tree.root.made_up_rows:,} at the top of the tree")]
+        other = source.second_model
         if source.is_recorded:
             answerer, made_up = [("Column of answers", source.model.name)], []
         return [
@@ -181,6 +197,8 @@ class ExportSubject:
             *_checksum("Model", source.model),
             *(("Preparation", summary) for summary in source.preparation[:1]),
             *(("Model's input", line) for line in source.preparation[1:]),
+            *([("Second model", other.name), *_checksum("Second model", other)] if other else []),
+            *(("Second model's preparation", line) for line in source.second_preparation),
             ("What is explained", self.tree.names.in_sentence(source.explains)),
             ("Table", f"{source.table.name} ({shape})"),
             *_checksum("Table", source.table),

@@ -40,7 +40,7 @@ _scored: WeakKeyDictionary[Oracle, tuple[pd.DataFrame, NDArray[np.float64]]] = W
 
 def live_for(inputs: Inputs, progress: Progress) -> LiveRun:
     """Return a run's live inputs. The model is asked about held-back rows that are new to it."""
-    table, label, model = inputs.table, inputs.label, inputs.model
+    table, label, model = inputs.table, inputs.label, inputs.explained
     assert table
     assert model
     return LiveRun(
@@ -55,15 +55,19 @@ def held_back_of(
     from trepan.evaluation.held_back import HeldBack
 
     rows = unseen[model.model.columns]
-    is_number = (model.quantity or model.estimator.gives_number) and not model.has_own_outcomes
-    as_answers = _as_numbers if is_number else _as_classes
     return HeldBack(
         rows,
         model.oracle.labels(rows, progress),
-        None if label is None else as_answers(unseen[label], model),
+        None if label is None else label_as_answers(unseen[label], model.first),
         bool(model.check.fit or (model.check.accuracy and not model.target.edges)),
         _probabilities(model, rows, progress),
     )
+
+
+def label_as_answers(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | None:
+    """Return a label's cells as the model would answer them, or None if they are of no use."""
+    is_number = (model.quantity or model.estimator.gives_number) and not model.has_own_outcomes
+    return (_as_numbers if is_number else _as_classes)(labels, model)
 
 
 def provenance_of(inputs: Inputs) -> Provenance:
@@ -73,7 +77,8 @@ def provenance_of(inputs: Inputs) -> Provenance:
     table, model = inputs.table, inputs.model
     assert table
     assert model
-    second, is_indexed = table.second, model.has_bare_indices and not model.target.names
+    second, explained = table.second, inputs.explained or model
+    other = explained.second
     leaks = model.recorded.leaks.items() if model.recorded else ()
     return Provenance(
         table=Source(table.name, table.sha256 or None),
@@ -81,22 +86,28 @@ def provenance_of(inputs: Inputs) -> Provenance:
         columns=len(table.columns),
         held_back_table=Source(second.source.path.name, second.sha256) if second else None,
         label=inputs.label,
-        model=Source(model.name, model.host.sha256 if model.host else None),
+        model=_source(model),
         model_kind=model.estimator.description,
-        explains=_explains(model),
+        explains=_explains(explained),
         preparation=_preparation_lines(model),
-        reconstruction=_reconstruction(model),
+        reconstruction=f"{_reconstruction(model)} {_reconstruction(other, 'second model')}".strip(),
         repeats=table.split.note,
-        # A pairing under which the model does no better than chance may be the wrong way round.
-        label_values=model.check.suggested_names if is_indexed and not model.check.warnings else (),
+        label_values=model.label_values,
         trained_here=model.network is not None,
-        quantity=model.quantity,
+        quantity=explained.quantity,
         is_recorded=model.is_recorded,
         left_out=tuple(each for each in leaks if each[0] not in model.model.columns),
         let_in=tuple(each for each in leaks if each[0] in model.model.columns),
-        warnings=inputs.warnings,
+        warnings=(*inputs.warnings, *inputs.comparison_warnings),
+        second_model=_source(other) if other else None,
+        second_preparation=_preparation_lines(other) if other else (),
+        changes=explained.changes,
         versions=(("Trepan", VERSION), *((name, version(name)) for name in _LIBRARIES)),
     )
+
+
+def _source(model: LoadedModel) -> Source:
+    return Source(model.name, model.host.sha256 if model.host else None)
 
 
 def _preparation_lines(model: LoadedModel) -> tuple[str, ...]:
@@ -108,15 +119,20 @@ def _preparation_lines(model: LoadedModel) -> tuple[str, ...]:
     return model.preparation.summary, *lines[:_MOST_INPUTS_TOLD], *more
 
 
-def _reconstruction(model: LoadedModel) -> str:
-    if not (model.preparation and model.preparation.is_reconstructed):
+def _reconstruction(model: LoadedModel | None, role: str = "model") -> str:
+    if not (model and model.preparation and model.preparation.is_reconstructed):
         return ""
     how = "a best guess" if model.preparation.is_accepted else "reconstructed from the table"
     what = "inputs and target" if model.preparation.transform else "inputs"
-    return f"The preparation of the model's {what} is {how}."
+    return f"The preparation of the {role}'s {what} is {how}."
 
 
 def _explains(model: LoadedModel) -> str:
+    if model.pair:
+        old, new = (f"{m.name} ({m.target_text})" for m in model.pair)
+        if model.quantity:
+            return f"The answer of {new} less that of {old}"
+        return f"Whether and how the answer changes from {old} to {new}"
     if model.is_recorded:
         cut = f", cut at {model.bands.text}" if model.bands else ""
         return f'The answers recorded in "{model.name}"{cut}'
@@ -202,15 +218,17 @@ def begin(
     from trepan.engine.steering.adopting import adopted, pinned_part
 
     assert inputs.table
-    assert inputs.model
-    if recorded := inputs.model.recorded:
-        recorded.check_has_inputs()
+    model = inputs.explained
+    assert model
+    if recorded := model.recorded:
+        if not model.pair:
+            recorded.check_has_inputs()
         settings = on_real_rows(settings)
-    state = _first_state(inputs.table, inputs.model, settings, progress)
+    state = _first_state(inputs.table, model, settings, progress)
     run = Run(provenance_of(inputs), settings, live_for(inputs, progress))
     timeline = Timeline(run, (_point(run, state, StepKind.START),))
     if earlier and (kept := pinned_part(earlier)):
-        state = adopted(state, kept, inputs.model.oracle, progress)
+        state = adopted(state, kept, model.oracle, progress)
         return timeline.with_step(_point(run, state, StepKind.ADOPT))
     return timeline
 
@@ -222,7 +240,10 @@ def _first_state(
 
     names, columns = model.model.columns, columns_of(table, model)
     rows = table.frame[names].iloc[table.used]
-    return start(model.oracle, rows, [columns[name] for name in names], settings, progress)
+    tested = [columns[name] for name in names]
+    return start(
+        model.oracle, rows, tested, settings, progress, most_suggested=model.most_suggested
+    )
 
 
 def reconnected(stored: Timeline, inputs: Inputs, progress: Progress) -> Timeline:
@@ -231,8 +252,8 @@ def reconnected(stored: Timeline, inputs: Inputs, progress: Progress) -> Timelin
     Raises `OtherAnswers` if the model is not as it was: a script can stay the same while what it
     loads or calls has changed.
     """
-    assert inputs.model
-    if set(inputs.model.model.columns) != {c.name for c in stored.latest.snapshot.tree.columns}:
+    assert inputs.explained
+    if set(inputs.explained.model.columns) != {c.name for c in stored.latest.snapshot.tree.columns}:
         raise OtherAnswers("takes other columns")
     live = live_for(inputs, progress)
     answers = replace(live.held_back, labels=None, probabilities={})

@@ -13,7 +13,7 @@ from trepan.errors import TrepanError
 from trepan.models.model import ModelStopped
 from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
-from trepan.shareable import Shareable
+from trepan.shareable import Shareable, shared_warnings
 from trepan.study.answers import loaded_answers, recorded_in
 from trepan.study.labels import LabelProposal, outcomes, propose_label
 from trepan.study.model import LoadedModel, aimed_at, checked, columns_of
@@ -48,6 +48,43 @@ class Inputs:
     """The user's word for the next preparation that is found, and no later one."""
     answers: AnswersChoice | None = None
     """The column that `model` reads its answers from, where there is no real model."""
+    against: Inputs | None = None
+    """A second model's own inputs. While there is one, the tree is of where the two differ."""
+    comparison: LoadedModel | None = None
+    """The two models as one, once both are ready and can be compared."""
+
+    @property
+    def explained(self) -> LoadedModel | None:
+        """What a tree is grown for: the model, or its comparison with a second one."""
+        return self.comparison if self.against else self.model
+
+    @property
+    def no_change(self) -> str:
+        """Why there is no tree, if a second model answers every row as the first does."""
+        changes = self.comparison and self.comparison.changes
+        is_same = changes and not changes.changed.count
+        return f"{changes.headline} There is no tree to draw." if changes and is_same else ""
+
+    @property
+    def table_for_second(self) -> LoadedTable | None:
+        """The table in which a second model looks for its columns, which answers are not."""
+        from trepan.tables.kinds import Proposal
+
+        if not (self.table and self.answers):
+            return self.table
+        ignored = Proposal(Column(self.answers.column, Kind.IGNORED))
+        return replace(self.table, proposals={**self.table.proposals, ignored.column.name: ignored})
+
+    @property
+    def comparison_warnings(self) -> tuple[str, ...]:
+        """What to know before believing the second model, and its comparison with the first."""
+        own = self.against.warnings if self.against else ()
+        named = (
+            Shareable(f"Second model: {each}", without_cells=f"Second model: {shared}")
+            for each in own
+            for shared in shared_warnings([each])
+        )
+        return (*named, *(self.comparison.check.warnings if self.comparison else ()))
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -137,7 +174,7 @@ class Inputs:
     def unneeded_columns(self) -> list[str]:
         """The columns that a held-back table may lack."""
         if self.model and (self.host or self.answers):
-            needed = set(self.model.model.columns)
+            needed = set((self.explained or self.model).model.columns)
             return [name for name in self.columns if name not in needed]
         return [] if self.label is None else [self.label]
 
@@ -175,6 +212,21 @@ def settled(before: Inputs, wanted: Inputs, progress: Progress) -> Settled:
         return replace(wanted, model=model), None
     wanted = replace(wanted, model=aimed_at(wanted.target, model, table, label, progress))
     return (wanted if table is before.table else wanted.split_for_model()), None
+
+
+def with_model_in_memory(
+    wanted: Inputs, model: object, progress: Progress, hidden: AnswersChoice | None = None
+) -> Inputs:
+    """Return `wanted` with an object or a function as its model, which gets no `hidden` column."""
+    from trepan.models.in_memory import estimator_of
+
+    table, label = wanted.table, wanted.label
+    assert table
+    frame = table.frame.drop(columns=hidden.column) if hidden else table.frame
+    estimator = estimator_of(model, frame, label)
+    loaded = checked(estimator.description, estimator, table, label, progress)
+    loaded = aimed_at(wanted.target, loaded, table, label, progress)
+    return replace(wanted, model=loaded).split_for_model()
 
 
 def _with_answers(before: Inputs, wanted: Inputs, progress: Progress) -> Inputs:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from trepan.engine.oracle import Oracle
+    from trepan.export.changes import Changes
     from trepan.models.check import ModelCheck
     from trepan.models.model import Estimator, Model
     from trepan.models.preparation import Preparation
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 # The check goes on to ten times as many rows only while the model is quick.
 _CHECK_SIZES, _QUICK_SECONDS = (500, 5_000), 1.5
+# Further conditions mostly retrace the first model, to tell which way the same rows change.
+_MOST_FOR_CHANGES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,36 @@ class LoadedModel:
     picks: Mapping[int, str] = field(default_factory=dict)
     """Those with which a model from a file was matched."""
     preparation: Preparation | None = None
+    pair: tuple[LoadedModel, LoadedModel] | None = None
+    changes: Changes | None = None
+    """These two are set where it stands for the comparison of two models."""
+
+    @property
+    def first(self) -> LoadedModel:
+        """The first model of a comparison, and otherwise this one."""
+        return self.pair[0] if self.pair else self
+
+    @property
+    def second(self) -> LoadedModel | None:
+        """The second model of a comparison."""
+        return self.pair[1] if self.pair else None
+
+    @property
+    def most_suggested(self) -> int | None:
+        """The cap on the automatic size of its tree, if it has one of its own."""
+        return _MOST_FOR_CHANGES if self.pair and not self.quantity else None
+
+    @property
+    def hosts(self) -> list[ModelHost | None]:
+        """Its process, or those of a comparison's two models. None for what is no file."""
+        return [each.host for each in self.pair or [self]]
+
+    @property
+    def label_values(self) -> tuple[tuple[Value, str], ...]:
+        """The label's word for each class that is a bare index, and has no name of the user's."""
+        is_indexed = self.has_bare_indices and not self.target.names
+        # A pairing under which the model does no better than chance may be the wrong way round.
+        return self.check.suggested_names if is_indexed and not self.check.warnings else ()
 
     def numbers(self, scored: int) -> NDArray[np.float64]:
         """Return the checked rows' numbers, or their probabilities of the class at `scored`."""
@@ -349,7 +382,8 @@ def with_network(
 
 def encoded_columns(model: LoadedModel | None) -> set[str]:
     """Return the columns that a model file treats as categories. No choice makes them numbers."""
-    return set(model.model.categorical_columns) if model and model.host else set()
+    models = (model.pair or [model]) if model else []
+    return {name for each in models if each.host for name in each.model.categorical_columns}
 
 
 def columns_of(table: LoadedTable, model: LoadedModel | None) -> dict[str, Column]:

@@ -183,12 +183,13 @@ class RowExplainer:
             self.subject, row, tree, beyond_tree=True, seed=FIXED_SEED, progress=progress
         )
 
-    def explain(self, who: str, row: Row, tree: Tree, progress: Progress) -> RowExplanation:
+    def explain(self, who: str, row: Row, result: Result, progress: Progress) -> RowExplanation:
         """Return all that can be said of a row: of recorded answers, only its path."""
-        model, names = self._model, tree.names
+        model, names = self._model, result.model_names
+        tree = None if result.tree.names.is_comparison else result.tree
         found = RowExplanation(who, names, tree, self.answers(row, tree, progress))
         if not model.is_recorded:
-            what_if = None if model.quantity else self.changes(row, tree, progress)
+            what_if = None if model.quantity or not tree else self.changes(row, tree, progress)
             found = replace(found, why=self.reasons(row, progress), what_if=what_if)
         cells = cell_texts(dict(self.subject.row(row).astype(object).iloc[0]), names)
         return replace(found, cells=cells, source=f"{model.name} on {self._table.name}.")
@@ -258,7 +259,7 @@ def explain_row(
         except TrepanError as error:
             raise TrepanError(f"{error} A number goes with --row-number, or number=.") from None
     who, row = row_title(table, frame, place), frame.iloc[[place]]
-    return RowExplainer(live.model, table).explain(who, row, result.tree, progress)
+    return RowExplainer(live.model.first, table).explain(who, row, result, progress)
 
 
 def _only_row(table: LoadedTable, column: str | None, value: object) -> int:

@@ -73,11 +73,14 @@ class Request:
     """The table's column that stands in for a model."""
     page: str = ""
     """The path of the page to turn to once it is open."""
+    against: Request | None = None
+    """A second model, with its own companions and cut-offs."""
 
     @property
     def paths(self) -> list[Path]:
         """Every file that it names."""
-        return [*filter(None, (self.project, self.model, self.table)), *(self.companions or ())]
+        own = [*filter(None, (self.project, self.model, self.table)), *(self.companions or ())]
+        return own + (self.against.paths if self.against else [])
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from trepan.charts import Chart
 from trepan.evaluation.fidelity import Accuracy, ClassFidelity, headline
 from trepan.evaluation.number_fidelity import NumberAccuracy
 from trepan.evaluation.rule_table import RuleTable, rule_table, totals_by_leaf, with_implied_names
@@ -19,6 +20,7 @@ from trepan.study.presentation import PictureOptions, Presentation, ViewState
 from trepan.study.table import LoadedTable
 from trepan.study.timeline import Point, Timeline
 from trepan.tree.conditions import Value
+from trepan.tree.names import Names
 from trepan.tree.nodes import Node, Tree
 from trepan.wording import counted
 
@@ -65,6 +67,7 @@ class Result:
             return before if same else Result(timeline, point, before.tree, presentation)
         provenance = timeline.run.provenance
         names = presentation.names.about(provenance.quantity, provenance.is_recorded)
+        names = replace(names, is_comparison=provenance.changes is not None)
         label = provenance.label, provenance.label_values
         tree = with_implied_names(point.snapshot.tree, point.fidelity, names, *label)
         return Result(timeline, point, tree, presentation)
@@ -87,6 +90,23 @@ class Result:
         run, point, rated = self.timeline.run, self.point, self.presentation.rated_class
         return ExportSubject(
             self.tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated
+        )
+
+    @property
+    def model_names(self) -> Names:
+        """The names for what the first model says, which a tree that compares two does not give."""
+        names, live = self.tree.names, self.timeline.run.live
+        if not (live and names.is_comparison):
+            return names
+        own = self.presentation.names.about(live.model.first.quantity, names.is_recorded)
+        return own if own.quantity else replace(own, implied=names.implied)
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        """The further results for the report and the slides: any changes, and those kept."""
+        changes = self.subject.changes
+        return tuple(
+            dict.fromkeys([*(changes.charts if changes else ()), *self.presentation.charts])
         )
 
     @property

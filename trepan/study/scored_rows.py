@@ -59,14 +59,14 @@ def scored_rows(result: Result, progress: Progress, reasons: int = 0) -> tuple[b
     opened = result.opened if result.opened and result.opened.table else Inputs(live.table)
     assert opened.table
     table, rows, notices = opened.table, live.table.frame, list[str]()
-    if explainer := RowExplainer(live.model, live.table) if reasons else None:
+    if explainer := RowExplainer(live.model.first, live.table) if reasons else None:
         explainer.check_reasons(len(table.frame))
     cells = _cells(table, progress)
     if table.source is not live.table.source:
         rows, notices = _like_first(opened, cells, live)
     scores = _scores(result.tree, live.model, rows, progress)
     if explainer:
-        names = result.tree.names
+        names = result.model_names
         scores = scores.join(
             explainer.reason_columns(rows, scores["model"], reasons, names, progress)
         )
@@ -84,14 +84,18 @@ def scored_later_rows(later: LaterRows, progress: Progress, reasons: int = 0) ->
         given = _scores(tree, model, asked, progress)
         if reasons:
             live = later.result.timeline.run.live
-            explainer = RowExplainer(model, live.table if live else table.loaded(progress))
+            explainer = RowExplainer(model.first, live.table if live else table.loaded(progress))
             explainer.check_reasons(len(asked))
             given = given.join(
-                explainer.reason_columns(asked, given["model"], reasons, tree.names, progress)
+                explainer.reason_columns(
+                    asked, given["model"], reasons, later.result.model_names, progress
+                )
             )
             notices.append(_ESTIMATED)
         # As text, or a row without an answer would turn the class 1 into 1.0.
-        given = given.astype({"model": float if model.quantity else "str"})
+        given = given.astype(
+            dict.fromkeys({"model", "other"} & {*given}, float if model.quantity else "str")
+        )
         scores = given.set_axis(rows.index[later.askable]).reindex(rows.index).assign(**scores)
     else:
         notices.append(f"It has the tree's answers alone, without the {tree.names.source}'s.")
@@ -137,7 +141,7 @@ def _like_first(
     opened: Inputs, cells: pd.DataFrame, live: LiveRun
 ) -> tuple[pd.DataFrame, list[str]]:
     """Another table's rows with the columns and kinds that the tree knows, and any notices."""
-    table, first, model = opened.table, live.table, live.model
+    table, first, model = opened.table, live.table, live.model.first
     assert table
     refusal = f"{table.name} cannot be scored with this tree, which was grown on {first.name}."
     if opened.host and opened.host is model.host and opened.preparation and model.preparation:
@@ -147,7 +151,7 @@ def _like_first(
         )
         if ours != theirs:
             raise TrepanError(f"{refusal} Its numbers seem to be in other units. Grow a new tree.")
-    rows, needed = table.source.frame.copy(deep=False), first.frame[model.model.columns]
+    rows, needed = table.source.frame.copy(deep=False), first.frame[live.model.model.columns]
     try:
         for name in needed.columns.intersection(rows.columns):
             if name in first.converted or first.source.options.kinds.get(name) is Kind.NUMBER:
@@ -163,8 +167,10 @@ def _like_first(
     return aligned.frame, [*([whose] if table.sha256 != first.sha256 else []), *aligned.notices]
 
 
-def _scores(tree: Tree, model: LoadedModel, rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-    asker = Asker(_ROWS_A_QUESTION, adaptive=False)
+def _scores(
+    tree: Tree, explained: LoadedModel, rows: pd.DataFrame, progress: Progress
+) -> pd.DataFrame:
+    model, asker = explained.first, Asker(_ROWS_A_QUESTION, adaptive=False)
     asking, blocks, first = f"Scoring {counted(len(rows), 'row')}", [], 0
 
     def in_block(_: str, share_done: float | None) -> None:
@@ -175,10 +181,10 @@ def _scores(tree: Tree, model: LoadedModel, rows: pd.DataFrame, progress: Progre
         in_block(asking, 0)
         block = rows.iloc[first : first + _ROWS_A_BLOCK]
         inputs = block[model.model.columns]
-        labels = _answers(model, inputs, in_block)
-        scores = pd.DataFrame(
-            {"model": labels, "tree": predict(tree, block), "leaf": leaf_ids(tree, block)}
-        )
+        answers = {"model": _answers(model, inputs, in_block)}
+        if other := explained.second:
+            answers["other"] = other.oracle.labels(block[other.model.columns], in_block)
+        scores = pd.DataFrame(answers).assign(tree=predict(tree, block), leaf=leaf_ids(tree, block))
         if model.check.scores:
             ask = partial(_probabilities, model)
             parts = asker.about(inputs, ask, lambda done: in_block(asking, 1 + done))

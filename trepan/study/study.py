@@ -21,9 +21,9 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import NEEDS_QUESTIONS, AnswersChoice
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
-from trepan.study.inputs import Choices, Inputs, settled
+from trepan.study.inputs import Choices, Inputs, settled, with_model_in_memory
 from trepan.study.labels import outcome_named
-from trepan.study.model import aimed_at, checked, train
+from trepan.study.model import train
 from trepan.study.model_host import ModelHost, python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.project import locating
@@ -32,9 +32,11 @@ from trepan.study.project.contents import (
     Project,
     Recipe,
     SavedRun,
+    StoredNetwork,
     change_between,
     inputs_from,
     recipe_of,
+    with_stored_network,
 )
 from trepan.study.project.file import (
     ChangedOnDisk,
@@ -56,6 +58,7 @@ from trepan.tree.conditions import Value
 if TYPE_CHECKING:
     from trepan.explain.charts import GroupComparison
     from trepan.explain.performance import Performance
+    from trepan.export.changes import Changes
     from trepan.export.loading import LoadedTree
     from trepan.study.drift.new_tree import NewTree
     from trepan.study.drift.results import Drift
@@ -96,6 +99,8 @@ class Study:
             then grows from real rows alone.
         answers_are: "decisions" or "numbers", if the column's values would mislead.
         let_in: Columns that the tree may test although they seem to give the answers away.
+        against: A second model, so that the tree is of who it treats otherwise. To give its
+            companions, Python or own cut-off, call `compare_with` instead.
         label: The column with the true classes.
         outcome: The class whose mean score, observed rate and lift each leaf gives. It is usually
             the rarest unless it is given.
@@ -118,6 +123,7 @@ class Study:
         answers: str | None = None,
         answers_are: str | None = None,
         let_in: str | Iterable[str] = (),
+        against: Any = None,
         label: str | None = None,
         outcome: Value | None = None,
         cut_off: float | str | Iterable[float | str] | None = None,
@@ -138,7 +144,6 @@ class Study:
         choices = {name: getattr(valid, name) for name in given}
         project = Project(choices=choices, network_settings=NetworkSettings(as_number=as_number))
         self._set_up(project, _options(trusted, python, set_up_python))
-        files = [companions] if isinstance(companions, str | os.PathLike) else companions
         target, rows = Target.asked_for(cut_off, probability), _table(table, sample, sheet)
         wanted = Inputs(rows, label, target=target, as_is=as_is, accepts_guess=accept_guess)
         let_in = (let_in,) if isinstance(let_in, str) else tuple(let_in)
@@ -148,7 +153,12 @@ class Study:
             wanted = replace(wanted, answers=AnswersChoice(answers, answers_are, let_in))
         elif let_in or answers_are:
             raise TrepanError("let_in and answers_are are for a column of answers. Give answers.")
-        self.load(wanted, model, [Path(each).absolute() for each in files], outcome)
+        self.load(wanted, model, _paths(companions), outcome)
+        if against is not None:
+            with ExitStack() as on_failure:
+                on_failure.enter_context(self)
+                self.compare_with(against)
+                on_failure.pop_all()
 
     def _set_up(self, project: Project, options: ModelOptions) -> None:
         self.project: Project = project
@@ -161,9 +171,49 @@ class Study:
 
     # For notebooks and scripts
 
+    def compare_with(
+        self,
+        model: Any,
+        *,
+        cut_off: float | str | Iterable[float | str] | None = None,
+        companions: FilePath | Iterable[FilePath] = (),
+        as_is: bool = False,
+        accept_guess: bool = False,
+        python: FilePath | None = None,
+    ) -> Self:
+        """Open a second model, and drop any tree. `grow` then tells who is treated otherwise.
+
+        The arguments are as for the first model, whose cut-off it takes unless it has its own.
+        """
+        self._connect("A comparison needs")
+        wanted = Inputs(target=Target.asked_for(cut_off), as_is=as_is, accepts_guess=accept_guess)
+        program = python_at(os.fspath(python)) if python else None
+        inputs = self._compared(self._inputs, wanted, model, _paths(companions), (), program)
+        self._note(*inputs.comparison_warnings)
+        self._inputs, self.project = (
+            inputs,
+            replace(self.project, recipe=recipe_of(inputs), run=None),
+        )
+        return self
+
+    def changes(self) -> Changes:
+        """Return how many rows the second model treats otherwise, with their observed rates."""
+        if not (run := self.project.run) and self.project.recipe.against:
+            self._connect("A comparison needs")
+        known = run.timeline.run.provenance if run else self._inputs.comparison
+        if not (known and known.changes):
+            raise TrepanError("There is no second model. Give one with against= or compare_with.")
+        shown = self.project.presentation
+        return known.changes.shown_with(shown.rated_class, shown.names.classes)
+
     def grow(self) -> Self:
-        """Grow the tree to its end, or on from where a project left it, and return the study."""
+        """Grow the tree to its end, or on from where a project left it, and return the study.
+
+        If a second model changes nothing, no tree is grown.
+        """
         self._connect()
+        if self._inputs.no_change and not self.project.run:
+            return self
         project, progress = self.project, self._options.progress
         if project.run:
             recipe, timeline = project.run.recipe, project.run.timeline
@@ -313,7 +363,8 @@ class Study:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Study: {self.result.headline if self.project.run else 'no tree yet'}>"
+        state = self.result.headline if self.project.run else self._inputs.no_change
+        return f"<Study: {state or 'no tree yet'}>"
 
     # For the window and the command line
 
@@ -366,15 +417,14 @@ class Study:
             self._note_leaks(inputs)
         elif isinstance(model, str | os.PathLike):
             inputs = self._matched(
-                replace(wanted, label=label), Path(model).absolute(), companions, True
+                replace(wanted, label=label),
+                Path(model).absolute(),
+                companions,
+                True,
+                self._options.python,
             )
         elif model is not None:
-            from trepan.models.in_memory import estimator_of
-
-            estimator = estimator_of(model, table.frame, label)
-            loaded = checked(estimator.description, estimator, table, label, progress)
-            loaded = aimed_at(target, loaded, table, label, progress)
-            inputs = Inputs(table, label, loaded, target=target).split_for_model()
+            inputs = with_model_in_memory(Inputs(table, label, target=target), model, progress)
         elif label is not None:
             self._note(self._answers_advice(wanted))
             settings = self.project.network_settings
@@ -440,6 +490,8 @@ class Study:
     def result(self) -> Result:
         """The tree that is shown, with its run and its presentation."""
         if not (run := self.project.run):
+            if self._inputs.no_change:
+                raise TrepanError(self._inputs.no_change)
             if self._version:
                 name = self._version.path.name
                 raise TrepanError(
@@ -454,8 +506,8 @@ class Study:
         """The files that no save may replace, whether they are open or not."""
         project = self.project
         own = locating.paths_in(project.run.recipe) if project.run else []
-        host = self._inputs.host
-        opened = [host.path, *host.companions] if host else []
+        hosts = self._inputs.host, self._inputs.against and self._inputs.against.host
+        opened = [path for host in hosts if host for path in (host.path, *host.companions)]
         return [*locating.paths_in(project.recipe), *own, *opened, *self._other_files]
 
     def check_target(self, path: Path) -> None:
@@ -532,7 +584,12 @@ class Study:
             self._options.note(sentence)
 
     def _matched(
-        self, wanted: Inputs, path: Path, companions: Sequence[Path], trust: Trusted
+        self,
+        wanted: Inputs,
+        path: Path,
+        companions: Sequence[Path],
+        trust: Trusted,
+        python: Path | None,
     ) -> Inputs:
         """Open a model file for the table. `trust` is what `trusted=True` stands for.
 
@@ -544,7 +601,7 @@ class Study:
         host = ModelHost(
             path,
             trust if options.trusted is True else options.trusted,
-            options.python,
+            python,
             options.progress,
             companions=companions,
             set_up_python=options.set_up_python,
@@ -558,6 +615,38 @@ class Study:
             if error:
                 raise error
             self._hosts.push(on_failure.pop_all())
+        return inputs
+
+    def _compared(
+        self,
+        inputs: Inputs,
+        wanted: Inputs,
+        model: Any,
+        companions: Sequence[Path] = (),
+        digests: Sequence[str] = (),
+        python: Path | None = None,
+    ) -> Inputs:
+        """Open a second model with the choices in `wanted`. `digests` are a project's for it."""
+        from trepan.study.second_model import with_second
+
+        progress, is_stored = self._options.progress, digests or isinstance(model, StoredNetwork)
+        takes_cut_off = not (is_stored or wanted.target.edges)
+        wanted = replace(wanted, table=inputs.table_for_second, label=inputs.label)
+        try:
+            if isinstance(model, str | os.PathLike):
+                path = Path(model).absolute()
+                second = self._matched(wanted, path, companions, digests or True, python)
+            elif isinstance(model, StoredNetwork):
+                second = with_stored_network(wanted, model, progress)
+            else:
+                second = with_model_in_memory(wanted, model, progress, inputs.answers)
+        except TrepanError as error:
+            place = "go after --against" if self._options.on_command_line else "go to compare_with"
+            error.args = (f"Second model: {error}\nThe second model's own options {place}.",)
+            raise
+        inputs, refusal = with_second(inputs, second, progress, takes_cut_off=takes_cut_off)
+        if refusal:
+            raise refusal
         return inputs
 
     def _connect(self, need: str = "Growth needs") -> Inputs:
@@ -586,21 +675,39 @@ class Study:
                     f"{path.name}, or open it in the window."
                 )
             recipe = locating.moved_to(recipe, locating.same_files(statuses))
-        if not ((model := recipe.model) or recipe.answers):
+        model, against = recipe.model, recipe.against
+        if against and not against.model:
+            raise TrepanError(f"{need} the second model, which was no file. Start a new study.")
+        if not (model or recipe.answers):
             raise TrepanError(
                 f"{need} the model and the table, and this project does not point to both. Start "
                 "a new study with them."
             )
         inputs = inputs_from(recipe, progress)
-        return self._matched_as(inputs, model) if isinstance(model, ModelRecipe) else inputs
+        return self._matched_as(inputs, recipe)
 
-    def _matched_as(self, inputs: Inputs, model: ModelRecipe) -> Inputs:
-        if not model.file.path:
+    def _matched_as(self, inputs: Inputs, recipe: Recipe) -> Inputs:
+        """Open a recipe's model file, if it has one, and any second model."""
+        model, against = recipe.model, recipe.against
+        files = [m for m in (model, against and against.model) if isinstance(m, ModelRecipe)]
+
+        def opening(each: ModelRecipe) -> tuple[Path, Sequence[Path], list[str], Path | None]:
+            assert each.file.path
+            # Of two models, the given Python is for those that last ran under a chosen one.
+            is_own = not each.python and any(other.python for other in files)
+            companions = locating.companions_of(each, self._options.progress)
+            digests = [file.sha256 for file in (each.file, *each.companions)]
+            return each.file.path, companions, digests, None if is_own else self._options.python
+
+        if isinstance(model, ModelRecipe) and model.file.path:
+            wanted = replace(inputs, preparation=model.preparation, picks=model.picks)
+            inputs = self._matched(wanted, *opening(model))
+        if not against:
             return inputs
-        wanted = replace(inputs, preparation=model.preparation, picks=model.picks)
-        digests = [each.sha256 for each in (model.file, *model.companions)]
-        companions = locating.companions_of(model, self._options.progress)
-        return self._matched(wanted, model.file.path, companions, digests)
+        if not isinstance(other := against.model, ModelRecipe):
+            return self._compared(inputs, Inputs(target=against.target), other)
+        wanted = Inputs(preparation=other.preparation, picks=other.picks, target=against.target)
+        return self._compared(inputs, wanted, *opening(other))
 
 
 def open_project(
@@ -621,6 +728,11 @@ def open_project(
 
 def _options(trusted: Trusted, python: FilePath | None, set_up_python: bool) -> ModelOptions:
     return ModelOptions(trusted, python_at(os.fspath(python)) if python else None, set_up_python)
+
+
+def _paths(files: FilePath | Iterable[FilePath]) -> list[Path]:
+    several = [files] if isinstance(files, str | os.PathLike) else files
+    return [Path(each).absolute() for each in several]
 
 
 def _table(table: Any, sample: str | None, sheet: str | None) -> LoadedTable:

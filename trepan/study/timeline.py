@@ -61,17 +61,17 @@ class LiveRun:
 
         The run is then up to date, as if the user had never tried something else.
         """
-        table, model = inputs.table, inputs.model
-        if not (table and model and table.equals(self.table) and model.answers_as(self.model)):
+        table, model, own = inputs.table, inputs.model, self.model.first
+        if not (table and model and table.equals(self.table) and model.answers_as(own)):
             return inputs
         table = table if table.files == self.table.files else self.table
-        return replace(inputs, table=table, model=replace(model, oracle=self.model.oracle))
+        return replace(inputs, table=table, model=replace(model, oracle=own.oracle))
 
     def network_for(self, inputs: Inputs) -> LoadedModel | None:
         """This run's network, if it was trained on just that table and need not be again."""
         is_back = inputs.table and inputs.table.equals(self.table)
         fits = is_back and inputs.label in (None, self.label)
-        return self.model if fits and self.model.network else None
+        return self.model.first if fits and self.model.first.network else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +98,14 @@ class Run:
             return "columns"
         if table.files != live.table.files:
             return "held-back rows"
-        if model and model.oracle is live.model.oracle:
+        if inputs.explained and inputs.explained.oracle is live.model.oracle:
             return "" if settings == self.settings else "settings"
-        same_model = model and model.has_estimator_of(live.model)
+        if model and model.oracle is live.model.first.oracle:
+            return "second model"
+        same_model = model and model.has_estimator_of(live.model.first)
         if not same_model and model and model.is_recorded and live.model.is_recorded:
             return "choice of columns"
-        if not same_model and inputs.host and inputs.host is live.model.host:
+        if not same_model and inputs.host and inputs.host is live.model.first.host:
             return "preparation"
         return "choice of what to explain" if same_model else "model"
 
@@ -256,7 +258,7 @@ def yardstick_of(timeline: Timeline) -> Yardstick:
         table=_identity(provenance.table),
         held_back_table=_identity(provenance.held_back_table),
         held_back_rows=fidelity.agreement.total,
-        model=_identity(provenance.model),
+        model=_identity(provenance.model) + _identity(provenance.second_model),
         explains=provenance.explains,
         class_counts=tuple(share.total for share in by_class.values()),
         answers=answers,

@@ -5,9 +5,12 @@ A band is an ordinary class, so its name is all that a stored tree knows of its 
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+
+SAME, ARROW = "same", " → "
+"""A tree that compares two models answers `SAME`, or two classes with `ARROW` between them."""
 
 _EDGE = r"(−?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?%?)"
 _BAND = re.compile(rf"(.*): (up to {_EDGE}|above {_EDGE}|{_EDGE} to {_EDGE})", re.S)
@@ -46,10 +49,20 @@ class Band(NamedTuple):
 
 def band_named(name: object) -> Band | None:
     """Return the parts of a class's name if it is a band's, and otherwise None."""
-    if not (found := _BAND.fullmatch(str(name))):
+    if ARROW in str(name) or not (found := _BAND.fullmatch(str(name))):
         return None
     subject, span, top, bottom, low, high = found.groups("")
     return Band(subject, span, bottom or low, top or high)
+
+
+def renamed(name: str, words: Mapping[str, str]) -> str:
+    """Return a class, a band of it, or a change between two, with `words` for the classes."""
+    if name in words:
+        return words[name]
+    if ARROW in name:
+        return ARROW.join(renamed(part, words) for part in name.split(ARROW))
+    band = band_named(name)
+    return f"{words.get(band.subject, band.subject)}: {band.span}" if band else name
 
 
 def band_places(names: Sequence[object]) -> list[float] | None:

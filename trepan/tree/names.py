@@ -55,11 +55,13 @@ class Names:
     """Derived too, for a tree of numbers."""
     is_recorded: bool = field(default=False, compare=False)
     """Derived too: the answers stand in a column, and no model gave them."""
+    is_comparison: bool = field(default=False, compare=False)
+    """Derived too: the answers say how a second model differs from the first."""
 
     @property
     def source(self) -> str:
         """What gave the answers, as it follows "the"."""
-        return "record" if self.is_recorded else "model"
+        return "comparison" if self.is_comparison else "record" if self.is_recorded else "model"
 
     @property
     def answer_noun(self) -> str:

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 
 Question = Callable[["Study"], Analysis]
 
+_OF_A_MODEL = ("--with", "--python", "--cut-off", "--as-is", "--accept-guess")
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
 
 
@@ -65,6 +67,7 @@ class Arguments:
     """What to do with a tree that is grown on `new_rows`: "compare" or "use"."""
     questions: tuple[Question, ...] = ()
     """Their findings are printed, and go into what is saved."""
+    second_python: Path | None = None
 
     @property
     def needs_window(self) -> bool:
@@ -79,9 +82,10 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(words: list[str]) -> Arguments:
     """Read the command line, and refuse all that can be refused before any work is done."""
-    given = _parser().parse_intermixed_args(words)
+    given = _parser().parse_intermixed_args([*_with_second_options(words)])
     sheet = _later_sheet(given)
     request = _request(given)
+    request = replace(request, against=_against(given, request))
     targets = tuple(dict.fromkeys(given.save))
     for target in targets:
         if not is_project(target):
@@ -93,7 +97,7 @@ def parse(words: list[str]) -> Arguments:
     dialect_named(given.sql)
     if given.sql is not None and not any(format_of(each).endswith(".sql") for each in targets):
         raise TrepanError("--sql is for the SQL that --save writes. Add --save FILE.sql.")
-    if given.set_up_python and not (request.model or request.project):
+    if given.set_up_python and not (request.model or request.project or request.against):
         raise TrepanError("--set-up-python is for a model file. Give MODEL TABLE, or a project.")
     arguments = Arguments(
         request,
@@ -108,6 +112,7 @@ def parse(words: list[str]) -> Arguments:
         new_rows_sheet=sheet,
         new_tree=given.new_tree,
         questions=tuple(_questions(given)),
+        second_python=given.against_python,
     )
     if request.project:
         return arguments
@@ -201,6 +206,20 @@ def _parser() -> argparse.ArgumentParser:
         choices=("compare", "use"),
         help="grow a tree on --new-rows and print what differs; with use, --save writes that tree",
     )
+    add(
+        "--against",
+        action="append",
+        type=Path,
+        metavar="MODEL",
+        help="a second model: the tree tells who it treats otherwise. After it, "
+        f"{', '.join(_OF_A_MODEL)} are its own, and otherwise it takes the first one's cut-off",
+    )
+    hidden = partial(add, help=argparse.SUPPRESS)
+    hidden("--against-with", action="append", default=[], type=Path)
+    hidden("--against-python", type=python_at)
+    hidden("--against-cut-off", action="append")
+    hidden("--against-as-is", action="store_true")
+    hidden("--against-accept-guess", action="store_true")
     add("--method", choices=METHODS, help=f"how the tree is grown (default: {Settings.method})")
     add("--conditions", metavar="N", help="the most conditions that the tree may have")
     add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")
@@ -267,6 +286,50 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _with_second_options(words: list[str]) -> Iterator[str]:
+    """A model's options get other names after --against, where they are the second model's."""
+    is_second = False
+    for word in words:
+        option = word.partition("=")[0]
+        is_second |= option == "--against"
+        yield f"--against{word[1:]}" if is_second and option in _OF_A_MODEL else word
+
+
+def _against(given: argparse.Namespace, request: Request) -> Request | None:
+    if not given.against:
+        return None
+    if given.against[1:]:
+        raise TrepanError("Two models are compared at a time. Give --against once.")
+    if not (
+        request.sample or (request.table and (request.model or request.answers or given.label))
+    ):
+        raise TrepanError(
+            "--against needs a first model and its table. Give MODEL TABLE, or a TABLE and "
+            "--answers or --label. For a project, open the second model in the window."
+        )
+    if given.against_as_is and given.against_accept_guess:
+        raise TrepanError("Give the second model either --as-is or --accept-guess.")
+    _check_files([*given.against, *given.against_with])
+    return Request(
+        model=given.against[0],
+        trusted=given.trust,
+        companions=tuple(dict.fromkeys(path.absolute() for path in given.against_with)) or None,
+        as_is=given.against_as_is,
+        accepts_guess=given.against_accept_guess,
+        target=Target.asked_for(given.against_cut_off),
+    )
+
+
+def _check_files(files: list[Path]) -> None:
+    for file in files:
+        try:
+            file.stat()
+        except OSError as error:
+            raise TrepanError(
+                f"{file} cannot be opened: {error.strerror}. Check its name."
+            ) from None
+
+
 def _questions(given: argparse.Namespace) -> Iterator[Question]:
     if given.favourable is not None and not given.groups:
         raise TrepanError("--favourable is for the groups. Add --groups COLUMN.")
@@ -298,13 +361,7 @@ def _request(given: argparse.Namespace) -> Request:
         )
     if files and given.sample:
         raise TrepanError("--sample brings its own table and model. Give files or a sample.")
-    for file in (*files, *given.companions, *filter(None, [given.new_rows])):
-        try:
-            file.stat()
-        except OSError as error:
-            raise TrepanError(
-                f"{file} cannot be opened: {error.strerror}. Check its name."
-            ) from None
+    _check_files([*files, *given.companions, *filter(None, [given.new_rows])])
     if any(map(is_project, files)):
         return _project_request(given)
     if any(file.is_dir() for file in files):

@@ -54,7 +54,12 @@ def save_all(arguments: Arguments) -> None:
                 answers=request.answers,
             )
             study.load(wanted, request.model, request.companions or (), request.outcome)
-            study.grow()
+            _with_second(study, arguments).grow()
+        if (study.project.run or study.project).recipe.against:
+            print(study.changes().sentence)
+            for path in (path for path in targets if not (study.project.run or is_project(path))):
+                print(f"There is no tree, so {path} is not written.")
+                del versions[path]
         found = [ask(study) for ask in arguments.questions]
         kept, later = [*found], None
         if arguments.new_rows:
@@ -76,6 +81,19 @@ def save_all(arguments: Arguments) -> None:
         print(result)
     for path, notice in notices.items():
         print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
+
+
+def _with_second(study: Study, arguments: Arguments) -> Study:
+    if not (second := arguments.request.against):
+        return study
+    return study.compare_with(
+        second.model,
+        cut_off=[*map(str, second.target.typed)],
+        companions=second.companions or (),
+        as_is=second.as_is,
+        accept_guess=second.accepts_guess,
+        python=arguments.second_python,
+    )
 
 
 def _download_reporter(request: Request) -> Progress:

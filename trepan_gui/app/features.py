@@ -13,6 +13,7 @@ FEATURES = [
     "trepan_gui.features.rules",
     "trepan_gui.features.check",
     "trepan_gui.features.performance",
+    "trepan_gui.features.model.second_model",
     "trepan_gui.features.later_table",
     "trepan_gui.features.explain",
     "trepan_gui.features.segments",

@@ -97,6 +97,9 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
     if arguments.new_rows:
         later = document.state(LaterTableState)
         later.open(arguments.new_rows, {"sheet": arguments.new_rows_sheet}, at_start=True)
+    if request.against:
+        python, set_up = arguments.second_python, arguments.set_up_python
+        document.second.open_later(request.against, python, set_up_python=set_up)
     window.document.announce()
     return window
 

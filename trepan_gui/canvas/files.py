@@ -25,7 +25,7 @@ def drawn_file(result: Result, ending: str, png_scale: int) -> StagedWork[tuple[
 
 def _report(result: Result, ending: str) -> StagedWork[bytes]:
     pictures = yield from tree_pictures(result)
-    charts = yield from chart_drawings(result.presentation.charts)
+    charts = yield from chart_drawings(result.charts)
     colours = class_colours(result.tree)
     report = yield from on_worker(
         partial(exports.report_of, result, pictures, colours, charts=charts)

@@ -69,13 +69,13 @@ def slides_file(result: Result) -> StagedWork[tuple[bytes, str]]:
     yield _FITTING
     rules = _numbered(_table_slides(table, Slide("The rules", (), note)))
     deck = [*_finding_slides(findings, result.rules), *tree_slides, *rules]
-    for chart in result.presentation.charts:
+    for chart in result.charts:
         yield _FITTING
         deck += _chart_slides(chart)
     subject = result.subject
     explains = result.tree.names.in_sentence(subject.provenance.explains)
     about = (
-        *([NO_MODEL] if subject.provenance.is_recorded else []),
+        *([NO_MODEL] if result.tree.names.source == "record" else []),
         subtitle(subject),
         f"Explained: {explains[0].lower()}{explains[1:]}",
         imprint(date.today()),

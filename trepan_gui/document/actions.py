@@ -20,6 +20,7 @@ from trepan.study.result import Result
 from trepan.tree.edits import CutBack, Edit, SplitLeaf, Unpin
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
 from trepan_gui.kit.appearance import Appearance, icon
 from trepan_gui.kit.labels import plain_tip
@@ -70,7 +71,7 @@ class _ActionDetails:
 class FileDialogs:
     """Asks for a file to open or save, starting in the folder that was used last."""
 
-    def __init__(self, document: Document, window: QWidget) -> None:
+    def __init__(self, document: InputDocument, window: QWidget) -> None:
         self._document, self._window = document, window
 
     def open_table(self, *, with_options: bool = False) -> None:

@@ -86,6 +86,8 @@ _NO_RUN: tuple[_Check, ...] = (
         "Waits for the model's preparation: see Inputs ▸ Model.",
     ),
     _if(lambda s: not s.inputs.model, NO_MODEL),
+    _if(lambda s: not s.inputs.explained, "Waits for the second model: see Check ▸ Second model."),
+    lambda s: s.inputs.no_change,
     _faulty_setting,
 )
 _NO_STEERING = (*_AT_WORK, _NO_TREE, _NO_INPUTS)

@@ -15,6 +15,7 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import NEEDS_QUESTIONS
 from trepan.study.inputs import Choices, load_libraries
 from trepan.study.model_host import FileChanged, ModelHost
+from trepan.study.project.contents import Recipe
 from trepan.study.request import Request, is_project
 from trepan.study.result import Result
 from trepan.study.study import Study
@@ -73,8 +74,6 @@ class Document(TreeDocument):
     """Emit a `Row` to have it explained, by whichever feature listens."""
     progressed = Signal()
     """Often, during work. Only `activity` and `losses` are new."""
-    work_changed = Signal()
-    """With `changed`, but for a move along the timeline, which concerns only views of the tree."""
 
     def __init__(
         self, preferences: Preferences, choices: Choices | None = None, python: Path | None = None
@@ -100,9 +99,12 @@ class Document(TreeDocument):
 
     @property
     def current_result(self) -> Result | None:
-        """The tree shown, if it is of this model and table."""
-        result = self.result
-        return result if result and result.timeline.run.live and not self.inputs_changed else None
+        """The tree shown, if it is of this model and table, and not of a comparison."""
+        result, live = self.result, self.live
+        is_current = (
+            live and not live.model.pair and self.out_of_date in ("", "settings", "second model")
+        )
+        return result if is_current else None
 
     @property
     def names(self) -> Names:
@@ -129,6 +131,10 @@ class Document(TreeDocument):
         if not self.shown:
             sentence = "The model has no tree yet, so the rest are shown alone."
             return TreeAbsence("not grown yet", sentence)
+        if self.timeline and self.timeline.run.provenance.changes:
+            return TreeAbsence(
+                "about two models", "The tree compares two models, so it is left out."
+            )
         if self.inputs_changed:
             change = self.out_of_date
             sentence = f"The model's tree was grown before the {change} changed, so it is left out."
@@ -138,10 +144,13 @@ class Document(TreeDocument):
 
     @property
     def is_opening(self) -> bool:
-        return super().is_opening or self.project.is_opening
+        return super().is_opening or self.project.is_opening or self.second.is_opening
+
+    @property
+    def is_adjusting(self) -> bool:
+        return super().is_adjusting or self.second.is_adjusting
 
     def waits_for(self, command: Command) -> str:
-        """Return the sentence that says why `command` cannot work now, or "" if it can."""
         return waits_for(self, command)
 
     def offers(self, page: str) -> bool:
@@ -174,6 +183,12 @@ class Document(TreeDocument):
         else:
             self.project.restorer.offer(request, otherwise=self.open_inputs)
 
+    def remove_second(self) -> None:
+        """Drop the second model, so that a tree explains the first again."""
+        if restorer := self.project.restorer.second:
+            restorer.begin(Recipe(), None)
+        self.second.remove_model()
+
     def remove_model(self) -> None:
         self.project.restorer.forget_model()
         super().remove_model()
@@ -192,11 +207,6 @@ class Document(TreeDocument):
     def reset_settings(self) -> None:
         """Return every setting but the method to its default."""
         self._set_choices(replace(self.choices, values={"method": self.choices.method}, faults={}))
-
-    def dismiss(self, place: str) -> None:
-        """Take away the error that is shown at `place`."""
-        self.problems.forget(place)
-        self.announce()
 
     def turn_to(self, page: str) -> None:
         """Show the page with this path, or the Tree page if it is not on offer."""
@@ -260,7 +270,6 @@ class Document(TreeDocument):
         self.announce()
 
     def reload_model(self) -> None:
-        """Run the same file in a new process, so the tree stays up to date and its run goes on."""
         if stopped := [host for host in self.hosts_in_use() if host and host.has_stopped]:
             handled = partial(self._open_if_changed, stopped[0])
             self._reloading.run(
@@ -269,6 +278,7 @@ class Document(TreeDocument):
         else:
             self.choose_python(self.python)
         self.problems.forget_stopped()
+        self.second.problems.forget_stopped()
         self.announce()
 
     def show(self, point: Point) -> None:
@@ -315,6 +325,7 @@ class Document(TreeDocument):
     def cancel(self) -> None:
         """Stop all work that is under way: opening, growing, saving and every query."""
         self._loader.give_up()
+        self.second.cancel()
         self.saving.cancel()
         self.project.cancel()
         self._reloading.cancel()
@@ -355,7 +366,7 @@ class Document(TreeDocument):
         self.turn_to_tree()
 
     def _offer_reloading(self) -> None:
-        if self.inputs.host and self.inputs.host.has_stopped:
+        if any(host and host.has_stopped for host in (self.inputs.host, self.second.inputs.host)):
             place = Place.TREE if self.page == TREE_PAGE else Place.MODEL
             self.problems.report(place, ModelStopped(_INTERRUPTED))
             self.announce()
@@ -382,9 +393,9 @@ class Document(TreeDocument):
         self.announce()
 
     def hosts_in_use(self) -> list[ModelHost | None]:
-        """Return the processes of the open model and of the tree's own, or None for either."""
         # A tree that is out of date keeps its own model, for Refine and for the scored rows.
-        return [self.inputs.host, self.live.model.host if self.live else None]
+        own = self.live.model.hosts if self.live else []
+        return [self.inputs.host, self.second.inputs.host, *own]
 
     def study(self) -> Study:
         """Return the work as it is now, for an export."""
@@ -399,6 +410,7 @@ class Document(TreeDocument):
 
     def announce(self) -> None:
         """Bring what depends on the state up to date, and tell every view to redraw."""
+        self.second.follow()
         if not self.worker.jobs:
             self._hosts.keep_only(self.hosts_in_use())
             if Place.TREE not in self.problems:

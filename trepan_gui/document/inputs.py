@@ -14,7 +14,7 @@ from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study.inputs import Inputs, Settled, settled
 from trepan.study.model import LoadedModel, train
-from trepan.study.model_host import ModelFiles
+from trepan.study.model_host import ModelFiles, ModelHost
 from trepan.study.request import Request, SeveralFiles, request_for
 from trepan.study.table import LoadedTable, Overrides, with_columns
 from trepan.study.target import LAST_CLASS, Target
@@ -40,6 +40,8 @@ class InputDocument(QObject):
     """Holds what a tree is grown from: the table, the label and the model."""
 
     changed = Signal()
+    work_changed = Signal()
+    """With `changed`, but for a move along the timeline, which concerns only views of the tree."""
     told = Signal(str)
     """News that needs no answer, such as a file saved."""
     choice_of_files_wanted = Signal(object)
@@ -48,7 +50,10 @@ class InputDocument(QObject):
     """The inputs are about to change, so a run should not go on."""
     _acted = Signal()
 
-    def __init__(self, preferences: Preferences, python: Path | None) -> None:
+    def __init__(
+        self, preferences: Preferences, python: Path | None, beside: "InputDocument | None" = None
+    ) -> None:
+        """One that is made `beside` another shares its worker."""
         super().__init__()
         self.preferences = preferences
         self.problems = Problems()
@@ -57,8 +62,8 @@ class InputDocument(QObject):
         """The path of the page that is shown."""
         self.asked_outcome: str | None = None
         """The command line's outcome of interest, until there is a model to have it."""
-        self.worker = Worker()
-        self._hosts = HostPool(self.worker)
+        self.worker: Worker = beside.worker if beside else Worker()
+        self._hosts: HostPool = beside._hosts if beside else HostPool(self.worker)
         self._import_prompt = ImportPrompt(self.runner())
         self._loader = InputLoader(
             self, self.runner(), self._import_prompt, self._hosts, self._opened
@@ -75,6 +80,27 @@ class InputDocument(QObject):
     def live(self) -> LiveRun | None:
         """The inputs of the present tree, if there is one that can grow."""
         raise NotImplementedError
+
+    def waits_for(self, command: Any) -> str:
+        """Return the sentence that says why a `Command` cannot work now, or "" if it can."""
+        raise NotImplementedError
+
+    def hosts_in_use(self) -> list[ModelHost | None]:
+        """Return the processes of the open models and of the tree's own, or None for any."""
+        raise NotImplementedError
+
+    def reload_model(self) -> None:
+        """Run the same file in a new process, so the tree stays up to date and its run goes on."""
+        raise NotImplementedError
+
+    def announce(self) -> None:
+        """Tell the views that the work has changed."""
+        self._acted.emit()
+
+    def dismiss(self, place: str) -> None:
+        """Take away the error that is shown at `place`."""
+        self.problems.forget(place)
+        self.announce()
 
     @property
     def waiting_model(self) -> Path | None:

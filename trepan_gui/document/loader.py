@@ -421,8 +421,8 @@ class InputLoader:
     def _has_host(self, host: ModelHost) -> None:
         self._hosts.add(host)
         staged, request, live = self._staged, self._request, self._owner.live
-        if live and live.model.host and live.model.host.can_stand_for(host):
-            host = live.model.host
+        if live and (own := live.model.first.host) and own.can_stand_for(host):
+            host = own
         if staged.host and staged.host.sha256 == host.sha256 and not request.model_choices:
             if not staged.host.is_copy_of(host) and (earlier := staged.preparation):
                 # With other companions it is found anew, and keeps the user's own steps.
@@ -440,8 +440,8 @@ class InputLoader:
     def _choices_for(self, host: ModelHost) -> ModelChoices:
         """A model with the same classes, on the same table, is taken for a new version."""
         inputs, live = self._owner.inputs, self._owner.live
-        if live and live.model.host is host:
-            return ModelChoices(live.model.picks, live.model.target, live.model.preparation)
+        if live and (own := live.model.first).host is host:
+            return ModelChoices(own.picks, own.target, own.preparation)
         earlier, table = inputs.host, self._staged.table
         if not (earlier and table and earlier.classes == host.classes):
             return ModelChoices()

@@ -15,6 +15,7 @@ from trepan.study.project.contents import (
     Project,
     Recipe,
     SavedRun,
+    SecondRecipe,
     TableRecipe,
     change_between,
     preparation_in,
@@ -301,6 +302,7 @@ class ProjectState:
         self._growing.take_up(run.timeline if run else None, run.shown if run else None)
         document.presenter.presentation = project.presentation
         document.kept_runs = project.kept_runs
+        document.second.problems.clear()
         self.restorer.begin(project.recipe, path and folder_of(path), trusted=incoming.trusted)
         self._seen, self._is_recovered = incoming.seen, incoming.offer is not None
         self._has_written, self.conflict = False, None
@@ -321,6 +323,7 @@ class ProjectState:
         return (
             recipe,
             _own_preparation(recipe),
+            _own_preparation(recipe.against),
             document.choices.values,
             document.network_settings,
             timeline and (timeline.run.settings, [point.snapshot for point in timeline.points]),
@@ -346,7 +349,7 @@ class ProjectState:
         )
 
 
-def _own_preparation(recipe: Recipe) -> object:
+def _own_preparation(recipe: Recipe | SecondRecipe | None) -> object:
     """The preparation, if the user has had a hand in it."""
     preparation = preparation_in(recipe)
     return (

@@ -18,15 +18,18 @@ from trepan.study.project import locating
 from trepan.study.project.contents import (
     ModelRecipe,
     Recipe,
+    SecondRecipe,
     StoredNetwork,
     change_between,
     inputs_from,
     recipe_of,
     recipe_of_run,
+    with_stored_network,
 )
 from trepan.study.project.locating import FileStatuses, Role
 from trepan.study.request import ModelChoices, Request
 from trepan.study.timeline import Run, Timeline
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
 from trepan_gui.document.run import RunController, TreeDocument
 
@@ -34,7 +37,7 @@ from trepan_gui.document.run import RunController, TreeDocument
 class InputRestorer:
     """Loads a project's table and model, and remembers them for as long as they are absent."""
 
-    def __init__(self, document: TreeDocument, moved: Callable[[], None]) -> None:
+    def __init__(self, document: InputDocument, moved: Callable[[], None]) -> None:
         """`moved` hears that the user has shown where a file now lies."""
         self._document, self._runner, self._moved = document, document.runner(), moved
         self.has_moved_on = False
@@ -46,21 +49,28 @@ class InputRestorer:
         self._train_for: str | None = None
         self._vouched = False
         self._may_ask = False
+        self._needs_table = False
+        """It is the second model's, and goes on once the first has given it the table."""
+        self.second: InputRestorer | None = None
+        if isinstance(document, TreeDocument):
+            self.second = second = InputRestorer(document.second, moved)
+            document.second.is_awaited = lambda: bool(second._wanted.model)
 
     @property
     def busy(self) -> bool:
         """Whether files are being looked for or read."""
-        return self._runner.busy
+        return self._runner.busy or bool(self.second and self.second.busy)
 
     @property
     def recipe(self) -> Recipe:
         """The present inputs, with the project's own for those that are not loaded."""
         inputs, wanted = self._document.inputs, self._wanted
-        if not inputs.table:
-            return wanted
+        recipe = recipe_of(inputs) if inputs.table else wanted
         if self._waits_for_model:
-            return replace(recipe_of(inputs), model=wanted.model, target=wanted.target)
-        return recipe_of(inputs)
+            recipe = replace(recipe, model=wanted.model, target=wanted.target)
+        if self.second and (awaited := self.second._wanted).model and recipe.table:
+            recipe = replace(recipe, against=SecondRecipe(awaited.model, awaited.target))
+        return recipe
 
     @property
     def findings(self) -> FileStatuses:
@@ -92,17 +102,34 @@ class InputRestorer:
 
         `trusted` is the user's word for the model, given on the command line.
         """
+        if self.second:
+            other = recipe.against
+            own = Recipe(model=other.model, target=other.target) if other else Recipe()
+            self.second.begin(own, folder, trusted=trusted)
         self._document.take_up(Inputs())
-        self._wanted, self._findings, self._train_for = recipe, {}, None
+        self._wanted, self._findings, self._train_for = replace(recipe, against=None), {}, None
         self._vouched, self._may_ask, self.has_moved_on = trusted, False, False
         self._folders = [folder] if folder else []
-        self._look()
+        self._needs_table = bool(recipe.model and not self.second)
+        if self.second:
+            self._look()
 
     def follow(self) -> None:
         """Stop waiting for files once any model has loaded. Call it at every change."""
         inputs = self._document.inputs
         if inputs.model or inputs.host:
             self._wanted, self._findings = Recipe(), {}
+        elif self._needs_table and inputs.table:
+            self._needs_table, wanted = False, replace(inputs, target=self._wanted.target)
+            if isinstance(network := self._wanted.model, StoredNetwork):
+                work = partial(with_stored_network, wanted, network)
+                self._runner.run(Place.MODEL, work, self._document.take_up)
+            else:
+                self._look()
+        if self.second:
+            self.second._may_ask |= self._may_ask
+            self.second._folders = self._folders
+            self.second.follow()
 
     def forget_model(self) -> None:
         """Stop waiting for the project's model, once its table is loaded."""
@@ -112,6 +139,8 @@ class InputRestorer:
     def cancel(self) -> None:
         """Stop looking for files or reading them."""
         self._runner.cancel()
+        if self.second:
+            self.second.cancel()
 
     # What the user can do
 
@@ -252,7 +281,7 @@ class Reconnector:
     @property
     def is_due(self) -> bool:
         """Whether the tree's own inputs are loaded, and it cannot grow yet."""
-        run, has_model = self.stored_run, self._document.inputs.model is not None
+        run, has_model = self.stored_run, self._document.inputs.explained is not None
         return has_model and run is not None and run in self._recipes and not self.change()
 
     def remember(self, run: Run, recipe: Recipe) -> None:

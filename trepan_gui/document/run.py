@@ -20,6 +20,7 @@ from trepan_gui.document.inputs import TREE_PAGE, InputDocument
 from trepan_gui.document.presenter import Presenter, SwapCommand
 from trepan_gui.document.problems import Place
 from trepan_gui.document.saving import ResultSaver
+from trepan_gui.document.second_model import SecondDocument
 from trepan_gui.kit.preferences import Preferences
 from trepan_gui.kit.tasks import TaskRunner
 
@@ -185,6 +186,7 @@ class TreeDocument(InputDocument):
         )
         self.saving = ResultSaver(self.runner(), self.told.emit)
         self._reloading = self.runner()
+        self.second = SecondDocument(self)
 
     @property
     def choices(self) -> Choices:
@@ -250,7 +252,3 @@ class TreeDocument(InputDocument):
         self.worker.cancelling.emit()
         self.problems.clear()
         self._choices, self._trainer.settings, self.page = choices, network_settings, TREE_PAGE
-
-    def announce(self) -> None:
-        """Tell the views that the work has changed."""
-        raise NotImplementedError

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QMessageBox, QPlainTextEdit, QWid
 from trepan.study.result import Result
 from trepan.tree.nodes import Node
 from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import button
@@ -73,7 +74,7 @@ class LeafSection(QWidget):
 class Notice(QFrame):
     """Shows the error at one place, with the ways out, and takes no room while there is none."""
 
-    def __init__(self, document: Document, place: str, python: QAction | None = None) -> None:
+    def __init__(self, document: InputDocument, place: str, python: QAction | None = None) -> None:
         """`python` lets the user choose one, where the error can be a model's."""
         super().__init__()
         self.setProperty("role", "error box")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-from trepan.tree.bands import band_named, band_places
+from trepan.tree.bands import ARROW, SAME, band_named, band_places
 from trepan.tree.conditions import value_text
 from trepan.tree.nodes import Tree
 from trepan_gui.kit.theme import tint
@@ -28,6 +28,7 @@ _VERDICTS = (
 )
 # So do the two sides of a threshold, such as "<=50K" and ">50K".
 _SIDES = (re.compile(r"[<≤][^:]*"), re.compile(r"[>≥][^:]*"))
+_QUIET = "#9aa0a8"
 # Score bands and numbers run from that blue to that orange, and grow lighter on the way.
 _LOW, _MIDDLE, _HIGH = "#0072b2", "#cc79a7", "#e69f00"
 
@@ -88,6 +89,8 @@ def colours_for(names: Sequence[str], real_counts: Sequence[int]) -> tuple[str, 
         range(len(names)), key=lambda i: (not real_counts[i], _side(names[i]) is None, names[i])
     )
     colours: dict[int, str] = {}
+    if SAME in names and any(ARROW in name for name in names):
+        colours[names.index(SAME)] = _QUIET
     for wishes, shunning_twins in (
         (1, True),
         (len(SAFE_COLOURS), True),
@@ -109,6 +112,8 @@ def scale_colour(place: float) -> str:
 
 
 def _side(name: str) -> int | None:
+    # A change between two models has the colour of where it leads.
+    name = name.rpartition(ARROW)[2]
     pairs = (*enumerate(_VERDICTS), *enumerate(_SIDES))
     return next((side for side, words in pairs if words.fullmatch(name)), None)
 

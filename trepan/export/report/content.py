@@ -75,6 +75,8 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
 def subtitle(subject: ExportSubject) -> str:
     """Return the line that names the model or the column of answers, and the table."""
     source = subject.provenance
+    if second := source.second_model:
+        return f"{source.model.name} against {second.name}, on the rows of {source.table.name}"
     if source.is_recorded:
         column = column_text(source.model.name, subject.tree.names)
         return f"The column {column} of {source.table.name}"

@@ -49,6 +49,12 @@ _MODEL_LIMITS = {
     "resemble it. It says nothing of other kinds of rows, or of the model once that has been "
     "trained again.",
 }
+_COMPARISON_LIMITS = {
+    "It does not show what either model does": "It tells only where their answers differ, and "
+    "leaves out scattered changes. For one row, compare the two answers themselves.",
+    "It does not show which is better": "Where the two agree, both may be wrong or unfair. The "
+    "observed figures flatter a model that was trained on these rows.",
+}
 _RECORD_LIMITS = {
     "It is not how the answers were reached": "It is a pattern in them. Whoever gave them may have "
     "known things that the table does not hold, so do not give a rule as the reason for one "
@@ -92,6 +98,8 @@ def measure(names: Names) -> AgreementWords:
 
 def title(names: Names) -> str:
     """Return the title of the report and the slides."""
+    if names.is_comparison:
+        return "Who is treated otherwise, as a decision tree"
     return (
         f"{'Recorded answers' if names.is_recorded else 'What the model does'}, as a decision tree"
     )
@@ -112,7 +120,7 @@ def terms(names: Names) -> tuple[Fact, ...]:
     """Return each term of the report with its meaning."""
     own = NUMBER_TERMS if names.quantity else _CLASS_TERMS
     meanings = {"Rows used": _ROWS_USED, **own, "95% interval": _INTERVAL}
-    if names.is_recorded:
+    if names.is_recorded or names.is_comparison:
         meanings.pop("Mean score", None)
     return filled(meanings.items(), names)
 
@@ -120,6 +128,8 @@ def terms(names: Names) -> tuple[Fact, ...]:
 def limits(names: Names) -> tuple[Fact, ...]:
     """Return each thing that a tree does not tell, with the reason."""
     first, last = (_RECORD_LIMITS if names.is_recorded else _MODEL_LIMITS).items()
+    if names.is_comparison:
+        return filled((*_COMPARISON_LIMITS.items(), *[*_LIMITS.items()][1:], last), names)
     return filled((first, *_LIMITS.items(), last), names)
 
 

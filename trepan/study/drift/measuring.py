@@ -32,7 +32,7 @@ from trepan.study.inputs import Inputs, settled
 from trepan.study.later_table import LaterRows, LaterTable, read_later
 from trepan.study.model import LoadedModel, with_network
 from trepan.study.project import locating
-from trepan.study.project.contents import ModelRecipe, Project, Recipe, StoredNetwork, table_from
+from trepan.study.project.contents import Project, Recipe, StoredNetwork, table_from
 from trepan.study.result import Result
 from trepan.study.table import FIXED_SEED, LoadedTable, Overrides
 from trepan.tree.columns import Kind
@@ -54,7 +54,7 @@ class Opener:
     how_to_trust: str
     connect: Callable[[], Inputs]
     """Opens the first table and the model, and checks that the tree is theirs."""
-    match: Callable[[Inputs, ModelRecipe], Inputs]
+    match: Callable[[Inputs, Recipe], Inputs]
     """Opens a model file for another table."""
 
 
@@ -194,9 +194,10 @@ def _model(
     live, stored = result.timeline.run.live, recipe.model
     is_recorded = result.timeline.run.provenance.is_recorded
     needed = [recipe.answers.column] if recipe.answers else [c.name for c in result.tree.columns]
+    needed += [c.name for c in result.tree.columns if recipe.against and c.name not in needed]
     if lacking := [name for name in needed if name not in later.frame]:
         raise _Unavailable(f"Add {excerpts(lacking)} to {later.name} to get them.")
-    if live and not (live.model.host and live.model.host.has_stopped):
+    if live and not any(host and host.has_stopped for host in live.model.hosts):
         return live.model
     status = opener.statuses.get(locating.Role.MODEL)
     if not (stored or recipe.answers):
@@ -207,6 +208,8 @@ def _model(
         raise _Unavailable(f"{status.saved.name} runs code when opened. {opener.how_to_trust}")
     if not (live or any(each.fault for each in opener.statuses.values())) and has_first:
         inputs = opener.connect()
+    elif recipe.against:
+        raise _Unavailable("Two models are compared only with all of the project's files at hand.")
     elif isinstance(stored, StoredNetwork):
         network = TrainedNetwork.from_weights(stored.weights)
         table = later.loaded(progress)
@@ -217,11 +220,12 @@ def _model(
         if stored:
             # Steps that were found anew from the later rows would hide the very drift.
             saved = stored.preparation
-            inputs = opener.match(wanted, replace(stored, preparation=saved and saved.accepted()))
+            accepted = replace(stored, preparation=saved and saved.accepted())
+            inputs = opener.match(wanted, replace(recipe, model=accepted))
             if not (inputs.preparation and _is_as_saved(inputs.preparation, saved)):
                 raise _Unavailable("Its preparation can be rebuilt only from the first table.")
-    assert inputs.model
-    return inputs.model
+    assert inputs.explained
+    return inputs.explained
 
 
 def _is_as_saved(found: Preparation, saved: Preparation | None) -> bool:

@@ -97,6 +97,10 @@ def new_tree(later: LaterRows, progress: Progress) -> NewTree:
             f"A new tree needs the {saved.tree.names.source}, which could not be asked about "
             f"{later.table.name}. See what is missing."
         )
+    if model.pair:
+        raise TrepanError(
+            f"This tree compares two models. For a new one, open {later.table.name} as their table."
+        )
     table = later.table.loaded(progress, with_file=True)
     inputs = Inputs(table, later.label, target=model.target)
     if recorded := model.recorded:

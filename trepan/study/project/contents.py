@@ -15,7 +15,7 @@ from trepan.models.recorded import AnswersChoice
 from trepan.progress import Progress
 from trepan.study import table as tables
 from trepan.study.inputs import Inputs, settled
-from trepan.study.model import with_network
+from trepan.study.model import LoadedModel, with_network
 from trepan.study.presentation import Presentation
 from trepan.study.project.pointers import Pointer, pointer_to
 from trepan.study.table import LoadedTable, StoredSplit
@@ -64,6 +64,14 @@ class StoredNetwork:
 
 
 @dataclass(frozen=True)
+class SecondRecipe:
+    """A second model, which is None if it was only in memory, and what is asked of it."""
+
+    model: ModelRecipe | StoredNetwork | None
+    target: Target
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How to get a tree's inputs back. Equal recipes give equal inputs, wherever the files lie."""
 
@@ -83,6 +91,7 @@ class Recipe:
     """The rows were split without regard to repeats, as in every project before version 3."""
     answers: AnswersChoice | None = None
     """The column that stands in for `model`."""
+    against: SecondRecipe | None = None
 
 
 @dataclass(frozen=True)
@@ -110,20 +119,9 @@ class Project:
 
 def recipe_of(inputs: Inputs) -> Recipe:
     """Return the recipe for open inputs. It is empty for a table that has no file."""
-    table, host, model = inputs.table, inputs.host, inputs.model
+    table, model, against = inputs.table, inputs.model, inputs.against
     if not (table and (table.path or table.sample)):
         return Recipe()
-    explainee: ModelRecipe | StoredNetwork | None = None
-    if host:
-        explainee = ModelRecipe(
-            pointer_to(host.path, host.sha256),
-            inputs.picks,
-            str(host.python or ""),
-            tuple(pointer_to(*each) for each in host.companions.items()),
-            inputs.preparation and inputs.preparation.storable,
-        )
-    elif model and model.network:
-        explainee = StoredNetwork(str(model.predicts), model.network.weights)
     first = table.path and TableRecipe(pointer_to(table.path, table.sha256), table.overrides)
     second, found = None, model.recorded if model else None
     if held := table.second:
@@ -135,28 +133,48 @@ def recipe_of(inputs: Inputs) -> Recipe:
         copies_on_both_sides=table.copies_on_both_sides,
         columns=table.chosen,
         label=inputs.label,
-        model=explainee,
+        model=_model_recipe(inputs),
+        against=SecondRecipe(_model_recipe(against), against.target) if against else None,
         target=inputs.target,
         split=table.packed_split,
         answers=replace(found.choice, leaks=tuple(found.leaks.items())) if found else None,
     )
 
 
+def _model_recipe(inputs: Inputs) -> ModelRecipe | StoredNetwork | None:
+    if host := inputs.host:
+        return ModelRecipe(
+            pointer_to(host.path, host.sha256),
+            inputs.picks,
+            str(host.python or ""),
+            tuple(pointer_to(*each) for each in host.companions.items()),
+            inputs.preparation and inputs.preparation.storable,
+        )
+    if (model := inputs.model) and model.network:
+        return StoredNetwork(str(model.predicts), model.network.weights)
+    return None
+
+
 def recipe_of_run(live: LiveRun) -> Recipe:
     """Return the recipe for the inputs that a run was grown from."""
-    model = live.model
-    choices = model.host, model.preparation, model.picks, model.target
-    return recipe_of(Inputs(live.table, live.label, model, *choices))
+
+    def inputs_of(model: LoadedModel) -> Inputs:
+        choices = model.host, model.preparation, model.picks, model.target
+        return Inputs(live.table, live.label, model, *choices)
+
+    second = inputs_of(live.model.second) if live.model.second else None
+    return recipe_of(replace(inputs_of(live.model.first), against=second))
 
 
-def preparation_in(recipe: Recipe) -> Preparation | None:
+def preparation_in(recipe: Recipe | SecondRecipe | None) -> Preparation | None:
     """Return the preparation of a recipe's model file, if it has one."""
-    return recipe.model.preparation if isinstance(recipe.model, ModelRecipe) else None
+    return recipe.model.preparation if recipe and isinstance(recipe.model, ModelRecipe) else None
 
 
 def change_between(run: Recipe, present: Recipe) -> str:
     """Return what differs, in the words of `Run.change`. Another label leaves a tree as it is."""
     first, second = map(preparation_in, (run, present))
+    ours, theirs = map(preparation_in, (run.against, present.against))
     changes = {
         "table": run.table != present.table,
         "columns": run.columns != present.columns,
@@ -167,6 +185,8 @@ def change_between(run: Recipe, present: Recipe) -> str:
         or (run.answers and run.label != present.label),
         "preparation": first and second and not first.answers_as(second),
         "choice of what to explain": run.target != present.target,
+        "second model": run.against != present.against
+        or (ours and theirs and not ours.answers_as(theirs)),
     }
     return next((word for word, has_changed in changes.items() if has_changed), "")
 
@@ -181,12 +201,18 @@ def inputs_from(recipe: Recipe, progress: Progress) -> Inputs:
         if not table.stored_split:
             answers = replace(answers, leaks=None)
         return settled(Inputs(), replace(inputs, answers=answers), progress)[0]
-    if not isinstance(recipe.model, StoredNetwork):
+    return with_stored_network(inputs, recipe.model, progress)
+
+
+def with_stored_network(inputs: Inputs, stored: object, progress: Progress) -> Inputs:
+    """Return the inputs with a recipe's model if that is a network, and otherwise as they are."""
+    table, label = inputs.table, inputs.label
+    if not (table and isinstance(stored, StoredNetwork)):
         return inputs
     progress("Building the network", None)
     from trepan.models.training import TrainedNetwork
 
-    network, predicts = TrainedNetwork.from_weights(recipe.model.weights), recipe.model.predicts
+    network, predicts = TrainedNetwork.from_weights(stored.weights), stored.predicts
     model = with_network(network, predicts, inputs.target, table, label, progress)
     return replace(inputs, model=model).split_for_model()
 

@@ -19,6 +19,7 @@ class Role(StrEnum):
     TABLE = "table"
     HELD_BACK = "held-back table"
     MODEL = "model"
+    SECOND = "second model"
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ FileStatuses = Mapping[Role, FileStatus]
 
 
 def pointers_in(recipe: Recipe) -> dict[Role, Pointer]:
-    """Return the pointers to a recipe's table, held-back table and model, where it has them."""
+    """Return the pointers to a recipe's table, held-back table and models, where it has them."""
     parts = {Role.TABLE: recipe.table, Role.HELD_BACK: recipe.held_back, Role.MODEL: recipe.model}
+    parts[Role.SECOND] = recipe.against.model if recipe.against else None
     return {
         r: part.file for r, part in parts.items() if isinstance(part, TableRecipe | ModelRecipe)
     }
@@ -59,7 +61,8 @@ def pointers_in(recipe: Recipe) -> dict[Role, Pointer]:
 
 def paths_in(recipe: Recipe) -> list[Path]:
     """Return the paths of all of a recipe's files, with its model's companions."""
-    companions = recipe.model.companions if isinstance(recipe.model, ModelRecipe) else ()
+    models = recipe.model, recipe.against and recipe.against.model
+    companions = (file for m in models if isinstance(m, ModelRecipe) for file in m.companions)
     return [each.path for each in (*pointers_in(recipe).values(), *companions) if each.path]
 
 
@@ -72,7 +75,9 @@ def pointing(recipe: Recipe, pointers: Mapping[Role, Pointer]) -> Recipe:
         held_back = replace(held_back, file=pointers.get(Role.HELD_BACK, held_back.file))
     if isinstance(model, ModelRecipe):
         model = replace(model, file=pointers.get(Role.MODEL, model.file))
-    return replace(recipe, table=table, held_back=held_back, model=model)
+    if (against := recipe.against) and isinstance(other := against.model, ModelRecipe):
+        against = replace(against, model=replace(other, file=pointers.get(Role.SECOND, other.file)))
+    return replace(recipe, table=table, held_back=held_back, model=model, against=against)
 
 
 def moved_to(recipe: Recipe, pointers: Mapping[Role, Pointer]) -> Recipe:

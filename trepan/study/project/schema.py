@@ -133,6 +133,27 @@ class _Quantity(Record):
     high: float = 0.0
 
 
+class _Swap(Record):
+    old: str
+    new: str
+    rows: Positive
+    is_change: bool
+    direction: Annotated[int, Meta(ge=-1, le=1)]
+    labels: tuple[tuple[Value, Positive], ...] = ()
+    label_mean: str = ""
+
+
+class _Changes(Record):
+    first: str
+    second: str
+    source: str
+    swaps: Annotated[tuple[_Swap, ...], Meta(min_length=1)]
+    in_view: str = ""
+    shift: str = ""
+    outcome: Value | None = None
+    words: tuple[tuple[str, str], ...] = ()
+
+
 class _Provenance(Record):
     table: _Source
     rows: Positive
@@ -152,6 +173,9 @@ class _Provenance(Record):
     is_recorded: bool = False
     left_out: tuple[tuple[str, str], ...] = ()
     let_in: tuple[tuple[str, str], ...] = ()
+    second_model: _Source | None = None
+    second_preparation: tuple[str, ...] = ()
+    changes: _Changes | None = None
 
     def value(self, recipe: Recipe) -> Provenance:
         warnings = tuple(map(stored_warning, self.warnings))

@@ -30,7 +30,13 @@ from trepan.study.project.archive import (
     require,
     rises,
 )
-from trepan.study.project.contents import ModelRecipe, Recipe, StoredNetwork, TableRecipe
+from trepan.study.project.contents import (
+    ModelRecipe,
+    Recipe,
+    SecondRecipe,
+    StoredNetwork,
+    TableRecipe,
+)
 from trepan.study.project.migration import stored_warning
 from trepan.study.project.pointers import (
     Pointer,
@@ -288,7 +294,40 @@ def _number_in(numbered: dict[int, Any], part: object) -> int:
     return number
 
 
-class InputsRecord(Record):
+class _Explained(Record):
+    """A model, and what is asked of it."""
+
+    model: _Model | None = None
+    network: _PartNumber | None = None
+    class_names: tuple[str, ...] = ()
+    cut_offs: tuple[Finite, ...] = ()
+    probability: bool = False
+    scored_class: Annotated[int, Meta(ge=LAST_CLASS, le=MOST_CLASSES)] = 0
+
+    def __post_init__(self) -> None:
+        require(not self.model or self.network is None, "has two models")
+        require(rises(self.cut_offs), "has cut-offs that do not rise")
+        require(not (self.cut_offs and self.probability), "has two targets")
+
+    def explained(self, folder: Path, parts: SharedParts, unpacker: Unpacker) -> SecondRecipe:
+        network = None if self.network is None else parts.network(self.network, unpacker)
+        target = Target(self.class_names, self.cut_offs, self.scored_class, self.probability)
+        return SecondRecipe(self.model.value(folder) if self.model else network, target)
+
+
+def _explained(recipe: Recipe | SecondRecipe, folder: Path, parts: SharedParts) -> dict[str, Any]:
+    model, target = recipe.model, recipe.target
+    return {
+        "model": _Model.of(model, folder) if isinstance(model, ModelRecipe) else None,
+        "network": parts.network_number(model) if isinstance(model, StoredNetwork) else None,
+        "class_names": target.names,
+        "cut_offs": target.edges,
+        "scored_class": target.scored,
+        "probability": target.probability,
+    }
+
+
+class InputsRecord(_Explained):
     """A recipe: which files, how they are read and split, and what is asked of the model."""
 
     sample: str | None = None
@@ -297,32 +336,26 @@ class InputsRecord(Record):
     held_back_lacks: tuple[str, ...] = ()
     columns: tuple[ColumnRecord, ...] = ()
     label: str | None = None
-    model: _Model | None = None
-    network: _PartNumber | None = None
     answers: _Answers | None = None
-    class_names: tuple[str, ...] = ()
-    cut_offs: tuple[Finite, ...] = ()
-    probability: bool = False
-    scored_class: Annotated[int, Meta(ge=LAST_CLASS, le=MOST_CLASSES)] = 0
+    against: _Explained | None = None
     split: _Split | None = None
     copies_on_both_sides: bool = True
     """Versions 1 and 2 lack it, and split their rows without regard to repeats."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         has_network = self.network is not None
         require(self.sample in (None, *SAMPLE_NAMES), "names no sample that Trepan has")
         require(not (self.sample and self.table), "has two tables")
         models = sum(map(bool, (self.model, has_network, self.answers)))
         require(models < 2, "has two models")
-        needs_table = self.held_back or models
+        needs_table = self.held_back or models or self.against
         require(self.sample or self.table or not needs_table, "has no table")
-        require(rises(self.cut_offs), "has cut-offs that do not rise")
-        require(not (self.cut_offs and self.probability), "has two targets")
 
     @staticmethod
     def of(recipe: Recipe, folder: Path, parts: SharedParts) -> "InputsRecord":
         """Return the record of a recipe, with paths that start from `folder`."""
-        table, model, target = recipe.table, recipe.model, recipe.target
+        table = recipe.table
         return copied(
             InputsRecord,
             recipe,
@@ -330,28 +363,25 @@ class InputsRecord(Record):
             table=_Table.of(table, folder) if isinstance(table, TableRecipe) else None,
             held_back=recipe.held_back and _Table.of(recipe.held_back, folder),
             columns=tuple(recipe.columns.values()),
-            model=_Model.of(model, folder) if isinstance(model, ModelRecipe) else None,
-            network=parts.network_number(model) if isinstance(model, StoredNetwork) else None,
+            **_explained(recipe, folder, parts),
             answers=recipe.answers and copied(_Answers, recipe.answers),
-            class_names=target.names,
-            cut_offs=target.edges,
-            scored_class=target.scored,
-            probability=target.probability,
+            against=recipe.against and _Explained(**_explained(recipe.against, folder, parts)),
             split=recipe.split and parts.split_record(recipe.split),
         )
 
     def value(self, folder: Path, parts: SharedParts, unpacker: Unpacker) -> Recipe:
         """Return the stored recipe, following its paths from `folder`."""
-        network = None if self.network is None else parts.network(self.network, unpacker)
+        own = self.explained(folder, parts, unpacker)
         return copied(
             Recipe,
             self,
             table=self.table.value(folder) if self.table else self.sample,
             held_back=self.held_back and self.held_back.value(folder),
             columns={column.name: copied(Column, column) for column in self.columns},
-            model=self.model.value(folder) if self.model else network,
+            model=own.model,
+            against=self.against and self.against.explained(folder, parts, unpacker),
             answers=self.answers and copied(AnswersChoice, self.answers),
-            target=Target(self.class_names, self.cut_offs, self.scored_class, self.probability),
+            target=own.target,
             split=self.split and parts.split(self.split, unpacker),
         )
 

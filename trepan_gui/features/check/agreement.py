@@ -135,6 +135,10 @@ class AccuracyCard(BarCard):
 
 def _why_not(result: Result, label: str) -> str:
     run, fidelity, source = result.timeline.run, result.point.fidelity, result.tree.names.source
+    if run.provenance.changes:
+        return (
+            "A change is neither correct nor wrong. Check ▸ Second model has the observed figures."
+        )
     if run.provenance.label is None:
         if not run.live:
             return "No label was chosen. Choosing one waits for the project's model and table."

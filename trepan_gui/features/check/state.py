@@ -170,7 +170,8 @@ def _trial_inputs(live: LiveRun) -> TrialInputs:
     table, names = live.table, live.model.model.columns
     columns = Inputs(table, live.label, live.model).columns
     rows = table.frame[names].iloc[table.used]
-    return TrialInputs(live.model.oracle, rows, [columns[name] for name in names], live.held_back)
+    tested = [columns[name] for name in names]
+    return TrialInputs(live.model.oracle, rows, tested, live.held_back, live.model.most_suggested)
 
 
 def held_back_frame(live: LiveRun) -> pd.DataFrame:

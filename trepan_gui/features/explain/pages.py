@@ -55,7 +55,7 @@ class QuestionPage(PageWidget):
             self.set_head("This page tries made-up rows", "", f"{NEEDS_QUESTIONS} {_INSTEAD}")
             return
         if not document.current_result:
-            why = "is out of date" if document.result else "is not grown yet"
+            why = f"is {document.tree_absence.brief}"
             about += f" The tree {why}, so its parts are left out."
         first = next(iter(self._state.questions), None)
         found = first and self._state.answer(first)

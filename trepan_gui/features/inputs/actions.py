@@ -23,6 +23,7 @@ from trepan.wording import listed
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
 from trepan_gui.features.inputs.import_dialog import ImportDialog
 from trepan_gui.kit.appearance import Appearance
@@ -73,7 +74,7 @@ _ABOUT = (
 class SetUpPythons(QWidget):
     """Lists and removes the Pythons that Trepan has set up. It is hidden while there are none."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: InputDocument) -> None:
         # It loads pandas, which the first window must not wait for.
         from trepan.models.environments import environments
 
@@ -115,7 +116,7 @@ class SetUpPythons(QWidget):
 class PythonDialog(Dialog):
     """Asks which Python runs the model."""
 
-    def __init__(self, document: Document, window: QWidget) -> None:
+    def __init__(self, document: InputDocument, window: QWidget) -> None:
         super().__init__("The model's Python", window)
         self._document = document
         self.path = QLineEdit(str(document.python or ""), placeholderText="such as ~/envs/risk")
@@ -181,6 +182,7 @@ class InputCommands(QObject):
         document.work_changed.connect(self._ask_for_trust)
         document.choice_of_files_wanted.connect(self._ask_which_files)
         actions.choose_python.triggered.connect(self._choose_python)
+        document.second.python_wanted.connect(self._choose_second_python)
 
         dialogs, add = actions.dialogs, actions.add
         samples = QMenu("Open s&ample", actions.window, toolTipsVisible=True)
@@ -219,6 +221,9 @@ class InputCommands(QObject):
     def _choose_python(self) -> None:
         PythonDialog(self._document, self._window).open()
 
+    def _choose_second_python(self) -> None:
+        PythonDialog(self._document.second, self._window).open()
+
     def _ask_how_to_read(self) -> None:
         question, dialog = self._document.import_question, self._import_dialog
         if question and dialog:
@@ -237,7 +242,7 @@ class InputCommands(QObject):
             self._document.answer_import(accepted=bool(accepted))
 
     def _ask_for_trust(self) -> None:
-        question = self._document.trust_question
+        question = self._document.trust_question or self._document.second.trust_question
         if question is self._asked:
             return
         self._asked = question
@@ -254,7 +259,8 @@ class InputCommands(QObject):
         if box:
             role = box.buttonRole(box.clickedButton())
             trusted, with_found = role in (_ALL, _ALONE), role == _ALL
-            self._document.answer_trust(trusted=trusted, with_found=with_found)
+            asker = self._document if self._document.trust_question else self._document.second
+            asker.answer_trust(trusted=trusted, with_found=with_found)
 
 
 def _trust_box(window: QWidget, files: ModelFiles) -> QMessageBox:

@@ -16,6 +16,7 @@ from trepan.wording import counted
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
 from trepan_gui.features.model.charts import FitPlot, Histogram, ShareBars, round_edges
@@ -41,7 +42,7 @@ _SUGGESTIONS_TOLD = 6
 class CheckCard(Card):
     """What the model answers to real rows, with fields to name classes that are numbers."""
 
-    def __init__(self, document: Document, appearance: Appearance) -> None:
+    def __init__(self, document: InputDocument, appearance: Appearance) -> None:
         self.bars = ShareBars(appearance)
         self.plot = FitPlot(appearance)
         self.accuracy = Paragraph()
@@ -203,7 +204,7 @@ _NO_SCORES = "Waits for a model that gives probabilities."
 class TargetCard(Card):
     """The choice of what to explain: the model's own answer, a cut-off, bands or a probability."""
 
-    def __init__(self, document: Document, appearance: Appearance) -> None:
+    def __init__(self, document: InputDocument, appearance: Appearance) -> None:
         self.way = SegmentedButtons(tuple(_CLASS_WAYS))
         self.scored = Choice("The class whose probability is explained")
         self.histogram = Histogram(appearance)

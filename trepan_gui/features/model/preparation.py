@@ -15,7 +15,7 @@ from trepan.evaluation.shares import percent
 from trepan.study.inputs import Inputs
 from trepan.wording import counted
 from trepan_gui.document.commands import Command
-from trepan_gui.document.document import Document
+from trepan_gui.document.inputs import InputDocument
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.cells import Cell, FrameCells, any_of
 from trepan_gui.kit.controls import Choice, button, enable
@@ -83,7 +83,7 @@ def _size_columns(grid: Grid, *widths: int) -> None:
 class TransformChoice(QFrame):
     """Says what a regressor answers with, such as the amount's logarithm, and changes that."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: InputDocument) -> None:
         super().__init__()
         self.choice = Choice("What the model answers with")
         self.choice.setMinimumContentsLength(36)
@@ -128,7 +128,7 @@ class TransformChoice(QFrame):
 class PreparationCard(Card):
     """Lists how each of the model's inputs is made from the table, and lets the user change it."""
 
-    def __init__(self, document: Document, appearance: Appearance) -> None:
+    def __init__(self, document: InputDocument, appearance: Appearance) -> None:
         self.reset = button("Reset", document.forget_preparation, "link")
         self.scale_all = Choice("Scale every number")
         self.scale_all.setPlaceholderText("Scale all…")
@@ -247,7 +247,9 @@ def _about(preparation: Preparation) -> str:
 class PreparationChoice(QFrame):
     """Why no tree can be grown yet, and what each likely preparation does to the answers."""
 
-    def __init__(self, document: Document, appearance: Appearance, add: Callable[[], None]) -> None:
+    def __init__(
+        self, document: InputDocument, appearance: Appearance, add: Callable[[], None]
+    ) -> None:
         """`add` lets the user choose the model's other files."""
         super().__init__()
         self.setProperty("role", "warning box")

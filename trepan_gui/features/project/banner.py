@@ -12,6 +12,7 @@ from trepan.study.project.pointers import is_aliased
 from trepan_gui.document.actions import MODEL_FILES, TABLE_FILES, Actions
 from trepan_gui.document.document import Document
 from trepan_gui.document.problems import Place
+from trepan_gui.document.second_model import SECOND_PAGE
 from trepan_gui.document.widgets import Notice
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import button
@@ -138,6 +139,9 @@ class ProjectBanner(QWidget):
                 sentence += f" It last ran under {python}."
                 buttons["Choose Python…"] = self._actions.choose_python.trigger
             yield _Need(sentence, buttons)
+        elif document.inputs.model and document.second.is_awaited():
+            show = partial(document.turn_to, SECOND_PAGE)
+            yield _Need("Growing and editing need the second model.", {"Show it": show})
         elif reconnector.is_due:
             yield _Need(
                 "Before this tree can grow or be edited, the model's answers have to be checked.",

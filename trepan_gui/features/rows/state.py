@@ -145,7 +145,7 @@ class RowsState:
             document.presenter.view(rows_of=None)
         inputs = document.live if self.narrowed_to and document.live else document.inputs
         self._take_table(inputs.table)
-        self._take_model(inputs.model)
+        self._take_model(inputs.model.first if inputs.model else None)
         added = self.added
         self.wanted = self.wanted.without(lambda key: isinstance(key, Added) and key not in added)
         # A frame has no equality. `_take_table` drops the answers before its id can be used again.

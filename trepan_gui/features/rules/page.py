@@ -178,7 +178,7 @@ def _sources(result: Result, table: RuleTable, total: str | None) -> str:
             f"Lift is against {percent(table.base_rate.value)} overall, where a leaf has "
             f"{FEW_HELD_BACK} labelled rows or more."
         )
-    if not (table.has_probabilities or names.quantity or provenance.is_recorded):
+    if not (table.has_probabilities or names.quantity or names.source != "model"):
         sentences.append(
             "The model gives no probability" + (f' of "{rated}"' if rated else "") + "."
         )

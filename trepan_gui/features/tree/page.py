@@ -112,6 +112,9 @@ class NextStep(QWidget):
         host = document.inputs.host
         if busy:
             title, advice = "One moment", "The tree will appear here."
+        elif document.inputs.against:
+            title = "Nothing changed" if document.inputs.no_change else "Two models"
+            advice = waits or "The tree will tell who the second model treats otherwise."
         elif model and model.is_recorded:
             title = "Ready to grow"
             advice = waits or f'The tree learns from the real rows, and their "{model.name}".'
