@@ -92,6 +92,14 @@ def test_a_classifier_and_its_tree_are_measured_and_kept(loans, model, tmp_path)
     assert open_project(tmp_path / "p.trepan").project.presentation.charts[:4] == cut.charts
 
 
+def test_of_two_models_the_first_is_measured_without_the_tree(loans, model):
+    alone = Study(model, loans, label="defaulted")
+    other = LogisticRegression(C=0.002).fit(loans[INPUTS], loans.defaulted)
+    both = Study(model, loans, label="defaulted", against=other, **SMALL).grow()
+    assert both.performance().charts == alone.performance().charts
+    assert both.groups("region").charts == alone.groups("region").charts
+
+
 def test_a_tree_of_a_probability_is_scored_by_its_own_numbers(loans, model):
     study = Study(model, loans, label="defaulted", probability=True, **SMALL).grow()
     assert study.performance().tree.scores == pytest.approx(study.tree.predict(held_back(study)))

@@ -85,7 +85,7 @@ class PerformancePage(PageWidget):
         about = found.source if found else ""
         if not has_label:
             about = f"{NEEDS_LABEL} Choose it under Label, at the left."
-        elif found and not found.tree and not document.current_result:
+        elif found and not (found.tree or document.inputs.against):
             about += " Grow the tree to see its figures too."
         self.set_head(_QUESTION, found.finding if found else "", about)
         self.status.refresh("Measuring…" if has_label and not found else "")
@@ -113,6 +113,8 @@ class PerformancePage(PageWidget):
         self.approved.offer(_SIDES, found.approved)
         is_idle = not (found.below.rows.count and found.above.rows.count)
         waits = "Waits for a cut-off with rows on both sides." * is_idle
+        if self._document.inputs.against:
+            waits = "Waits for the second model to be removed."
         purpose = "Grow a tree of who falls on each side of it"
         enable(self.explain, waits or self._document.waits_for(Command.ANALYSE), purpose)
 
