@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtWidgets import QCompleter, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QCompleter, QGridLayout, QLineEdit, QPushButton, QWidget
 
 from trepan.errors import TrepanError
 from trepan.study.target import cut_off_from
@@ -13,10 +13,10 @@ from trepan.tables.finding import COMPARISONS, EMPTY, FILLED, Filter
 from trepan_gui.features.rows.state import Added, Key, RowsState
 from trepan_gui.kit.controls import Picker, button
 from trepan_gui.kit.labels import Paragraph, menu_text, plain_tip
-from trepan_gui.kit.layouts import STRETCH, column, row
+from trepan_gui.kit.layouts import column, row
 from trepan_gui.kit.theme import NEAR
 
-_WIDEST_FILTER = 260
+_WIDEST_FILTER, _FILTERS_A_LINE = 260, 3
 
 
 class FilterBar(QWidget):
@@ -46,7 +46,8 @@ class FilterBar(QWidget):
         self.fault = Paragraph(role="error")
         self.fault.hide()
         self.buttons: list[QPushButton] = []
-        self._in_force = row(STRETCH)
+        self._in_force = QGridLayout()
+        self._in_force.setColumnStretch(_FILTERS_A_LINE, 1)
         adding = self.column, self.comparison, (self.value, 1), self.add
         self.setLayout(column(row((self.search, 2), NEAR, *adding), self.fault, self._in_force))
 
@@ -59,9 +60,9 @@ class FilterBar(QWidget):
         if self.search.text().strip() != wanted.search:
             self.search.setText(wanted.search)
         while len(self.buttons) < len(wanted.filters):
+            line, across = divmod(len(self.buttons), _FILTERS_A_LINE)
             self.buttons.append(button("", partial(self._remove, len(self.buttons))))
-            self.buttons[-1].setMinimumWidth(1)
-            self._in_force.insertWidget(len(self.buttons) - 1, self.buttons[-1])
+            self._in_force.addWidget(self.buttons[-1], line, across)
         for made, ((key, _), each) in zip(self.buttons, wanted.filters.items(), strict=False):
             words = f"{titles[key]} {each}"
             if self._is_probability(key) and not isinstance(each.value, str):

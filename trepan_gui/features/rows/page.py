@@ -11,6 +11,7 @@ from trepan.tree.names import gives_text
 from trepan.tree.rules import rule_for, rule_text
 from trepan.wording import counted
 from trepan_gui.document.actions import Actions
+from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document, Row
 from trepan_gui.document.widgets import PageWidget
 from trepan_gui.features.rows.filters import FilterBar
@@ -20,7 +21,7 @@ from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import SegmentedButtons, action_button, button, enable
 from trepan_gui.kit.labels import ElidedLabel, Paragraph
 from trepan_gui.kit.layouts import column, frame, row
-from trepan_gui.kit.status import QueryStatus
+from trepan_gui.kit.status import WAITING_FOR_WORKER, QueryStatus
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 _LIGHT = "Show this row's way through the tree, and which conditions it meets (Enter)"
@@ -96,7 +97,8 @@ class RowsPage(PageWidget):
             len(self.grid.places),
             state.rows.answer is not None,
         )
-        self._banner.setVisible(state.is_narrowed or state.rows.has_stopped)
+        is_held_up = state.rows.busy and bool(self._document.waits_for(Command.ANALYSE))
+        self._banner.setVisible(state.is_narrowed or state.rows.has_stopped or is_held_up)
         self.rule.setVisible(node is not None)
         verbs = []
         if result and node:
@@ -108,7 +110,7 @@ class RowsPage(PageWidget):
             verbs.append(f"match{'es' * (count == 1)}")
         found = f"{count:,} of the {counted(total, 'row')} {' and '.join(verbs)}"
         self.narrowing.say(found if is_found else "Searching…" * (not state.rows.has_stopped))
-        self.state.refresh()
+        self.state.refresh(WAITING_FOR_WORKER * is_held_up)
 
     def _say_scoring(self, total: int) -> None:
         state, doing = self._state, ""

@@ -199,7 +199,12 @@ class RowsState:
         classes, result = [value for value, _ in model.check.scores], self._document.current_result
         if not classes or model.scored_class is not None:
             return model.target.scored
-        rated = result.rules.rated_class if result else model.usual_class
+        rated = (
+            result.rules.rated_class
+            if result
+            else self._document.presenter.presentation.rated_class
+        )
+        rated = rated if rated in classes else model.usual_class
         return classes.index(rated) if rated in classes else len(classes) - 1
 
     def _follow_rows(self) -> None:
