@@ -140,7 +140,7 @@ def test_a_changed_policy_shows_in_recorded_amounts_and_in_the_new_tree():
     later["limit"] = np.where(later.age > 40, 900, 300) + later.income / 10
     study = Study(table=first, answers="limit", **SMALL).grow()
     tree, drift = study.tree.export_text(), study.on_new_rows(later)
-    assert "less well" in drift.finding
+    assert "a clear fall" in drift.finding
     new = study.regrow(drift)
     assert new.saved_agreement.value < 0 < 0.99 < new.new_agreement.value
     assert new.disagreement.value > 0.4

@@ -19,13 +19,12 @@ from trepan.tree.names import Quantity
 
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 """The customary marks of the population stability index."""
-LEAST_CHANGE = 0.02
-"""A smaller change of the agreement is not called one, however many rows show it."""
 FEWEST_NAMED = 10
 """A category on fewer rows gets no bin and no name in a report, since it may name a person."""
 
 _FALSE_ALARMS = 0.01
 _FEWEST_EXPECTED = 5
+_LEAST_CHANGE = 0.02
 # From a 95% interval to a 99% one.
 _WIDER = 2.576 / 1.960
 
@@ -123,7 +122,11 @@ def column_shift(column: Column, then: "pd.Series[Any]", now: "pd.Series[Any]") 
     """Return a column's shift: over its deciles, or its categories with the rare ones joined."""
     if column.kind is Kind.NUMBER:
         first, later = (each.to_numpy(float, na_value=np.nan) for each in (then, now))
-        text = Quantity().text if (first % 1 > 0).any() else lambda edge: f"{math.floor(edge):,}"
+        filled = first[np.isfinite(first)]
+        spread = float(filled.std()) if len(filled) else 0.0
+        # Rounded, since a decile may be somebody's very cell. Ages and years stay whole.
+        is_whole = spread < 100 and not (filled % 1).any()
+        text = (lambda edge: str(math.floor(edge))) if is_whole else Quantity(spread=spread).text
         return number_shift(column.name, first, later, text, column.special_values)
     ours, theirs = (each.value_counts().to_dict() for each in (then, now))
     common: list[Any] = [
@@ -143,7 +146,7 @@ def change_in(then: Share | Estimate, now: Share | Estimate) -> int:
     low, high = sorted((then, now), key=lambda each: each.value)
     # Newcombe's interval for a difference, from the near ends of the two intervals.
     margin = _WIDER * math.hypot(low.interval[1] - low.value, high.value - high.interval[0])
-    return 0 if high.value - low.value <= max(margin, LEAST_CHANGE) else 1 if high is now else -1
+    return 0 if high.value - low.value <= max(margin, _LEAST_CHANGE) else 1 if high is now else -1
 
 
 @dataclass(frozen=True)

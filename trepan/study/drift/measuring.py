@@ -88,8 +88,10 @@ def drift_on(
         )
     frame = later.frame
     columns, new, is_familiar = _compared(tree, first, frame, progress)
-    if lacking := [column.name for column in tree.columns if column.name not in frame]:
-        missing.append(f"{later.name} lacks {excerpts(lacking)}.")
+    if lacking := [
+        c.name for c in tree.columns if c.name not in frame or not frame[c.name].count()
+    ]:
+        missing.append(f"{later.name} has no values of {excerpts(lacking)}.")
     label = provenance.label if provenance.label in frame else None
     if provenance.label and not label:
         missing.append(f'What was observed needs the label "{provenance.label}" in {later.name}.')

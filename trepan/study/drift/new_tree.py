@@ -57,14 +57,17 @@ class NewTree(Analysis):
     @cached_property
     def charts(self) -> tuple[Chart, ...]:
         names, saved, new = self.result.tree.names, self.saved_agreement, self.new_agreement
-        differ = "are over the new tree's typical error apart" if names.quantity else "disagree"
-        verdict = ("about as well", "better", "less well")[change_in(saved, new)]
+        fidelity, differ, figure = self.result.point.fidelity, "disagree", "agreement"
+        if not isinstance(fidelity, ClassFidelity):
+            error = names.of_error(fidelity.error.value)
+            differ = f"differ by more than {error}, the new one's typical error,"
+            figure = "variation explained"
+        verdict = ("no clear difference", "clearly more", "clearly less")[change_in(saved, new)]
         sentence = (
             f"The two trees {differ} on {self.disagreement.count:,} of "
-            f"{counted(self.disagreement.total, 'row')} ({percent(self.disagreement.value)}). The "
-            f"new one ({size_text(self.result.tree).lower()}) follows the {names.source} "
-            f"{verdict}: {new.text} against {saved.text}, on "
-            f"{counted(new.total, 'new held-back row')}."
+            f"{counted(self.disagreement.total, 'row')} ({percent(self.disagreement.value)}). On "
+            f"{counted(new.total, 'new held-back row')}, the saved tree's {figure} is {saved.text} "
+            f"and the new one's {new.text}: {verdict}."
         )
         figures = {"Saved tree": saved, "New tree": new}
         by_kind = {k: [n for n, each in self.columns.items() if each[0] == k] for k in _KINDS}
@@ -74,7 +77,10 @@ class NewTree(Analysis):
             if found
         )
         counts = (f"{sum(r[0] == kind for r in self.rules)} {kind.lower()}" for kind in _KINDS)
-        of_rules = f"Rules: {listed(counts)}. One has moved if it keeps most of its rows."
+        of_rules = (
+            f"Rules: {listed(counts)}. One has moved if it keeps most of its rows. The new tree: "
+            f"{size_text(self.result.tree).lower()}."
+        )
         titles, rows = ("Change", "Saved tree", "New tree"), tuple(self.columns.values())
         listings = {
             "Which columns differ?": (of_columns or "Neither tree tests any.", rows),
@@ -163,7 +169,12 @@ def _column_changes(saved: Result, new: Result) -> dict[str, tuple[str, str, str
     changes = {}
     for name in (*saved.tree.root.tested_columns, *new.tree.root.tested_columns):
         then, now = conditions(saved, name), conditions(new, name)
-        changes[name] = _change(then, now, is_same=then == now)
+        # "> 5" and "≤ 5" are one cut.
+        ours, theirs = (
+            {v for c in each.tree.root.conditions if c.column == name for v in c.values or [None]}
+            for each in (saved, new)
+        )
+        changes[name] = _change(then, now, is_same=ours == theirs)
     return dict(sorted(changes.items(), key=lambda each: _KINDS.index(each[1][0])))
 
 

@@ -10,7 +10,6 @@ from trepan.charts import Analysis, Bar, Chart, Ink, Listing
 from trepan.evaluation.drift import (
     FEWEST_NAMED,
     LARGE_SHIFT,
-    LEAST_CHANGE,
     SOME_SHIFT,
     LeafFigures,
     Shift,
@@ -82,11 +81,10 @@ class Drift(Analysis):
             start = f"No shift shows in {name}, but {counted(count, 'row')} can hide a large one."
         if not self.agreement_now:
             return f"{start} The {source} was not asked."
-        verb = ("as well as before, within chance", "better than before", "less well than before")
-        if abs(self.agreement_now.value - self.agreement_then.value) < LEAST_CHANGE:
-            verb = ("as well as before", *verb[1:])
         now, then = percent(self.agreement_now.value), percent(self.agreement_then.value)
-        return f"{start} The tree follows the {source} {verb[self._change]}: {then}, now {now}."
+        figure = "variation explained" if self._names.quantity else f"agreement with the {source}"
+        verdict = ("no clear change", "a clear rise", "a clear fall")[self._change]
+        return f"{start} The tree's {figure} was {then} and is {now}: {verdict}."
 
     def scored_rows(self, reasons: int = 0, progress: Progress = unwatched) -> tuple[bytes, str]:
         """Return the later rows as CSV with the tree's and any model's answers, and a notice."""
@@ -188,13 +186,15 @@ class Drift(Analysis):
         )
         place, then, now = self.leaf_shift.largest_move
         sentence = f"The share of {place} has moved most: from {_share(then)} to {_share(now)}."
-        if fallen := [
-            f"leaf {leaf}"
-            for leaf, (before, after) in self.leaves.items()
-            if before.agreement
-            and after.agreement
-            and change_in(before.agreement, after.agreement) < 0
-        ]:
+        if self._change < 0 and (
+            fallen := [
+                f"leaf {leaf}"
+                for leaf, (before, after) in self.leaves.items()
+                if before.agreement
+                and after.agreement
+                and change_in(before.agreement, after.agreement) < 0
+            ]
+        ):
             sentence += f" The agreement has clearly fallen in {listed(fallen, most=5)}."
         if rules.rated_name and len(titles) > 2:
             sentence += f' Scores and observed rates are of "{rules.rated_name}".'

@@ -33,11 +33,11 @@ class LaterTablePage(PageWidget):
         self.take_up = button("Take up the new tree", state.take_up, "primary")
         self.status = QueryStatus(state.measuring, "This was cancelled.")
         self.growth = QueryStatus(state.growing, "The new tree was cancelled.")
-        self.notes = Notes(1)
+        self.notes = Notes(3)
         self.cards = WidgetPool(lambda: ChartCard(document, appearance, self.refresh), CARD_GAP)
-        self._area = scrolling(self.cards)
+        self._area = scrolling(self.cards, self.notes)
         buttons = row(self.open, self.grow, self.take_up, STRETCH, self.options, self.save_rows)
-        self.set_body(column(buttons, self.status, self.growth, self.notes, (self._area, 1)))
+        self.set_body(column(buttons, self.status, self.growth, (self._area, 1)))
 
     def refresh(self) -> None:
         state = self._state
