@@ -149,18 +149,21 @@ def test_a_changed_policy_shows_in_recorded_amounts_and_in_the_new_tree():
 
 
 def test_the_command_saves_the_later_rows_and_can_take_up_a_new_tree(saved, tmp_path, capsys):
-    _, folder, model = saved
-    later = loans(4, 600).query("branch != '007'")
-    later.to_csv(tmp_path / "later.csv", index=False)
-    start = [str(folder / "work.trepan"), "--trust", "--new-rows", str(tmp_path / "later.csv")]
-    assert main([*start, "--save", str(tmp_path / "later.csv")]) == 1
-    assert main([*start, "--save", str(tmp_path / "rows.csv")]) == 0
-    assert list(pd.read_csv(tmp_path / "rows.csv").model) == list(model.predict(later))
-    assert main([*start, "--new-tree", "use", "--save", str(tmp_path / "new.trepan")]) == 0
+    study, folder, model = saved
+    later, table, rows = (
+        loans(4, 600).query("branch != '007'"),
+        tmp_path / "l.csv",
+        tmp_path / "r.csv",
+    )
+    later.to_csv(table, index=False)
+    start = [str(folder / "work.trepan"), "--new-rows", str(table)]
+    assert main([*start, "--save", str(table)]) == 1
+    assert main([*start, "--save", str(rows)]) == 0
+    assert "give --trust" in capsys.readouterr().out
+    assert list(pd.read_csv(rows).tree) == list(study.tree.predict(later))
+    assert main([*start, "--trust", "--new-tree", "use", "--save", str(rows)]) == 0
     assert 'Lost: "branch"' in capsys.readouterr().out
-    with open_project(tmp_path / "new.trepan", trusted=True) as new:
-        new.save(tmp_path / "again.csv")
-    assert list(pd.read_csv(tmp_path / "again.csv").model) == list(model.predict(later))
+    assert list(pd.read_csv(rows).model) == list(model.predict(later))
 
 
 @pytest.mark.parametrize("name", ["version_1/network", "version_2/listings"])
