@@ -45,7 +45,7 @@ def scored(study, folder, reasons=3):
 
 
 def estimates(finder, rows, target=None):
-    found = finder.estimates(rows, target, lambda _: None)
+    found = finder.estimates(rows, target, 0, lambda _: None)
     return np.array([[value for _, _, value in parts] for parts in found])
 
 

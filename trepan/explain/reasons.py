@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from trepan.explain.subject import DonorRows, Subject, generator
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 
-BACKGROUND_ROWS = 32
+_FEW, _MORE, _CLOSE = 32, 160, 0.7
 _CANDIDATES, _BINS, _STEPS_A_BLOCK = 2_000, 10, 500_000
 
 
@@ -54,6 +54,7 @@ class Reasons:
         self.subject, self._seed = subject, seed
         self._sample = subject.pool(subject.sample(generator(seed)))
         self._columns = {subject.seen[at]: subject.columns[at] for at in subject.varied}
+        self._backgrounds: dict[int, pd.DataFrame] = {}
         self._rising, self._counts = {}, {}
         for name, column in self._columns.items():
             cells = self._sample.rows[name]
@@ -101,36 +102,40 @@ class Reasons:
         return f"as in about {round(alike * out_of)} in {out_of} rows"
 
     def estimates(
-        self, rows: pd.DataFrame, target: Value | None, report: Report
+        self, rows: pd.DataFrame, target: Value | None, towards: int, report: Report
     ) -> Iterator[list[tuple[str, object, float]]]:
         """Yield each row's parts, as `main` takes them, from a few hundred queries a row.
 
         Every row is reached from the same few background rows, one cell at a time and in the same
-        orders, so its values add up exactly and owe nothing to the other `rows`.
+        orders, so its values add up exactly and owe nothing to the other `rows`. A row whose first
+        two reasons are close is reached again, from more.
         """
-        subject, varied, background = self.subject, np.array(self.subject.varied), self._background
-        count, width = len(background), len(varied)
-        forward = generator(self._seed).permuted(np.tile(np.arange(width), (count, 1)), axis=1)
-        forward[1::2] = forward[:-1:2, ::-1]
-        size = max(1, _STEPS_A_BLOCK // (count * width))
+        size = max(1, _STEPS_A_BLOCK // (_FEW * len(self._columns)))
+
+        def in_block(half: int, done: float) -> None:
+            report((first + len(block) * (half + done) / 2) / len(rows))
+
         for first in range(0, len(rows), size):
-            block = rows.iloc[first : first + size][subject.seen]
-
-            def in_block(done: float, first: int = first, size: int = len(block)) -> None:
-                report((first + done * size) / len(rows))
-
-            values = self._walked(
-                DonorRows(pd.concat([background, block])), forward, target, in_block
-            )
-            cells = block.astype(object).to_numpy()[:, varied]
+            block = rows.iloc[first : first + size][self.subject.seen]
+            values = self._walked(block, _FEW, target, partial(in_block, 0))
+            top = np.sort(values * towards if towards else abs(values))[:, -2:]
+            if (close := top[:, 0] > _CLOSE * top[:, -1]).any():
+                values[close] = self._walked(block[close], _MORE, target, partial(in_block, 1))
+            cells = block.astype(object).to_numpy()[:, self.subject.varied]
             for own, parts in zip(cells, values.tolist(), strict=True):
                 yield list(zip(self._columns, own, parts, strict=True))
 
     def _walked(
-        self, pool: DonorRows, orders: Indices, target: Value | None, report: Report
+        self, rows: pd.DataFrame, most: int, target: Value | None, report: Report
     ) -> Floats:
-        """The mean gain of each column, going from the pool's first rows to each later one."""
-        varied, count, turns = np.array(self.subject.varied), len(orders), orders.argsort(axis=1)
+        """Each column's mean gain, on the ways to each row from at `most` so many others."""
+        if most not in self._backgrounds:
+            self._backgrounds[most] = self._balanced(most)
+        pool = DonorRows(pd.concat([self._backgrounds[most], rows]))
+        varied, count = np.array(self.subject.varied), len(pool) - len(rows)
+        orders = generator(self._seed).permuted(np.tile(np.arange(len(varied)), (count, 1)), axis=1)
+        orders[1::2] = orders[:-1:2, ::-1]
+        turns = orders.argsort(axis=1)
         codes = np.column_stack([pool.codes(at) for at in varied])
         differs = np.take_along_axis(codes[count:, None] != codes[:count], orders[None], axis=2)
         # A step that changes no cell changes no score, and is not asked.
@@ -148,8 +153,7 @@ class Reasons:
         means: Floats = np.take_along_axis(gains, turns[None], axis=2).mean(axis=1)
         return means
 
-    @cached_property
-    def _background(self) -> pd.DataFrame:
+    def _balanced(self, most: int) -> pd.DataFrame:
         """A few rows whose every column is spread as in the table, unlike a few random ones."""
         rows, traits = self._sample.rows.iloc[:_CANDIDATES], []
         for name, column in self._columns.items():
@@ -162,7 +166,7 @@ class Reasons:
                 codes = pd.Series(codes_of(rows[name]))
                 traits += [(codes == code) * 1.5 for code in codes.value_counts().index[:_BINS]]
         centred = np.column_stack(traits) - np.mean(traits, axis=1)
-        lengths, chosen = (centred**2).sum(axis=1), list(range(min(BACKGROUND_ROWS, len(rows))))
+        lengths, chosen = (centred**2).sum(axis=1), list(range(min(most, len(rows))))
         for place in [*range(len(chosen))] * 3:
             others = chosen[:place] + chosen[place + 1 :]
             imbalance = lengths + 2 * centred @ centred[others].sum(axis=0)

@@ -225,7 +225,7 @@ class RowExplainer:
             score = Score(model.quantity, target, model.has_probabilities)
             report = stage(progress, activity, done / len(rows), (done + len(places)) / len(rows))
             for place, parts in zip(
-                places, finder.estimates(rows.take(places), target, report), strict=True
+                places, finder.estimates(rows.take(places), target, towards, report), strict=True
             ):
                 for at, reason in enumerate(finder.main(parts, score, towards, most)):
                     texts[place, at] = reason.text(names, roughly=True)
