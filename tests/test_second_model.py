@@ -39,6 +39,8 @@ def test_the_counts_and_the_tree_find_a_planted_change(table):
     text = study.summary().text
     assert 'of the comparison\'s "0 → 1" answers' in text
     assert "outcome of interest" not in text
+    held = changed[study.result.timeline.run.live.table.held_back].sum()
+    assert f"Finds {held} of the {held} changed rows" in text
     row = study.explain_row(number=int(np.flatnonzero(changed)[0]) + 1)
     assert (row.leaf, "→" in repr(row)) == (None, False)
 
@@ -77,6 +79,16 @@ def test_the_second_takes_the_cut_off_on_the_same_class_unless_it_has_its_own(ta
     assert lost == np.sum((scores > 0.2) & (scores <= 0.4))
     gained = Study(first, table).compare_with(first, cut_off=0.2).changes().swapped_in
     assert gained == np.sum((scores > 0.2) & (scores <= 0.5))
+
+
+def test_changes_both_ways_are_weighed_together_and_named_within_six_conditions(table):
+    def turned(frame):
+        # A third of the region changes, by no rule that a small tree can tell.
+        return old(frame) ^ ((frame["age"] < 45) & ((frame["rent"] + frame["debt"]) % 3 == 0))
+
+    study = Study(old, table, against=turned, min_sample=300).grow()
+    assert np.mean((study.tree.predict(table) != "same") == (table.age < 45)) > 0.9
+    assert study.summary().conditions <= 6
 
 
 def test_two_numbers_are_explained_by_their_difference(table):

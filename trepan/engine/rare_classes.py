@@ -19,18 +19,28 @@ from trepan.progress import Progress
 
 RARE, VERY_RARE = 0.2, 0.07
 """As parts of an equal share: of two classes, weighing starts under 10% and is full at 3.5%."""
+_RARE_CHANGES = 0.2, 0.5
+"""Changes are weighed in full up to the first share of all rows, and not from the second."""
 BETA = 1.6
 """Finding the class counts this many times as much as naming it rightly."""
 HEAVIEST = 10
 _FIRST_WEIGHT, _TRIAL_SIZE = 4, 10
 
 
-def favouring_rare(pool: RowBlock, settings: Settings, progress: Progress) -> RowBlock:
-    """Return the rows with an objective that counts errors on rare classes more, if any is rare."""
+def favouring_rare(
+    pool: RowBlock, settings: Settings, progress: Progress, same: int | None = None
+) -> RowBlock:
+    """Return the rows with an objective that counts errors on rare classes more, if any is rare.
+
+    Beside the class with the code `same`, all others are changes, which are weighed together.
+    """
     counts = np.bincount(pool.rows.real.labels, minlength=pool.labels.max() + 1)
     parts = counts * np.count_nonzero(counts) / counts.sum()
     # A class that no real row has is no finding about the table.
     rarity = np.interp(parts, (VERY_RARE, RARE), (1, 0)) * (counts > 0)
+    if same is not None and same < len(counts):
+        changed = np.interp(1 - counts[same] / counts.sum(), _RARE_CHANGES, (1, 0))
+        rarity = changed * (counts > 0) * (np.arange(len(counts)) != same)
     if not rarity.any():
         return pool
 

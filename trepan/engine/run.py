@@ -24,12 +24,15 @@ from trepan.engine.settings import Settings
 from trepan.engine.state import Growth, Setup, State, Validation
 from trepan.errors import TrepanError
 from trepan.progress import Progress, unwatched
+from trepan.tree.bands import SAME
 from trepan.tree.columns import Column
 from trepan.tree.nodes import Node, collapsed
 from trepan.tree.snapshots import Event
 
 MOST_REAL_ROWS = 20_000
 MOST_COLUMNS = 5000
+# Further conditions mostly retrace the first model, to tell which way the same rows change.
+_MOST_FOR_CHANGES = 6
 
 
 def start(
@@ -42,12 +45,12 @@ def start(
     *,
     row_source: type[RowSource] | None = None,
     objective: Objective | None = None,
-    most_suggested: int | None = None,
+    of_changes: bool = False,
 ) -> State:
     """Label the first rows, and return the state whose tree is one leaf.
 
     Unless they are given, the row source is the method's, and the objective fits the oracle's
-    answers. `most_suggested` caps the automatic size, and larger trees stay on the curve.
+    answers. Classes `of_changes` are weighed against "same", and their automatic size is small.
     """
     _check_shape(rows)
     progress("Reading the rows", None)
@@ -68,8 +71,10 @@ def start(
     real = RowBlock.of_real_rows(encoding, objective, labels, round_edges=settings.is_short)
     source = (row_source or row_source_for(settings))(real, settings, labeller)
     if is_weighed:
-        source.block = favouring_rare(source.block, settings, progress)
-    setup = Setup(settings, source, validation, most_suggested)
+        classes = labeller.ledger.classes
+        same = classes.index(SAME) if of_changes and SAME in classes else None
+        source.block = favouring_rare(source.block, settings, progress, same)
+    setup = Setup(settings, source, validation, of_changes and exponent is None)
     growth = first_growth(setup, labeller)
     snapshot = stories.snapshot_of(growth, setup, 0, Event.START, "")
     snapshot = replace(snapshot, story=stories.of_start(snapshot.tree))
@@ -124,7 +129,7 @@ def _best_at_every_size(state: State, oracle: AnswerSource, progress: Progress) 
     limit = max(root.size, 0 if state.snapshot.event is Event.CHOICE else settings.size_limit or 0)
     drafts, router = heeded(CurvePolisher, root, limit, setup.source, growth.kept_out, labeller)
     uncapped = automatic_size(drafts, router)
-    most = size_of(drafts[0]) + (setup.most_suggested or size_of(drafts[-1]))
+    most = size_of(drafts[0]) + (_MOST_FOR_CHANGES if setup.of_changes else size_of(drafts[-1]))
     small, sizes = [draft for draft in drafts if size_of(draft) <= most], []
     automatic = uncapped if uncapped < len(small) else automatic_size(small, router)
     for place, draft in enumerate(drafts):

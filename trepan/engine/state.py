@@ -35,8 +35,8 @@ class Setup:
     settings: Settings
     source: RowSource
     validation: Validation | None
-    most_suggested: int | None = None
-    """The most conditions that the automatic size adds to those that are pinned."""
+    of_changes: bool = False
+    """The classes are `SAME`, and the ways in which a second model answers otherwise."""
 
     @property
     def encoding(self) -> Encoding:

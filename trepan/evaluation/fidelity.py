@@ -10,6 +10,7 @@ from functools import cached_property
 
 from trepan.evaluation.number_fidelity import WEAK_EXPLAINED, NumberFidelity
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.tree.bands import SAME
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, class_text
 from trepan.tree.nodes import Node, Tree
@@ -92,6 +93,8 @@ class ClassFidelity:
 
     def rare_finding(self, names: Names) -> str:
         """Return what follows "The tree" about the rare class that it misses most, or ""."""
+        if names.is_comparison:
+            return self._changes_finding()
         most = _RARE * self.agreement.total / max(1, len(self.by_class))
         rare = {label: found for label, found in self.by_class.items() if found.total < most}
         if not rare:
@@ -108,6 +111,27 @@ class ClassFidelity:
             f"{right.count:,} of the {named:,} that it names {'is' if right.count == 1 else 'are'} "
             f"right ({percent(right.value)}, {right.interval_text})."
         )
+
+    def _changes_finding(self) -> str:
+        """Whichever way a row changes, since who is treated otherwise is the question."""
+        cells = Counter[tuple[bool, bool]]()
+        for (given, said), rows in self.confusion.items():
+            cells[given != SAME, said != SAME] += rows
+        hits = cells[True, True]
+        found, right = (
+            Share(hits, hits + cells[True, False]),
+            Share(hits, hits + cells[False, True]),
+        )
+        if not found.total:
+            return "is untested on changes, since no held-back row changes."
+        text = f"finds {hits:,} of the {counted(found.total, 'changed row')}"
+        text += f" ({percent(found.value)}, {found.interval_text})"
+        if right.total:
+            text += f"; {hits:,} of the {right.total:,} that it names did change"
+            text += f" ({percent(right.value)}, {right.interval_text})"
+            if right.value < 0.5:
+                text += ". So its rules show where changes are commoner, not that a row changes"
+        return f"{text}."
 
     @cached_property
     def confusion(self) -> Counter[tuple[Value, Value]]:

@@ -84,7 +84,7 @@ class TrialInputs:
     rows: pd.DataFrame
     columns: Sequence[Column]
     held_back: HeldBack
-    most_suggested: int | None = None
+    of_changes: bool = False
 
 
 def advance_trial(
@@ -109,7 +109,7 @@ def _started(stability: Stability, inputs: TrialInputs, progress: Progress) -> S
         inputs.columns,
         settings,
         progress,
-        most_suggested=inputs.most_suggested,
+        of_changes=inputs.of_changes,
     )
     if not stability.kept_out:
         return state

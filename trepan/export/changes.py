@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from trepan.charts import MOST_LISTED, Analysis, Bar, Chart, Ink, Listing
 from trepan.evaluation.rule_table import usual_outcome
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
-from trepan.tree.bands import renamed
+from trepan.tree.bands import ARROW, renamed
 from trepan.tree.conditions import Value, value_text
 from trepan.wording import counted
 
@@ -73,6 +73,7 @@ class Changes(Analysis):
     def shown_with(self, outcome: Value | None, names: Mapping[Value, str]) -> "Changes":
         """Return the same counts for this outcome of interest, with the user's names of classes."""
         words = dict(self.words) | {value_text(each): name for each, name in names.items()}
+        outcome = self.outcome if outcome is None else outcome
         return replace(self, outcome=outcome, words=tuple(words.items()))
 
     @property
@@ -156,9 +157,7 @@ class Changes(Analysis):
         return ways[swap.direction] if swap.is_change else "stay"
 
     def _bar(self, swap: Swap, share: Share) -> Bar:
-        label = (
-            self._way(swap) if self.shift else f"{self._name(swap.old)} → {self._name(swap.new)}"
-        )
+        label = self._way(swap) if self.shift else self._name(swap.old + ARROW + swap.new)
         ink = (Ink.QUIET, Ink.MAIN, Ink.OPPOSITE)[swap.direction]
         return Bar(label, share.full_text, 0, share.value, share.interval, ink)
 

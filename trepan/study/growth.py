@@ -241,9 +241,7 @@ def _first_state(
     names, columns = model.model.columns, columns_of(table, model)
     rows = table.frame[names].iloc[table.used]
     tested = [columns[name] for name in names]
-    return start(
-        model.oracle, rows, tested, settings, progress, most_suggested=model.most_suggested
-    )
+    return start(model.oracle, rows, tested, settings, progress, of_changes=bool(model.changes))
 
 
 def reconnected(stored: Timeline, inputs: Inputs, progress: Progress) -> Timeline:

@@ -35,8 +35,6 @@ if TYPE_CHECKING:
 
 # The check goes on to ten times as many rows only while the model is quick.
 _CHECK_SIZES, _QUICK_SECONDS = (500, 5_000), 1.5
-# Further conditions mostly retrace the first model, to tell which way the same rows change.
-_MOST_FOR_CHANGES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +72,6 @@ class LoadedModel:
     def second(self) -> LoadedModel | None:
         """The second model of a comparison."""
         return self.pair[1] if self.pair else None
-
-    @property
-    def most_suggested(self) -> int | None:
-        """The cap on the automatic size of its tree, if it has one of its own."""
-        return _MOST_FOR_CHANGES if self.pair and not self.quantity else None
 
     @property
     def hosts(self) -> list[ModelHost | None]:

@@ -82,12 +82,19 @@ class Result:
     def rules(self) -> RuleTable:
         """Each leaf's rule and figures, for the outcome of interest."""
         fidelity = self.point.fidelity if self.point else None
-        return rule_table(self.tree, fidelity, self.presentation.rated_class)
+        return rule_table(self.tree, fidelity, self._rated_class)
+
+    @property
+    def _rated_class(self) -> Value | None:
+        """A tree of changes has no score to go by, so it takes the first model's usual outcome."""
+        chosen = self.presentation.rated_class
+        changes = self.timeline.run.provenance.changes if self.timeline else None
+        return changes.outcome if changes and chosen is None else chosen
 
     @property
     def subject(self) -> ExportSubject:
         """What the findings, the report and the slides are made from, without any totals."""
-        run, point, rated = self.timeline.run, self.point, self.presentation.rated_class
+        run, point, rated = self.timeline.run, self.point, self._rated_class
         return ExportSubject(
             self.tree, point.snapshot, point.fidelity, run.provenance, run.settings, rated
         )

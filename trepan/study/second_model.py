@@ -23,7 +23,7 @@ from trepan.study.inputs import Inputs, Settled, settled
 from trepan.study.model import LoadedModel
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.study.target import Target
-from trepan.tree.bands import ARROW, SAME
+from trepan.tree.bands import ARROW, SAME, band_named
 from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Quantity
 from trepan.wording import counted, quoted
@@ -65,9 +65,18 @@ class ChangedAnswers:
             m.oracle.labels(frame[m.model.columns], progress) for m in (self.first, self.second)
         ]
 
+    def answers_as(self, other: object) -> bool:
+        """Return whether the other compares the same answers in the same way."""
+        if not (isinstance(other, ChangedAnswers) and self.first.oracle is other.first.oracle):
+            return False
+        is_paired_alike = (self.pairs, self._step) == (other.pairs, other._step)
+        return is_paired_alike and self.second.answers_as(other.second)
+
     def written(self, new: Value) -> Value:
         """Return a class of the second model in the first's words. A band keeps its own edges."""
-        return new if self.first.bands and self.second.bands else self.pairs.get(new, new)
+        if self.first.bands and self.second.bands and (band := band_named(new)):
+            return f"{self.first.bands.subject}: {band.span}"
+        return self.pairs.get(new, new)
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
         """Return how each row's answer changes."""
@@ -159,8 +168,9 @@ def _paired_answers(first: LoadedModel, second: LoadedModel) -> dict[Value, Valu
         for m in (first, second)
     )
     way_out = (
-        "Give them the same classes: name numbered ones in the window, or wrap one model in a "
-        "function or a .py file whose predict(frame) answers in the other's words."
+        "Give them the same classes. Numbered ones are paired through the label, if it has the "
+        "other's words, and can be named in the window. Or wrap one model in a function or a .py "
+        "file whose predict(frame) answers in the other's words."
     )
     if bool(first.bands) != bool(second.bands) and (classes or not _plain_classes(first)):
         way_out = "Give both cut-offs, or neither."
@@ -219,10 +229,7 @@ def with_second(
         _check_held_back(table, second.model)
     except TrepanError as refusal:
         return inputs, refusal
-    oracles = first.oracle, second.model.oracle
-    same = (
-        m.oracle for m in earlier if m and m.second and (m.first.oracle, m.second.oracle) == oracles
-    )
+    same = (m.oracle for m in earlier if m and changed.answers_as(m.estimator))
     oracle = next(same, None) or (NumberOracle if changed.gives_number else Oracle)(changed)
     return replace(inputs, comparison=_compared(inputs, changed, oracle, progress)), None
 
@@ -253,7 +260,7 @@ def _compared(
     sides = (
         f"{m.name} ({'as recorded' if m.is_recorded else m.target_text})" for m in (first, second)
     )
-    names = first.name, second.name
+    names = f'the column "{first.name}"' if first.is_recorded else first.name, second.name
     if first.name == second.name:
         names = f"the first {first.name}", f"The second {second.name}"
     changes = Changes(*names, f"{' against '.join(sides)}, on {which}.", ())
@@ -262,6 +269,9 @@ def _compared(
         changes = _of_numbers(changes, cells, first.quantity)
     else:
         changes = _of_classes(changes, cells, changed)
+        seen = set(cells["label"])
+        outcome = next((each for each in inputs.rated_outcomes if each in seen), None)
+        changes = replace(changes, outcome=outcome)
         counts = tuple(answers.value_counts().items())
     check = ModelCheck(
         len(rows), counts, None, tuple(_doubts(changed, changes)), (), (), (), answers
@@ -308,7 +318,7 @@ def _doubts(changed: ChangedAnswers, changes: Changes) -> Iterable[str]:
     first, second = changed.first, changed.second
     if bool(first.bands) != bool(second.bands):
         cut, other = (first, second) if first.bands else (second, first)
-        yield Shareable(f"{cut.name} is cut at a cut-off, and {other.name} gives its own classes.")
+        yield Shareable(f"Only {cut.name} has a cut-off. Of {other.name}, the classes are taken.")
     if not changed.gives_number and changes.changed.value > 0.5:
         yield Shareable(
             "Most rows are treated otherwise. Check that the two models' classes mean the same."

@@ -60,7 +60,10 @@ def renamed(name: str, words: Mapping[str, str]) -> str:
     if name in words:
         return words[name]
     if ARROW in name:
-        return ARROW.join(renamed(part, words) for part in name.split(ARROW))
+        old, new = (renamed(part, words) for part in name.split(ARROW, 1))
+        before, after = band_named(old), band_named(new)
+        is_one_score = before and after and before.subject == after.subject
+        return f"{old}{ARROW}{after.span if after and is_one_score else new}"
     band = band_named(name)
     return f"{words.get(band.subject, band.subject)}: {band.span}" if band else name
 

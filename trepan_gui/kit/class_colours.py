@@ -62,8 +62,11 @@ def colour_scale(tree: Tree) -> ColourScale | None:
 def shortened(name: str, metrics: QFontMetrics, room: int) -> str:
     """Return a class's name fitted to `room`. A band keeps its edges, which tell it apart."""
     name = " ".join(name.split())
-    if metrics.horizontalAdvance(name) > room and (band := band_named(name)):
-        name = band.short
+    if metrics.horizontalAdvance(name) > room and (band := band_named(name.partition(ARROW)[0])):
+        after = ARROW in name and band_named(f": {name.partition(ARROW)[2]}")
+        name = (
+            f"{band.short}{ARROW}{after.short}" if after else name if ARROW in name else band.short
+        )
     return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)
 
 

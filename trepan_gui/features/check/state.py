@@ -171,7 +171,7 @@ def _trial_inputs(live: LiveRun) -> TrialInputs:
     columns = Inputs(table, live.label, live.model).columns
     rows = table.frame[names].iloc[table.used]
     tested = [columns[name] for name in names]
-    return TrialInputs(live.model.oracle, rows, tested, live.held_back, live.model.most_suggested)
+    return TrialInputs(live.model.oracle, rows, tested, live.held_back, bool(live.model.changes))
 
 
 def held_back_frame(live: LiveRun) -> pd.DataFrame:

@@ -149,7 +149,9 @@ class InputsPanel(QWidget):
         answers = document.project.restorer.recipe.answers
         self.model.caption.setText("Answers" if answers else "Model")
         if loaded:
-            self.model.describe(loaded.name, _model_facts(loaded))
+            other = inputs.against and inputs.against.model
+            against = f"\nAgainst {other.name}" if other else ""
+            self.model.describe(loaded.name, _model_facts(loaded) + against)
         elif answers:
             self.model.describe(answers.column, "Waits for the table")
         elif inputs.host:

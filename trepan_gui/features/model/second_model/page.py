@@ -39,7 +39,7 @@ class SecondModelPage(PageWidget):
         python.triggered.connect(second.python_wanted)
         self.open = button("Open a second model…", dialogs.open_model, "primary")
         self.go_on = button("", lambda: self._go_on(), "primary")
-        self.grow = button("Grow the tree of who", document.grow, "primary")
+        self.grow = button("Grow the tree of changes", document.grow, "primary")
         self.to_tree = button("Show the tree", document.turn_to_tree, "primary")
         self.name = ElidedLabel("section")
         self.other = button("Open another…", dialogs.open_model)
