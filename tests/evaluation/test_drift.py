@@ -80,6 +80,19 @@ def test_chance_raises_no_alarm(saved):
     assert change_in(Share(900, 1000), Share(820, 1000)) == -1
 
 
+def test_a_model_that_knows_the_first_table_by_heart_raises_no_alarm():
+    first, later = (loans(seed).drop(columns="bad") for seed in (0, 1))
+
+    def model(rows):
+        guess = np.where(rows.income.isin(first.income) & rows.age.isin(first.age), 50, rows.age)
+        return rows.income > guess
+
+    drift = Study(model, first, min_sample=0, **SMALL).grow().on_new_rows(later)
+    assert drift.agreement_now.value < drift.agreement_then.value - 0.1
+    assert not drift.has_alarm
+    assert "trained on the first table" in drift.finding
+
+
 def test_a_flag_that_is_nearly_always_set_can_move():
     then, now = (pd.Series([0] * zeros + [1] * (1000 - zeros)) for zeros in (30, 400))
     shift = column_shift(Column("flag", Kind.NUMBER), then, now)

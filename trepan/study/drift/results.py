@@ -57,16 +57,13 @@ class Drift(Analysis):
     @cached_property
     def moved(self) -> tuple[Shift, ...]:
         """The shifts that pass both the mark of 0.1 and chance, the largest first."""
-        inputs = self.leaf_shift, *self.column_shifts
-        # A model's answers follow from the columns, but differ on rows that it was trained on.
-        counts = self._names.is_recorded or any(each.is_beyond_chance for each in inputs)
-        shifts = self._shifts if counts else inputs
+        shifts = (self.leaf_shift, *self.column_shifts) if self._is_alike else self._shifts
         return tuple(sorted((s for s in shifts if s.has_moved), key=lambda s: -s.index))
 
     @property
     def has_alarm(self) -> bool:
-        """Whether anything has `moved`, or the agreement has fallen beyond chance."""
-        return bool(self.moved) or self._change < 0
+        """Whether anything has `moved`, or the later rows have lowered the agreement."""
+        return bool(self.moved) or (self._change < 0 and not self._is_alike)
 
     @property
     def finding(self) -> str:
@@ -80,10 +77,12 @@ class Drift(Analysis):
         elif count < _FEW_ROWS:
             start = f"No shift shows in {name}, but {counted(count, 'row')} can hide a large one."
         if not self.agreement_now:
-            return f"{start} The {source} was not asked."
+            return f"{start} The {source} could not be asked."
         now, then = percent(self.agreement_now.value), percent(self.agreement_then.value)
         figure = "variation explained" if self._names.quantity else f"agreement with the {source}"
         verdict = ("no clear change", "a clear rise", "a clear fall")[self._change]
+        if self._change and self._is_alike:
+            verdict = "a gap that a model can show if it was trained on the first table"
         return f"{start} The tree's {figure} was {then} and is {now}: {verdict}."
 
     def scored_rows(self, reasons: int = 0, progress: Progress = unwatched) -> tuple[bytes, str]:
@@ -118,6 +117,13 @@ class Drift(Analysis):
     @property
     def _names(self) -> Names:
         return self.rows.result.tree.names
+
+    @property
+    def _is_alike(self) -> bool:
+        """Whether a model gets rows like the first, and so differs only where it knew those."""
+        inputs = self.leaf_shift, *self.column_shifts
+        is_seen = any(each.is_beyond_chance for each in inputs)
+        return bool(self.column_shifts) and not (is_seen or self._names.is_recorded)
 
     @property
     def _change(self) -> int:
