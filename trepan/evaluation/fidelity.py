@@ -129,7 +129,9 @@ class ClassFidelity:
         if right.total:
             text += f"; {hits:,} of the {right.total:,} that it names did change"
             text += f" ({percent(right.value)}, {right.interval_text})"
-            if right.value < 0.5:
+            if right.interval[0] <= (overall := found.total / self.agreement.total):
+                text += f". That is not clearly above the {percent(overall)} of all rows"
+            elif right.value < 0.5:
                 text += ". So its rules show where changes are commoner, not that a row changes"
         return f"{text}."
 

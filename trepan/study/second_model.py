@@ -318,7 +318,8 @@ def _doubts(changed: ChangedAnswers, changes: Changes) -> Iterable[str]:
     first, second = changed.first, changed.second
     if bool(first.bands) != bool(second.bands):
         cut, other = (first, second) if first.bands else (second, first)
-        yield Shareable(f"Only {cut.name} has a cut-off. Of {other.name}, the classes are taken.")
+        if not other.is_recorded:
+            yield Shareable(f"Only {cut.name} has a cut-off. {other.name} gives its own classes.")
     if not changed.gives_number and changes.changed.value > 0.5:
         yield Shareable(
             "Most rows are treated otherwise. Check that the two models' classes mean the same."

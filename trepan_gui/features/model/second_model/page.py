@@ -72,7 +72,13 @@ class SecondModelPage(PageWidget):
         state, step = ("", "") if changes else self._lack(name)
         if not changes:
             self.set_head(_QUESTION, "", state)
-        self.card.setVisible(bool(changes))
+        # A project's own counts can be read before its second model is opened.
+        stored = (
+            document.result.subject.changes if document.result and second.is_awaited() else None
+        )
+        if stored:
+            self.card.show_chart(stored.charts[0], stored.source)
+        self.card.setVisible(bool(changes or stored))
         self.go_on.setText(step)
         self.go_on.setVisible(bool(step))
         self.open.setVisible(not second.is_wanted)
