@@ -146,3 +146,5 @@ def test_options_after_against_are_the_second_models(tmp_path):
     assert (first.target.edges, first.companions, first.accepts_guess) == ((0.1,), None, False)
     assert (second.target.edges, second.companions, second.as_is) == ((0.3,), (scaler,), False)
     assert (arguments.python, arguments.second_python.name) == (None, "other")
+    once = parse([*map(str, (a, rows, "--against", b, "--cut-off", 0.3))]).request
+    assert (once.target.edges, once.against.target.edges) == ((0.3,), ())

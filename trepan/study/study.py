@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from weakref import finalize
 
 from trepan.charts import Analysis
 from trepan.drawing import renderer
@@ -21,22 +20,17 @@ from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import NEEDS_QUESTIONS, AnswersChoice
 from trepan.progress import Progress, unwatched
 from trepan.study import exports, growth
-from trepan.study.inputs import Choices, Inputs, settled, with_model_in_memory
+from trepan.study.inputs import Choices, Inputs
 from trepan.study.labels import outcome_named
-from trepan.study.model import train
-from trepan.study.model_host import ModelHost, python_at
+from trepan.study.model_host import python_at
+from trepan.study.opener import InputOpener, ModelOptions
 from trepan.study.presentation import parse_picture_options
 from trepan.study.project import locating
 from trepan.study.project.contents import (
-    ModelRecipe,
     Project,
-    Recipe,
     SavedRun,
-    StoredNetwork,
     change_between,
-    inputs_from,
     recipe_of,
-    with_stored_network,
 )
 from trepan.study.project.file import (
     ChangedOnDisk,
@@ -51,7 +45,7 @@ from trepan.study.project.file import (
 from trepan.study.project.pointers import folder_of
 from trepan.study.request import is_project
 from trepan.study.result import Result, Summary
-from trepan.study.table import LoadedTable, check_label, read_sample, read_table, table_in_memory
+from trepan.study.table import LoadedTable, read_sample, read_table, table_in_memory
 from trepan.study.target import Target
 from trepan.tree.conditions import Value
 
@@ -66,22 +60,6 @@ if TYPE_CHECKING:
     from trepan.tree.names import Names
     from trepan.tree.nodes import Tree
 FilePath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """How a study opens a model file, and where it reports."""
-
-    trusted: Trusted = False
-    python: Path | None = None
-    set_up_python: bool = False
-    progress: Progress = unwatched
-    note: Callable[[str], None] = lambda _: None
-    """Hears each thing that the user should know, as soon as it is found."""
-    on_command_line: bool = False
-    """A refusal then names the command's options, and not Python's keywords."""
-    how_to_trust: str = ""
-    """The window's sentence for that, about a model that is not trusted."""
 
 
 class Study:
@@ -162,12 +140,10 @@ class Study:
 
     def _set_up(self, project: Project, options: ModelOptions) -> None:
         self.project: Project = project
-        self._options, self._inputs = options, Inputs()
+        self._opener, self._inputs = InputOpener(options), Inputs()
+        self._progress = options.progress
         self._version: FileVersion | None = None
         self._other_files: list[Path] = []
-        self._notes: list[str] = []
-        self._hosts = ExitStack()
-        finalize(self, self._hosts.close)
 
     # For notebooks and scripts
 
@@ -188,8 +164,8 @@ class Study:
         self._connect("A comparison needs")
         wanted = Inputs(target=Target.asked_for(cut_off), as_is=as_is, accepts_guess=accept_guess)
         program = python_at(os.fspath(python)) if python else None
-        inputs = self._compared(self._inputs, wanted, model, _paths(companions), (), program)
-        self._note(*inputs.comparison_warnings)
+        inputs = self._opener.compared(self._inputs, wanted, model, _paths(companions), (), program)
+        self._opener.note(*inputs.comparison_warnings)
         self._inputs, self.project = (
             inputs,
             replace(self.project, recipe=recipe_of(inputs), run=None),
@@ -214,7 +190,7 @@ class Study:
         self._connect()
         if self._inputs.no_change and not self.project.run:
             return self
-        project, progress = self.project, self._options.progress
+        project, progress = self.project, self._progress
         if project.run:
             recipe, timeline = project.run.recipe, project.run.timeline
         else:
@@ -238,7 +214,7 @@ class Study:
         stored = result.timeline.run.provenance
         # Open inputs have given their warnings already, with the cells that a project leaves out.
         warnings = () if self._inputs.model else stored.warnings
-        notes = dict.fromkeys([*self._notes, stored.repeats, *warnings])
+        notes = dict.fromkeys([*self._opener.notes, stored.repeats, *warnings])
         return Summary.of(result, filter(None, notes))
 
     def explain_row(
@@ -255,7 +231,7 @@ class Study:
 
         if self.project.run:
             self._connect("A row's explanation needs")
-        return explain_row(self.result, value, column, number, self._options.progress)
+        return explain_row(self.result, value, column, number, self._progress)
 
     def performance(self, outcome: Value | None = None) -> Performance:
         """Return Gini, KS, gains, calibration and a cut-off's effect, on the held-back rows.
@@ -268,7 +244,7 @@ class Study:
         rated = self.project.presentation.rated_class
         if outcome is not None and inputs.label is not None:
             rated = outcome_named(outcome, outcomes_of(inputs))
-        return performance_of(inputs, tree, names, rated, self._options.progress)
+        return performance_of(inputs, tree, names, rated, self._progress)
 
     def groups(self, column: str, favourable: Value | None = None) -> GroupComparison:
         """Return how the groups that a column makes are treated, on the held-back rows.
@@ -279,7 +255,7 @@ class Study:
 
         inputs, tree, names = self._measured("The groups need")
         favourable = favourable_named(favourable, inputs, names)
-        return compare_groups(inputs, tree, names, column, favourable, self._options.progress)
+        return compare_groups(inputs, tree, names, column, favourable, self._progress)
 
     def _measured(self, need: str) -> tuple[Inputs, Tree | None, Names]:
         self._connect(need)
@@ -296,30 +272,30 @@ class Study:
         The tree stays as it is. The model and the first table are used if they are at hand.
         `reading` takes the options of `read_table`, such as `sheet`, where a guess will not do.
         """
-        from trepan.study.drift.measuring import Opener, drift_on
+        from trepan.study.drift.measuring import ProjectFiles, drift_on
 
-        result, run, options = self.result, self.project.run, self._options
+        result, run, options = self.result, self.project.run, self._opener.options
         assert run
         folders = [folder_of(self._version.path)] if self._version else []
         statuses = locating.look_for(locating.pointers_in(run.recipe), folders, options.progress)
         how = "--trust" if options.on_command_line else "trusted=True"
         how = options.how_to_trust or f"If you trust it, give {how}."
-        opener = Opener(statuses, options.trusted, how, self._connect, self._matched_as)
+        files = ProjectFiles(statuses, options.trusted, how, self._connect, self._opener.matched_as)
         if isinstance(table, str | os.PathLike):
             self._other_files.append(Path(table).absolute())
-        return drift_on(table, reading, self.project, result, opener, options.progress)
+        return drift_on(table, reading, self.project, result, files, options.progress)
 
     def regrow(self, drift: Drift) -> NewTree:
         """Grow a new tree on a later table, and return what differs. The study keeps its own."""
         from trepan.study.drift.new_tree import new_tree
 
-        return new_tree(drift.rows, self._options.progress)
+        return new_tree(drift.rows, self._progress)
 
     def take_up(self, new: NewTree) -> Self:
         """Go on with a new tree and its later table, in place of the study's own."""
         self._other_files = self.input_paths
-        self.project, self._inputs, self._notes = new.project, new.inputs, []
-        self._note(new.notice)
+        self.project, self._inputs, self._opener.notes = new.project, new.inputs, []
+        self._opener.note(new.notice)
         return self
 
     def add_to_report(self, *results: Analysis) -> Self:
@@ -354,7 +330,7 @@ class Study:
 
     def close(self) -> None:
         """End the model's process. Everything but growth and the scored rows still works."""
-        self._hosts.close()
+        self._opener.close()
 
     def __enter__(self) -> Self:
         return self
@@ -395,96 +371,22 @@ class Study:
         project = replace(project, recipe=locating.moved_to(project.recipe, found), run=run)
         study = cls.of(project, options, other_files=locating.found_paths(statuses))
         study._version = version
-        study._note(*(each.fault for each in statuses.values()))
+        study._opener.note(*(each.fault for each in statuses.values()))
         if run and (change := change_between(run.recipe, project.recipe)):
-            study._note(f"This tree was grown before the {change} changed.")
+            study._opener.note(f"This tree was grown before the {change} changed.")
         return study
 
     def load(
         self, wanted: Inputs, model: Any, companions: Sequence[Path], outcome: Value | None = None
     ) -> None:
         """Match a model to the table of `wanted`. With None, use its answers, or train one."""
-        table, target, progress = wanted.table, wanted.target, self._options.progress
-        assert table
-        self._note(*table.notices)
-        label = table.own_label if wanted.label is None else wanted.label
-        check_label(table, label)
-        if wanted.answers:
-            if model is not None:
-                raise TrepanError("Give either a model or a column of its answers, and not both.")
-            label = wanted.label if label == wanted.answers.column else label
-            inputs = settled(Inputs(), replace(wanted, label=label), progress)[0]
-            self._note_leaks(inputs)
-        elif isinstance(model, str | os.PathLike):
-            inputs = self._matched(
-                replace(wanted, label=label),
-                Path(model).absolute(),
-                companions,
-                True,
-                self._options.python,
-            )
-        elif model is not None:
-            inputs = with_model_in_memory(Inputs(table, label, target=target), model, progress)
-        elif label is not None:
-            self._note(self._answers_advice(wanted))
-            settings = self.project.network_settings
-            if replace(wanted, label=label).has_numbered_label and not settings.as_number:
-                give = "--as-number" if self._options.on_command_line else "as_number=True"
-                self._note(f'"{label}" is taken as classes. If it is an amount, give {give}.')
-            table, network = train(table, label, settings, target, progress)
-            inputs = Inputs(table, label, network, target=target)
-        else:
-            dashes = "--" if self._options.on_command_line else ""
-            raise TrepanError(
-                "A table alone has no model to explain. Give a model, name the column of its "
-                f"decisions or scores with {dashes}answers, or name the column to train a network "
-                f"on with {dashes}label. {self._label_advice(wanted)}".strip()
-            )
-        if refusal := inputs.cut_off_refusal:
-            self.close()
-            raise refusal
-        assert inputs.model
-        inputs = replace(inputs, target=inputs.model.target)
-        rated = None if outcome is None else outcome_named(outcome, inputs.outcomes)
-        if inputs.model and (target := inputs.model.target_for(rated)) != inputs.target:
-            inputs = settled(inputs, replace(inputs, target=target), progress)[0]
-        assert inputs.table
-        self._note(inputs.table.split.note, *inputs.warnings, self._label_advice(inputs))
-        presentation = replace(self.project.presentation, rated_class=rated)
-        self.project = replace(self.project, recipe=recipe_of(inputs), presentation=presentation)
-        self._inputs = inputs
-
-    def _typed(self, **options: str | None) -> str:
-        """The options that have a value, as the user would give them here."""
-        given = {name: value for name, value in options.items() if value}
-        if self._options.on_command_line:
-            return " ".join(f'--{name} "{value}"' for name, value in given.items())
-        return ", ".join(f"{name}={value!r}" for name, value in given.items())
-
-    def _note_leaks(self, inputs: Inputs) -> None:
-        recorded = inputs.model and inputs.model.recorded
-        for name, reason in recorded.left_out.items() if recorded else ():
-            give = f'--let-in "{name}"' if self._options.on_command_line else f"let_in={[name]!r}"
-            self._note(f'"{name}" is left out. {reason} To use it, give {give}.')
-
-    def _answers_advice(self, inputs: Inputs) -> str:
-        """A word against training a network where the table seems to hold a model's answers."""
-        if not (name := inputs.likely_answers):
-            return ""
-        give = self._typed(answers=name)
-        return (
-            f'A network is trained. To explain what is recorded in "{name}" instead, give {give}.'
+        project = self.project
+        inputs, rated = self._opener.loaded(
+            wanted, model, companions, outcome, project.network_settings
         )
-
-    def _label_advice(self, inputs: Inputs) -> str:
-        """What could be given as the label, if none was and a column looks like it."""
-        if not (proposal := inputs.label_proposal):
-            return ""
-        column, outcome = proposal.column, next(iter(inputs.outcomes.values()), None)
-        give = self._typed(label=column, outcome=outcome)
-        seen = "rate" if outcome else "mean"
-        gain = f"For each leaf's observed {seen}" if inputs.model else "To train a network for it"
-        return f'"{column}" looks like the label. {proposal.reason} {gain}, give {give}.'
+        presentation = replace(project.presentation, rated_class=rated)
+        self.project = replace(project, recipe=recipe_of(inputs), presentation=presentation)
+        self._inputs = inputs
 
     @property
     def result(self) -> Result:
@@ -578,82 +480,12 @@ class Study:
             raise TrepanError("\n".join(conflicts))
         return {path: notice for path, (_, notice) in files.items()}
 
-    def _note(self, *sentences: str) -> None:
-        for sentence in filter(None, sentences):
-            self._notes.append(sentence)
-            self._options.note(sentence)
-
-    def _matched(
-        self,
-        wanted: Inputs,
-        path: Path,
-        companions: Sequence[Path],
-        trust: Trusted,
-        python: Path | None,
-    ) -> Inputs:
-        """Open a model file for the table. `trust` is what `trusted=True` stands for.
-
-        With no window, a preparation that needs a decision is an error.
-        """
-        from trepan.models.opening import IN_PYTHON, ON_THE_COMMAND_LINE, check_settled
-
-        options = self._options
-        host = ModelHost(
-            path,
-            trust if options.trusted is True else options.trusted,
-            python,
-            options.progress,
-            companions=companions,
-            set_up_python=options.set_up_python,
-        )
-        with ExitStack() as on_failure:
-            on_failure.callback(host.stop)
-            inputs, error = settled(Inputs(), replace(wanted, host=host), options.progress)
-            assert inputs.preparation
-            names = ON_THE_COMMAND_LINE if options.on_command_line else IN_PYTHON
-            check_settled(inputs.preparation, host.process, names)
-            if error:
-                raise error
-            self._hosts.push(on_failure.pop_all())
-        return inputs
-
-    def _compared(
-        self,
-        inputs: Inputs,
-        wanted: Inputs,
-        model: Any,
-        companions: Sequence[Path] = (),
-        digests: Sequence[str] = (),
-        python: Path | None = None,
-    ) -> Inputs:
-        """Open a second model with the choices in `wanted`. `digests` are a project's for it."""
-        from trepan.study.second_model import with_second
-
-        progress, is_stored = self._options.progress, digests or isinstance(model, StoredNetwork)
-        takes_cut_off = not (is_stored or wanted.target.edges)
-        wanted = replace(wanted, table=inputs.table_for_second, label=inputs.label)
-        try:
-            if isinstance(model, str | os.PathLike):
-                path = Path(model).absolute()
-                second = self._matched(wanted, path, companions, digests or True, python)
-            elif isinstance(model, StoredNetwork):
-                second = with_stored_network(wanted, model, progress)
-            else:
-                second = with_model_in_memory(wanted, model, progress, inputs.answers)
-        except TrepanError as error:
-            place = "go after --against" if self._options.on_command_line else "go to compare_with"
-            error.args = (f"Second model: {error}\nThe second model's own options {place}.",)
-            raise
-        inputs, refusal = with_second(inputs, second, progress, takes_cut_off=takes_cut_off)
-        if refusal:
-            raise refusal
-        return inputs
-
     def _connect(self, need: str = "Growth needs") -> Inputs:
         """Open a project's table and model, unless they are open, and return them."""
-        run, progress = self.project.run, self._options.progress
+        run, progress = self.project.run, self._progress
         if not self._inputs.model:
-            self._inputs = self._reopened(run.recipe if run else self.project.recipe, need)
+            path = self._version.path if self._version else None
+            self._inputs = self._opener.reopened((run or self.project).recipe, need, path)
         if run and not run.timeline.run.live:
             timeline = growth.reconnected(run.timeline, self._inputs, progress)
             shown = timeline.points[run.timeline.points.index(run.shown)]
@@ -661,53 +493,6 @@ class Study:
             recipe = replace(run.recipe, split=recipe_of(self._inputs).split)
             self.project = replace(self.project, run=SavedRun(recipe, timeline, shown))
         return self._inputs
-
-    def _reopened(self, recipe: Recipe, need: str) -> Inputs:
-        progress = self._options.progress
-        needed = "the table" if recipe.answers else "the model and the table"
-        if self._version:
-            # Looked for again, since a notebook may have held the project for long.
-            path = self._version.path
-            statuses = locating.look_for(locating.pointers_in(recipe), [folder_of(path)], progress)
-            if faults := " ".join(each.fault for each in statuses.values() if each.fault):
-                raise TrepanError(
-                    f"{need} {needed}. {faults} Put the project's own files beside "
-                    f"{path.name}, or open it in the window."
-                )
-            recipe = locating.moved_to(recipe, locating.same_files(statuses))
-        model, against = recipe.model, recipe.against
-        if against and not against.model:
-            raise TrepanError(f"{need} the second model, which was no file. Start a new study.")
-        if not (model or recipe.answers):
-            raise TrepanError(
-                f"{need} the model and the table, and this project does not point to both. Start "
-                "a new study with them."
-            )
-        inputs = inputs_from(recipe, progress)
-        return self._matched_as(inputs, recipe)
-
-    def _matched_as(self, inputs: Inputs, recipe: Recipe) -> Inputs:
-        """Open a recipe's model file, if it has one, and any second model."""
-        model, against = recipe.model, recipe.against
-        files = [m for m in (model, against and against.model) if isinstance(m, ModelRecipe)]
-
-        def opening(each: ModelRecipe) -> tuple[Path, Sequence[Path], list[str], Path | None]:
-            assert each.file.path
-            # Of two models, the given Python is for those that last ran under a chosen one.
-            is_own = not each.python and any(other.python for other in files)
-            companions = locating.companions_of(each, self._options.progress)
-            digests = [file.sha256 for file in (each.file, *each.companions)]
-            return each.file.path, companions, digests, None if is_own else self._options.python
-
-        if isinstance(model, ModelRecipe) and model.file.path:
-            wanted = replace(inputs, preparation=model.preparation, picks=model.picks)
-            inputs = self._matched(wanted, *opening(model))
-        if not against:
-            return inputs
-        if not isinstance(other := against.model, ModelRecipe):
-            return self._compared(inputs, Inputs(target=against.target), other)
-        wanted = Inputs(preparation=other.preparation, picks=other.picks, target=against.target)
-        return self._compared(inputs, wanted, *opening(other))
 
 
 def open_project(

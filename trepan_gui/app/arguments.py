@@ -1,35 +1,28 @@
-"""The command line's options, and the refusal of those that contradict each other."""
+"""What the command line asks for, and the refusal of options that contradict each other."""
 
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from operator import methodcaller
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from trepan.charts import Analysis
-from trepan.engine.settings import METHODS, PARAMETERS, Settings
+from trepan.engine.settings import PARAMETERS
 from trepan.errors import TrepanError
-from trepan.explain.results import USUAL_REASONS
-from trepan.export.sql_dialects import DEFAULT, DIALECTS, dialect_named
-from trepan.installation import VERSION
+from trepan.export.sql_dialects import dialect_named
 from trepan.models.network_settings import NetworkSettings
-from trepan.models.recorded import ANSWER_KINDS, AnswersChoice
-from trepan.samples import SAMPLE_NAMES
+from trepan.models.recorded import AnswersChoice
 from trepan.study.exports import (
-    FORMATS,
     check_format,
     check_target,
     format_of,
     reasons_wanted,
 )
 from trepan.study.inputs import Choices
-from trepan.study.model_host import python_at
 from trepan.study.presentation import parse_picture_options
 from trepan.study.request import (
     MODEL_SUFFIXES,
-    SUFFIX,
     Request,
     is_project,
     looks_like_table,
@@ -37,13 +30,13 @@ from trepan.study.request import (
 )
 from trepan.study.target import Target
 from trepan.tree.conditions import Value
+from trepan_gui.app.options import options_in
 
 if TYPE_CHECKING:
     from trepan.study.study import Study
 
 Question = Callable[["Study"], Analysis]
 
-_OF_A_MODEL = ("--with", "--python", "--cut-off", "--as-is", "--accept-guess")
 _SETTINGS = {"conditions": "max_feature_references", "seed": "random_state"}
 
 
@@ -75,14 +68,9 @@ class Arguments:
         return not (self.targets or self.new_tree or self.questions)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise TrepanError(f"{message[0].upper()}{message[1:]}. See trepan-gui --help.")
-
-
 def parse(words: list[str]) -> Arguments:
     """Read the command line, and refuse all that can be refused before any work is done."""
-    given = _parser().parse_intermixed_args([*_with_second_options(words)])
+    given = options_in(words)
     sheet = _later_sheet(given)
     request = _request(given)
     request = replace(request, against=_against(given, request))
@@ -123,176 +111,6 @@ def parse(words: list[str]) -> Arguments:
         )
     network = NetworkSettings(as_number=bool(given.as_number))
     return replace(arguments, choices=_choices(given), network_settings=network)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="trepan-gui",
-        usage="%(prog)s [PROJECT.trepan | MODEL TABLE | FOLDER | TABLE | --sample NAME] [options]",
-        description="Explain a trained model with a small decision tree.",
-        allow_abbrev=False,
-    )
-    add = parser.add_argument
-    add(
-        "files",
-        nargs="*",
-        type=Path,
-        metavar="FILE",
-        help="a project, a model and its table, their folder, or a table",
-    )
-    add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
-    add("--answers", metavar="COLUMN", help="with no model: the column of its decisions or scores")
-    add("--answers-are", choices=ANSWER_KINDS, help="how to read it (default: by its values)")
-    add(
-        "--let-in",
-        action="append",
-        metavar="COLUMN",
-        help="use a column although it seems to give the answers away; may be repeated",
-    )
-    add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
-    add(
-        "--as-number",
-        action="store_true",
-        default=None,
-        help="the network takes a label of few whole numbers as an amount, and not as classes",
-    )
-    add("--outcome", metavar="CLASS", help="the outcome of interest (default: usually the rarest)")
-    add(
-        "--cut-off",
-        action="append",
-        metavar="P",
-        help="explain whether the probability of the model's last class is above P, such as 0.08 "
-        "or 8%%, or whether its number is, such as 150000; repeat it for bands",
-    )
-    add(
-        "--probability",
-        action="store_true",
-        default=None,
-        help="explain the probability of the outcome of interest, or else of the last class, as a "
-        "number",
-    )
-    add("--sheet", metavar="NAME", help="the table's sheet in a workbook, or its file in a .zip")
-    add("--trust", action="store_true", help="let the model file run its code, as a pickle does")
-    add(
-        "--with",
-        dest="companions",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help="a scaler, encoder or list of columns that was saved with the model; may be repeated",
-    )
-    doubt = parser.add_mutually_exclusive_group().add_argument
-    doubt(
-        "--as-is",
-        action="store_true",
-        help="reconstruct nothing: the table is what the model takes",
-    )
-    doubt(
-        "--accept-guess",
-        action="store_true",
-        help="where the preparation is in doubt, take the likeliest",
-    )
-    python = parser.add_mutually_exclusive_group().add_argument
-    python("--python", type=python_at, metavar="PATH", help="the Python to run the model under")
-    python(
-        "--set-up-python",
-        action="store_true",
-        help="download and keep a Python with the model's own libraries, if it needs one",
-    )
-    add("--new-rows", type=Path, metavar="TABLE", help="check the tree on a later table")
-    add(
-        "--new-tree",
-        choices=("compare", "use"),
-        help="grow a tree on --new-rows and print what differs; with use, --save writes that tree",
-    )
-    add(
-        "--against",
-        action="append",
-        type=Path,
-        metavar="MODEL",
-        help="a second model: the tree tells who it treats otherwise. After it, "
-        f"{', '.join(_OF_A_MODEL)} are its own, and otherwise it takes the first one's cut-off",
-    )
-    hidden = partial(add, help=argparse.SUPPRESS)
-    hidden("--against-with", action="append", default=[], type=Path)
-    hidden("--against-python", type=python_at)
-    hidden("--against-cut-off", action="append")
-    hidden("--against-as-is", action="store_true")
-    hidden("--against-accept-guess", action="store_true")
-    add("--method", choices=METHODS, help=f"how the tree is grown (default: {Settings.method})")
-    add("--conditions", metavar="N", help="the most conditions that the tree may have")
-    add("--seed", metavar="N", help="the same seed gives the same tree (default: 0)")
-    add(
-        "--save",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help=f"open no window, and write the tree as {' '.join(FORMATS)}, or the project as "
-        f"{SUFFIX}; may be repeated",
-    )
-    add(
-        "--picture",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="how --save draws the tree, such as page=slide or title=Loans; may be repeated",
-    )
-    add(
-        "--sql",
-        metavar="DIALECT",
-        help=f"the database that a saved .sql is for: {', '.join(DIALECTS)} "
-        f"(default: one expression for {DEFAULT.title})",
-    )
-    add(
-        "--row",
-        action="append",
-        default=[],
-        metavar="VALUE",
-        help="explain the row with this identifier, or the one with COLUMN=VALUE; may be repeated",
-    )
-    add(
-        "--row-number",
-        action="append",
-        default=[],
-        type=int,
-        metavar="N",
-        help="explain the Nth row, from 1",
-    )
-    add(
-        "--reasons",
-        nargs="?",
-        type=int,
-        const=USUAL_REASONS,
-        default=0,
-        metavar="N",
-        help=f"give each row of a saved .csv its N main reasons (default: {USUAL_REASONS})",
-    )
-    add(
-        "--performance",
-        action="store_true",
-        help="print Gini, KS, gains and calibration against the label, and add them to --save",
-    )
-    add(
-        "--groups",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="likewise, how the groups that this column makes are treated; may be repeated",
-    )
-    add("--favourable", metavar="CLASS", help="for --groups: the answer that a person would want")
-    add("--version", action="version", version=f"%(prog)s {VERSION}")
-    return parser
-
-
-def _with_second_options(words: list[str]) -> Iterator[str]:
-    """A model's options get other names after --against, where they are the second model's."""
-    is_second = False
-    for word in words:
-        option = word.partition("=")[0]
-        is_second |= option == "--against"
-        yield f"--against{word[1:]}" if is_second and option in _OF_A_MODEL else word
 
 
 def _against(given: argparse.Namespace, request: Request) -> Request | None:

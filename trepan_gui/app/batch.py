@@ -9,10 +9,11 @@ from trepan.progress import Progress, unwatched
 from trepan.study.exports import DRAWN, format_of
 from trepan.study.inputs import Inputs
 from trepan.study.model_host import needs_other_python, python_on_offer
+from trepan.study.opener import ModelOptions
 from trepan.study.project.contents import Project
 from trepan.study.project.file import FileVersion
 from trepan.study.request import Request, is_project
-from trepan.study.study import ModelOptions, Study
+from trepan.study.study import Study
 from trepan.study.table import LoadedTable, read_sample, read_table
 from trepan.tables.table import Doubt
 from trepan_gui.app.arguments import Arguments

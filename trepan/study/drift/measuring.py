@@ -46,8 +46,8 @@ _MOST_ASKED = 100_000
 
 
 @dataclass(frozen=True)
-class Opener:
-    """How a study opens what its project points to."""
+class ProjectFiles:
+    """What a project points to, and how its study opens it."""
 
     statuses: locating.FileStatuses
     trusted: Trusted
@@ -67,16 +67,16 @@ def drift_on(
     overrides: Overrides,
     project: Project,
     result: Result,
-    opener: Opener,
+    files: ProjectFiles,
     progress: Progress,
 ) -> Drift:
     """Return how the tree of `result` holds on the table in a file or a frame."""
     assert project.run
     tree, provenance, live = result.tree, result.timeline.run.provenance, result.timeline.run.live
-    recipe = locating.moved_to(project.run.recipe, locating.same_files(opener.statuses))
+    recipe = locating.moved_to(project.run.recipe, locating.same_files(files.statuses))
     recipe, missing, notices = replace(recipe, label=provenance.label), [], list[str]()
     first = live.table if live else None
-    status = opener.statuses.get(locating.Role.TABLE)
+    status = files.statuses.get(locating.Role.TABLE)
     if not first and recipe.table and not (status and status.fault):
         first = table_from(replace(recipe, held_back=None, split=None), progress)
     later = read_later(source, overrides, with_readings_of_run(result), recipe, first, progress)
@@ -98,7 +98,7 @@ def drift_on(
 
     model, answers, askable, score = None, None, np.ones(len(frame), bool), None
     try:
-        model = _model(later, label, recipe, result, bool(first), opener, progress)
+        model = _model(later, label, recipe, result, bool(first), files, progress)
         askable = _answered(model, frame)
         try:
             answers = held_back_of(_sample(frame[askable]), label, model, progress)
@@ -190,7 +190,7 @@ def _model(
     recipe: Recipe,
     result: Result,
     has_first: bool,
-    opener: Opener,
+    files: ProjectFiles,
     progress: Progress,
 ) -> LoadedModel:
     live, stored = result.timeline.run.live, recipe.model
@@ -201,15 +201,15 @@ def _model(
         raise _Unavailable(f"Add {excerpts(lacking)} to {later.name} to get them.")
     if live and not any(host and host.has_stopped for host in live.model.hosts):
         return live.model
-    status = opener.statuses.get(locating.Role.MODEL)
+    status = files.statuses.get(locating.Role.MODEL)
     if not (stored or recipe.answers):
         raise _Unavailable("The project does not point to it.")
     if status and status.fault:
         raise _Unavailable(f"{status.fault} Put it beside the project.")
-    if status and status.runs_code and not opener.trusted:
-        raise _Unavailable(f"{status.saved.name} runs code when opened. {opener.how_to_trust}")
-    if not (live or any(each.fault for each in opener.statuses.values())) and has_first:
-        inputs = opener.connect()
+    if status and status.runs_code and not files.trusted:
+        raise _Unavailable(f"{status.saved.name} runs code when opened. {files.how_to_trust}")
+    if not (live or any(each.fault for each in files.statuses.values())) and has_first:
+        inputs = files.connect()
     elif recipe.against:
         raise _Unavailable("Two models are compared only with all of the project's files at hand.")
     elif isinstance(stored, StoredNetwork):
@@ -223,7 +223,7 @@ def _model(
             # Steps that were found anew from the later rows would hide the very drift.
             saved = stored.preparation
             accepted = replace(stored, preparation=saved and saved.accepted())
-            inputs = opener.match(wanted, replace(recipe, model=accepted))
+            inputs = files.match(wanted, replace(recipe, model=accepted))
             if not (inputs.preparation and _is_as_saved(inputs.preparation, saved)):
                 raise _Unavailable("Its preparation can be rebuilt only from the first table.")
     assert inputs.explained

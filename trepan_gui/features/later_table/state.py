@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from trepan.progress import Progress
 from trepan.study.exports import detached
+from trepan.study.opener import ModelOptions
 from trepan.study.project.contents import Project, SavedRun
-from trepan.study.study import ModelOptions, Study
+from trepan.study.study import Study
 from trepan.study.table import Overrides
 from trepan_gui.document.document import Document
 from trepan_gui.document.feature import PageQuery
