@@ -128,12 +128,14 @@ class Banded(_Wrapper):
             )
 
     def readout(self) -> Readout:
+        """Return the model's weights, with the bands for its classes."""
         if self.unreadable:
             raise TrepanError(self.unreadable)
         bands = self.bands
         return self.model.readout().in_bands(bands.subject, bands.edges, bands.labels)
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        """Return each row's band."""
         # A missing number would fall in the highest band.
         return self.bands.of(numbers_in(self.scorer.predict(frame), len(frame)))
 

@@ -28,7 +28,7 @@ _NO_FILE = (
     "Its project cannot point to the later table, which is no file with the first one's column "
     "names. Once saved, the tree can be read and exported, but not grown on."
 )
-Changes = tuple[tuple[str, str, str], ...]
+_Differences = tuple[tuple[str, str, str], ...]
 """For each: "Gained", "Lost", "Moved" or "Kept", and its words in the saved and the new tree."""
 
 
@@ -43,7 +43,7 @@ class NewTree(Analysis):
     """Both are on the later table's held-back rows."""
     columns: dict[str, tuple[str, str, str]]
     """Each tested column's change, with its conditions in the saved and the new tree."""
-    rules: Changes
+    rules: _Differences
     project: Project
     inputs: Inputs
     result: Result
@@ -52,7 +52,7 @@ class NewTree(Analysis):
     @property
     def notice(self) -> str:
         """What to know before taking it up, or ""."""
-        return "" if self.project.recipe.table else (_NO_FILE)
+        return "" if self.project.recipe.table else _NO_FILE
 
     @cached_property
     def charts(self) -> tuple[Chart, ...]:
@@ -178,7 +178,9 @@ def _column_changes(saved: Result, new: Result) -> dict[str, tuple[str, str, str
     return dict(sorted(changes.items(), key=lambda each: _KINDS.index(each[1][0])))
 
 
-def _rule_changes(saved: Result, new: Result, rows: pd.DataFrame, is_of_classes: bool) -> Changes:
+def _rule_changes(
+    saved: Result, new: Result, rows: pd.DataFrame, is_of_classes: bool
+) -> _Differences:
     """Two leaves are one rule if they answer alike, and share most of the rows of either."""
     ours, theirs = leaf_ids(saved.tree, rows), leaf_ids(new.tree, rows)
     both = np.zeros((max(saved.tree.nodes) + 1, max(new.tree.nodes) + 1))
