@@ -18,6 +18,8 @@ from sklearn.preprocessing import OrdinalEncoder
 from trepan import Study, read_table
 
 HALVINGS, SAMPLE = 20, 2000
+FIRST_SEED = 100
+"""The rules for an alarm were chosen on the seeds below 20."""
 
 
 def alarm(rows: pd.DataFrame, seed: int) -> str:
@@ -34,8 +36,8 @@ def alarm(rows: pd.DataFrame, seed: int) -> str:
 
 
 for path in map(Path, sys.argv[1:]):
-    table = read_table(path)
+    table, seeds = read_table(path), range(FIRST_SEED, FIRST_SEED + HALVINGS)
     for size in (SAMPLE, len(table)) if len(table) >= SAMPLE else ():
-        found = [alarm(table.sample(size, random_state=seed), seed) for seed in range(HALVINGS)]
+        found = [alarm(table.sample(size, random_state=seed), seed) for seed in seeds]
         alarms = list(filter(None, found))
         print(f"{path.stem}, {size:,} rows: {len(alarms)} of {HALVINGS}", *alarms, sep="\n  ")
