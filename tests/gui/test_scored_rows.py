@@ -77,7 +77,7 @@ def test_the_cells_are_written_as_the_file_has_them(script, capsys):
 )
 def test_the_separator_and_decimal_mark_suit_the_table(rows, marks):
     Path("t.csv").write_text(f"a{rows[1]}b\n" + f"{rows}\n" * 9)
-    assert scored_rows._csv_marks(read_table(Path("t.csv"), {}, unwatched)) == marks
+    assert scored_rows._csv_marks(read_table(Path("t.csv"), {}, unwatched).source.options) == marks
 
 
 def test_whole_numbers_with_gaps_stay_whole_from_a_typed_file():
