@@ -72,6 +72,7 @@ class Document(TreeDocument):
 
     explain_row = Signal(object)
     """Emit a `Row` to have it explained, by whichever feature listens."""
+    closing = Signal()
     progressed = Signal()
     """Often, during work. Only `activity` and `losses` are new."""
 
@@ -341,6 +342,7 @@ class Document(TreeDocument):
         # Before the wait for the worker, which may itself be waiting for a model.
         in_use = self.hosts_in_use()
         self._hosts.keep_only(())
+        self.closing.emit()
         self.worker.close()
         # One that was being reloaded may have started since.
         for host in filter(None, in_use):

@@ -14,6 +14,7 @@ from trepan.models.formats import Trusted
 from trepan.progress import Progress
 from trepan.study.growth import OtherAnswers, reconnected
 from trepan.study.inputs import Inputs
+from trepan.study.model_host import ModelFiles
 from trepan.study.project import locating
 from trepan.study.project.contents import (
     ModelRecipe,
@@ -91,6 +92,16 @@ class InputRestorer:
         model = self._wanted.model
         files = (model.file, *model.companions) if isinstance(model, ModelRecipe) else ()
         return self._vouched or tuple(filter(self._document.trusts, (f.sha256 for f in files)))
+
+    @property
+    def untrusted(self) -> ModelFiles | None:
+        """The files of a model that was found, and that only the user's trust is lacking for."""
+        model, status = self._wanted.model, self.findings.get(Role.MODEL)
+        if isinstance(model, ModelRecipe) and status and status.is_same and status.runs_code:
+            files = {Path(each.name): each.sha256 for each in (model.file, *model.companions)}
+            if not (self._vouched or self._document.trusts(model.file.sha256)):
+                return ModelFiles(Path(model.file.name), (), (), files)
+        return self.second.untrusted if self.second else None
 
     @property
     def _waits_for_model(self) -> bool:

@@ -1,7 +1,7 @@
 """The commands that change what is loaded, and the dialogs for the document's questions."""
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,17 +19,17 @@ from PySide6.QtWidgets import (
 from trepan.samples import SAMPLE_TITLES
 from trepan.study.model_host import ModelFiles, python_at
 from trepan.study.request import Folder, Request
-from trepan.wording import listed
 from trepan_gui.document.actions import Actions, Section
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.document.inputs import InputDocument
 from trepan_gui.document.problems import Place
+from trepan_gui.document.trust import ask_for_trust
 from trepan_gui.features.inputs.import_dialog import ImportDialog
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.controls import Choice, button, enable
 from trepan_gui.kit.dialog import Dialog
-from trepan_gui.kit.labels import Label, Paragraph, message_box
+from trepan_gui.kit.labels import Label, Paragraph
 from trepan_gui.kit.layouts import STRETCH, column, row
 from trepan_gui.kit.theme import TIGHT
 
@@ -166,9 +166,6 @@ class PythonDialog(Dialog):
         self._document.choose_python(None)
 
 
-_ALL, _ALONE = QMessageBox.ButtonRole.AcceptRole, QMessageBox.ButtonRole.ActionRole
-
-
 class InputCommands(QObject):
     """Adds the commands for reading files, and opens a dialog when the document has a question."""
 
@@ -250,39 +247,10 @@ class InputCommands(QObject):
             self._trust_box = None
             withdrawn.close()
         if question:
-            self._trust_box = _trust_box(self._window, question)
-            self._trust_box.finished.connect(self._take_answer)
-            self._trust_box.open()
+            self._trust_box = ask_for_trust(self._window, question, self._take_answer)
 
-    def _take_answer(self) -> None:
+    def _take_answer(self, trusted: bool, with_found: bool) -> None:
         box, self._trust_box = self._trust_box, None
         if box:
-            role = box.buttonRole(box.clickedButton())
-            trusted, with_found = role in (_ALL, _ALONE), role == _ALL
             asker = self._document if self._document.trust_question else self._document.second
             asker.answer_trust(trusted=trusted, with_found=with_found)
-
-
-def _trust_box(window: QWidget, files: ModelFiles) -> QMessageBox:
-    def names(paths: Iterable[Path]) -> str:
-        every = [path.name for path in paths]
-        return listed(every[:8] + [f"{len(every) - 8} more"] * (len(every) > 8))
-
-    found = (
-        f"Beside {files.path.name}, Trepan found {names(files.found)}. Such files often hold the "
-        "scaling or the codes that a model needs. Only those that fit it are used.\n\n"
-    )
-    box = message_box(
-        window,
-        "Trust this model?",
-        f"Do you trust whoever made {names(files.fingerprints)}?\n\n{found if files.found else ''}"
-        "A file of this kind holds a program as well as data. Opening it runs that program, "
-        "which can do anything that you can do on this computer.\n\n"
-        "You will not be asked again unless the content changes.",
-    )
-    box.setIcon(QMessageBox.Icon.Warning)
-    box.addButton("Trust and open", _ALL)
-    if files.found:
-        box.addButton("Open the model alone", _ALONE)
-    box.setDefaultButton(box.addButton("Do not open", QMessageBox.ButtonRole.RejectRole))
-    return box

@@ -3,6 +3,7 @@
 from trepan_gui.document.actions import TABLE_FILES, Actions
 from trepan_gui.document.chart_card import ChartCard
 from trepan_gui.document.document import Document
+from trepan_gui.document.trust import ask_for_trust
 from trepan_gui.document.widgets import PageWidget
 from trepan_gui.features.later_table.state import LaterTableState
 from trepan_gui.kit.appearance import Appearance
@@ -29,6 +30,7 @@ class LaterTablePage(PageWidget):
         self.open = button("Open a later table…", self._ask_for_table)
         self.options = button("Reading options…", state.ask_how_to_read, "link")
         self.save_rows = button("Save scored rows…", self._ask_to_save, "link")
+        self.trust = button("Trust the model…", self._ask_for_trust, "primary")
         self.grow = button("Grow a new tree", self._grow, "primary")
         self.take_up = button("Take up the new tree", state.take_up, "primary")
         self.status = QueryStatus(state.measuring, "This was cancelled.")
@@ -36,7 +38,8 @@ class LaterTablePage(PageWidget):
         self.notes = Notes(3)
         self.cards = WidgetPool(lambda: ChartCard(document, appearance, self.refresh), CARD_GAP)
         self._area = scrolling(self.cards, self.notes)
-        buttons = row(self.open, self.grow, self.take_up, STRETCH, self.options, self.save_rows)
+        steps = self.trust, self.grow, self.take_up
+        buttons = row(self.open, *steps, STRETCH, self.options, self.save_rows)
         self.set_body(column(buttons, self.status, self.growth, (self._area, 1)))
 
     def refresh(self) -> None:
@@ -48,7 +51,9 @@ class LaterTablePage(PageWidget):
         self.growth.refresh("Growing a new tree…" if is_growing else "")
         self.options.setVisible(bool(state.path))
         self.save_rows.setVisible(bool(drift))
-        self.grow.setVisible(bool(drift) and not new)
+        is_untrusted = bool(drift and self._document.project.restorer.untrusted)
+        self.trust.setVisible(is_untrusted)
+        self.grow.setVisible(bool(drift) and not (new or is_untrusted))
         waits = "" if drift and drift.rows.model else "Waits for the model: see what is missing."
         enable(self.grow, "Waits for the new tree." if state.growing.busy else waits, _GROWS)
         self.take_up.setVisible(bool(new))
@@ -64,6 +69,18 @@ class LaterTablePage(PageWidget):
         self._dialogs.ask_to_open(
             "Open a later table", TABLE_FILES, lambda path: self._state.open(path, {})
         )
+
+    def _ask_for_trust(self) -> None:
+        restorer = self._document.project.restorer
+
+        def take(trusted: bool, _with_found: bool) -> None:
+            if files and trusted:
+                for fingerprint in files.fingerprints.values():
+                    self._document.preferences.trust(fingerprint)
+                restorer.go_on()
+
+        if files := restorer.untrusted:
+            ask_for_trust(self.window(), files, take)
 
     def _ask_to_save(self) -> None:
         assert self._state.path

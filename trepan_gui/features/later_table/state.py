@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from trepan.study.drift.new_tree import NewTree
     from trepan.study.drift.results import Drift
 
-_HOW_TO_TRUST = 'Press "Open the model" once the first table is found, or start with --trust.'
+_HOW_TO_TRUST = 'If you trust it, press "Trust the model…".'
 
 
 class LaterTableState:
@@ -39,6 +39,7 @@ class LaterTableState:
         self._first: object = None
         self._opened, self._turns_to_page = 0, False
         document.changed.connect(self._follow)
+        document.closing.connect(self._close)
 
     @property
     def drift(self) -> Drift | None:
@@ -77,6 +78,10 @@ class LaterTableState:
             work = partial(drift.save_rows, path)
             self._saving.run(Place.SAVING, work, lambda note: told(f"Saved {path.name}. {note}"))
             self._document.announce()
+
+    def _close(self) -> None:
+        if self.measuring.answer:
+            self.measuring.answer[0].close()
 
     def _follow(self) -> None:
         document, timeline = self._document, self._document.timeline
