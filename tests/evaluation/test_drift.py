@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from trepan import Study, TrepanError, open_project
-from trepan.evaluation.drift import Shift, change_in, column_shift
+from trepan.evaluation.drift import Shift, change_in, column_shift, repeated_rows
 from trepan.evaluation.shares import Share
 from trepan.tree.columns import Column, Kind
 from trepan_gui.app.main import main
@@ -91,6 +91,32 @@ def test_a_model_that_knows_the_first_table_by_heart_raises_no_alarm():
     assert drift.agreement_now.value < drift.agreement_then.value - 0.1
     assert not drift.has_alarm
     assert "trained on the first table" in drift.finding
+
+
+def test_a_cumulative_table_is_measured_on_its_new_rows_and_scored_whole(saved, tmp_path):
+    study, first, later = saved[0], loans(0), loans(1, 400).assign(age=lambda rows: rows.age + 6)
+    alone = study.on_new_rows(later)
+    drift = study.on_new_rows(pd.concat([first, later]).sample(frac=1, random_state=0))
+    assert (drift.column_shifts[0], drift.has_alarm) == (alone.column_shifts[0], True)
+    assert drift.agreement_now == alone.agreement_now
+    assert "without the 1,200 rows" in drift.finding
+    drift.save_rows(tmp_path / "rows.csv")
+    assert pd.read_csv(tmp_path / "rows.csv").model.count() == 1600
+    assert "600 of its 1,000 rows" in study.on_new_rows(pd.concat([first[600:], later])).finding
+    few_kinds = (each[["branch", "bad"]] for each in (first, loans(2, 3000)))
+    assert not repeated_rows(*few_kinds).any()
+
+
+def test_a_difference_that_nobody_can_see_makes_no_new_category(tmp_path):
+    rows = pd.DataFrame({"use": ["new car", "café", "boat"] * 60, "age": range(180)})
+    study = Study(lambda frame: frame.use == "new car", rows, **SMALL).grow()
+    study.save(tmp_path / "work.trepan")
+    later = rows.replace({"new car": "new\u00a0car", "café": "cafe\u0301"})
+    later.to_csv(tmp_path / "later.csv", index=False)
+    for each in (study, open_project(tmp_path / "work.trepan")):
+        for table in (later, tmp_path / "later.csv"):
+            drift = each.on_new_rows(table)
+            assert (drift.new_categories, drift.leaf_shift.index) == ({}, 0)
 
 
 def test_a_flag_that_is_nearly_always_set_can_move():

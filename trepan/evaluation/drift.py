@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from trepan.evaluation.fidelity import Fidelity, Tally
@@ -139,6 +140,18 @@ def column_shift(column: Column, then: "pd.Series[Any]", now: "pd.Series[Any]") 
         return named | {"rare values": rare, "empty": len(cells) - int(cells.count())}
 
     return Shift.of(column.name, counts(then, ours), counts(now, theirs))
+
+
+def repeated_rows(then: pd.DataFrame, now: pd.DataFrame) -> NDArray[np.bool_]:
+    """Return which rows of `now` are rows of `then`. None are, if chance explains so many."""
+    keys = pd.util.hash_pandas_object(pd.concat([then, now], ignore_index=True), index=False)
+    ours, theirs = keys[: len(then)], keys[len(then) :]
+    # A row that the first table holds twice accounts for two of the later ones, and no more.
+    is_repeated = theirs.groupby(theirs).cumcount() < theirs.map(ours.value_counts())
+    # Fresh rows meet old ones about as often as the old ones meet each other (Good and Turing).
+    by_chance = ours.duplicated(keep=False).mean() * len(now)
+    is_sure = is_repeated.sum() > 1.5 * by_chance + 0.1 * min(len(then), len(now))
+    return is_repeated.to_numpy(bool) & is_sure
 
 
 def change_in(then: Share | Estimate, now: Share | Estimate) -> int:

@@ -9,7 +9,7 @@ from trepan.evaluation.rule_table import usual_outcome
 from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
 from trepan.tree.bands import ARROW, renamed
 from trepan.tree.conditions import Value, value_text
-from trepan.wording import counted
+from trepan.wording import capitalised, counted
 
 _MOST_BARS = 12
 
@@ -85,8 +85,9 @@ class Changes(Analysis):
                 f"Nothing changed: {self.second} answers as {self.first} does on all "
                 f"{counted(changed.total, 'row')}."
             )
+        second = capitalised(self.second) if self.second.startswith("the ") else self.second
         return (
-            f"{self.second} treats {changed.count:,} of {counted(changed.total, 'row')} otherwise "
+            f"{second} treats {changed.count:,} of {counted(changed.total, 'row')} otherwise "
             f"than {self.first} ({percent(changed.value)})."
         )
 

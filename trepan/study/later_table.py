@@ -15,7 +15,7 @@ from trepan.study.model import LoadedModel
 from trepan.study.project.contents import Project, Recipe, TableRecipe
 from trepan.study.result import Result
 from trepan.study.table import LoadedTable, Overrides, read_table, table_in_memory, with_columns
-from trepan.tables.held_back import align, load_like
+from trepan.tables.held_back import align, load_like, spaced_like
 from trepan.tables.kinds import change_kind
 from trepan.tables.reading import load_with_cells
 from trepan.tables.table import MISSING_MARKS, NO_HEADER, Doubt, ReadOptions, Table
@@ -119,6 +119,8 @@ def read_later(
     empty = [n for n in optional if table.frame[n].isna().all() and _is_filled(n, first)]
     plain = (Column(c.name, c.kind, c.special_values) for c in tree.columns)
     columns, frame = first.columns if first else tuple(plain), table.frame.drop(columns=empty)
+    for column in (c for c in tree.columns if not first and c.values and c.name in frame):
+        frame[column.name] = spaced_like(frame[column.name], column.values)
     name = table.path.name
     return LaterTable(name, frame, columns, table.options, overrides, source, table.notices)
 

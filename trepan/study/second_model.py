@@ -262,7 +262,7 @@ def _compared(
     )
     names = f'the column "{first.name}"' if first.is_recorded else first.name, second.name
     if first.name == second.name:
-        names = f"the first {first.name}", f"The second {second.name}"
+        names = f"the first {first.name}", f"the second {second.name}"
     changes = Changes(*names, f"{' against '.join(sides)}, on {which}.", ())
     counts: tuple[tuple[Any, int], ...] = ()
     if first.quantity:

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -149,6 +151,18 @@ def _labelled_like(values: pd.Series, first: pd.Series) -> pd.Series:
     return values.map({value: label_of(value) for value in values.dropna().unique()}).astype("str")
 
 
+def spaced_like(values: pd.Series, known: Collection[Any]) -> pd.Series:
+    """Return texts with the `known` spelling of each that differs in no way that one could see."""
+
+    def plain(text: str) -> str:
+        return " ".join(normalize("NFC", text).replace("\u200b", "").split())
+
+    odd = [each for each in values[~values.isin(known)].unique() if isinstance(each, str)]
+    ours = {plain(each): each for each in known if isinstance(each, str)} if odd else {}
+    alike = {each: ours[plain(each)] for each in odd if plain(each) in ours}
+    return values.mask(values.isin(alike), values.map(alike)) if alike else values
+
+
 def _like(values: pd.Series, first: pd.Series, role: str) -> pd.Series:
     values = _labelled_like(values, first)
     wanted, found = _holds(first), _holds(values)
@@ -157,6 +171,8 @@ def _like(values: pd.Series, first: pd.Series, role: str) -> pd.Series:
         return pd.Series(np.nan, index=values.index, dtype=object).astype(dtype)
     if wanted == found == "numbers":
         return values.astype(first.dtype) if first.dtype.kind == "f" else values
+    if wanted == found == "text":
+        return spaced_like(values, first.unique())
     if wanted == found or first.isna().all():
         return values
     if wanted == "text":

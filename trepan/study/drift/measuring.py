@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trepan.engine.oracle import Asker
 from trepan.errors import TrepanError
-from trepan.evaluation.drift import LeafFigures, Shift, column_shift, number_shift
+from trepan.evaluation.drift import LeafFigures, Shift, column_shift, number_shift, repeated_rows
 from trepan.evaluation.fidelity import ClassFidelity, Fidelity
 from trepan.evaluation.held_back import HeldBack
 from trepan.evaluation.shares import Share, percent
@@ -86,7 +86,8 @@ def drift_on(
             f"The columns, the score bands and new categories need the first table, since a "
             f"project holds none of its cells. {why} Put it beside the project to compare them."
         )
-    frame = later.frame
+    is_fresh, repeated = _fresh_rows(tree, first, later.frame)
+    frame = later.frame[is_fresh]
     columns, new, is_familiar = _compared(tree, first, frame, progress)
     if lacking := [
         c.name for c in tree.columns if c.name not in frame or not frame[c.name].count()
@@ -94,7 +95,9 @@ def drift_on(
         missing.append(f"{later.name} has no values of {excerpts(lacking)}.")
     label = provenance.label if provenance.label in frame else None
     if provenance.label and not label:
-        missing.append(f'What was observed needs the label "{provenance.label}" in {later.name}.')
+        missing.append(
+            f'{later.name} has no "{provenance.label}", so no outcomes are shown for it.'
+        )
 
     model, answers, askable, score = None, None, np.ones(len(frame), bool), None
     try:
@@ -149,7 +152,12 @@ def drift_on(
     of_leaves, score, of_answers = (each and replace(each, tests=tests) for each in shifts)
     assert of_leaves
     columns = [replace(each, tests=tests) for each in columns]
+    # The scored rows and a new tree are of the whole table.
+    all_askable = _answered(model, later.frame).copy() if model else np.ones(len(is_fresh), bool)
+    all_askable[is_fresh] = askable
     return Drift(
+        compared=len(frame),
+        repeated=repeated,
         leaves=leaves,
         agreement_then=then.agreement,
         agreement_now=now.agreement if model else None,
@@ -160,8 +168,22 @@ def drift_on(
         new_categories=new,
         missing=tuple(missing),
         notices=(*later.notices, *notices),
-        rows=LaterRows(later, label, model, askable, project, result),
+        rows=LaterRows(later, label, model, all_askable, project, result),
     )
+
+
+def _fresh_rows(
+    tree: Tree, first: LoadedTable | None, frame: pd.DataFrame
+) -> tuple[NDArray[np.bool_], int]:
+    """Which later rows to measure, and how many are the first table's, which would dilute them."""
+    names = [c.name for c in tree.columns if c.kind is not Kind.IGNORED and c.name in frame]
+    if not (first and names):
+        return np.ones(len(frame), bool), 0
+    is_repeated = repeated_rows(first.frame[names], frame[names])
+    count = int(is_repeated.sum())
+    # In a later state of the same customers, the changed rows alone would overstate the shift.
+    is_cumulative = count >= 0.95 * len(first.frame) and len(frame) > len(first.frame)
+    return ~(is_repeated & is_cumulative), count
 
 
 def _compared(

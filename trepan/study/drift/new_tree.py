@@ -25,8 +25,8 @@ from trepan.wording import counted, listed, quoted
 
 _KINDS = ("Gained", "Lost", "Moved", "Kept")
 _NO_FILE = (
-    "Its project cannot point to the later table, which is no file with the first one's column "
-    "names. Once saved, the tree can be read and exported, but not grown on."
+    "Its project cannot point to the later table, which is no file with the first one's names "
+    "and spellings. Once saved, the tree can be read and exported, but not grown on."
 )
 _Differences = tuple[tuple[str, str, str], ...]
 """For each: "Gained", "Lost", "Moved" or "Kept", and its words in the saved and the new tree."""
@@ -66,8 +66,8 @@ class NewTree(Analysis):
         sentence = (
             f"The two trees {differ} on {self.disagreement.count:,} of "
             f"{counted(self.disagreement.total, 'row')} ({percent(self.disagreement.value)}). On "
-            f"{counted(new.total, 'new held-back row')}, the saved tree's {figure} is {saved.text} "
-            f"and the new one's {new.text}: {verdict}."
+            f"{counted(new.total, 'later held-back row')}, the saved tree's {figure} is "
+            f"{saved.text} and the new one's {new.text}: {verdict}."
         )
         figures = {"Saved tree": saved, "New tree": new}
         by_kind = {k: [n for n, each in self.columns.items() if each[0] == k] for k in _KINDS}
@@ -78,8 +78,8 @@ class NewTree(Analysis):
         )
         counts = (f"{sum(r[0] == kind for r in self.rules)} {kind.lower()}" for kind in _KINDS)
         of_rules = (
-            f"Rules: {listed(counts)}. One has moved if it keeps most of its rows. The new tree: "
-            f"{size_text(self.result.tree).lower()}."
+            f"Rules: {listed(counts)}. A moved rule covers mostly the same rows by other "
+            f"conditions. The new tree has {size_text(self.result.tree).lower()}."
         )
         titles, rows = ("Change", "Saved tree", "New tree"), tuple(self.columns.values())
         listings = {

@@ -37,6 +37,10 @@ _INKS = (
 class Drift(Analysis):
     """How a saved tree holds on a later table. What could not be measured is None or empty."""
 
+    compared: int
+    """How many later rows were measured: all, or of a cumulative table those that are new."""
+    repeated: int
+    """How many later rows are in the first table too."""
     leaves: Mapping[int, tuple[LeafFigures, LeafFigures]]
     """By the leaf's id: then and now."""
     agreement_then: Share | Estimate
@@ -68,14 +72,24 @@ class Drift(Analysis):
     @property
     def finding(self) -> str:
         """What has moved, and whether the tree still agrees, in a sentence or two."""
-        source, name, count = self._names.source, self.rows.table.name, len(self.rows.table.frame)
-        moved = listed((f"{self._name(s)} ({s.index:.2f})" for s in self.moved), most=_MOST_NAMED)
+        source, name, count = self._names.source, self.rows.table.name, self.compared
+        moved = listed(
+            (
+                f"{self._name(s)} ({'stability index ' * (at == 0)}{s.index:.2f})"
+                for at, s in enumerate(self.moved)
+            ),
+            most=_MOST_NAMED,
+        )
         what = "rows" if self.column_shifts else "leaves' shares"
         start = f"The {what} have not clearly shifted in {name}."
         if moved:
             start = f"There is a shift in {name}, most in {moved}."
         elif count < _FEW_ROWS:
             start = f"No shift shows in {name}, but {counted(count, 'row')} can hide a large one."
+        if count < len(self.rows.table.frame):
+            start += f" That is without the {self.repeated:,} rows that the first table has too."
+        elif self.repeated:
+            start += f" {self.repeated:,} of its {count:,} rows are in the first table too."
         if not self.agreement_now:
             return f"{start} The {source} could not be asked."
         now, then = percent(self.agreement_now.value), percent(self.agreement_then.value)
@@ -158,7 +172,7 @@ class Drift(Analysis):
             f"The stability index is {listed(parts)}"
             f"{f', the worst of {columns}' if self.column_shifts else ''}. By custom, {SOME_SHIFT} "
             f"is a moderate shift and {LARGE_SHIFT} a large one. "
-            f"Beyond both {SOME_SHIFT} and chance: {len(self.moved)} of {len(shifts)}."
+            f"Clear shifts: {len(self.moved)} of the {len(shifts)} measured."
         )
         if any(s.has_moved and s not in self.moved for s in shifts):
             sentence += (
@@ -211,17 +225,17 @@ class Drift(Analysis):
         )
 
     def _category_chart(self) -> Chart:
-        rows, total = [], len(self.rows.table.frame)
+        rows, total = [], self.compared
         for name, counts in sorted(self.new_categories.items(), key=lambda c: -sum(c[1].values())):
             named = [value for value, count in counts.items() if count >= FEWEST_NAMED]
             rare = len(counts) - len(named)
             words = excerpts(named, 10), counted(rare, "rare value") if rare else ""
             share = _share(Share(sum(counts.values()), total))
             rows.append((self._names.of_column(name), share, "; ".join(filter(None, words))))
-        found = listed((f'"{name}" ({words}) on {share}' for name, share, words in rows), most=3)
+        found = listed((f'"{name}" ({words}; {share} rows)' for name, share, words in rows), most=3)
         return Chart(
             "Are there new categories?",
-            f"The first table lacks values of {found}." if rows else "There are none.",
+            f"There are new values in {found}." if rows else "There are none.",
             "",
             source=self.rows.caption,
             listing=Listing(("Column", "Rows", "New values"), tuple(rows)) if rows else None,
