@@ -136,7 +136,9 @@ class Analysis:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return "\n".join(f"{chart.title}: {chart.sentence}" for chart in self.charts)
+        return "\n".join(
+            f"{c.title}{':' * (c.title[-1:] != '?')} {c.sentence}" for c in self.charts
+        )
 
 
 def share_bar(label: str, share: Share, ink: Ink = Ink.MAIN) -> Bar:

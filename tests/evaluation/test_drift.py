@@ -119,6 +119,11 @@ def test_a_difference_that_nobody_can_see_makes_no_new_category(tmp_path):
             assert (drift.new_categories, drift.leaf_shift.index) == ({}, 0)
 
 
+def test_a_bin_says_which_of_its_ends_it_holds():
+    ages = pd.Series(range(101))
+    assert column_shift(Column("age", Kind.NUMBER), ages, ages).bins[1] == "over 10 to 20"
+
+
 def test_a_flag_that_is_nearly_always_set_can_move():
     then, now = (pd.Series([0] * zeros + [1] * (1000 - zeros)) for zeros in (30, 400))
     shift = column_shift(Column("flag", Kind.NUMBER), then, now)
@@ -166,6 +171,7 @@ def test_the_project_alone_reads_the_table_as_the_first_and_runs_no_untrusted_co
         (folder / "away.csv").rename(folder / "first.csv")
     whole = study.on_new_rows(later)
     assert (alone.agreement_now, alone.column_shifts) == (None, ())
+    assert "The columns were not compared." in alone.finding
     assert "trusted=True" in " ".join(alone.missing)
     assert alone.leaf_shift.now == whole.leaf_shift.now
     for leaf, (_, now) in whole.leaves.items():

@@ -143,6 +143,21 @@ def test_no_file_holds_a_planted_cell_or_the_users_name(qapp, make, rows, table,
     assert run(shared / "out.trepan", "--trust", "--save", "again.csv") == 0
 
 
+@pytest.mark.parametrize("flag", ["--against", "--new-rows"])
+def test_nor_does_a_second_model_or_a_later_table(qapp, flag, rows, table, shared):
+    first, second, later = (table.with_name(name) for name in ("old.py", "new.py", "later.csv"))
+    for path, debt in ((first, 5), (second, 3)):
+        path.write_text(f"predict = lambda f: ['risky' if d > {debt} else 'safe' for d in f.debt]")
+    rows = rows.assign(debt=rows.debt + 2, email=rows.email + ".uk", fee=1)
+    rows.loc[:29, "home"] = rows.loc[20:49, "outcome"] = rows.email
+    rows.to_csv(later, index=False)
+    targets = [shared / f"out{ending}" for ending in (".trepan", ".html", ".pptx", ".xlsx")]
+    words = [flag, second] if flag == "--against" else [flag, later, "--new-tree", "compare"]
+    words += [word for target in targets for word in ("--save", target)]
+    assert run(table, first, "--trust", "--label", "outcome", "--conditions", 1, *words) == 0
+    assert leaks(*targets) == {}
+
+
 def add_results(user):
     user.wait()
     for button in user.window.findChildren(KeepButton):

@@ -102,7 +102,7 @@ def number_shift(
     )
     words = [f"{sign} {text(np.nextafter(e, np.inf) if sign == '<' else e)}" for e, sign in ends]
     spans = [
-        b[2:] if a[0] == "<" else f"{a[2:]} to {'under ' * (b[0] == '<')}{b[2:]}"
+        b[2:] if a[0] == "<" else f"over {a[2:]} to {'under ' * (b[0] == '<')}{b[2:]}"
         for a, b in pairwise(words)
     ]
     bins = (words[0], *spans, f"> {words[-1][2:]}", *map(value_text, special), "empty")

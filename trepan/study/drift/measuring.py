@@ -92,12 +92,10 @@ def drift_on(
     if lacking := [
         c.name for c in tree.columns if c.name not in frame or not frame[c.name].count()
     ]:
-        missing.append(f"{later.name} has no values of {excerpts(lacking)}.")
+        missing.append(f"There are no values of {excerpts(lacking)} in {later.name}.")
     label = provenance.label if provenance.label in frame else None
     if provenance.label and not label:
-        missing.append(
-            f'{later.name} has no "{provenance.label}", so no outcomes are shown for it.'
-        )
+        missing.append(f'The later outcomes need the label "{provenance.label}" in {later.name}.')
 
     model, answers, askable, score = None, None, np.ones(len(frame), bool), None
     try:

@@ -174,7 +174,9 @@ def _column_changes(saved: Result, new: Result) -> dict[str, tuple[str, str, str
             {v for c in each.tree.root.conditions if c.column == name for v in c.values or [None]}
             for each in (saved, new)
         )
-        changes[name] = _change(then, now, is_same=ours == theirs)
+        changes[name] = (
+            ("Kept", then, "at the same values") if ours == theirs else _change(then, now)
+        )
     return dict(sorted(changes.items(), key=lambda each: _KINDS.index(each[1][0])))
 
 
@@ -197,7 +199,7 @@ def _rule_changes(
     return tuple(sorted(changes, key=lambda each: _KINDS.index(each[0])))
 
 
-def _change(then: str, now: str, *, is_same: bool) -> tuple[str, str, str]:
+def _change(then: str, now: str, *, is_same: bool = False) -> tuple[str, str, str]:
     return (
         "Kept" if is_same else "Moved" if then and now else "Lost" if then else "Gained",
         then,

@@ -86,6 +86,8 @@ class Drift(Analysis):
             start = f"There is a shift in {name}, most in {moved}."
         elif count < _FEW_ROWS:
             start = f"No shift shows in {name}, but {counted(count, 'row')} can hide a large one."
+        if not self.column_shifts:
+            start += " The columns were not compared."
         if count < len(self.rows.table.frame):
             start += f" That is without the {self.repeated:,} rows that the first table has too."
         elif self.repeated:

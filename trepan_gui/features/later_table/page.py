@@ -53,7 +53,8 @@ class LaterTablePage(PageWidget):
         self.save_rows.setVisible(bool(drift))
         is_untrusted = bool(drift and self._document.project.restorer.untrusted)
         self.trust.setVisible(is_untrusted)
-        self.grow.setVisible(bool(drift) and not (new or is_untrusted))
+        is_of_two = bool(drift and drift.rows.result.subject.changes)
+        self.grow.setVisible(bool(drift) and not (new or is_untrusted or is_of_two))
         waits = "" if drift and drift.rows.model else "Waits for the model: see what is missing."
         enable(self.grow, "Waits for the new tree." if state.growing.busy else waits, _GROWS)
         self.take_up.setVisible(bool(new))

@@ -77,7 +77,9 @@ class SecondModelPage(PageWidget):
             document.result.subject.changes if document.result and second.is_awaited() else None
         )
         if stored:
+            self.set_head(_QUESTION, stored.headline, f"As saved. {state}")
             self.card.show_chart(stored.charts[0], stored.source)
+            self.card.status.say(stored.detail)
         self.card.setVisible(bool(changes or stored))
         self.go_on.setText(step)
         self.go_on.setVisible(bool(step))
