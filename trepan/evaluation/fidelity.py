@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trepan.evaluation.number_fidelity import WEAK_EXPLAINED, NumberFidelity
-from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent
+from trepan.evaluation.shares import FEW_HELD_BACK, Share, percent, share_text
 from trepan.tree.bands import SAME
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, class_text
@@ -77,11 +77,12 @@ class ClassFidelity:
 
     def agreement_text(self, names: Names) -> str:
         """Return a sentence with the agreement, its rows and its interval."""
-        agreement = self.agreement
-        return (
-            f"Agrees with the {names.source} on {percent(agreement.value)} of "
-            f"{agreement.total:,} held-back rows ({agreement.interval_text})."
+        does = (
+            "Is right about the change"
+            if names.is_comparison
+            else f"Agrees with the {names.source}"
         )
+        return f"{does} on {share_text(self.agreement, 'held-back row')}."
 
     def error_text(self, names: Names) -> str:
         """Return a sentence on the errors that the agreement hides: those on any rare class."""
