@@ -37,6 +37,8 @@ ROWS = pd.DataFrame(
         ("0.1", [0]),
         ("smith", [2, 0]),
         ("éMILE", [2]),
+        ("emile smith", [2]),
+        ("smíth", []),
         ("00123", [0]),
         ("123", [1, 0, 2, 3, 4]),
         ("12345678901234567890124", [4]),
@@ -61,6 +63,19 @@ def test_texts_that_repeat_sort_as_others_do():
     cells = pd.Series(["b", None, "A", "a", "C"] * 4)
     wanted = cells.str.lower().sort_values(kind="stable").index.tolist()
     assert sort_rows(cells, np.arange(20)).tolist() == wanted
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_a_number_at_the_end_of_a_text_sorts_by_its_size(times):
+    wanted = ["7", "12", "c", "C-", "C-9", "c-10", "C-11", "C-100", "D-1"]
+    cells = pd.Series(wanted[::-1] * times)
+    assert cells[sort_rows(cells, np.arange(len(cells)))].unique().tolist() == wanted
+
+
+def test_an_exact_name_is_not_taken_for_one_with_an_accent():
+    rows = pd.DataFrame({"name": ["Müller", "Muller", "Łukasz"]})
+    assert search_rows(rows, "muller").tolist() == [1, 0]
+    assert (find_row(rows, "Muller"), find_row(rows, "lukasz")) == (1, 2)
 
 
 def test_empty_columns_and_parts_of_tables_are_searched():
@@ -123,7 +138,7 @@ def test_a_filter_that_has_no_meaning_is_refused(column, text, words):
     ("column", "rising", "falling"),
     [
         ("income", [1, 0, 4, 3, 2], [3, 0, 4, 1, 2]),
-        ("customer", [3, 1, 0, 2, 4], [2, 0, 1, 3, 4]),
+        ("customer", [2, 3, 1, 0, 4], [0, 1, 3, 2, 4]),
         ("grade", [0, 3, 1, 4, 2], [1, 4, 0, 3, 2]),
         ("opened", [4, 0, 2, 3, 1], [2, 3, 0, 4, 1]),
     ],

@@ -2,8 +2,10 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,10 @@ _OWN_VALUE, _CELL, _WORD, _PART, _NOTHING = range(5)
 _ROWS_AT_ONCE = 50_000
 _ROWS_JUDGED, _ROWS_NAMED, _MOST_DIGITS = 1000, 5, 38
 _ISO_DATE = r"\d{4}-\d\d(-\d\d.*)?"
+_BARE_LETTERS = {
+    letter: unicodedata.normalize("NFD", letter)[0]
+    for letter in map(chr, [*range(0xE0, 0x250), *range(0x1E00, 0x1F00)])
+} | dict(zip("øłđı", "oldi", strict=True))
 
 
 def search_rows(
@@ -40,7 +46,8 @@ def search_rows(
 ) -> Places:
     """Return the rows that hold `text`: as a whole cell first, then as a word, then as a part.
 
-    Case and outer spaces do not count. Numbers match by value, read with the mark `decimal`.
+    Case and outer spaces do not count, and a bare letter finds it with an accent too. Numbers
+    match by value, read with the mark `decimal`.
     """
     ranks = _ranks(frame, text, decimal, progress)
     return np.concatenate([np.flatnonzero(ranks == rank) for rank in range(_NOTHING)])
@@ -125,11 +132,20 @@ def sort_rows(cells: pd.Series, places: Places, *, falling: bool = False) -> Pla
         if 2 * len(first.unique()) < len(first):
             # Texts that repeat are compared once each.
             keys = keys.dictionary_encode()
-            keys = pc.rank(pc.utf8_lower(keys.dictionary), tiebreaker="dense").take(keys.indices)
+            keys = pc.rank(_sort_keys(keys.dictionary), tiebreaker="dense").take(keys.indices)
         else:
-            keys = pc.utf8_lower(keys)
+            keys = _sort_keys(keys)
     order = pc.array_sort_indices(keys.take(places), "descending" if falling else "ascending")
     return places.take(np.asarray(order, np.intp))
+
+
+def _sort_keys(texts: pa.Array) -> pa.Array:
+    """Without case, and with a longer number at the end going later: C-9 comes before C-10."""
+    texts = pc.utf8_lower(texts)
+    stems = pc.ascii_rtrim(texts, digits)
+    lengths = pc.subtract(pc.binary_length(texts), pc.binary_length(stems))
+    marks = pc.binary_repeat(pa.scalar("\1", texts.type), lengths)
+    return pc.binary_join_element_wise(stems, marks, texts, pa.scalar("\0", texts.type))
 
 
 def _ranks(frame: pd.DataFrame, text: str, decimal: str | None, progress: Progress) -> NDArray[Any]:
@@ -151,18 +167,23 @@ def _matches(cells: pd.Series, text: str, numbers: list[float]) -> Iterator[tupl
     elif cells.dtype.kind == "m" or (cells.dtype.kind == "M" and re.search(r"[^\d :-]", text)):
         return
     texts = _texts(cells)
-    # Each character goes by its code, so that none has a meaning.
-    literal = "".join(rf"\x{{{ord(character):x}}}" for character in text)
+    literal = "".join(map(_pattern, text))
     # Most columns hold it nowhere, which one look through all their bytes tells sooner.
     if not pc.match_substring_regex(_run_together(texts), literal)[0].as_py():
         return
-    found = np.flatnonzero(_flags(pc.match_substring(texts, text)))
+    found = np.flatnonzero(_flags(pc.match_substring_regex(texts, literal)))
     texts = pc.utf8_trim_whitespace(texts.take(found))
     yield _PART, found
     yield _CELL, found[_flags(pc.equal(texts, text))]
     # 42 is a word of C42 and of C-0042.
     word = rf"(^|\D)0*{literal}(\D|$)" if text.isdecimal() else rf"(^|\W){literal}(\W|$)"
     yield _WORD, found[_flags(pc.match_substring_regex(texts, word))]
+
+
+def _pattern(character: str) -> str:
+    """It or its accented forms. Each goes by its code, so that none has a meaning."""
+    forms = [character, *(letter for letter, bare in _BARE_LETTERS.items() if bare == character)]
+    return "[" + "".join(rf"\x{{{ord(form):x}}}" for form in forms) + "]"
 
 
 def _is_serial(numbers: pd.Series) -> bool:
