@@ -81,7 +81,8 @@ class User:
         )
 
     def wait(self, until=None):
-        self.qtbot.waitUntil(until or (lambda: self.document.activity is None), timeout=PATIENCE)
+        until = until or (lambda: self.document.activity is None)
+        self.qtbot.waitUntil(lambda: bool(until()), timeout=PATIENCE)
 
     def click(self, button, wait=True):
         assert button.isVisible()
