@@ -20,6 +20,7 @@ from trepan.export.report.blocks import (
     ReportParagraph,
     ReportSection,
     ReportTable,
+    Subheading,
     cell,
 )
 from trepan.export.report.content import Artwork, report_html, report_on
@@ -57,6 +58,15 @@ def pages_of(report):
 
 def words(page):
     return " ".join(page.extract_text().split())
+
+
+def test_a_result_s_title_and_sentences_stay_with_its_table():
+    table = ReportTable((100,), ("Part",), ((cell("Reason", *["more"] * 10),),))
+    result = Subheading("Row 2"), ReportParagraph("Finding"), ReportParagraph("Source"), table
+    before = [ReportParagraph("Earlier")] * 22
+    pages = pages_of(of_sections(ReportSection("Results", (*before, *result * 6))))
+    assert len(pages) > 2
+    assert all(words(page).count("Row 2") == words(page).count("Reason") for page in pages)
 
 
 def test_a_long_table_repeats_its_header_on_numbered_a4_pages_and_cuts_no_row():

@@ -99,8 +99,10 @@ def strips_of(report: Report) -> Iterator[Strip]:
     yield from _across([_text(report.imprint, _CELL, LIGHT.muted)], pad=TIGHT)
     for number, section in enumerate(report.sections, 1):
         yield _heading(number, section.title)
-        for block, after in zip(section.blocks, (*section.blocks[1:], None), strict=True):
-            # An introduction stays with what it introduces.
+        for place, block in enumerate(section.blocks):
+            # An introduction, of one paragraph or two, stays with what it introduces.
+            following = section.blocks[place + 1 : place + 3]
+            after = next((b for b in following if not isinstance(b, ReportParagraph)), None)
             keep_with_next = isinstance(block, Subheading) or (
                 isinstance(block, ReportParagraph)
                 and isinstance(after, ReportTable | Picture | Points)
