@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pandas as pd
@@ -161,6 +162,23 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_work(monkeypatch,
     monkeypatch.setattr(os, "access", lambda *_: False)
     assert main(["--sample", "iris", "--save", "t.txt"]) == 1
     assert capsys.readouterr().err.startswith("You may not write in")
+
+
+def test_too_many_rows_for_reasons_are_refused_before_the_tree_grows(files, monkeypatch, capsys):
+    monkeypatch.setattr("trepan.study.one_row._MOST_ROWS", 500)
+    monkeypatch.setattr(growth, "begin", lambda *_: 1 / 0)
+    assert main([str(files.model), str(files.table), "--trust", "--save=t.csv", "--reasons"]) == 1
+    assert "at most 500 rows can be given reasons" in capsys.readouterr().err
+
+
+@on_linux
+def test_a_reader_that_has_left_is_no_fault(monkeypatch, capsys):
+    monkeypatch.setattr("trepan_gui.app.main.save_all", lambda _: ["A finding."])
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w", encoding="utf-8") as pipe, redirect_stdout(pipe):
+        assert main(["--sample", "iris", "--save", "t.txt"]) == 0
+    assert not capsys.readouterr().err
 
 
 def test_an_input_is_known_under_another_name(files, script, tmp_path, capsys):

@@ -378,8 +378,8 @@ class Study:
 
     def load(
         self, wanted: Inputs, model: Any, companions: Sequence[Path], outcome: Value | None = None
-    ) -> None:
-        """Match a model to the table of `wanted`. With None, use its answers, or train one."""
+    ) -> Inputs:
+        """Match a model to `wanted` and return that. With None, use its answers, or train one."""
         project = self.project
         inputs, rated = self._opener.loaded(
             wanted, model, companions, outcome, project.network_settings
@@ -387,6 +387,7 @@ class Study:
         presentation = replace(project.presentation, rated_class=rated)
         self.project = replace(project, recipe=recipe_of(inputs), presentation=presentation)
         self._inputs = inputs
+        return inputs
 
     @property
     def result(self) -> Result:

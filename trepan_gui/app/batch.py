@@ -22,9 +22,9 @@ from trepan_gui.app.system import start_qt
 _OTHER_PYTHON = "To choose another Python, add --python PATH."
 
 
-def save_all(arguments: Arguments) -> None:
-    """Grow a tree or open a project, write every target, and print what came of it."""
-    request, targets = arguments.request, arguments.targets
+def save_all(arguments: Arguments) -> list[str]:
+    """Grow a tree or open a project, write every target, and return what came of it in words."""
+    request, targets, lines = arguments.request, arguments.targets, []
     if any(format_of(path) in DRAWN for path in targets):
         # First, so that a missing library or font costs no wait.
         start_qt(screen=False)
@@ -54,12 +54,17 @@ def save_all(arguments: Arguments) -> None:
                 accepts_guess=request.accepts_guess,
                 answers=request.answers,
             )
-            study.load(wanted, request.model, request.companions or (), request.outcome)
+            inputs = study.load(wanted, request.model, request.companions or (), request.outcome)
+            if arguments.reasons and inputs.model and inputs.table and not arguments.new_rows:
+                from trepan.study.one_row import RowExplainer
+
+                # Now, so that a refusal costs no wait.
+                RowExplainer(inputs.model, inputs.table).check_reasons(len(inputs.table.frame))
             _with_second(study, arguments).grow()
         if (study.project.run or study.project).recipe.against:
-            print(study.changes().sentence)
+            lines.append(study.changes().sentence)
             for path in (path for path in targets if not (study.project.run or is_project(path))):
-                print(f"There is no tree, so {path} is not written.")
+                lines.append(f"There is no tree, so {path} is not written.")
                 del versions[path]
         found = [ask(study) for ask in arguments.questions]
         kept, later = [*found], None
@@ -77,11 +82,9 @@ def save_all(arguments: Arguments) -> None:
             versions, arguments.picture, arguments.sql_dialect, arguments.reasons, later
         )
     if study.project.run:
-        print(study.result.headline, study.result.size_line, sep="\n")
-    for result in found:
-        print(result)
-    for path, notice in notices.items():
-        print(f"Saved {path}. {notice}" if notice else f"Saved {path}")
+        lines += study.result.headline, study.result.size_line
+    saved = (f"Saved {path}. {note}" if note else f"Saved {path}" for path, note in notices.items())
+    return [*lines, *map(str, found), *saved]
 
 
 def _with_second(study: Study, arguments: Arguments) -> Study:

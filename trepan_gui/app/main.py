@@ -1,6 +1,7 @@
 """The `trepan-gui` command: the window, or --save."""
 
 import io
+import os
 import sys
 
 from trepan.errors import TrepanError
@@ -19,8 +20,7 @@ def main(words: list[str] | None = None) -> int:
         arguments = parse(sys.argv[1:] if words is None else words)
         start_log()
         if not arguments.needs_window:
-            save_all(arguments)
-            return 0
+            return _print(save_all(arguments))
         application = start_qt(screen=True)
         # Only now is it known that Qt can be imported.
         from trepan_gui.app.launch import run_window
@@ -38,6 +38,15 @@ def main(words: list[str] | None = None) -> int:
         return _fail(
             f"Trepan met a fault of its own ({error!r}). Its place is noted in {log_path()}"
         )
+
+
+def _print(lines: list[str]) -> int:
+    try:
+        print(*lines, sep="\n", flush=True)
+    except BrokenPipeError:
+        # A reader such as `head` has enough. Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
 
 
 def _fail(sentence: str) -> int:
