@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from trepan import Study, TrepanError, open_project
 from trepan.evaluation.favourable import favourable_classes
 from trepan.evaluation.performance import Ranking
-from trepan.evaluation.shares import Share, ratio_of
+from trepan.evaluation.shares import Share, ratio_of, share_text
 from trepan.tree.routing import leaf_ids
 from trepan_gui.app.arguments import parse
 
@@ -81,7 +81,7 @@ def test_a_classifier_and_its_tree_are_measured_and_kept(loans, model, tmp_path)
 
     cut, low = found.at(0.2), rows.defaulted[scores <= 0.2]
     assert (cut.approved, *cut.below) == ("below", Share(len(low), 200), Share(low.sum(), len(low)))
-    assert f"up to 20% would be approved: {cut.below.rows.full_text}" in str(cut)
+    assert f"up to 20% for {share_text(cut.below.rows)}, which would be approved" in str(cut)
     other = study.performance("No")
     assert (other.approved, other.above.rows) == ("above", found.below.rows)
     assert "Among the declined" not in str(found.at(1))
@@ -119,6 +119,15 @@ def test_a_recorded_score_s_direction_is_learnt(loans, sign, approved, cut_off):
     assert f"Another {200 - len(rows)} have no label" in found.source
     assert "trained" not in found.source
     assert "expects" not in str(found)
+    assert f"KS is {found.model.ks.value:.2f}" in str(found)
+
+
+def test_the_outcome_can_be_given_for_a_score_that_is_not_cut(loans):
+    words = {0: "paid", 1: "late"}
+    table = loans.assign(points=(50 * loans.debt).round(), defaulted=loans.defaulted.map(words))
+    for outcome in words.values():
+        study = Study(None, table, answers="points", label="defaulted", outcome=outcome, **SMALL)
+        assert outcome in study.performance().outcome
 
 
 def test_of_three_classes_one_is_measured_against_the_rest_and_nothing_is_approved(loans):
@@ -223,4 +232,15 @@ def test_groups_are_set_against_the_best_treated_that_is_not_small(loans, model,
     assert found.wrong_approvals["region is south"] == Share.of(bad)
     assert found.charts[0].sentence.startswith("Rows where region is south get")
     assert found.charts[0].bars[-1].figure.startswith("too small to judge")
-    assert not Study(model, loans.head(100), label="defaulted").groups("region").ratios
+    assert not any(words in str(found) for words in ("?:", "grey", "rows labelled", "; changing"))
+    few = Study(model, loans.head(100), label="defaulted").groups("region")
+    assert not few.ratios
+    assert few.charts[0].sentence.endswith("are too small to judge.")
+
+
+def test_the_cut_offs_to_drag_to_are_round(loans, model):
+    many = pd.concat([loans.assign(age=loans.age + at) for at in range(10)], ignore_index=True)
+    steps = Study(model, many, label="defaulted").performance().steps
+    middle = [cut for cut in steps if 0.2 < cut < 0.8]
+    assert len(middle) > 40
+    assert middle == [round(cut, 3) for cut in middle]

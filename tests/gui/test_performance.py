@@ -5,6 +5,7 @@ import pandas as pd
 from PySide6.QtCore import QPoint, Qt
 from sklearn.naive_bayes import GaussianNB
 
+from trepan.evaluation.shares import share_text
 from trepan_gui.kit.chart_view import plot_scales
 
 
@@ -23,11 +24,11 @@ def test_a_cut_off_is_dragged_and_then_explained(launch, files, qtbot, tmp_path)
     qtbot.mouseClick(card.view, Qt.MouseButton.LeftButton, pos=QPoint(round(x(0.4)), 100))
     dragged = page.found.below.rows
     assert 0.38 < dragged.value < 0.42
-    assert f"would be approved: {dragged.full_text}" in card.status.words.text()
+    assert f"{share_text(dragged)}, which would be approved" in card.status.words.text()
     qtbot.keyClick(card.view, Qt.Key.Key_Right)
     assert dragged.count < page.found.below.rows.count < dragged.count + 10
     user.pick(page.approved, "Above the cut-off")
-    assert f"would be approved: {page.found.above.rows.full_text}" in card.status.words.text()
+    assert f"{share_text(page.found.above.rows)}, which would" in card.status.words.text()
 
     cut_off, below = page.found.cut_off, page.found.below.rows
     user.click(page.explain)

@@ -166,11 +166,11 @@ _GROUP_WORDS = {
     "wrong": ("How often is the {source} wrong?", "share of wrong answers"),
     "wrongly_given": (
         "How often is {label} given wrongly?",
-        "share of rows labelled otherwise that get {label}",
+        "share given {label} among rows whose label is against it",
     ),
     "wrongly_withheld": (
         "How often is {label} withheld wrongly?",
-        "share of rows labelled {label} that do not get it",
+        "share refused {label} among rows whose label supports it",
     ),
     "fidelity": (
         "How often does the tree agree?",
@@ -189,8 +189,8 @@ _OF_CLASS, _OF_NUMBER = ("rate", "flips"), ("mean", "moves")
 
 
 _WRONG_TITLES = {
-    "wrongly_withheld": "Wrong declines: how often is {label} withheld wrongly?",
-    "wrongly_given": "Wrong approvals: how often is {label} given wrongly?",
+    "wrongly_withheld": "Wrong declines, by {column}",
+    "wrongly_given": "Wrong approvals, by {column}",
 }
 _SMALL = "too small to judge"
 
@@ -265,6 +265,8 @@ class GroupComparison(Analysis):
 
     @property
     def _lack(self) -> str:
+        if any(group.is_small for group in self.found.compared):
+            return f"{self.finding}."
         if self.found.score.quantity:
             return "A number has no ratios until it is cut into answers."
         if not self.is_favourable:
@@ -328,10 +330,13 @@ def group_charts(found: Groups, names: Names, *, is_favourable: bool = False) ->
             group.with_figure(units.with_interval(figure, is_change=name != "mean"), names)
             for group, figure in rising[:1] + rising[1:][-1:]
         ]
-        sentence = f"The {what} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
+        differ = len(ends) > 1 and rising[0][1].value != rising[-1][1].value
+        span = f"runs from {' to '.join(ends)}" if differ else f"is {', and '.join(ends)}"
+        sentence = f"The {what} {span}."
         key = ((Ink.QUIET, f"Under {FEW_REAL_ROWS} rows: {_SMALL}"),) * (large != figures)
         if key and figures:
-            sentence += f" {'The grey ones are' if large else 'Every group is'} {_SMALL}."
+            small = f"Groups with under {FEW_REAL_ROWS} such rows are"
+            sentence += f" {small if large else 'Every group is'} {_SMALL}."
         return _in(units, Chart(title, sentence, capitalised(what), bars, key=key))
 
     first, flips = map(compared, _OF_NUMBER if units.quantity else _OF_CLASS)
@@ -347,7 +352,7 @@ def group_charts(found: Groups, names: Names, *, is_favourable: bool = False) ->
         compared(name) for name in _GROUP_WORDS if name not in (*_OF_CLASS, *_OF_NUMBER, *wrong)
     )
     return [
-        replace(first, sentence=found.sentence(names)),
+        replace(first, sentence=f"{found.extremes(names)}."),
         *(chart for chart in map(compared, wrong) if chart.bars),
         replace(flips, sentence=flip_test),
         _stand_ins(found, names),

@@ -11,7 +11,14 @@ from trepan.charts import Analysis, Bar, Chart, Ink, Plot, Series
 from trepan.engine.levels import shortest_decimals
 from trepan.errors import TrepanError
 from trepan.evaluation.performance import Ranking
-from trepan.evaluation.shares import FEW_HELD_BACK, Estimate, Share, decimal_text, percent
+from trepan.evaluation.shares import (
+    FEW_HELD_BACK,
+    Estimate,
+    Share,
+    decimal_text,
+    percent,
+    share_text,
+)
 from trepan.explain.results import Units
 from trepan.tree.bands import edge_text
 from trepan.tree.names import Quantity
@@ -86,7 +93,8 @@ class Performance(Analysis):
         values, counts = np.unique(self.direction * self.model.scores, return_counts=True)
         ends = counts.cumsum().searchsorted(np.arange(1, _STEPS) / _STEPS * counts.sum())
         ends = np.unique(ends.clip(max=len(values) - 2))
-        low, high = values[ends], values[ends + 1]
+        # Anywhere before the next step will do, which leaves room for a round number.
+        low, high = values[ends], values[np.append(ends[1:], ends[-1] + 1)]
         cuts = shortest_decimals(np.where(low == 0, high / 2, low), high).tolist()
         return {cut: self._sides(cut)[:: -1 if self.approved == ABOVE else 1] for cut in cuts}
 
@@ -121,10 +129,8 @@ class Performance(Analysis):
         way = -1 if self.approved == ABOVE else 1
         sides, spans = self._sides(self.cut_off)[::way], (f"up to {cut}", f"above {cut}")[::way]
         kinds = ("approved", "declined") if self.approved else ("at or below it", "above it")
-        start = f"Rows whose {self.score.name} is {spans[0]}"
-        sentence = (
-            f"{start}{' would be approved' * bool(self.approved)}: {sides[0].rows.full_text}."
-        )
+        sentence = f"The {self.score.name} is {spans[0]} for {share_text(sides[0].rows)}"
+        sentence += ", which would be approved." if self.approved else "."
         series = []
         for at, (side, kind, ink) in enumerate(zip(sides, kinds, Ink, strict=False)):
             whose = f"the {kind}" if self.approved else f"those {spans[at]}"
@@ -174,7 +180,9 @@ class Performance(Analysis):
             f"{50 + 50 * gini.value:.0f} times in 100, ties counting half."
         )
         if self.tree and self.tree.gini:
-            sentence += f" The tree reaches {decimal_text(self.tree.gini)}."
+            sentence += f" The tree's Gini is {decimal_text(self.tree.gini)}."
+        if ks := self.model.ks:
+            sentence += f" The {self.who}'s KS is {decimal_text(ks)}."
         sentence += f" {hits:,} of the {total:,} rows are {self.outcome}."
         if min(hits, total - hits) < FEW_HELD_BACK:
             sentence += " With so few on one side, the figures and their intervals are rough."

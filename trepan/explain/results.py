@@ -543,9 +543,9 @@ class Groups:
         error *= normal(0.025 / math.comb(len(compared), 2)) / normal(0.025)
         return high.value - low.value, error if min(low.total, high.total) > 1 else None
 
-    def sentence(self, names: Names) -> str:
-        """Return a sentence on the extreme groups, the flip test and the closest stand-in."""
-        compared, name, score = self.compared, column_text(self.column, names), self.score
+    def extremes(self, names: Names) -> str:
+        """Return words on the groups with the lowest and the highest rate or mean."""
+        compared, score = self.compared, self.score
         low, high = (
             group.with_figure(score.with_interval(group.rate), names)
             for group in (compared[0], compared[-1])
@@ -555,6 +555,17 @@ class Groups:
             left_out = len(compared) < len(self.groups)
             which = f"groups with {FEW_REAL_ROWS} rows or more" if left_out else "groups"
             among = f", the lowest and highest of {len(compared)} {which}"
+        if score.label is None:
+            gap, error = self.gap
+            said = f"gives a mean of {low}, against {high}{among}: a gap of "
+            said += score.change(gap, error or 0)
+        else:
+            said = f"says {class_text(score.label, names)} for {low}, against {high}{among}"
+        return f"The {names.source} {said}"
+
+    def sentence(self, names: Names) -> str:
+        """Return a sentence on the extreme groups, the flip test and the closest stand-in."""
+        name, score = column_text(self.column, names), self.score
         if isinstance(self.flips, Share):
             flips = f"changing only {name} changes the answer for {share_text(self.flips)}, and "
         elif self.flips:
@@ -569,10 +580,4 @@ class Groups:
                 f"{column_text(first.column, names)} comes closest to standing in for {it} "
                 f"({first.value:.2f} ± {max(first.error, 0.01):.2f} on a scale from 0 to 1)"
             )
-        if score.label is None:
-            gap, error = self.gap
-            said = f"gives a mean of {low}, against {high}{among}: a gap of "
-            said += score.change(gap, error or 0)
-        else:
-            said = f"says {class_text(score.label, names)} for {low}, against {high}{among}"
-        return f"The {names.source} {said}; {flips}{tie}."
+        return f"{self.extremes(names)}; {flips}{tie}."

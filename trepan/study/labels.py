@@ -250,7 +250,7 @@ def outcome_named(name: Value, choices: dict[Value, str]) -> Value:
     if not choices:
         raise TrepanError(
             f"A number has no outcome of interest, so leave out {excerpt(name)}, or give a label "
-            "and cut the number into bands."
+            "of classes, or cut the number into bands."
         )
     for known in (choices, choices.values()):
         if (at := Vocabulary(known).find(name)) is not None:

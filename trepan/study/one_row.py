@@ -130,7 +130,9 @@ class RowExplanation(Analysis):
         charts = [
             Chart(f"{self.who}, in short", self.finding(), "", listing=listing, row=self.cells)
         ]
-        charts += [waterfall(self.why.shapley, self.names)] if self.why else []
+        if self.why:
+            why = waterfall(self.why.shapley, self.names)
+            charts.append(replace(why, title=f"{self.who}: why this answer?"))
         return tuple(replace(chart, source=f"{self.who}. {self.source}") for chart in charts)
 
     def __repr__(self) -> str:

@@ -119,7 +119,11 @@ class InputOpener:
             raise refusal
         assert inputs.model
         inputs = replace(inputs, target=inputs.model.target)
-        rated = None if outcome is None else outcome_named(outcome, inputs.outcomes)
+        rated = None
+        if outcome is not None:
+            from trepan.study.performance import outcomes_of
+
+            rated = outcome_named(outcome, inputs.outcomes or outcomes_of(inputs))
         if inputs.model and (target := inputs.model.target_for(rated)) != inputs.target:
             inputs = settled(inputs, replace(inputs, target=target), progress)[0]
         assert inputs.table
