@@ -31,7 +31,7 @@ def test_the_counts_and_the_tree_find_a_planted_change(table):
     study = Study(old, table, against=new, label="defaulted", **FAST).grow()
     changes, changed = study.changes(), old(table) != new(table)
     assert (changes.changed.count, changes.changed.total) == (changed.sum(), 800)
-    assert (changes.swapped_in, changes.swapped_out) == (changed.sum(), 0)
+    assert (changes.swapped_in, changes.swapped_out) == (0, changed.sum())  # out of "not defaulted"
     assert f"for {table.defaulted[changed].sum()} of {changed.sum()} (" in repr(changes)
     said = study.tree.predict(table)
     assert set(said) == {"same", "0 → 1"}
@@ -148,3 +148,14 @@ def test_options_after_against_are_the_second_models(tmp_path):
     assert (arguments.python, arguments.second_python.name) == (None, "other")
     once = parse([*map(str, (a, rows, "--against", b, "--cut-off", 0.3))]).request
     assert (once.target.edges, once.against.target.edges) == ((0.3,), ())
+
+
+def test_rows_swap_into_the_favourable_answer_even_if_it_is_the_commonest():
+    rows = pd.DataFrame({"debt": np.arange(100), "age": np.arange(100) % 7})
+
+    def declining(above):
+        return lambda frame: np.where(frame["debt"] > above, "decline", "approve")
+
+    changes = Study(declining(79), rows, against=declining(89)).changes()
+    assert (changes.swapped_in, changes.swapped_out) == (10, 0)
+    assert '10 swap into "approve"' in changes.sentence

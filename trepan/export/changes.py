@@ -41,7 +41,10 @@ class Changes(Analysis):
     """A sentence on what was compared, and on which rows."""
     swaps: tuple[Swap, ...]
     in_view: str = ""
-    """The class that rows swap into and out of: the highest band, or the rarest. "" for numbers."""
+    """The class that rows swap into and out of, or "" for numbers.
+
+    It is the favourable one if the names tell, and else the highest band or the rarest class.
+    """
     shift: str = ""
     """For numbers, a sentence on how far they move."""
     outcome: Value | None = None

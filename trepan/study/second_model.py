@@ -20,12 +20,13 @@ from trepan.progress import Progress, unwatched
 from trepan.shareable import Shareable
 from trepan.study.growth import label_as_answers
 from trepan.study.inputs import Inputs, Settled, settled
+from trepan.study.labels import favourable_answer
 from trepan.study.model import LoadedModel
 from trepan.study.table import FIXED_SEED, LoadedTable
 from trepan.study.target import Target
 from trepan.tree.bands import ARROW, SAME, band_named
 from trepan.tree.conditions import Value, value_text
-from trepan.tree.names import Quantity
+from trepan.tree.names import Names, Quantity
 from trepan.wording import counted, quoted
 
 _FLAGS = {"no": 0, "n": 0, "yes": 1, "y": 1}
@@ -268,7 +269,7 @@ def _compared(
     if first.quantity:
         changes = _of_numbers(changes, cells, first.quantity)
     else:
-        changes = _of_classes(changes, cells, changed)
+        changes = _of_classes(changes, cells, changed, inputs.label)
         seen = set(cells["label"])
         outcome = next((each for each in inputs.rated_outcomes if each in seen), None)
         changes = replace(changes, outcome=outcome)
@@ -280,11 +281,16 @@ def _compared(
     return ModelPair(*own, pair=(first, second), changes=changes)
 
 
-def _of_classes(changes: Changes, cells: pd.DataFrame, changed: ChangedAnswers) -> Changes:
+def _of_classes(
+    changes: Changes, cells: pd.DataFrame, changed: ChangedAnswers, label: str | None
+) -> Changes:
     first, counts = changed.first, cells["old"].value_counts()
     in_view = first.classes[-1] if first.bands else counts.index[-1]
     if changed.second.bands and not first.bands:
         in_view = changed.pairs[changed.second.classes[-1]]
+    # To a lender, those who swap in are those who are now approved.
+    if (favourable := favourable_answer(first, label, Names())) is not None:
+        in_view = favourable
     swaps = []
     for _, part in cells.groupby(["old", "new"], sort=False):
         old, new, change = (part[name].tolist()[0] for name in ("old", "new", "change"))
