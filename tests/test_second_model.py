@@ -77,6 +77,7 @@ def test_the_second_takes_the_cut_off_on_the_same_class_unless_it_has_its_own(ta
     assert study.changes().changed.count == 0
     lost = study.compare_with(first, cut_off=0.4).changes().swapped_out
     assert lost == np.sum((scores > 0.2) & (scores <= 0.4))
+    assert ': above its cut-off" and' in study.changes().sentence
     gained = Study(first, table).compare_with(first, cut_off=0.2).changes().swapped_in
     assert gained == np.sum((scores > 0.2) & (scores <= 0.5))
 

@@ -145,7 +145,7 @@ def test_rows_with_a_category_that_the_model_refuses_are_left_out(saved, tmp_pat
 
 def test_a_table_that_lacks_a_column(saved):
     study, later = saved[0], loans(1)
-    with pytest.raises(TrepanError, match=r'lacks 1 column .* "income".* Give both'):
+    with pytest.raises(TrepanError, match=r'lacks 1 column .* "income".* Add or rename it'):
         study.on_new_rows(later.drop(columns="income"))
     drift = study.on_new_rows(later.drop(columns="bad"))
     assert drift.agreement_now

@@ -300,7 +300,12 @@ def _of_classes(
         swaps.append(Swap(*texts, len(part), change != SAME, direction, labels))
     swaps.sort(key=lambda swap: -swap.rows)
     words = tuple((value_text(each), word) for each, word in first.label_values)
-    return replace(changes, swaps=tuple(swaps), in_view=value_text(in_view), words=words)
+    name, theirs = value_text(in_view), changed.second.bands
+    if first.bands and theirs and first.bands.edges != theirs.edges:
+        # The band's own name would give the first model's cut-off to the second.
+        subject, side = value_text(first.bands.subject), in_view == first.classes[-1]
+        name = f"{dict(words).get(subject, subject)}: {'above' if side else 'below'} its cut-off"
+    return replace(changes, swaps=tuple(swaps), in_view=name, words=words)
 
 
 def _of_numbers(changes: Changes, cells: pd.DataFrame, quantity: Quantity) -> Changes:

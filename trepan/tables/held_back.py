@@ -98,7 +98,8 @@ def align(
     if needed := [name for name in absent if name not in optional]:
         raise TrepanError(
             f"The {role} table lacks {counted(len(needed), 'column')} of the first table: "
-            f"{excerpts(needed)}.{closest(needed[0], extra)} Give both tables the same columns."
+            f"{excerpts(needed)}.{closest(needed[0], extra)} Add or rename "
+            f"{'it' if len(needed) == 1 else 'them'}."
         )
     notices = []
     if extra and remark_on_extra:
