@@ -138,6 +138,12 @@ def test_with_no_column_to_test_the_tree_is_one_leaf_and_says_why(method):
     assert "One leaf, with no conditions. No column can be tested" in study.grow().summary().text
 
 
+def test_real_rows_alone_give_no_outlier_a_leaf_of_its_own():
+    rows = normal_table(200)
+    tree = fitted(lambda r: r["x1"] + 30 * (r["x0"] == rows["x0"].max()), rows, min_sample=0)
+    assert min(leaf.real_rows for leaf in tree.root_.leaves) >= 5
+
+
 def test_a_constant_model_gives_one_leaf_and_says_so():
     tree = fitted(lambda r: np.full(len(r), 2.5), normal_table())
     assert (tree.n_leaves_, tree.fidelity(normal_table())) == (1, 1)

@@ -203,7 +203,9 @@ def test_the_command_saves_the_later_rows_and_can_take_up_a_new_tree(saved, tmp_
     later.to_csv(table, index=False)
     start = [str(folder / "work.trepan"), "--new-rows", str(table)]
     assert main([*start, "--save", str(table)]) == 1
-    assert main([*start, "--save", str(rows)]) == 0
+    assert main([*start, "--save", str(rows), "--save", str(tmp_path / "r.html")]) == 0
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert page.index("Does the tree still hold?") < page.index("Start at the top.")
     assert "give --trust" in capsys.readouterr().out
     assert list(pd.read_csv(rows).tree) == list(study.tree.predict(later))
     assert main([*start, "--trust", "--new-tree", "use", "--save", str(rows)]) == 0

@@ -93,7 +93,8 @@ _ALL = (
         "min_leaf_rows",
         "Least rows in a leaf",
         "Every leaf must hold this many of the real rows used. With 0, a leaf may rest on made-up "
-        "rows alone. Automatic is one in 200 of them, from 1 to 10.",
+        "rows alone. Automatic is one in 200 of them, from 1 to 10, and at least 5 in most "
+        "tables if no rows are made up.",
         int,
         0,
         10_000,
@@ -286,7 +287,9 @@ class Settings:
 
     def least_leaf_rows(self, real_rows: int) -> int:
         """Return how many of so many real rows every leaf must hold."""
-        automatic = min(max(real_rows // 200, 1), 10)
+        # With no made-up rows behind it, a leaf of one or two would only repeat their luck.
+        fewest = 1 if self.min_sample else min(max(real_rows // 20, 1), 5)
+        automatic = min(max(real_rows // 200, fewest), 10)
         return automatic if self.min_leaf_rows is None else self.min_leaf_rows
 
     def text_of(self, name: str) -> str:

@@ -55,7 +55,7 @@ def report_on(subject: ExportSubject, artwork: Artwork, day: date) -> Report:
     else:
         closeness = {"Errors for each rule": _errors(subject, fidelity, colours)}
     sections: dict[str, Iterable[Block]] = {
-        "Findings": _findings(subject),
+        "Findings": [*_findings(subject), *_first_added(subject, artwork)],
         "The tree": [ReportParagraph(words.reading(names)), *artwork.pictures],
         "The rules": _rules(subject, colours),
         **closeness,
@@ -101,6 +101,14 @@ def _findings(subject: ExportSubject) -> Iterator[Block]:
                 yield Points(finding.details)
         if topic is Topic.AGREEMENT:
             yield _tiles(subject)
+
+
+def _first_added(subject: ExportSubject, artwork: Artwork) -> Iterator[Block]:
+    """It is often what the report was made for, such as how the tree holds on a later table."""
+    told = subject.changes.charts if subject.changes else ()
+    for chart in [chart for chart, _ in artwork.charts if chart not in told][:1]:
+        yield Subheading(chart.title)
+        yield ReportParagraph(f"{chart.sentence} See Further results.")
 
 
 def _tiles(subject: ExportSubject) -> Tiles:

@@ -208,6 +208,8 @@ class Drift(Analysis):
         )
         place, then, now = self.leaf_shift.largest_move
         sentence = f"The share of {place} has moved most: from {_share(then)} to {_share(now)}."
+        if percent(then.value) == percent(now.value):
+            sentence = "Every leaf has the share of rows that it had."
         if self._change < 0 and (
             fallen := [
                 f"leaf {leaf}"
