@@ -21,7 +21,7 @@ from trepan.evaluation.number_errors import number_fidelity
 from trepan.evaluation.shares import Share
 from trepan.tree.conditions import Value
 from trepan.tree.nodes import Tree
-from trepan.tree.routing import leaf_ids
+from trepan.tree.routing import answers_at, leaf_ids
 from trepan.wording import counted
 
 HELD_BACK_SHARE = 0.25
@@ -273,12 +273,9 @@ class HeldBackAnswers:
     @staticmethod
     def of(tree: Tree, held_back: HeldBack) -> "HeldBackAnswers":
         """Route the held-back rows through `tree`, and return its answers beside the model's."""
-        answers = np.zeros(max(tree.nodes) + 1, float if tree.root.scatter else object)
-        for leaf in tree.root.leaves:
-            answers[leaf.id] = tree.classes[leaf.label]
-        leaves = leaf_ids(tree, held_back.rows)
-        by_model = held_back.model_answers.astype(answers.dtype)
-        return HeldBackAnswers(by_model, answers[leaves], leaves)
+        leaves, kind = leaf_ids(tree, held_back.rows), float if tree.root.scatter else object
+        by_tree = answers_at(tree, leaves).astype(kind)
+        return HeldBackAnswers(held_back.model_answers.astype(kind), by_tree, leaves)
 
     def pair(self, row: int) -> Pair:
         """Return the model's answer and the tree's for the held-back row at this position."""

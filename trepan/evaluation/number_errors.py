@@ -12,20 +12,19 @@ from trepan.engine.arrays import Floats
 from trepan.evaluation.number_fidelity import NumberAccuracy, NumberFidelity, NumberTally
 from trepan.evaluation.shares import Estimate
 from trepan.tree.nodes import Tree
-from trepan.tree.routing import leaf_ids
+from trepan.tree.routing import answers_at, leaf_ids
 
 
 def number_fidelity(
     tree: Tree, rows: pd.DataFrame, model: Floats, labels: NDArray[Any] | None
 ) -> NumberFidelity:
     """Measure a tree of numbers against the model's for these rows, and both against any labels."""
-    arrived = leaf_ids(tree, rows)
-    means = np.zeros(max(tree.nodes) + 1)
-    means[list(tree.nodes)] = [tree.classes[node.label] for node in tree.nodes.values()]
-    own, labels = means[arrived], np.full(len(rows), np.nan) if labels is None else labels
+    arrived, id_count = leaf_ids(tree, rows), max(tree.nodes) + 1
+    own = answers_at(tree, arrived)
+    labels = np.full(len(rows), np.nan) if labels is None else labels
     known = np.isfinite(labels)
     parts = model, (model - own) ** 2, _deviations(model) ** 2, known, np.where(known, labels, 0)
-    counts, *sums = (np.bincount(arrived, part, len(means)).tolist() for part in (None, *parts))
+    counts, *sums = (np.bincount(arrived, part, id_count).tolist() for part in (None, *parts))
     totals, errors, baselines, labelled, observed = sums
     tallies = {
         at: NumberTally(

@@ -59,6 +59,13 @@ class Vocabulary:
         """The position of `value` among the known ones. None if it is new, or could be several."""
         return self._exact[value] if value in self._exact else self._loose.get(meaning(value))
 
+    def find_labels(
+        self, values: Iterable[Value], words: Iterable[tuple[Value, str]]
+    ) -> list[int | None]:
+        """`find` for a label's values. `words` has the label's word for a class, as Yes for 1."""
+        paired = {word: value for value, word in words}
+        return [self.find(paired.get(spelt(value), value)) for value in values]
+
     def missing_mark(self, present: Iterable[Value], *, or_word: bool = False) -> Value | None:
         """The one known value, such as "?", that reading the table turns into an empty cell.
 

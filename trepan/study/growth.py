@@ -162,15 +162,12 @@ def _as_classes(labels: pd.Series[Any], model: LoadedModel) -> NDArray[Any] | No
     import numpy as np
 
     from trepan.models.values import Vocabulary, coded
-    from trepan.models.values import spelt as text_of
 
     codes, values = coded(labels)
     if len(values) > MOST_CLASSES:
         return None
     classes = Vocabulary(value for value, _ in model.check.class_counts)
-    # The label may say Yes where the model says 1.
-    paired = {name: value for value, name in model.check.suggested_names}
-    found = (classes.find(paired.get(text_of(value), value)) for value in values)
+    found = classes.find_labels(values, model.check.suggested_names)
     # A project stores the label's values, and one that few rows share may name a person.
     sizes = np.bincount(codes[codes >= 0], minlength=len(values))
     others = [v if n >= _FEWEST_OF_A_LABEL else _RARE for v, n in zip(values, sizes, strict=True)]
@@ -311,6 +308,13 @@ def next_step(timeline: Timeline, progress: Progress) -> Point:
     return _point(
         run, state, StepKind.ADVANCE, latest if state.snapshot.event is Event.POLISH else None
     )
+
+
+def grown_to_end(timeline: Timeline, progress: Progress) -> Timeline:
+    """Return the timeline with every step that growth has left."""
+    while not timeline.finished:
+        timeline = timeline.with_step(next_step(timeline, progress))
+    return timeline
 
 
 def polished(run: Run, point: Point, progress: Progress) -> Point:

@@ -282,7 +282,7 @@ def row_title(table: LoadedTable, frame: pd.DataFrame, place: int, source: str =
     """Return words such as "Row 17 (customer C1042)", with the table's identifier if it has one."""
     title = f"Row {place + 1:,}{source}"
     for name, proposal in table.proposals.items():
-        is_identifier = "identifier" in proposal.reason and name in frame
+        is_identifier = proposal.is_identifier and name in frame
         if is_identifier and plain(cell := frame[name].iloc[place]) is not None:
             return f"{title} ({name} {shortened(as_text(cell))})"
     return title

@@ -17,7 +17,7 @@ from trepan.evaluation.rule_table import class_title
 from trepan.evaluation.shares import Share
 from trepan.explain.performance import ABOVE, BELOW, Performance
 from trepan.models.check import is_amount, label_numbers
-from trepan.models.values import Vocabulary, coded, spelt
+from trepan.models.values import Vocabulary, coded
 from trepan.progress import Progress
 from trepan.study.growth import live_for
 from trepan.study.inputs import Inputs
@@ -26,7 +26,7 @@ from trepan.study.model import LoadedModel
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names, Quantity
 from trepan.tree.nodes import Tree
-from trepan.tree.routing import leaf_ids
+from trepan.tree.routing import leaf_ids, predict
 from trepan.wording import counted
 
 NEEDS_LABEL = "Performance needs a label, the column with what really happened."
@@ -85,8 +85,7 @@ def performance_of(
     ranked = partial(Ranking, observed=observed[known], is_amount=outcome is None)
     by_tree = None
     if tree and tree.root.scatter and is_own:
-        leaves = {leaf.id: tree.classes[leaf.label] for leaf in tree.root.leaves}
-        by_tree = np.array([leaves[at] for at in leaf_ids(tree, rows).tolist()], np.float64)
+        by_tree = predict(tree, rows)
         notes.append("The tree's score is its leaf's number.")
     elif tree:
         cells = table.frame.filter(items=tree.root.tested_columns).loc[learnt.index]
@@ -137,11 +136,9 @@ def _observed(
                 f'"{labels.name}" holds neither a few classes nor amounts. Choose another label.'
             )
     else:
-        # The label may say Yes where the model says 1.
-        paired = {name: value for value, name in model.check.suggested_names}
-        (codes, values), wanted = coded(labels), Vocabulary([outcome])
-        found = [wanted.find(paired.get(spelt(each), each)) is not None for each in values]
-        observed = np.array([*found, np.nan], float)[codes]
+        codes, values = coded(labels)
+        found = Vocabulary([outcome]).find_labels(values, model.check.suggested_names)
+        observed = np.array([*(at is not None for at in found), np.nan], float)[codes]
     known = observed[~np.isnan(observed)]
     hits = int((known != known.min(initial=np.inf) if outcome is None else known).sum())
     if checked_as and min(hits, len(known) - (0 if outcome is None else hits)) < _FEWEST:

@@ -196,8 +196,7 @@ class Study:
         else:
             settings = Choices(project.choices).settings
             recipe, timeline = project.recipe, growth.begin(self._inputs, settings, None, progress)
-        while not timeline.finished:
-            timeline = timeline.with_step(growth.next_step(timeline, progress))
+        timeline = growth.grown_to_end(timeline, progress)
         self.project = replace(project, run=SavedRun(recipe, timeline, timeline.latest))
         return self
 

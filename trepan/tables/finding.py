@@ -59,7 +59,7 @@ def find_row(frame: pd.DataFrame, text: str, decimal: str | None = None) -> int:
     Identifier columns come first. A part of a word, or an amount that happens to equal the text,
     would name somebody else's row, and so names none.
     """
-    identifiers = [p.column.name for p in propose_columns(frame) if "identifier" in p.reason]
+    identifiers = [p.column.name for p in propose_columns(frame) if p.is_identifier]
     others = [n for n, cells in frame.items() if not holds_numbers(cells) or _is_serial(cells)]
     for names in (identifiers, others) if text.strip() else ():
         ranks = _ranks(frame[names], text, decimal, unwatched)

@@ -25,6 +25,7 @@ SAMPLE_ROWS = 20_000
 FEWEST_TO_JUDGE = 20
 
 _UNNAMED = re.compile(r"(column |Unnamed: )\d+|index|row ?(names|number|no)?|#", re.IGNORECASE)
+_IS_IDENTIFIER = "It is an identifier"
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|uuid)$|^id[\W_])|[a-z]I[Dd]$")
 
 
@@ -35,6 +36,11 @@ class Proposal:
     column: Column
     reason: str = ""
     """Why the column is proposed as ignored."""
+
+    @property
+    def is_identifier(self) -> bool:
+        """Whether it is ignored because it names each row, as a customer number does."""
+        return self.reason.startswith(_IS_IDENTIFIER)
 
 
 def propose_columns(
@@ -89,7 +95,7 @@ def _reason_to_ignore_numbers(name: str, values: pd.Series, sample: pd.Series) -
     if len(sample) < 3 or not sample.is_unique or (sample % 1 != 0).any():
         return ""
     if _IDENTIFIER.search(name):
-        return "It is an identifier: every row has its own value."
+        return f"{_IS_IDENTIFIER}: every row has its own value."
     # pandas and R write the row numbers that a filter or a shuffle has left, under no name.
     if name in ("", "Unnamed: 0"):
         return "It numbers the rows."
@@ -110,7 +116,7 @@ def _reason_to_ignore_text(sample: pd.Series) -> str:
     if sample.str.count(" ").mean() >= 3:
         return "It is free text: few rows share a value."
     if distinct >= 0.95 * len(sample):
-        return "It is an identifier: nearly every row has its own value."
+        return f"{_IS_IDENTIFIER}: nearly every row has its own value."
     return "Most of its values occur only once." if distinct > 100 else ""
 
 

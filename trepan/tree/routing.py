@@ -29,10 +29,15 @@ def leaf_ids(tree: Tree, rows: pd.DataFrame) -> NDArray[np.intp]:
 
 
 def predict(tree: Tree, rows: pd.DataFrame) -> NDArray[Any]:
-    """The tree's class for each row."""
+    """The tree's class or number for each row."""
+    return answers_at(tree, leaf_ids(tree, rows))
+
+
+def answers_at(tree: Tree, leaves: NDArray[np.intp]) -> NDArray[Any]:
+    """The class or number of each of these leaves, which go by their ids."""
     labels = np.zeros(max(tree.nodes) + 1, np.intp)
     labels[list(tree.nodes)] = [node.label for node in tree.nodes.values()]
-    return class_array(tree.classes)[labels[leaf_ids(tree, rows)]]
+    return class_array(tree.classes)[labels[leaves]]
 
 
 def fidelity_of(tree: Tree, own: NDArray[Any], model: NDArray[Any]) -> float:

@@ -23,7 +23,7 @@ from trepan.models.model import ModelStopped
 from trepan.models.preparation import Preparation
 from trepan.models.recorded import has_answer
 from trepan.models.training import TrainedNetwork
-from trepan.models.values import Vocabulary, spelt
+from trepan.models.values import Vocabulary, coded
 from trepan.progress import Progress
 from trepan.study.drift.results import Drift
 from trepan.study.exports import with_readings_of_run
@@ -306,10 +306,9 @@ def _labels(frame: pd.DataFrame, label: str | None, result: Result) -> NDArray[A
     if not isinstance(then, ClassFidelity):
         return label_numbers(frame[label])
     known = Vocabulary(_label_counts(then))
-    paired = {name: value for value, name in provenance.label_values}
-    codes, values = pd.factorize(frame[label])
-    found = ((v, known.find(paired.get(spelt(v), v))) for v in values.tolist())
-    own = [value if at is None else known.known[at] for value, at in found]
+    codes, values = coded(frame[label])
+    found = known.find_labels(values, provenance.label_values)
+    own = [v if at is None else known.known[at] for v, at in zip(values, found, strict=True)]
     return np.array([*own, None], object).take(codes)
 
 

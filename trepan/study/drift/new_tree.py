@@ -127,8 +127,7 @@ def new_tree(later: LaterRows, progress: Progress) -> NewTree:
     bare = replace(snapshot.tree, root=replace(snapshot.tree.root, split=None, pinned=False))
     earlier = replace(snapshot, tree=bare, edits=())
     timeline = growth.begin(inputs, saved.timeline.run.settings, earlier, progress)
-    while not timeline.finished:
-        timeline = timeline.with_step(growth.next_step(timeline, progress))
+    timeline = growth.grown_to_end(timeline, progress)
     assert timeline.run.live
     # The kept results and the places in the tree are about the saved one.
     blank, recipe = Presentation(), recipe_of(inputs)
