@@ -20,6 +20,9 @@ CONDA_PACKAGES = frozenset(
     }
 )
 
+# pyAgrum asks for these, and uses them only to draw in notebooks.
+WHEELS = ("contourpy", "cycler", "fonttools", "kiwisolver", "matplotlib", "pydot", "pyparsing")
+
 _IN_RUNTIME = (
     *("compiler_compat", "etc", "include", "libs", "man", "share", "ssl", "Scripts", "Tools"),
     *("Library/include", "Library/lib", "Library/share", "Library/ssl", "Library/bin/*.exe"),
@@ -41,6 +44,8 @@ _IN_SITE_PACKAGES = (
     *("onnxruntime/capi/libonnxruntime.*", "onnxruntime/capi/onnxruntime.dll"),
     *(f"pyarrow/*{service}*" for service in ("flight", "azure", "gcs", "_s3")),
     *("pyarrow/src", "pyarrow/includes"),
+    # Its other kinds of model, each a folder.
+    *(f"pyagrum/{kind}*/" for kind in ("bnm", "c[a-t]", "expl", "inf", "kt", "mark", "prm", "q")),
     # python-pptx needs lxml's etree. It imports Pillow too, for pictures that no slide here has.
     *("lxml/html", "lxml/includes", "lxml/isoschematron", "lxml/objectify*"),
     *(f"PIL/_{module}*" for module in ("avif", "webp", "imagingcms", "imagingft", "imagingtk")),

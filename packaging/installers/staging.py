@@ -53,7 +53,9 @@ def _libraries(system: System) -> Path:
     packages = [package for package in packages if package.name not in pruning.CONDA_PACKAGES]
     for package in packages:
         package.copy_into(runtime)
-    install_wheels(system, site_packages, "--only-binary", ":all:", "-r", _REQUIREMENTS)
+    pins = _REQUIREMENTS.read_text(encoding="utf-8").splitlines()
+    pins = [pin for pin in pins if not pin.startswith(("#", *pruning.WHEELS))]
+    install_wheels(system, site_packages, "--only-binary", ":all:", "--no-deps", *pins)
     parts = [*map(licences.of_conda_package, packages), *licences.of_wheels(site_packages)]
     licences.gather(parts, folder / "licences")
     pruning.prune(runtime, system)
