@@ -11,7 +11,7 @@ from enum import StrEnum
 from trepan.evaluation.shares import Share
 
 MOST_KEPT, MOST_BARS, MOST_SINGLE_CURVES, MOST_LISTED = 40, 40, 50, 500
-MOST_SERIES, MOST_POINTS = 6, 300
+MOST_SERIES, MOST_POINTS, MOST_NODES = 6, 300, 30
 
 FIGURE = re.compile(r"([-+−]?\d[\d.,]*%?|[–—])?")
 
@@ -51,7 +51,10 @@ class Curves:
 
 @dataclass(frozen=True)
 class Series:
-    """A named line through at most `MOST_POINTS` (x, y) points, or those points as dots."""
+    """A named line through at most `MOST_POINTS` (x, y) points, or those points as dots.
+
+    One without a name is left out of the key.
+    """
 
     name: str
     points: tuple[tuple[float, float], ...]
@@ -72,6 +75,26 @@ class Plot:
     """What the line y = x stands for, if it is drawn."""
     mark: tuple[float, str] | None = None
     """The x of an upright line, and its label."""
+
+
+@dataclass(frozen=True)
+class GraphNode:
+    """A column in a graph, with the share of each of its states."""
+
+    name: str
+    bars: tuple[tuple[str, float], ...]
+    is_fixed: bool = False
+    is_marked: bool = False
+
+
+@dataclass(frozen=True)
+class Graph:
+    """At most `MOST_NODES` nodes, and arrows that each lead from one's position to another's."""
+
+    nodes: tuple[GraphNode, ...]
+    arrows: tuple[tuple[int, int], ...]
+    marked: tuple[int, ...] = ()
+    """The positions of the arrows that stand out."""
 
 
 @dataclass(frozen=True)
@@ -109,11 +132,13 @@ class Chart:
     """Whether the axis is in an amount's own units, and so fits its values, however far from 0."""
     plot: Plot | None = None
     """In place of `curves`."""
+    graph: Graph | None = None
+    """In place of all other drawing."""
 
     @property
     def is_drawn(self) -> bool:
-        """Whether it has bars, curves or a plot, and not only words."""
-        return bool(self.bars or self.curves or self.plot)
+        """Whether it has a drawing, and not only words."""
+        return bool(self.bars or self.curves or self.plot or self.graph)
 
     def bar_text(self, bar: Bar) -> str:
         """Return one bar in words, with what its colour means."""

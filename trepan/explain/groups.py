@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from trepan.cells import codes_of, is_exactly, plain, quantities
 from trepan.engine.arrays import Flags, Floats, Indices
-from trepan.engine.levels import shortest_decimals
 from trepan.engine.oracle import Report
 from trepan.errors import TrepanError
+from trepan.evaluation.grouping import grouped
 from trepan.evaluation.number_errors import mean_of, typical_error
 from trepan.evaluation.shares import Estimate, Share
 from trepan.explain.model import stage
@@ -24,54 +22,13 @@ from trepan.frames import whole_number
 from trepan.progress import Progress, unwatched
 from trepan.tree import routing
 from trepan.tree.columns import Column, Kind
-from trepan.tree.conditions import Comparison, Condition, Value, bounds_on
+from trepan.tree.conditions import Value
 from trepan.tree.nodes import Tree
 
 _WEAKEST, _STAND_INS_KEPT, _RESAMPLES = 0.1, 5, 200
 
 MAX_QUERIES = 100_000
-_BANDS, _MOST_VALUES = 4, 12
 _ACTIVITY = "Comparing the groups"
-
-
-def _grouped(
-    column: Column, cells: "pd.Series[Any]", *, bands: int, most_values: int, fewest_rows: int = 1
-) -> tuple[Indices, list[tuple[Condition, ...]]]:
-    """Each row's group, and what defines each: bands, single values, then () for all the rest."""
-    numbers = quantities(column, cells)
-    on_scale = ~np.isnan(numbers)
-    groups = np.full(len(cells), -1)
-    groups[on_scale], definitions = _banded(column, numbers[on_scale], cells[on_scale], bands)
-    rest = np.flatnonzero(~on_scale)
-    codes, first, inverse, counts = np.unique(codes_of(cells.iloc[rest]), True, True, True)
-    commonest = np.argsort(-counts, kind="stable")[:most_values]
-    named = [at for at in commonest.tolist() if counts[at] >= fewest_rows and codes[at] >= 0]
-    named += np.flatnonzero(codes < 0).tolist()
-    numbering = np.full(len(codes), len(named))
-    numbering[named] = np.arange(len(named))
-    groups[rest] = len(definitions) + numbering[inverse]
-    definitions += [(is_exactly(column.name, plain(c)),) for c in cells.iloc[rest[first[named]]]]
-    if len(named) < len(codes):
-        definitions.append(())
-    return groups, definitions
-
-
-def _banded(
-    column: Column, numbers: Floats, cells: "pd.Series[Any]", bands: int
-) -> tuple[Indices, list[tuple[Condition, ...]]]:
-    name = column.name
-    values, first, inverse, counts = np.unique(numbers, True, True, True)
-    if len(values) <= bands + 2:
-        return inverse, [(is_exactly(name, plain(cell)),) for cell in cells.iloc[first]]
-    ends = counts.cumsum().searchsorted(np.arange(1, bands) / bands * len(numbers))
-    ends = np.unique(ends.clip(max=len(values) - 2))
-    cuts = shortest_decimals(values[ends], values[ends + 1])
-    definitions = []
-    for low, high in pairwise([-np.inf, *cuts.tolist(), np.inf]):
-        bounds = bounds_on(name, low, high)
-        special = [value for value in column.special_values if low < value <= high]
-        definitions.append((*bounds, *(Condition(name, Comparison.IS_NOT, v) for v in special)))
-    return cuts.searchsorted(numbers), definitions
 
 
 def stand_ins(
@@ -85,7 +42,7 @@ def stand_ins(
     found = []
     for column in columns:
         check_in()
-        bins, _ = _grouped(column, rows[column.name], bands=10, most_values=300, fewest_rows=10)
+        bins, _ = grouped(column, rows[column.name], bands=10, most_values=300, fewest_rows=10)
         shape = (groups.max() + 1, bins.max() + 1)
         table = np.bincount(groups * shape[1] + bins, minlength=shape[0] * shape[1]).reshape(shape)
         strength, chance = _cramers_v(table)
@@ -137,9 +94,7 @@ def groups(
     truth = None if labels is None else subject.labels(labels)
     rows = subject.sample(random, whole_number("max_queries", max_queries, 100) // 2)
     pool = subject.pool(rows)
-    member, definitions = _grouped(
-        described, subject.table[column].take(rows), bands=_BANDS, most_values=_MOST_VALUES
-    )
+    member, definitions = grouped(described, subject.table[column].take(rows))
     if len(definitions) < 2:
         raise TrepanError(
             f'"{column}" is the same in every row used, so it makes no groups. Choose another.'

@@ -6,7 +6,7 @@ import io
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,57 @@ def train_network(
     It gives a number if the labels are an amount. `on_epoch` is given each epoch's number, from
     1, and its loss.
     """
+    random = np.random.default_rng(seed)
+    ready = encoded_rows(rows, labels, columns, settings.as_number, random, progress)
+    encoded, wanted = ready.inputs, ready.answers
+    if is_number := ready.is_amount:
+        # Skewed amounts too: a network of logarithms gives less than the mean, and can explode.
+        centre, unit = wanted.mean(), wanted.std() or 1
+        wanted = (wanted - centre) / unit
+    network = _network(_kind_for(wanted), settings, len(wanted), random)
+    if is_automatic := settings.regularisation is None:
+        penalty = validated_penalty(encoded, wanted, settings, seed, progress)
+        # scikit-learn sets its penalty against the loss of one batch.
+        network.alpha = float(f"{penalty * network.batch_size / len(wanted):.2g}")
+    losses: list[float] = []
+    for loss in _epochs(network, encoded, wanted, settings, random, progress):
+        losses.append(loss)
+        if on_epoch:
+            on_epoch(len(losses), loss)
+    # The last layer takes the scaling over, so that the network answers in the amount's own units.
+    if is_number:
+        network.coefs_[-1] *= unit
+        network.intercepts_[-1] = network.intercepts_[-1] * unit + centre
+    chosen = network.alpha if is_automatic else None
+    return replace(ready.before(network, losses), chosen_regularisation=chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedRows:
+    """The rows that a network learns from, as its first layer takes them."""
+
+    inputs: NDArray[np.float64]
+    answers: NDArray[Any]
+    positions: NDArray[np.intp]
+    """Of these rows, among those that were given."""
+    before: Callable[[Any, Sequence[float]], TrainedNetwork]
+    """Puts their encoder before scikit-learn's layers, which had these losses."""
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether the answers are numbers, and not classes."""
+        return _are_amounts(self.answers)
+
+
+def encoded_rows(
+    rows: pd.DataFrame,
+    labels: ArrayLike,
+    columns: Sequence[Column],
+    as_number: bool,
+    random: np.random.Generator,
+    progress: Progress,
+) -> EncodedRows:
+    """Fit a network's encoder to the rows that have a label, or to a sample of very many."""
     progress("Preparing the rows", None)
     answers = pd.Series(labels)
     if len(answers) != len(rows):
@@ -86,8 +137,7 @@ def train_network(
     text = [name for name in categories if name in rows and not _holds_numbers(rows[name])]
 
     labelled = np.flatnonzero(answers.notna())
-    wanted = _answers_of(answers.iloc[labelled], settings.as_number)
-    random = np.random.default_rng(seed)
+    wanted = _answers_of(answers.iloc[labelled], as_number)
     sizes = {name: rows[name].iloc[:MAX_ROWS].nunique() + 1 for name in categories if name in rows}
     width = sum(min(sizes.get(name, 1), MAX_CATEGORIES) for name in names)
     kept = _sample(wanted, min(MAX_ROWS, MAX_ENCODED_CELLS // width), random)
@@ -96,35 +146,13 @@ def train_network(
     progress("Preparing the rows", None)
     encoder = _encoder(used)
     encoded = encoder.fit_transform(inputs)
-    wanted = wanted[kept]
-    if is_number := _are_amounts(wanted):
-        # Skewed amounts too: a network of logarithms gives less than the mean, and can explode.
-        centre, unit = wanted.mean(), wanted.std() or 1
-        wanted = (wanted - centre) / unit
-    network = _network(_kind_for(wanted), settings, len(kept), random)
-    if is_automatic := settings.regularisation is None:
-        penalty = _validated_penalty(encoded, wanted, settings, seed, progress)
-        # scikit-learn sets its penalty against the loss of one batch.
-        network.alpha = float(f"{penalty * network.batch_size / len(kept):.2g}")
-    losses: list[float] = []
-    for loss in _epochs(network, encoded, wanted, settings, random, progress):
-        losses.append(loss)
-        if on_epoch:
-            on_epoch(len(losses), loss)
-    # The last layer takes the scaling over, so that the network answers in the amount's own units.
-    if is_number:
-        network.coefs_[-1] *= unit
-        network.intercepts_[-1] = network.intercepts_[-1] * unit + centre
+    notices = list(_notices(len(rows), len(labelled), len(kept), sizes))
 
-    return TrainedNetwork(
-        pipeline=Pipeline([("encode", encoder), ("network", network)]),
-        columns=names,
-        categorical_columns=categories,
-        text_columns=text,
-        notices=list(_notices(len(rows), len(labelled), len(kept), sizes)),
-        losses=tuple(losses),
-        chosen_regularisation=network.alpha if is_automatic else None,
-    )
+    def before(layers: Any, losses: Sequence[float]) -> TrainedNetwork:
+        pipeline = Pipeline([("encode", encoder), ("network", layers)])
+        return TrainedNetwork(pipeline, names, categories, text, notices, tuple(losses))
+
+    return EncodedRows(encoded, wanted[kept], labelled[kept], before)
 
 
 def _holds_numbers(cells: pd.Series[Any]) -> bool:
@@ -215,7 +243,7 @@ def _network(kind: Any, settings: NetworkSettings, n_rows: int, random: np.rando
     )
 
 
-def _validated_penalty(
+def validated_penalty(
     encoded: NDArray[np.float64],
     answers: NDArray[Any],
     settings: NetworkSettings,
@@ -334,6 +362,8 @@ class TrainedNetwork:
     chosen_regularisation: float | None = None
     """What validation chose, unless the settings gave one."""
     built_from: Weights | None = None
+    remedy: str = ""
+    """How it was trained to be fairer, if it was."""
 
     @property
     def description(self) -> str:
@@ -369,6 +399,7 @@ class TrainedNetwork:
             losses=weights.losses,
             chosen_regularisation=weights.chosen_regularisation,
             built_from=weights,
+            remedy=weights.remedy,
         )
 
     @cached_property
@@ -470,6 +501,7 @@ def weights_of(network: TrainedNetwork) -> Weights:
         network.losses,
         tuple(network.notices),
         network.chosen_regularisation,
+        network.remedy,
     )
 
 
@@ -501,7 +533,8 @@ def pipeline_from(weights: Weights) -> Any:
     Each part is fitted to a few made-up rows that give it the right shape, and then has its public
     figures replaced. So nothing here depends on what a release of scikit-learn keeps in private.
     """
-    return Pipeline([("encode", _fitted_encoder(weights)), ("network", _fitted_layers(weights))])
+    network = fitted_layers(weights.layers, weights.classes, weights.losses)
+    return Pipeline([("encode", _fitted_encoder(weights)), ("network", network)])
 
 
 def _fitted_encoder(weights: Weights) -> Any:
@@ -553,18 +586,21 @@ def _cells(one_hot: OneHot, rows: int) -> pd.Series[Any]:
     return pd.Series(cells, dtype=object if one_hot.is_text else np.float64)
 
 
-def _fitted_layers(weights: Weights) -> Any:
-    hidden = tuple(len(layer.biases) for layer in weights.layers[:-1])
+def fitted_layers(
+    layers: Sequence[Layer], classes: Sequence[Value], losses: Sequence[float]
+) -> Any:
+    """Return scikit-learn's network with these layers. Without classes, it gives a number."""
+    hidden = tuple(len(layer.biases) for layer in layers[:-1])
     # The narrowest layers will do for the fit, which only has to meet the classes.
-    narrow, row = (1,) * len(hidden), np.zeros((1, len(weights.layers[0].weights)))
-    if weights.classes:
-        classes = np.array(weights.classes, object if isinstance(weights.classes[0], str) else None)
+    narrow, row = (1,) * len(hidden), np.zeros((1, len(layers[0].weights)))
+    if classes:
+        known = np.array(classes, object if isinstance(classes[0], str) else None)
         network = MLPClassifier(hidden_layer_sizes=narrow, random_state=0)
-        network.partial_fit(row, classes[:1], classes=classes)
+        network.partial_fit(row, known[:1], classes=known)
     else:
         network = MLPRegressor(hidden_layer_sizes=narrow, random_state=0).partial_fit(row, [0.0])
     network.hidden_layer_sizes = hidden
-    network.coefs_ = [layer.weights for layer in weights.layers]
-    network.intercepts_ = [layer.biases for layer in weights.layers]
-    network.loss_curve_ = list(weights.losses)
+    network.coefs_ = [layer.weights for layer in layers]
+    network.intercepts_ = [layer.biases for layer in layers]
+    network.loss_curve_ = list(losses)
     return network

@@ -66,3 +66,4 @@ class Weights:
     losses: tuple[float, ...]
     notices: tuple[str, ...]
     chosen_regularisation: float | None = None
+    remedy: str = ""

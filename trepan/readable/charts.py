@@ -1,20 +1,32 @@
-"""The charts of a comparison, of a scorecard, and of Naive Bayes' evidence."""
+"""The charts of a comparison, a scorecard, Naive Bayes' evidence and a Bayesian network."""
 
 from __future__ import annotations
 
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from trepan.charts import MOST_BARS, MOST_LISTED, Bar, Chart, Ink, Listing, share_bar
+from trepan.charts import (
+    MOST_BARS,
+    MOST_LISTED,
+    Bar,
+    Chart,
+    Graph,
+    GraphNode,
+    Ink,
+    Listing,
+    share_bar,
+)
 from trepan.readable.results import ClassifierComparison, Measure
-from trepan.tree.conditions import Value
+from trepan.tree.conditions import Value, value_text
 from trepan.tree.names import Names, class_text
 from trepan.wording import counted
 
 if TYPE_CHECKING:
     from trepan.engine.arrays import Floats
-    from trepan.readable import MixedNaiveBayes, SparsePerceptron
+    from trepan.readable import BayesianNetwork, MixedNaiveBayes, SparsePerceptron
 
+DEPENDENCE = "A learnt arrow is a dependence, and not a cause."
 _MOST_CLASS_COLUMNS = 6
 
 
@@ -125,6 +137,41 @@ def evidence_chart(bayes: MixedNaiveBayes, names: Names, label: Value | None = N
         in_percent=False,
         listing=listing,
     )
+
+
+def network_graph(
+    network: BayesianNetwork,
+    shares: Mapping[str, Floats],
+    names: Names,
+    answer: str | None,
+    fixed: Container[str] = (),
+    marked: Container[str] = (),
+) -> Graph:
+    """Return a graph of the nodes in `shares`, in their order.
+
+    The states of the node `answer` are classes. An arrow between two `marked` nodes is marked.
+    """
+    order, nodes = list(shares), []
+    for name in order:
+        states = map(names.of_class if name == answer else value_text, network.states(name))
+        bars = tuple(zip(states, shares[name].clip(0, 1).round(12).tolist(), strict=True))
+        nodes.append(GraphNode(names.of_column(name), bars, name in fixed, name in marked))
+    arrows = [(tail, head) for tail, head in network.edges_ if tail in shares and head in shares]
+    lit = (at for at, ends in enumerate(arrows) if all(end in marked for end in ends))
+    numbered = tuple((order.index(tail), order.index(head)) for tail, head in arrows)
+    return Graph(tuple(nodes), numbered, tuple(lit))
+
+
+def network_chart(network: BayesianNetwork, names: Names) -> Chart:
+    """The part of a Bayesian network that decides its label."""
+    label, blanket, shares = str(network.label_), network.blanket, network.distributions({})
+    shown = {name: shares[name] for name in (*blanket, label)}
+    sentence = (
+        f"Its answer is the likeliest state of the marked node, given "
+        f"{counted(len(blanket), 'column')}. {DEPENDENCE} The bars are of all rows."
+    )
+    graph = network_graph(network, shown, names, label, marked=[label])
+    return Chart("The Bayesian network", sentence, "", graph=graph)
 
 
 def _evidence_lines(bayes: MixedNaiveBayes, names: Names, at: int) -> list[tuple[str, Floats]]:

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import binom
 
+from trepan.charts import MOST_NODES
 from trepan.engine.arrays import Flags
 from trepan.engine.run import MOST_REAL_ROWS
 from trepan.evaluation.held_back import HeldBack
@@ -20,6 +21,7 @@ from trepan.evaluation.shares import Share, points
 from trepan.models.values import Vocabulary, coded
 from trepan.progress import Progress, unwatched
 from trepan.readable.base import sampled
+from trepan.readable.bayesian_network import BayesianNetwork
 from trepan.readable.direct_tree import DirectTree
 from trepan.readable.naive_bayes import MixedNaiveBayes
 from trepan.readable.perceptron import SparsePerceptron
@@ -112,14 +114,16 @@ def comparison_data(
     )
 
 
-def fixed_entries(data: ComparisonData, progress: Progress = unwatched) -> tuple[Entry, Entry]:
-    """Fit and score the perceptron and Naive Bayes, at their default settings."""
+def fixed_entries(data: ComparisonData, progress: Progress = unwatched) -> tuple[Entry, ...]:
+    """Fit and score the perceptron, Naive Bayes and the Bayesian network."""
     perceptron = SparsePerceptron(columns=data.columns)
     bayes = MixedNaiveBayes(columns=data.columns)
-    first, second = _scored(perceptron, data, progress), _scored(bayes, data, progress)
+    network = BayesianNetwork(columns=data.columns, max_columns=MOST_NODES - 1)
+    first, second, third = (_scored(each, data, progress) for each in (perceptron, bayes, network))
     return (
         Entry(Contender.PERCEPTRON, first, perceptron.n_conditions_, "condition", perceptron),
         Entry(Contender.NAIVE_BAYES, second, bayes.n_weights_, "weight", bayes),
+        Entry(Contender.BAYESIAN_NETWORK, third, network.n_weights_, "weight", network),
     )
 
 
@@ -170,7 +174,7 @@ def _tree_entry(data: ComparisonData, tree: Tree) -> Entry:
 
 
 def _scored(
-    classifier: DirectTree | MixedNaiveBayes | SparsePerceptron,
+    classifier: DirectTree | MixedNaiveBayes | SparsePerceptron | BayesianNetwork,
     data: ComparisonData,
     progress: Progress,
 ) -> Flags:

@@ -12,9 +12,10 @@ from trepan.wording import counted
 
 if TYPE_CHECKING:
     from trepan.engine.arrays import Flags
-    from trepan.readable import DirectTree, MixedNaiveBayes, SparsePerceptron
+    from trepan.readable import BayesianNetwork, DirectTree, MixedNaiveBayes, SparsePerceptron
 
 NOISE_LEVEL = 0.05
+REMEDIES = ("uniformity", "adversary")
 
 
 class Contender(StrEnum):
@@ -25,10 +26,11 @@ class Contender(StrEnum):
     DIRECT_TREE = "Direct tree"
     PERCEPTRON = "Scorecard"
     NAIVE_BAYES = "Naive Bayes"
+    BAYESIAN_NETWORK = "Bayesian network"
 
     @property
     def is_readable(self) -> bool:
-        """Whether it is one of the three classifiers that Trepan fits for the comparison."""
+        """Whether it is one of the classifiers that Trepan fits for the comparison."""
         return self not in (Contender.MODEL, Contender.TREE)
 
     @property
@@ -36,7 +38,7 @@ class Contender(StrEnum):
         """Its name within a sentence, such as "the direct tree"."""
         if self is Contender.NAIVE_BAYES:
             return self.value
-        return "the " + self.value.lower().removeprefix("the ")
+        return "the " + self.value.lower().removeprefix("the ").replace("bayes", "Bayes")
 
 
 class Measure(StrEnum):
@@ -57,7 +59,7 @@ class Entry:
     """None where it is not known."""
     unit: str
     """"condition" or "weight"."""
-    classifier: DirectTree | MixedNaiveBayes | SparsePerceptron | None = None
+    classifier: DirectTree | MixedNaiveBayes | SparsePerceptron | BayesianNetwork | None = None
 
     @property
     def share(self) -> Share:

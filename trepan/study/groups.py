@@ -1,7 +1,10 @@
 """Compares the groups that a column makes, on the held-back rows of a study's inputs."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from trepan.errors import TrepanError
 from trepan.explain.charts import GroupComparison
@@ -13,6 +16,7 @@ from trepan.study.inputs import Inputs
 from trepan.study.labels import favourable_answer
 from trepan.study.one_row import subject_of
 from trepan.study.table import FIXED_SEED
+from trepan.study.timeline import LiveRun
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
 from trepan.tree.nodes import Tree
@@ -35,6 +39,18 @@ def favourable_named(name: Value | None, inputs: Inputs, names: Names) -> Value 
     raise TrepanError(f"The favourable answer cannot be {excerpt(name)}. {way_out}")
 
 
+def right_answers(live: LiveRun) -> NDArray[Any] | None:
+    """Return the answer that the label calls for in each held-back row, if it calls for any."""
+    model, labels = live.model, live.held_back.labels
+    if labels is not None and model.check.accuracy and len(model.target.edges) == 1:
+        # The band above a cut-off is the right one for the class that is scored.
+        bands = np.array(model.classes, object)[(labels == model.scored_class).astype(int)]
+        return np.where(pd.isna(labels), np.array(None), bands)
+    if labels is None or not live.held_back.labels_are_comparable or pd.isna(labels).all():
+        return None
+    return labels if model.quantity or set(labels) & set(model.classes) else None
+
+
 def compare_groups(
     inputs: Inputs,
     tree: Tree | None,
@@ -45,26 +61,15 @@ def compare_groups(
 ) -> GroupComparison:
     """Compare how often each group gets the `favourable` answer, or with None the usual one."""
     live = live_for(Inputs(inputs.table, inputs.label, inputs.model), progress)
-    table, model, labels = live.table, live.model, live.held_back.labels
+    table, model = live.table, live.model
     if column not in inputs.columns:
         way_out = closest(column, inputs.columns) or " Choose one of its columns."
         raise TrepanError(f"{table.name} has no column {excerpt(column)} to group by.{way_out}")
-    if labels is not None and model.check.accuracy and len(model.target.edges) == 1:
-        # The band above a cut-off is the right one for the class that is scored.
-        bands = np.array(model.classes, object)[(labels == model.scored_class).astype(int)]
-        labels = np.where(pd.isna(labels), np.array(None), bands)
-    elif (
-        labels is None
-        or not live.held_back.labels_are_comparable
-        or pd.isna(labels).all()
-        or not (model.quantity or set(labels) & set(model.classes))
-    ):
-        labels = None
     found = groups(
         subject_of(model, table, table.held_back_rows()),
         column,
         target=model.usual_class if favourable is None and not model.quantity else favourable,
-        labels=labels,
+        labels=right_answers(live),
         is_recorded=model.is_recorded,
         tree=tree,
         seed=FIXED_SEED,

@@ -165,7 +165,8 @@ class Inputs:
 
     def split_for_model(self) -> Inputs:
         """With the table split by the columns that the model takes, which may be fewer."""
-        if not (self.table and self.model) or self.answers:
+        # On another split, a fairer network would have seen some of the held-back rows.
+        if not (self.table and self.model) or self.answers or self.model.is_fairer:
             return self
         table = split_by(self.table, [self.columns[name] for name in self.model.model.columns])
         return self if table is self.table else replace(self, table=table)

@@ -74,6 +74,16 @@ class LoadedModel:
         return self.pair[1] if self.pair else None
 
     @property
+    def is_fairer(self) -> bool:
+        """Whether it is a network that was trained with a remedy, on another model's split."""
+        return bool(self.network and self.network.remedy)
+
+    @property
+    def retrained_for(self) -> str | None:
+        """The label of a plain network, which is trained again when its table changes."""
+        return self.predicts if self.network and not self.is_fairer else None
+
+    @property
     def hosts(self) -> list[ModelHost | None]:
         """Its process, or those of a comparison's two models. None for what is no file."""
         return [each.host for each in self.pair or [self]]
@@ -354,9 +364,9 @@ def train(
     return table, with_network(network, label, target, table, label, progress)
 
 
-def network_name(predicts: str) -> str:
+def network_name(predicts: str, remedy: str) -> str:
     """Return the name under which a network for this label is shown."""
-    return f"Network for {predicts}"
+    return f"Fairer network ({remedy})" if remedy else f"Network for {predicts}"
 
 
 def with_network(
@@ -368,7 +378,7 @@ def with_network(
     progress: Progress,
 ) -> LoadedModel:
     """Try a trained network on the table, and return it ready to be explained."""
-    model = checked(network_name(predicts), network, table, label, progress)
+    model = checked(network_name(predicts, network.remedy), network, table, label, progress)
     model = replace(model, network=network, predicts=predicts)
     return aimed_at(target, model, table, label, progress)
 

@@ -149,6 +149,26 @@ class ViewState:
         return replace(self, folded=self.folded - above, depth=depth)
 
 
+Arrows = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class GraphChoices:
+    """How the user wants the Bayesian network of the table's columns."""
+
+    columns: tuple[str, ...] | None = None
+    """With None, the most telling ones."""
+    has_answer: bool = True
+    """Whether the model's answer is a node."""
+    protected: str | None = None
+    """The column whose paths to the answer are marked."""
+    arrows: Arrows | None = None
+    """All of them, as the user has left them. With None, they are learnt."""
+    added: Arrows = ()
+    forbidden: Arrows = ()
+    """These two bind the learning too."""
+
+
 @dataclass(frozen=True)
 class Presentation:
     """The user's choices that change no tree."""
@@ -164,3 +184,4 @@ class Presentation:
     """A column that the user has turned down as the label, so that it is not proposed again."""
     charts: tuple[Chart, ...] = ()
     """The results, from any page, that the user has added to the report."""
+    graph: GraphChoices = field(default_factory=GraphChoices)

@@ -66,7 +66,8 @@ def chart_drawings(charts: Iterable[Chart]) -> StagedWork[list[tuple[Chart, Draw
 
 
 def _chart_drawing(chart: Chart) -> Drawing:
-    size = QSize(WIDTH, chart_height(chart))
+    height = chart_height(chart, WIDTH)
+    size = QSize(WIDTH, min(height, picture_room(sideways=False)[1]) if chart.graph else height)
     return _painted(lambda painter: paint_result(chart, ChartPainter(painter, size, LIGHT)), size)
 
 

@@ -208,21 +208,22 @@ def _plot_slides(chart: Chart, blank: Slide) -> list[Slide]:
     """Bars that would be too small on one slide go on to the next, against the same axis."""
     room = _note(blank.note)[1] - (blank.body_top - slides.TOP)
     most = max(len(chart.bars), 1)
-    while most > 1 and chart_height(replace(chart, bars=chart.bars[:most])) > room:
+    while most > 1 and chart_height(replace(chart, bars=chart.bars[:most]), int(BODY_WIDTH)) > room:
         most -= 1
     series = []
     for start in range(0, len(chart.bars) or 1, most):
         shown = slice(start, start + most)
         part = replace(chart, bars=chart.bars[shown])
-        zoom = min(_PLOT_ZOOM, room / chart_height(part))
-        size = QSize(int(BODY_WIDTH / zoom), chart_height(part))
+        height = int(room) if chart.graph else chart_height(part, int(BODY_WIDTH))
+        zoom = min(_PLOT_ZOOM, room / height)
+        size = QSize(int(BODY_WIDTH / zoom), height)
         image = QImage(size * _PLOT_PIXELS, QImage.Format.Format_RGB888)
         image.fill(LIGHT.paper)
         with QPainter(image) as painter:
             painter.scale(_PLOT_PIXELS, _PLOT_PIXELS)
             paint_result(chart, ChartPainter(painter, size, LIGHT), shown=shown)
         png = Pixels(bytes(image.bits()), image.width(), image.height(), 0).png()
-        described = " ".join([chart.axis, *map(chart.bar_text, part.bars)])
+        described = " ".join([chart.axis or chart.sentence, *map(chart.bar_text, part.bars)])
         series.append(blank._replace(body=SlidePlot(png, size.width() * zoom, described)))
     return series
 

@@ -314,7 +314,7 @@ class Document(TreeDocument):
         """Write the network that was trained here to a joblib file."""
         if self.inputs.model and not self.waits_for(Command.SAVE_MODEL):
             self.saving.save_network(path, self.inputs.model, self.study().input_paths)
-            self.turn_to(TRAINING_PAGE)
+            self.announce()
 
     def copy_picture(self) -> None:
         """Put a picture of the tree shown on the clipboard."""

@@ -198,7 +198,7 @@ class InputDocument(QObject):
         self._loader.waiting_model = None
         self.problems.forget(Place.TABLE, Place.HELD_BACK, Place.MODEL)
         model = inputs.model
-        self._network_label = model.predicts if model and model.network else train_for
+        self._network_label = model.retrained_for if model and model.network else train_for
         self.inputs = inputs
         self._adopt((inputs, None))
 
@@ -385,7 +385,9 @@ class InputDocument(QObject):
             inputs = Inputs(inputs.table, inputs.label, target=inputs.target)
             if self.live and (network := self.live.network_for(inputs)):
                 inputs = Inputs(self.live.table, self.live.label, network)
-                self._network_label = network.predicts
+                self._network_label = network.retrained_for
+            elif (model := self.inputs.model) and model.is_fairer:
+                self.told.emit(f"{model.name} was for the table as it was, and has been removed.")
         elif self.live:
             inputs = self.live.recognised_in(inputs)
         self._interrupting.emit()

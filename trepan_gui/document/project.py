@@ -336,7 +336,10 @@ class ProjectState:
     def _is_more_than_files(self) -> bool:
         """Files that were only opened can as well be opened again."""
         document = self._document
-        if document.timeline or document.kept_runs or document.presenter.presentation.charts:
+        shown, model = document.presenter.presentation, document.inputs.model
+        is_fairer = any(m and m.is_fairer for m in (model, document.second.inputs.model))
+        has_edits = shown.graph.arrows is not None or shown.graph.forbidden
+        if document.timeline or document.kept_runs or shown.charts or is_fairer or has_edits:
             return True
         recipe = self.restorer.recipe
         return bool(

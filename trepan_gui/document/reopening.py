@@ -211,7 +211,8 @@ class InputRestorer:
     def _move_on(self, wanted: Recipe, *, retrain: bool) -> None:
         if retrain and isinstance(wanted.model, StoredNetwork):
             # It may have learnt from rows that are now held back.
-            self._train_for, wanted = wanted.model.predicts, replace(wanted, model=None)
+            self._train_for = None if wanted.model.weights.remedy else wanted.model.predicts
+            wanted = replace(wanted, model=None)
         self._wanted, self.has_moved_on = wanted, True
         self.go_on()
 

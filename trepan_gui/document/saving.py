@@ -48,7 +48,7 @@ class ResultSaver:
             exports.write_file(path, model.network.joblib_bytes(), progress)
             return f"Saved {path.name}."
 
-        self._runner.run(Place.TRAINING, work, self._tell)
+        self._runner.run(Place.SAVING, work, self._tell)
 
     def cancel(self) -> None:
         """Stop the saving, and free what has been drawn for it."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 
 from trepan.charts import Chart, Curves, Ink, Plot
 from trepan.tree.conditions import value_text
@@ -18,18 +19,22 @@ from trepan_gui.kit.chart import (
     percent_tick,
 )
 from trepan_gui.kit.figures import SLACK, TextStyle, font_for, text_width
+from trepan_gui.kit.graph_view import Spot, graph_height, item_in, item_text, paint_graph
 from trepan_gui.kit.plot_saving import PlotSheet
 from trepan_gui.kit.theme import APART, NEAR, TIGHT, Theme, tint
 
 _STYLE = TextStyle(12)
 _LINE, _BAR, _PLOT, _TICK_ROOM = 18, 22, 220, 40
 _CURVES = _PLOT + 4 * _LINE + APART
-_SAVED_WIDTH, _WIDEST_KEY = 680, 400
+_SAVED_WIDTH, _SAVED_GRAPH_WIDTH, _WIDEST_KEY = 680, 900, 400
 _ALL = slice(None)
 
 
 class ChartView(ChartWidget):
-    """Shows a result's bars, and its curves or plot. It picks a bar by its position."""
+    """Shows a result's bars, and its curves or plot, or its graph.
+
+    It picks a bar or an arrow by its position, and a graph's bar as a `Spot`.
+    """
 
     mark_dragged = Signal(float)
     """The x to which the user has dragged the plot's mark."""
@@ -39,7 +44,7 @@ class ChartView(ChartWidget):
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("Plot", appearance)
         self.chart = Chart("", "", "")
-        self.chosen: int | None = None
+        self.chosen: int | Spot | None = None
         self.has_handle = False
         """Whether the user may move the plot's mark."""
 
@@ -48,29 +53,37 @@ class ChartView(ChartWidget):
         self.chart = chart
         self.setAccessibleName(f"Plot: {chart.title}")
         self.setAccessibleDescription(" ".join(map(chart.bar_text, chart.bars)) or chart.sentence)
-        self.setFixedHeight(chart_height(chart))
+        self.setFixedHeight(chart_height(chart, self.width()))
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setFixedHeight(chart_height(self.chart, self.width()))
 
     def sheet(self) -> PlotSheet:
         """Return the chart as a plot to save, under its title and sentence."""
         result = self.chart
-        size, paint = QSize(_SAVED_WIDTH, chart_height(result)), partial(paint_result, result)
+        width = _SAVED_GRAPH_WIDTH if result.graph else _SAVED_WIDTH
+        size, paint = QSize(width, chart_height(result, width)), partial(paint_result, result)
         return PlotSheet(result.title, f"{result.sentence} {result.source}", size=size, paint=paint)
 
     def paint(self, chart: ChartPainter) -> None:
         paint_result(self.chart, chart, self.chosen)
 
-    def item_at(self, point: QPointF) -> int | None:
+    def item_at(self, point: QPointF) -> int | Spot | None:
+        if self.chart.graph:
+            return item_in(self.chart.graph, self.size(), point)
         place = int((point.y() - _height_above(self.chart)) // _BAR)
         return place if 0 <= place < len(self.chart.bars) else None
 
     def tip_at(self, point: QPointF) -> str:
         place = self.item_at(point)
-        return "" if place is None else self.chart.bar_text(self.chart.bars[place])
+        if graph := self.chart.graph:
+            return item_text(graph, place)
+        return self.chart.bar_text(self.chart.bars[place]) if isinstance(place, int) else ""
 
     def cursor_at(self, point: QPointF) -> Qt.CursorShape:
-        is_still = self.chosen is None and not self.has_handle
-        return Qt.CursorShape.ArrowCursor if is_still else super().cursor_at(point)
+        is_live = self.has_handle or self.focusPolicy() == Qt.FocusPolicy.StrongFocus
+        return super().cursor_at(point) if is_live else Qt.CursorShape.ArrowCursor
 
     def can_drag(self, point: QPointF) -> bool:
         return self.has_handle
@@ -84,14 +97,16 @@ class ChartView(ChartWidget):
         if self.has_handle and right:
             self.mark_stepped.emit(right)
             return True
-        if self.chosen is None or not down:
+        if not (isinstance(self.chosen, int) and down and self.chart.bars):
             return False
         self.picked.emit((self.chosen + down) % len(self.chart.bars))
         return True
 
 
-def chart_height(result: Chart) -> int:
-    """Return the pixels that a result's curves, bars, axes and key take."""
+def chart_height(result: Chart, width: int) -> int:
+    """Return the pixels that a result's drawing takes at this width, with its axes and key."""
+    if result.graph:
+        return graph_height(result.graph, width)
     bars = _BAR * len(result.bars) + _LINE * (2 + bool(result.key)) + TIGHT if result.bars else 0
     return _height_above(result) + bars
 
@@ -101,12 +116,14 @@ def _height_above(result: Chart) -> int:
 
 
 def paint_result(
-    result: Chart, chart: ChartPainter, chosen: int | None = None, shown: slice = _ALL
+    result: Chart, chart: ChartPainter, chosen: int | Spot | None = None, shown: slice = _ALL
 ) -> None:
     """Paint a result's curves or plot above its `shown` bars, and shade the `chosen` bar's line."""
     chart.painter.save()
     chart.set_font(font_for(_STYLE))
-    if result.curves:
+    if result.graph:
+        paint_graph(result.graph, chart, chosen)
+    elif result.curves:
         _paint_curves(result, result.curves, chart)
     elif result.plot:
         _paint_plot(result, result.plot, chart)
@@ -116,7 +133,7 @@ def paint_result(
     chart.painter.restore()
 
 
-def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None, shown: slice) -> None:
+def _paint_bars(result: Chart, chart: ChartPainter, chosen: object, shown: slice) -> None:
     bars, width, theme = result.bars, chart.width, chart.theme
     colours = _inks(theme, 0.7, 0.85)
     left = min(_widest(bar.label for bar in bars), width * 0.36) + APART
@@ -127,7 +144,7 @@ def _paint_bars(result: Chart, chart: ChartPainter, chosen: int | None, shown: s
         x = Scale(min(ends), max(ends), left, right)
     room = max(50, _widest(_amount(result, tick) for tick in x.ticks(10) or [0]) + APART)
     bottom = _BAR * len(bars[shown])
-    if chosen is not None:
+    if isinstance(chosen, int):
         chart.box(0, _BAR * chosen, width, _BAR, tint(theme.paper, theme.accent, 0.12))
     chart.x_grid(x, bottom, x.ticks((right - left) / room), partial(_amount, result))
     for place, bar in enumerate(bars[shown]):
@@ -208,6 +225,7 @@ def _paint_plot(result: Chart, plot: Plot, chart: ChartPainter) -> None:
     x_text = percent_tick if plot.x_in_percent else _number
     _paint_axes(result, chart, (x, y), y.ticks(8), plot.x_name, x_text)
     key = [(inks[each.ink], 3 if each.is_line else 8, each.name) for each in plot.series]
+    key = [entry for entry in key if entry[2]]
     if plot.diagonal:
         chart.line([(x.start, y.start), (x.end, y.end)], theme.muted, 1, DASHED)
         key.append((theme.muted, 1, plot.diagonal))

@@ -18,6 +18,7 @@ from trepan.charts import (
     MOST_BARS,
     MOST_KEPT,
     MOST_LISTED,
+    MOST_NODES,
     MOST_POINTS,
     MOST_SERIES,
     MOST_SINGLE_CURVES,
@@ -35,6 +36,7 @@ from trepan.study.presentation import (
     LONGEST_TITLE,
     Background,
     Direction,
+    GraphChoices,
     PageSize,
     Part,
     PictureOptions,
@@ -309,6 +311,26 @@ class _Plot(Record):
     mark: tuple[_Score, str] | None = None
 
 
+class _GraphNode(Record):
+    name: str
+    bars: Annotated[
+        tuple[tuple[str, Annotated[float, Meta(ge=0, le=1)]], ...], Meta(max_length=MOST_LISTED)
+    ]
+    is_fixed: bool = False
+    is_marked: bool = False
+
+
+class _Graph(Record):
+    nodes: Annotated[tuple[_GraphNode, ...], Meta(min_length=1, max_length=MOST_NODES)]
+    arrows: tuple[tuple[int, int], ...]
+    marked: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        places = range(len(self.nodes))
+        are_sound = all(a != b and a in places and b in places for a, b in self.arrows)
+        require(are_sound and is_distinct(self.arrows), "has an arrow that joins no two nodes")
+
+
 class _Listing(Record):
     titles: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
     rows: Annotated[tuple[tuple[str, ...], ...], Meta(max_length=MOST_LISTED)]
@@ -333,6 +355,7 @@ class ChartRecord(Record):
     listing: _Listing | None = None
     is_amount: bool = False
     plot: _Plot | None = None
+    graph: _Graph | None = None
 
     def __post_init__(self) -> None:
         require(is_distinct([ink for ink, _ in self.key]), "has one ink twice in its key")
@@ -363,6 +386,15 @@ class _Picture(Record):
     caption: bool = True
 
 
+class _GraphChoices(Record):
+    columns: tuple[str, ...] | None = None
+    has_answer: bool = True
+    protected: str | None = None
+    arrows: tuple[tuple[str, str], ...] | None = None
+    added: tuple[tuple[str, str], ...] = ()
+    forbidden: tuple[tuple[str, str], ...] = ()
+
+
 class _Presentation(Record):
     names: _Names = field(default_factory=_Names)
     picture: _Picture = field(default_factory=_Picture)
@@ -373,6 +405,7 @@ class _Presentation(Record):
     folded: tuple[_Way, ...] = ()
     depth: Annotated[int, Meta(ge=0, le=10_000)] | None = None
     charts: Annotated[tuple[ChartRecord, ...], Meta(max_length=MOST_KEPT)] = ()
+    graph: _GraphChoices = field(default_factory=_GraphChoices)
 
     @staticmethod
     def of(presentation: Presentation) -> "_Presentation":
@@ -406,6 +439,7 @@ class _Presentation(Record):
             ),
             viewing=ViewState(selected, frozenset(map(turns, self.folded)), self.depth),
             picture=copied(PictureOptions, self.picture, title=self.picture.title[:LONGEST_TITLE]),
+            graph=copied(GraphChoices, self.graph),
             charts=tuple(as_value(Chart, chart) for chart in self.charts),
         )
 

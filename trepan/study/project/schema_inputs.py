@@ -437,6 +437,7 @@ class _Network(Record):
     losses: tuple[Finite | None, ...] = ()
     notices: tuple[str, ...] = ()
     chosen_regularisation: Finite | None = None
+    remedy: str = ""
 
     def __post_init__(self) -> None:
         fed = [name for block in self.numbers for name in block.columns]

@@ -19,9 +19,11 @@ from trepan_gui.document.chart_card import ChartCard
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.document.widgets import PageWidget
+from trepan_gui.features.explain.fairer import FAIRER_PAGE
+from trepan_gui.features.explain.fairer.state import FairerState
 from trepan_gui.features.explain.state import ExplainState, Question
 from trepan_gui.kit.appearance import Appearance
-from trepan_gui.kit.controls import Picker
+from trepan_gui.kit.controls import Picker, button, enable
 from trepan_gui.kit.labels import Label
 from trepan_gui.kit.layouts import CARD_GAP, STRETCH, WidgetPool, column, frame, row, scrolling
 from trepan_gui.kit.status import StatusLine
@@ -198,7 +200,9 @@ class GroupsPage(QuestionPage):
         self.label.setAccessibleName("The favourable answer")
         self.label.setPlaceholderText("Choose it, for the ratios")
         self.cards = WidgetPool(lambda: QuestionCard(document, appearance), CARD_GAP)
-        self.set_body(column(scrolling(self.cards)), Label("Groups by", "muted"), self.column)
+        self.mend = button("Train a fairer network", lambda: document.state(FairerState).train())
+        controls = Label("Groups by", "muted"), self.column, self.mend
+        self.set_body(column(scrolling(self.cards)), *controls)
 
     def _show_answers(self) -> None:
         document = self._document
@@ -206,6 +210,9 @@ class GroupsPage(QuestionPage):
         answers = document.inputs.answers.column if document.inputs.answers else None
         entries = [(names.of_column(n), n) for n in document.inputs.columns if n != answers]
         self.column.offer(entries, self._state.selection.grouped_by)
+        self.mend.setVisible(document.offers(FAIRER_PAGE.path))
+        waits = document.waits_for(Command.ANALYSE) if questions else "Waits for a column."
+        enable(self.mend, waits, "See what it costs to give these groups equal rates")
         found = self._state.answer(questions[0]) if questions else None
         charts = replace(found, names=names).charts if found else ()
         cards = self.cards.take(max(1, len(charts)))

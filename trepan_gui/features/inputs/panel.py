@@ -163,7 +163,7 @@ class InputsPanel(QWidget):
             name = (
                 awaited.file.name
                 if isinstance(awaited, ModelRecipe)
-                else network_name(awaited.predicts)
+                else network_name(awaited.predicts, awaited.weights.remedy)
             )
             self.model.describe(name, self._why_absent(Role.MODEL))
         else:

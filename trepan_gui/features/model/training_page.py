@@ -149,7 +149,7 @@ class TrainingPage(PageWidget):
         table, label, model = document.inputs.table, document.inputs.label, document.inputs.model
         if not table:
             return
-        trained = model is not None and model.predicts == label
+        trained = model is not None and model.predicts == label and not model.is_fairer
         self.train.setText("Train again" if trained else "Train")
         if document.is_training:
             title = f'Training a network to predict "{label}"'

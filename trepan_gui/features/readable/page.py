@@ -1,4 +1,4 @@
-"""The Readable models page: all five classifiers' scores, over the one that is being read."""
+"""The Readable models page: all the classifiers' scores, over the one that is being read."""
 
 from dataclasses import replace
 
@@ -35,6 +35,7 @@ _WHAT = {
     ),
     Contender.PERCEPTRON: "A sparse perceptron: each condition that a row meets adds points.",
     Contender.NAIVE_BAYES: "Each column adds its own evidence for a class.",
+    Contender.BAYESIAN_NETWORK: "A graph of which column depends on which, with the label in it.",
 }
 
 
@@ -120,12 +121,12 @@ def _gap_text(test: PairedTest, rows: int) -> str:
     return f"{size} {way}" + ("" if test.is_beyond_noise else ", may be noise")
 
 
-_LEAST_HEIGHT, _MOST_HEIGHT, _SHARE_OF_HEIGHT = 196, 300, 0.37
+_LEAST_HEIGHT, _MOST_HEIGHT, _SHARE_OF_HEIGHT = 220, 300, 0.37
 _HEAD_HEIGHT = 64
 _QUESTION = "Would a readable classifier do as well as the model?"
 _METHOD = (
-    "A direct tree, a scorecard and Naive Bayes are fitted to the table, and scored on the same "
-    "held-back rows as the model and its tree."
+    "A direct tree, a scorecard, Naive Bayes and a Bayesian network are fitted to the table, and "
+    "scored on the same held-back rows as the model and its tree."
 )
 
 

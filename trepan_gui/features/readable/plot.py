@@ -32,6 +32,7 @@ _NAMES = {
     Contender.DIRECT_TREE: "Direct tree",
     Contender.PERCEPTRON: "Scorecard",
     Contender.NAIVE_BAYES: "Naive Bayes",
+    Contender.BAYESIAN_NETWORK: "Bayes net",
 }
 
 _SAVED = QSize(640, 360)

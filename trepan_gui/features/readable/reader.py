@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from trepan.charts import MOST_BARS, Chart, Listing, share_bar
 from trepan.evaluation.shares import Share
-from trepan.readable.charts import evidence_chart, scorecard_chart
+from trepan.readable.charts import evidence_chart, network_chart, scorecard_chart
 from trepan.readable.results import Contender, PairedTest
 from trepan.tree.conditions import Value
 from trepan.tree.names import Names
@@ -30,7 +30,7 @@ from trepan_gui.kit.plot_saving import PlotMenu
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 if TYPE_CHECKING:
-    from trepan.readable import MixedNaiveBayes, SparsePerceptron
+    from trepan.readable import BayesianNetwork, MixedNaiveBayes, SparsePerceptron
 
 
 def _chart_of(
@@ -42,6 +42,8 @@ def _chart_of(
         chart = scorecard_chart(cast("SparsePerceptron", classifier), names, label)
     elif who is Contender.NAIVE_BAYES:
         chart = evidence_chart(cast("MixedNaiveBayes", classifier), names, label)
+    elif who is Contender.BAYESIAN_NETWORK:
+        chart = network_chart(cast("BayesianNetwork", classifier), names)
     elif who is Contender.DIRECT_TREE:
         chart = _rules(scored, names)
     elif scored.by_label:
@@ -124,7 +126,7 @@ _WORDS_WIDTH = 216
 
 
 class ClassifierView(QFrame):
-    """Shows the chosen classifier as a tree, rules, a scorecard or evidence."""
+    """Shows the chosen classifier as a tree, rules, a scorecard, evidence or a graph."""
 
     def __init__(self, document: Document, appearance: Appearance) -> None:
         super().__init__()

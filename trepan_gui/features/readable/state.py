@@ -54,7 +54,7 @@ class ScoredDirectTree:
 
 @dataclass(frozen=True, eq=False)
 class ScoredClassifiers:
-    """All five classifiers, compared on the held-back rows."""
+    """All the classifiers, compared on the held-back rows."""
 
     fitted: FittedClassifiers
     direct: ScoredDirectTree
