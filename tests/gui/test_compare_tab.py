@@ -70,7 +70,12 @@ def test_each_is_read_saved_and_added_to_the_report(user, qtbot, tmp_path):
     reader = part.reader
     user.click(part.keep)
     user.click_cell(part.table, MODEL, 0)
-    assert [row[0] for row in listed(reader)] == ["Direct tree", "Scorecard", "Naive Bayes"]
+    assert [row[0] for row in listed(reader)] == [
+        "Direct tree",
+        "Scorecard",
+        "Naive Bayes",
+        "Bayesian network",
+    ]
     user.click(reader.keep)
     qtbot.keyClick(part.table, Qt.Key_Down)
     assert reader.grow.isVisible()

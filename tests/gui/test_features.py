@@ -55,7 +55,7 @@ def test_a_step_takes_any_number_of_pages(launch, files, monkeypatch):
     user.document.turn_to(pages[-1].path)
     user.wait(user.page(pages[-1].path).isVisible)
     bar = user.window.step_bar
-    assert len(titles(bar.pages)) == 30
+    assert len(titles(bar.pages)) == 1 + 30
     user.wait(lambda: bar.pages.rect().contains(bar.pages.tabRect(bar.pages.currentIndex())))
     assert user.window.width() == 1280
 
@@ -81,7 +81,7 @@ def test_only_steps_and_pages_that_apply_are_shown_and_each_step_remembers(launc
     assert not bar.isVisible()
     user.document.open_files([files.table])
     user.wait()
-    assert (titles(bar.steps), titles(bar.pages)) == (["Inputs", "Tree"], [])
+    assert (titles(bar.steps), titles(bar.pages)) == (["Inputs", "Tree", "Further"], [])
     click_step(user, Step.INPUTS)
     assert titles(bar.pages) == ["Rows", "Columns", "Answers", "Training"]
     user.document.open(Request(model=files.model, trusted=True))
@@ -94,9 +94,12 @@ def test_only_steps_and_pages_that_apply_are_shown_and_each_step_remembers(launc
     assert offered == {
         "Inputs": ["Rows", "Columns", "Model"],
         "Tree": ["Diagram", "Rules"],
-        "Check": ["Agreement", "Stability", "Performance", "Second model", "Later table", "Groups"],
+        "Check": [
+            *("Agreement", "Stability", "Performance", "Second model", "Later table"),
+            *("Groups", "Fairer network"),
+        ],
         "Explain": ["Columns", "One row", "Segments"],
-        "Further": ["Readable models"],
+        "Further": ["Readable models", "Bayesian network"],
     }
     user.turn_to("Stability")
     click_step(user, Step.INPUTS)

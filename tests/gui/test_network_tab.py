@@ -19,7 +19,7 @@ from trepan.tree.columns import Column, Kind
 from trepan.tree.names import Names
 from trepan_gui.features.network import unit_state as steps
 from trepan_gui.features.network.diagram import NetworkDiagram
-from trepan_gui.features.network.diagram_layout import Graph, lay_out, least_width
+from trepan_gui.features.network.diagram_layout import UnitGraph, lay_out, least_width
 from trepan_gui.features.network.unit_state import LinkCount, NetworkPart, UnitsState
 from trepan_gui.kit.class_colours import class_colours
 
@@ -226,7 +226,7 @@ def test_a_large_network_shows_what_matters_and_any_chosen_unit(widths):
     )
     links = tuple(Link(a[at], b[at], 1, 1) for a, b in pairwise(ids) for at in (0, -1))
     layout = Layout(tuple((name, 1 / (at + 1)) for at, name in enumerate(ids[0])), layers, links)
-    graph = Graph(layout, tuple((at, 1000 - at) for at in range(widths[-1])), Names())
+    graph = UnitGraph(layout, tuple((at, 1000 - at) for at in range(widths[-1])), Names())
     assert len(graph.units()) == sum(widths[1:])
 
     def planned(chosen):

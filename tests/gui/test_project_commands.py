@@ -8,7 +8,7 @@ import pytest
 
 from tests.project.comparing import run_in
 from trepan import Study
-from trepan.study.presentation import PictureOptions, Presentation
+from trepan.study.presentation import GraphChoices, PictureOptions, Presentation
 from trepan.study.project.file import read_project
 from trepan.study.target import Target
 from trepan_gui.app.main import main
@@ -81,7 +81,12 @@ def test_what_contradicts_a_project_is_refused(words, cause, capsys):
 
 def test_no_choice_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {Presentation: 7, PictureOptions: 7, Target: 5}  # `typed` ends at the model
+    stored = {
+        Presentation: 8,
+        GraphChoices: 6,
+        PictureOptions: 7,
+        Target: 5,
+    }  # `typed` ends at the model
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 

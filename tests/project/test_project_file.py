@@ -15,7 +15,7 @@ import pytest
 
 from tests.project.comparing import all_in
 from trepan import TrepanError
-from trepan.charts import Bar, Chart, Curves, Listing
+from trepan.charts import Bar, Chart, Curves, Graph, GraphNode, Listing
 from trepan.engine.settings import Settings
 from trepan.evaluation.curves import KeptPoint, KeptRun, Yardstick
 from trepan.evaluation.fidelity import Accuracy, ClassFidelity, Tally
@@ -184,7 +184,16 @@ def test_no_value_has_gained_a_field_that_a_project_would_lose():
     stored = {Settings: 21, NetworkSettings: 5, ReadOptions: 8, Snapshot: 15, Provenance: 22}
     stored |= {Changes: 8, Swap: 7}
     stored |= {ClassFidelity: 5, Tally: 4, Accuracy: 3, KeptRun: 6, KeptPoint: 6, Yardstick: 7}
-    stored |= {Chart: 12, Bar: 6, Curves: 4, Listing: 2, Column: 5, Reading: 12}
+    stored |= {
+        Chart: 13,
+        Graph: 3,
+        GraphNode: 4,
+        Bar: 6,
+        Curves: 4,
+        Listing: 2,
+        Column: 5,
+        Reading: 12,
+    }
     stored |= {Node: 9, Scatter: 3, NumberFidelity: 4, NumberTally: 6, Quantity: 5}
     stored |= {Preparation: 11, Feed: 12, Fill: 4, Codes: 5, Indicator: 3, Log: 2, Scaling: 6}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored

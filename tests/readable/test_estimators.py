@@ -1,4 +1,4 @@
-"""What all four estimators promise: scikit-learn's conventions, and a table taken as it is."""
+"""What the estimators promise: scikit-learn's conventions, and a table taken as it is."""
 
 import pickle
 
@@ -14,10 +14,17 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from trepan.errors import TrepanError
 from trepan.progress import Cancelled
-from trepan.readable import CompetitiveLearning, DirectTree, MixedNaiveBayes, SparsePerceptron, base
+from trepan.readable import (
+    BayesianNetwork,
+    CompetitiveLearning,
+    DirectTree,
+    MixedNaiveBayes,
+    SparsePerceptron,
+    base,
+)
 from trepan.tree.columns import Column, Kind
 
-CLASSIFIERS = [SparsePerceptron(20), MixedNaiveBayes(), DirectTree(8)]
+CLASSIFIERS = [SparsePerceptron(20), MixedNaiveBayes(), DirectTree(8), BayesianNetwork()]
 every_classifier = pytest.mark.parametrize("unfitted", CLASSIFIERS, ids=repr)
 every_estimator = pytest.mark.parametrize(
     "unfitted", [*CLASSIFIERS, CompetitiveLearning(3)], ids=repr

@@ -76,7 +76,7 @@ def best_arrows(
     best = arrows = required
     lead, idle, recent = 0.0, 0, deque[Arrows](maxlen=_TABU)
     while idle < _PATIENCE:
-        progress("Learning the arrows", None)
+        progress("Learning the arrows", idle / _PATIENCE)
         moves = _moves(arrows, sizes, required, forbidden, score)
         allowed = (m for m in moves if m[1] not in recent or lead + m[0] > 1e-6)
         # Rounded, so that the last digits of a sum do not choose between equals.

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -35,7 +36,9 @@ from trepan.wording import closest, excerpt, excerpts, listed
 
 # Or importing pyAgrum would take over the program's report of exceptions.
 os.environ.setdefault("PYAGRUM_FULL_TRACEBACK", "1")
-import pyagrum
+# It warns as it loads, and crashes the process where warnings are errors.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    import pyagrum
 
 Edges = Iterable[tuple[str, str]]
 _MOST_CELLS = 2_000_000

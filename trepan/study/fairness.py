@@ -42,7 +42,7 @@ _SCORE_STEPS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class ScoredModel:
     """The user's model or one network, with its answers for the held-back rows."""
 
     name: str
@@ -59,8 +59,8 @@ class FairerNetworks:
 
     table: LoadedTable
     label: str
-    model: Candidate
-    networks: tuple[Candidate, ...]
+    model: ScoredModel
+    networks: tuple[ScoredModel, ...]
     right: NDArray[Any]
     """The answer that the label calls for in each row, or None."""
     groups: dict[str, list[tuple[Group, Flags]]]
@@ -74,20 +74,20 @@ class FairerNetworks:
         is_own = any(each.network and model.answers_as(each.network) for each in self.networks)
         return self.words.get(answer) if is_own and answer is not None else answer
 
-    def accuracy(self, candidate: Candidate) -> Share:
+    def accuracy(self, model: ScoredModel) -> Share:
         """Return the share of the labelled rows that it has right."""
-        return Share.of((candidate.answers == self.right)[pd.notna(self.right)])
+        return Share.of((model.answers == self.right)[pd.notna(self.right)])
 
-    def ratio(self, candidate: Candidate, favourable: Value) -> Estimate | None:
+    def ratio(self, model: ScoredModel, favourable: Value) -> Estimate | None:
         """Return the lowest of any group's rate over the best of its column. None if all are 0."""
         ratios = []
         for groups in self.groups.values():
-            rates = [Share.of(candidate.answers[rows] == favourable) for _, rows in groups]
+            rates = [Share.of(model.answers[rows] == favourable) for _, rows in groups]
             low, *_, high = sorted(rates, key=lambda rate: rate.value)
             ratios += [ratio_of(low, high)] if high.count else []
         return min(ratios, key=lambda ratio: ratio.value, default=None)
 
-    def finding(self, chosen: Candidate, favourable: Value) -> str:
+    def finding(self, chosen: ScoredModel, favourable: Value) -> str:
         """Return what the chosen network does to the ratio and the accuracy, in a few words."""
         before, after = (self.ratio(each, favourable) for each in (self.model, chosen))
         if not (before and after):
@@ -100,7 +100,7 @@ class FairerNetworks:
             f"{chosen.name} takes the ratio from {before.value:.2f} to {after.value:.2f}, {price}"
         )
 
-    def charts(self, chosen: Candidate, favourable: Value, names: Names) -> list[Chart]:
+    def charts(self, chosen: ScoredModel, favourable: Value, names: Names) -> list[Chart]:
         """Return the trade-off, each group's errors, and the scores before and after."""
         before = self.model if favourable in self.model.scores else self.networks[0]
         scored = (each for each in (before, chosen) if favourable in each.scores)
@@ -111,12 +111,12 @@ class FairerNetworks:
         ]
         return [replace(chart, source=self.source) for chart in charts]
 
-    def _trade_off(self, chosen: Candidate, favourable: Value, names: Names) -> Chart:
+    def _trade_off(self, chosen: ScoredModel, favourable: Value, names: Names) -> Chart:
         everyone = (self.model, *self.networks)
         ratios = {each: self.ratio(each, favourable) for each in everyone}
         at = {c: (ratio.value, self.accuracy(c).value) for c, ratio in ratios.items() if ratio}
 
-        def dots(name: str, some: Sequence[Candidate], ink: Ink) -> Series:
+        def dots(name: str, some: Sequence[ScoredModel], ink: Ink) -> Series:
             return Series(name, tuple(at[each] for each in some if each in at), ink, False)
 
         series = (
@@ -144,7 +144,7 @@ class FairerNetworks:
             listing=Listing(("Model", "Ratio (95%)", "Correct (95%)"), rows),
         )
 
-    def _errors(self, chosen: Candidate, favourable: Value, names: Names) -> Chart:
+    def _errors(self, chosen: ScoredModel, favourable: Value, names: Names) -> Chart:
         deserving = self.right == favourable
         others = pd.notna(self.right) & ~deserving
 
@@ -173,7 +173,7 @@ class FairerNetworks:
         listing = Listing(titles, lines)
         return Chart("What happens to each group's errors?", sentence, "", listing=listing)
 
-    def _scores(self, who: Candidate, is_after: bool, favourable: Value, names: Names) -> Chart:
+    def _scores(self, who: ScoredModel, is_after: bool, favourable: Value, names: Names) -> Chart:
         """The groups of the first column. The two that are furthest apart before have colours."""
         scores, before = who.scores[favourable], self.model.answers == favourable
         groups = sorted(next(iter(self.groups.values())), key=lambda g: before[g[1]].mean())
@@ -211,7 +211,7 @@ def fairer_networks(
 
     words: dict[Value, Value] = {}
 
-    def candidate(done: int, strength: float) -> Candidate:
+    def network(done: int, strength: float) -> ScoredModel:
         def report(activity: str, share: float | None) -> None:
             progress(activity, (done + (share or 0)) / len(STRENGTHS))
 
@@ -220,10 +220,10 @@ def fairer_networks(
         loaded = aimed_at(cut_like(model, loaded), loaded, table, label, report)
         name = f"Strength {strength:g}" if strength else "Column left out"
         words.update(ChangedAnswers(model, loaded).pairs)
-        return replace(_candidate(name, loaded, held, words, report), network=loaded)
+        return replace(_scored(name, loaded, held, words, report), network=loaded)
 
-    own = _candidate(model.name, model, held, {}, progress)
-    networks = tuple(candidate(*each) for each in enumerate(STRENGTHS))
+    own = _scored(model.name, model, held, {}, progress)
+    networks = tuple(network(*each) for each in enumerate(STRENGTHS))
     source = (
         f'Networks for "{label}", trained with the {method} remedy, against {model.name} on the '
         f"{len(held):,} held-back rows of {table.name}. Groups with under {FEW_REAL_ROWS} of those "
@@ -254,9 +254,9 @@ def _judged(column: Column, cells: "pd.Series[Any]") -> list[tuple[Group, Flags]
     return large
 
 
-def _candidate(
+def _scored(
     name: str, model: LoadedModel, rows: pd.DataFrame, words: dict[Value, Value], progress: Progress
-) -> Candidate:
+) -> ScoredModel:
     """`words` has the first model's word for each of this one's answers."""
     found = held_back_of(rows, None, model, progress)
     scores = dict(found.probabilities)
@@ -264,4 +264,4 @@ def _candidate(
         above = scores[model.scored_class]
         scores = dict(zip(model.classes, (1 - above, above), strict=True))
     answers = np.array([words.get(each, each) for each in found.model_answers.tolist()], object)
-    return Candidate(name, answers, {words.get(key, key): each for key, each in scores.items()})
+    return ScoredModel(name, answers, {words.get(key, key): each for key, each in scores.items()})

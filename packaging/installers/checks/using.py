@@ -32,6 +32,8 @@ _IMPORTS = """
 import importlib, pkgutil, sklearn.utils, trepan, trepan_gui, pyarrow.parquet, skops.io
 import h5py, imblearn.ensemble, imblearn.over_sampling, imblearn.pipeline
 sklearn.utils.all_estimators()
+from trepan.readable import BayesianNetwork
+assert BayesianNetwork().fit([[0, 0], [1, 1]] * 50).query('x0', {'x1': 1})[1] == 1
 for package in (trepan, trepan_gui):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + '.'):
         if not module.name.endswith('__main__'):

@@ -12,10 +12,10 @@ from trepan_gui.features.network.diagram_layout import (
     SIGNS,
     SWATCH,
     DiagramLayout,
-    Graph,
     NodeBox,
     NodeId,
     TierBoxes,
+    UnitGraph,
     lay_out,
     least_width,
 )
@@ -41,7 +41,7 @@ def _name_width(text: str) -> float:
     return text_width(printable(text), _NAME) * SLACK
 
 
-def link_key(graph: Graph, theme: Theme) -> list[KeyEntry]:
+def link_key(graph: UnitGraph, theme: Theme) -> list[KeyEntry]:
     """Return the key to the kinds of link that this network has."""
     used = {link.sign for link in graph.layout.links}
     return [
@@ -59,7 +59,7 @@ def _paint_links(chart: ChartPainter, plan: DiagramLayout, presence: float = 1) 
 
 def _paint_nodes(
     chart: ChartPainter,
-    graph: Graph,
+    graph: UnitGraph,
     plan: DiagramLayout,
     chosen: Unit | None = None,
     lit: NodeId | None = None,
@@ -102,7 +102,7 @@ def _link(chart: ChartPainter, plan: DiagramLayout, link: Link, depth: float) ->
     chart.painter.strokePath(_curve(plan.boxes[link.source], plan.boxes[link.target]), pen)
 
 
-def _fan(chart: ChartPainter, graph: Graph, outputs: TierBoxes, classes: TierBoxes) -> None:
+def _fan(chart: ChartPainter, graph: UnitGraph, outputs: TierBoxes, classes: TierBoxes) -> None:
     for output in outputs.boxes:
         for box in classes.boxes:
             chart.painter.strokePath(_curve(output, box), QPen(QColor(chart.theme.edge), 1.2))
@@ -162,7 +162,7 @@ class NetworkDiagram(ChartWidget):
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__("Diagram of the network. The arrow keys choose a unit", appearance)
-        self.graph: Graph | None = None
+        self.graph: UnitGraph | None = None
         self.plan: DiagramLayout | None = None
         self.chosen: Unit | None = None
         self.hovered: NodeId | None = None
@@ -171,7 +171,12 @@ class NetworkDiagram(ChartWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_graph(
-        self, graph: Graph, links: LinkCount, chosen: Unit, named: Collection[NodeId], source: str
+        self,
+        graph: UnitGraph,
+        links: LinkCount,
+        chosen: Unit,
+        named: Collection[NodeId],
+        source: str,
     ) -> None:
         """Draw a network with the `chosen` unit's links, and mark the `named` nodes.
 
@@ -259,7 +264,7 @@ class NetworkDiagram(ChartWidget):
             self.replanned.emit()
 
 
-def links_shown(graph: Graph, plan: DiagramLayout, chosen: Unit | None = None) -> str:
+def links_shown(graph: UnitGraph, plan: DiagramLayout, chosen: Unit | None = None) -> str:
     """Return the sentence that says how many of the network's links are drawn."""
     count = len({*plan.links, *plan.links_of(graph, chosen)})
     return f"Shows {count:,} of {counted(graph.link_count, 'link')}"

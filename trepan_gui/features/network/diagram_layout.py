@@ -37,7 +37,7 @@ NodeId = str | Unit | ClassId
 """Names a node of the diagram. A text is a column's name."""
 
 
-class GraphNode(NamedTuple):
+class UnitNode(NamedTuple):
     """A column, a unit or a class, with its words."""
 
     id: NodeId
@@ -52,10 +52,10 @@ class Tier:
     """The columns, one layer, or the classes."""
 
     title: str
-    nodes: tuple[GraphNode, ...]
+    nodes: tuple[UnitNode, ...]
 
 
-class Graph:
+class UnitGraph:
     """All the nodes and strong links of a network, in the user's own names."""
 
     def __init__(
@@ -66,7 +66,7 @@ class Graph:
         self._labels = labels
         colours = colours_for([value_text(label) for label in labels], counts)
         *hidden, outputs = layout.layers
-        columns = (GraphNode(name, names.of_column(name), share) for name, share in layout.columns)
+        columns = (UnitNode(name, names.of_column(name), share) for name, share in layout.columns)
         self.tiers = [Tier("Columns", tuple(columns))]
         self.tiers += [Tier(f"Layer {at}", _nodes(layer)) for at, layer in enumerate(hidden, 1)]
         ids: list[NodeId] = [facts.unit for facts in outputs]
@@ -75,7 +75,7 @@ class Graph:
         if self.has_output_tier:
             self.tiers.append(Tier("Output", _nodes(outputs)))
             ids = [ClassId(place) for place in range(len(labels))]
-        answers = map(GraphNode, ids, map(names.of_class, labels), counts, colours)
+        answers = map(UnitNode, ids, map(names.of_class, labels), counts, colours)
         self.tiers.append(Tier("Classes", tuple(answers)))
         self.links_of: dict[NodeId, list[Link]] = defaultdict(list)
         """The strongest first."""
@@ -141,8 +141,8 @@ def _number_of(unit: Unit) -> str:
     return str(unit.index + 1) if unit.is_output else f"{unit.layer + 1}.{unit.index + 1}"
 
 
-def _nodes(layer: tuple[UnitFacts, ...]) -> tuple[GraphNode, ...]:
-    return tuple(GraphNode(facts.unit, _number_of(facts.unit), facts.importance) for facts in layer)
+def _nodes(layer: tuple[UnitFacts, ...]) -> tuple[UnitNode, ...]:
+    return tuple(UnitNode(facts.unit, _number_of(facts.unit), facts.importance) for facts in layer)
 
 
 def _carrying(importance: float) -> str:
@@ -155,7 +155,7 @@ _TextWidth = Callable[[str], float]
 class NodeBox(NamedTuple):
     """Where a node is drawn."""
 
-    node: GraphNode
+    node: UnitNode
     left: float
     middle: float
     width: float
@@ -198,7 +198,7 @@ class DiagramLayout:
         )
         return min(near, default=(0, 0, None))[2]
 
-    def links_of(self, graph: Graph, node_id: NodeId | None) -> list[Link]:
+    def links_of(self, graph: UnitGraph, node_id: NodeId | None) -> list[Link]:
         """Return a node's strong links whose two ends are drawn, the weakest first."""
         links = [] if node_id is None else graph.links_of[node_id][::-1]
         return [link for link in links if link.source in self.boxes and link.target in self.boxes]
@@ -213,7 +213,7 @@ class DiagramLayout:
         return min(layer, key=lambda other: abs(self.boxes[other].middle - self.boxes[unit].middle))
 
 
-def least_width(graph: Graph) -> int:
+def least_width(graph: UnitGraph) -> int:
     """Return the pixels that the diagram needs.
 
     A deep network scrolls, since links cannot be followed between layers that stand closer.
@@ -222,7 +222,7 @@ def least_width(graph: Graph) -> int:
 
 
 def lay_out(
-    graph: Graph,
+    graph: UnitGraph,
     width: float,
     height: float,
     links: LinkCount,
@@ -273,7 +273,7 @@ def lay_out(
 
 
 def _strongest(
-    graph: Graph, shown: Sequence[Sequence[GraphNode]], links: LinkCount
+    graph: UnitGraph, shown: Sequence[Sequence[UnitNode]], links: LinkCount
 ) -> tuple[Link, ...]:
     (share, fewest), found = _SHOWN[links], []
     most = min(_MOST_LINKS // len(graph.layout.layers), _MOST_IN_A_STEP)
@@ -285,7 +285,7 @@ def _strongest(
     return tuple(sorted(found, key=lambda link: -link.strength))
 
 
-def _untangle(graph: Graph, shown: list[list[GraphNode]]) -> None:
+def _untangle(graph: UnitGraph, shown: list[list[UnitNode]]) -> None:
     """Each node moves towards those that it is linked to. The classes keep their order."""
     pulls: dict[NodeId, list[tuple[NodeId, float]]] = defaultdict(list)
     for link in _strongest(graph, shown, LinkCount.SOME):
@@ -293,7 +293,7 @@ def _untangle(graph: Graph, shown: list[list[GraphNode]]) -> None:
         pulls[link.target].append((link.source, link.strength**2))
     level = {n.id: (row + 0.5) / len(nodes) for nodes in shown for row, n in enumerate(nodes)}
 
-    def drawn_to(node: GraphNode) -> float:
+    def drawn_to(node: UnitNode) -> float:
         own = pulls[node.id]
         total = sum(pull for _, pull in own)
         return sum(level[other] * pull for other, pull in own) / total if total else level[node.id]
@@ -307,7 +307,7 @@ def _untangle(graph: Graph, shown: list[list[GraphNode]]) -> None:
         level.update((node.id, (row + 0.5) / len(nodes)) for row, node in enumerate(nodes))
 
 
-def _bring_in(graph: Graph, shown: list[list[GraphNode]], wanted: Sequence[NodeId]) -> None:
+def _bring_in(graph: UnitGraph, shown: list[list[UnitNode]], wanted: Sequence[NodeId]) -> None:
     """They take the places of the least important, so that nothing else moves."""
     ids = set(wanted)
     for tier, nodes in zip(graph.tiers, shown, strict=True):

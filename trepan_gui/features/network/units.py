@@ -17,7 +17,7 @@ from trepan.wording import counted
 from trepan_gui.document.chart_card import ChartCard, KeepButton
 from trepan_gui.document.document import Document
 from trepan_gui.features.network.diagram import MEANING, NetworkDiagram, link_key, links_shown
-from trepan_gui.features.network.diagram_layout import Graph, NodeId
+from trepan_gui.features.network.diagram_layout import NodeId, UnitGraph
 from trepan_gui.features.network.unit_state import LinkCount, UnitsState
 from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import KeyStrip
@@ -132,7 +132,7 @@ class UnitCard(QFrame):
         self._state = document.state(UnitsState)
         self.setProperty("role", "outline")
         self._document, self._appearance = document, appearance
-        self._graph: Graph | None = None
+        self._graph: UnitGraph | None = None
         self._entries: list[tuple[str, Unit]] = []
         self.unit = Picker("The unit whose rules are shown", self._state.choose, width=120)
         self.unit.setToolTip(plain_tip("Any unit, drawn or not. Type its number or its class."))
@@ -148,7 +148,7 @@ class UnitCard(QFrame):
         head = row(Label("Unit", "section"), self.unit, STRETCH, self.keep)
         self.setLayout(column(head, self._area, margins=(CARD_GAP, NEAR)))
 
-    def show_unit(self, graph: Graph, source: str) -> None:
+    def show_unit(self, graph: UnitGraph, source: str) -> None:
         """Show the chosen unit's rules. `source` is their caption in the report."""
         names = graph.names
         if graph is not self._graph:
@@ -260,7 +260,7 @@ class UnitsPart(QWidget):
         assert survey
         assert chosen
         if not (graph and graph.layout is survey.layout and graph.names == names):
-            graph = Graph(survey.layout, survey.classes, names)
+            graph = UnitGraph(survey.layout, survey.classes, names)
         self.links.show_chosen(list(LinkCount).index(self._state.links))
         self.key.show_keys(link_key(graph, self._appearance.theme))
         self.diagram.show_graph(

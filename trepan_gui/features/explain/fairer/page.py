@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 
 from trepan.readable.results import REMEDIES
-from trepan.study.fairness import ONE_MEANING, Candidate
+from trepan.study.fairness import ONE_MEANING, ScoredModel
 from trepan.tree.conditions import Value
 from trepan_gui.document.actions import Actions
 from trepan_gui.document.chart_card import ChartCard
@@ -120,7 +120,7 @@ class FairerPage(PageWidget):
         found = self._state.found
         assert found
 
-        def distance(each: Candidate) -> float:
+        def distance(each: ScoredModel) -> float:
             own = found.ratio(each, self._favourable)
             return abs(own.value - ratio) if own else 2
 

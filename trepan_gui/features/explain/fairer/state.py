@@ -14,7 +14,7 @@ from trepan_gui.features.explain.state import ExplainState
 from trepan_gui.kit.tasks import TaskQueue
 
 if TYPE_CHECKING:
-    from trepan.study.fairness import Candidate, FairerNetworks
+    from trepan.study.fairness import FairerNetworks, ScoredModel
 
 
 class Training(NamedTuple):
@@ -40,7 +40,7 @@ class FairerState:
         self.method = REMEDIES[0]
         self.also_protected: str | None = None
         self.found: FairerNetworks | None = None
-        self.chosen: Candidate | None = None
+        self.chosen: ScoredModel | None = None
         self._trained: Training | None = None
         self.queue = TaskQueue(document, lambda training: training.run, self._take)
         document.changed.connect(self._follow)
