@@ -8,8 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from trepan import open_project
+from trepan.explain.results import Group
 from trepan.readable import remedies
+from trepan.study.fairness import FairerNetworks, ScoredModel
+from trepan.study.request import Request
 from trepan.tree.columns import Column, Kind
+from trepan.tree.names import Names
 
 
 @pytest.fixture
@@ -26,11 +30,11 @@ def hiring(tmp_path, monkeypatch):
     return tmp_path / "model.py", tmp_path / "hiring.csv", "--trust", "--conditions", 3
 
 
-def trained(user):
+def trained(user, favourable="yes"):
     groups = user.turn_to("Groups")
     assert not groups.mend.isEnabled()
     user.pick(groups.column, "sex")
-    user.pick(groups.label, "yes")
+    user.pick(groups.label, favourable)
     user.click(groups.mend)
     assert user.document.page == "Check/Fairer network"
     return user.page("Fairer network")
@@ -93,6 +97,48 @@ def test_as_the_model_it_keeps_its_held_back_rows_and_is_never_retrained_plain(
     user.wait()
     assert document.inputs.model is None
     assert "has been removed" in user.window.activity.text.text()
+
+
+def test_explaining_it_keeps_the_favourable_answer_and_leaves_no_second_model(launch, hiring):
+    hiring[0].write_text("def predict(f):\n    return (f.skill + f.pay > 12) * 1\n")
+    rows = pd.read_csv(hiring[1])
+    rows.replace({"hired": {"no": "p", "yes": "q"}}).to_csv(hiring[1], index=False)
+    user = launch(*hiring, "--label", "hired")
+    page = trained(user, "1")
+    finding = page.title.text()
+    user.click(page.compare)
+    user.click(user.turn_to("Fairer network").explain)
+    assert user.document.inputs.explained.is_fairer
+    assert user.turn_to("Fairer network").title.text() == finding
+
+
+def test_as_the_second_model_it_is_removed_with_its_table(launch, hiring, files):
+    user = launch(*hiring, "--label", "hired")
+    user.click(trained(user).compare)
+    user.document.remove_model()
+    user.document.open(Request(table=files.table, label="outcome"))
+    user.wait()
+    assert user.document.inputs.model.name == "Network for outcome"
+    assert user.document.inputs.against is None
+
+
+@pytest.mark.parametrize(
+    ("approved", "ending"),
+    [(50, "no fairer"), (55, "may be chance"), (80, "for 15.0 points of accuracy")],
+)
+def test_a_gain_within_the_models_interval_is_not_sold(approved, ending):
+    place = np.arange(200)
+    halves = [(Group((), ()), rows) for rows in (place < 100, place >= 100)]
+    own, network = (
+        ScoredModel("It", (place < first) | (place >= 120), {}) for first in (50, approved)
+    )
+    found = FairerNetworks(None, "", own, (network,), own.answers, {"sex": halves}, {}, "")
+    assert found.finding(network, True, Names()).endswith(ending)
+    lavish = ScoredModel("It", place >= 0, {})
+    assert found.finding(lavish, True, Names()).endswith("by giving everyone one answer")
+    sentence = found.charts(network, True, Names())[0].sentence
+    assert f"65.0% of all rows get before, and {(approved + 80) / 2}% after" in sentence
+    assert ("behind before any remedy" in sentence) == (approved == 80)
 
 
 def test_without_a_label_or_after_cancel_it_says_so(launch, hiring):

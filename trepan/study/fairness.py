@@ -38,6 +38,7 @@ _NEEDS_LABEL = (
     "A fairer network learns from the label, and needs one that holds the model's own classes, "
     "with at most one cut-off. Choose it under Label."
 )
+_FLATTERED = "A loaded model may have been trained on these rows, which would flatter it."
 _SCORE_STEPS = np.linspace(0, 1, 101)
 
 
@@ -87,18 +88,35 @@ class FairerNetworks:
             ratios += [ratio_of(low, high)] if high.count else []
         return min(ratios, key=lambda ratio: ratio.value, default=None)
 
-    def finding(self, chosen: ScoredModel, favourable: Value) -> str:
+    def finding(self, chosen: ScoredModel, favourable: Value, names: Names) -> str:
         """Return what the chosen network does to the ratio and the accuracy, in a few words."""
         before, after = (self.ratio(each, favourable) for each in (self.model, chosen))
         if not (before and after):
             return f"{(chosen if before else self.model).name} gives no group the favourable answer"
         cost = self.accuracy(self.model).value - self.accuracy(chosen).value
         price = f"for {points(cost)} of accuracy" if cost > 0 else "at no cost in accuracy"
-        if after.value <= before.value:
+        was, now = f"{before.value:.2f}", f"{after.value:.2f}"
+        if now <= was:
             price = "which is no fairer"
-        return (
-            f"{chosen.name} takes the ratio from {before.value:.2f} to {after.value:.2f}, {price}"
-        )
+        elif (chosen.answers == favourable).all():
+            price = "by giving everyone one answer"
+        elif after.value <= before.high:
+            price = "which may be chance"
+        columns = listed(column_text(name, names) for name in self.groups)
+        return f"{chosen.name} takes the ratio for {columns} from {was} to {now}, {price}"
+
+    def _hidden(self, chosen: ScoredModel, favourable: Value, names: Names) -> str:
+        """What the ratio and the accuracy would hide."""
+        was, now = (Share.of(each.answers == favourable).value for each in (self.model, chosen))
+        answer = class_text(favourable, names)
+        said = f"The rates are of {answer}, which {percent(was)} of all rows get before, "
+        said += f"and {percent(now)} after."
+        own, plain = map(self.accuracy, (self.model, self.networks[0]))
+        if own.interval[0] > plain.interval[1]:
+            why = ", perhaps because the model has seen these rows" * (_FLATTERED in self.source)
+            gap = points(own.value - plain.value)
+            said += f" A network is {gap} behind before any remedy{why}."
+        return said
 
     def charts(self, chosen: ScoredModel, favourable: Value, names: Names) -> list[Chart]:
         """Return the trade-off, each group's errors, and the scores before and after."""
@@ -119,23 +137,25 @@ class FairerNetworks:
         def dots(name: str, some: Sequence[ScoredModel], ink: Ink) -> Series:
             return Series(name, tuple(at[each] for each in some if each in at), ink, False)
 
+        # Without the interval, the axis would stretch mere noise across the page.
+        own, height = ratios[self.model], self.accuracy(self.model).value
+        interval = ((own.low, height), (min(own.high, 1), height)) if own else ()
         series = (
             dots(self.model.name, everyone[:1], Ink.OPPOSITE),
+            Series("Its ratio's 95% interval", interval, Ink.OPPOSITE),
             dots(self.networks[0].name, self.networks[:1], Ink.QUIET),
             dots("Fairer networks", self.networks[1:], Ink.MAIN),
-            replace(dots("", self.networks, Ink.MAIN), is_line=True),
+            Series("", tuple(sorted(dots("", self.networks, Ink.MAIN).points)), Ink.MAIN),
         )
         mark = (at[chosen][0], chosen.name) if chosen in at else None
         x_name = "Worst-treated group's rate, over the best-treated one's"
-        columns = listed(column_text(name, names) for name in self.groups)
         rows = tuple(
             (each.name, decimal_text(ratio) if ratio else "–", self.accuracy(each).text)
             for each, ratio in ratios.items()
         )
         return Chart(
             "What do equal rates cost?",
-            f"{self.finding(chosen, favourable)}. The rates are of "
-            f"{class_text(favourable, names)}, by {columns}.",
+            f"{self.finding(chosen, favourable, names)}. {self._hidden(chosen, favourable, names)}",
             "Correct",
             is_amount=True,
             plot=Plot(x_name, tuple(s for s in series if s.points), False, mark=mark)
@@ -166,8 +186,8 @@ class FairerNetworks:
         answer = class_text(favourable, names)
         sentence = (
             f"{ONE_MEANING} Each cell goes from {self.model.name} to {chosen.name.lower()}. "
-            f"Wrongly declined is of the rows whose label is {answer}, and wrongly approved of "
-            "the rest."
+            f"Wrongly declined is of the rows whose label calls for {answer}, and wrongly "
+            "approved of the rest."
         )
         titles = ("Group", f"Get {answer}", "Wrongly declined", "Wrongly approved")
         listing = Listing(titles, lines)
@@ -230,7 +250,7 @@ def fairer_networks(
         "are not judged."
     )
     if not (model.network or model.is_recorded):
-        source += " A loaded model may have been trained on these rows, which would flatter it."
+        source += f" {_FLATTERED}"
     return FairerNetworks(table, label, own, networks, right, groups, words, source)
 
 

@@ -101,7 +101,10 @@ class SecondDocument(InputDocument):
 
     def follow(self) -> None:
         """Keep up with the first model, its table and its label. Call it at every change."""
-        first, ours = self._first, self._first.inputs
+        first, ours, model = self._first, self._first.inputs, self.inputs.model
+        if model and model.is_fairer and ours.table and {*model.model.columns} - {*ours.columns}:
+            self.inputs = Inputs()
+            self.told.emit(f"{model.name} was for another table, and has been removed.")
         if ours.model and not (self.inputs.model or self.inputs.host or self.is_opening):
             if self._state()[:-1] != self._compared[:-1] or not self.inputs.table:
                 self.inputs = Inputs(ours.table_for_second, ours.label)

@@ -95,7 +95,7 @@ class FairerPage(PageWidget):
             self.set_head(_QUESTION, "", wish if found else _ABOUT)
             return
         self._favourable = favourable
-        self.set_head(_QUESTION, found.finding(chosen, favourable), ONE_MEANING)
+        self.set_head(_QUESTION, found.finding(chosen, favourable, names), ONE_MEANING)
         self.chosen.offer([(each.name, each) for each in found.networks], chosen)
         charts = found.charts(chosen, favourable, names)
         hint = "Click a point to pick it. Picking by these rows flatters the network a little."
@@ -106,7 +106,8 @@ class FairerPage(PageWidget):
         assert chosen.network
         waits = document.waits_for(Command.ANALYSE)
         waits = waits or "It is the model now." * inputs.model.answers_as(chosen.network)
-        enable(self.explain, waits, f"Put it in the place of {inputs.model.name}")
+        replaced = "both models" if inputs.against else inputs.model.name
+        enable(self.explain, waits, f"Put it in the place of {replaced}")
         enable(self.compare, waits, "Make it the second model, for a tree of the changes")
 
     def _setter(self, name: str) -> Callable[[object], None]:

@@ -46,9 +46,13 @@ class FairerState:
         document.changed.connect(self._follow)
 
     @property
+    def _groups(self) -> ExplainState:
+        return self._document.state(ExplainState)
+
+    @property
     def protected(self) -> tuple[str, ...]:
         """The column of the Groups page, and any second one."""
-        first = self._document.state(ExplainState).selection.grouped_by
+        first = self._groups.selection.grouped_by
         both = (
             name for name in (first, self.also_protected) if name in self._document.inputs.columns
         )
@@ -60,8 +64,15 @@ class FairerState:
         self.queue.start([Training(self._document.inputs, self.protected, self.method)])
 
     def explain(self) -> None:
-        """Put the chosen network in the model's place."""
+        """Put the chosen network in the model's place. With a second, no tree would be of it."""
+        found, model, groups = self.found, self._document.inputs.model, self._groups
+        assert found
+        assert model
+        favourable = found.own_word(groups.favourable, model)
+        self._document.remove_second()
         self._document.take_up(self._inputs_with_chosen())
+        # The network answers in the label's words, which the model may not have done.
+        groups.ask(favourable=next((n for n, o in found.words.items() if o == favourable), None))
         self._document.turn_to_tree()
 
     def compare(self) -> None:
