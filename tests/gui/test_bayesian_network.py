@@ -1,13 +1,19 @@
 """The Bayesian network page, and the layout of its graph."""
 
 import random
+import re
 import zipfile
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
-from trepan.study.dependencies import ANSWER
+from trepan import Study
+from trepan.progress import unwatched
+from trepan.study.dependencies import ANSWER, dependencies
+from trepan.study.presentation import GraphChoices
+from trepan.tree.names import Names
 from trepan_gui.features.dependencies.page import ColumnsDialog
 from trepan_gui.kit.graph_layout import on_grid
 
@@ -39,7 +45,8 @@ def test_values_are_fixed_and_arrows_edited_and_both_are_kept(launch, files, scr
 
     home, answer = map(page.found.columns.index, ("home", ANSWER))
     click(user, page, (home, 0))
-    assert page.title.text().startswith('Given home "owned", the answer "ok" goes from')
+    assert re.fullmatch('The answer "ok" goes from .+%, given home "owned"', page.title.text())
+    assert page.card.chart.sentence.startswith('"home" reaches the answer directly. The path')
     click(user, page, (answer, 0))
     assert "cannot be that" in page.refusal.text()
     assert page.card.chart.graph.nodes[answer].bars == (("no", 0), ("ok", 1))
@@ -85,7 +92,24 @@ def test_a_table_alone_has_a_graph_of_the_ticked_columns(launch, files):
     assert page.found.columns == ["debt", "home", "height", "outcome"]
     for key in (Qt.Key_Right, Qt.Key_Down, Qt.Key_Space):
         user.qtbot.keyClick(page.card.view, key)
-    assert page.title.text().startswith('Given home "rented", outcome "risky" goes from')
+    assert re.fullmatch('outcome "risky" goes from .+%, given home "rented"', page.title.text())
+
+
+def test_edits_are_not_taken_to_other_answers_or_columns(files):
+    def inputs(column, cut):
+        with Study(lambda rows: rows[column] > cut, files.table) as study:
+            return study._inputs
+
+    first = dependencies(inputs("debt", 4), GraphChoices(), unwatched)
+    edits = first.edited("Remove", "debt", ANSWER)
+    same = dependencies(inputs("debt", 4), replace(edits, protected="debt"), unwatched)
+    assert not same.network.variables_[ANSWER].parents
+    assert same.chart({}, Names()).sentence.startswith("The model is given that column")
+    edits = replace(edits, columns=("debt", "of another table"))
+    other = dependencies(inputs("age", 40), edits, unwatched)
+    assert other.columns == first.columns
+    assert ("age", ANSWER) in other.network.edges_
+    assert "edited" not in other.source
 
 
 @pytest.mark.parametrize("count", [1, 5, 12, 30])

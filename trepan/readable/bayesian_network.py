@@ -113,8 +113,9 @@ class BayesianNetwork(TableClassifier):
             while name is None and label in found:
                 label += "_"
             found.pop(label, None)
-            if self.max_columns and len(found) > self.max_columns:
-                found = _most_telling(found, training.labels, self.max_columns)
+            wanted = self.max_columns
+            if wanted is not None and len(found) > whole_number("max_columns", wanted, 1):
+                found = _most_telling(found, training.labels, wanted)
                 notice = f"The Bayesian network has only the {len(found)} most telling columns."
                 training = replace(training, notices=(*training.notices, notice))
             classes = ColumnBands(label, False, training.classes, (), False, False)

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ _USUAL_COLUMNS, _MOST_VALUES, _MOST_PATHS = 9, 6, 3
 
 @dataclass(frozen=True, eq=False)
 class Dependencies:
-    """A fitted network, with the choices that it was made from."""
+    """A fitted network, with those of the choices that fitted its table and model."""
 
     network: BayesianNetwork
     choices: GraphChoices
@@ -71,16 +73,17 @@ class Dependencies:
     def chart(self, fixed: Mapping[str, int], names: Names) -> Chart:
         """Return the graph with some nodes fixed at a state's position. Its title is a finding."""
         network, start, edges = self.network, self.choices.protected, self.network.edges_
-        marked, said = set[str](), [DEPENDENCE]
+        marked, said, named = set[str](), [DEPENDENCE], partial(column_text, names=names)
         title = f"{counted(len(edges), 'arrow')} between {counted(len(self.columns), 'column')}"
         if ANSWER in self.columns and (near := network.variables_[ANSWER].parents):
-            title = f"{ANSWER} hangs most directly on {listed(column_text(c, names) for c in near)}"
+            title = f"{ANSWER} depends most directly on {listed(map(named, near))}"
         if ANSWER in self.columns and start and start in self.columns:
             marked = reached(edges, start) & reached([(b, a) for a, b in edges], ANSWER)
             title, words = self._paths(start, names)
             said.insert(0, words)
         shares = network.distributions(fixed)
         if shares.keys() - fixed.keys() and fixed:
+            said[:0] = [f"{title}."] * (len(said) > 1)
             title = self._move(fixed, shares, names)
         graph = network_graph(network, shares, names, self._classes, fixed, marked)
         return Chart(title, " ".join(said), "", source=self.source, graph=graph)
@@ -94,11 +97,11 @@ class Dependencies:
     def _paths(self, start: str, names: Names) -> tuple[str, str]:
         ways = list(islice(paths(self.network.edges_, start, ANSWER), _MOST_PATHS + 1))
         name, caution = column_text(start, names), "Weak dependences get no arrow, so"
+        if start not in self.unread and [start, ANSWER] not in ways:
+            caution = f"The model is given that column itself. {caution}"
         if not ways:
-            return (
-                f"No path leads from {name} to the answer",
-                f"{caution} see Groups for the rates.",
-            )
+            words = f"{caution} see Groups for the rates."
+            return f"No path leads from {name} to the answer", words
         through = dict.fromkeys(column_text(way[1], names) for way in ways[:_MOST_PATHS] if way[2:])
         how = [*["directly"] * (len(ways[0]) == 2), *[f"through {listed(through)}"] * bool(through)]
         texts = (" → ".join(map(names.of_column, (*way[:-1], "answer"))) for way in ways)
@@ -119,18 +122,22 @@ class Dependencies:
                 return f'the answer "{names.of_class(value)}"'
             return f'{names.of_column(name)} "{Names().of_class(value)}"'
 
-        given = f"Given {listed(text(*each) for each in fixed.items())}"
+        # The figures come first, since a slide cuts a long title short.
+        given = f"given {listed(text(*each) for each in fixed.items())}"
         was, now = (percent(each[moved][state]) for each in (before, shares))
         if was == now:
             return (
-                f"{given}, {'the answer stays' if moved == ANSWER else 'the rest stay'} as before"
+                f"{'The answer stays' if moved == ANSWER else 'The rest stay'} as before, {given}"
             )
-        return f"{given}, {text(moved, state)} goes from {was} to {now}"
+        subject = text(moved, state).replace("the", "The", moved == self._classes)
+        return f"{subject} goes from {was} to {now}, {given}"
 
 
 def usable_columns(inputs: Inputs) -> list[str]:
     """Return the columns that can be nodes."""
-    return [name for name, column in inputs.columns.items() if column.kind is not Kind.IGNORED]
+    return [
+        n for n, each in inputs.columns.items() if each.kind is not Kind.IGNORED and n != ANSWER
+    ]
 
 
 def dependencies(inputs: Inputs, choices: GraphChoices, progress: Progress) -> Dependencies:
@@ -145,7 +152,7 @@ def dependencies(inputs: Inputs, choices: GraphChoices, progress: Progress) -> D
     if model:
         rows = rows.assign(**{ANSWER: model.oracle.labels(rows[model.model.columns], progress)})
         columns[ANSWER] = Column(ANSWER, Kind.NUMBER if model.quantity else Kind.CATEGORY)
-    if choices.columns is None:
+    if choices.columns is None or set(choices.columns) - inputs.columns.keys():
         others = {n: each for n, each in columns.items() if not (model and n == inputs.label)}
         wanted = _most_telling(rows, others, ANSWER if model else inputs.label, progress)
         wanted += [end for arrow in choices.added for end in arrow]
@@ -157,18 +164,23 @@ def dependencies(inputs: Inputs, choices: GraphChoices, progress: Progress) -> D
     network = BayesianNetwork((), max_values=_MOST_VALUES, columns=shown)
     # Without arrows first, to see which columns it takes.
     nodes = list(network.fit(rows, None, progress).variables_)
+    # Arrows that were left on other rows or answers would show dependences that nobody found.
+    counts = [(name, each.counts.tolist()) for name, each in network.variables_.items()]
+    if (checksum := crc32(repr(counts).encode())) != choices.drawn_on:
+        choices = replace(choices, arrows=None, drawn_on=checksum)
 
     def present(arrows: Arrows) -> list[tuple[str, str]]:
         return [(tail, head) for tail, head in arrows if tail in nodes and head in nodes]
 
     unread = frozenset(nodes) - set(model.model.columns if model else nodes)
+    added = present(tuple(a for a in choices.added if not (a[0] in unread and a[1] == ANSWER)))
     barred = [(name, ANSWER) for name in unread]
     # With nothing before the one and nothing after the other, all that ties them is a path.
     barred += [arrow for n in nodes for arrow in ((ANSWER, n), (n, choices.protected or n))]
-    own = {*choices.added, *(choices.arrows or ())}
+    own = {*added, *(choices.arrows or ())}
     network.set_params(
         edges=None if choices.arrows is None else present(choices.arrows),
-        required=present(choices.added),
+        required=added,
         forbidden=present(tuple(a for a in (*barred, *choices.forbidden) if a not in own)),
     )
     network.fit(rows, None, progress)
@@ -176,7 +188,7 @@ def dependencies(inputs: Inputs, choices: GraphChoices, progress: Progress) -> D
     source += f", with the answers of {model.name}." if model else "."
     if len(nodes) - bool(model) < (usable := len(columns) - bool(model)):
         source += f" It has {len(nodes) - bool(model)} of the {usable:,} columns."
-    if choices.arrows is not None or choices.added or choices.forbidden:
+    if choices.arrows is not None or added or present(choices.forbidden):
         source += " Its arrows were edited."
     return Dependencies(network, choices, unread, source)
 

@@ -164,6 +164,8 @@ class GraphChoices:
     """The column whose paths to the answer are marked."""
     arrows: Arrows | None = None
     """All of them, as the user has left them. With None, they are learnt."""
+    drawn_on: int = 0
+    """A checksum of the nodes that `arrows` were left on. On other nodes they are learnt again."""
     added: Arrows = ()
     forbidden: Arrows = ()
     """These two bind the learning too."""

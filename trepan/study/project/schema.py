@@ -391,6 +391,7 @@ class _GraphChoices(Record):
     has_answer: bool = True
     protected: str | None = None
     arrows: tuple[tuple[str, str], ...] | None = None
+    drawn_on: int = 0
     added: tuple[tuple[str, str], ...] = ()
     forbidden: tuple[tuple[str, str], ...] = ()
 

@@ -90,8 +90,9 @@ class GraphPage(PageWidget):
     def let_go(self) -> None:
         question = inputs, _ = self._document.inputs, self.choices
         self._query.follow(question, partial(dependencies, *question) if inputs.table else None)
-        if inputs is not self._inputs:
-            self._inputs, self._fixed = inputs, {}
+        # A fixed value is a position among a node's states, which other rows may change.
+        if (rows := (inputs, self.choices.has_answer)) != self._inputs:
+            self._inputs, self._fixed = rows, {}
 
     def refresh(self) -> None:
         document, found, choices = self._document, self.found, self.choices
@@ -132,7 +133,8 @@ class GraphPage(PageWidget):
         self.refusal.say("")
         self.free.setVisible(bool(fixed))
         self.set_head(_QUESTION, chart.title, "Click a value to fix it, and again to let it go.")
-        barred = listed(" → ".join(map(names.of_column, each)) for each in self.choices.forbidden)
+        forbidden = (each for each in self.choices.forbidden if set(each) <= set(found.columns))
+        barred = listed(" → ".join(map(names.of_column, each)) for each in forbidden)
         self.card.show_chart(chart, chart.source + (barred and f" Forbidden: {barred}."))
         self.card.title.setText("The network")
         drawn: list[object] = [list(each) for each in found.network.edges_]
