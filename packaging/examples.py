@@ -11,6 +11,7 @@ from unittest.mock import patch
 import joblib
 import lightgbm
 import numpy as np
+import onnx
 import xgboost
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
@@ -45,6 +46,8 @@ def main(folder: Path) -> None:
     with patch("sklearn.base.__version__", "1.5.2"):
         joblib.dump(older, folder / "ancien.joblib")
 
+    onnx.save(_latch(), folder / "verrou é.onnx")
+
     answers = {
         "ancien.joblib": older.predict(rows),
         "forêt.joblib": forest.predict(rows),
@@ -54,6 +57,16 @@ def main(folder: Path) -> None:
     }
     as_text = {name: [str(label) for label in given] for name, given in answers.items()}
     (folder / "answers.json").write_text(json.dumps(as_text), encoding="utf-8")
+
+
+def _latch() -> onnx.ModelProto:
+    """A recurrent network of one unit, which stays on once it has read a 1."""
+    return onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 17]>
+        latch (float[T, 1, 1] x) => (float[1, 1, 1] last) <float[1, 1, 1] w = {9}> {
+            steps, last = RNN <hidden_size = 1> (x, w, w)
+        }
+    """)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Pieces of sentences that every part of the product needs."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -60,3 +61,14 @@ def closest(name: object, names: Iterable[object]) -> str:
 def _shortened(text: object) -> str:
     shown = str(text).replace("\n", " ")
     return f"{shown[:_LONGEST_EXCERPT]}…" if len(shown) > _LONGEST_EXCERPT else shown
+
+
+def one_line(text: str) -> str:
+    """Spells out line breaks and control characters in a name, which would break a layout."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
+
+
+def dot_text(text: str) -> str:
+    """Return text to stand between the quotes of a Graphviz label."""
+    # Graphviz reads entities such as &lt; even in a plain label.
+    return one_line(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

@@ -10,8 +10,9 @@ from tests.random_trees import random_tree
 from trepan import Trepan
 from trepan.export.python import tree_python
 from trepan.export.sql import tree_sql
-from trepan.export.text import one_line, tree_dot, tree_text
+from trepan.export.text import tree_dot, tree_text
 from trepan.tree.names import Names
+from trepan.wording import one_line
 
 
 def test_the_text_of_a_known_tree():

@@ -1,22 +1,16 @@
 """The tree as indented text, and in Graphviz's DOT language."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from trepan.evaluation.shares import percent
 from trepan.tree.nodes import Node, Tree
-from trepan.wording import counted
+from trepan.wording import counted, dot_text, one_line
 
 
 def tree_text(tree: Tree, class_names: Sequence[str] | None = None) -> str:
     """Return the tree as indented text, with a line for each test, condition and leaf."""
     names = class_names or [tree.names.of_class(label) for label in tree.classes]
     return "".join(f"{one_line(line)}\n" for line in _lines(tree, tree.root, names, "", ""))
-
-
-def one_line(text: str) -> str:
-    """Spells out line breaks and control characters in a name, which would break a layout."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _lines(tree: Tree, node: Node, names: Sequence[str], lead: str, indent: str) -> Iterator[str]:
@@ -50,16 +44,11 @@ def tree_dot(tree: Tree, class_names: Sequence[str] | None = None) -> str:
 def _label(tree: Tree, node: Node, names: Sequence[str]) -> str:
     if not node.split:
         share = tree.share_of_rows(node)
-        return rf"{_escaped(names[node.label])}\nleaf {node.id}: {percent(share)} of rows"
+        return rf"{dot_text(names[node.label])}\nleaf {node.id}: {percent(share)} of rows"
     test = tree.names.in_test(node.split.test)
     if not test.heading:
-        return _escaped(str(test))
-    return rf"{test.heading}\l" + "".join(rf"• {_escaped(str(c))}\l" for c in test.conditions)
-
-
-def _escaped(text: str) -> str:
-    # Graphviz reads entities such as &lt; even in a plain label.
-    return one_line(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+        return dot_text(str(test))
+    return rf"{test.heading}\l" + "".join(rf"• {dot_text(str(c))}\l" for c in test.conditions)
 
 
 def shortened(name: str) -> str:

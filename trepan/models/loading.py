@@ -105,7 +105,7 @@ class ModelProcess:
         # With no progress: a cancel from within would end a process that a tree may share.
         reply, answer = self._process.ask(request, columns, patience=patience)
         if "failure" in reply:
-            error = _failure(reply, self.name, self._process, loading=False)
+            error = error_for(reply, self.name, self._process, loading=False)
             if isinstance(error, NeedsOtherPython) and not self.set_up:
                 raise _with_plan(error, [self.path, *self.companions])
             raise error
@@ -185,13 +185,14 @@ def _load(
     reply, _ = process.ask(request, patience=LOADING_PATIENCE, while_waiting=report)
     if "failure" in reply:
         process.close()
-        raise _failure(reply, reply["file"], process, loading=True)
+        raise error_for(reply, reply["file"], process, loading=True)
     return ModelProcess(files, process, reply)
 
 
-def _failure(
+def error_for(
     reply: dict[str, Any], name: str, process: ChildProcess, *, loading: bool
 ) -> TrepanError:
+    """Return the error for a failure that the child has reported about the file `name`."""
     details = f"{reply['details']}\n{process.output}".strip()
     match reply["failure"]:
         case "refusal":

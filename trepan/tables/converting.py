@@ -37,7 +37,7 @@ def frame_from_text(state: ReadState, body: Body) -> pd.DataFrame:
     """Return the frame for a format that says nothing of its columns' kinds."""
     if state.options.missing_marks is None:
         state.settle(missing_marks=MISSING_MARKS)
-    if state.options.decimal is None:
+    if state.options.decimal is None and not state.cells_only:
         state.settle(decimal=_guess_decimal(state, body))
     return convert_columns(state, body, ColumnReader.read)
 
@@ -45,6 +45,8 @@ def frame_from_text(state: ReadState, body: Body) -> pd.DataFrame:
 def convert_columns(state: ReadState, body: Body, convert: Convert) -> pd.DataFrame:
     """Return a frame of the body's columns, converted side by side. Empties `body`."""
     _check_chosen_names(state, body.columns)
+    if state.cells_only:
+        return pd.DataFrame({name: cells_as_text(cells) for name, cells in body.columns.items()})
     if state.written is not None:
         state.written |= body.columns
     readers = [

@@ -131,7 +131,10 @@ def _sniffed(state: ReadState, head: list[str]) -> str:
     sniffer.preferred = [*SEPARATORS, SPACES]
     rows = _table_lines(head[max(0, (state.options.header_row or 0) - 1) :])
     try:
-        return sniffer.sniff("\n".join(rows), SEPARATORS + SPACES).delimiter
+        found = sniffer.sniff("\n".join(rows), SEPARATORS + SPACES).delimiter
+        # Under a single name, the marks belong to the cells, as in a column of phrases.
+        is_single = state.cells_only and found not in "".join(head).lstrip().partition("\n")[0]
+        return "," if is_single else found
     except csv.Error:
         # Nothing separates the cells, so the table has one column.
         return ","

@@ -96,6 +96,11 @@ def load_with_cells(
     return table, pd.DataFrame(cells, copy=False)
 
 
+def load_cells(path: Path, options: ReadOptions, progress: Progress) -> Table:
+    """A table of its cells as the file has them, for columns whose spelling is their value."""
+    return _read(ReadState(path, options, progress, all_as_text=True, cells_only=True))
+
+
 def list_sheets(path: Path, sheet: str | None = None) -> tuple[str, ...]:
     """What the `sheet` option can be, even where the file cannot be read with it."""
     state = ReadState(path, ReadOptions(sheet=sheet), unwatched, preview_rows=1)

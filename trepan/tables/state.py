@@ -34,6 +34,8 @@ class ReadState:
     """A preview may stop once it has this many rows."""
     all_as_text: bool = False
     """Rules out the shortcut of `splitting.py`."""
+    cells_only: bool = False
+    """No column becomes numbers, so nothing about numbers is guessed or doubted."""
     written: dict[str, Any] | None = None
     """If given, it is filled with each column's cells as the file has them, in Arrow arrays."""
     row_word: str = "line"

@@ -23,6 +23,7 @@ FEATURES = [
     "trepan_gui.features.network",
     "trepan_gui.features.report",
     "trepan_gui.features.project",
+    "trepan_gui.features.sequences",
     "trepan_gui.features.exports",
     "trepan_gui.features.help",
 ]

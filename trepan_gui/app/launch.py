@@ -41,7 +41,7 @@ class FaultReporter(QObject):
         if self._box:
             return
         self._box = box = message_box(
-            self._window,
+            QApplication.activeWindow() or self._window,
             "Trepan",
             "Something went wrong that is Trepan's fault, not yours. Your files are unchanged, "
             f"and you can go on.\n\nWhere it happened is noted in {log_path()}",
@@ -107,13 +107,20 @@ def open_window(application: QApplication, arguments: Arguments) -> Window:
 def run_window(application: QApplication, arguments: Arguments) -> int:
     """Open the window, run until it is closed, and return the exit code."""
     window = open_window(application, arguments)
-    sys.excepthook = FaultReporter(window).report
     # Once the window is painted, since importing holds the interpreter's lock.
     QTimer.singleShot(300, window.document.warm_up)
+    try:
+        return run_until_closed(application, window)
+    finally:
+        window.document.close()
+
+
+def run_until_closed(application: QApplication, window: QWidget) -> int:
+    """Run until the last window is closed, and return the exit code."""
+    sys.excepthook = FaultReporter(window).report
     # Python would raise KeyboardInterrupt in whichever slot runs next, as if it were a fault.
     signal.signal(signal.SIGINT, lambda *_: application.exit(130))
     try:
         return application.exec()
     finally:
-        window.document.close()
         sys.excepthook = sys.__excepthook__

@@ -17,7 +17,10 @@ def main(words: list[str] | None = None) -> int:
         # A console's code page may lack "≤", or the letters of a class's name.
         sys.stdout.reconfigure(errors="replace")
     try:
-        arguments = parse(sys.argv[1:] if words is None else words)
+        words = sys.argv[1:] if words is None else words
+        if {"--automaton", "--pairs"} & {*words}:
+            return _sequences(words)
+        arguments = parse(words)
         start_log()
         if not arguments.needs_window:
             return _print(save_all(arguments))
@@ -38,6 +41,19 @@ def main(words: list[str] | None = None) -> int:
         return _fail(
             f"Trepan met a fault of its own ({error!r}). Its place is noted in {log_path()}"
         )
+
+
+def _sequences(words: list[str]) -> int:
+    from trepan_gui.app import sequences
+
+    given = sequences.parse(words)
+    start_log()
+    if not given.needs_window:
+        return _print(sequences.save_all(given))
+    application = start_qt(screen=True)
+    from trepan_gui.app.launch import run_until_closed
+
+    return run_until_closed(application, sequences.open_window(given))
 
 
 def _print(lines: list[str]) -> int:

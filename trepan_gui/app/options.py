@@ -42,16 +42,19 @@ def _with_second_options(words: list[str]) -> Iterator[str]:
         yield f"--against{word[1:]}" if is_second and option in _OF_A_MODEL else word
 
 
-class _Parser(argparse.ArgumentParser):
+class OptionParser(argparse.ArgumentParser):
+    """A parser whose complaints are `TrepanError`s."""
+
     def error(self, message: str) -> NoReturn:
-        raise TrepanError(f"{message[0].upper()}{message[1:]}. See trepan-gui --help.")
+        raise TrepanError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = OptionParser(
         prog="trepan-gui",
         usage="%(prog)s [PROJECT.trepan | MODEL TABLE | FOLDER | TABLE | --sample NAME] [options]",
         description="Explain a trained model with a small decision tree.",
+        epilog="For sequences, see trepan-gui --automaton --help and trepan-gui --pairs --help.",
         allow_abbrev=False,
     )
     add = parser.add_argument

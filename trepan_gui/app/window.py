@@ -1,22 +1,24 @@
 """The main window, which puts together what the features declare."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QScrollArea, QSplitter, QWidget
 
+from trepan.progress import Progress
 from trepan_gui.app.menus import ActivityPanel, add_menus, add_tool_bar
 from trepan_gui.app.pages import PageStack, StepBar
-from trepan_gui.document.actions import Actions, WindowPlotSaver
+from trepan_gui.document.actions import Actions
 from trepan_gui.document.document import Document
 from trepan_gui.document.feature import Area, Feature, Step
 from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice
 from trepan_gui.kit.appearance import Appearance
+from trepan_gui.kit.files import dropped_files
 from trepan_gui.kit.layouts import STRETCH, column, frame, order_as_laid_out, rule
+from trepan_gui.kit.plot_saving import PlotSaver
 from trepan_gui.kit.theme import APART
 
 _FIRST_SIZE, _TITLE_BAR = QSize(1440, 900), QSize(0, 32)
@@ -43,7 +45,7 @@ class Window(QMainWindow):
         self.commands = commands = Actions(document, appearance, self)
         for name in (name for feature in features for name in feature.commands):
             resolve_name(name)(document, commands, appearance)
-        WindowPlotSaver(document, commands)
+        PlotSaver(self, commands.dialogs, document.told.emit, self._save_plot)
         self.activity = ActivityPanel(document)
         self._panels = {
             panel: self._make(panel.widget) for each in features for panel in each.panels
@@ -71,6 +73,11 @@ class Window(QMainWindow):
     def _make(self, name: str) -> QWidget:
         widget: QWidget = resolve_name(name)(self.document, self.commands, self._appearance)
         return widget
+
+    def _save_plot(self, work: Callable[[Progress], str]) -> None:
+        # A runner of its own, so that a second plot does not cancel the first.
+        self.document.runner().run(Place.SAVING, work, self.document.told.emit)
+        self.document.announce()
 
     def _panels_in(self, area: Area) -> list[QWidget]:
         return [widget for panel, widget in self._panels.items() if panel.area is area]
@@ -161,14 +168,14 @@ class Window(QMainWindow):
             panel.keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _files(event):
+        if dropped_files(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         # Accepting a "move" would have some file managers delete the file.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.document.open_files(_files(event))
+        self.document.open_files(dropped_files(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.commands.may_close():
@@ -177,7 +184,3 @@ class Window(QMainWindow):
             self.document.close()
         else:
             event.ignore()
-
-
-def _files(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -24,7 +24,7 @@ from trepan.export.report.blocks import (
     Tone,
     displayed,
 )
-from trepan.export.text import one_line
+from trepan.wording import one_line
 from trepan_gui.kit.figures import FAMILIES, PdfFile, Shape, Text, TextStyle, text_width, wrapped
 from trepan_gui.kit.tasks import StagedWork
 from trepan_gui.kit.theme import APART, LIGHT, NEAR, TIGHT, WIDE, tint

@@ -29,12 +29,12 @@ from trepan.export.slides import (
     SlideTable,
 )
 from trepan.export.subject import NO_MODEL
-from trepan.export.text import one_line
 from trepan.progress import Progress
 from trepan.study import exports
 from trepan.study.presentation import PictureOptions
 from trepan.study.result import Result
 from trepan.tree.names import class_text
+from trepan.wording import one_line
 from trepan_gui.canvas.pictures import tree_diagram
 from trepan_gui.canvas.report_pictures import tree_parts
 from trepan_gui.kit.chart import ChartPainter

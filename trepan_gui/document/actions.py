@@ -1,30 +1,25 @@
 """The registry of the window's actions, with the document's own commands and the file dialogs."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
-from trepan.errors import TrepanError
-from trepan.export.saving import write_atomically
-from trepan.progress import Progress
 from trepan.study.request import MODEL_SUFFIXES, TABLE_SUFFIXES, Request
 from trepan.study.result import Result
 from trepan.tree.edits import CutBack, Edit, SplitLeaf, Unpin
 from trepan_gui.document.commands import Command
 from trepan_gui.document.document import Document
 from trepan_gui.document.inputs import InputDocument
-from trepan_gui.document.problems import Place
 from trepan_gui.kit.appearance import Appearance, icon
+from trepan_gui.kit.files import FileChooser, name_filter
 from trepan_gui.kit.labels import plain_tip
-from trepan_gui.kit.plot_saving import FORMATS, PLOT_SAVER, PlotPicture
 
 TABLE_FILES = ("Tables", TABLE_SUFFIXES)
 MODEL_FILES = ("Models", (*MODEL_SUFFIXES, ".txt", "MLmodel"))
@@ -59,6 +54,7 @@ class Section(Enum):
     THEME = auto()
     HELP = auto()
     TOOL_BAR = auto()
+    FIRST_PAGE = auto()
 
 
 @dataclass(frozen=True)
@@ -68,11 +64,12 @@ class _ActionDetails:
     needs: Needs
 
 
-class FileDialogs:
-    """Asks for a file to open or save, starting in the folder that was used last."""
+class FileDialogs(FileChooser):
+    """Asks for a document's tables and models."""
 
     def __init__(self, document: InputDocument, window: QWidget) -> None:
-        self._document, self._window = document, window
+        super().__init__(document.preferences, window)
+        self._document = document
 
     def open_table(self, *, with_options: bool = False) -> None:
         """Ask for a table and open it, through the reading options if `with_options`."""
@@ -98,52 +95,13 @@ class FileDialogs:
         def take(names: list[str]) -> None:
             self._document.open(Request(companions=tuple(map(Path, names))))
 
-        filters = [_filter("Scalers, encoders and columns", _COMPANIONS), "All files (*)"]
+        filters = [name_filter("Scalers, encoders and columns", _COMPANIONS), "All files (*)"]
         dialog = self._file_dialog(
             "Add files that were saved with the model", filters, lambda _: None
         )
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(take)
         dialog.open()
-
-    def ask_to_open(
-        self, title: str, kind: tuple[str, Iterable[str]], take: Callable[[Path], None]
-    ) -> None:
-        """Ask for a file of a `kind`, which is a name and its endings, and pass it to `take`."""
-        dialog = self._file_dialog(title, [_filter(*kind), "All files (*)"], take)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.open()
-
-    def ask_to_save(
-        self, title: str, stem: str, formats: Mapping[str, str], save: Callable[[Path], None]
-    ) -> None:
-        """Ask where to save. `formats` gives the name of each ending, the usual one first."""
-        suffixes = {_filter(name, [suffix]): suffix for suffix, name in formats.items()}
-        dialog = self._file_dialog(title, list(suffixes), save)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        # The dialog adds the ending itself, so that it asks before replacing that very file.
-        dialog.setDefaultSuffix(next(iter(formats)))
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-        dialog.selectFile(stem + next(iter(formats)))
-        dialog.open()
-
-    def _file_dialog(
-        self, title: str, filters: list[str], chosen: Callable[[Path], None]
-    ) -> QFileDialog:
-        def take(name: str) -> None:
-            self._document.preferences.folder = Path(name).parent
-            chosen(Path(name))
-
-        dialog = QFileDialog(self._window, title, str(self._document.preferences.folder))
-        dialog.setNameFilters(filters)
-        dialog.resize(820, 520)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(take)
-        return dialog
-
-
-def _filter(name: str, endings: Iterable[str]) -> str:
-    return f"{name} ({' '.join('*' + ending for ending in endings)})"
 
 
 class Actions(QObject):
@@ -313,40 +271,3 @@ class Actions(QObject):
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setEnabled(not waits)
             action.setToolTip(plain_tip(waits or details.purpose + (f" ({keys})" if keys else "")))
-
-
-class WindowPlotSaver(QObject):
-    """The window's `PlotSaver`, which its charts find by its object name."""
-
-    def __init__(self, document: Document, actions: Actions) -> None:
-        super().__init__(actions, objectName=PLOT_SAVER)
-        self._document, self._dialogs = document, actions.dialogs
-
-    def copy(self, picture: PlotPicture) -> None:
-        """Put the picture on the clipboard, at the preferred scale."""
-        QGuiApplication.clipboard().setImage(picture.image(self._document.preferences.png_scale))
-        self._document.told.emit("Copied the plot.")
-
-    def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None:
-        """Ask for a file, suggesting one named after `name`, and pass it to `save`."""
-        stem = "-".join(re.findall(r"\w+", name.lower()))[:60] or "plot"
-        self._dialogs.ask_to_save("Save the plot", stem, FORMATS, save)
-
-    def save(self, picture: PlotPicture, path: Path) -> None:
-        """Draw the picture in the format of the path's ending, and write it on the worker."""
-        document = self._document
-        try:
-            # Drawn here, since no Qt object may live on the worker.
-            content = picture.file(path.suffix.lower(), document.preferences.png_scale)
-        except TrepanError as error:
-            document.problems.report(Place.SAVING, error)
-        else:
-
-            def work(progress: Progress) -> str:
-                progress(f"Saving {path.name}", None)
-                write_atomically(path, content if isinstance(content, bytes) else content.png())
-                return f"Saved {path.name}."
-
-            # A runner of its own, so that a second plot does not cancel the first.
-            document.runner().run(Place.SAVING, work, document.told.emit)
-        document.announce()

@@ -58,6 +58,11 @@ def on_grid(
         # Each detour keeps its own distance, so that two in one gap can be told apart.
         corners = _route(boxes, tail, head, min(gaps) * (0.25 + 0.1 * (detours % 3)))
         detours += len(corners) > 2
+        if (head, tail) in edges and len(corners) == 2:
+            # Two arrows between one pair bow apart.
+            line = QLineF(*corners)
+            normal = line.normalVector().unitVector()
+            corners.insert(1, line.center() + (normal.p2() - normal.p1()) * _CORNER * 1.3)
         ways.append(_way(corners, boxes[tail], boxes[head]))
     return GraphLayout(QSizeF(*whole), boxes, ways)
 

@@ -1,18 +1,20 @@
 """Save and Copy for any chart: its menu, and its picture with a title, a key and axis names."""
 
+import re
 import struct
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetrics,
+    QGuiApplication,
     QImage,
     QKeySequence,
     QPaintDevice,
@@ -22,16 +24,18 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from trepan.errors import TrepanError
+from trepan.export.saving import write_atomically
+from trepan.progress import Progress
 from trepan_gui.kit.appearance import icon
 from trepan_gui.kit.chart import SYMBOL_WIDTH, ChartPainter, KeyEntry, Paint
 from trepan_gui.kit.figures import PdfFile, svg_file
+from trepan_gui.kit.files import FileChooser
 from trepan_gui.kit.theme import APART, LIGHT, NEAR, TIGHT, WIDE
 
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF document"}
 _LEAST_WIDTH = 420
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
-PLOT_SAVER = "plot saver"
 _HOVER_EVENTS = (
     *(QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.FocusIn, QEvent.Type.FocusOut),
     QEvent.Type.Resize,
@@ -122,13 +126,9 @@ class PlotPicture:
         if suffix == ".svg":
             caption, version = self._sheet.caption, QSvgGenerator.SvgVersion.Svg11
             return svg_file(size, self._paint, title, caption, dpi=self._dpi, version=version)
-        if suffix == ".pdf":
-            pdf = PdfFile(title, (QSizeF(size) * 72 / self._dpi).toSize(), self._dpi)
-            self._paint(pdf.writer)
-            return pdf.content
-        raise TrepanError(
-            f'A plot cannot be saved as "{suffix}". End its name in .png, .svg or .pdf.'
-        )
+        pdf = PdfFile(title, (QSizeF(size) * 72 / self._dpi).toSize(), self._dpi)
+        self._paint(pdf.writer)
+        return pdf.content
 
     def _write_key(self, keys: Sequence[KeyEntry]) -> None:
         """Short entries share a line."""
@@ -201,17 +201,46 @@ def _wrapped(text: str, metrics: QFontMetrics, width: float) -> list[str]:
     return lines
 
 
-class PlotSaver(Protocol):
-    """What a window does for its charts. It has one, as a child named `PLOT_SAVER`."""
+class PlotSaver(QObject):
+    """Saves and copies the charts of one window, which find it among the window's children."""
+
+    def __init__(
+        self,
+        window: QWidget,
+        chooser: FileChooser,
+        tell: Callable[[str], None],
+        run: Callable[[Callable[[Progress], str]], None],
+    ) -> None:
+        """`run` does a saving on the worker, and shows its news or its error."""
+        super().__init__(window)
+        self._chooser, self._tell, self._run = chooser, tell, run
 
     def copy(self, picture: PlotPicture) -> None:
-        """Put the picture on the clipboard."""
+        """Put the picture on the clipboard, at the preferred scale."""
+        QGuiApplication.clipboard().setImage(picture.image(self._chooser.preferences.png_scale))
+        self._tell("Copied the plot.")
 
     def ask_to_save(self, name: str, save: Callable[[Path], None]) -> None:
-        """Ask where to save the plot called `name`, and pass the path to `save`."""
+        """Ask for a file, suggesting one named after `name`, and pass it to `save`."""
+        stem = "-".join(re.findall(r"\w+", name.lower()))[:60] or "plot"
+        self._chooser.ask_to_save("Save the plot", stem, FORMATS, save)
 
     def save(self, picture: PlotPicture, path: Path) -> None:
-        """Write the picture to a file, in the format of its ending."""
+        """Draw the picture in the format of the path's ending, and write it on the worker."""
+        suffix, scale = path.suffix.lower(), self._chooser.preferences.png_scale
+        # Drawn here, since no Qt object may live on the worker.
+        content = picture.file(suffix, scale) if suffix in FORMATS else None
+
+        def work(progress: Progress) -> str:
+            if content is None:
+                raise TrepanError(
+                    f'A plot cannot be saved as "{suffix}". End its name in .png, .svg or .pdf.'
+                )
+            progress(f"Saving {path.name}", None)
+            write_atomically(path, content if isinstance(content, bytes) else content.png())
+            return f"Saved {path.name}."
+
+        self._run(work)
 
 
 class PlotMenu(QObject):
@@ -288,6 +317,6 @@ class PlotMenu(QObject):
         top = self._widget
         while parent := top.parentWidget():
             top = parent
-        saver = top.findChild(QObject, PLOT_SAVER)
+        saver = top.findChild(PlotSaver)
         assert saver
-        return cast(PlotSaver, saver)
+        return saver

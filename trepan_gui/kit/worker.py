@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from time import monotonic
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -23,8 +24,12 @@ class GarbageCollector(QObject):
     Python would collect on any thread, and a widget destroyed on the worker is a crash.
     """
 
+    _running: ClassVar[WeakSet["GarbageCollector"]] = WeakSet()
+    """Each window has a worker, and any of them may outlive another."""
+
     def __init__(self) -> None:
         super().__init__()
+        self._running.add(self)
         self._modules = 0
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_COLLECTIONS)
         self._timer.timeout.connect(self._collect)
@@ -32,9 +37,11 @@ class GarbageCollector(QObject):
         gc.disable()
 
     def stop(self) -> None:
-        """Hand the collecting back to Python."""
+        """Hand the collecting back to Python, if this was the last."""
         self._timer.stop()
-        gc.enable()
+        self._running.discard(self)
+        if not self._running:
+            gc.enable()
 
     def _collect(self) -> None:
         if len(sys.modules) > self._modules + _MODULES_OF_A_LIBRARY:

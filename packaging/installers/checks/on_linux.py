@@ -44,6 +44,7 @@ def verify(scratch: Path) -> None:
     using.import_everything(system.as_user(HOME, f"/{linux.HOME}/runtime/bin/python{PYTHON}"))
     using.grow_the_sample(trepan)
     using.open_each_model(trepan)
+    using.explain_sequences(trepan)
     # The clean system is on this machine's network, so it trusts what this machine trusts.
     shutil.copyfile(f"/{_CERTIFICATES}", system.root / _CERTIFICATES)
     using.set_up_a_python(trepan)

@@ -65,6 +65,7 @@ def verify(scratch: Path) -> None:
         using.import_everything(machine.wine.command(machine.home / "runtime" / "python.exe"))
         using.grow_the_sample(trepan)
         using.open_each_model(trepan)
+        using.explain_sequences(trepan)
         with step("Growing a tree in the window, which the installer then leaves alone"):
             _check_window(machine, trepan.pictures / "window.png")
         with step("Opening a project as a double-click does"):

@@ -127,6 +127,24 @@ def check_slides(path: Path, column: str) -> None:
         expect(found, f"{path.name} has no {what} that speaks of {column}.")
 
 
+def explain_sequences(trepan: Installed) -> None:
+    """Fail unless an automaton is drawn, a network in a file is run, and pairs are learnt."""
+    with step("Extracting automata, and learning pairs"):
+        run(*trepan.command, "--automaton", "--sample=customers", "--save=clients é.png")
+        picture = trepan.pictures / "automaton.png"
+        words = screen.words_in(shutil.copyfile(trepan.documents / "clients é.png", picture))
+        expect("complain" in words, f"The automaton cannot be read in {picture}. It shows: {words}")
+        network = "--network=verrou é.onnx", "--save=verrou é.json"
+        run(*trepan.command, "--automaton", "--sample=tomita-5", *network)
+        found = json.loads((trepan.documents / "verrou é.json").read_bytes())["automaton"]
+        expect(
+            found["moves"] == [[0, 1], [1, 1]], f"verrou é.onnx gives another automaton: {found}"
+        )
+        run(*trepan.command, "--pairs", "--sample=roman", "--save=règles.txt")
+        rules = (trepan.documents / "règles.txt").read_text("utf-8")
+        expect("X<x> → <x>teen" in rules, "règles.txt lacks the rule for the teens.")
+
+
 def open_each_model(trepan: Installed) -> None:
     """Fail unless each example model answers as it does in its own library."""
     for model in sorted(_answers(trepan).keys() - {OLDER_MODEL}):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from trepan.evaluation.shares import Share
-from trepan.export.text import one_line
+from trepan.wording import one_line
 
 # XML cannot hold the first, and the others would turn the rest of a line around.
 _UNFIT = re.compile("[\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _RESHAPING = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
 _INT32, _INT64 = 6, 7
 _MOST_CONSTANTS = 1_000
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 # For each type of tensor, the field that has its values where they are not raw bytes.
 _NUMBERS = {1: ("<f4", 4), 2: ("u1", 5), 11: ("<f8", 10)}
 
@@ -58,29 +59,29 @@ class _GraphNode(NamedTuple):
         """The values of any attribute. A forest has millions, so `most` ends the reading early."""
         key = bytes([0x0A, len(name)]) + name.encode()
         message = next((each for each in self.messages if each[: len(key)] == key), None)
-        fields = _fields(message or memoryview(b""), most)
+        fields = fields_of(message or memoryview(b""), most)
         if fields[5]:
-            return list(_array(_fields(fields[5][0])).ravel()[:most].tolist())
+            return list(_array(fields_of(fields[5][0])).ravel()[:most].tolist())
         floats = np.frombuffer(b"".join(fields[2] + fields[7]), "<f4").tolist()
-        return [*floats, *_integers(fields[3] + fields[8]), *map(_text, fields[4] + fields[9])]
+        return [*floats, *_integers(fields[3] + fields[8]), *map(text_of, fields[4] + fields[9])]
 
 
-class _Graph:
+class OnnxGraph:
     """The little that is needed of a graph, which onnxruntime does not show.
 
     The numbers are the fields of onnx.proto. Reading them here spares the child the onnx package.
     """
 
     def __init__(self, content: bytes) -> None:
-        graph = _fields(_fields(memoryview(content))[7][0])
+        graph = fields_of(fields_of(memoryview(content))[7][0])
         self.nodes: list[_GraphNode] = []
         self._makers: dict[str, _GraphNode] = {}
-        self._tensors = {_text(each[8][0]): each for each in map(_fields, graph[5]) if each[8]}
-        for fields in map(_fields, graph[1]):
-            inputs = [*map(_text, fields[1])]
-            node = _GraphNode(_text(fields[4][0]), inputs, _attributes(fields[5]), fields[5])
+        self._tensors = {text_of(each[8][0]): each for each in map(fields_of, graph[5]) if each[8]}
+        for fields in map(fields_of, graph[1]):
+            inputs = [*map(text_of, fields[1])]
+            node = _GraphNode(text_of(fields[4][0]), inputs, _attributes(fields[5]), fields[5])
             self.nodes.append(node)
-            self._makers.update({_text(output): node for output in fields[2]})
+            self._makers.update({text_of(output): node for output in fields[2]})
 
     def origin(self, name: str) -> tuple[str, _GraphNode]:
         """The value that `name` is a reshaping of, and its maker, whose op is "" for an input."""
@@ -99,7 +100,7 @@ class _Graph:
             return []
         code = {_INT32: "<i", _INT64: "<q"}.get(tensor[2][0])
         if code is None:
-            return [*map(_text, tensor[6])]
+            return [*map(text_of, tensor[6])]
         if tensor[9]:
             return [value for (value,) in struct.iter_unpack(code, tensor[9][0])]
         return _integers(tensor[5] + tensor[7])
@@ -119,12 +120,13 @@ def _attributes(messages: list[memoryview]) -> dict[str, list[Any]]:
     for message in messages:
         # The name comes first. A forest's other attributes have millions of entries to skip.
         if bytes(message[2:13]).startswith((b"classlabels", b"cats_", b"keys_")):
-            fields = _fields(message)
-            attributes[_text(fields[1][0])] = [*map(_text, fields[9]), *_integers(fields[8])]
+            fields = fields_of(message)
+            attributes[text_of(fields[1][0])] = [*map(text_of, fields[9]), *_integers(fields[8])]
     return attributes
 
 
-def _fields(message: memoryview, most: int | None = None) -> dict[int, list[Any]]:
+def fields_of(message: memoryview, most: int | None = None) -> dict[int, list[Any]]:
+    """Return the values of a protobuf message, or its first `most`, by their fields' numbers."""
     fields: dict[int, list[Any]] = defaultdict(list)
     at = 0
     for _ in range(most or len(message)):
@@ -164,7 +166,8 @@ def _integers(entries: list[Any]) -> list[int]:
     return numbers
 
 
-def _text(field: memoryview) -> str:
+def text_of(field: memoryview) -> str:
+    """Return a field that holds a string."""
     return bytes(field).decode(errors="replace")
 
 
@@ -179,8 +182,8 @@ class _Slot(NamedTuple):
 
 def load(source: SourceFile) -> LoadedPredictor:
     """Return the predictor in an ONNX file."""
-    session = _open(source)
-    graph = _Graph(source.path.read_bytes())
+    session = session_for(source)
+    graph = OnnxGraph(source.path.read_bytes())
     runner = _Runner(session, source)
     outputs = session.get_outputs()
     labels = [out for out in outputs if out.type.startswith("tensor") and out.type not in _FLOATS]
@@ -197,7 +200,8 @@ def load(source: SourceFile) -> LoadedPredictor:
     return predictor
 
 
-def _open(source: SourceFile) -> Any:
+def session_for(source: SourceFile, changed: bytes | None = None) -> Any:
+    """Return onnxruntime's session for a file, or for a `changed` copy of its content."""
     import onnxruntime
 
     # The environment variable that the application sets does not reach the Windows back end.
@@ -205,9 +209,13 @@ def _open(source: SourceFile) -> Any:
     options = onnxruntime.SessionOptions()
     # Idle threads would spin on the cores that the tree is grown on.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if changed:
+        # Weights may lie in files beside it, which otherwise its path leads to.
+        options.add_session_config_entry(_WEIGHTS_FOLDER, str(source.path.parent))
     try:
-        # By path, so that weights in files beside it are found.
-        return onnxruntime.InferenceSession(str(source.path), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(
+            changed or str(source.path), options, ["CPUExecutionProvider"]
+        )
     except Exception as error:
         # On Windows its message names the path in the code page, and then cannot be decoded.
         undecoded = error.object if isinstance(error, UnicodeDecodeError) else b""
@@ -268,7 +276,7 @@ def _slot(given: Any, bare_row: bool, source: SourceFile) -> _Slot:
     return _Slot(given.name, dtype, math.prod(row), row if bare_row else [-1, *row])
 
 
-def _inputs(slots: list[_Slot], graph: _Graph) -> list[InputDraft]:
+def _inputs(slots: list[_Slot], graph: OnnxGraph) -> list[InputDraft]:
     named = len(slots) > 1 and all(slot.width == 1 for slot in slots)
     takes = {"O": "text", "f": "number"}
     inputs = {
@@ -294,7 +302,9 @@ def _inputs(slots: list[_Slot], graph: _Graph) -> list[InputDraft]:
     return list(inputs.values())
 
 
-def _with_labels(runner: _Runner, graph: _Graph, label: Any, scores: list[Any]) -> LoadedPredictor:
+def _with_labels(
+    runner: _Runner, graph: OnnxGraph, label: Any, scores: list[Any]
+) -> LoadedPredictor:
     """A graph that gives its own label, as those from scikit-learn do."""
 
     def predict(frame: pd.DataFrame) -> Any:
@@ -330,7 +340,7 @@ def _table(scores: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
 
 
 def _from_scores(
-    runner: _Runner, graph: _Graph, output: Any, source: SourceFile
+    runner: _Runner, graph: OnnxGraph, output: Any, source: SourceFile
 ) -> LoadedPredictor:
     """A graph that ends in one number or sigmoid, or in a logit or probability for each class."""
     maker = graph.origin(output.name)[1]
@@ -377,7 +387,7 @@ def _any_nan(scores: NDArray[Any]) -> bool:
     return bool(np.isnan(rows).any())
 
 
-def _traces(graph: _Graph, slots: list[_Slot]) -> Traces:
+def _traces(graph: OnnxGraph, slots: list[_Slot]) -> Traces:
     """The traces in each node that gets the graph's inputs unchanged."""
     traces, n_inputs = Traces(), sum(slot.width for slot in slots)
     for node in graph.nodes:
@@ -399,7 +409,7 @@ def _traces(graph: _Graph, slots: list[_Slot]) -> Traces:
     return traces
 
 
-def _places(graph: _Graph, name: str, slots: list[_Slot]) -> tuple[list[int], bool]:
+def _places(graph: OnnxGraph, name: str, slots: list[_Slot]) -> tuple[list[int], bool]:
     """The inputs that the value `name` starts with, and whether they are all of it."""
     name, maker = graph.origin(name)
     start = 0
@@ -432,7 +442,7 @@ def _note_thresholds(node: _GraphNode, places: list[int], traces: Traces) -> Non
             traces.thresholds.setdefault(places[at], []).append(cut)
 
 
-def _note_first_layer(graph: _Graph, node: _GraphNode, n_inputs: int, traces: Traces) -> None:
+def _note_first_layer(graph: OnnxGraph, node: _GraphNode, n_inputs: int, traces: Traces) -> None:
     if node.op.startswith("Linear"):
         weights = np.reshape(node.setting("coefficients"), (-1, n_inputs)).T
         biases = np.array(node.setting("intercepts"))

@@ -19,7 +19,7 @@ def load(source: SourceFile) -> LoadedPredictor:
     # A script may load its pickles at once, or at the first question.
     watching = ReleaseGuard(source).watching
     with watching():
-        script = _run(source)
+        script = run_script(source)
     name = source.path.name
     if not callable(script.get("predict")):
         raise Refusal(
@@ -43,7 +43,8 @@ def load(source: SourceFile) -> LoadedPredictor:
     return predictor
 
 
-def _run(source: SourceFile) -> dict[str, Any]:
+def run_script(source: SourceFile) -> dict[str, Any]:
+    """Run a trusted .py file, and return what it defines."""
     code = compile(source.trusted_content(), source.path, "exec", dont_inherit=True)
     module = types.ModuleType("_model_script")
     module.__file__ = str(source.path)

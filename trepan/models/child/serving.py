@@ -48,11 +48,14 @@ class _Server:
     source: SourceFile
     variants: list[LoadedPredictor]
     saved: dict[str, Any]
+    recurrent: Any = None
 
     def answer(self, request: dict[str, Any], columns: list[Cells]) -> Reply:
         try:
             if request["do"] == "load":
                 return self._load(request), []
+            if request["do"] == "respond":
+                return self._respond(request)
             if request["do"] in ("transform", "inverse_transform"):
                 step = getattr(self.saved[request["part"]], request["do"])
                 return {}, [Cells(np.ravel(step(columns[0].array.reshape(-1, 1).copy())))]
@@ -87,6 +90,16 @@ class _Server:
             "parts": parts,
             "notices": self.source.notices,
         }
+
+    def _respond(self, request: dict[str, Any]) -> Reply:
+        """Run sequences through a recurrent network, which the first request loads."""
+        from . import recurrent
+
+        if self.recurrent is None:
+            self.source = SourceFile(Path(request["path"]), request["trusted_fingerprint"])
+            self.recurrent = recurrent.load(self.source)
+        states, answers = recurrent.respond(self.recurrent, request["sequences"])
+        return {"answers": answers}, [Cells(states)]
 
     def _read_companion(self, file: dict[str, Any]) -> tuple[str, Any]:
         """One that cannot be read may well be another model's, so it is only a doubt."""

@@ -1,7 +1,6 @@
 """The Training page, which trains a network for the user who has no model."""
 
 import re
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -19,11 +18,10 @@ from trepan_gui.document.problems import Place
 from trepan_gui.document.widgets import Notice, PageWidget
 from trepan_gui.features.model.actions import ModelCommands
 from trepan_gui.kit.appearance import Appearance
-from trepan_gui.kit.chart import ChartPainter, LineChart
 from trepan_gui.kit.controls import button, enable, number_text, typed_number
 from trepan_gui.kit.labels import ElidedLabel, Label, Paragraph, plain_tip
 from trepan_gui.kit.layouts import column, frame, row
-from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
+from trepan_gui.kit.loss_plot import LossPlot
 from trepan_gui.kit.theme import APART, NEAR, TIGHT
 
 _FIELDS = {
@@ -36,31 +34,6 @@ _FIELDS = {
         "best in cross-validation on the training rows.",
     ),
 }
-
-
-class LossPlot(LineChart):
-    """The training loss after each epoch."""
-
-    def __init__(self, appearance: Appearance) -> None:
-        super().__init__("Training loss by epoch", appearance)
-        self.losses: Sequence[float] = ()
-        self.saving = PlotMenu(self, self.accessibleName(), self._sheet, in_corner=True)
-
-    def show_losses(self, losses: Sequence[float], epochs: int) -> None:
-        """Draw the losses so far, on an axis with room for `epochs`."""
-        self.losses, highest = losses, max(losses, default=1)
-        self.x_range = -0.01 * epochs, 1.01 * epochs
-        self.y_range = -0.03 * highest, 1.03 * highest
-        self.update()
-
-    def paint(self, chart: ChartPainter) -> None:
-        self.paint_axes(chart, "{:.4g}".format)
-        x, y = self.scales(chart.size)
-        points = [(x(epoch), y(loss)) for epoch, loss in enumerate(self.losses, 1)]
-        chart.line(points, chart.theme.accent, 2)
-
-    def _sheet(self) -> PlotSheet:
-        return PlotSheet("", "", "Epoch", "Training loss", size=self.SAVED_SIZE, paint=self.paint)
 
 
 class TrainingPage(PageWidget):

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 from trepan.installation import RESOURCES
 from trepan.samples import SAMPLE_DESCRIPTIONS, SAMPLE_NAMES, SAMPLE_TITLES
 from trepan.study.request import Request
-from trepan_gui.document.actions import TABLE_FILES, Actions
+from trepan_gui.document.actions import TABLE_FILES, Actions, Section
 from trepan_gui.document.document import Document
 from trepan_gui.document.inputs import ANSWERS_PAGE
 from trepan_gui.features.project.actions import ProjectCommands
 from trepan_gui.features.project.recent import RecentFiles
 from trepan_gui.kit.appearance import Appearance
-from trepan_gui.kit.controls import button
+from trepan_gui.kit.controls import action_button, button
 from trepan_gui.kit.labels import Label, Paragraph, menu_text, plain_tip
 from trepan_gui.kit.layouts import STRETCH, column, frame, row
 from trepan_gui.kit.theme import APART, NEAR, TIGHT, WIDE
@@ -61,6 +61,7 @@ class WelcomePage(QWidget):
         for place, sample in enumerate(self.samples.values()):
             grid.addWidget(sample, *divmod(place, 2))
         self.recent = RecentLinks(document.state(RecentFiles))
+        self.others = [action_button(each, "link") for each in actions.sections[Section.FIRST_PAGE]]
         private = Label("Your files stay on this computer.", "muted")
         private.setAlignment(Qt.AlignmentFlag.AlignCenter)
         content = frame(
@@ -72,7 +73,7 @@ class WelcomePage(QWidget):
                 NEAR,
                 Label("Or try a sample", "section"),
                 grid,
-                NEAR,
+                row(STRETCH, *self.others, STRETCH, gap=WIDE),
                 private,
             )
         )
