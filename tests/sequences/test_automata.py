@@ -1,9 +1,11 @@
 """Recurrent networks, Trepan's own and the user's, and the automata that follow them."""
 
 import subprocess
+import venv
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 from onnx import helper, numpy_helper
 
@@ -11,12 +13,13 @@ from trepan.errors import TrepanError
 from trepan.progress import unwatched
 from trepan.sequences import Automaton, RecurrentNetwork, extract_automaton, open_network
 from trepan.sequences.automaton import minimised
-from trepan.sequences.extraction_report import AUTOMATON, BASELINE, ExtractionReport
+from trepan.sequences.extraction_report import AUTOMATON, BASELINE, HELD_BACK, ExtractionReport
 from trepan.sequences.measuring import ExtractionOptions, report_on
 from trepan.sequences.reading import TextTable
 from trepan.sequences.recurrent import RecurrentWeights
 from trepan.sequences.samples import TOMITA, binary_strings
 from trepan.sequences.series import symbol_series
+from trepan.tables.table import ReadOptions
 
 SHORT, LONG = binary_strings(9), binary_strings(12)
 
@@ -64,7 +67,7 @@ def test_minimising_keeps_the_answers_and_leaves_no_two_states_alike(seed):
     assert len({language(*small, state) for state in range(len(small[1]))}) == len(small[1])
 
 
-def write_onnx(path, kind, width):
+def write_onnx(path, kind, width, *, by_step=False):
     """A layer whose first two units latch on symbol 2 and on 3 after 2, as PyTorch lays it out.
 
     Symbols are numbered from 1, the length is fixed at 5, and the other units are noise.
@@ -91,9 +94,17 @@ def write_onnx(path, kind, width):
         helper.make_node("MatMul", ["last", "head"], ["sum"]),
         helper.make_node("Add", ["sum", "bias"], ["logit"]),
     ]
+    if by_step:  # Two scores at every step, with the steps last.
+        arrays |= {"head": arrays["head"] * [-1, 1], "bias": np.array([0.3, -0.3])}
+        nodes[2].output[:], nodes[4].output[:] = ["last"], ["scores"]
+        nodes.append(helper.make_node("Transpose", ["scores"], ["logit"], perm=[1, 2, 3, 0]))
     tensors = [numpy_helper.from_array(a.astype(np.float32), name) for name, a in arrays.items()]
     inputs = [helper.make_tensor_value_info("x", onnx.TensorProto.INT64, [1, 5])]
-    outputs = [helper.make_tensor_value_info("logit", onnx.TensorProto.FLOAT, [1, 1, 1])]
+    outputs = [
+        helper.make_tensor_value_info(
+            "logit", onnx.TensorProto.FLOAT, None if by_step else [1, 1, 1]
+        )
+    ]
     graph = helper.make_graph(nodes, "net", inputs, outputs, tensors)
     onnx.save(
         helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
@@ -123,6 +134,38 @@ def test_an_onnx_network_is_followed_on_longer_sequences(kind, width, tmp_path):
     assert ("clustered" in automaton.method) == (
         kind == "GRU"
     )  # Its 37 units of noise make too many cells.
+
+
+def test_the_last_step_s_answer_counts_and_a_rare_class_keeps_its_name(tmp_path):
+    write_onnx(path := tmp_path / "net.onnx", "RNN", 4, by_step=True)
+    sequences = ["ac", "cab", "abb"] * 3_000 + ["abca"]
+    with open_network(path, sequences, ["kept"] * 9_000 + ["lost"]) as network:
+        assert network.predict(["abc", "bca", "cab"]).tolist() == ["lost", "lost", "kept"]
+
+
+def test_a_python_without_pandas_is_named_as_the_cause(tmp_path):
+    venv.create(tmp_path / "bare")
+    python = next(p for p in (tmp_path / "bare").glob("*/python*") if p.stem == "python")
+    (script := tmp_path / "net.py").write_text("")
+    with pytest.raises(TrepanError, match="has numpy, pandas"):
+        open_network(script, ["01"], trusted=True, python=python)
+
+
+def test_copies_count_once_and_a_much_smaller_automaton_is_pointed_out(tmp_path):
+    (script := tmp_path / "net.py").write_text(
+        "START = [0, 0]\n"
+        "def step(state, symbol): return [int(symbol), (state[1] + 1) * int(symbol) % 8]\n"
+        "def output(state): return state[0] == 1 and state[1] != 7\n"
+    )
+    table = TextTable("t", pd.DataFrame({"string": binary_strings(7)[1:] * 3}), ReadOptions())
+    report = report_on(table, table.guessed_roles(), ExtractionOptions(script, True), unwatched)
+    assert report.figures[HELD_BACK].total == 254 // 4
+    assert "One of at most 2 states would differ on 3." in report.automaton.method
+
+
+def test_numbers_are_the_same_events_as_floats_and_labels_may_be_a_column():
+    network = RecurrentNetwork(steps=50, random_state=0).fit([[1, 2], [2]], np.array([[5], [6]]))
+    assert network.predict([np.array([1.0, 2.0]), [2.0]]).tolist() == [5, 6]
 
 
 def test_a_script_that_changes_its_state_in_place_and_files_that_are_no_network(tmp_path):
@@ -173,6 +216,9 @@ def test_a_rule_that_is_planted_in_a_series_is_found_and_saved(tmp_path):
     path.write_text(report.export_json().replace('"moves":[[', '"moves":[[99'), encoding="utf-8")
     with pytest.raises(TrepanError, match="is no automaton"):
         ExtractionReport.load(path)
+    path.write_text(report.export_json().replace(BASELINE, "x"), encoding="utf-8")
+    with pytest.raises(TrepanError, match="is no automaton"):
+        ExtractionReport.load(path)
 
 
 def test_later_days_change_nothing_that_is_learnt():
@@ -194,6 +240,10 @@ def test_later_days_change_nothing_that_is_learnt():
         (["0", "1"], [0, 0], "label has 1 value"),
         (["0", "1" * 201], [0, 1], "limit is 200"),
         ([range(101), []], [0, 1], "limit is 100"),
+        ([[1, np.nan], [1, 2]], [0, 1], "without padding"),
+        (np.eye(2)[[[0, 1], [1, 1]]], [0, 1], "itself a list"),
+        ([{"a", "b"}, {"a"}], [0, 1], "no order"),
+        (["0", "1"], None, "0 labels"),
     ],
 )
 def test_bad_sequences_get_a_sentence(sequences, labels, words):

@@ -84,3 +84,17 @@ def test_one_column_keeps_its_spaces_and_mixed_cells_raise_no_doubt(table):
 def test_typed_sequences():
     assert typed_sequence("0 1,1", ["0", "1"]) == ("0", "1", "1")
     assert typed_sequence("log in > log, logs", ["log", "log in"]) == ("log in", "log", "logs")
+
+
+@pytest.mark.parametrize("form", ["\"['log in', 'a, b']\"", "\"['log in' 'a, b']\""])
+def test_a_column_of_lists_loses_its_brackets_and_quotes(table, form):
+    found = read(table("path,outcome", f"{form},a", "['log in'],b", "[],a"))
+    assert found[0] == [("log in", "a, b"), ("log in",), ()]
+    assert read(table("path,outcome", '"[1, 20]",a', "[3],b"))[0] == [("1", "20"), ("3",)]
+
+
+def test_dates_order_a_series_under_any_name_and_two_series_are_not_mixed(table):
+    rows = ["Monat,Kurs", "2024-03-01,1.5", "2024-02-01,2.5", "2024-01-01,3.5"]
+    assert (found := table(*rows)).series(found.guessed_roles()).tolist() == [3.5, 2.5, 1.5]
+    with pytest.raises(TrepanError, match='"2024-01-01" twice'):
+        (found := table(*rows, "2024-01-01,90.5")).series(found.guessed_roles())

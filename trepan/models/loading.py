@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -163,15 +164,10 @@ def _with_plan(error: NeedsOtherPython, files: Sequence[Path]) -> NeedsOtherPyth
     return error
 
 
-def _load(
-    files: Sequence[ModelFile],
-    request: dict[str, Any],
-    python: str | os.PathLike[str] | None,
-    progress: Progress,
-) -> ModelProcess:
-    def report() -> None:
-        progress("Loading the model", None)
-
+def started_child(
+    python: str | os.PathLike[str] | None, report: Callable[[], None]
+) -> ChildProcess:
+    """Return a process that is ready for a model, or say what that Python lacks."""
     process = ChildProcess(python)
     try:
         process.ask(None, patience=LOADING_PATIENCE, while_waiting=report)
@@ -182,6 +178,17 @@ def _load(
             "Python, 3.8 or later, that has numpy, pandas and the model's own library.",
             error.details,
         ) from error
+    return process
+
+
+def _load(
+    files: Sequence[ModelFile],
+    request: dict[str, Any],
+    python: str | os.PathLike[str] | None,
+    progress: Progress,
+) -> ModelProcess:
+    report = partial(progress, "Loading the model", None)
+    process = started_child(python, report)
     reply, _ = process.ask(request, patience=LOADING_PATIENCE, while_waiting=report)
     if "failure" in reply:
         process.close()

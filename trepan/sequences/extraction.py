@@ -21,7 +21,7 @@ from trepan.sequences.symbols import Codes, coded, sequences_in, symbols_of
 from trepan.wording import counted
 
 _MOST_PREFIXES, _MOST_CELLS, _MOST_Q, _SMALL = 20_000, 600, 10, 2
-_MOST_PRUNED, _MOST_STAND_INS = 100, 10
+_MOST_PRUNED, _MOST_STAND_INS, _CLOSE = 100, 10, 0.02
 _CLUSTERS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 26, 32, 48, 64, 96, 128, 192)
 
 
@@ -102,18 +102,23 @@ def extracted(
     most = math.inf if max_states is None else whole_number("max_states", max_states, 1)
     usual = np.bincount(trace.answers[trace.ends]).argmax(0, keepdims=True)
     best = _Draft.of(np.zeros((1, len(network.symbols_)), np.intp), usual, trace)
-    method = "It always gives the network's commonest answer."
+    method, drafts = "It always gives the network's commonest answer.", [best]
     with threadpool_limits(1):
         for cuts in (_quantised(trace.states), _clustered(trace.states)):
             for cells, how in cuts if best.wrong or best.size > _SMALL else ():
                 progress("Extracting the automaton", None)
                 found = _pruned(_draft_of(network, trace, cells, progress), trace, progress)
+                drafts.append(found)
                 if found.size <= most and found[:2] < best[:2]:
                     best, method = found, how
                 if not found.wrong:
                     break
     fit = f"differs from the network on {best.wrong:,} of" if best.wrong else "agrees on all"
     method += f" The automaton {fit} {len(trace.ends):,} sequences that it was extracted from."
+    # Noisy labels leave a network with quirks, which take many states and matter little.
+    close = (each for each in drafts if each.wrong <= best.wrong + _CLOSE * len(trace.ends))
+    if 1 < (small := min(close, key=lambda each: (each.size, each.wrong))).size <= best.size / 2:
+        method += f" One of at most {small.size} states would differ on {small.wrong:,}."
     moves, answers = tuple(map(tuple, best.moves.tolist())), network.classes_[best.answers]
     return Automaton(network.symbols_, moves, tuple(answers.tolist()), method)
 
@@ -132,10 +137,8 @@ def _pruned(draft: _Draft, trace: StateTrace, progress: Progress) -> _Draft:
         return np.array([wrong.sum(), wrong[trace.ends].sum()])
 
     states = trace.walk(moves)
-    falling, least = (
-        np.argsort(-np.bincount(states, minlength=draft.size), kind="stable"),
-        errors(states),
-    )
+    falling = np.argsort(-np.bincount(states, minlength=draft.size), kind="stable")
+    least = errors(states)
     for rank, state in reversed(list(enumerate(falling))):
         progress("Extracting the automaton", None)
         alike = [other for other in falling[:rank] if answers[other] == answers[state]]

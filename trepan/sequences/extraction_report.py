@@ -15,11 +15,8 @@ from trepan.tree.conditions import Value, value_text
 from trepan.wording import counted
 
 HELD_BACK, LONGER = "Agrees with the network, held back", "Agrees on longer sequences"
-NETWORK, AUTOMATON, BASELINE = (
-    "The network is correct",
-    "The automaton is correct",
-    "Always the commonest",
-)
+NETWORK, AUTOMATON = "The network is correct", "The automaton is correct"
+BASELINE = "Always the commonest"
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,8 @@ class ExtractionReport:
 
     def __post_init__(self) -> None:
         are_sound = all(0 <= each.count <= each.total > 0 for each in self.figures.values())
-        if not (are_sound and HELD_BACK in self.figures):
+        needed = {HELD_BACK, BASELINE} if NETWORK in self.figures else {HELD_BACK}
+        if not (are_sound and needed <= {*self.figures}):
             raise ValueError("its figures are not shares")
 
     @property
@@ -59,12 +57,18 @@ class ExtractionReport:
         )
 
     @property
+    def is_doubtful(self) -> bool:
+        """Whether the network does not clearly beat the commonest answer."""
+        own = self.figures.get(NETWORK)
+        return own is not None and own.interval[0] <= self.figures[BASELINE].value
+
+    @property
     def verdict(self) -> str:
         """Whether the network has learnt anything that is worth following."""
         if NETWORK not in self.figures:
             return "With no label, nothing shows that the network is correct."
         own, baseline = self.figures[NETWORK], self.figures[BASELINE]
-        doubt = "" if own.interval[0] > baseline.value else ", so it is not clearly better"
+        doubt = ", so it is not clearly better" * self.is_doubtful
         return (
             f"The network is correct on {own.text}, against {baseline.text} for always giving "
             f"the commonest answer{doubt}."
@@ -83,10 +87,8 @@ class ExtractionReport:
 
     def shapes_chart(self) -> Chart:
         """Return each symbol of a series as the way that its last values went."""
-        series = []
-        for symbol, shape, ink in zip(
-            "ABC", self.shapes, (Ink.OPPOSITE, Ink.QUIET, Ink.MAIN), strict=False
-        ):
+        series, inks = [], (Ink.OPPOSITE, Ink.QUIET, Ink.MAIN)
+        for symbol, shape, ink in zip("ABC", self.shapes, inks, strict=False):
             points = ((at - len(shape), sum(shape[:at])) for at in range(len(shape) + 1))
             series.append(Series(symbol, tuple(points), ink))
         return Chart(
@@ -103,20 +105,11 @@ class ExtractionReport:
     def lines(self) -> list[str]:
         """Return all of it in words."""
         chart = self.agreement_chart()
-        differing = (
-            (f"Differs on {t}: {a}, against the automaton's {b}." for t, a, b in chart.listing.rows)
-            if chart.listing
-            else ()
-        )
-        bars = map(chart.bar_text, chart.bars)
-        return [
-            f"{self.headline}.",
-            self.automaton.method,
-            *self.notices,
-            chart.sentence,
-            *bars,
-            *differing,
-        ]
+        lines = [f"{self.headline}.", self.automaton.method, *self.notices, chart.sentence]
+        lines += map(chart.bar_text, chart.bars)
+        for text, theirs, ours in chart.listing.rows if chart.listing else ():
+            lines.append(f"On {text} the network says {theirs}, and the automaton {ours}.")
+        return lines
 
     def export_json(self) -> str:
         """Return the content of the file that `load` opens."""

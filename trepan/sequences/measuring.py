@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import chain, count, islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +26,10 @@ from trepan.sequences.series import MEMORY, symbol_series
 from trepan.sequences.symbols import Codes, Events, coded, sequence_text, symbols_of
 from trepan.sequences.user_network import open_network
 from trepan.tree.conditions import Value
+from trepan.wording import counted
 
-_FEWEST, _MOST_HELD_BACK, _LONGER, _SHORT, _DIFFERENCES, _POINTS = (
-    8,
-    10_000,
-    1_000,
-    5_000,
-    10,
-    1_500,
-)
+_FEWEST, _MOST_HELD_BACK, _LONGER = 8, 10_000, 1_000
+_SHORT, _DIFFERENCES, _POINTS = 5_000, 10, 1_500
 
 
 @dataclass(frozen=True)
@@ -62,6 +57,7 @@ def report_on(
     labels: list[str] | None
     if series := symbol_series(table.series(roles)) if "series" in roles else None:
         events, labels, notices = series.sequences, series.labels, list[str]()
+        notices += [] if roles["order"] else ["The first row is taken as the earliest."]
         used, held = range(series.used), range(series.used, len(events))
         # With the shorter histories too, the automaton has an answer in every state.
         taught = [(events[at][start:], at) for at in used for start in range(MEMORY)]
@@ -91,26 +87,24 @@ def report_on(
         trace = StateTrace(network, coded(sequences, network.symbols_), progress)
         automaton = extracted(network, trace, options.max_states, progress)
         unseen = coded((events[at] for at in held), network.symbols_)
-        truth = None if labels is None else np.array([labels[at] for at in held], object)
         found = _Comparison(network, automaton, progress)
-        figures = found.figures(unseen, truth)
+        # The copies of one sequence all agree or all differ, so they are one piece of evidence.
+        figures = {titles.HELD_BACK: found.agreement(unseen if series else [*{*unseen}])}
         longest = max(map(len, sequences))
         if not series:
             figures[titles.LONGER] = found.agreement(_longer(automaton, trace, 2 * longest))
+        if labels is not None:
+            figures |= found.correctness(unseen, np.array([labels[at] for at in held], object))
         searched = found.search(MEMORY if series else 2 * longest)
-    maker = (
-        f"the network in {options.network.name}" if options.network else "a network trained here"
-    )
+    maker = f"the network in {path.name}" if path else "a network trained here"
     subject = f'"{roles["series"]}" in {table.name}' if series else table.name
     report = ExtractionReport(
-        *(
-            "trepan-automaton",
-            1,
-            automaton,
-            f"From {maker}, on {subject}.",
-            (*table.notices, *notices),
-        ),
-        figures={name: figures[name] for name in sorted(figures, key=lambda n: "Agrees" not in n)},
+        format="trepan-automaton",
+        version=1,
+        automaton=automaton,
+        source=f"From {maker}, on {subject}.",
+        notices=(*table.notices, *notices),
+        figures=figures,
         differences=found.shortest(),
         searched=searched,
         points=_points(trace, automaton),
@@ -159,21 +153,18 @@ class _Comparison:
     def agreement(self, codes: Sequence[Codes]) -> Share:
         return Share.of(np.equal(*self._answers(codes)))
 
-    def figures(self, codes: Sequence[Codes], truth: Any) -> dict[str, Share]:
+    def correctness(self, codes: Sequence[Codes], truth: NDArray[Any]) -> dict[str, Share]:
         theirs, ours = self._answers(codes)
-        usual = None if truth is None else Counter(truth).most_common(1)[0][0]
+        usual = Counter(truth).most_common(1)[0][0]
         given = {titles.NETWORK: theirs, titles.AUTOMATON: ours, titles.BASELINE: usual}
-        right = {} if truth is None else {name: Share.of(truth == a) for name, a in given.items()}
-        return {titles.HELD_BACK: Share.of(theirs == ours), **right}
+        return {name: Share.of(truth == answers) for name, answers in given.items()}
 
     def search(self, longest: int) -> str:
         """Try every short sequence, and say what has been found."""
         symbols = range(len(self._automaton.symbols))
-        length = min(
-            longest, next(n for n in count(1) if n > 50 or len(symbols) ** (n + 1) > _SHORT)
-        )
+        length = max(n for n in range(min(longest, 50) + 1) if len(symbols) ** n <= _SHORT)
         self._answers([each for n in range(length + 1) for each in product(symbols, repeat=n)])
-        tried = f"Every sequence of up to {length} symbols was tried too"
+        tried = f"Every sequence of up to {counted(length, 'symbol')} was tried too"
         return f"{tried}." if self._differences else f"{tried}, and no difference was found."
 
     def shortest(self) -> tuple[tuple[str, Value, Value], ...]:
@@ -208,9 +199,7 @@ def _points(trace: StateTrace, automaton: Automaton) -> tuple[tuple[float, float
     """The first of every state's are among them, so that a rare one is seen."""
     states, random = trace.walk(np.array(automaton.moves)), np.random.default_rng(0)
     firsts = np.unique(states, return_index=True)[1].tolist()
-    some = list(
-        islice(dict.fromkeys(chain(firsts, random.permutation(len(states)).tolist())), _POINTS)
-    )
+    some = [*dict.fromkeys(firsts + random.permutation(len(states)).tolist())][:_POINTS]
     centred = trace.states[some] - trace.states[some].mean(axis=0)
     axes = np.linalg.svd(np.c_[centred, np.zeros(len(some))], full_matrices=False)
     across, up = (axes.U * axes.S).T[:2].round(4).tolist()

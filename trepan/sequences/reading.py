@@ -1,6 +1,7 @@
 """Sequences, a series or pairs of strings, from the cells of a table as they are written."""
 
 import re
+import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ _NAMED_LIKE = {
     "event": "event|activit|action",
     "label": "label|class|outcome|target|result",
 }
-_FRACTION = r"\W?[\d, ]*[.,]\d+"
+_FRACTION, _DATE = r"\W?[\d, ]*[.,]\d+([eE][-+]?\d+)?", r"\d{1,4}[-./]\d\d?[-./]\d{1,4}([ T].*)?"
 
 Roles = Mapping[str, str | None]
 """The column in each role of one of the `LAYOUTS`."""
@@ -107,19 +108,16 @@ class TextTable:
             role: [c for c in self.columns if re.search(words, c.replace("_", " "), re.IGNORECASE)]
             for role, words in _NAMED_LIKE.items()
         }
-        fractions = [
-            c for c in self.columns if self.text(c)[:200].str.fullmatch(_FRACTION).mean() > 0.5
-        ]
+        fractions, dates = (
+            [c for c in self.columns if self.text(c)[:200].str.fullmatch(form).mean() > 0.5]
+            for form in (_FRACTION, _DATE)
+        )
+        named["order"] += dates
         fitting = layouts_with(given)
-        signs = [
-            True,
-            bool(named["case"] and named["event"]),
-            bool(fractions and not named["label"]),
-        ]
-        likely = [
-            name for name, sign in zip(LAYOUTS, signs, strict=True) if sign and name in fitting
-        ]
-        likely = likely[:1] if named["sequence"] and len(likely) > 1 and not signs[1] else likely
+        is_log = named["case"] and named["event"]
+        is_series = fractions and not (named["label"] or named["sequence"] or is_log)
+        signs = zip(LAYOUTS, (True, is_log, is_series), strict=True)
+        likely = [name for name, sign in signs if sign and name in fitting]
         roles: dict[str, str | None] = dict(given)
         wanted = LAYOUTS[layout or (likely or fitting)[-1]]
         for role in wanted:
@@ -165,6 +163,11 @@ class TextTable:
     def series(self, roles: Roles) -> Floats:
         """Return a column's numbers in their order, without empty cells."""
         order = self._order(roles["order"])
+        if roles["order"] and len(again := (days := self.text(roles["order"]))[days.duplicated()]):
+            raise TrepanError(
+                f'"{days.name}" holds {excerpt(again.iloc[0])} twice, as if of several series. '
+                "Keep the rows of one, or choose no column for the order."
+            )
         cells = self.text(roles["series"])
         numbers = _numbers(cells)
         is_gap = cells.isin(("", ".", *MISSING_MARKS))
@@ -216,10 +219,19 @@ def _day_layouts(example: str) -> set[str]:
 
 def _split(cells: "pd.Series[str]") -> tuple[Any, list[str]]:
     """Events where many cells have a separator between two others, and otherwise characters."""
+    some = cells.iloc[:: len(cells) // 1_000 + 1]
+    if some.str.fullmatch(r"\[[^\[\]]*\]").all():  # As pandas and Parquet write a list.
+        cells = cells.str[1:-1].str.replace(r"""['"][\s,]+['"]""", "→", regex=True)
+        mark = next((each for each in "→," if cells.str.contains(each).any()), " ")
+        return _parts(cells.str.strip("'\""), mark), ["Each cell is read as a list of events."]
     for mark in (*SEPARATORS, " "):
-        parts = cells.astype(object).map(lambda cell, mark=mark: cell.split(mark.strip() or None))
-        parts = parts.map(lambda found: tuple(filter(None, map(str.strip, found))))
-        is_edge = cells.str.startswith(mark).mean() > 0.05
-        if (parts.map(len) > 1).mean() > 0.2 and not is_edge:
-            return parts, [f'Each cell is read as events with "{mark}" between them.']
-    return cells.astype(object).map(tuple), []
+        is_edge = some.str.startswith(mark).mean() > 0.05
+        if (_parts(some, mark).map(len) > 1).mean() > 0.2 and not is_edge:
+            return _parts(cells, mark), [f'Each cell is read as events with "{mark}" between them.']
+    return cells.astype(object).map(tuple), ["Each character is a symbol."]
+
+
+def _parts(cells: "pd.Series[str]", mark: str) -> Any:
+    """Equal events share one text, since there may be millions."""
+    parts = (map(str.strip, cell.split(mark.strip() or None)) for cell in cells)
+    return pd.Series([tuple(map(sys.intern, filter(None, each))) for each in parts], cells.index)

@@ -59,9 +59,8 @@ class RecurrentWeights(NamedTuple):
         """
         states, values = [np.tile(np.tanh(self.start), (symbols.shape[1], 1))], []
         for at, step in enumerate(symbols):
-            values.append(
-                np.tanh((states[-1][:, None] @ self.moves[step])[:, 0] + self.biases[step])
-            )
+            sums = (states[-1][:, None] @ self.moves[step])[:, 0] + self.biases[step]
+            values.append(np.tanh(sums))
             shaken = values[-1] if noise is None else values[-1] + noise[at]
             states.append(np.where(step[:, None] < 0, states[-1], shaken))
         return states, values
@@ -77,11 +76,8 @@ class RecurrentWeights(NamedTuple):
             by_sums[at] = by_state * (1 - values[at] ** 2) * is_on
             back = (self.moves[symbols[at]] @ by_sums[at, :, :, None])[:, :, 0]
             by_state = np.where(is_on, back, by_state)
-        moves, biases, before = (
-            np.zeros_like(self.moves),
-            np.zeros_like(self.biases),
-            np.array(states),
-        )
+        moves, biases = np.zeros_like(self.moves), np.zeros_like(self.biases)
+        before = np.array(states)
         for symbol in np.unique(symbols[symbols >= 0]):
             own = by_sums[symbols == symbol]
             moves[symbol], biases[symbol] = before[:-1][symbols == symbol].T @ own, own.sum(axis=0)
@@ -154,15 +150,13 @@ class RecurrentNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with threadpool_limits(1):
             for done in range(whole_number("tries", self.tries, 1)):
                 chances = shares / shares.sum() if self.balanced and done % 2 == 0 else None
-                batches = random.choice(
-                    len(codes), (whole_number("steps", self.steps, 1), _BATCH), p=chances
-                )
+                shape = whole_number("steps", self.steps, 1), _BATCH
+                batches = random.choice(len(codes), shape, p=chances)
                 weights = self._first_weights(len(symbols), len(classes), random)
                 losses = _train(weights, codes, wanted, batches, random, progress, on_loss)
-                found.append(
-                    (np.sum(weights.respond(codes, progress)[1] != wanted), weights, losses)
-                )
-                if not found[-1][0]:
+                wrong = np.sum(weights.respond(codes, progress)[1] != wanted)
+                found.append((wrong, weights, losses))
+                if not wrong:
                     break
         _, self.weights_, self.loss_curve_ = min(found, key=lambda each: each[0])
         self.symbols_, self.classes_ = symbols, classes
@@ -196,7 +190,7 @@ def answers_of(network: SequenceModel, sequences: Any) -> NDArray[Any]:
 
 def classes_of(labels: Any, count: int) -> tuple[NDArray[Any], Indices]:
     """Return the classes in order, and each label's position among them."""
-    codes, distinct = pd.factorize(pd.Series(list(labels)))
+    codes, distinct = pd.factorize(pd.Series(np.ravel(np.array(labels, object)).tolist()))
     if len(codes) != count or (codes < 0).any():
         given = counted(int((codes >= 0).sum()), "label")
         raise TrepanError(

@@ -1,8 +1,10 @@
 """Sequences as the user gives them, and as the positions of their symbols."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
+
+import numpy as np
 
 from trepan.errors import TrepanError
 from trepan.wording import excerpt, excerpts
@@ -25,7 +27,7 @@ def sequences_in(given: Any, *, limited: bool = True) -> list[Events]:
                 f"Sequence {number:,} is {each!r}, and neither text nor a list of events. Read the "
                 "column as text, so that leading zeros and empty sequences are kept."
             )
-        found.append(tuple(map(str, each)))
+        found.append(_events(each, number))
         if limited and len(found[-1]) > MOST_LENGTH:
             raise TrepanError(
                 f"Sequence {number:,} has {len(found[-1]):,} symbols, and the limit is "
@@ -36,6 +38,20 @@ def sequences_in(given: Any, *, limited: bool = True) -> list[Events]:
                 f"There are over {MOST_SEQUENCES:,} sequences, the limit. Give fewer."
             )
     return found
+
+
+def _events(given: Iterable[Any], number: int) -> Events:
+    events = tuple(given)
+    if not isinstance(given, Set):
+        if {*map(type, events)} <= {str}:
+            return events
+        if all(np.isscalar(each) and each == each for each in events):
+            # A column of whole numbers is easily a column of floats.
+            return tuple(e if isinstance(e, str) else str(e).removesuffix(".0") for e in events)
+    raise TrepanError(
+        f"Sequence {number:,} has no order, or an event that is missing or is itself a list. Give "
+        "each sequence as a list of names or numbers, without padding."
+    )
 
 
 def symbols_of(sequences: Iterable[Events]) -> tuple[str, ...]:

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.models.formats import ModelFile, ModelFormat, Trusted, locate, trusted_fingerprint
-from trepan.models.loading import LOADING_PATIENCE, error_for
-from trepan.models.process import ChildProcess
+from trepan.models.loading import LOADING_PATIENCE, error_for, started_child
 from trepan.progress import Progress, unwatched
 from trepan.sequences.recurrent import NO_ANSWER, answers_of, classes_of
 from trepan.sequences.symbols import MOST_ANSWERS, Codes, Events, coded, sequences_in, symbols_of
@@ -29,7 +29,13 @@ _AT_ONCE, _TRIED = 1_000, 400
 class UserNetwork:
     """A network in an .onnx or a .py file. `close` or a `with` block ends its process."""
 
-    def __init__(self, path: Path, trusted: Trusted, python: str | os.PathLike[str] | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        trusted: Trusted,
+        python: str | os.PathLike[str] | None,
+        progress: Progress,
+    ) -> None:
         kinds = {".py": ModelFormat.SCRIPT, ".onnx": ModelFormat.ONNX}
         if (kind := kinds.get(path.suffix.lower())) is None:
             raise TrepanError(f"{path.name} is no .onnx or .py file. Export the network as one.")
@@ -42,7 +48,7 @@ class UserNetwork:
         """What the file takes for each symbol."""
         self._classes: dict[Value, Value] = {}
         """The class for each of the file's own answers."""
-        self._process, self._is_started = ChildProcess(python), False
+        self._process = started_child(python, partial(progress, "Starting the network", None))
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -64,11 +70,7 @@ class UserNetwork:
         return answers_of(self, sequences)
 
     def match(
-        self,
-        events: list[Events],
-        labels: Any,
-        symbols: Sequence[str] | None,
-        progress: Progress,
+        self, events: list[Events], labels: Any, symbols: Sequence[str] | None, progress: Progress
     ) -> None:
         """Settle which number stands for each symbol, and which class for each answer."""
         seen = symbols_of(events)
@@ -79,9 +81,12 @@ class UserNetwork:
             if all(each.isdecimal() and len(each) < 4 for each in seen):
                 numbers = {int(each): each for each in seen}
                 orders.insert(0, [numbers.get(at, "") for at in range(max(numbers) + 1)])
-        some = [at for at in np.random.default_rng(0).permutation(len(events)) if events[at]]
-        some, tried, refusals = some[:_TRIED], [], []
         known = None if labels is None else classes_of(labels, len(events))
+        some = [at for at in np.random.default_rng(0).permutation(len(events)) if events[at]]
+        # Some of every class, or the answer for a rare one would get no name.
+        classes = known[1] if known else np.zeros(len(events))
+        some = [*pd.Series(some).groupby(classes[some]).head(_TRIED // len({*classes}))]
+        tried, refusals = [], []
         for order in dict.fromkeys(map(tuple, orders)):
             self._take(order)
             codes = coded(events, self.symbols_)
@@ -97,7 +102,8 @@ class UserNetwork:
         self._take(order)
         if not self.is_script:
             numbers_text = listed((f'"{s}" as {at}' for at, s in enumerate(order) if s), most=12)
-            self.notices.append(f"It is given {numbers_text}.")
+            guess = "" if symbols else ", which is a guess"
+            self.notices.append(f"The network is given {numbers_text}{guess}.")
         if renamed := {own: each for own, each in self._classes.items() if str(own) != str(each)}:
             meaning = excerpts(renamed.values(), 12)
             self.notices.append(f"Its answers {listed(map(str, renamed))} are taken as {meaning}.")
@@ -111,15 +117,11 @@ class UserNetwork:
         file = {"path": str(self.path), "trusted_fingerprint": self._fingerprint}
         for done in range(0, len(codes), _AT_ONCE):
             some = [[self._given[s] for s in codes[at]] for at in order[done : done + _AT_ONCE]]
-            # The child greets first.
-            for request in [None] * (not self._is_started) + [
-                {"do": "respond", "sequences": some, **file}
-            ]:
-                report = partial(progress, "Running the network", done / len(codes))
-                reply, found = self._process.ask(
-                    request, patience=LOADING_PATIENCE, while_waiting=report
-                )
-            self._is_started = True
+            request = {"do": "respond", "sequences": some, **file}
+            report = partial(progress, "Running the network", done / len(codes))
+            reply, found = self._process.ask(
+                request, patience=LOADING_PATIENCE, while_waiting=report
+            )
             if "failure" in reply:
                 raise error_for(reply, self.path.name, self._process, loading=False)
             report()
@@ -181,7 +183,7 @@ def open_network(
     """
     events = sequences_in(sequences)
     with ExitStack() as on_failure:
-        network = on_failure.enter_context(UserNetwork(locate(path)[0], trusted, python))
+        network = on_failure.enter_context(UserNetwork(locate(path)[0], trusted, python, progress))
         network.match(events, labels, symbols, progress)
         on_failure.pop_all()
     return network

@@ -34,10 +34,17 @@ class GraphLayout(NamedTuple):
 
 
 def on_grid(
-    sizes: Sequence[tuple[float, float]], edges: Sequence[Edge], gaps: tuple[float, float]
+    sizes: Sequence[tuple[float, float]],
+    edges: Sequence[Edge],
+    gaps: tuple[float, float],
+    *,
+    has_start: bool = False,
 ) -> GraphLayout:
-    """Place nodes of these sizes, with `gaps` across and down. No edge may be a loop."""
-    cells = _cells(len(sizes), edges)
+    """Place nodes of these sizes, with `gaps` across and down. No edge may be a loop.
+
+    With `has_start`, the first node is drawn towards the top left.
+    """
+    cells = _cells(len(sizes), edges, has_start)
     middles, whole = [], []
     for axis, gap in enumerate(gaps):
         places = [cell[axis] for cell in cells]
@@ -67,12 +74,12 @@ def on_grid(
     return GraphLayout(QSizeF(*whole), boxes, ways)
 
 
-def _cells(count: int, edges: Sequence[Edge]) -> list[tuple[int, int]]:
+def _cells(count: int, edges: Sequence[Edge], has_start: bool) -> list[tuple[int, int]]:
     """Anneal the cells, so that arrows are short, lead right, and cross few nodes or others."""
     import numpy as np
 
     columns = 4 if count <= 16 else 5
-    total = columns * math.ceil(1.15 * count / columns)
+    total = columns * max(math.ceil(1.15 * count / columns), 2)
     spots = np.array([complex(at % columns, at // columns) for at in range(total)])
     along = spots[None] - spots[:, None]
     # For a line from a first cell to a second: how far along it a third is, and how far aside.
@@ -88,6 +95,7 @@ def _cells(count: int, edges: Sequence[Edge]) -> list[tuple[int, int]]:
         side = sides[starts, ends]
         parts = side[:, starts] * side[:, ends] < 0
         clutter = 1.5 * blocks[starts, ends][:, taken].sum() + 0.4 * (parts & parts.T).sum()
+        clutter += has_start * (2 * spots[order[0]].real + 0.2 * spots[order[0]].imag)
         # The last term keeps nodes without arrows together, and the picture low.
         return float(lengths[starts, ends].sum() + clutter + 0.15 * spots[taken].imag.sum())
 

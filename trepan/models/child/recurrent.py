@@ -103,7 +103,9 @@ class _OnnxNetwork:
             with suppress(Exception):
                 short, long = (self._run([0] * n, [steps, self._answer]) for n in (2, 3))
                 if (len(short[0]), len(long[0])) == (2, 3):
-                    self._is_stepwise = long[1].size > short[1].size
+                    # An answer for every step grows along one axis, and the last counts.
+                    sizes = zip(short[1].shape, long[1].shape)
+                    self._last = tuple(slice(None if a == b else -1, None) for a, b in sizes)
                     self._start = [np.zeros_like(each) for each in self._run([0], self._states)]
                     return
         raise Refusal(
@@ -115,7 +117,7 @@ class _OnnxNetwork:
         if not sequence:
             return self._start, None
         output, *state = self._run(sequence, [self._answer, *self._states])
-        scores = output.reshape(len(sequence) if self._is_stepwise else 1, -1)[-1]
+        scores = np.ravel(output[self._last])
         is_class = scores.dtype.kind != "f" and len(scores) == 1
         return state, _answer(scores[0] if is_class else scores, self._cut_off)
 
@@ -128,10 +130,7 @@ class _OnnxNetwork:
         feed = {self._input.name: symbols.astype(_dtype(self._input))}
         # Any other input is a start state, or the sequence's length.
         for each in self._others:
-            sizes, dtype = (
-                [size if isinstance(size, int) else 1 for size in each.shape],
-                _dtype(each),
-            )
+            sizes, dtype = [n if isinstance(n, int) else 1 for n in each.shape], _dtype(each)
             feed[each.name] = np.full(sizes, 0 if "float" in dtype else len(sequence), dtype)
         return self._session.run(outputs, feed)
 

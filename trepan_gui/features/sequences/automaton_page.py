@@ -63,12 +63,9 @@ class AutomatonPage(SequencePage):
         self.symbols = QLineEdit(placeholderText="Guessed; or a, b, c")
         self.symbols.setToolTip("The symbols in the order in which the file numbers them, from 0")
         self.states = Picker("The most states", self._limit_states, None)
-        for name, field in (
-            ("Network", self.network),
-            ("Symbols", self.symbols),
-            ("Most states", self.states),
-        ):
-            self.form.addRow(name, field)
+        self.form.addRow("Network", self.network)
+        self.form.addRow("Symbols", self.symbols)
+        self.form.addRow("Most states", self.states)
         self.extract = button("Extract", self.start, "primary")
 
         self.view, self.too_large = AutomatonView(appearance), Paragraph(role="warning")
@@ -79,22 +76,17 @@ class AutomatonPage(SequencePage):
         self.onward = button("Step", lambda: self._walk(self._read_so_far + 1))
         self.rewind = button("From the start", partial(self._walk, 0))
         self.bars, self.differences = ChartView(appearance), ListingView(appearance)
-        self.shapes, self.points, self.loss = (
-            ChartView(appearance),
-            StatesPlot(appearance),
-            LossPlot(appearance, "Round of 25 steps"),
-        )
+        self.shapes, self.points = ChartView(appearance), StatesPlot(appearance)
+        self.loss = LossPlot(appearance, "Round of 25 steps")
         for chart, name in ((self.bars, "agreement"), (self.shapes, "symbols")):
             PlotMenu(chart, name, chart.sheet, in_corner=True)
         self._loss_fell.connect(self._show_losses, Qt.ConnectionType.QueuedConnection)
         self._figures = Card("How far does it hold?", self.bars, self.differences)
         self._shapes = Card("What the symbols mean", self.shapes)
-        self._points, self._loss = (
-            Card("The network's states", self.points),
-            Card("Training loss", self.loss),
-        )
+        self._points = Card("The network's states", self.points)
+        self._loss = Card("Training loss", self.loss)
         self._points.about.setText("On their two main axes, coloured by the automaton's states.")
-        self._loss.about.setText("A network that ends with sequences wrong is trained again.")
+        self._loss.about.setText("Lower is better. Of up to three trainings, the best is kept.")
         for plot in (self.points, self.loss):
             plot.setFixedHeight(220)
         trying = row(Label("Try", "muted"), (self.typed, 1), self.rewind, self.back, self.onward)
@@ -195,7 +187,8 @@ class AutomatonPage(SequencePage):
 
     def _show(self, report: ExtractionReport) -> None:
         chart, symbols = report.agreement_chart(), report.automaton.symbols
-        self.too_large.say(why_not_drawn(report.automaton))
+        doubt = "The network is not clearly better than always giving one answer. "
+        self.too_large.say((doubt * report.is_doubtful + why_not_drawn(report.automaton)).strip())
         self.view.show_report(report)
         self.bars.show_chart(chart)
         self._figures.about.setText(chart.sentence)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from textwrap import wrap
+from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, QSize
-from PySide6.QtGui import QPainterPath
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF
+from PySide6.QtGui import QFontMetricsF, QPainterPath
 
 from trepan.errors import TrepanError
 from trepan.sequences.automaton import Automaton
@@ -15,13 +17,16 @@ from trepan_gui.kit.appearance import Appearance
 from trepan_gui.kit.chart import ChartPainter, ChartWidget, Scale, translucent
 from trepan_gui.kit.class_colours import colours_for
 from trepan_gui.kit.figures import TextStyle, font_for
-from trepan_gui.kit.graph_layout import GraphLayout, on_grid, paint_arrow
+from trepan_gui.kit.graph_layout import Edge, GraphLayout, on_grid, paint_arrow
 from trepan_gui.kit.plot_saving import PlotMenu, PlotSheet
 from trepan_gui.kit.scatter_plot import padded
 from trepan_gui.kit.theme import APART, NEAR, tint
 
 _MOST_STATES, _MOST_ARROWS = 24, 70
-_STATE, _GAPS, _LOOP, _LABEL_ROOM, _MOST_NAMED = (84, 42), (116, 84), 36, 150, 3
+_STATE, _GAPS, _LOOP, _LABEL_ROOM, _MOST_NAMED = (84, 42), (116, 84), 36, 96, 3
+_WIDEST_STATE, _KEY_WIDTH, _KEY_LINE = 170, 480, 16
+_LABEL, _ANSWER = TextStyle(12), TextStyle(13, bold=True)
+_SHARES = (0.45, 0.55, 0.35, 0.65, 0.25, 0.75, 0.15)
 
 
 def why_not_drawn(automaton: Automaton) -> str:
@@ -35,25 +40,61 @@ def why_not_drawn(automaton: Automaton) -> str:
     )
 
 
+class _Drawing(NamedTuple):
+    layout: GraphLayout
+    ways: dict[Edge, QPainterPath]
+    labels: list[tuple[str, QRectF]]
+    key: list[str]
+    """The lines below the states, with what is too long to stand on an arrow."""
+
+
 @lru_cache(maxsize=4)
-def _layout(automaton: Automaton) -> tuple[GraphLayout, dict[tuple[int, int], QPainterPath]]:
-    edges = [(tail, head) for tail, head in automaton.arrows() if tail != head]
-    layout = on_grid([_STATE] * automaton.n_states, edges, _GAPS)
+def _drawing(automaton: Automaton) -> _Drawing:
+    arrows, metrics = automaton.arrows(), QFontMetricsF(font_for(_LABEL))
+    edges = [(tail, head) for tail, head in arrows if tail != head]
+    bold = QFontMetricsF(font_for(_ANSWER))
+    widest = max(bold.horizontalAdvance(value_text(each)) for each in automaton.answers) + APART
+    sizes = [(min(max(widest, _STATE[0]), _WIDEST_STATE), _STATE[1])] * automaton.n_states
+    layout = on_grid(sizes, edges, _GAPS, has_start=True)
     ways = dict(zip(edges, layout.ways, strict=True))
-    ends = [way.pointAtPercent(share) for way in layout.ways for share in (0, 1)]
-    for state in (tail for tail, head in automaton.arrows() if tail == head):
-        # A loop takes the side at which fewer arrows meet the state.
-        box = layout.boxes[state]
-        near = [
-            end.y() - box.center().y() for end in ends if box.adjusted(-1, -1, 1, 1).contains(end)
-        ]
-        side = 1 if sum(y < -NEAR * 2 for y in near) > sum(y > NEAR * 2 for y in near) else -1
-        foot = box.center() + QPointF(0, side * box.height() / 2)
-        ways[state, state] = loop = QPainterPath(foot - QPointF(NEAR, 0))
-        loop.cubicTo(
-            *(foot + QPointF(x, side * y) for x, y in ((-22, _LOOP), (22, _LOOP), (NEAR, 0)))
-        )
-    return layout, ways
+    dots = {ends: [way.pointAtPercent(n / 60) for n in range(61)] for ends, way in ways.items()}
+    every = [dot for own in dots.values() for dot in own]
+    ways = {(a, b): _loop(layout.boxes[a], every) for a, b in arrows if a == b} | ways
+    labels, keyed, taken = [], dict[str, str](), list(layout.boxes)
+    for ends, way in ways.items():
+        if metrics.horizontalAdvance(text := _label(arrows, ends)) > _LABEL_ROOM:
+            text = keyed.setdefault(text, f"[{len(keyed) + 1}]")
+        spots = [way.pointAtPercent(way.percentAtLength(way.length() * n)) for n in _SHARES]
+        if ends[0] == ends[1]:
+            top = way.pointAtPercent(0.5)
+            spots = [top + QPointF(0, NEAR if top.y() > layout.boxes[ends[0]].y() else -NEAR)]
+        half = QPointF(metrics.horizontalAdvance(text) / 2 + 2, 7)
+        others = [dot for other, own in dots.items() if other != ends for dot in own]
+        # A label keeps off the states and the other labels, and then off the other arrows.
+        rooms = [QRectF(spot - half, spot + half) for spot in spots]
+        clashes = [(sum(map(r.intersects, taken)), sum(map(r.contains, others))) for r in rooms]
+        taken.append(rooms[clashes.index(min(clashes))])
+        labels.append((text, taken[-1]))
+    width = max(layout.size.width(), _KEY_WIDTH if keyed else 0)
+    key = [line for text, mark in keyed.items() for line in wrap(f"{mark} {text}", int(width / 7))]
+    size = QSizeF(width, layout.size.height() + _KEY_LINE * (len(key) + bool(key)))
+    return _Drawing(layout._replace(size=size), ways, labels, key)
+
+
+def _label(arrows: dict[Edge, list[str]], ends: Edge) -> str:
+    others = [len(own) for other, own in arrows.items() if other[0] == ends[0] and other != ends]
+    if len(arrows[ends]) > max(_MOST_NAMED if others else 2, *others, 0):
+        return "any other" if others else "any"
+    return ", ".join(each.strip() or "␣" for each in arrows[ends])
+
+
+def _loop(box: QRectF, dots: list[QPointF]) -> QPainterPath:
+    """A loop stands above or below its state, where the fewest of the arrows' dots are."""
+    feet = [QPointF(box.center().x() + x, y) for x in (0, 28, -28) for y in (box.y(), box.bottom())]
+    foot = min(feet, key=lambda f: sum((f - dot).manhattanLength() < _LOOP for dot in dots))
+    loop, side = QPainterPath(foot - QPointF(NEAR, 0)), 1 if foot.y() > box.y() else -1
+    loop.cubicTo(*(foot + QPointF(x, side * y) for x, y in ((-22, _LOOP), (22, _LOOP), (NEAR, 0))))
+    return loop
 
 
 def _state_colours(automaton: Automaton) -> tuple[str, ...]:
@@ -64,37 +105,27 @@ def _state_colours(automaton: Automaton) -> tuple[str, ...]:
 
 def paint_automaton(automaton: Automaton, chart: ChartPainter, path: Sequence[int] = ()) -> None:
     """Fill the chart with an automaton. The last state and move of a `path` stand out."""
-    (layout, ways), theme, arrows = _layout(automaton), chart.theme, automaton.arrows()
+    (layout, ways, labels, key), theme = _drawing(automaton), chart.theme
     chart.painter.save()
     chart.painter.setTransform(layout.fitted(chart.size), True)
     chart.width, latest = round(layout.size.width()), tuple(path[-2:])
     for ends, way in ways.items():
         paint_arrow(chart, way, *((theme.accent, 2.6) if ends == latest else (theme.muted, 1.2)))
-    chart.set_font(font_for(TextStyle(12)))
-    for (tail, head), way in ways.items():
-        symbols = arrows[tail, head]
-        others = [len(each) for ends, each in arrows.items() if ends[0] == tail and ends[1] != head]
-        text = ", ".join(each.strip() or "␣" for each in symbols)
-        if len(symbols) > max(_MOST_NAMED if others else 2, *others, 0):
-            text = "any other" if others else "any"
-        spot = way.pointAtPercent(0.5 if tail == head else way.percentAtLength(way.length() * 0.42))
-        if tail == head:
-            spot += QPointF(0, NEAR if spot.y() > layout.boxes[tail].center().y() else -NEAR)
-        width = min(chart.text_width(text), _LABEL_ROOM) + 4
-        chart.box(spot.x() - width / 2, spot.y() - 7, width, 14, theme.paper)
-        chart.write(text, spot.x(), spot.y(), theme.text, 0.5, _LABEL_ROOM)
-    for state, (box, colour) in enumerate(
-        zip(layout.boxes, _state_colours(automaton), strict=True)
-    ):
+    chart.set_font(font_for(_LABEL))
+    for text, room in labels:
+        chart.box(room.x(), room.y(), room.width(), room.height(), theme.paper)
+        chart.write(text, room.center().x(), room.center().y(), theme.text, 0.5)
+    for at, line in enumerate(key, -len(key)):
+        chart.write(line, APART, layout.size.height() + at * _KEY_LINE + NEAR, theme.text)
+    for state, colour in enumerate(_state_colours(automaton)):
+        box, answer = layout.boxes[state], value_text(automaton.answers[state])
         rim = (theme.accent, 4) if path[-1:] == [state] else (colour, 1.5)
         chart.rounded_box(box, 10, tint(theme.paper, colour, 0.2), *rim)
         name, (x, y) = f"{state}" if state else "0: start", box.center().toTuple()
         chart.set_font(font_for(TextStyle(11)))
         chart.write(name, x, y - 9, theme.muted, 0.5)
-        chart.set_font(font_for(TextStyle(13, bold=True)))
-        chart.write(
-            value_text(automaton.answers[state]), x, y + 7, theme.text, 0.5, box.width() - NEAR
-        )
+        chart.set_font(font_for(_ANSWER))
+        chart.write(answer, x, y + 7, theme.text, 0.5, box.width() - NEAR)
     chart.painter.restore()
 
 
@@ -102,10 +133,15 @@ def automaton_sheet(report: ExtractionReport) -> PlotSheet:
     """Return an automaton as a picture to save, or refuse one that is too large."""
     if refusal := why_not_drawn(report.automaton):
         raise TrepanError(refusal)
-    size = (_layout(report.automaton)[0].size * 1.2).toSize().expandedTo(QSize(640, 0))
+    size = (_drawing(report.automaton).layout.size * 1.2).toSize().expandedTo(QSize(640, 0))
     caption = f"A sequence gets the answer of the state that it ends in. {report.source}"
+    if report.shapes:
+        caption += " A, B and C are shapes of four changes, and only the last three days' are read."
     return PlotSheet(
-        report.headline, caption, size=size, paint=partial(paint_automaton, report.automaton)
+        report.headline,
+        f"{caption} {report.verdict}",
+        size=size,
+        paint=partial(paint_automaton, report.automaton),
     )
 
 
@@ -123,7 +159,7 @@ class AutomatonView(ChartWidget):
         self.report = None if why_not_drawn(report.automaton) else report
         self.setVisible(self.report is not None)
         if self.report:
-            self.setFixedHeight(round(_layout(report.automaton)[0].size.height()) + APART)
+            self.setFixedHeight(round(_drawing(report.automaton).layout.size.height()) + APART)
             moves = report.automaton.arrows().items()
             self.setAccessibleDescription(
                 " ".join(f"{a} to {b}: {', '.join(s)}." for (a, b), s in moves)
