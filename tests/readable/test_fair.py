@@ -80,10 +80,17 @@ def test_leaving_the_column_out_is_not_enough():
 
 @pytest.mark.parametrize("method", ["uniformity", "adversary"])
 def test_a_remedy_evens_out_several_columns_and_still_classifies(method):
-    network = FairNetwork(["sex", "region"], method=method, random_state=0).fit(*people())
+    network = FairNetwork(["sex", "region"], method=method, strength=3, random_state=0).fit(
+        *people()
+    )
     assert min(ratio(network, "sex"), ratio(network, "region")) > 0.8
     rows, labels = people(seed=2)
     assert network.score(rows, labels) > 0.75
+
+
+def test_a_strong_remedy_does_not_squeeze_the_scores_together():
+    network = FairNetwork("region", strength=5, random_state=0).fit(*people())
+    assert network.predict_proba(people(seed=1)[0])[:, 1].std() > 0.2
 
 
 def test_it_is_seeded_and_its_pipeline_needs_no_trepan():

@@ -170,6 +170,7 @@ def network_chart(network: BayesianNetwork, names: Names) -> Chart:
         f"Its answer is the likeliest state of the marked node, given "
         f"{counted(len(blanket), 'column')}. {DEPENDENCE} The bars are of the rows used."
     )
+    names = replace(names, columns={**names.columns, label: "Its answer"})
     graph = network_graph(network, shown, names, label, marked=[label])
     return Chart("The Bayesian network", sentence, "", graph=graph)
 

@@ -20,10 +20,11 @@ Penalty = Callable[[Floats, Indices], tuple[float, Floats]]
 STEPS = 2_500
 _BATCH, _RATE = 256, 0.01
 # So that a strength of 1 does about as much with either remedy.
-_UNIFORMITY_SCALE, _ADVERSARY_SCALE = 45.0, 11.5
-_KNOTS, _STEEPNESS = np.linspace(0.1, 0.9, 5), 4.0
+_UNIFORMITY_SCALE, _ADVERSARY_SCALE = 7.2, 9.0
+_LEAST_SPREAD = 0.02
+_KNOTS, _STEEPNESS = np.linspace(0.2, 0.8, 4), 3.0
 # Without the decay, the two networks circle round each other and never settle.
-_ADVERSARY_RATE, _ADVERSARY_DECAY = 0.02, 0.2
+_ADVERSARY_RATE, _ADVERSARY_DECAY = 0.02, 1.0
 
 
 class Perceptron:
@@ -70,20 +71,23 @@ def cross_entropy(logits: Floats, wanted: Indices) -> tuple[float, Floats]:
 
 
 def uniformity(scores: Floats, groups: Indices) -> tuple[float, Floats]:
-    """The `Penalty` that is the mean over the groups of ∫ (F_group − F_all)² d score.
+    """The `Penalty` that is the groups' mean of ∫ (F_group − F_all)², over ∫ F_all (1 − F_all).
 
-    It is the Cramér–von Mises distance taken along the score, since along the ranks it has no
-    gradient. F is a distribution function.
+    The first is the Cramér–von Mises distance between distribution functions, taken along the
+    score, since along the ranks it has no gradient. The second is the scores' spread. Without it,
+    a strong remedy would merely squeeze all scores together.
     """
     loss, gradient = 0.0, np.empty_like(scores)
     members = groups[:, None] == np.unique(groups)
+    everyone = np.arange(1, len(groups) + 1) / len(groups)
+    spreads = everyone * (1 - everyone)
     for at, column in enumerate(scores.T):
         order = np.argsort(column)
         below = members[order].cumsum(axis=0) / members.sum(axis=0)
-        everyone = np.arange(1, len(order) + 1)[:, None] / len(order)
-        heights = np.square(below - everyone).mean(axis=1)
-        loss += float(heights[:-1] @ np.diff(column[order]))
-        gradient[order, at] = -np.diff(heights, prepend=0)
+        gaps, steps = np.square(below - everyone[:, None]).mean(axis=1), np.diff(column[order])
+        spread = spreads[:-1] @ steps + _LEAST_SPREAD
+        loss += (share := float(gaps[:-1] @ steps / spread))
+        gradient[order, at] = -np.diff(gaps - share * spreads, prepend=0) / spread
     return _UNIFORMITY_SCALE * loss, _UNIFORMITY_SCALE * gradient
 
 
@@ -156,7 +160,8 @@ def train(
             )
             values = network.forward(inputs[drawn])
             by_logit = penalised(values[-1], np.arange(len(drawn)) // each, penalty)[1]
-            more = network.backward(values, strength * by_logit)
+            # A remedy sets in slowly, or the network would never learn to classify.
+            more = network.backward(values, strength * min(1, 5 * step / STEPS) * by_logit)
             gradients = [*map(np.add, gradients, more)]
         for gradient, layer in zip(gradients[::2], network.layers, strict=True):
             gradient += decay * layer.weights
