@@ -3,11 +3,13 @@
 import random
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from trepan.errors import TrepanError
 from trepan.sequences import PairRules, pairs
 from trepan.sequences.samples import in_roman, in_words, sample_columns
+from trepan.sequences.templates import PairRule
 
 spellings = pytest.mark.parametrize("spell", [str, in_roman])
 
@@ -30,7 +32,7 @@ def test_few_rules_generate_every_pair_and_no_other(spell):
     assert len(rules.rules_) <= 45
     # From the rules alone, and not from the pairs that it keeps.
     assert {each[:2] for each in rules.validity.derivations()} == set(numbers(spell))
-    assert all(list(rules.validity.readings(left)) == [right] for left, right in numbers(spell))
+    assert all([e[:2] for e in rules.validity.readings(p[0])] == [p] for p in numbers(spell))
     assert sorted(rules.generate()) == sorted(numbers(spell))
 
 
@@ -62,7 +64,7 @@ def test_it_learns_dates_whose_parts_change_places():
     assert "Oct 23" not in rules.pairs
     assert rules.translate("Oct 23") == "the 23rd of October"
     assert rules.translate("Oct 31") is None
-    assert rules.why_unknown("Oct 2!") == 'No pair had "!" in it.'
+    assert rules.why_unknown("Oct 2!") == 'No pair had "!" on its left side.'
 
 
 def test_adding_pairs_later_equals_learning_them_at_once():
@@ -117,6 +119,7 @@ def test_opened_rules_go_on_learning_and_a_damaged_file_is_refused(export, tmp_p
         ([("2", "two"), ("", "none")], "Pair 2 has an empty side"),
         ([("2", None)], "empty side"),
         (["2t"], "not two strings"),
+        ({"given": ["2", "3"], "gives": ["two", "three"]}, "not two strings"),
         ([("2" * 201, "x")], "limit is 200"),
     ],
 )
@@ -133,3 +136,25 @@ def test_past_its_limits_it_keeps_atoms(monkeypatch):
     rules = PairRules().fit(taught)
     assert len(rules.validity.templates) == 3
     assert all(rules.translate(left) == right for left, right in taught)
+
+
+@pytest.mark.parametrize(
+    "given", [pa.table({"n": [1, 2], "words": ["one", "two"]}), pd.Series({1: "one", 2: "two"})]
+)
+def test_other_tables_are_read_by_their_rows(given):
+    rules = PairRules().fit(given)
+    assert rules.pairs == {"1": "one", "2": "two"}
+    assert repr(rules) == "2 rules: 2 atoms and 0 templates"
+
+
+def test_a_repetitive_string_is_read_once_by_each_set(monkeypatch):
+    rules = PairRules().fit(("a" * n, "b" * n) for n in range(1, 60))
+    asked, cuts = [], PairRule.cuts
+
+    def counting(rule, text, sets):
+        asked.append((id(sets), text))
+        return cuts(rule, text, sets)
+
+    monkeypatch.setattr(PairRule, "cuts", counting)
+    assert [each.right for each in rules.validity.readings("a" * 30)] == ["b" * 30]
+    assert len(asked) == len(set(asked)) > 0

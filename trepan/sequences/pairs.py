@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,17 +13,19 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 
 from trepan.errors import TrepanError
+from trepan.frames import as_pandas
 from trepan.progress import Progress, unwatched
 from trepan.sequences import rule_files
-from trepan.sequences.templates import Derivation, PairRule, Pattern, ValiditySet
-from trepan.wording import excerpt, excerpts
+from trepan.sequences.templates import MOST_LETTERS, Derivation, PairRule, Pattern, ValiditySet
+from trepan.wording import counted, excerpt, excerpts
 
-MOST_PAIRS, MOST_LETTERS, MOST_GENERATED = 500_000, 200, 2_000_000
+MOST_PAIRS, MOST_GENERATED = 500_000, 2_000_000
 MOST_TEMPLATES, MOST_NESTING = 2_000, 12
 """Past these, a pair that would need more is kept as an atom."""
-_MOST_PARTS, _FEW_TEMPLATES = 40, 100
+_MOST_PARTS, _FEW_TEMPLATES, _FEW_LETTERS = 40, 100, 20
 
 Pair = tuple[str, str]
+_Lookup = Callable[[str], Derivation | None]
 
 
 class PairOutcome(StrEnum):
@@ -62,6 +65,11 @@ class PairRules:
         """Those that it was taught. They settle it where rules give two translations."""
         self._derived: dict[str, Derivation] = {}
 
+    def __repr__(self) -> str:
+        atoms, templates = len(self.validity.atoms), len(self.validity.templates)
+        kinds = f"{counted(atoms, 'atom')} and {counted(templates, 'template')}"
+        return f"{counted(atoms + templates, 'rule')}: {kinds}"
+
     def fit(self, pairs: Any, progress: Progress = unwatched) -> Self:
         """Forget all, and learn pairs: tuples, a dict, or a table of two columns."""
         vars(self).update(vars(PairRules().partial_fit(pairs, progress)))
@@ -77,9 +85,9 @@ class PairRules:
 
     def checked(self, pairs: Any) -> list[Pair]:
         """Return the pairs as texts, or refuse them if they cannot follow those that are known."""
-        if isinstance(pairs, pd.DataFrame):
+        if isinstance(pairs := as_pandas(pairs), pd.DataFrame):
             pairs = pairs.itertuples(index=False)
-        given = pairs.items() if isinstance(pairs, Mapping) else pairs
+        given = pairs.items() if isinstance(pairs, Mapping | pd.Series) else pairs
         found, new = [], dict[str, str]()
         for number, pair in enumerate(given, 1):
             left, right = _as_texts(pair, number)
@@ -99,9 +107,10 @@ class PairRules:
             return PairOutcome.KNOWN, known.rule
         templates = self.validity.templates
         found = self._explained(left, right, self._taught)
-        if found.rule not in templates and len(templates) <= _FEW_TEMPLATES:
+        is_small = 0 < len(templates) <= _FEW_TEMPLATES and len(left) <= _FEW_LETTERS
+        if found.rule not in templates and is_small:
             # Slower, but a part that was never taught then needs no template of its own.
-            found = self._explained(left, right, self.derivation)
+            found = self._explained(left, right, partial(self.derivation, memo={}))
         is_new = found.rule not in templates
         if (is_new and len(templates) >= MOST_TEMPLATES) or _nesting(found) > MOST_NESTING:
             found = PairRule((left,), (right,)).derive(())
@@ -111,12 +120,10 @@ class PairRules:
             return PairOutcome.TEMPLATE if found.parts else PairOutcome.ATOM, found.rule
         return PairOutcome.WIDENED if has_widened else PairOutcome.KNOWN, found.rule
 
-    def _explained(
-        self, left: str, right: str, known: Callable[[str], Derivation | None]
-    ) -> Derivation:
+    def _explained(self, left: str, right: str, known: _Lookup) -> Derivation:
         """By the one or two known pairs that leave least over. Of equals, by a known template."""
-        best = []
-        for way in _widest(islice(_parts(left, right, known), _MOST_PARTS)):
+        best, parts = [], _parts(left, right, known, self.validity.lengths)
+        for way in _widest(islice(parts, _MOST_PARTS)):
             source, target = [p.left for p in way], [p.right for p in way]
             rule = PairRule(_pattern(left, source), _pattern(right, target))
             # In 44, either 4 could be the "four". The likelier lies at the same end.
@@ -128,25 +135,25 @@ class PairRules:
     def _taught(self, text: str) -> Derivation | None:
         if text not in self._derived and text in self.pairs:
             # A file keeps no derivations.
-            found = self.validity.readings(text).get(self.pairs[text])
-            self._derived |= {text: found} if found else {}
+            found = self.validity.readings(text, self.pairs[text])
+            self._derived.update((text, each) for each in found if each.right == self.pairs[text])
         return self._derived.get(text)
 
-    def derivation(self, text: str) -> Derivation | None:
+    def derivation(self, text: str, memo: dict[Any, Any] | None = None) -> Derivation | None:
         """Return how the rules translate a string, or None if they give no answer, or several."""
         if text in self.pairs:
             return self._taught(text)
-        found = self.validity.readings(text) if len(text) <= MOST_LETTERS else {}
-        return found.popitem()[1] if len(found) == 1 else None
+        return found[0] if len(found := self.validity.readings(text, "", memo)) == 1 else None
 
     def why_unknown(self, text: str) -> str:
         """Return a sentence on why a string has no translation."""
-        letters = {
-            letter for rule in self.rules_ for part in rule.source[::2] for letter in str(part)
-        }
+        if not (text := str(text)):
+            return "An empty string has no translation."
+        fixed = (str(part) for rule in self.validity.templates for part in rule.source[::2])
+        letters = "".join([*self.validity.atoms, *fixed])
         if unseen := [letter for letter in dict.fromkeys(text) if letter not in letters]:
-            return f"No pair had {excerpts(unseen)} in it."
-        several = self.validity.readings(text) if len(text) <= MOST_LETTERS else {}
+            return f"No pair had {excerpts(unseen)} on its left side."
+        several = [each.right for each in self.validity.readings(text)]
         return f"The rules allow {excerpts(several)}." if several else "No rule gives it."
 
     def translate(self, text: str) -> str | None:
@@ -164,14 +171,20 @@ class PairRules:
         allowed = self.validity if rule is None else self.validity.of_rule(rule)
         if most is None and (size := allowed.size()) > MOST_GENERATED:
             raise TrepanError(f"The rules give {size:,} pairs. Ask for some, as with most=1000.")
-        pairs = dict.fromkeys(each[:2] for each in islice(allowed.derivations(), most))
+        return self.upheld(islice(allowed.derivations(), most))
+
+    def upheld(self, derivations: Iterable[Derivation]) -> list[Pair]:
+        """Return their pairs, but for those that a taught pair or another rule contradicts."""
+        pairs = dict.fromkeys(each[:2] for each in derivations)
         return [(left, right) for left, right in pairs if self.translate(left) == right]
 
-    def export_text(self) -> str:
+    def export_text(self, progress: Progress = unwatched) -> str:
         """Return the rules as lines, each template with its validity sets below it."""
-        unsettled = (
-            pair for pair in self.pairs.items() if len(self.validity.readings(pair[0])) > 1
-        )
+        unsettled = []
+        for done, (left, right) in enumerate(self.pairs.items()):
+            progress("Writing the rules", done / len(self.pairs))
+            if left not in self.validity.atoms and len(self.validity.readings(left)) > 1:
+                unsettled.append((left, right))
         return rule_files.as_text(self.validity, unsettled)
 
     def export_json(self) -> str:
@@ -188,9 +201,9 @@ class PairRules:
 
 def _as_texts(pair: Any, number: int) -> Pair:
     cells = () if isinstance(pair, str) or not isinstance(pair, Iterable) else tuple(pair)
-    if len(cells) != 2:
+    if len(cells) != 2 or any(map(pd.api.types.is_list_like, cells)):
         raise TrepanError(f'Pair {number:,} is not two strings, such as ("4", "four"). Correct it.')
-    left, right = (c if isinstance(c, str) else "" if pd.isna(c) is True else str(c) for c in cells)
+    left, right = ("" if pd.isna(cell) else str(cell) for cell in cells)
     if not (left and right):
         raise TrepanError(f"Pair {number:,} has an empty side. Fill it in, or remove the pair.")
     if (length := max(len(left), len(right))) > MOST_LETTERS:
@@ -201,9 +214,9 @@ def _as_texts(pair: Any, number: int) -> Pair:
     return left, right
 
 
-def _parts(left: str, right: str, known: Callable[[str], Derivation | None]) -> Iterator[_Part]:
+def _parts(left: str, right: str, known: _Lookup, lengths: set[int]) -> Iterator[_Part]:
     """The longest first."""
-    for length in range(len(left) - 1, 0, -1):
+    for length in sorted(lengths.intersection(range(1, len(left))), reverse=True):
         for start in range(len(left) - length + 1):
             if pair := known(left[start : start + length]):
                 at = -1

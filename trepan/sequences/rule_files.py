@@ -120,15 +120,12 @@ def _validity(members: Iterable[_Member]) -> ValiditySet:
     for member in members:
         rule, slots = PairRule(member.left, member.right), tuple(range(len(member.sets)))
         texts = (*member.left[::2], *member.right[::2])
-        is_sound = (
-            member.left[1::2] == slots == tuple(sorted(member.right[1::2])) and len(slots) < 3
-        )
-        if not (
-            is_sound and len(texts) == 2 * len(slots) + 2 and all(type(t) is str for t in texts)
-        ):
+        has_slots = member.left[1::2] == slots == tuple(sorted(member.right[1::2]))
+        has_texts = [*map(type, texts)] == [str] * (2 * len(slots) + 2)
+        if not (has_slots and has_texts and len(slots) <= len(SLOT_NAMES)):
             raise ValueError("a rule's slots do not match its sets")
         if slots:
-            found.templates[rule] = tuple(map(_validity, member.sets))
+            found.allow(rule, tuple(map(_validity, member.sets)))
         else:
             found.widen(rule.derive(()))
     return found

@@ -91,13 +91,8 @@ def _customers() -> Columns:
         trouble = "".join(each[0] for each in events if each in ("complain", "refund"))
         outcome = "left" if "cc" in trouble else "stayed"
         rows += [(f"C{customer}", str(at), each, outcome) for at, each in enumerate(events, 1)]
-    return dict(
-        zip(
-            ("customer", "order", "event", "outcome"),
-            map(list, zip(*rows, strict=True)),
-            strict=True,
-        )
-    )
+    names = ("customer", "order", "event", "outcome")
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
 def _prices() -> Columns:

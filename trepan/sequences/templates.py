@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from math import prod
 from typing import NamedTuple
 
-SLOT_NAMES = "xy"
+SLOT_NAMES, MOST_LETTERS = "xy", 200
 Pattern = tuple[str | int, ...]
 """Texts and slots' numbers by turns, with a text at each end. On the left, slots are in order."""
 
@@ -42,6 +43,18 @@ class PairRule(NamedTuple):
         right = _filled(self.target, [part.right for part in parts])
         return Derivation(left, right, self, tuple(parts))
 
+    def cuts(self, text: str, sets: Sequence[ValiditySet]) -> list[tuple[str, ...]]:
+        """Return each way to cut a text into what would fill its slots."""
+        head, between, tail = str(self.source[0]), str(self.source[2]), str(self.source[-1])
+        if not (text.startswith(head) and text.endswith(tail)):
+            return []
+        inner = text[len(head) : len(text) - len(tail)]
+        if len(sets) == 1:
+            return [(inner,)]
+        ends = (at for at in sorted(sets[0].lengths) if inner.startswith(between, at))
+        halves = ((inner[:at], inner[at + len(between) :]) for at in ends)
+        return [each for each in halves if len(each[1]) in sets[1].lengths]
+
 
 def _filled(pattern: Pattern, texts: Sequence[str]) -> str:
     return "".join([part if isinstance(part, str) else texts[part] for part in pattern])
@@ -63,6 +76,10 @@ class Derivation(NamedTuple):
             yield from (f"    {line}" for line in (f"{name}: {first}", *rest))
 
 
+Memo = dict[tuple[int, str], list[Derivation]]
+"""What each set has read in each text. Without it, aaaa… takes exponential time."""
+
+
 @dataclass
 class ValiditySet:
     """What may fill a slot: atoms, and templates with the sets that they have had in this slot.
@@ -74,19 +91,29 @@ class ValiditySet:
     atoms: dict[str, Derivation] = field(default_factory=dict)
     """By what each takes."""
     templates: dict[PairRule, tuple[ValiditySet, ...]] = field(default_factory=dict)
+    lengths: set[int] = field(default_factory=set)
+    """Of the strings that it may take, so that no others are searched for."""
 
     def widen(self, by: Derivation) -> bool:
         """Let a pair in, and return whether anything was new."""
         if not by.parts:
             is_new = by.left not in self.atoms
             self.atoms[by.left] = by
+            self.lengths.add(len(by.left))
             return is_new
-        if by.rule not in self.templates:
-            self.templates[by.rule] = tuple(ValiditySet() for _ in by.parts)
-        return sum(map(ValiditySet.widen, self.templates[by.rule], by.parts)) > 0
+        sets = self.templates.get(by.rule) or tuple(ValiditySet() for _ in by.parts)
+        if is_new := sum(map(ValiditySet.widen, sets, by.parts)) > 0:
+            self.allow(by.rule, sets)
+        return is_new
+
+    def allow(self, template: PairRule, sets: tuple[ValiditySet, ...]) -> None:
+        """Let a template in, with these sets in its slots."""
+        self.templates[template], own = sets, len(_filled(template.source, ("", "")))
+        sums = {*map(sum, product(*(each.lengths for each in sets)))}
+        self.lengths |= {own + each for each in sums if own + each <= MOST_LETTERS}
 
     def of_rule(self, rule: PairRule) -> ValiditySet:
-        """Return the set that has only this one of its rules."""
+        """Return the set that has only this one of its rules, to count or to list."""
         if rule.slots:
             return ValiditySet(templates={rule: self.templates[rule]})
         return ValiditySet({rule.left: self.atoms[rule.left]})
@@ -106,22 +133,19 @@ class ValiditySet:
                 else:
                     yield rule.derive((part,))
 
-    def readings(self, text: str) -> dict[str, Derivation]:
-        """Return each translation that it allows for a text, with one way to it."""
-        found = [self.atoms[text]] if text in self.atoms else []
+    def readings(self, text: str, target: str = "", memo: Memo | None = None) -> list[Derivation]:
+        """Return up to two different translations of a text, or all that lie in a `target`."""
+        if len(text) not in self.lengths:
+            return []
+        memo = {} if memo is None else memo
+        if (key := (id(self), text)) in memo:
+            return memo[key]
+        found = {self.atoms[text].right: self.atoms[text]} if text in self.atoms else {}
         for rule, sets in self.templates.items():
-            head, tail = str(rule.source[0]), str(rule.source[-1])
-            if not (text.startswith(head) and text.endswith(tail)):
-                continue
-            if not (inner := text[len(head) : len(text) - len(tail)]):
-                continue
-            if len(sets) == 1:
-                found += (rule.derive([part]) for part in sets[0].readings(inner).values())
-                continue
-            between = str(rule.source[2])
-            for at in range(1, len(inner) - len(between)):
-                if inner.startswith(between, at):
-                    for first in sets[0].readings(inner[:at]).values():
-                        seconds = sets[1].readings(inner[at + len(between) :]).values()
-                        found += (rule.derive((first, second)) for second in seconds)
-        return {each.right: each for each in reversed(found)}
+            for first, *rest in rule.cuts(text, sets):
+                firsts = sets[0].readings(first, target, memo)
+                others = (sets[1].readings(each, target, memo) for each in rest if firsts)
+                for each in map(rule.derive, product(firsts, *others)):
+                    found.setdefault(each.right, each)
+        wanted = [each for each in found.values() if not target or each.right in target]
+        return memo.setdefault(key, wanted if target else wanted[:2])
