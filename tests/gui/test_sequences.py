@@ -4,6 +4,7 @@ import csv
 import gc
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
@@ -56,6 +57,7 @@ class Visitor:
 def visit(qtbot, qapp, nothing_leaks):
     yield lambda *words: Visitor(qtbot, sequences.open_window(sequences.parse([*map(str, words)])))
     for window in SequenceWindow.open_ones[:]:
+        window.pairs.is_unsaved = False
         window.close()
     qapp.sendPostedEvents(None, QEvent.DeferredDelete)
     gc.collect()
@@ -170,6 +172,72 @@ def test_pairs_are_learnt_in_view_added_to_and_used(visit, tmp_path):
     assert not page.learn.isEnabled()
 
 
+def test_unsaved_rules_are_not_lost_without_a_question(visit, tmp_path):
+    def answer(text):
+        user.click(next(b for b in user.dialog(QMessageBox).buttons() if b.text() == text))
+
+    user = visit("--pairs", "--sample", "dates")
+    page, saved = user.window.pairs, tmp_path / "r.txt"
+    user.click(page.step)
+    page.save(saved)
+    user.wait()
+    assert not page.is_unsaved
+    user.click(page.step)
+    page.save(tmp_path / "absent" / "r.txt")
+    user.wait()
+    assert (page.error.isVisible(), page.news.text()) == (True, "")
+    assert not user.window.close()
+    answer("Cancel")
+    for choice, count in (("Cancel", 2), ("Discard", 1)):
+        page.open_file(saved)
+        user.wait()
+        answer(choice)
+        assert len(page.rules.rules_) == count
+    assert user.window.close()
+
+
+def test_the_page_says_what_a_later_table_does_and_lists_no_overruled_pair(visit, tmp_path):
+    pairs = [*((n, in_words(n)) for n in range(1, 72)), (75, "three quarters")]
+    user = visit("--pairs", "--sample", "numbers")
+    page = user.window.pairs
+    user.click(page.step)
+    page.open_file(write_rows(tmp_path / "a.csv", pairs))
+    user.wait()
+    assert page.news.text() == "Not learnt from the earlier table: 1,499 pairs."
+    assert "New pairs add to these rules" in page.about.text()
+    assert (page.has_header.isChecked(), len(page.waiting)) == (False, 72)
+    for count in (71, 72):
+        page.has_header.click()
+        user.wait()
+        assert len(page.waiting) == count
+    user.click(page.learn)
+    page.tree.setCurrentItem(page.tree.findItems("<x><y> → <x>ty-<y>", Qt.MatchExactly)[0])
+    assert {"74", "75"} & {row[0] for row in page.generated.listing.rows} == {"74"}
+
+
+def test_quit_closes_every_window():
+    code = (
+        "from PySide6.QtCore import QTimer; from PySide6.QtGui import QAction\n"
+        "from trepan_gui.app import arguments, launch, system\n"
+        "app = system.start_qt(screen=False); main = launch.open_window(app, arguments.parse([]))\n"
+        "named = {each.text(): each.trigger for each in main.findChildren(QAction)}\n"
+        "named['New rules from pairs of strin&gs…'](); QTimer.singleShot(0, named['&Quit'])\n"
+        "app.exec(); print([w for w in app.topLevelWidgets() if w.isVisible()])"
+    )
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert ran.stdout.strip() == "[]"
+
+
+@pytest.mark.parametrize("name", ["r.txt", "r.json"])
+def test_saved_rules_are_sent_to_their_own_window_and_take_no_columns(name, capsys):
+    assert main(["--pairs", "--sample", "dates", "--save", name]) == 0
+    table = write_rows(Path("t.csv"), [("a", "b"), *((n, n % 2) for n in range(99))])
+    assert main([name, *[str(table)] * (name == "r.json"), "--label", "b", "--save", "a.txt"]) == 1
+    assert "with --automaton or --pairs" in capsys.readouterr().err
+    assert main(["--pairs", name, "--from", "date", "--try", "1"]) == 1
+    assert "--from does nothing" in capsys.readouterr().err
+
+
 def test_both_run_from_the_command_line(qapp, tmp_path, capsys):
     (tmp_path / "net.py").write_text(COUNTER.format(last=2))
     write_rows(tmp_path / "t.csv", [["string"], *([each] for each in binary_strings(6)[1:])])
@@ -198,6 +266,8 @@ def test_both_run_from_the_command_line(qapp, tmp_path, capsys):
         ("--automaton --sample prices --series price --case day", "together"),
         ("--automaton --sample prices --states 0", "above 0"),
         ("--pairs --sample dates --save a.csv", "--fill"),
+        ("--pairs --sample dates --sheet A --try 1", "--sheet does nothing without a table's"),
+        ("--automaton --sample prices --symbols a,b", "--symbols does nothing without --network"),
         ("--pairs absent.csv --try 1", "cannot be opened"),
     ],
 )

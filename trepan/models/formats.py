@@ -15,6 +15,7 @@ from pathlib import Path
 from trepan.errors import TrepanError
 from trepan.models.child.compression import decompressor_for
 from trepan.progress import Progress, unwatched
+from trepan.tables.formats import SEQUENCE_WORK
 from trepan.wording import quoted
 
 # bzip2 yields nothing until it has read a whole block, of up to 900 kB.
@@ -31,6 +32,7 @@ _TENSORFLOW = f"is a TensorFlow or Keras model in a form that needs that library
 _CUT = "is cut short or damaged. Copy or download it again."
 
 _REFUSED = {
+    SEQUENCE_WORK[0]: SEQUENCE_WORK[1],
     rb"\Z": "is empty. Copy or download it again.",
     rb"version https://git-lfs": (
         'is a Git LFS pointer, not the model itself. Run "git lfs pull" in its repository, or '

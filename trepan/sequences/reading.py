@@ -62,11 +62,9 @@ class TextTable:
     notices: tuple[str, ...] = ()
 
     @staticmethod
-    def read(path: Path, sheet: str | None, has_header: bool, progress: Progress) -> "TextTable":
-        """Read a table file of any format."""
-        options = ReadOptions(
-            header_row=None if has_header else 0, sheet=sheet, unclear_rows="keep"
-        )
+    def read(path: Path, sheet: str | None, header: int | None, progress: Progress) -> "TextTable":
+        """Read a table file. `header` is the row of names: 0 for none, or None for a guess."""
+        options = ReadOptions(header_row=header, sheet=sheet, unclear_rows="keep")
         table = load_cells(path, options, progress)
         cells = table.frame.astype("str").fillna("")
         return TextTable(path.name, cells, table.options, path, table.notices)

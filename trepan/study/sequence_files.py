@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from trepan.errors import TrepanError
-from trepan.progress import Progress
+from trepan.progress import Progress, unwatched
 from trepan.sequences.extraction_report import ExtractionReport
 from trepan.sequences.pairs import PairRules
 from trepan.sequences.reading import TextTable
@@ -28,20 +28,24 @@ RULE_FORMATS = {".json": "JSON, with the pairs that were taught", ".txt": "Text"
 _HEAD_BYTES = 200
 
 
-def opened(
-    path: Path, sheet: str | None, has_header: bool, progress: Progress
-) -> ExtractionReport | PairRules | TextTable:
-    """Return what a file holds: a saved automaton, saved rules, or else a table."""
+def saved_kind(path: Path) -> type[ExtractionReport | PairRules] | None:
+    """Return the kind of saved work that a file holds, or None for any other file."""
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
     except OSError as error:
         raise TrepanError(f"{path} cannot be opened: {error.strerror}. Check its name.") from error
     if b'"trepan-automaton"' in head:
-        return ExtractionReport.load(path)
-    if b'"trepan-pair-rules"' in head or TEXT_START.encode() in head:
-        return PairRules.load(path)
-    return TextTable.read(path, sheet, has_header, progress)
+        return ExtractionReport
+    return PairRules if b'"trepan-pair-rules"' in head or TEXT_START.encode() in head else None
+
+
+def opened(
+    path: Path, sheet: str | None, header: int | None, progress: Progress
+) -> ExtractionReport | PairRules | TextTable:
+    """Return what a file holds: a saved automaton, saved rules, or else a table."""
+    kind = saved_kind(path)
+    return kind.load(path) if kind else TextTable.read(path, sheet, header, progress)
 
 
 def checked_ending(path: Path, endings: Iterable[str], inputs: Iterable[Path | None]) -> str:
@@ -52,12 +56,14 @@ def checked_ending(path: Path, endings: Iterable[str], inputs: Iterable[Path | N
     return ending
 
 
-def text_export(work: ExtractionReport | PairRules, ending: str) -> bytes:
+def text_export(
+    work: ExtractionReport | PairRules, ending: str, progress: Progress = unwatched
+) -> bytes:
     """Return the content of any of the formats but the pictures."""
     if ending == ".json":
         text = work.export_json()
     elif isinstance(work, PairRules):
-        text = work.export_text()
+        text = work.export_text(progress)
     else:
         text = work.automaton.export_dot() if ending == ".dot" else work.automaton.export_python()
     return text.encode(errors="replace")

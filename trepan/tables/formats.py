@@ -36,12 +36,18 @@ ZIP_FAULTS = (
     *(NotImplementedError, EOFError, UnicodeError),
 )
 
+SEQUENCE_WORK = (
+    rb"""\s*\{\s*"format":\s*"trepan-(automaton|pair-rules)"|# Trepan's rules for pairs""",
+    "is a saved automaton, or rules for pairs of strings. Open it in the window of File ▸ New "
+    "automaton from sequences…, or with --automaton or --pairs.",
+)
 _MODEL = "is a model file, not a table. Open it as the model, and choose its rows as the table."
 _ARCHIVE = "is an archive other than .zip or .gz. Unpack it and open the table inside."
 _SAVE_AS = "Save the table as CSV, Excel or Parquet and open that."
 _MODEL_SUFFIXES = {".joblib", ".pkl", ".pickle", ".skops", ".onnx", ".ubj", ".py"}
 _MODEL_SUFFIXES |= {".pt", ".pth", ".keras", ".h5", ".pmml", ".cbm"}
 _NOT_TABLES = (
+    SEQUENCE_WORK,
     (rb"\x80[\x02-\x05]|\x89HDF|tree\r?\nversion=|\{(\s*\"|L\0+\x07)learner", _MODEL),
     (rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|x[\x01\x9c]", _ARCHIVE),
     (

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QSize, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QProgressBar, QSizePolicy, QToolBar, QWidget
 
@@ -88,7 +88,7 @@ _MENUS = {
 
 def add_menus(window: QMainWindow, commands: Actions, appearance: Appearance) -> None:
     """Add Quit and the themes to the features' actions, and build the menu bar from them all."""
-    leave = commands.add("&Quit", window.close, "Ctrl+Q", sections=[Section.QUIT])
+    leave = commands.add("&Quit", QCoreApplication.quit, "Ctrl+Q", sections=[Section.QUIT])
     leave.setMenuRole(QAction.MenuRole.QuitRole)
     themes = QMenu("&Theme", window, toolTipsVisible=True)
     themes.addActions(

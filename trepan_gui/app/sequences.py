@@ -17,7 +17,6 @@ from trepan.study import sequence_files as files
 from trepan.study.exports import write_file
 from trepan.study.model_host import python_at
 from trepan.tree.conditions import value_text
-from trepan.wording import counted
 from trepan_gui.app.options import OptionParser
 from trepan_gui.app.system import start_qt
 
@@ -37,55 +36,34 @@ _ROLES = {
 def parse(words: list[str]) -> argparse.Namespace:
     """Read the options of --pairs if that is among the words, and otherwise of --automaton."""
     is_pairs = "--pairs" in words
-    parser = OptionParser(
-        prog=f"trepan-gui --{'pairs' if is_pairs else 'automaton'}", allow_abbrev=False
-    )
+    flag = "--pairs" if is_pairs else "--automaton"
+    parser = OptionParser(prog=f"trepan-gui {flag}", allow_abbrev=False)
     add, samples = parser.add_argument, PAIR_SAMPLES if is_pairs else AUTOMATON_SAMPLES
     formats = " ".join(files.RULE_FORMATS if is_pairs else files.AUTOMATON_FORMATS)
-    more = "; later tables add to the rules" * is_pairs
+    more = "; with --save or --try, later tables add to the rules" * is_pairs
     add("files", nargs="*", type=Path, metavar="FILE", help=f"a table, or saved work{more}")
     add("--sample", choices=samples, metavar="NAME", help=", ".join(samples))
     add("--sheet", metavar="NAME", help="the table's sheet in a workbook")
     add("--no-header", action="store_true", help="the first row is data")
     if is_pairs:
-        add("--from", dest="left", metavar="COLUMN", help="what is given (default: the first)")
-        add("--to", dest="right", metavar="COLUMN", help="what it turns into (default: the next)")
-        add(
-            "--fill",
-            nargs=2,
-            metavar=("TABLE", "COLUMN"),
-            help="translate a column, for --save FILE.csv",
-        )
+        add("--from", metavar="COLUMN", help="what is given (default: the first)")
+        add("--to", metavar="COLUMN", help="what it turns into (default: the next)")
+        add("--fill", nargs=2, metavar=("TABLE", "COLUMN"), help="translate it, for --save X.csv")
     else:
         for role, about in _ROLES.items():
             add(f"--{role}", metavar="COLUMN", help=about)
-        add(
-            "--network",
-            type=Path,
-            metavar="FILE",
-            help="your own, as .onnx or .py (default: train one)",
-        )
+        add("--network", type=Path, metavar="FILE", help="an .onnx or .py (default: train one)")
         add("--symbols", metavar="A,B", help="the symbols as an .onnx file numbers them, from 0")
         add("--trust", action="store_true", help="let a .py network run its code")
         add("--python", type=python_at, metavar="PATH", help="the Python to run the network under")
-        add(
-            "--states",
-            type=_positive,
-            metavar="N",
-            help="the most states that the automaton may have",
-        )
-        add("--seed", type=_seed, default=0, metavar="N", help="for the training (default: 0)")
+        add("--states", type=_positive, metavar="N", help="the most states that it may have")
+        add("--seed", type=_seed, metavar="N", help="for the training (default: 0)")
     add("--try", dest="tried", action="append", default=[], metavar="TEXT", help="print its answer")
-    add(
-        "--save",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help=f"open no window, and write {formats}",
-    )
-    given = parser.parse_intermixed_args([w for w in words if w != parser.prog.split()[1]])
+    saves = f"open no window, and write {formats}" + ", or .csv for --fill" * is_pairs
+    add("--save", action="append", default=[], type=Path, metavar="FILE", help=saves)
+    given = parser.parse_intermixed_args([w for w in words if w != flag])
     given.is_pairs, given.needs_window = is_pairs, not (given.save or given.tried)
+    given.header = 0 if given.no_header else None
     count = len(given.files) + bool(given.sample)
     if count > 1 and (given.needs_window or not is_pairs):
         raise TrepanError("Give one file or one sample.")
@@ -94,7 +72,24 @@ def parse(words: list[str]) -> argparse.Namespace:
     layouts_with({role: getattr(given, role, None) for role in _ROLES})
     if is_pairs and bool(given.fill) != any(path.suffix.lower() == ".csv" for path in given.save):
         raise TrepanError("--fill TABLE COLUMN and --save FILE.csv go together. Give both.")
+    _refuse_idle_options(given)
     return given
+
+
+def _refuse_idle_options(given: argparse.Namespace) -> None:
+    has_file = not all(map(files.saved_kind, given.files))
+    # An empty window keeps options for the table that is opened next.
+    has_table = has_file or given.sample or not given.files
+    network = getattr(given, "network", None)
+    for names, is_met, need in (
+        (("sheet", "no_header"), has_file, "a table's file"),
+        (("from", "to", *_ROLES, "network", "states", "seed"), has_table, "a table"),
+        (("trust", "python"), network, "--network"),
+        (("symbols",), network and network.suffix.lower() == ".onnx", "--network FILE.onnx"),
+    ):
+        if not is_met and (name := next((n for n in names if getattr(given, n, None)), None)):
+            flag = f"--{name.replace('_', '-')}"
+            raise TrepanError(f"{flag} does nothing without {need}. Give that, or leave it out.")
 
 
 def _positive(text: str) -> int:
@@ -110,7 +105,7 @@ def _seed(text: str) -> int:
 def _options(given: argparse.Namespace) -> ExtractionOptions:
     symbols = [each.strip() for each in given.symbols.split(",")] if given.symbols else None
     return ExtractionOptions(
-        given.network, given.trust, given.python, symbols, given.states, given.seed
+        given.network, given.trust, given.python, symbols, given.states, given.seed or 0
     )
 
 
@@ -120,18 +115,14 @@ def save_all(given: argparse.Namespace) -> list[str]:
 
 
 def _opened(given: argparse.Namespace) -> list[ExtractionReport | PairRules | TextTable]:
-    found = [
-        files.opened(path, given.sheet, not given.no_header, unwatched) for path in given.files
-    ]
+    found = [files.opened(path, given.sheet, given.header, unwatched) for path in given.files]
     return [TextTable.sample(given.sample), *found] if given.sample else found
 
 
 def _automaton(given: argparse.Namespace) -> list[str]:
     (found,) = _opened(given)
-    endings = {
-        p: files.checked_ending(p, files.AUTOMATON_FORMATS, [*given.files, given.network])
-        for p in given.save
-    }
+    inputs = [*given.files, given.network]
+    endings = {p: files.checked_ending(p, files.AUTOMATON_FORMATS, inputs) for p in given.save}
     if isinstance(found, PairRules):
         raise TrepanError(f"{given.files[0].name} holds rules for pairs. Open it with --pairs.")
     lines = []
@@ -170,19 +161,21 @@ def _pairs(given: argparse.Namespace) -> list[str]:
     }
     for at, found in enumerate(opened):
         if isinstance(found, TextTable):
-            rules.partial_fit(found.pairs(given.left, given.right))
+            rules.partial_fit(found.pairs(getattr(given, "from"), given.to))
             lines += found.notices
         elif isinstance(found, PairRules) and not at:
             rules = found
+        elif isinstance(found, ExtractionReport):
+            raise TrepanError("One of those files holds an automaton. Open it with --automaton.")
         else:
             raise TrepanError("Give saved rules first, if any, and then only tables of pairs.")
-    lines.append(f"{counted(len(rules.rules_), 'rule')} from {counted(len(rules.pairs), 'pair')}.")
+    lines.append(f"{rules}.")
     for text in given.tried:
         known = rules.derivation(text)
         lines += known.lines() if known else [f"{text}: not known. {rules.why_unknown(text)}"]
     for path, ending in endings.items():
         if ending == ".csv":
-            table = TextTable.read(Path(given.fill[0]), None, True, unwatched)
+            table = TextTable.read(Path(given.fill[0]), None, None, unwatched)
             contents[path], words = files.filled(rules, table, given.fill[1], unwatched)
             lines.append(words)
         else:
@@ -205,9 +198,8 @@ def open_window(given: argparse.Namespace) -> "SequenceWindow":
     preferences = Preferences()
     window = SequenceWindow(preferences, Appearance(start_qt(screen=True), preferences), None)
     window.turn_to(given.is_pairs)
-    window.page.has_header.setChecked(not given.no_header)
     if given.is_pairs:
-        window.page.asked_columns = {"left": given.left, "right": given.right}
+        window.page.asked_columns = {"left": getattr(given, "from"), "right": given.to}
     else:
         page, options = window.automaton, _options(given)
         page.asked_columns = {role: getattr(given, role) for role in _ROLES}
@@ -218,5 +210,5 @@ def open_window(given: argparse.Namespace) -> "SequenceWindow":
     if given.sample:
         window.page.open_sample(given.sample)
     elif given.files:
-        window.page.open_file(given.files[0], given.sheet)
+        window.page.open_file(given.files[0], given.sheet, given.header)
     return window

@@ -51,10 +51,10 @@ class SequencePage(QWidget):
         self.chooser, self.appearance, self._worker = chooser, appearance, worker
         self._runner = TaskRunner(worker)
         self._path: Path | None = None
-        self.title, self.about = (
-            Paragraph(role="headline"),
-            Paragraph(role="muted", selectable=True),
-        )
+        self._sheet: str | None = None
+        self.is_unsaved = False
+        self.title = Paragraph(role="headline")
+        self.about = Paragraph(role="muted", selectable=True)
         self.error, self.news = Paragraph(role="error", selectable=True), ElidedLabel("muted")
         self.bar, self.cancel = QProgressBar(textVisible=False), button("Cancel", self.stop, "link")
         self.bar.setAccessibleName("Progress")
@@ -67,8 +67,7 @@ class SequencePage(QWidget):
         self.sheet = Picker("The sheet", self._read, None)
         self.sheet.setPlaceholderText("Choose a sheet")
         self.has_header = QCheckBox("The first row names the columns")
-        self.has_header.setChecked(True)
-        self.has_header.clicked.connect(lambda: self._read(self.sheet.currentText() or None))
+        self.has_header.clicked.connect(lambda on: self._read(self._sheet, int(on)))
         self.save_button = button("Save…", self.ask_to_save)
         self.form = QFormLayout()
         worker.progressed.connect(self._show_progress)
@@ -117,6 +116,7 @@ class SequencePage(QWidget):
     def run(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Do work on the worker, in place of any other of this page. An error is shown."""
         self.error.say("")
+        self.news.setText("")
         self._runner.run("", work, done, handled=self.refuse)
         self.redraw()
 
@@ -131,10 +131,10 @@ class SequencePage(QWidget):
         self._runner.cancel()
         self.redraw()
 
-    def open_file(self, path: Path, sheet: str | None = None) -> None:
-        """Open a table or saved work."""
+    def open_file(self, path: Path, sheet: str | None = None, header: int | None = None) -> None:
+        """Open a table or saved work. None asks for a guess."""
         self._path = path
-        self._read(sheet)
+        self._read(sheet, header)
 
     def open_sample(self, name: str) -> None:
         """Open one of `SAMPLES`."""
@@ -142,13 +142,13 @@ class SequencePage(QWidget):
         self.sheet.hide()
         self.run(lambda _: TextTable.sample(name), self.take)
 
-    def _read(self, sheet: str | None) -> None:
-        path, has_header = self._path, self.has_header.isChecked()
+    def _read(self, sheet: str | None, header: int | None = None) -> None:
+        path, self._sheet = self._path, sheet
         assert path
 
         def work(progress: Progress) -> tuple[Opened | TrepanError, tuple[str, ...]]:
             try:
-                return opened(path, sheet, has_header, progress), list_sheets(path, sheet)
+                return opened(path, sheet, header, progress), list_sheets(path, sheet)
             except TrepanError as error:
                 return error, list_sheets(path, sheet)
 
@@ -162,6 +162,7 @@ class SequencePage(QWidget):
             elif isinstance(found, TextTable):
                 self.inputs.add(path)
                 self.sample.setCurrentIndex(-1)
+                self.has_header.setChecked(found.options.header_row != 0)
                 self.take(found)
             else:
                 self._path = None
@@ -186,7 +187,11 @@ class SequencePage(QWidget):
             write_file(path, content, progress)
             return f"Saved {path.name}. {words}".strip()
 
-        self.run(work, self.news.setText)
+        def done(news: str) -> None:
+            self.is_unsaved &= endings is not self.FORMATS
+            self.news.setText(news)
+
+        self.run(work, done)
 
     def offer_saving(self, *, has_work: bool) -> None:
         """Enable Save if there is something to save, and nothing under way."""

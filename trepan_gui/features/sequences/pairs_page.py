@@ -1,13 +1,14 @@
 """The page that learns rules from pairs of strings, shows them, and translates with them."""
 
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import monotonic
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QLineEdit, QMessageBox, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
 
 from trepan.charts import MOST_LISTED, Listing
 from trepan.sequences.pairs import Pair, PairOutcome, PairRules
@@ -24,12 +25,14 @@ from trepan_gui.kit.controls import Picker, button, enable
 from trepan_gui.kit.dialog import Dialog
 from trepan_gui.kit.files import FileChooser
 from trepan_gui.kit.grid import Grid
-from trepan_gui.kit.labels import Label
+from trepan_gui.kit.labels import Label, message_box
 from trepan_gui.kit.layouts import STRETCH, column, row
 from trepan_gui.kit.listing_view import ListingView
 from trepan_gui.kit.worker import Worker
 
 _TICK_MILLISECONDS, _SECONDS_A_TICK, _SECONDS_BETWEEN_REDRAWS = 20, 0.04, 0.15
+_QUESTION = "Which rules turn one string into another?"
+_ADDS = "New pairs add to these rules. To start afresh, press Forget all."
 _ABOUT = (
     "Open a table of two columns, and press Learn. Each pair is explained by the known pairs in "
     "it, so give the simple ones first. A table that you open later adds to what is known."
@@ -78,7 +81,7 @@ class PairsPage(SequencePage):
         self.history: list[tuple[str, str, PairOutcome, PairRule]] = []
         self._columns: list[str | None] = [None, None]
         self._drawn: tuple[object, float] = None, 0
-        self._has_changed = True
+        self._has_changed, self._is_new_queue = True, True
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self._timer.timeout.connect(self._learn_some)
         self.sides = [
@@ -88,12 +91,10 @@ class PairsPage(SequencePage):
             self.form.addRow(picker.accessibleName(), picker)
         self.learn = button("Learn", self.start, "primary")
         self.step, self.pause = button("Step", self._step), button("Pause", self.stop)
-        self.forget = button("Forget all", lambda: self.take(PairRules(), keeps_table=True))
+        self.forget = button("Forget all", lambda: self._replace(PairRules(), self.table))
         self.fill = button("Fill a table's column…", self._ask_to_fill)
-        self.typed, self.story = (
-            QLineEdit(placeholderText="Type a string"),
-            QPlainTextEdit(readOnly=True),
-        )
+        self.typed = QLineEdit(placeholderText="Type a string")
+        self.story = QPlainTextEdit(readOnly=True)
         self.typed.setAccessibleName("A string to translate")
         self.story.setAccessibleName("Its translation and derivation")
         self.typed.textChanged.connect(self._translate)
@@ -111,19 +112,43 @@ class PairsPage(SequencePage):
         side = column(row(self.learn, self.step, self.pause, STRETCH, self.forget), (self.log, 1))
         self.set_body(side, (self.tree, 3), (self.generated, 2), trying)
 
-    def take(self, found: TextTable | PairRules, *, keeps_table: bool = False) -> None:
+    def take(self, found: TextTable | PairRules) -> None:
         if isinstance(found, TextTable):
             asked, self.asked_columns = self.asked_columns, {}
             self.table, self._columns = found, found.pair_columns(*asked.values())
+            left = len(self.waiting) if self.history else 0
+            self._queue()
+            if left:
+                self.news.setText(f"Not learnt from the earlier table: {counted(left, 'pair')}.")
+        elif self.is_unsaved:
+            self.ask_to_discard(partial(self._replace, found, None))
         else:
-            self.rules, self.history, self._has_changed = found, [], True
-            self.table = self.table if keeps_table else None
+            self._replace(found, None)
+
+    def _replace(self, rules: PairRules, table: TextTable | None) -> None:
+        self.rules, self.table, self.history = rules, table, []
+        self._has_changed, self.is_unsaved = True, False
         self._queue()
+
+    def ask_to_discard(self, go_on: Callable[[], object]) -> None:
+        """Pause, and call `go_on` if the user will do without the rules that are not saved."""
+
+        def discard() -> None:
+            self.is_unsaved = False
+            go_on()
+
+        self._timer.stop()
+        self.redraw()
+        box = message_box(self, "Trepan", "The rules that were learnt are not saved. Discard them?")
+        box.addButton("Discard", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        box.accepted.connect(discard)
+        box.open()
 
     def _queue(self) -> None:
         """Check the table's pairs against what is known, and line them up."""
         self._timer.stop()
-        self.waiting = deque()
+        self.waiting, self._is_new_queue = deque(), True
         if table := self.table:
             rules, columns = self.rules, tuple(self._columns)
             self.run(lambda _: rules.checked(table.pairs(*columns)), self.waiting.extend)
@@ -157,6 +182,7 @@ class PairsPage(SequencePage):
         outcome, rule = self.rules.learn(*(pair := self.waiting.popleft()))
         self.history.append((*pair, outcome, rule))
         self._has_changed |= outcome is not PairOutcome.KNOWN
+        self.is_unsaved, self._is_new_queue = True, False
 
     def _learn_some(self) -> None:
         started = monotonic()
@@ -169,13 +195,13 @@ class PairsPage(SequencePage):
             self.redraw()
 
     def save(self, path: Path) -> None:
-        rules = self.rules
-        self.write(path, self.FORMATS, lambda _: (text_export(rules, path.suffix.lower()), ""))
+        export = partial(text_export, self.rules, path.suffix.lower())
+        self.write(path, self.FORMATS, lambda progress: (export(progress), ""))
 
     def _ask_to_fill(self) -> None:
         def read(path: Path) -> None:
             self.inputs.add(path)
-            self.run(partial(TextTable.read, path, None, True), self._ask_for_column)
+            self.run(partial(TextTable.read, path, None, None), self._ask_for_column)
 
         self.chooser.ask_to_open("Open the table to fill", ("Tables", TABLE_SUFFIXES), read)
 
@@ -206,19 +232,11 @@ class PairsPage(SequencePage):
         for each in (self.fill, self.forget):
             enable(each, at_work or "Waits for rules." * (not validity.atoms))
         self.offer_saving(has_work=bool(validity.atoms) and not self.is_learning)
-        atoms, templates = (
-            counted(len(validity.atoms), "atom"),
-            counted(len(validity.templates), "template"),
-        )
-        rules = counted(len(validity.atoms) + len(validity.templates), "rule")
-        finding = f"{rules} from {counted(len(self.rules.pairs), 'pair')}: {atoms} and {templates}"
-        self.title.setText(
-            finding if validity.atoms else "Which rules turn one string into another?"
-        )
+        self.title.setText(str(self.rules) if validity.atoms else _QUESTION)
         queue = f"Still to learn: {counted(len(self.waiting), 'pair')}." * bool(self.waiting)
-        latest = (
-            "Last pair: {}. {}: {}.".format(history[-1][0], *history[-1][2:]) if history else _ABOUT
-        )
+        latest = _ADDS if validity.atoms else _ABOUT
+        if history and not self._is_new_queue:
+            latest = "Last pair: {0}. {2}: {3}.".format(*history[-1])
         self.about.setText(" ".join([queue, *(table.notices if table else ()), latest]).strip())
         if self._drawn[0] != (id(history), len(history)):
             self.log.fill(("Given", "Gives", "What it did"), len(history), partial(_cell, history))
@@ -236,7 +254,7 @@ class PairsPage(SequencePage):
 
     def _list(self, item: QTreeWidgetItem | None) -> None:
         allowed = item.allowed if isinstance(item, RuleItem) else ValiditySet()
-        pairs = dict.fromkeys(each[:2] for each in islice(allowed.derivations(), MOST_LISTED))
+        pairs = self.rules.upheld(islice(allowed.derivations(), MOST_LISTED))
         title = f"It generates{f' (the first {MOST_LISTED})' * (allowed.size() > MOST_LISTED)}"
         listing = Listing(
             (title if item else "Choose a rule, to see what it generates", ""), tuple(pairs)
@@ -246,10 +264,8 @@ class PairsPage(SequencePage):
     def _translate(self, text: str) -> None:
         if found := self.rules.derivation(text := text.strip()):
             words = "\n".join(found.lines())
-        elif not text:
-            words = "An empty string has no translation." if self.typed.text() else ""
         else:
-            words = f"Not known. {self.rules.why_unknown(text)}"
+            words = f"Not known. {self.rules.why_unknown(text)}" if self.typed.text() else ""
         self.story.setPlainText(words)
 
 

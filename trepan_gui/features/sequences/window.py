@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from trepan.progress import Progress
 from trepan.sequences.pairs import PairRules
@@ -57,6 +57,7 @@ class SequenceWindow(QMainWindow):
         menu.addAction("&Save…", keys.Save, lambda: self.page.ask_to_save())
         menu.addAction("&Cancel the work", QKeySequence("Esc"), lambda: self.page.stop())
         menu.addAction("C&lose", keys.Close, self.close)
+        menu.addAction("&Quit", QKeySequence("Ctrl+Q"), QApplication.quit)
         appearance.changed.connect(self._apply_theme)
         self._apply_theme()
         self.resize(QSize(1180, 760).boundedTo(self.screen().availableSize() - QSize(0, 32)))
@@ -71,7 +72,9 @@ class SequenceWindow(QMainWindow):
         """Show the window, with the page for automata (0) or for pairs (1)."""
         self.tabs.show_chosen(page)
         self._stack.setCurrentWidget(self._pages[page])
-        self.show()
+        if not self.isVisible():
+            self.show()
+            self.page.open.setFocus()
 
     def _save_plot(self, work: Callable[[Progress], str]) -> None:
         # A runner of its own, so that it does not cancel a training.
@@ -99,6 +102,10 @@ class SequenceWindow(QMainWindow):
             self.page.open_file(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.pairs.is_unsaved:
+            event.ignore()
+            self.pairs.ask_to_discard(self.close)
+            return
         self.pairs.stop()
         self.worker.close()
         if self in self.open_ones:
