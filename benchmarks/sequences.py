@@ -27,7 +27,7 @@ def tomita() -> None:
 
 
 def series(path: Path) -> None:
-    table = TextTable.read(path, None, True, unwatched)
+    table = TextTable.read(path, None, None, unwatched)
     order, *columns = table.columns
     for name in columns:
         found = report_on(table, {"series": name, "order": order}, ExtractionOptions(), unwatched)

@@ -10,9 +10,9 @@ from trepan.sequences.symbols import typed_sequence
 
 @pytest.fixture
 def table(tmp_path):
-    def table(*lines, has_header=True):
+    def table(*lines, header=None):
         (tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8")
-        return TextTable.read(tmp_path / "t.csv", None, has_header, unwatched)
+        return TextTable.read(tmp_path / "t.csv", None, header, unwatched)
 
     return table
 
@@ -70,7 +70,7 @@ def test_an_unclear_log_is_refused(table, rows, words):
 
 
 def test_pairs_are_taken_as_they_are_written(table):
-    found = table("01,null", "NA , Total", "3,?", has_header=False)
+    found = table("01,null", "NA , Total", "3,?", header=0)
     assert found.pairs() == [("01", "null"), ("NA", "Total"), ("3", "?")]
 
 

@@ -106,7 +106,9 @@ class SequencePage(QWidget):
     def redraw(self) -> None:
         """Show the inputs, the work under way, and the page's own state."""
         self.name.setText(self.table.name if self.table else "")
-        self.has_header.setVisible(self._path is not None)
+        header = self.table.options.header_row if self.table and self._path else None
+        self.has_header.setVisible(header is not None)
+        self.has_header.setChecked(bool(header))
         for each in (self.bar, self.cancel):
             each.setVisible(self.busy)
         if not self.busy and self.news.text().endswith("…"):
@@ -162,7 +164,6 @@ class SequencePage(QWidget):
             elif isinstance(found, TextTable):
                 self.inputs.add(path)
                 self.sample.setCurrentIndex(-1)
-                self.has_header.setChecked(found.options.header_row != 0)
                 self.take(found)
             else:
                 self._path = None

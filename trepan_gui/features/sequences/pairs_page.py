@@ -84,9 +84,7 @@ class PairsPage(SequencePage):
         self._has_changed, self._is_new_queue = True, True
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self._timer.timeout.connect(self._learn_some)
-        self.sides = [
-            Picker(n, partial(self._choose, at), None) for at, n in enumerate(("From", "To"))
-        ]
+        self.sides = [Picker(n, partial(self._choose, n == "To"), None) for n in ("From", "To")]
         for picker in self.sides:
             self.form.addRow(picker.accessibleName(), picker)
         self.learn = button("Learn", self.start, "primary")
