@@ -3,7 +3,7 @@
 import pytest
 
 from trepan.errors import TrepanError
-from trepan.progress import unwatched
+from trepan.progress import Cancelled, unwatched
 from trepan.sequences.reading import TextTable
 from trepan.sequences.symbols import typed_sequence
 
@@ -98,3 +98,11 @@ def test_dates_order_a_series_under_any_name_and_two_series_are_not_mixed(table)
     assert (found := table(*rows)).series(found.guessed_roles()).tolist() == [3.5, 2.5, 1.5]
     with pytest.raises(TrepanError, match='"2024-01-01" twice'):
         (found := table(*rows, "2024-01-01,90.5")).series(found.guessed_roles())
+
+
+def test_splitting_cells_can_be_cancelled(table):
+    def cancel(*_):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        (found := table("path,label", "ask > pay,a")).sequences(found.guessed_roles(), cancel)

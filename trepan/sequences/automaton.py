@@ -92,12 +92,8 @@ class Automaton:
 
     def export_dot(self) -> str:
         """Return it as source for Graphviz."""
-        lines = [
-            "rankdir=LR",
-            "node [shape=box, style=rounded]",
-            "start [shape=none]",
-            "start -> 0",
-        ]
+        lines = ["rankdir=LR", "node [shape=box, style=rounded]"]
+        lines += ["start [shape=none]", "start -> 0"]
         for state, answer in enumerate(self.answers):
             lines.append(rf'{state} [label="{state}\n{dot_text(value_text(answer))}"]')
         for (tail, head), symbols in self.arrows().items():

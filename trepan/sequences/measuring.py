@@ -62,10 +62,12 @@ def report_on(
         # With the shorter histories too, the automaton has an answer in every state.
         taught = [(events[at][start:], at) for at in used for start in range(MEMORY)]
     else:
-        events, labels, notices = table.sequences(roles)
+        events, labels, notices = table.sequences(roles, progress)
+        progress("Holding some back", None)
         used, held = _split(events)
         taught = [(events[at], at) for at in used]
     sequences, wanted = [each for each, _ in taught], labels and [labels[at] for _, at in taught]
+    progress("Preparing the network", None)
     with ExitStack() as ending:
         network: SequenceModel
         if path := options.network:

@@ -14,7 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from trepan.engine.arrays import Floats
 from trepan.errors import TrepanError
-from trepan.progress import Progress
+from trepan.progress import Progress, unwatched
 from trepan.sequences.samples import AUTOMATON_SAMPLES, PAIR_SAMPLES, sample_columns
 from trepan.sequences.symbols import SEPARATORS, Events, sequences_in
 from trepan.tables.kinds import change_kind
@@ -126,16 +126,19 @@ class TextTable:
             roles[role] = free[-(role in ("label", "series"))] if free else None
         return roles
 
-    def sequences(self, roles: Roles) -> tuple[list[Events], list[str] | None, list[str]]:
+    def sequences(
+        self, roles: Roles, progress: Progress = unwatched
+    ) -> tuple[list[Events], list[str] | None, list[str]]:
         """Return the sequences, any labels, and sentences on how they were read."""
         if lacking := [r for r, column in roles.items() if not (column or r in OPTIONAL_ROLES)]:
-            raise TrepanError(f"No column is chosen for the {lacking[0]}. Choose one.")
+            fault = f"No column is chosen for the {lacking[0]}. Choose one."
+            raise TrepanError(" ".join((fault, *self.notices)))
         labels = None if roles["label"] is None else self.text(roles["label"])
         if "case" in roles:
             found, labels = self._cases(roles, labels)
             notices = [] if roles["order"] else ["Events are taken in the order of the rows."]
         else:
-            found, notices = _split(self.text(roles["sequence"]))
+            found, notices = _split(self.text(roles["sequence"]), progress)
         if labels is not None and (empty := int((labels == "").sum())):
             notices.append(f"Left out for having no label: {counted(empty, 'sequence')}.")
             found, labels = found[labels != ""], labels[labels != ""]
@@ -215,21 +218,29 @@ def _day_layouts(example: str) -> set[str]:
     return {layout for layout in found if not layout.startswith("%Y")}
 
 
-def _split(cells: "pd.Series[str]") -> tuple[Any, list[str]]:
+def _split(cells: "pd.Series[str]", progress: Progress) -> tuple[Any, list[str]]:
     """Events where many cells have a separator between two others, and otherwise characters."""
     some = cells.iloc[:: len(cells) // 1_000 + 1]
-    if some.str.fullmatch(r"\[[^\[\]]*\]").all():  # As pandas and Parquet write a list.
+    if some.str.fullmatch(r"\[[^\[\]]*\]").all():  # As pandas writes a list.
         cells = cells.str[1:-1].str.replace(r"""['"][\s,]+['"]""", "→", regex=True)
         mark = next((each for each in "→," if cells.str.contains(each).any()), " ")
-        return _parts(cells.str.strip("'\""), mark), ["Each cell is read as a list of events."]
+        return _parts(cells.str.strip("'\""), mark, progress), [
+            "Each cell is read as a list of events."
+        ]
     for mark in (*SEPARATORS, " "):
         is_edge = some.str.startswith(mark).mean() > 0.05
-        if (_parts(some, mark).map(len) > 1).mean() > 0.2 and not is_edge:
-            return _parts(cells, mark), [f'Each cell is read as events with "{mark}" between them.']
+        if (_parts(some, mark, progress).map(len) > 1).mean() > 0.2 and not is_edge:
+            notice = f'Each cell is read as events with "{mark}" between them.'
+            return _parts(cells, mark, progress), [notice]
     return cells.astype(object).map(tuple), ["Each character is a symbol."]
 
 
-def _parts(cells: "pd.Series[str]", mark: str) -> Any:
+def _parts(cells: "pd.Series[str]", mark: str, progress: Progress) -> Any:
     """Equal events share one text, since there may be millions."""
-    parts = (map(str.strip, cell.split(mark.strip() or None)) for cell in cells)
-    return pd.Series([tuple(map(sys.intern, filter(None, each))) for each in parts], cells.index)
+    found = []
+    for at, cell in enumerate(cells):
+        if not at % 1_000:
+            progress("Reading the sequences", at / len(cells))
+        parts = map(str.strip, cell.split(mark.strip() or None))
+        found.append(tuple(map(sys.intern, filter(None, parts))))
+    return pd.Series(found, cells.index)

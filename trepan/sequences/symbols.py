@@ -58,9 +58,7 @@ def symbols_of(sequences: Iterable[Events]) -> tuple[str, ...]:
     """Return the symbols that occur, sorted, with whole numbers by their size."""
     found = {symbol for sequence in sequences for symbol in sequence}
     if not found:
-        raise TrepanError(
-            "Every sequence is empty, so there is nothing to learn. Give some symbols."
-        )
+        raise TrepanError("Every sequence is empty. Give some symbols.")
     if len(found) > MOST_SYMBOLS:
         raise TrepanError(
             f"There are {len(found):,} different symbols, and the limit is {MOST_SYMBOLS}. Merge "
