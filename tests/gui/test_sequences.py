@@ -236,6 +236,8 @@ def test_saved_rules_are_sent_to_their_own_window_and_take_no_columns(name, caps
     assert "with --automaton or --pairs" in capsys.readouterr().err
     assert main(["--pairs", name, "--from", "date", "--try", "1"]) == 1
     assert "--from does nothing" in capsys.readouterr().err
+    assert main(["--pairs", str(table), "--sheet", "A", "--try", "1"]) == 1
+    assert "t.csv takes no --sheet" in capsys.readouterr().err
 
 
 def test_both_run_from_the_command_line(qapp, tmp_path, capsys):

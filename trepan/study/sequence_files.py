@@ -44,8 +44,12 @@ def opened(
     path: Path, sheet: str | None, header: int | None, progress: Progress
 ) -> ExtractionReport | PairRules | TextTable:
     """Return what a file holds: a saved automaton, saved rules, or else a table."""
-    kind = saved_kind(path)
-    return kind.load(path) if kind else TextTable.read(path, sheet, header, progress)
+    if kind := saved_kind(path):
+        return kind.load(path)
+    table = TextTable.read(path, sheet, header, progress)
+    if (sheet and not table.options.sheet) or (header == 0 and table.options.header_row is None):
+        raise TrepanError(f"{path.name} takes no {'--sheet' if sheet else '--no-header'}. Omit it.")
+    return table
 
 
 def checked_ending(path: Path, endings: Iterable[str], inputs: Iterable[Path | None]) -> str:

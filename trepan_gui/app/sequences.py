@@ -44,7 +44,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("files", nargs="*", type=Path, metavar="FILE", help=f"a table, or saved work{more}")
     add("--sample", choices=samples, metavar="NAME", help=", ".join(samples))
     add("--sheet", metavar="NAME", help="the table's sheet in a workbook")
-    add("--no-header", action="store_true", help="the first row is data")
+    add("--no-header", action="store_const", const=0, help="the first row is data")
     if is_pairs:
         add("--from", metavar="COLUMN", help="what is given (default: the first)")
         add("--to", metavar="COLUMN", help="what it turns into (default: the next)")
@@ -54,7 +54,7 @@ def parse(words: list[str]) -> argparse.Namespace:
             add(f"--{role}", metavar="COLUMN", help=about)
         add("--network", type=Path, metavar="FILE", help="an .onnx or .py (default: train one)")
         add("--symbols", metavar="A,B", help="the symbols as an .onnx file numbers them, from 0")
-        add("--trust", action="store_true", help="let a .py network run its code")
+        add("--trust", action="store_true", default=None, help="let a .py network run its code")
         add("--python", type=python_at, metavar="PATH", help="the Python to run the network under")
         add("--states", type=_positive, metavar="N", help="the most states that it may have")
         add("--seed", type=_seed, metavar="N", help="for the training (default: 0)")
@@ -63,7 +63,6 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--save", action="append", default=[], type=Path, metavar="FILE", help=saves)
     given = parser.parse_intermixed_args([w for w in words if w != flag])
     given.is_pairs, given.needs_window = is_pairs, not (given.save or given.tried)
-    given.header = 0 if given.no_header else None
     count = len(given.files) + bool(given.sample)
     if count > 1 and (given.needs_window or not is_pairs):
         raise TrepanError("Give one file or one sample.")
@@ -87,8 +86,8 @@ def _refuse_idle_options(given: argparse.Namespace) -> None:
         (("trust", "python"), network, "--network"),
         (("symbols",), network and network.suffix.lower() == ".onnx", "--network FILE.onnx"),
     ):
-        if not is_met and (name := next((n for n in names if getattr(given, n, None)), None)):
-            flag = f"--{name.replace('_', '-')}"
+        if not is_met and (idle := [n for n in names if getattr(given, n, None) is not None]):
+            flag = f"--{idle[0].replace('_', '-')}"
             raise TrepanError(f"{flag} does nothing without {need}. Give that, or leave it out.")
 
 
@@ -105,7 +104,7 @@ def _seed(text: str) -> int:
 def _options(given: argparse.Namespace) -> ExtractionOptions:
     symbols = [each.strip() for each in given.symbols.split(",")] if given.symbols else None
     return ExtractionOptions(
-        given.network, given.trust, given.python, symbols, given.states, given.seed or 0
+        given.network, bool(given.trust), given.python, symbols, given.states, given.seed or 0
     )
 
 
@@ -115,7 +114,7 @@ def save_all(given: argparse.Namespace) -> list[str]:
 
 
 def _opened(given: argparse.Namespace) -> list[ExtractionReport | PairRules | TextTable]:
-    found = [files.opened(path, given.sheet, given.header, unwatched) for path in given.files]
+    found = [files.opened(path, given.sheet, given.no_header, unwatched) for path in given.files]
     return [TextTable.sample(given.sample), *found] if given.sample else found
 
 
@@ -156,9 +155,8 @@ def _pairs(given: argparse.Namespace) -> list[str]:
     opened, rules, lines, contents = _opened(given), PairRules(), list[str](), {}
     inputs = [each.path for each in opened if isinstance(each, TextTable)]
     inputs += [Path(given.fill[0])] if given.fill else []
-    endings = {
-        p: files.checked_ending(p, [*files.RULE_FORMATS, ".csv"], inputs) for p in given.save
-    }
+    formats = [*files.RULE_FORMATS, ".csv"]
+    endings = {path: files.checked_ending(path, formats, inputs) for path in given.save}
     for at, found in enumerate(opened):
         if isinstance(found, TextTable):
             rules.partial_fit(found.pairs(getattr(given, "from"), given.to))
@@ -206,9 +204,9 @@ def open_window(given: argparse.Namespace) -> "SequenceWindow":
         page.options = replace(options, network=None)
         page.symbols.setText(given.symbols or "")
         if given.network:
-            page.open_network(given.network, is_trusted=given.trust)
+            page.open_network(given.network, is_trusted=bool(given.trust))
     if given.sample:
         window.page.open_sample(given.sample)
     elif given.files:
-        window.page.open_file(given.files[0], given.sheet, given.header)
+        window.page.open_file(given.files[0], given.sheet, given.no_header)
     return window

@@ -254,10 +254,8 @@ class PairsPage(SequencePage):
         allowed = item.allowed if isinstance(item, RuleItem) else ValiditySet()
         pairs = self.rules.upheld(islice(allowed.derivations(), MOST_LISTED))
         title = f"It generates{f' (the first {MOST_LISTED})' * (allowed.size() > MOST_LISTED)}"
-        listing = Listing(
-            (title if item else "Choose a rule, to see what it generates", ""), tuple(pairs)
-        )
-        self.generated.show_listing(listing, "What the rule generates")
+        heads = title if item else "Choose a rule, to see what it generates", ""
+        self.generated.show_listing(Listing(heads, tuple(pairs)), "What the rule generates")
 
     def _translate(self, text: str) -> None:
         if found := self.rules.derivation(text := text.strip()):
