@@ -216,10 +216,13 @@ def error_for(
     cause = f"{name} {what_happened} ({reply['type']}: {reply['message'].rstrip('.')})."
     # A dotted name is part of a library that is installed, in a release that has moved that part.
     if reply["failure"] == "absent package" and (reply["package"] or ".").isidentifier():
+        own = (
+            "put a .py file beside it that loads the model and has a predict(frame), and open that"
+        )
+        own = f"put it beside {name}" if name.endswith(".py") else own
         return NeedsOtherPython(
             f'{name} needs the package "{reply["package"]}", which this Python does not have. '
-            f"Install it, or {_OWN_PYTHON}. If it is a module of your own, put a .py file beside "
-            "it that loads the model and has a predict(frame), and open that.",
+            f"Install it, or {_OWN_PYTHON}. If it is a module of your own, {own}.",
             details,
         )
     # A ValueError from a model that has loaded is about the rows, whichever release it runs under.

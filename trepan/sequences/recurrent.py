@@ -153,6 +153,10 @@ class RecurrentNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 shape = whole_number("steps", self.steps, 1), _BATCH
                 batches = random.choice(len(codes), shape, p=chances)
                 weights = self._first_weights(len(symbols), len(classes), random)
+                if done:
+                    # Random moves forget within some dozens of symbols. These start by keeping.
+                    weights.moves[:] = weights.moves / 5 + 1.5 * np.eye(self.units)
+                    weights.biases[:] /= 5
                 losses = _train(weights, codes, wanted, batches, random, progress, on_loss)
                 wrong = np.sum(weights.respond(codes, progress)[1] != wanted)
                 found.append((wrong, weights, losses))

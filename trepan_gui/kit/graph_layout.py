@@ -79,7 +79,7 @@ def _cells(count: int, edges: Sequence[Edge], has_start: bool) -> list[tuple[int
     import numpy as np
 
     columns = 4 if count <= 16 else 5
-    total = columns * max(math.ceil(1.15 * count / columns), 2)
+    total = columns * max(math.ceil(1.15 * count / columns), 3)
     spots = np.array([complex(at % columns, at // columns) for at in range(total)])
     along = spots[None] - spots[:, None]
     # For a line from a first cell to a second: how far along it a third is, and how far aside.
@@ -94,7 +94,7 @@ def _cells(count: int, edges: Sequence[Edge], has_start: bool) -> list[tuple[int
         starts, ends = taken[tails], taken[heads]
         side = sides[starts, ends]
         parts = side[:, starts] * side[:, ends] < 0
-        clutter = 1.5 * blocks[starts, ends][:, taken].sum() + 0.4 * (parts & parts.T).sum()
+        clutter = 3 * blocks[starts, ends][:, taken].sum() + 0.4 * (parts & parts.T).sum()
         clutter += has_start * (2 * spots[order[0]].real + 0.2 * spots[order[0]].imag)
         # The last term keeps nodes without arrows together, and the picture low.
         return float(lengths[starts, ends].sum() + clutter + 0.15 * spots[taken].imag.sum())

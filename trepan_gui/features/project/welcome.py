@@ -62,6 +62,7 @@ class WelcomePage(QWidget):
             grid.addWidget(sample, *divmod(place, 2))
         self.recent = RecentLinks(document.state(RecentFiles))
         self.others = [action_button(each, "link") for each in actions.sections[Section.FIRST_PAGE]]
+        grid.addLayout(column(STRETCH, *self.others, STRETCH), *divmod(len(self.samples), 2))
         private = Label("Your files stay on this computer.", "muted")
         private.setAlignment(Qt.AlignmentFlag.AlignCenter)
         content = frame(
@@ -73,7 +74,7 @@ class WelcomePage(QWidget):
                 NEAR,
                 Label("Or try a sample", "section"),
                 grid,
-                row(STRETCH, *self.others, STRETCH, gap=WIDE),
+                NEAR,
                 private,
             )
         )
