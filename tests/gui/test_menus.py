@@ -1,5 +1,8 @@
 """The menus, by keyboard."""
 
+import re
+from pathlib import Path
+
 from PySide6.QtGui import QKeySequence
 
 from trepan_gui.document.feature import Step
@@ -21,6 +24,16 @@ def test_no_two_entries_share_a_letter_or_a_shortcut(launch):
         shortcuts += [keys.toString() for action in menu.actions() for keys in action.shortcuts()]
     assert len(shortcuts) > 20
     assert sorted(shortcuts) == sorted(set(shortcuts))
+
+
+def test_the_menus_have_the_entries_that_the_manual_names(launch):
+    menus = menus_in(launch().window.menuBar())
+    entries = {action.iconText().rstrip("…") for menu in menus for action in menu.actions()}
+    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
+    text = " ".join(word for page in pages for word in page.read_text("utf-8").split())
+    paths = re.findall(r"\*\*((?:File|Edit|Run|View) ▸ .+?)\*\*", text)
+    assert len(paths) > 10
+    assert {name.rstrip("…") for path in paths for name in path.split(" ▸ ")} <= entries
 
 
 def test_keys_reach_every_step_and_every_page(launch):

@@ -80,7 +80,7 @@ _MENU = (
             "tree",
         ),
         LEAF_SQL: (
-            "SQL for the leaf's &number…",
+            "SQL for the leaf's &ID…",
             "One CASE expression that gives each row's leaf, as the rules number them",
             "tree",
         ),
