@@ -1,7 +1,7 @@
 """Grow a small decision tree that answers as a trained model does.
 
-The names in `__all__`, here and in `trepan.explain`, `trepan.readable` and `trepan.network`, are
-the whole public interface.
+The names in `__all__`, here and in `trepan.explain`, `trepan.readable`, `trepan.network` and
+`trepan.sequences`, are the whole public interface.
 """
 
 from typing import TYPE_CHECKING
