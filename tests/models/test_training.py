@@ -250,3 +250,13 @@ def test_a_bad_setting_is_named_with_its_value(setting, value):
         NetworkSettings(**{setting: value})
     assert setting.replace("_", " ") in str(caught.value)
     assert f"not {value!r}" in str(caught.value)
+
+
+def test_a_saved_network_names_no_rare_category_and_answers_the_same_for_them(tmp_path):
+    towns = [f"town {n}" for n in range(49)] * 4 + [f"hamlet {n}" for n in range(30)]
+    rows = pd.DataFrame({"town": towns})
+    network = train(rows, [len(each) % 2 for each in towns], [Column("town", Kind.CATEGORY)])
+    (tmp_path / "network.joblib").write_bytes(network.joblib_bytes())
+    assert b"hamlet" not in (tmp_path / "network.joblib").read_bytes()
+    with open_model(tmp_path / "network.joblib", rows, trusted=True) as model:
+        assert_allclose(model.probabilities(rows), network.probabilities(rows))

@@ -436,7 +436,9 @@ class TrainedNetwork:
         """The content of a .joblib file that holds its scikit-learn pipeline."""
         import joblib
 
-        joblib.dump(self.pipeline, content := io.BytesIO())
+        # The encoder that was fitted lists every rare category, and those may be people's names.
+        steps = [("encode", _fitted_encoder(self.weights)), ("network", self.pipeline["network"])]
+        joblib.dump(Pipeline(steps), content := io.BytesIO())
         return content.getvalue()
 
     def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -70,7 +70,11 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("what to explain").add_argument
     add("--sample", choices=SAMPLE_NAMES, metavar="NAME", help=", ".join(SAMPLE_NAMES))
     add("--sheet", metavar="NAME", help="the table's sheet in a workbook, or its file in a .zip")
-    add("--label", metavar="COLUMN", help="the true classes; with no model, a network learns them")
+    add(
+        "--label",
+        metavar="COLUMN",
+        help="the true classes or amounts; with no model, a network learns them",
+    )
     add("--outcome", metavar="CLASS", help="the outcome of interest (default: usually the rarest)")
     add(
         "--cut-off",

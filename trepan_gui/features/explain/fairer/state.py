@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from trepan.progress import Progress
-from trepan.readable.results import REMEDIES
 from trepan.study.inputs import Inputs
 from trepan_gui.document.document import Document
 from trepan_gui.document.second_model import SECOND_PAGE
@@ -37,7 +36,7 @@ class FairerState:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self.method = REMEDIES[0]
+        self.method = "uniformity"
         self.also_protected: str | None = None
         self.found: FairerNetworks | None = None
         self.chosen: ScoredModel | None = None
