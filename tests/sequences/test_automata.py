@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 
 from trepan.errors import TrepanError
 from trepan.progress import unwatched
-from trepan.sequences import Automaton, RecurrentNetwork, extract_automaton, open_network
+from trepan.sequences import Automaton, RecurrentNetwork, extract_automaton, open_network, series
 from trepan.sequences.automaton import minimised
 from trepan.sequences.extraction_report import AUTOMATON, BASELINE, HELD_BACK, ExtractionReport
 from trepan.sequences.measuring import ExtractionOptions, report_on
@@ -19,6 +19,7 @@ from trepan.sequences.reading import TextTable
 from trepan.sequences.recurrent import RecurrentWeights
 from trepan.sequences.samples import TOMITA, binary_strings
 from trepan.sequences.series import symbol_series
+from trepan.sequences.symbols import MOST_SEQUENCES
 from trepan.tables.table import ReadOptions
 
 SHORT, LONG = binary_strings(9), binary_strings(12)
@@ -181,6 +182,7 @@ def test_a_script_that_changes_its_state_in_place_and_files_that_are_no_network(
         assert extract_automaton(network, SHORT[:60], max_states=1).n_states == 1
     for name, content, words in [
         ("a.py", "START = 0", "needs a state named START"),
+        ("logit.py", "START = 3.5\nstep = lambda s, _: s\noutput = float", "no probability"),
         ("b.onnx", "not a model", "damaged"),
         ("c.pkl", "", "no .onnx or .py"),
     ]:
@@ -219,6 +221,13 @@ def test_a_rule_that_is_planted_in_a_series_is_found_and_saved(tmp_path):
     path.write_text(report.export_json().replace(BASELINE, "x"), encoding="utf-8")
     with pytest.raises(TrepanError, match="is no automaton"):
         ExtractionReport.load(path)
+
+
+def test_a_series_at_its_limit_gives_no_more_sequences_than_a_network_takes():
+    values = 100 + np.random.default_rng(0).normal(size=series.MOST_DAYS + 1)
+    assert symbol_series(values[1:]).used * series.MEMORY <= MOST_SEQUENCES
+    with pytest.raises(TrepanError, match="40,001 values"):
+        symbol_series(values)
 
 
 def test_later_days_change_nothing_that_is_learnt():

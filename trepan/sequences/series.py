@@ -7,9 +7,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
-from trepan.sequences.symbols import MOST_SEQUENCES, Events
+from trepan.sequences.symbols import Events
 
-SYMBOLS, WINDOW, MEMORY, FEWEST_DAYS = ("A", "B", "C"), 4, 3, 100
+SYMBOLS, WINDOW, MEMORY = ("A", "B", "C"), 4, 3
+# Each day that is learnt from gives `MEMORY` sequences, and those have a limit too.
+FEWEST_DAYS, MOST_DAYS = 100, 40_000
 _USED_SHARE, _FURTHEST = 0.75, 4
 
 
@@ -28,10 +30,10 @@ class SymbolSeries(NamedTuple):
 
 def symbol_series(values: Floats) -> SymbolSeries:
     """Name each window of changes by a self-organising map that sees only the earlier days."""
-    if not FEWEST_DAYS <= len(values) <= MOST_SEQUENCES:
+    if not FEWEST_DAYS <= len(values) <= MOST_DAYS:
         raise TrepanError(
             f"The series has {len(values):,} values, and needs {FEWEST_DAYS} to "
-            f"{MOST_SEQUENCES:,}. Give a longer or a shorter one."
+            f"{MOST_DAYS:,}. Give a longer or a shorter one."
         )
     is_relative = bool(values.min() > 0)
     changes = np.diff(np.log(values) if is_relative else values)

@@ -159,8 +159,9 @@ def _pairs(given: argparse.Namespace) -> list[str]:
     endings = {path: files.checked_ending(path, formats, inputs) for path in given.save}
     for at, found in enumerate(opened):
         if isinstance(found, TextTable):
-            rules.partial_fit(found.pairs(getattr(given, "from"), given.to))
-            lines += found.notices
+            columns = found.pair_columns(getattr(given, "from"), given.to)
+            rules.partial_fit(found.pairs(*columns))
+            lines += 'From the column "{}" to "{}".'.format(*columns), *found.notices
         elif isinstance(found, PairRules) and not at:
             rules = found
         elif isinstance(found, ExtractionReport):

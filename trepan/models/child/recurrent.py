@@ -47,6 +47,11 @@ def _answer(output: Any, cut_off: float) -> Any:
     if isinstance(output, (str, bool, int, np.bool_, np.integer)):
         return plain(output)
     scores = _flat(output)
+    if cut_off and len(scores) == 1 and not 0 <= scores[0] <= 1:
+        raise Refusal(
+            f"The network's output is {scores[0]:g}, which is no probability. Let it return a "
+            "class, a number from 0 to 1, or a score for each class."
+        )
     return int(scores.argmax() if len(scores) > 1 else scores[0] > cut_off)
 
 
