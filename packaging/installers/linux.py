@@ -5,7 +5,7 @@ from pathlib import Path
 
 from installers import icons
 from installers.project import ADDRESS, AUTHORS, DIST, ICON, SUMMARY, TEMPLATES, VERSION
-from installers.systems import PYTHON
+from installers.systems import LINUX, PYTHON
 from installers.tools import emptied, kilobytes, link_tree, run, write
 
 TOOLS = ("dpkg-deb",)
@@ -36,11 +36,14 @@ exec "$(dirname "$(readlink -f "$0")")/runtime/bin/python{PYTHON}" -I -m trepan_
 def pack(staged: Path, *, quick: bool) -> list[Path]:
     """Make the .deb and the .tar.gz from a staged folder, and return them."""
     write(staged / NAME, _LAUNCHER, executable=True)
+    # pyAgrum looks for OpenMP only beside itself and in the system, which may have none.
+    openmp = staged / "runtime" / LINUX.site_packages / "pyagrum" / "libgomp.so.1"
+    openmp.symlink_to(f"../../../{openmp.name}")
     root = emptied(staged.with_name("deb"))
     link_tree(staged, root / HOME)
     _add_to_desktop(root / "usr", staged)
     write(root / "DEBIAN" / "control", _control(kilobytes(root)))
-    run("dpkg-deb", "--root-owner-group", "-Zzstd", f"-z{7 if quick else 12}", "--build", root, DEB)
+    run("dpkg-deb", "--root-owner-group", "-Zzstd", f"-z{9 if quick else 12}", "--build", root, DEB)
     with tarfile.open(ARCHIVE, "w:gz", compresslevel=1 if quick else 6) as archive:
         archive.add(staged, ARCHIVE_FOLDER, filter=_ownerless)
     return [DEB, ARCHIVE]

@@ -81,12 +81,8 @@ def test_what_contradicts_a_project_is_refused(words, cause, capsys):
 
 def test_no_choice_has_gained_a_field_that_a_project_would_lose():
     """Give the new field a place and a default in the schema, and then correct the count."""
-    stored = {
-        Presentation: 8,
-        GraphChoices: 6,
-        PictureOptions: 7,
-        Target: 5,
-    }  # `typed` ends at the model
+    # `typed` ends at the model.
+    stored = {Presentation: 8, GraphChoices: 7, PictureOptions: 7, Target: 5}
     assert {kind: len(dataclasses.fields(kind)) for kind in stored} == stored
 
 

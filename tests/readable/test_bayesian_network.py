@@ -141,5 +141,6 @@ def test_mistakes_get_a_sentence():
 
 
 def test_pyagrum_leaves_the_report_of_exceptions_alone():
+    BayesianNetwork().fit(students(50))
     assert "pyagrum" in sys.modules
     assert "pyagrum" not in sys.excepthook.__module__

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from numbers import Real
 from typing import Any, Self
 
@@ -33,12 +34,6 @@ from trepan.readable.entropy import entropy
 from trepan.tree.columns import Column
 from trepan.tree.conditions import Value, value_text
 from trepan.wording import closest, excerpt, excerpts, listed
-
-# Or importing pyAgrum would take over the program's report of exceptions.
-os.environ.setdefault("PYAGRUM_FULL_TRACEBACK", "1")
-# It warns as it loads, and crashes the process where warnings are errors.
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    import pyagrum
 
 Edges = Iterable[tuple[str, str]]
 _MOST_CELLS = 2_000_000
@@ -199,7 +194,7 @@ class BayesianNetwork(TableClassifier):
             engine.setEvidence({ids[name]: int(state) for name, state in fixed.items()})
             if not fixed or engine.evidenceProbability() > 0:
                 return {name: np.array(engine.posterior(at).toarray()) for name, at in ids.items()}
-        except pyagrum.IncompatibleEvidence:
+        except _pyagrum().IncompatibleEvidence:
             pass
         values = (
             f'"{name}" is {value_text(self.states(name)[state])}' for name, state in fixed.items()
@@ -290,8 +285,25 @@ def _most_telling(
     return {name: each for name, each in found.items() if name in kept}
 
 
+@cache
+def _pyagrum() -> Any:
+    # Or it would take over the program's report of exceptions.
+    os.environ.setdefault("PYAGRUM_FULL_TRACEBACK", "1")
+    try:
+        # It warns as it loads, and crashes the process where warnings are errors.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            import pyagrum
+    except ImportError as error:
+        raise TrepanError(
+            f"pyAgrum, which a Bayesian network needs, cannot be loaded ({error}). Install what "
+            "that names; on Debian or Ubuntu, usually: sudo apt install libgomp1"
+        ) from error
+    return pyagrum
+
+
 def _engine(variables: Mapping[str, Variable], prior: float) -> tuple[Any, dict[str, int]]:
     """pyAgrum knows the nodes by number, since it reads marks in names."""
+    pyagrum = _pyagrum()
     network = pyagrum.BayesNet()
     ids = {
         name: network.add(pyagrum.RangeVariable(f"n{at}", "", 0, len(each.bands) - 1))
