@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from trepan.errors import TrepanError
-from trepan.readable import BayesianNetwork
+from trepan.readable import BayesianNetwork, bayesian_network
 
 STUDENT = {
     ("difficulty", "grade"),
@@ -99,6 +99,19 @@ def test_a_hard_course_explains_a_poor_grade_away():
         for given in ({}, {"grade": "C"}, {"grade": "C", "difficulty": "hard"})
     ]
     assert chances == pytest.approx([0.3, 0.079, 0.109], abs=0.01)
+
+
+def test_a_learnt_graph_that_is_too_tangled_gets_fewer_arrows(monkeypatch):
+    random = np.random.default_rng(0)
+    causes = random.integers(4, size=(4000, 3))
+    rows = np.c_[causes, causes.sum(axis=1) > 4]
+    assert len(BayesianNetwork().fit(rows).variables_["x3"].parents) == 3
+    # Three parents make a table of 128 cells, which one more node takes past the limit.
+    monkeypatch.setattr(bayesian_network, "_MOST_CELLS", 129)
+    network = BayesianNetwork().fit(rows := np.c_[rows, rows[:, 3]])
+    assert max(len(each.parents) for each in network.variables_.values()) < 3
+    with pytest.raises(TrepanError, match="too tangled"):
+        BayesianNetwork([(f"x{n}", "x3") for n in range(3)]).fit(rows)
 
 
 def test_required_and_forbidden_arrows_bind_the_learning():

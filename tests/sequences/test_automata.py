@@ -1,5 +1,6 @@
 """Recurrent networks, Trepan's own and the user's, and the automata that follow them."""
 
+import shutil
 import subprocess
 import venv
 
@@ -191,6 +192,7 @@ def test_a_script_that_changes_its_state_in_place_and_files_that_are_no_network(
             open_network(tmp_path / name, ["01"], trusted=True)
 
 
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_the_exports_keep_odd_symbols_as_text():
     symbols = ('a"b', "\\", "{x}\n", "年齢")
     automaton = Automaton(symbols, ((0, 1, 1, 0), (1, 0, 0, 1)), ('"""', "<b>"))

@@ -20,7 +20,6 @@ from trepan.progress import Progress
 Node = TypeVar("Node")
 Arrows = frozenset[tuple[int, int]]
 
-MOST_PARENTS = 3
 _PATIENCE, _TABU = 60, 20
 
 
@@ -55,6 +54,7 @@ def best_arrows(
     sizes: Sequence[int],
     required: Arrows,
     forbidden: Arrows,
+    most_parents: int,
     progress: Progress,
 ) -> Arrows:
     """Return the arrows with the best Bayesian information criterion that a tabu search finds.
@@ -77,7 +77,7 @@ def best_arrows(
     lead, idle, recent = 0.0, 0, deque[Arrows](maxlen=_TABU)
     while idle < _PATIENCE:
         progress("Learning the arrows", idle / _PATIENCE)
-        moves = _moves(arrows, sizes, required, forbidden, score)
+        moves = _moves(arrows, sizes, required, forbidden, most_parents, score)
         allowed = (m for m in moves if m[1] not in recent or lead + m[0] > 1e-6)
         # Rounded, so that the last digits of a sum do not choose between equals.
         if not (move := max(allowed, key=lambda move: round(move[0], 6), default=None)):
@@ -94,6 +94,7 @@ def _moves(
     sizes: Sequence[int],
     required: Arrows,
     forbidden: Arrows,
+    most_parents: int,
     score: Callable[[int, frozenset[int]], float],
 ) -> Iterator[tuple[float, Arrows]]:
     """Each change that makes no cycle: its gain, and the arrows that it adds or removes."""
@@ -106,7 +107,7 @@ def _moves(
 
     def may_add(tail: int, head: int) -> bool:
         is_free = (tail, head) not in forbidden and min(sizes[tail], sizes[head]) > 1
-        return is_free and len(parents[head]) < MOST_PARENTS
+        return is_free and len(parents[head]) < most_parents
 
     for tail, head in permutations(nodes, 2):
         if (tail, head) not in arrows:

@@ -36,7 +36,7 @@ from trepan.tree.conditions import Value, value_text
 from trepan.wording import closest, excerpt, excerpts, listed
 
 Edges = Iterable[tuple[str, str]]
-_MOST_CELLS = 2_000_000
+_MOST_CELLS, _MOST_PARENTS = 2_000_000, (3, 2, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +120,12 @@ class BayesianNetwork(TableClassifier):
                 f"A graph of {len(found):,} columns cannot be read, and the limit is {MOST_NODES}. "
                 "Choose fewer columns."
             )
-        variables = self._variables(found, progress)
-        _check_size(variables)
+        # A learnt graph that is too tangled is learnt again, with fewer arrows into a node.
+        tries = (self._variables(found, most, progress) for most in _MOST_PARENTS)
+        if not (variables := next(filter(_is_tractable, tries), None)):
+            raise TrepanError(
+                "The arrows are too tangled for exact answers. Choose fewer columns or arrows."
+            )
         self.variables_, self.label_ = variables, label
         self.edges_ = [(tail, head) for head, each in variables.items() for tail in each.parents]
         tables = (variables[each].counts for each in self.deciding)
@@ -137,7 +141,10 @@ class BayesianNetwork(TableClassifier):
         return training_set(rows, self._usable_columns(rows), np.zeros(len(rows), int), progress)
 
     def _variables(
-        self, found: Mapping[str, tuple[ColumnBands, Indices]], progress: Progress
+        self,
+        found: Mapping[str, tuple[ColumnBands, Indices]],
+        most_parents: int,
+        progress: Progress,
     ) -> dict[str, Variable]:
         names = list(found)
         sizes, states = [len(b) for b, _ in found.values()], [s for _, s in found.values()]
@@ -150,7 +157,7 @@ class BayesianNetwork(TableClassifier):
                 "Take back one of the two."
             )
         if self.edges is None:
-            arrows = graph.best_arrows(states, sizes, arrows, forbidden, progress)
+            arrows = graph.best_arrows(states, sizes, arrows, forbidden, most_parents, progress)
         variables = {}
         for at, name in enumerate(names):
             parents = sorted(tail for tail, head in arrows if head == at)
@@ -319,10 +326,8 @@ def _engine(variables: Mapping[str, Variable], prior: float) -> tuple[Any, dict[
     return engine, ids
 
 
-def _check_size(variables: Mapping[str, Variable]) -> None:
+def _is_tractable(variables: Mapping[str, Variable]) -> bool:
+    """Whether the tables that exact inference builds are small enough."""
     engine, sizes = _engine(variables, 0)[0], [len(each.bands) for each in variables.values()]
     tree = engine.junctionTree()
-    if any(math.prod(sizes[at] for at in tree.clique(c)) > 10 * _MOST_CELLS for c in tree.nodes()):
-        raise TrepanError(
-            "The arrows are too tangled for exact answers. Choose fewer columns, or fewer arrows."
-        )
+    return sum(math.prod(sizes[at] for at in tree.clique(c)) for c in tree.nodes()) <= _MOST_CELLS
