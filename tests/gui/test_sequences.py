@@ -124,7 +124,7 @@ def test_a_script_runs_once_trusted_and_a_large_automaton_is_not_drawn(visit, tm
     assert (page.options.network, (tmp_path / "ran").exists()) == (None, False)
     user.click(next(each for each in box.buttons() if each.text() == "Trust and open"))
     user.click(page.extract)
-    assert "too large to draw" in page.too_large.text()
+    assert "too large to draw" in page.warning.text()
     assert not page.view.isVisible()
     page.save(script)
     user.wait()

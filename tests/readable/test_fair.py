@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 from trepan.errors import TrepanError
+from trepan.models.descent import cross_entropy
 from trepan.progress import Cancelled
 from trepan.readable import FairNetwork, remedies
 
@@ -62,7 +63,7 @@ def test_each_loss_s_gradient_equals_finite_differences(name, outputs):
         layer.biases[:] = random.uniform(0.1, 0.5, len(layer.biases))
     success = remedies.Adversary(outputs, 3, random).success
     loss = {
-        "classes": lambda logits: remedies.cross_entropy(logits, groups % max(outputs, 2)),
+        "classes": lambda logits: cross_entropy(logits, groups % max(outputs, 2)),
         "uniformity": lambda logits: remedies.penalised(logits, groups, remedies.uniformity),
         "adversary": lambda logits: remedies.penalised(logits, groups, success),
     }[name]

@@ -3,8 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import log_softmax
 
-from trepan.engine.arrays import Floats
+from trepan.engine.arrays import Floats, Indices
+
+
+def log_probabilities(logits: Floats) -> Floats:
+    """Return each class's. As in scikit-learn, a single logit is the second of two classes'."""
+    both = np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits
+    logs: Floats = log_softmax(both, axis=1)
+    return logs
+
+
+def cross_entropy(logits: Floats, wanted: Indices) -> tuple[float, Floats]:
+    """Return the mean cross-entropy, and its gradient by each logit."""
+    logs, rows = log_probabilities(logits), np.arange(len(wanted))
+    gradient = np.exp(logs)
+    gradient[rows, wanted] -= 1
+    return -float(logs[rows, wanted].mean()), gradient[:, -logits.shape[1] :] / len(wanted)
 
 
 class Adam:

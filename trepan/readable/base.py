@@ -1,4 +1,4 @@
-"""What the four estimators share: how they take a table, when fitted and afterwards."""
+"""What the estimators share: how they take a table, when fitted and afterwards."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -231,6 +231,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
 class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     """A `TableEstimator` that learns from a label for each row."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the likeliest class of each row of `X`."""
+        highest: Indices = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[highest]
 
     def _training_set(self, X: Any, y: Any, progress: Progress) -> TrainingSet:
         rows = rows_to_fit(X)

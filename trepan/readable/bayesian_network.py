@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
@@ -121,7 +120,7 @@ class BayesianNetwork(TableClassifier):
                 "Choose fewer columns."
             )
         # A learnt graph that is too tangled is learnt again, with fewer arrows into a node.
-        tries = (self._variables(found, most, progress) for most in _MOST_PARENTS)
+        tries = (self._variables(found, parents, progress) for parents in _MOST_PARENTS)
         if not (variables := next(filter(_is_tractable, tries), None)):
             raise TrepanError(
                 "The arrows are too tangled for exact answers. Choose fewer columns or arrows."
@@ -210,11 +209,6 @@ class BayesianNetwork(TableClassifier):
             f"By this network it cannot be that {listed(values)}: no row has what that takes. "
             "Let go of one of them."
         )
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the likeliest class of each row of `X`."""
-        highest: Indices = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[highest]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes_` for each row of `X`.

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
@@ -165,11 +164,6 @@ class FairNetwork(TableClassifier):
         for notice in trainer.notices:
             warnings.warn(notice, stacklevel=2)
         return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the likeliest class of each row of `X`."""
-        highest: Indices = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[highest]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes_` for each row of `X`."""

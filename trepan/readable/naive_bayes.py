@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 
 from trepan.engine.arrays import Floats, Indices, Ranks
@@ -70,11 +69,6 @@ class MixedNaiveBayes(TableClassifier):
         """Return the log evidence in `X`, by row, column (as in `columns_`) and class."""
         rows = self._rows(X)
         return np.stack([each.of(rows[each.bands.column]) for each in self.evidence_], axis=1)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the likeliest class of each row of `X`."""
-        highest: Indices = self._scores(X).argmax(axis=1)
-        return self.classes_[highest]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes_` for each row of `X`."""

@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import log_softmax
 
 from trepan.engine.arrays import Floats, Indices
-from trepan.models.descent import Adam
+from trepan.models.descent import Adam, cross_entropy, log_probabilities
 from trepan.models.weights import Layer
 
 Penalty = Callable[[Floats, Indices], tuple[float, Floats]]
@@ -53,21 +52,6 @@ class Perceptron:
             if at:
                 gradient = gradient @ self.layers[at].weights.T * (values[at] > 0)
         return found
-
-
-def _log_probabilities(logits: Floats) -> Floats:
-    """A single logit is the second class's against the first's, as in scikit-learn."""
-    both = np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits
-    logs: Floats = log_softmax(both, axis=1)
-    return logs
-
-
-def cross_entropy(logits: Floats, wanted: Indices) -> tuple[float, Floats]:
-    """Return the mean cross-entropy, and its gradient by each logit."""
-    logs, rows = _log_probabilities(logits), np.arange(len(wanted))
-    gradient = np.exp(logs)
-    gradient[rows, wanted] -= 1
-    return -float(logs[rows, wanted].mean()), gradient[:, -logits.shape[1] :] / len(wanted)
 
 
 def uniformity(scores: Floats, groups: Indices) -> tuple[float, Floats]:
@@ -126,7 +110,7 @@ def _soft_steps(scores: Floats) -> Floats:
 
 def penalised(logits: Floats, groups: Indices, penalty: Penalty) -> tuple[float, Floats]:
     """Return a penalty on the scores that these logits give, and its gradient by each logit."""
-    scores = np.exp(_log_probabilities(logits))[:, -logits.shape[1] :]
+    scores = np.exp(log_probabilities(logits))[:, -logits.shape[1] :]
     loss, by_score = penalty(scores, groups)
     return loss, scores * (by_score - (by_score * scores).sum(axis=1, keepdims=True))
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from trepan.charts import Chart, Ink, Listing, Plot, Series, share_bar
-from trepan.errors import TrepanError
+from trepan.errors import TrepanError, cannot_open
 from trepan.evaluation.shares import Share, percent
 from trepan.sequences.automaton import Automaton
 from trepan.tree.conditions import Value, value_text
@@ -121,9 +121,7 @@ class ExtractionReport:
         try:
             return msgspec.json.decode(path.read_text("utf-8-sig"), type=ExtractionReport)
         except OSError as error:
-            raise TrepanError(
-                f"{path} cannot be opened: {error.strerror}. Check its name."
-            ) from error
+            raise cannot_open(path, error) from error
         except (ValueError, TrepanError) as error:
             raise TrepanError(
                 f"{path.name} is no automaton as this Trepan saves them ({str(error)[:200]}). Open "

@@ -72,7 +72,9 @@ def report_on(
         network: SequenceModel
         if path := options.network:
             own = open_network(
-                *(path, sequences, wanted),
+                path,
+                sequences,
+                wanted,
                 symbols=options.symbols,
                 trusted=options.trusted,
                 python=options.python,

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from trepan.engine.arrays import Floats, Indices
 from trepan.errors import TrepanError
 from trepan.frames import whole_number
-from trepan.models.descent import Adam
+from trepan.models.descent import Adam, cross_entropy
 from trepan.progress import Progress, unwatched
 from trepan.sequences.symbols import MOST_ANSWERS, Codes, coded, sequences_in, symbols_of
 from trepan.tree.conditions import in_order
@@ -67,9 +66,8 @@ class RecurrentWeights(NamedTuple):
 
     def gradients(self, symbols: Indices, wanted: Indices, noise: Floats) -> tuple[float, Self]:
         """Return the mean cross-entropy, and its gradient by back-propagation through time."""
-        (states, values), rows = self.run(symbols, noise), np.arange(len(wanted))
-        logs = log_softmax(states[-1] @ self.output + self.output_biases, axis=1)
-        by_logit = (np.exp(logs) - np.eye(logs.shape[1])[wanted]) / len(wanted)
+        states, values = self.run(symbols, noise)
+        loss, by_logit = cross_entropy(states[-1] @ self.output + self.output_biases, wanted)
         by_state, by_sums = by_logit @ self.output.T, np.empty(noise.shape)
         for at in reversed(range(len(symbols))):
             is_on = symbols[at, :, None] >= 0
@@ -83,7 +81,7 @@ class RecurrentWeights(NamedTuple):
             moves[symbol], biases[symbol] = before[:-1][symbols == symbol].T @ own, own.sum(axis=0)
         start = by_state.sum(axis=0) * (1 - np.tanh(self.start) ** 2)
         found = type(self)(start, moves, biases, states[-1].T @ by_logit, by_logit.sum(axis=0))
-        return -float(logs[rows, wanted].mean()), found
+        return loss, found
 
     def respond(self, codes: Sequence[Codes], progress: Progress) -> tuple[Floats, Indices]:
         """Return the state after each sequence, and the position of its class."""

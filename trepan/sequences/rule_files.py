@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from trepan.errors import TrepanError
+from trepan.errors import TrepanError, cannot_open
 from trepan.sequences.templates import SLOT_NAMES, PairRule, Pattern, ValiditySet
 
 TEXT_START = "# Trepan's rules for pairs of strings, version 1"
@@ -140,7 +140,7 @@ def read(path: Path) -> tuple[ValiditySet, dict[str, str]]:
             return _validity(content.rules), content.pairs
         validity = _validity(_from_text(text))
     except OSError as error:
-        raise TrepanError(f"{path} cannot be opened: {error.strerror}. Check its name.") from error
+        raise cannot_open(path, error) from error
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise TrepanError(
             f"{path.name} does not hold rules as this Trepan saves them ({str(error)[:200]}). Open "

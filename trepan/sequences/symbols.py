@@ -83,6 +83,11 @@ def sequence_text(sequence: Iterable[str], symbols: Sequence[str]) -> str:
     return ("" if max(map(len, symbols)) == 1 else " → ").join(sequence)
 
 
+def typed_symbols(text: str) -> list[str] | None:
+    """Read symbols with commas between them, or return None for a blank text."""
+    return [each.strip() for each in text.split(",")] if text.strip() else None
+
+
 def typed_sequence(text: str, symbols: Sequence[str]) -> Events:
     """Read typed symbols, with any usual separator between them or none, and the longest first."""
     known = "|".join(map(re.escape, sorted(symbols, key=len, reverse=True)))

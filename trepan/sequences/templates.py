@@ -108,7 +108,8 @@ class ValiditySet:
 
     def allow(self, template: PairRule, sets: tuple[ValiditySet, ...]) -> None:
         """Let a template in, with these sets in its slots."""
-        self.templates[template], own = sets, len(_filled(template.source, ("", "")))
+        self.templates[template] = sets
+        own = len(_filled(template.source, ("", "")))
         sums = {*map(sum, product(*(each.lengths for each in sets)))}
         self.lengths |= {own + each for each in sums if own + each <= MOST_LETTERS}
 

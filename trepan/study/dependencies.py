@@ -24,8 +24,9 @@ from trepan.study.inputs import Inputs
 from trepan.study.presentation import Arrows, GraphChoices
 from trepan.study.table import FIXED_SEED
 from trepan.tree.columns import Column, Kind
+from trepan.tree.conditions import value_text
 from trepan.tree.names import Names, column_text
-from trepan.wording import counted, listed
+from trepan.wording import capitalised, counted, listed
 
 ANSWER = "The model's answer"
 _USUAL_COLUMNS, _MOST_VALUES, _MOST_PATHS = 9, 6, 3
@@ -82,8 +83,9 @@ class Dependencies:
             title, words = self._paths(start, names)
             said.insert(0, words)
         shares = network.distributions(fixed)
-        if shares.keys() - fixed.keys() and fixed:
-            said[:0] = [f"{title}."] * (len(said) > 1)
+        if fixed and shares.keys() - fixed.keys():
+            if len(said) > 1:  # The title is about the paths, and is kept beside them.
+                said.insert(0, f"{title}.")
             title = self._move(fixed, shares, names)
         graph = network_graph(network, shares, names, self._classes, fixed, marked)
         return Chart(title, " ".join(said), "", source=self.source, graph=graph)
@@ -120,7 +122,7 @@ class Dependencies:
             value = network.states(name)[at]
             if name == self._classes:
                 return f'the answer "{names.of_class(value)}"'
-            return f'{names.of_column(name)} "{Names().of_class(value)}"'
+            return f'{names.of_column(name)} "{value_text(value)}"'
 
         # The figures come first, since a slide cuts a long title short.
         given = f"given {listed(text(*each) for each in fixed.items())}"
@@ -129,7 +131,9 @@ class Dependencies:
             return (
                 f"{'The answer stays' if moved == ANSWER else 'The rest stay'} as before, {given}"
             )
-        subject = text(moved, state).replace("the", "The", moved == self._classes)
+        subject = text(moved, state)
+        if moved == self._classes:
+            subject = capitalised(subject)
         return f"{subject} goes from {was} to {now}, {given}"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from trepan.errors import TrepanError
+from trepan.errors import TrepanError, cannot_open
 from trepan.progress import Progress, unwatched
 from trepan.sequences.extraction_report import ExtractionReport
 from trepan.sequences.pairs import PairRules
@@ -34,7 +34,7 @@ def saved_kind(path: Path) -> type[ExtractionReport | PairRules] | None:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
     except OSError as error:
-        raise TrepanError(f"{path} cannot be opened: {error.strerror}. Check its name.") from error
+        raise cannot_open(path, error) from error
     if b'"trepan-automaton"' in head:
         return ExtractionReport
     return PairRules if b'"trepan-pair-rules"' in head or TEXT_START.encode() in head else None

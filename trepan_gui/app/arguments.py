@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from trepan.charts import Analysis
 from trepan.engine.settings import PARAMETERS
-from trepan.errors import TrepanError
+from trepan.errors import TrepanError, cannot_open
 from trepan.export.sql_dialects import dialect_named
 from trepan.models.network_settings import NetworkSettings
 from trepan.models.recorded import AnswersChoice
@@ -143,9 +143,7 @@ def _check_files(files: list[Path]) -> None:
         try:
             file.stat()
         except OSError as error:
-            raise TrepanError(
-                f"{file} cannot be opened: {error.strerror}. Check its name."
-            ) from None
+            raise cannot_open(file, error) from None
 
 
 def _questions(given: argparse.Namespace) -> Iterator[Question]:

@@ -13,13 +13,9 @@ from trepan.export.sql_dialects import DEFAULT, DIALECTS
 from trepan.installation import VERSION
 from trepan.models.recorded import ANSWER_KINDS
 from trepan.samples import SAMPLE_NAMES
-from trepan.study.exports import (
-    FORMATS,
-)
+from trepan.study.exports import FORMATS
 from trepan.study.model_host import python_at
-from trepan.study.request import (
-    SUFFIX,
-)
+from trepan.study.request import SUFFIX
 
 _OF_A_MODEL = ("--with", "--python", "--cut-off", "--as-is", "--accept-guess")
 

@@ -12,7 +12,7 @@ from trepan.sequences.measuring import ExtractionOptions, report_on
 from trepan.sequences.pairs import PairRules
 from trepan.sequences.reading import TextTable, layouts_with
 from trepan.sequences.samples import AUTOMATON_SAMPLES, PAIR_SAMPLES
-from trepan.sequences.symbols import typed_sequence
+from trepan.sequences.symbols import typed_sequence, typed_symbols
 from trepan.study import sequence_files as files
 from trepan.study.exports import write_file
 from trepan.study.model_host import python_at
@@ -102,7 +102,7 @@ def _seed(text: str) -> int:
 
 
 def _options(given: argparse.Namespace) -> ExtractionOptions:
-    symbols = [each.strip() for each in given.symbols.split(",")] if given.symbols else None
+    symbols = typed_symbols(given.symbols or "")
     return ExtractionOptions(
         given.network, bool(given.trust), given.python, symbols, given.states, given.seed or 0
     )

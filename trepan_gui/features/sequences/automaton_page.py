@@ -14,7 +14,7 @@ from trepan.sequences.measuring import ExtractionOptions, report_on
 from trepan.sequences.reading import LAYOUTS, OPTIONAL_ROLES, TextTable
 from trepan.sequences.recurrent import REPORTS
 from trepan.sequences.samples import AUTOMATON_SAMPLES
-from trepan.sequences.symbols import sequence_text, typed_sequence
+from trepan.sequences.symbols import sequence_text, typed_sequence, typed_symbols
 from trepan.study.model_host import ModelFiles
 from trepan.study.sequence_files import AUTOMATON_FORMATS, text_export
 from trepan.tree.conditions import value_text
@@ -68,7 +68,7 @@ class AutomatonPage(SequencePage):
         self.form.addRow("Most states", self.states)
         self.extract = button("Extract", self.start, "primary")
 
-        self.view, self.too_large = AutomatonView(appearance), Paragraph(role="warning")
+        self.view, self.warning = AutomatonView(appearance), Paragraph(role="warning")
         self.typed, self.story = QLineEdit(), Paragraph(selectable=True)
         self.typed.setAccessibleName("A sequence to try")
         self.typed.textChanged.connect(lambda text: self._walk(len(text)))
@@ -91,7 +91,7 @@ class AutomatonPage(SequencePage):
             plot.setFixedHeight(220)
         trying = row(Label("Try", "muted"), (self.typed, 1), self.rewind, self.back, self.onward)
         self._result = frame(
-            column(self.too_large, self.view, trying, self.story, self._figures, self._shapes)
+            column(self.warning, self.view, trying, self.story, self._figures, self._shapes)
         )
         plots = row((self._points, 1), (self._loss, 1), gap=CARD_GAP)
         self.set_body(column(self.extract, STRETCH), (scrolling(self._result, plots), 1))
@@ -110,8 +110,7 @@ class AutomatonPage(SequencePage):
         if not self.table:
             return
         typed = self.symbols.text() if self.symbols.isVisible() else ""
-        symbols = [each.strip() for each in typed.split(",")] if typed.strip() else None
-        options = replace(self.options, symbols=symbols)
+        options = replace(self.options, symbols=typed_symbols(typed))
         losses: list[float] = []
 
         def on_loss(loss: float) -> None:
@@ -188,7 +187,7 @@ class AutomatonPage(SequencePage):
     def _show(self, report: ExtractionReport) -> None:
         chart, symbols = report.agreement_chart(), report.automaton.symbols
         doubt = "The network is not clearly better than always giving one answer. "
-        self.too_large.say((doubt * report.is_doubtful + why_not_drawn(report.automaton)).strip())
+        self.warning.say((doubt * report.is_doubtful + why_not_drawn(report.automaton)).strip())
         self.view.show_report(report)
         self.bars.show_chart(chart)
         self._figures.about.setText(chart.sentence)

@@ -37,10 +37,8 @@ class FairerPage(PageWidget):
 
     def __init__(self, document: Document, actions: Actions, appearance: Appearance) -> None:
         super().__init__(document, appearance)
-        self._state, self._groups = state, groups = (
-            document.state(FairerState),
-            document.state(ExplainState),
-        )
+        self._state = state = document.state(FairerState)
+        self._groups = groups = document.state(ExplainState)
         self._dialogs = actions.dialogs
         self._favourable: Value = ""
         self.column = Picker("The protected column", lambda name: groups.ask(grouped_by=name), 130)
