@@ -168,7 +168,7 @@ def network_chart(network: BayesianNetwork, names: Names) -> Chart:
     shown = {name: shares[name] for name in (*blanket, label)}
     sentence = (
         f"Its answer is the likeliest state of the marked node, given "
-        f"{counted(len(blanket), 'column')}. {DEPENDENCE} The bars are of the rows used."
+        f"{counted(len(blanket), 'column')}. {DEPENDENCE} The bars are the network's."
     )
     names = replace(names, columns={**names.columns, label: "Its answer"})
     graph = network_graph(network, shown, names, label, marked=[label])
